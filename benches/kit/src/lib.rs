@@ -1,0 +1,16 @@
+//! The part of the benchmarks that knows no ECS: what each job computes, how a workload is
+//! described, and the harness that measures and reports.
+
+mod contestant;
+mod harness;
+pub mod jobs;
+mod target;
+mod workload;
+
+pub use contestant::{Contestant, Entry, Role, Setup, Simd, contestant, prepared_contestant};
+pub use harness::{Runner, main, verify};
+pub use target::{Baseline, Target};
+pub use workload::{Cost, Workload};
+
+/// The harness's errors are only ever printed.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;

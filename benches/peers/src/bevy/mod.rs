@@ -1,0 +1,55 @@
+//! Bevy's schedules run on its single-threaded executor, which is the faster one for every job here.
+
+mod changes;
+mod iteration;
+mod relations;
+mod structure;
+
+use bench_kit::jobs::{V2, V3};
+use bench_kit::{Contestant, Entry, Setup};
+use bevy_ecs::prelude::*;
+use bevy_ecs::schedule::SingleThreadedExecutor;
+use bevy_ecs::system::ScheduleSystem;
+
+use crate::{Job, peer};
+
+crate::components!(#[derive(Component)]);
+
+pub(crate) fn entries(job: Job) -> Vec<Entry> {
+    let only = |build: fn(Setup) -> Box<dyn Contestant>| vec![peer("bevy_ecs", build)];
+    let both = |rows: fn(Setup) -> Box<dyn Contestant>,
+                slices: fn(Setup) -> Box<dyn Contestant>| {
+        vec![peer("bevy_ecs", rows), peer("bevy_ecs slices", slices)]
+    };
+    match job {
+        Job::Particles => both(iteration::particles, iteration::particle_slices),
+        Job::Memory => only(iteration::particles),
+        Job::ParticleSteps => only(iteration::particle_steps),
+        Job::Integrate => both(iteration::integrate, iteration::integrate_slices),
+        Job::Fragmented => both(iteration::fragmented, iteration::fragmented_slices),
+        Job::Schedule => both(iteration::schedule, iteration::schedule_slices),
+        Job::Sparse(order) => vec![peer("bevy_ecs", move |setup| changes::sparse(setup, order))],
+        Job::Realistic => only(changes::realistic),
+        Job::PairWalk => only(relations::pair_walk),
+        Job::PredatorPrey => only(relations::predator_prey),
+        Job::SpawnBatch => only(structure::spawn_batch),
+        Job::SpawnEach => only(structure::spawn_each),
+        Job::Despawn => only(structure::despawn),
+        Job::AddRemove => vec![
+            peer("bevy_ecs", structure::add_remove::<Data>),
+            peer(
+                "bevy_ecs sparse set",
+                structure::add_remove::<structure::SparseData>,
+            ),
+        ],
+        Job::Get => only(structure::get),
+    }
+}
+
+fn serial<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
+    let mut schedule = Schedule::default();
+    schedule
+        .set_executor(SingleThreadedExecutor::new())
+        .add_systems(systems);
+    schedule
+}

@@ -1,0 +1,104 @@
+//! The contestants other than `ecs`: hand-written loops, and with the feature `enabled` the peers.
+//!
+//! Where it is not obvious which of a library's idioms is the fastest, several take part.
+
+#[cfg(feature = "enabled")]
+mod bevy;
+#[cfg(feature = "enabled")]
+mod flecs;
+mod hand;
+#[cfg(feature = "enabled")]
+mod hecs;
+#[cfg(feature = "enabled")]
+mod legion;
+
+use bench_kit::Entry;
+use bench_kit::jobs::writes::Order;
+
+pub use hand::{Column, vectorised};
+
+/// A job of [`bench_kit::jobs`].
+#[derive(Clone, Copy, Debug)]
+pub enum Job {
+    /// The four particle steps in one system.
+    Particles,
+    /// The four particle steps as four systems, on the threads of the setup.
+    ParticleSteps,
+    /// Position += velocity · dt.
+    Integrate,
+    /// Many small archetypes.
+    Fragmented,
+    /// Change detection on one component.
+    Sparse(Order),
+    /// Change detection on three components.
+    Realistic,
+    /// A walk over weighted pairs.
+    PairWalk,
+    /// A relation that is followed both ways and changes.
+    PredatorPrey,
+    /// Fills an emptied world in one call.
+    SpawnBatch,
+    /// Fills an emptied world one entity at a time.
+    SpawnEach,
+    /// Despawns all entities one at a time.
+    Despawn,
+    /// Adds a float to each entity of one small component, then removes it from each.
+    AddRemove,
+    /// Random lookups through a held query.
+    Get,
+    /// Many tiny systems.
+    Schedule,
+    /// Holds particles.
+    Memory,
+}
+
+/// Everyone who can do `job`, `ecs` aside.
+pub fn entries(job: Job) -> Vec<Entry> {
+    let libraries = [
+        hand::entries(job),
+        #[cfg(feature = "enabled")]
+        bevy::entries(job),
+        #[cfg(feature = "enabled")]
+        flecs::entries(job),
+        #[cfg(feature = "enabled")]
+        hecs::entries(job),
+        #[cfg(feature = "enabled")]
+        legion::entries(job),
+    ];
+    libraries.into_iter().flatten().collect()
+}
+
+/// A rayon pool for the contestants that use one.
+fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .expect("threads can be started")
+}
+
+#[cfg(feature = "enabled")]
+fn peer(
+    name: &'static str,
+    build: impl Fn(bench_kit::Setup) -> Box<dyn bench_kit::Contestant> + 'static,
+) -> Entry {
+    Entry::new(bench_kit::Role::Peer, name, build)
+}
+
+/// Declares the components that the libraries share, with a library's own derives.
+#[cfg(feature = "enabled")]
+macro_rules! components {
+    ($(#[$attribute:meta])*) => {
+        $crate::components! { @each [$(#[$attribute])* #[derive(Clone, Copy, Default, PartialEq)]]
+            Position(V2) Velocity(V2) Position3(V3) Velocity3(V3) Rotation(V3) Force(V3)
+            Transform([f32; 16]) Data(f32) Index(u32)
+        }
+    };
+    (@each $attributes:tt $($name:ident($type:ty))*) => {
+        $($crate::components!(@one $attributes $name($type));)*
+    };
+    (@one [$($attribute:tt)*] $name:ident($type:ty)) => {
+        $($attribute)* struct $name($type);
+    };
+}
+#[cfg(feature = "enabled")]
+use components;

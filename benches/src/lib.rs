@@ -1,0 +1,5 @@
+//! The workloads, with their targets and their `ecs` side, which uses the public API alone.
+
+mod workloads;
+
+pub use workloads::all as workloads;

@@ -1,0 +1,22 @@
+//! A module per family of workloads. To add one, give it a `workloads` function and list it here;
+//! the table, the scale mode, criterion and the checksum test all pick it up.
+
+mod changes;
+mod iteration;
+mod particles;
+mod relations;
+mod structure;
+
+use bench_kit::Workload;
+
+/// Every workload, in the order of the table. Nothing is set up until it is measured.
+pub fn all() -> Vec<Workload> {
+    let families = [
+        particles::workloads,
+        iteration::workloads,
+        changes::workloads,
+        relations::workloads,
+        structure::workloads,
+    ];
+    families.into_iter().flat_map(|family| family()).collect()
+}
