@@ -1,1 +1,115 @@
-//! The macros of `ecs`.
+//! The macros of the `ecs` crate, which re-exports them. Depend on that crate, not on this one.
+
+mod derive;
+mod system;
+
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+use system::Kind;
+
+/// Makes a system that calls the function once for each matching entity.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | filter types | Only entities that pass all of them. |
+/// | `parallel` | An error if the loop cannot be spread over threads. |
+/// | `serial` | Never spread the loop over threads. |
+/// | `per_chunk` | One call for each chunk, with `&[T]` and `&mut [T]`. |
+/// | `crate = path` | Where `ecs` is, if it was renamed. |
+#[proc_macro_attribute]
+pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(Kind::Rows, arguments.into(), item.into()).into()
+}
+
+/// Makes a system that calls the function once for each pair of a relation.
+///
+/// Unmarked parameters are of the source, `#[target]` ones of the target, and `#[pair]` is the payload.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | the relation | It comes first. |
+/// | filter types | Only sources that pass all of them. |
+/// | `target(filters)` | Only targets that pass all of them. |
+/// | `parallel` | An error if the loop cannot be spread over threads. |
+/// | `serial` | Never spread the loop over threads. |
+/// | `parents_first` | Visit each source after its targets. The relation must be acyclic. |
+/// | `crate = path` | Where `ecs` is, if it was renamed. |
+#[proc_macro_attribute]
+pub fn for_each_pair(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(Kind::Pairs, arguments.into(), item.into()).into()
+}
+
+/// Makes a system that calls the function once per tick, with services or the world.
+///
+/// It may return `Result<(), E>`, or `bool` to be a run condition. Its one argument is `crate = path`.
+#[proc_macro_attribute]
+pub fn exclusive(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(Kind::Service, arguments.into(), item.into()).into()
+}
+
+fn derive_with(
+    input: TokenStream,
+    expand: fn(&syn::DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    expand(&parse_macro_input!(input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Lets entities have this type. `#[component(crate = path)]` says where a renamed `ecs` is.
+#[proc_macro_derive(Component, attributes(component))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::component)
+}
+
+/// Lets a world hold one value of this type. `#[resource(crate = path)]` says where a renamed `ecs` is.
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::resource)
+}
+
+/// Lets systems send this type. `#[event(crate = path)]` says where a renamed `ecs` is.
+#[proc_macro_derive(Event, attributes(event))]
+pub fn derive_event(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::event)
+}
+
+/// Makes this type the payload of a kind of pair.
+///
+/// | In `#[relation(...)]` | Meaning |
+/// |---|---|
+/// | `exclusive` | One target per source; a new one replaces it. |
+/// | `acyclic` | A cycle is refused. |
+/// | `reflexive` | A self-pair is allowed. |
+/// | `on_target_despawn = release` | The default: the pair goes. |
+/// | `on_target_despawn = cascade` | The source dies with any of its targets. |
+/// | `on_target_despawn = keep` | The pair stays under the dead id. |
+/// | `crate = path` | Where `ecs` is, if it was renamed. |
+#[proc_macro_derive(Relation, attributes(relation))]
+pub fn derive_relation(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::relation)
+}
+
+/// Makes a struct of components and bundles a bundle. `#[bundle(crate = path)]` says where a renamed `ecs` is.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::bundle)
+}
+
+/// Makes a unit struct, or each variant of an enum, a name for a group of systems.
+/// `#[system_set(crate = path)]` says where a renamed `ecs` is.
+#[proc_macro_derive(SystemSet, attributes(system_set))]
+pub fn derive_system_set(input: TokenStream) -> TokenStream {
+    derive_with(input, derive::system_set)
+}
+
+/// The longest tuple that `ecs` implements its traits for.
+const MAX_TUPLE: usize = 16;
+
+/// A tuple of any number of types, values or patterns. The first 15 stay at the top, and the rest nest.
+fn nested_tuple(items: &[proc_macro2::TokenStream]) -> proc_macro2::TokenStream {
+    if items.len() <= MAX_TUPLE {
+        return quote::quote!((#(#items,)*));
+    }
+    let (head, tail) = items.split_at(MAX_TUPLE - 1);
+    let tail = nested_tuple(tail);
+    quote::quote!((#(#head,)* #tail))
+}

@@ -1,1 +1,74 @@
-//! An entity component system.
+//! An entity component system that turns plain functions into vectorised, threaded, deterministic loops.
+//!
+//! Start with [`World`], [`Schedule`] and the three macros: [`system`](macro@system),
+//! [`for_each_pair`] and [`exclusive`]. `use ecs::prelude::*` brings in what most programs need.
+
+// Imports run one way, down this list.
+#[macro_use]
+mod tuples;
+
+mod pool;
+mod type_info;
+
+mod storage;
+
+mod world;
+
+mod access;
+mod query;
+
+mod param;
+
+mod system;
+
+mod schedule;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemSet};
+pub use ecs_macros::{exclusive, for_each_pair, system};
+
+pub use param::command_queue::CommandError;
+pub use param::commands::{CommandTarget, CommandTargets, Commands, Spawned};
+pub use param::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
+pub use param::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
+pub use param::resource::{Local, Res, ResMut};
+pub use query::data::{Has, QueryData, ReadOnlyQueryData};
+pub use query::error::QueryError;
+pub use query::filter::{Added, Changed, Not, Or, QueryFilter, SourceOf, TargetOf, UntrackedFilter, With, Without};
+pub use query::iter::QueryIter;
+pub use query::{Query, QueryRef};
+pub use schedule::builder::ScheduleBuilder;
+pub use schedule::error::{BuildError, TickError};
+pub use schedule::explain::{Explanation, SystemReport};
+pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems};
+pub use schedule::{Schedule, Stage};
+pub use storage::archetype::ArchetypeId;
+pub use storage::component::Component;
+pub use storage::entity::Entity;
+pub use storage::pairs::{OnTargetDespawn, Relation};
+pub use storage::resources::Resource;
+pub use system::System;
+pub use system::simd::Simd;
+pub use world::World;
+pub use world::bundle::Bundle;
+pub use world::change::Mut;
+pub use world::columns::{ArchetypeRef, ColumnMut};
+pub use world::error::{DeadEntity, RelateError, RelateErrorKind};
+pub use world::events::Event;
+pub use world::relations::{ChildOf, PairReader};
+pub use world::spawn::SpawnedBatch;
+pub use world::time::Time;
+
+/// What most programs need: `use ecs::prelude::*`.
+pub mod prelude {
+    pub use crate::{
+        Added, Bundle, Changed, ChildOf, Commands, Component, Entity, Event, EventReader, EventWriter, Has,
+        IntoSystems, Local, Merge, Mut, Not, Or, PairReader, PerWorker, Query, Reduce, Relation, RemovedComponents,
+        RemovedRelations, Res, ResMut, Resource, Schedule, Simd, SourceOf, Spawned, Stage, SystemSet, Systems,
+        TargetOf, Threads, Time, With, Without, WorkerLocal, World,
+    };
+    pub use ecs_macros::{exclusive, for_each_pair, system};
+}

@@ -1,0 +1,147 @@
+//! The parameters of a pair system, each of the source, the target or the payload.
+
+use super::Param;
+use crate::access::Term;
+use crate::query::data::{Has, QueryData};
+use crate::storage::component::Component;
+use crate::storage::entity::Entity;
+use crate::storage::pairs::Relation;
+use crate::type_info::TypeInfo;
+use crate::world::change::Mut;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+/// A parameter of a system over pairs of `R`, or a tuple of them.
+///
+/// It splits into what is set up once per source and what is fetched from each target.
+#[allow(missing_docs)]
+pub trait PairParam<R>: Sealed + 'static {
+    const TERM: Term;
+    type Source: Param;
+    type Target: QueryData + 'static;
+    type Item<'a>;
+
+    /// # Safety
+    /// For `'a`, the payload may be used as [`TERM`](Self::TERM) declares.
+    unsafe fn item<'a>(
+        source: <Self::Source as Param>::Item<'a>,
+        target: <Self::Target as QueryData>::Item<'a>,
+        payload: NonNull<R>,
+    ) -> Self::Item<'a>;
+}
+
+pub trait Sealed {}
+
+/// An unmarked parameter: of the source, or a service.
+pub struct OfSource<P>(PhantomData<P>);
+/// A `#[target]` parameter.
+pub struct OfTarget<P>(PhantomData<P>);
+/// A `#[pair]` parameter.
+pub struct OfPair<P>(PhantomData<P>);
+
+impl<P> Sealed for OfSource<P> {}
+impl<P> Sealed for OfTarget<P> {}
+impl<P> Sealed for OfPair<P> {}
+
+impl<R, P: Param> PairParam<R> for OfSource<P> {
+    const TERM: Term = P::TERM;
+    type Source = P;
+    type Target = ();
+    type Item<'a> = P::Item<'a>;
+
+    #[inline(always)]
+    unsafe fn item<'a>(source: P::Item<'a>, (): (), _: NonNull<R>) -> P::Item<'a> {
+        source
+    }
+}
+
+/// A type that can be marked `#[target]`: query data, turned into the type that was written.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be taken from a pair's target",
+    note = "`#[target]` takes `&T`, `&mut T` or `Mut<T>` of a component, `Option` of those, `Has<T>` or `Entity`"
+)]
+pub trait TargetParam: QueryData + 'static {
+    /// What the function receives.
+    type Argument<'a>;
+    /// Converts.
+    fn argument<'a>(item: Self::Item<'a>) -> Self::Argument<'a>;
+}
+
+macro_rules! target_param {
+    ($([$($generics:tt)*] $Param:ty => $Argument:ty, |$item:ident| $convert:expr;)*) => {$(
+        impl<$($generics)*> TargetParam for $Param {
+            type Argument<'a> = $Argument;
+
+            #[inline(always)]
+            fn argument<'a>($item: Self::Item<'a>) -> Self::Argument<'a> {
+                $convert
+            }
+        }
+    )*};
+}
+target_param! {
+    [T: Component] &'static T => &'a T, |item| item;
+    [T: Component] &'static mut T => &'a mut T, |item| item.into_inner();
+    [T: Component] Mut<'static, T> => Mut<'a, T>, |item| item;
+    [T: Component] Has<T> => Has<T>, |item| Has::new(item);
+    [P: TargetParam] Option<P> => Option<P::Argument<'a>>, |item| item.map(P::argument);
+    [] Entity => Entity, |item| item;
+}
+
+impl<R, P: TargetParam> PairParam<R> for OfTarget<P> {
+    const TERM: Term = Term::Target(&P::TERM);
+    type Source = ();
+    type Target = P;
+    type Item<'a> = P::Argument<'a>;
+
+    #[inline(always)]
+    unsafe fn item<'a>((): (), target: P::Item<'a>, _: NonNull<R>) -> P::Argument<'a> {
+        P::argument(target)
+    }
+}
+
+macro_rules! payload_param {
+    ($term:ident, $borrow:ident $(, $mutable:tt)?) => {
+        impl<R: Relation> PairParam<R> for OfPair<&'static $($mutable)? R> {
+            const TERM: Term = Term::$term(TypeInfo::relation::<R>());
+            type Source = ();
+            type Target = ();
+            type Item<'a> = &'a $($mutable)? R;
+
+            #[inline(always)]
+            unsafe fn item<'a>(
+                (): <() as Param>::Item<'a>,
+                (): <() as QueryData>::Item<'a>,
+                $($mutable)? payload: NonNull<R>,
+            ) -> Self::Item<'a> {
+                // SAFETY: passed on to the caller.
+                unsafe { payload.$borrow() }
+            }
+        }
+    };
+}
+payload_param!(ReadPairs, as_ref);
+payload_param!(WritePairs, as_mut, mut);
+
+macro_rules! impl_pair_param {
+    ($($P:ident $at:tt)*) => {
+        impl<$($P),*> Sealed for ($($P,)*) {}
+        impl<R, $($P: PairParam<R>),*> PairParam<R> for ($($P,)*) {
+            const TERM: Term = Term::List(&[$($P::TERM),*]);
+            type Source = ($($P::Source,)*);
+            type Target = ($($P::Target,)*);
+            type Item<'a> = ($($P::Item<'a>,)*);
+
+            #[inline(always)]
+            unsafe fn item<'a>(
+                source: <Self::Source as Param>::Item<'a>,
+                target: <Self::Target as QueryData>::Item<'a>,
+                payload: NonNull<R>,
+            ) -> Self::Item<'a> {
+                // SAFETY: passed on to the caller.
+                unsafe { ($($P::item(source.$at, target.$at, payload),)*) }
+            }
+        }
+    };
+}
+for_each_tuple!(impl_pair_param);

@@ -1,0 +1,106 @@
+//! Copy in, call, store back.
+//!
+//! A branch that stores into a column, or loads from one, stops LLVM's vectoriser. On a local copy
+//! the same branch becomes a select. The store is a destructor, so that a panic loses no write.
+
+use crate::storage::component::Component;
+use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::NonNull;
+
+/// Larger values stay in place: they rarely vectorise, and copying them costs more than it saves.
+const COPY_LIMIT: usize = 64;
+
+pub struct ReadSlot<T> {
+    place: NonNull<T>,
+    copy: MaybeUninit<T>,
+}
+
+impl<T: Component> ReadSlot<T> {
+    /// A copy of a type with interior mutability would lose writes.
+    const COPIED: bool = T::PLAIN.holds() && size_of::<T>() <= COPY_LIMIT;
+
+    /// # Safety
+    /// `place` may be read as long as the slot lives.
+    #[inline(always)]
+    pub(super) unsafe fn new(place: NonNull<T>) -> Self {
+        // SAFETY: the place is readable, and the copy is never dropped.
+        Self {
+            place,
+            copy: if Self::COPIED { MaybeUninit::new(unsafe { place.read() }) } else { MaybeUninit::uninit() },
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self) -> &T {
+        // SAFETY: `new` made the copy if there is to be one, and was promised a readable place.
+        unsafe { if Self::COPIED { self.copy.assume_init_ref() } else { self.place.as_ref() } }
+    }
+}
+
+pub struct WriteSlot<T> {
+    place: NonNull<T>,
+    moved: MaybeUninit<T>,
+}
+
+impl<T> WriteSlot<T> {
+    const MOVED: bool = !needs_drop::<T>() && size_of::<T>() <= COPY_LIMIT;
+
+    /// # Safety
+    /// Nothing else touches `place` as long as the slot lives.
+    #[inline(always)]
+    pub(super) unsafe fn new(place: NonNull<T>) -> Self {
+        // SAFETY: the value moves out, unseen by anything else, and `drop` moves it back.
+        Self {
+            place,
+            moved: if Self::MOVED { MaybeUninit::new(unsafe { place.read() }) } else { MaybeUninit::uninit() },
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&mut self) -> &mut T {
+        // SAFETY: `new` moved the value here if it was to, and was promised sole access to the place.
+        unsafe { if Self::MOVED { self.moved.assume_init_mut() } else { self.place.as_mut() } }
+    }
+}
+
+impl<T> Drop for WriteSlot<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if Self::MOVED {
+            // SAFETY: the value goes back to where `new` took it from.
+            unsafe { self.place.write(self.moved.assume_init_read()) };
+        }
+    }
+}
+
+/// A [`WriteSlot`] that also reports whether it was written.
+pub struct FlaggedSlot<T> {
+    value: WriteSlot<T>,
+    written: bool,
+    report: NonNull<bool>,
+}
+
+impl<T> FlaggedSlot<T> {
+    /// The flag starts as `written`, and is stored to `report` when the slot drops.
+    ///
+    /// # Safety
+    /// Nothing else touches `place` or `report` as long as the slot lives.
+    #[inline(always)]
+    pub(super) unsafe fn new(place: NonNull<T>, written: bool, report: NonNull<bool>) -> Self {
+        // SAFETY: passed on to the caller.
+        Self { value: unsafe { WriteSlot::new(place) }, written, report }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&mut self) -> (&mut T, &mut bool) {
+        (self.value.get(), &mut self.written)
+    }
+}
+
+impl<T> Drop for FlaggedSlot<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `new` was promised sole access to it.
+        unsafe { self.report.write(self.written) };
+    }
+}

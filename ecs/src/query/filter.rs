@@ -1,0 +1,403 @@
+//! Filters: which entities a loop or a query visits.
+//!
+//! A filter first judges a whole archetype. If that does not settle it, it judges 64 rows at a time,
+//! and gives hints that let a scan skip the chunks and words where nothing can match.
+
+use super::data::{Table, shorter};
+use crate::access::Term;
+use crate::storage::archetype::{Archetype, ArchetypeId};
+use crate::storage::component::{Component, ComponentId, Components};
+use crate::storage::dirty::{DirtyRows, Watch, set_bits};
+use crate::storage::pair_lists::NO_LIST;
+use crate::storage::pairs::Relation;
+use crate::type_info::TypeInfo;
+use crate::world::World;
+use crate::world::readers::Reader;
+use std::marker::PhantomData;
+
+/// How many rows of an archetype pass. `min` is "and", and `max` is "or".
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    None,
+    PerRow,
+    All,
+}
+
+/// [`With`], [`Without`], [`Added`], [`Changed`], [`SourceOf`], [`TargetOf`], [`Or`], [`Not`], or a
+/// tuple of filters that must all hold.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a filter",
+    label = "not a filter",
+    note = "filters are `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, `SourceOf<R>`, `TargetOf<R>`, `Or<(..)>` and `Not<F>`"
+)]
+pub trait QueryFilter: Sealed + 'static {
+    #[doc(hidden)]
+    const TERM: Term;
+    /// Whether the verdict can be `PerRow`.
+    #[doc(hidden)]
+    const PER_ROW: bool;
+    #[doc(hidden)]
+    type State: Copy + Send + Sync + 'static;
+    /// What it needs to judge the rows of one archetype.
+    #[doc(hidden)]
+    type Rows<'w>: Copy + Send + Sync;
+
+    #[doc(hidden)]
+    fn register(world: &mut World, reader: &mut Reader);
+
+    #[doc(hidden)]
+    fn state(components: &Components) -> Self::State;
+
+    /// A list that holds every match, and is no longer than `so_far`.
+    #[doc(hidden)]
+    #[inline]
+    fn candidates<'w>(_: Self::State, _: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+        so_far
+    }
+
+    #[doc(hidden)]
+    fn verdict(state: Self::State, archetype: &Archetype) -> Verdict;
+
+    #[doc(hidden)]
+    fn rows<'w>(state: Self::State, table: Table<'w>) -> Self::Rows<'w>;
+
+    /// Those of the rows `among` that pass, in the 64 from `word * 64`. All of `among` are in use.
+    #[doc(hidden)]
+    fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64;
+
+    /// The words of a chunk where a row may pass.
+    #[doc(hidden)]
+    #[inline]
+    fn words_hint(_: Self::Rows<'_>, _chunk: usize) -> u16 {
+        u16::MAX
+    }
+
+    /// The chunks where a row may pass, in the 64 from `group * 64`.
+    #[doc(hidden)]
+    #[inline]
+    fn chunks_hint(_: Self::Rows<'_>, _group: usize) -> u64 {
+        u64::MAX
+    }
+}
+
+/// A filter without [`Added`] or [`Changed`], which mean "since this system last ran".
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot filter here",
+    label = "needs a system's own rows or `Query`",
+    note = "`Added` and `Changed` mean \"since this system last ran\", so they work only in a system's filter or its `Query`"
+)]
+pub trait UntrackedFilter: QueryFilter {}
+
+pub trait Sealed {}
+
+/// Entities that have a `T`.
+#[derive(Debug)]
+pub struct With<T>(PhantomData<fn() -> T>);
+
+/// Entities that have no `T`.
+#[derive(Debug)]
+pub struct Without<T>(PhantomData<fn() -> T>);
+
+/// Entities that gained a `T` since this system last ran. On its first run, all that have one.
+#[derive(Debug)]
+pub struct Added<T>(PhantomData<fn() -> T>);
+
+/// Entities whose `T` was added, or written by anything but this system, since it last ran.
+#[derive(Debug)]
+pub struct Changed<T>(PhantomData<fn() -> T>);
+
+/// Entities that are the source of at least one pair of `R`.
+#[derive(Debug)]
+pub struct SourceOf<R>(PhantomData<fn() -> R>);
+
+/// Entities that are the target of at least one pair of `R`.
+#[derive(Debug)]
+pub struct TargetOf<R>(PhantomData<fn() -> R>);
+
+/// Entities that pass at least one of a tuple of filters.
+#[derive(Debug)]
+pub struct Or<T>(PhantomData<fn() -> T>);
+
+/// Entities that do not pass `F`.
+#[derive(Debug)]
+pub struct Not<F>(PhantomData<fn() -> F>);
+
+macro_rules! impl_presence {
+    ($Filter:ident, $wanted:literal, $term:expr) => {
+        impl<T: Component> Sealed for $Filter<T> {}
+        impl<T: Component> UntrackedFilter for $Filter<T> {}
+        impl<T: Component> QueryFilter for $Filter<T> {
+            const TERM: Term = $term;
+            const PER_ROW: bool = false;
+            type State = ComponentId;
+            /// All ones if the archetype passes.
+            type Rows<'w> = u64;
+
+            fn register(world: &mut World, _: &mut Reader) {
+                world.components.register::<T>();
+            }
+
+            #[inline]
+            fn state(components: &Components) -> ComponentId {
+                components.id::<T>()
+            }
+
+            #[inline]
+            fn candidates<'w>(
+                id: ComponentId,
+                components: &'w Components,
+                so_far: &'w [ArchetypeId],
+            ) -> &'w [ArchetypeId] {
+                if $wanted { shorter(so_far, components.archetypes(id)) } else { so_far }
+            }
+
+            #[inline]
+            fn verdict(id: ComponentId, archetype: &Archetype) -> Verdict {
+                if archetype.has(id) == $wanted { Verdict::All } else { Verdict::None }
+            }
+
+            #[inline]
+            fn rows(id: ComponentId, table: Table<'_>) -> u64 {
+                if table.archetype.has(id) == $wanted { u64::MAX } else { 0 }
+            }
+
+            #[inline]
+            fn word(passes: u64, _: usize, among: u64) -> u64 {
+                passes & among
+            }
+
+            #[inline]
+            fn words_hint(passes: u64, _: usize) -> u16 {
+                passes as u16
+            }
+
+            #[inline]
+            fn chunks_hint(passes: u64, _: usize) -> u64 {
+                passes
+            }
+        }
+    };
+}
+impl_presence!(With, true, Term::With(TypeInfo::component::<T>()));
+impl_presence!(Without, false, Term::Not(&With::<T>::TERM));
+
+macro_rules! impl_watch {
+    ($Filter:ident) => {
+        impl<T: Component> Sealed for $Filter<T> {}
+        impl<T: Component> QueryFilter for $Filter<T> {
+            const TERM: Term = Term::Watch(TypeInfo::component::<T>());
+            const PER_ROW: bool = true;
+            type State = ComponentId;
+            type Rows<'w> = Option<&'w DirtyRows>;
+
+            fn register(world: &mut World, reader: &mut Reader) {
+                let id = world.components.register::<T>();
+                world.watch(reader, id, Watch::$Filter);
+            }
+
+            #[inline]
+            fn state(components: &Components) -> ComponentId {
+                components.id::<T>()
+            }
+
+            #[inline]
+            fn verdict(id: ComponentId, archetype: &Archetype) -> Verdict {
+                if archetype.has(id) { Verdict::PerRow } else { Verdict::None }
+            }
+
+            #[inline]
+            fn rows<'w>(id: ComponentId, table: Table<'w>) -> Self::Rows<'w> {
+                table.archetype.column(id)?.dirty(Watch::$Filter, table.reader)
+            }
+
+            #[inline]
+            fn word(dirty: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                dirty.map_or(0, |dirty| dirty.word(word) & among)
+            }
+
+            #[inline]
+            fn words_hint(dirty: Self::Rows<'_>, chunk: usize) -> u16 {
+                dirty.map_or(0, |dirty| dirty.words_hint(chunk))
+            }
+
+            #[inline]
+            fn chunks_hint(dirty: Self::Rows<'_>, group: usize) -> u64 {
+                dirty.map_or(0, |dirty| dirty.chunks_hint(group))
+            }
+        }
+    };
+}
+impl_watch!(Added);
+impl_watch!(Changed);
+
+macro_rules! impl_related {
+    ($Filter:ident, $direction:ident) => {
+        impl<R: Relation> Sealed for $Filter<R> {}
+        impl<R: Relation> UntrackedFilter for $Filter<R> {}
+        impl<R: Relation> QueryFilter for $Filter<R> {
+            const TERM: Term = Term::Related(TypeInfo::relation::<R>());
+            const PER_ROW: bool = true;
+            type State = ();
+            /// The slot of each row, and the list of each slot.
+            type Rows<'w> = (&'w [u32], &'w [u32]);
+
+            fn register(_: &mut World, _: &mut Reader) {}
+
+            #[inline]
+            fn state(_: &Components) {}
+
+            #[inline]
+            fn verdict((): (), _: &Archetype) -> Verdict {
+                Verdict::PerRow
+            }
+
+            #[inline]
+            fn rows<'w>((): (), table: Table<'w>) -> Self::Rows<'w> {
+                let pairs = table.world.relations.get::<R>();
+                (table.archetype.indices(), pairs.map_or(&[], |pairs| pairs.$direction.list_of()))
+            }
+
+            #[inline]
+            fn word((indices, list_of): Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                rows_with_a_list(&indices[word * 64..], list_of, among)
+            }
+        }
+    };
+}
+impl_related!(SourceOf, forward);
+impl_related!(TargetOf, reverse);
+
+#[inline]
+fn rows_with_a_list(indices: &[u32], list_of: &[u32], among: u64) -> u64 {
+    let has_list = |index: u32| u64::from(*list_of.get(index as usize).unwrap_or(&NO_LIST) != NO_LIST);
+    match indices.first_chunk::<64>() {
+        Some(all) if among == u64::MAX => all.iter().rev().fold(0, |bits, &index| bits << 1 | has_list(index)),
+        _ => set_bits(among).fold(0, |bits, at| bits | has_list(indices[at]) << at),
+    }
+}
+
+impl<F: QueryFilter> Sealed for Not<F> {}
+impl<F: UntrackedFilter> UntrackedFilter for Not<F> {}
+impl<F: QueryFilter> QueryFilter for Not<F> {
+    const TERM: Term = Term::Not(&F::TERM);
+    const PER_ROW: bool = F::PER_ROW;
+    type State = F::State;
+    type Rows<'w> = F::Rows<'w>;
+
+    fn register(world: &mut World, reader: &mut Reader) {
+        F::register(world, reader);
+    }
+
+    #[inline]
+    fn state(components: &Components) -> F::State {
+        F::state(components)
+    }
+
+    #[inline]
+    fn verdict(state: F::State, archetype: &Archetype) -> Verdict {
+        match F::verdict(state, archetype) {
+            Verdict::None => Verdict::All,
+            Verdict::PerRow => Verdict::PerRow,
+            Verdict::All => Verdict::None,
+        }
+    }
+
+    #[inline]
+    fn rows<'w>(state: F::State, table: Table<'w>) -> F::Rows<'w> {
+        F::rows(state, table)
+    }
+
+    #[inline]
+    fn word(rows: F::Rows<'_>, word: usize, among: u64) -> u64 {
+        among & !F::word(rows, word, among)
+    }
+}
+
+/// The members that "and" and "or" share.
+macro_rules! combine_filters {
+    ($($F:ident $at:tt)*) => {
+        const PER_ROW: bool = false $(|| $F::PER_ROW)*;
+        type State = ($($F::State,)*);
+        type Rows<'w> = ($($F::Rows<'w>,)*);
+
+        fn register(world: &mut World, reader: &mut Reader) {
+            $($F::register(world, reader);)*
+        }
+
+        #[inline]
+        fn state(components: &Components) -> Self::State {
+            ($($F::state(components),)*)
+        }
+
+        #[inline]
+        fn rows<'w>(state: Self::State, table: Table<'w>) -> Self::Rows<'w> {
+            ($($F::rows(state.$at, table),)*)
+        }
+    };
+}
+
+macro_rules! impl_filter_tuple {
+    ($($F:ident $at:tt)*) => {
+        impl<$($F: QueryFilter),*> Sealed for ($($F,)*) {}
+        impl<$($F: UntrackedFilter),*> UntrackedFilter for ($($F,)*) {}
+        impl<$($F: QueryFilter),*> QueryFilter for ($($F,)*) {
+            const TERM: Term = Term::All(&[$($F::TERM),*]);
+            combine_filters!($($F $at)*);
+
+            #[inline]
+            fn candidates<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+                $(let so_far = $F::candidates(state.$at, components, so_far);)*
+                so_far
+            }
+
+            #[inline]
+            fn verdict(state: Self::State, archetype: &Archetype) -> Verdict {
+                Verdict::All $(.min($F::verdict(state.$at, archetype)))*
+            }
+
+            #[inline]
+            fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                $(let among = $F::word(rows.$at, word, among);)*
+                among
+            }
+
+            #[inline]
+            fn words_hint(rows: Self::Rows<'_>, chunk: usize) -> u16 {
+                u16::MAX $(& $F::words_hint(rows.$at, chunk))*
+            }
+
+            #[inline]
+            fn chunks_hint(rows: Self::Rows<'_>, group: usize) -> u64 {
+                u64::MAX $(& $F::chunks_hint(rows.$at, group))*
+            }
+        }
+
+        impl<$($F: QueryFilter),*> Sealed for Or<($($F,)*)> {}
+        impl<$($F: UntrackedFilter),*> UntrackedFilter for Or<($($F,)*)> {}
+        impl<$($F: QueryFilter),*> QueryFilter for Or<($($F,)*)> {
+            const TERM: Term = Term::Any(&[$($F::TERM),*]);
+            combine_filters!($($F $at)*);
+
+            #[inline]
+            fn verdict(state: Self::State, archetype: &Archetype) -> Verdict {
+                Verdict::None $(.max($F::verdict(state.$at, archetype)))*
+            }
+
+            #[inline]
+            fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                0 $(| $F::word(rows.$at, word, among))*
+            }
+
+            #[inline]
+            fn words_hint(rows: Self::Rows<'_>, chunk: usize) -> u16 {
+                0 $(| $F::words_hint(rows.$at, chunk))*
+            }
+
+            #[inline]
+            fn chunks_hint(rows: Self::Rows<'_>, group: usize) -> u64 {
+                0 $(| $F::chunks_hint(rows.$at, group))*
+            }
+        }
+    };
+}
+for_each_tuple!(impl_filter_tuple);

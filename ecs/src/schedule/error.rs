@@ -1,0 +1,112 @@
+//! Why a schedule could not be built, or a tick failed.
+
+use super::Stage;
+use crate::param::command_queue::CommandError;
+use std::error::Error;
+use std::fmt;
+
+/// Why [`build`](crate::ScheduleBuilder::build) refused a schedule.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum BuildError {
+    /// Each of these systems must run before the next, and the last before the first.
+    #[non_exhaustive]
+    Cycle { systems: Vec<String> },
+    /// `system` is ordered against `missing`, which was never added.
+    #[non_exhaustive]
+    UnknownSystem { system: String, missing: String },
+    /// `first` must run before `second`, but is in a later stage.
+    #[non_exhaustive]
+    StageOrder { first: String, first_stage: Stage, second: String, second_stage: Stage },
+    /// The system's parameters alias, or do not fit its options.
+    #[non_exhaustive]
+    Parameters { system: String, reason: String },
+    /// A setting of the builder cannot be used.
+    #[non_exhaustive]
+    Setting { name: &'static str, reason: String },
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cycle { systems } => {
+                let round: Vec<&str> = systems.iter().chain(systems.first()).map(String::as_str).collect();
+                write!(f, "the order of systems has a cycle: `{}`", round.join("` before `"))
+            }
+            Self::UnknownSystem { system, missing } => {
+                write!(f, "system `{system}` is ordered against `{missing}`, which was never added")
+            }
+            Self::StageOrder { first, first_stage, second, second_stage } => write!(
+                f,
+                "system `{first}` must run before `{second}`, but its stage {first_stage:?} comes after {second_stage:?}"
+            ),
+            Self::Parameters { system, reason } => write!(f, "in system `{system}`, {reason}"),
+            Self::Setting { name, reason } => write!(f, "`{name}` cannot be used: {reason}"),
+        }
+    }
+}
+
+impl Error for BuildError {}
+
+/// Why a [`tick`](crate::Schedule::tick) or a [`run`](crate::World::run) failed. The world and the
+/// schedule stay usable.
+#[derive(Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum TickError {
+    /// The system did not start. No later system ran, and earlier commands were applied.
+    #[non_exhaustive]
+    MissingResource { system: String, resource: String },
+    /// The system returned `Err`. No later system ran, and the commands so far were applied.
+    #[non_exhaustive]
+    System { system: String, error: Box<dyn Error + Send + Sync> },
+    /// The first command that was refused. The tick ran to its end.
+    #[non_exhaustive]
+    Command { system: String, error: CommandError },
+    /// The system has left more of `items` unread than [`max_backlog`](crate::ScheduleBuilder::max_backlog)
+    /// allows. The tick ran to its end, and nothing was dropped.
+    #[non_exhaustive]
+    Backlog { system: String, items: String, unread: usize },
+    /// The world is not the one of the schedule's first tick.
+    OtherWorld,
+    /// The systems given to [`World::run`](crate::World::run) do not make a schedule.
+    Build(BuildError),
+}
+
+impl fmt::Display for TickError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MissingResource { system, resource } => write!(
+                f,
+                "system `{system}` needs the resource `{resource}`, which the world lacks; add it with `insert_resource`"
+            ),
+            Self::System { system, error } => write!(f, "system `{system}` failed: {error}"),
+            Self::Command { system, error } => write!(f, "a command of system `{system}` was refused: {error}"),
+            Self::Backlog { system, items, unread } => write!(
+                f,
+                "system `{system}` has left {unread} of `{items}` unread; let it run, skip it with `active_if`, or raise `max_backlog`"
+            ),
+            Self::OtherWorld => {
+                f.write_str("a schedule belongs to the world of its first tick; build another for this world")
+            }
+            Self::Build(error) => error.fmt(f),
+        }
+    }
+}
+
+impl Error for TickError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::System { error, .. } => Some(&**error),
+            Self::Command { error, .. } => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl From<BuildError> for TickError {
+    fn from(error: BuildError) -> Self {
+        Self::Build(error)
+    }
+}

@@ -1,0 +1,237 @@
+//! Schedules: systems in order, and the tick that runs them.
+
+pub(crate) mod builder;
+mod cost;
+pub(crate) mod error;
+pub(crate) mod explain;
+mod group;
+mod node;
+mod order;
+mod pass;
+pub(crate) mod systems;
+
+use crate::pool::Pool;
+use crate::storage::log::Lagging;
+use crate::system::simd::Simd;
+use crate::type_info::ShortName;
+use crate::world::World;
+use crate::world::time::Time;
+use builder::ScheduleBuilder;
+use error::TickError;
+use pass::{Failure, Pass};
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::time::Duration;
+use systems::IntoSystems;
+
+/// The parts of a tick, in order. Commands are applied at the end of each.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Once, in the first tick; not at all in a world that continues a save.
+    Startup,
+    /// First in every tick.
+    First,
+    /// Before the simulation, as for input.
+    PreUpdate,
+    /// Once for each fixed step that has come due, which may be none.
+    FixedUpdate,
+    /// Where `add` puts systems.
+    #[default]
+    Update,
+    /// After the simulation.
+    PostUpdate,
+    /// Last in every tick.
+    Last,
+}
+
+struct Settings {
+    pool: Pool,
+    /// The CPU has it.
+    simd: Simd,
+    fork_nanos: f64,
+    fixed_step: Duration,
+    max_fixed_steps: u32,
+    max_backlog: usize,
+}
+
+/// Systems in order. A tick acts as if they ran one after another, whatever the threads, the vector
+/// level and the fusion.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # use std::time::Duration;
+/// #[derive(Component)]
+/// struct Age(f32);
+///
+/// #[system]
+/// fn grow_older(age: &mut Age, time: Res<Time>) {
+///     age.0 += time.dt();
+/// }
+///
+/// let mut world = World::new();
+/// let tree = world.spawn(Age(0.0));
+/// let mut schedule = Schedule::builder().add(grow_older).build()?;
+/// schedule.tick(&mut world, Duration::from_secs(2))?;
+/// assert_eq!(world.get::<Age>(tree).unwrap().0, 2.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Schedule {
+    /// For the stages that have systems, in order.
+    passes: Vec<Pass>,
+    settings: Settings,
+    /// A schedule with no use for fixed steps leaves them to another on the same world.
+    keeps_steps: bool,
+    /// The id of the world of the first tick.
+    world: Option<u64>,
+}
+
+impl Schedule {
+    /// Starts an empty schedule.
+    pub fn builder() -> ScheduleBuilder {
+        ScheduleBuilder::default()
+    }
+
+    /// Advances [`Time`] by `dt` and runs every stage.
+    ///
+    /// # Errors
+    /// See [`TickError`]. The world and the schedule stay usable.
+    ///
+    /// # Panics
+    /// If a system does. Pending commands are then dropped, values are valid but unspecified, and the
+    /// world and the schedule stay usable.
+    pub fn tick(&mut self, world: &mut World, dt: Duration) -> Result<(), TickError> {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("tick").entered();
+        self.bind(world)?;
+        world.release_dropped_readers();
+        world.logs.begin_tick();
+        world.edit_time(|time| time.begin_tick(dt));
+        let result = self.run_guarded(world, Some(dt));
+        let lagging = world.logs.end_tick(self.settings.max_backlog);
+        result.map_err(|failure| *failure)?;
+        lagging.map_or(Ok(()), |lagging| backlog_error(world, lagging))
+    }
+
+    #[inline]
+    fn bind(&mut self, world: &mut World) -> Result<(), TickError> {
+        match self.world {
+            Some(id) if id == world.id => return Ok(()),
+            Some(_) => return Err(TickError::OtherWorld),
+            None => {}
+        }
+        let resumed = world.resumed;
+        for pass in self.passes.iter_mut().filter(|pass| !(resumed && pass.stage == Stage::Startup)) {
+            pass.bind(world, &self.settings);
+        }
+        self.world = Some(world.id);
+        Ok(())
+    }
+
+    /// Runs the stages, and tidies up after a panic. Without a `dt`, time stands still.
+    #[inline]
+    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Failure> {
+        catch_unwind(AssertUnwindSafe(|| self.run_stages(world, dt))).unwrap_or_else(|payload| {
+            self.passes.iter_mut().for_each(Pass::abort);
+            if dt.is_some() {
+                world.edit_time(Time::leave_steps);
+                self.passes.iter_mut().filter(|pass| pass.stage == Stage::Startup).for_each(Pass::retire_finished);
+            }
+            resume_unwind(payload)
+        })
+    }
+
+    #[inline]
+    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Failure> {
+        let (settings, mut refusal) = (&self.settings, None);
+        let mut steps_dt = dt.filter(|_| self.keeps_steps);
+        for pass in self.passes.iter_mut().filter(|pass| pass.is_bound()) {
+            if pass.stage >= Stage::FixedUpdate
+                && let Some(dt) = steps_dt.take()
+            {
+                let fixed = (pass.stage == Stage::FixedUpdate).then_some(&mut *pass);
+                run_steps(fixed, world, dt, settings, &mut refusal)?;
+            }
+            match pass.stage {
+                Stage::FixedUpdate => {}
+                Stage::Startup => {
+                    let result = pass.run(world, settings, &mut refusal);
+                    pass.retire_finished();
+                    world.release_dropped_readers();
+                    result?;
+                }
+                _ => pass.run(world, settings, &mut refusal)?,
+            }
+        }
+        if let Some(dt) = steps_dt {
+            run_steps(None, world, dt, settings, &mut refusal)?;
+        }
+        refusal.map_or(Ok(()), Err)
+    }
+}
+
+fn run_steps(
+    mut pass: Option<&mut Pass>,
+    world: &mut World,
+    dt: Duration,
+    settings: &Settings,
+    refusal: &mut Option<Failure>,
+) -> Result<(), Failure> {
+    let due = world.edit_time(|time| time.steps_due(dt, settings.fixed_step, settings.max_fixed_steps));
+    let result = (0..due).try_for_each(|_| {
+        world.edit_time(|time| time.begin_step(settings.fixed_step));
+        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, settings, refusal))
+    });
+    world.edit_time(Time::leave_steps);
+    result
+}
+
+#[cold]
+fn backlog_error(world: &World, Lagging { reader, log, unread }: Lagging) -> Result<(), TickError> {
+    // A reader that has just been dropped holds nothing back.
+    let Some(system) = world.reader_name(reader) else { return Ok(()) };
+    Err(TickError::Backlog { system: system.to_string(), items: ShortName(log).to_string(), unread })
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nodes = self.passes.iter().flat_map(|pass| &pass.waves).flat_map(pass::Wave::nodes);
+        f.debug_struct("Schedule")
+            .field("systems", &nodes.map(|node| &node.name).collect::<Vec<_>>())
+            .finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// Runs a system, or several, once with fresh state, and applies their commands.
+    ///
+    /// It is a first run, so everything counts as added and changed. [`Time`] is neither advanced nor
+    /// inserted: insert [`Time::from_dt`] to test a system that needs it.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Age(f32);
+    /// # #[system] fn grow_older(age: &mut Age, time: Res<Time>) { age.0 += time.dt(); }
+    /// let mut world = World::new();
+    /// let tree = world.spawn(Age(0.0));
+    /// world.insert_resource(Time::from_dt(0.5));
+    /// world.run(grow_older)?;
+    /// assert_eq!(world.get::<Age>(tree).unwrap().0, 0.5);
+    /// # Ok::<(), ecs::TickError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for [`ScheduleBuilder::build`] and [`Schedule::tick`].
+    pub fn run<M>(&mut self, systems: impl IntoSystems<M>) -> Result<(), TickError> {
+        self.run_once(Schedule::builder().add(systems))
+    }
+
+    fn run_once(&mut self, builder: ScheduleBuilder) -> Result<(), TickError> {
+        let mut schedule = builder.build()?;
+        schedule.bind(self)?;
+        let result = schedule.run_guarded(self, None);
+        drop(schedule);
+        self.release_dropped_readers();
+        result.map_err(|failure| *failure)
+    }
+}

@@ -1,0 +1,221 @@
+//! Systems on their way into a schedule, with their order, sets and conditions.
+
+use crate::system::{Blueprint, System};
+use std::any::TypeId;
+use std::fmt;
+
+/// A name for a group of systems, to order others against. Derive it for a unit struct, or for an
+/// enum without fields.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[exclusive] fn steer() {}
+/// # #[exclusive] fn collide() {}
+/// # #[exclusive] fn draw() {}
+/// #[derive(SystemSet)]
+/// struct Physics;
+///
+/// let builder = Schedule::builder().add(draw.after(Physics)).add((steer, collide).in_set(Physics));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system set",
+    label = "not a system set",
+    note = "add `#[derive(SystemSet)]` to `{Self}`"
+)]
+pub trait SystemSet: 'static {
+    /// Tells the sets of one type apart.
+    #[doc(hidden)]
+    fn variant(&self) -> usize;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct SetId(TypeId, usize);
+
+impl SetId {
+    fn of<S: SystemSet>(set: &S) -> Self {
+        Self(TypeId::of::<S>(), set.variant())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Label(pub(super) Named);
+
+#[derive(Clone, Copy)]
+pub(super) enum Named {
+    System { identity: TypeId, path: fn() -> &'static str },
+    Set(SetId),
+}
+
+/// What `after` and `before` accept: a system or a [`SystemSet`].
+#[diagnostic::on_unimplemented(
+    message = "cannot order systems against `{Self}`",
+    label = "not a system or a system set",
+    note = "name a function that has `#[system]`, `#[for_each_pair]` or `#[exclusive]`, or a value whose type derives `SystemSet`"
+)]
+pub trait SystemOrSet<Marker> {
+    #[doc(hidden)]
+    fn label(self) -> Label;
+}
+
+impl<F: FnOnce() -> System<Out>, Out: SystemOutput> SystemOrSet<fn() -> Out> for F {
+    fn label(self) -> Label {
+        let Blueprint { identity, path, .. } = self().blueprint;
+        Label(Named::System { identity, path })
+    }
+}
+
+impl<S: SystemSet> SystemOrSet<()> for S {
+    fn label(self) -> Label {
+        Label(Named::Set(SetId::of(&self)))
+    }
+}
+
+/// What a system in a schedule may return: `()` or `Result<(), E>`.
+#[diagnostic::on_unimplemented(
+    message = "a function that returns `{Self}` cannot be added as a system",
+    note = "one that returns `bool` is a condition: pass it to `run_if` or `active_if`"
+)]
+pub trait SystemOutput {}
+
+impl SystemOutput for () {}
+impl<E> SystemOutput for Result<(), E> {}
+
+/// What a false condition does to the changes and events that its systems have not seen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Backlog {
+    Keep,
+    Discard,
+}
+
+#[derive(Clone)]
+pub(super) struct Entry {
+    pub(super) blueprint: Blueprint,
+    pub(super) after: Vec<Named>,
+    pub(super) before: Vec<Named>,
+    pub(super) sets: Vec<SetId>,
+    /// Positions in [`Systems::conditions`].
+    pub(super) conditions: Vec<usize>,
+}
+
+/// Any number of systems with their order, sets and conditions. A library returns its systems as this.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[exclusive] fn steer() {}
+/// # #[exclusive] fn collide() {}
+/// pub fn physics() -> Systems {
+///     (steer, collide.after(steer)).into_systems()
+/// }
+/// ```
+#[derive(Clone, Default)]
+#[must_use = "systems do nothing until they are added to a schedule"]
+pub struct Systems {
+    pub(super) entries: Vec<Entry>,
+    pub(super) conditions: Vec<(Blueprint, Backlog)>,
+}
+
+impl Systems {
+    pub(super) fn append(&mut self, mut other: Self) {
+        let offset = self.conditions.len();
+        other.entries.iter_mut().flat_map(|entry| &mut entry.conditions).for_each(|at| *at += offset);
+        self.entries.append(&mut other.entries);
+        self.conditions.append(&mut other.conditions);
+    }
+
+    fn one(blueprint: Blueprint) -> Self {
+        let (after, before, sets, conditions) = Default::default();
+        Self { entries: vec![Entry { blueprint, after, before, sets, conditions }], conditions: Vec::new() }
+    }
+
+    fn each(mut self, edit: &dyn Fn(&mut Entry)) -> Self {
+        self.entries.iter_mut().for_each(edit);
+        self
+    }
+
+    fn guarded(mut self, condition: System<bool>, backlog: Backlog) -> Self {
+        let at = self.conditions.len();
+        self.conditions.push((condition.blueprint, backlog));
+        self.each(&|entry| entry.conditions.push(at))
+    }
+}
+
+impl fmt::Debug for Systems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.entries.iter().map(|entry| entry.blueprint.name())).finish()
+    }
+}
+
+/// A system, a tuple of them, or [`Systems`]. `Marker` is always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system",
+    label = "not a system",
+    note = "put `#[system]`, `#[for_each_pair]` or `#[exclusive]` on the function, and pass it without calling it"
+)]
+pub trait IntoSystems<Marker>: Sized {
+    /// The same systems as one type.
+    fn into_systems(self) -> Systems;
+
+    /// Runs these after every instance of a system, or every member of a set. Commands are not
+    /// applied in between.
+    fn after<M>(self, other: impl SystemOrSet<M>) -> Systems {
+        let Label(other) = other.label();
+        self.into_systems().each(&|entry| entry.after.push(other))
+    }
+
+    /// Runs these before every instance of a system, or every member of a set.
+    fn before<M>(self, other: impl SystemOrSet<M>) -> Systems {
+        let Label(other) = other.label();
+        self.into_systems().each(&|entry| entry.before.push(other))
+    }
+
+    /// Makes these members of a set.
+    fn in_set(self, set: impl SystemSet) -> Systems {
+        let set = SetId::of(&set);
+        self.into_systems().each(&|entry| entry.sets.push(set))
+    }
+
+    /// Skips these while the condition is false. Their changes and events wait for them.
+    ///
+    /// The condition is evaluated once per pass, in the turn of the first of them.
+    fn run_if(self, condition: impl FnOnce() -> System<bool>) -> Systems {
+        self.into_systems().guarded(condition(), Backlog::Keep)
+    }
+
+    /// Skips these while the condition is false, and discards the changes and events that they miss.
+    fn active_if(self, condition: impl FnOnce() -> System<bool>) -> Systems {
+        self.into_systems().guarded(condition(), Backlog::Discard)
+    }
+}
+
+impl IntoSystems<Self> for Systems {
+    fn into_systems(self) -> Self {
+        self
+    }
+}
+
+impl<F: FnOnce() -> System<Out>, Out: SystemOutput> IntoSystems<fn() -> Out> for F {
+    fn into_systems(self) -> Systems {
+        Systems::one(self().blueprint)
+    }
+}
+
+macro_rules! impl_into_systems {
+    // Each step of the recursion gives one element its marker.
+    ([$($named:tt)*] [$M:ident $($markers:ident)*] $S:ident $at:tt $($rest:tt)*) => {
+        impl_into_systems!([$($named)* $S $M $at] [$($markers)*] $($rest)*);
+    };
+    ([$($S:ident $M:ident $at:tt)*] [$($unused:ident)*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($S: IntoSystems<$M>, $M),*> IntoSystems<($($M,)*)> for ($($S,)*) {
+            fn into_systems(self) -> Systems {
+                let mut all = Systems::default();
+                $(all.append(self.$at.into_systems());)*
+                all
+            }
+        }
+    };
+    ($($S:ident $at:tt)*) => {
+        impl_into_systems!([] [M0 M1 M2 M3 M4 M5 M6 M7 M8 M9 M10 M11 M12 M13 M14 M15] $($S $at)*);
+    };
+}
+for_each_tuple!(impl_into_systems);

@@ -1,0 +1,180 @@
+//! Which rows of a column one reader has yet to see.
+//!
+//! A bit per row, under two levels of hints: which words of a chunk, and which chunks, may hold a
+//! set bit. Reading and clearing follow the hints, so they cost what changed. Bits past the last
+//! row are always clear.
+//!
+//! The words are atomic because threads that write different rows can meet in one word. Relaxed
+//! order is enough: a reader starts only after the writers have been joined.
+
+use super::{CHUNK_ROWS, ReaderId};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
+
+pub(crate) const CHUNK_WORDS: usize = CHUNK_ROWS / 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Watch {
+    Added,
+    Changed,
+}
+
+pub struct DirtyRows {
+    pub(crate) reader: ReaderId,
+    words: Vec<AtomicU64>,
+    words_in_chunk: Vec<AtomicU16>,
+    chunks: Vec<AtomicU64>,
+}
+
+/// The lowest `count` bits, or all of them.
+#[inline]
+pub(crate) fn low_bits(count: usize) -> u64 {
+    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+}
+
+/// The positions of the set bits, lowest first.
+#[inline]
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        (bits != 0).then(|| {
+            let position = bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            position
+        })
+    })
+}
+
+impl DirtyRows {
+    pub(crate) fn new(reader: ReaderId, rows: usize) -> Self {
+        let (words, words_in_chunk, chunks) = Default::default();
+        let mut dirty = Self { reader, words, words_in_chunk, chunks };
+        dirty.grow(rows);
+        dirty
+    }
+
+    pub(crate) fn grow(&mut self, rows: usize) {
+        let chunks = rows.div_ceil(CHUNK_ROWS).max(self.words_in_chunk.len());
+        self.words.resize_with(chunks * CHUNK_WORDS, AtomicU64::default);
+        self.words_in_chunk.resize_with(chunks, AtomicU16::default);
+        self.chunks.resize_with(chunks.div_ceil(64), AtomicU64::default);
+    }
+
+    #[inline]
+    pub(crate) fn word(&self, word: usize) -> u64 {
+        self.words[word].load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn words_hint(&self, chunk: usize) -> u16 {
+        self.words_in_chunk[chunk].load(Relaxed)
+    }
+
+    /// For the 64 chunks from `group * 64`.
+    #[inline]
+    pub(crate) fn chunks_hint(&self, group: usize) -> u64 {
+        self.chunks[group].load(Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, row: usize) {
+        let (word, chunk) = (row / 64, row / CHUNK_ROWS);
+        let bits = self.words[word].get_mut();
+        let was_clear = *bits == 0;
+        *bits |= 1 << (row % 64);
+        if was_clear {
+            *self.words_in_chunk[chunk].get_mut() |= 1 << (word % CHUNK_WORDS);
+            *self.chunks[chunk / 64].get_mut() |= 1 << (chunk % 64);
+        }
+    }
+
+    /// Sets a row while other threads may set others.
+    #[inline]
+    pub(crate) fn set_shared(&self, row: usize) {
+        self.set_word_shared(row / 64, 1 << (row % 64));
+    }
+
+    #[inline]
+    pub(crate) fn set_word_shared(&self, word: usize, bits: u64) {
+        let before = self.word(word);
+        if before & bits != bits {
+            self.words[word].fetch_or(bits, Relaxed);
+            if before == 0 {
+                self.hint(word / CHUNK_WORDS, 1 << (word % CHUNK_WORDS));
+            }
+        }
+    }
+
+    pub(crate) fn set_range(&mut self, rows: Range<usize>) {
+        let mut row = rows.start;
+        while row < rows.end {
+            let count = (64 - row % 64).min(rows.end - row);
+            self.set_word_shared(row / 64, low_bits(count) << (row % 64));
+            row += count;
+        }
+    }
+
+    /// Sets rows of a chunk that no other thread is writing.
+    #[inline]
+    pub(crate) fn set_in_own_chunk(&self, chunk: usize, rows: &[u64; CHUNK_WORDS]) {
+        let mut touched = 0;
+        for (at, (word, &bits)) in self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS].iter().zip(rows).enumerate() {
+            word.store(word.load(Relaxed) | bits, Relaxed);
+            touched |= u16::from(bits != 0) << at;
+        }
+        if touched != 0 {
+            self.hint(chunk, touched);
+        }
+    }
+
+    #[inline]
+    fn hint(&self, chunk: usize, words: u16) {
+        if self.words_in_chunk[chunk].fetch_or(words, Relaxed) == 0 {
+            self.chunks[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed);
+        }
+    }
+
+    /// Clears a row, and says whether it was set.
+    #[inline]
+    pub(crate) fn take(&mut self, row: usize) -> bool {
+        let (word, bit) = (self.words[row / 64].get_mut(), 1 << (row % 64));
+        let was_set = *word & bit != 0;
+        *word &= !bit;
+        was_set
+    }
+
+    /// Follows the column, whose `last` row moves into the place of `row`.
+    #[inline]
+    pub(crate) fn swap_remove(&mut self, row: usize, last: usize) {
+        self.take(row);
+        if self.take(last) {
+            self.set(row);
+        }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        for (group, chunks) in self.chunks.iter_mut().enumerate() {
+            for chunk in set_bits(std::mem::take(chunks.get_mut())).map(|at| group * 64 + at) {
+                *self.words_in_chunk[chunk].get_mut() = 0;
+                self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS].fill_with(AtomicU64::default);
+            }
+        }
+    }
+
+    pub(crate) fn copy_for(&self, reader: ReaderId) -> Self {
+        let copy = Self::new(reader, self.words.len() * 64);
+        for word in 0..self.words.len() {
+            copy.set_word_shared(word, self.word(word));
+        }
+        copy
+    }
+}
+
+/// Marks a row for every reader but the writer, which does not see its own changes.
+#[inline]
+pub(crate) fn mark_row(readers: &[DirtyRows], writer: ReaderId, row: usize) {
+    for dirty in readers {
+        if dirty.reader != writer {
+            dirty.set_shared(row);
+        }
+    }
+}

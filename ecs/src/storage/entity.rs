@@ -1,0 +1,167 @@
+//! Entity ids, and the table that says where each one's row is.
+
+use super::archetype::ArchetypeId;
+use std::fmt;
+use std::num::NonZeroU32;
+
+/// A handle to an entity: 8 bytes, also inside an `Option`.
+///
+/// Once its entity is despawned a handle never matches a live entity again. It means nothing to
+/// another world.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Entity {
+    index: u32,
+    generation: NonZeroU32,
+}
+
+impl Entity {
+    /// A handle that no world ever gives out, for a field that is filled in later.
+    pub const PLACEHOLDER: Self = Self { index: u32::MAX, generation: NonZeroU32::MAX };
+
+    /// The slot, which no other live entity shares and a later one may reuse.
+    #[inline]
+    pub const fn index(self) -> u32 {
+        self.index
+    }
+
+    /// Counts the uses of the slot, from 1.
+    #[inline]
+    pub const fn generation(self) -> u32 {
+        self.generation.get()
+    }
+
+    /// The handle as a number, which [`from_bits`](Self::from_bits) turns back.
+    #[inline]
+    pub const fn to_bits(self) -> u64 {
+        (self.generation.get() as u64) << 32 | self.index as u64
+    }
+
+    /// The handle behind [`to_bits`](Self::to_bits), or `None` if no handle has these bits.
+    #[inline]
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroU32::new((bits >> 32) as u32) {
+            Some(generation) => Some(Self { index: bits as u32, generation }),
+            None => None,
+        }
+    }
+}
+
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index, self.generation)
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Location {
+    pub(crate) archetype: ArchetypeId,
+    pub(crate) row: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Slot {
+    /// Of the live entity, or else of the next one to take the slot.
+    pub(crate) generation: NonZeroU32,
+    /// In [`ArchetypeId::NONE`] while the slot is free or retired.
+    pub(crate) location: Location,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub(crate) fn entity(&self, index: u32) -> Entity {
+        Entity { index, generation: self.generation }
+    }
+}
+
+/// The last index belongs to [`Entity::PLACEHOLDER`].
+pub(crate) const MAX_ENTITIES: usize = u32::MAX as usize;
+
+#[derive(Default)]
+pub(crate) struct Entities {
+    pub(crate) slots: Vec<Slot>,
+    /// Reused from the back.
+    pub(crate) free: Vec<u32>,
+    /// Slots whose generations ran out. They are never reused.
+    pub(crate) retired: usize,
+}
+
+impl Entities {
+    pub(crate) fn len(&self) -> usize {
+        self.slots.len() - self.free.len() - self.retired
+    }
+
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        let slot = self.slots.get(entity.index as usize)?;
+        (slot.generation == entity.generation && slot.location.archetype != ArchetypeId::NONE).then_some(slot.location)
+    }
+
+    /// The live entity in slot `index`.
+    #[inline]
+    pub(crate) fn at(&self, index: u32) -> Entity {
+        self.slots[index as usize].entity(index)
+    }
+
+    #[inline]
+    pub(crate) fn relocate(&mut self, index: u32, location: Location) {
+        self.slots[index as usize].location = location;
+    }
+
+    pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
+        let new_slots = additional.saturating_sub(self.free.len());
+        new_slots <= MAX_ENTITIES - self.slots.len() && self.slots.try_reserve(new_slots).is_ok()
+    }
+
+    #[inline]
+    pub(crate) fn allocate(&mut self, location: Location) -> Entity {
+        if let Some(index) = self.free.pop() {
+            let slot = &mut self.slots[index as usize];
+            slot.location = location;
+            return slot.entity(index);
+        }
+        let index = self.slots.len();
+        assert!(index < MAX_ENTITIES, "a world holds at most {MAX_ENTITIES} entities");
+        let slot = Slot { generation: NonZeroU32::MIN, location };
+        self.slots.push(slot);
+        slot.entity(index as u32)
+    }
+
+    /// Frees the slot of a live entity.
+    #[inline]
+    pub(crate) fn release(&mut self, index: u32) {
+        let slot = &mut self.slots[index as usize];
+        slot.location.archetype = ArchetypeId::NONE;
+        match slot.generation.checked_add(1) {
+            Some(next) => {
+                slot.generation = next;
+                self.free.push(index);
+            }
+            None => self.retired += 1,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_slot_retires_when_its_generations_run_out() {
+        let location = Location { archetype: ArchetypeId::EMPTY, row: 0 };
+        let mut entities = Entities::default();
+        let first = entities.allocate(location);
+        entities.slots[0].generation = NonZeroU32::MAX;
+        let last = entities.at(0);
+        entities.release(0);
+
+        assert_eq!(entities.allocate(location).index(), 1);
+        assert_eq!(entities.len(), 1);
+        assert!(entities.locate(first).is_none() && entities.locate(last).is_none());
+    }
+}

@@ -1,0 +1,248 @@
+//! One direction of a relation: for each entity, its links in order of insertion.
+//!
+//! Every pair is a link in its source's list and a twin in its target's, and each knows the other's
+//! position. Removing one leaves a gap, so that the order holds; a list closes its gaps once they
+//! outnumber its links, which keeps removal at amortised constant time.
+
+use super::Map;
+use super::entity::Entity;
+use smallvec::SmallVec;
+
+pub(crate) const NO_LIST: u32 = u32::MAX;
+
+/// Longer lists are searched through a map.
+const SCAN_LIMIT: usize = 16;
+
+pub(crate) struct Link<T> {
+    pub(crate) other: Entity,
+    /// The position of this pair in the list of `other`.
+    pub(crate) twin: u32,
+    pub(crate) data: T,
+}
+
+pub(crate) struct List<T> {
+    links: SmallVec<[Option<Link<T>>; 1]>,
+    /// Only gaps lie before this position.
+    first: u32,
+    live: u32,
+    /// The number of the last cycle search that came by.
+    pub(crate) visited: u64,
+    positions: Option<Box<Map<Entity, u32>>>,
+}
+
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self { links: SmallVec::new(), first: 0, live: 0, visited: 0, positions: None }
+    }
+}
+
+impl<T> List<T> {
+    #[inline]
+    pub(crate) fn links(&self) -> &[Option<Link<T>>] {
+        &self.links[self.first as usize..]
+    }
+
+    #[inline]
+    pub(crate) fn first_position(&self) -> u32 {
+        self.first
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.live as usize
+    }
+
+    #[inline]
+    pub(crate) fn next_position(&self) -> u32 {
+        u32::try_from(self.links.len()).expect("an entity has fewer than 2^31 pairs")
+    }
+
+    #[inline]
+    pub(crate) fn at(&self, position: u32) -> &Link<T> {
+        self.links[position as usize].as_ref().expect("a twin points at a link")
+    }
+
+    #[inline]
+    pub(crate) fn at_mut(&mut self, position: u32) -> &mut Link<T> {
+        self.links[position as usize].as_mut().expect("a twin points at a link")
+    }
+
+    /// Constant time if [`index_if_long`](Self::index_if_long) follows every push.
+    #[inline]
+    pub(crate) fn find(&self, other: Entity) -> Option<u32> {
+        match &self.positions {
+            Some(positions) => positions.get(&other).copied(),
+            None => {
+                let is_match = |link: &Option<Link<T>>| link.as_ref().is_some_and(|link| link.other == other);
+                self.links.iter().position(is_match).map(|position| position as u32)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn push(&mut self, link: Link<T>) {
+        if let Some(positions) = &mut self.positions {
+            positions.insert(link.other, self.links.len() as u32);
+        }
+        self.links.push(Some(link));
+        self.live += 1;
+    }
+
+    #[inline]
+    pub(crate) fn index_if_long(&mut self) {
+        if self.links.len() > SCAN_LIMIT && self.positions.is_none() {
+            let links = self.links.iter().zip(0..);
+            let positions = links.filter_map(|(link, position)| Some((link.as_ref()?.other, position)));
+            self.positions = Some(Box::new(positions.collect()));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self, position: u32) -> Link<T> {
+        let link = self.links[position as usize].take().expect("a twin points at a link");
+        if let Some(positions) = &mut self.positions {
+            positions.remove(&link.other);
+        }
+        self.live -= 1;
+        link
+    }
+
+    fn close_gaps<U>(&mut self, twins: &mut Lists<U>) {
+        self.links.retain(|link| link.is_some());
+        self.first = 0;
+        for (link, position) in self.links.iter().flatten().zip(0..) {
+            twins.get_mut(link.other).expect("a link has a twin").at_mut(link.twin).twin = position;
+            if let Some(positions) = &mut self.positions {
+                positions.insert(link.other, position);
+            }
+        }
+    }
+}
+
+pub(crate) struct Lists<T> {
+    /// By entity slot: the list of the live entity there.
+    list_of: Vec<u32>,
+    /// The entity of each list in use. None of those lists is empty.
+    owners: Vec<Entity>,
+    /// Those past `owners` are spare, and keep their memory for the next owner.
+    lists: Vec<List<T>>,
+    /// The lists of dead targets whose pairs were kept.
+    of_dead: Map<Entity, u32>,
+}
+
+impl<T> Default for Lists<T> {
+    fn default() -> Self {
+        Self { list_of: Vec::new(), owners: Vec::new(), lists: Vec::new(), of_dead: Map::default() }
+    }
+}
+
+impl<T> Lists<T> {
+    #[inline]
+    pub(crate) fn list_of(&self) -> &[u32] {
+        &self.list_of
+    }
+
+    /// In no defined order.
+    #[inline]
+    pub(crate) fn owners(&self) -> &[Entity] {
+        &self.owners
+    }
+
+    #[inline]
+    pub(crate) fn has_list(&self, index: u32) -> bool {
+        self.list_of.get(index as usize).is_some_and(|&number| number != NO_LIST)
+    }
+
+    /// The list of the live entity in a slot.
+    #[inline(always)]
+    pub(crate) fn of_slot(&self, index: u32) -> Option<&List<T>> {
+        self.lists.get(*self.list_of.get(index as usize)? as usize)
+    }
+
+    #[inline]
+    fn number(&self, entity: Entity) -> Option<usize> {
+        match self.list_of.get(entity.index() as usize) {
+            Some(&number) if self.owners.get(number as usize) == Some(&entity) => Some(number as usize),
+            _ if self.of_dead.is_empty() => None,
+            _ => self.of_dead.get(&entity).map(|&number| number as usize),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, entity: Entity) -> Option<&List<T>> {
+        self.number(entity).map(|number| &self.lists[number])
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut List<T>> {
+        self.number(entity).map(|number| &mut self.lists[number])
+    }
+
+    /// The list of a live entity. The caller pushes to it.
+    #[inline]
+    pub(crate) fn get_or_add(&mut self, entity: Entity) -> &mut List<T> {
+        let number = self.number(entity).unwrap_or_else(|| {
+            let (index, number) = (entity.index() as usize, self.owners.len());
+            if index >= self.list_of.len() {
+                self.list_of.resize(index + 1, NO_LIST);
+            }
+            if number == self.lists.len() {
+                self.lists.push(List::default());
+            }
+            self.list_of[index] = number as u32;
+            self.owners.push(entity);
+            number
+        });
+        &mut self.lists[number]
+    }
+
+    /// Keeps the list of an entity that has died, and frees its slot for the next one.
+    pub(crate) fn bury(&mut self, entity: Entity) {
+        if let Some(number) = self.number(entity) {
+            self.list_of[entity.index() as usize] = NO_LIST;
+            self.of_dead.insert(entity, number as u32);
+        }
+    }
+
+    /// Follows a `take` from the entity's list, once the twin is gone too.
+    #[inline]
+    pub(crate) fn tidy<U>(&mut self, entity: Entity, twins: &mut Lists<U>) {
+        let number = self.number(entity).expect("a link was just taken from this list");
+        let list = &mut self.lists[number];
+        if list.live == 0 {
+            self.release(number);
+        } else if list.links.len() > 2 * list.len() {
+            list.close_gaps(twins);
+        } else {
+            while list.links[list.first as usize].is_none() {
+                list.first += 1;
+            }
+        }
+    }
+
+    fn release(&mut self, number: usize) {
+        let list = &mut self.lists[number];
+        if list.links.capacity() > SCAN_LIMIT {
+            *list = List::default();
+        } else {
+            list.links.clear();
+            list.first = 0;
+        }
+        let last = self.owners.len() - 1;
+        self.renumber(number, NO_LIST);
+        if number != last {
+            self.renumber(last, number as u32);
+            self.lists.swap(number, last);
+        }
+        self.owners.swap_remove(number);
+    }
+
+    fn renumber(&mut self, from: usize, to: u32) {
+        let owner = self.owners[from];
+        match self.list_of.get_mut(owner.index() as usize) {
+            Some(number) if *number as usize == from => *number = to,
+            _ if to == NO_LIST => drop(self.of_dead.remove(&owner)),
+            _ => drop(self.of_dead.insert(owner, to)),
+        }
+    }
+}

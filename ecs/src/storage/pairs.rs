@@ -1,0 +1,258 @@
+//! The pairs of one relation, outside the archetypes, indexed by source and by target.
+
+use super::archetype::ArchetypeId;
+use super::entity::{Entity, Location};
+use super::log::{LogId, Logs};
+use super::pair_lists::{Link, Lists};
+use super::type_map::TypeMap;
+use super::unwind::HeldPanic;
+use crate::type_info::TypeKey;
+use std::any::{Any, TypeId};
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// A kind of pair from a source entity to a target entity. The value is the pair's payload.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Relation)]
+/// #[relation(exclusive, on_target_despawn = release)]
+/// struct Hunting { speed: f32 }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    label = "not a relation",
+    note = "add `#[derive(Relation)]` to `{Self}`"
+)]
+pub trait Relation: Send + Sync + Sized + 'static {
+    /// A source has one target at most; a new one replaces it.
+    const EXCLUSIVE: bool = false;
+    /// A pair that would close a cycle is refused.
+    const ACYCLIC: bool = false;
+    /// An entity may be its own target.
+    const REFLEXIVE: bool = false;
+    /// What becomes of a pair whose target is despawned.
+    const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Release;
+    #[doc(hidden)]
+    const KEY: TypeKey = TypeKey::UNKNOWN;
+}
+
+/// What becomes of a pair whose target is despawned.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum OnTargetDespawn {
+    /// The pair goes.
+    Release,
+    /// The source is despawned too.
+    Cascade,
+    /// The pair stays under the dead id until it is unrelated or its source dies. Pair loops skip it.
+    Keep,
+}
+
+/// What a source's link holds.
+pub(crate) struct Edge<R> {
+    /// Where the target was last seen. It is checked on use, so moving an entity touches no pair,
+    /// and a torn read does no harm.
+    archetype: AtomicU32,
+    row: AtomicU32,
+    pub(crate) payload: UnsafeCell<R>,
+}
+
+// SAFETY: the payload is `Sync`, and whoever writes it through the cell has proved sole access.
+unsafe impl<R: Send + Sync> Sync for Edge<R> {}
+
+impl<R> Edge<R> {
+    #[inline(always)]
+    pub(crate) fn hint(&self) -> Location {
+        Location { archetype: ArchetypeId(self.archetype.load(Relaxed)), row: self.row.load(Relaxed) }
+    }
+
+    #[inline]
+    pub(crate) fn set_hint(&self, location: Location) {
+        self.archetype.store(location.archetype.0, Relaxed);
+        self.row.store(location.row, Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn read(&self) -> &R {
+        // SAFETY: the one writer through a shared reference is a pair loop with `#[pair] &mut R`,
+        // and the access check lets nothing that can call this run in or beside it.
+        unsafe { &*self.payload.get() }
+    }
+}
+
+/// An item of a relation's log of removals: source, target and payload.
+pub(crate) type Removal<R> = (Entity, Entity, R);
+
+pub struct Pairs<R> {
+    pub(crate) forward: Lists<Edge<R>>,
+    pub(crate) reverse: Lists<()>,
+    len: usize,
+    /// Both are set once a system has asked for `RemovedRelations`.
+    pub(crate) removals: Option<LogId>,
+    pub(crate) clone_payload: Option<fn(&R) -> R>,
+    search: CycleSearch,
+}
+
+impl<R: Relation> Pairs<R> {
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, source: Entity, target: Entity) -> Option<&R> {
+        let list = self.forward.get(source)?;
+        Some(list.at(list.find(target)?).data.read())
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
+        let list = self.forward.get_mut(source)?;
+        Some(list.at_mut(list.find(target)?).data.payload.get_mut())
+    }
+
+    /// Adds a pair that does not exist yet, between live entities.
+    #[inline]
+    pub(crate) fn insert(&mut self, source: Entity, target: Entity, at: Location, payload: R) {
+        let (outgoing, incoming) = (self.forward.get_or_add(source), self.reverse.get_or_add(target));
+        let (position, twin) = (outgoing.next_position(), incoming.next_position());
+        let data = Edge { archetype: at.archetype.0.into(), row: at.row.into(), payload: payload.into() };
+        outgoing.push(Link { other: target, twin, data });
+        outgoing.index_if_long();
+        incoming.push(Link { other: source, twin: position, data: () });
+        self.len += 1;
+    }
+
+    /// Removes the pair at a position of the source's list, without logging it.
+    #[inline]
+    pub(crate) fn remove_at(&mut self, source: Entity, position: u32) -> Removal<R> {
+        let link = self.forward.get_mut(source).expect("the source has a list").take(position);
+        self.reverse.get_mut(link.other).expect("a link has a twin").take(link.twin);
+        self.forward.tidy(source, &mut self.reverse);
+        self.reverse.tidy(link.other, &mut self.forward);
+        self.len -= 1;
+        (source, link.other, link.data.payload.into_inner())
+    }
+
+    /// Hands a removed pair to its readers, or drops it.
+    #[inline]
+    pub(crate) fn report(&self, removal: Removal<R>, logs: &mut Logs) {
+        if let Some(log) = logs.wanted(self.removals) {
+            log.push(removal);
+        }
+    }
+
+    /// Whether `target` already leads to `source`.
+    ///
+    /// Searches up from the target and down from the source by turns, one link at a time. Either
+    /// search settles the question, so it costs the smaller side.
+    pub(crate) fn would_close_cycle(&mut self, source: Entity, target: Entity) -> bool {
+        let CycleSearch { number, up, down } = &mut self.search;
+        *number += 1;
+        for (stack, start) in [(&mut *up, target), (&mut *down, source)] {
+            stack.clear();
+            stack.push((start, 0));
+        }
+        loop {
+            let verdict = search_step(&mut self.forward, up, source, *number)
+                .or_else(|| search_step(&mut self.reverse, down, target, *number));
+            if let Some(found) = verdict {
+                return found;
+            }
+        }
+    }
+}
+
+/// Scratch space. A stack holds each entity on the path with the number of its links already seen.
+#[derive(Default)]
+struct CycleSearch {
+    number: u64,
+    up: Vec<(Entity, usize)>,
+    down: Vec<(Entity, usize)>,
+}
+
+/// Follows one link. Once the search is over, says whether it found `goal`.
+fn search_step<T>(lists: &mut Lists<T>, stack: &mut Vec<(Entity, usize)>, goal: Entity, number: u64) -> Option<bool> {
+    let Some((entity, seen)) = stack.last_mut() else { return Some(false) };
+    let Some(link) = lists.get(*entity).and_then(|list| list.links().get(*seen)) else {
+        stack.pop();
+        return None;
+    };
+    *seen += 1;
+    let next = link.as_ref()?.other;
+    if next == goal {
+        return Some(true);
+    }
+    if std::mem::replace(&mut lists.get_mut(next)?.visited, number) != number {
+        stack.push((next, 0));
+    }
+    None
+}
+
+/// The pairs of any relation.
+pub(crate) trait AnyPairs: Any + Send + Sync {
+    /// The relation's type and its name.
+    #[allow(dead_code)]
+    fn relation(&self) -> (TypeId, &'static str);
+    fn is_empty(&self) -> bool;
+    /// Removes the pairs of an entity that is about to die, and lists the sources that die with it.
+    fn detach(&mut self, entity: Entity, doomed: &mut Vec<Entity>, logs: &mut Logs, panic: &mut HeldPanic);
+}
+
+impl<R: Relation> AnyPairs for Pairs<R> {
+    fn relation(&self) -> (TypeId, &'static str) {
+        (TypeId::of::<R>(), std::any::type_name::<R>())
+    }
+
+    fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    fn detach(&mut self, entity: Entity, doomed: &mut Vec<Entity>, logs: &mut Logs, panic: &mut HeldPanic) {
+        while let Some(outgoing) = self.forward.get(entity) {
+            let removal = self.remove_at(entity, outgoing.first_position());
+            panic.catch(|| self.report(removal, logs));
+        }
+        if R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep {
+            // The next entity in this slot must not pass for the target.
+            for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
+                let edge = &self.forward.get(link.other).expect("a link has a twin").at(link.twin).data;
+                edge.set_hint(Location { archetype: ArchetypeId::NONE, row: 0 });
+            }
+            self.reverse.bury(entity);
+            return;
+        }
+        while let Some(incoming) = self.reverse.get(entity) {
+            let &Link { other: source, twin, .. } = incoming.at(incoming.first_position());
+            let removal = self.remove_at(source, twin);
+            panic.catch(|| self.report(removal, logs));
+            if R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade {
+                doomed.push(source);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Relations {
+    ids: TypeMap,
+    pub(crate) stores: Vec<Box<dyn AnyPairs>>,
+}
+
+impl Relations {
+    #[inline]
+    pub(crate) fn get<R: Relation>(&self) -> Option<&Pairs<R>> {
+        (&*self.stores[self.ids.get(TypeId::of::<R>())? as usize] as &dyn Any).downcast_ref()
+    }
+
+    #[inline]
+    pub(crate) fn get_or_add<R: Relation>(&mut self) -> &mut Pairs<R> {
+        let id = self.ids.get(TypeId::of::<R>()).unwrap_or_else(|| {
+            let (forward, reverse, search) = Default::default();
+            let pairs = Pairs::<R> { forward, reverse, len: 0, removals: None, clone_payload: None, search };
+            self.stores.push(Box::new(pairs));
+            self.ids.push(TypeId::of::<R>())
+        });
+        (&mut *self.stores[id as usize] as &mut dyn Any).downcast_mut().expect("a store keeps its type")
+    }
+}

@@ -1,0 +1,39 @@
+//! Keeps a panicking destructor from interrupting an update of the storage.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+/// Holds back the first panic until the storage is whole again, so that every value still drops
+/// exactly once.
+#[derive(Default)]
+#[must_use = "a caught panic is lost unless it is resumed"]
+pub struct HeldPanic(Option<Box<dyn Any + Send>>);
+
+impl HeldPanic {
+    #[inline]
+    pub(crate) fn catch(&mut self, action: impl FnOnce()) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(action)) {
+            self.hold(payload);
+        }
+    }
+
+    #[cold]
+    fn hold(&mut self, payload: Box<dyn Any + Send>) {
+        if self.0.is_none() {
+            self.0 = Some(payload);
+        } else if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            // A payload's own destructor panicked, and so might this one's.
+            std::mem::forget(nested);
+        }
+    }
+
+    /// Lets the panic go on, unless the thread is already unwinding, where it would abort.
+    #[inline]
+    pub(crate) fn resume(self) {
+        if let Some(payload) = self.0
+            && !std::thread::panicking()
+        {
+            resume_unwind(payload);
+        }
+    }
+}

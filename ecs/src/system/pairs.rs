@@ -1,0 +1,255 @@
+//! The driver of `#[for_each_pair]`.
+//!
+//! Sources are visited as the rows of a `#[system]` are, and each source's targets in the order they
+//! were related. The source's slots are made once for all its pairs. Target columns are looked up
+//! once per run for each archetype, and a pair finds its row through the hint that it carries.
+
+use super::parents_first::ParentsFirst;
+use super::plan::{Plan, Selection, Span, new_selector};
+use super::simd::Simd;
+use super::{Blueprint, Body, Driver, Instance, Options, Outcome, Runnable, System, conjure};
+use crate::access::Shape;
+use crate::param::Param;
+use crate::param::pair::PairParam;
+use crate::param::services::QueryState;
+use crate::param::site::{RowMask, Site, for_this_run};
+use crate::query::data::{QueryData, Table};
+use crate::query::filter::QueryFilter;
+use crate::storage::ReaderId;
+use crate::storage::entity::Location;
+use crate::storage::pair_lists::Link;
+use crate::storage::pairs::{Edge, Relation};
+use crate::world::World;
+use crate::world::readers::Reader;
+use crate::world::relations::allows_self_pairs;
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// With fewer sources than one in this many rows, it is cheaper to sort them than to scan the rows.
+const SPARSE_SOURCES: usize = 16;
+
+/// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
+/// their filters.
+pub const fn pairs<R, P, Filter, TargetFilter, F>(options: Options, _body: F) -> System
+where
+    R: Relation,
+    P: PairParam<R>,
+    Filter: QueryFilter,
+    TargetFilter: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let blueprint = Blueprint {
+        identity: TypeId::of::<F>(),
+        path: type_name::<F>,
+        shape: Shape::Pairs { self_pairs: allows_self_pairs::<R>() },
+        options,
+        can_fail: false,
+        params: P::TERM,
+        filter: Filter::TERM,
+        target_filter: TargetFilter::TERM,
+        selector: Some(new_selector::<Filter>),
+        per_row_filter: Filter::PER_ROW,
+        instantiate: instantiate::<R, P, TargetFilter, F>,
+    };
+    System { blueprint, output: PhantomData }
+}
+
+fn instantiate<R, P, T, F>(world: &mut World, reader: &mut Reader, options: Options, _: Simd) -> Box<dyn Runnable>
+where
+    R: Relation,
+    P: PairParam<R>,
+    T: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let driver = PairLoop::<R, P, T> {
+        kernel: PairLoop::<R, P, T>::walk::<F>,
+        reader: reader.id,
+        targets: QueryState::new(world, reader),
+        tables: Vec::new(),
+        sources: Vec::new(),
+        parents_first: options.parents_first.then(Default::default),
+        calls: AtomicUsize::new(0),
+    };
+    Instance::<P::Source, _>::boxed(world, reader, driver)
+}
+
+/// An archetype that targets may be in.
+struct TargetTable<D: QueryData, T: QueryFilter> {
+    indices: &'static [u32],
+    fetch: D::Fetch<'static>,
+    filter: T::Rows<'static>,
+}
+
+impl<D: QueryData, T: QueryFilter> TargetTable<D, T> {
+    #[inline(always)]
+    fn fetch<'a>(&'a self) -> D::Fetch<'a> {
+        // SAFETY: it only shortens the lifetime of shared references, which the compiler cannot see
+        // through an associated type.
+        unsafe { std::mem::transmute::<D::Fetch<'static>, D::Fetch<'a>>(self.fetch) }
+    }
+}
+
+// SAFETY: the pointers stand for references to components, which are `Send` and `Sync`.
+unsafe impl<D: QueryData, T: QueryFilter> Send for TargetTable<D, T> {}
+// SAFETY: as above, and a loop that writes its targets is serial.
+unsafe impl<D: QueryData, T: QueryFilter> Sync for TargetTable<D, T> {}
+
+type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
+
+struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
+    kernel: unsafe fn(&Self, &'static SourceState<R, P>, &Site) -> usize,
+    reader: ReaderId,
+    targets: QueryState<P::Target, T>,
+    /// By archetype id. The entries point into the world, and are written anew before each run.
+    tables: Vec<Option<TargetTable<P::Target, T>>>,
+    /// Scratch space.
+    sources: Vec<Location>,
+    /// With the plan in the usual order.
+    parents_first: Option<(ParentsFirst, Plan)>,
+    calls: AtomicUsize,
+}
+
+impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
+    fn plan_pairs(&mut self, world: &World, selection: &mut Selection, plan: &mut Plan) {
+        *self.calls.get_mut() = 0;
+        let Some(pairs) = world.relations.get::<R>().filter(|pairs| pairs.len() > 0) else { return plan.clear() };
+        // SAFETY: the tables are read only by the run that follows, during which the world is shared.
+        self.find_target_tables(unsafe { for_this_run(world) });
+
+        let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
+        let sources = pairs.forward.owners();
+        if sources.len() < selection.candidate_rows(world) / SPARSE_SOURCES {
+            let locations = sources.iter().filter_map(|&source| world.entities.locate(source));
+            self.sources.clear();
+            self.sources.extend(locations.filter(|&location| selection.contains(world, location)));
+            self.sources.sort_unstable();
+            unsorted.set_rows(&self.sources);
+        } else {
+            selection.plan(world, unsorted);
+        }
+        if let Some((parents_first, unsorted)) = &mut self.parents_first {
+            parents_first.sort(world, pairs, unsorted, plan);
+        }
+    }
+
+    unsafe fn run(
+        &self,
+        state: &'static SourceState<R, P>,
+        site: &Site,
+        spans: &[Span],
+        listed: &'static [u32],
+    ) -> Outcome {
+        let site = Site { visits_all: false, ..*site };
+        let mut calls = 0;
+        for span in spans {
+            let site = if span.is_listed() { span.listed_site(&site, listed) } else { span.chunk_site(&site) };
+            // SAFETY: `plan_pairs` made the tables along with the span, and the caller vouches for the rest.
+            calls += unsafe { (self.kernel)(self, state, &site) };
+        }
+        self.calls.fetch_add(calls, Relaxed);
+        Outcome::Done
+    }
+
+    fn calls(&self) -> Option<usize> {
+        Some(self.calls.load(Relaxed))
+    }
+}
+
+/// Reports the sources that the function was called for, also after a panic.
+struct Visited<'a, S: Param> {
+    state: &'static S::State,
+    site: &'a Site,
+    rows: RowMask,
+}
+
+impl<S: Param> Drop for Visited<'_, S> {
+    fn drop(&mut self) {
+        // SAFETY: it lives only within `walk`, whose promises cover this step.
+        unsafe { S::visited(self.state, self.site, &self.rows) };
+    }
+}
+
+impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
+    fn find_target_tables(&mut self, world: &'static World) {
+        self.targets.update(world);
+        self.tables.resize_with(world.archetypes.len(), || None);
+        for id in &self.targets.matched {
+            let table = Table { world, archetype: &world.archetypes[id.index()], reader: self.reader };
+            self.tables[id.index()] = P::Target::fetch(self.targets.data, table).map(|fetch| TargetTable {
+                indices: table.archetype.indices(),
+                fetch,
+                filter: T::rows(self.targets.filter, table),
+            });
+        }
+    }
+
+    /// The target's table and row, if it is alive and matches.
+    #[inline(always)]
+    fn find_target(&self, world: &World, link: &Link<Edge<R>>) -> Option<(&TargetTable<P::Target, T>, usize)> {
+        let hint = link.data.hint();
+        let (table, row) = match self.tables.get(hint.archetype.index()) {
+            // A pair goes with its target, or else loses its hint, so the slot tells the entity.
+            Some(Some(table)) if table.indices.get(hint.row as usize) == Some(&link.other.index()) => (table, hint.row),
+            _ => {
+                std::hint::cold_path();
+                let location = world.entities.locate(link.other)?;
+                let table = self.tables[location.archetype.index()].as_ref()?;
+                link.data.set_hint(location);
+                (table, location.row)
+            }
+        };
+        let row = row as usize;
+        (!T::PER_ROW || T::word(table.filter, row / 64, 1 << (row % 64)) != 0).then_some((table, row))
+    }
+
+    /// Returns the number of calls.
+    ///
+    /// # Safety
+    /// As for the methods of [`Param`]. The tables were made for this run.
+    unsafe fn walk<F: Body + for<'a> Fn(P::Item<'a>)>(&self, state: &'static SourceState<R, P>, site: &Site) -> usize {
+        let (world, rows) = (site.world(), site.rows);
+        let Some(pairs) = world.relations.get::<R>() else { return 0 };
+        let indices = &site.table().archetype.indices()[rows.start..];
+        let mut visited = Visited::<P::Source> { state, site, rows: RowMask::default() };
+        let mut calls = 0;
+        // SAFETY: `F` came through `pairs`, and the steps come in the order that `Param` asks for.
+        // No reference to a column is made, only to single rows. A target's row is in use. It aliases
+        // nothing of the source, as the access check proved them different entities or different
+        // components. Other threads have other sources, and so other payloads; they run only if
+        // nothing that a target item reads is written.
+        unsafe {
+            let (body, base, mut context) =
+                (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
+            for nth in 0..rows.count {
+                let offset = rows.listed.map_or(nth, |listed| listed[nth] as usize);
+                let mut slot = P::Source::slot(base, &mut context, offset, nth);
+                let Some(list) = pairs.forward.of_slot(indices[offset]) else { continue };
+                let mut visit = Visit { word: &mut visited.rows[nth / 64], bit: 0 };
+                for link in list.links().iter().flatten() {
+                    let Some((table, row)) = self.find_target(world, link) else { continue };
+                    visit.bit = 1 << (nth % 64);
+                    calls += 1;
+                    let payload = NonNull::from(&link.data.payload).cast();
+                    body(P::item(P::Source::item(&mut slot), P::Target::item(table.fetch(), row), payload));
+                }
+            }
+            P::Source::close(&mut context);
+        }
+        calls
+    }
+}
+
+/// Sets a source's bit once, after its pairs or a panic among them.
+struct Visit<'a> {
+    word: &'a mut u64,
+    bit: u64,
+}
+
+impl Drop for Visit<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.word |= self.bit;
+    }
+}

@@ -1,0 +1,110 @@
+//! The driver of `#[exclusive]`: one straight-line call.
+
+use super::plan::Span;
+use super::simd::Simd;
+use super::{Blueprint, Body, Driver, Instance, Options, Outcome, Runnable, System, conjure};
+use crate::access::{Shape, Term};
+use crate::param::Param;
+use crate::param::site::Site;
+use crate::world::World;
+use crate::world::readers::Reader;
+use std::any::{TypeId, type_name};
+use std::error::Error;
+use std::marker::PhantomData;
+
+/// What the body of an `#[exclusive]` may return.
+#[allow(missing_docs)]
+#[diagnostic::on_unimplemented(
+    message = "an `#[exclusive]` function cannot return `{Self}`",
+    note = "return nothing, `bool` for a run condition, or `Result<(), E>` with an `E` that converts into `Box<dyn Error + Send + Sync>`"
+)]
+pub trait Output {
+    const IS_CONDITION: bool = false;
+    const CAN_FAIL: bool = false;
+    fn outcome(self) -> Outcome;
+}
+
+impl Output for () {
+    #[inline]
+    fn outcome(self) -> Outcome {
+        Outcome::Done
+    }
+}
+
+impl Output for bool {
+    const IS_CONDITION: bool = true;
+
+    #[inline]
+    fn outcome(self) -> Outcome {
+        Outcome::Verdict(self)
+    }
+}
+
+impl<E: Into<Box<dyn Error + Send + Sync>>> Output for Result<(), E> {
+    const CAN_FAIL: bool = true;
+
+    #[inline]
+    fn outcome(self) -> Outcome {
+        self.map_or_else(|error| Outcome::Failed(error.into()), |()| Outcome::Done)
+    }
+}
+
+/// The system that calls `body` once per run.
+pub const fn service<P, Out, F>(options: Options, _body: F) -> System<Out>
+where
+    P: Param,
+    Out: Output,
+    F: Body + for<'a> Fn(P::Item<'a>) -> Out,
+{
+    let blueprint = Blueprint {
+        identity: TypeId::of::<F>(),
+        path: type_name::<F>,
+        shape: if Out::IS_CONDITION { Shape::Condition } else { Shape::Service },
+        options,
+        can_fail: Out::CAN_FAIL,
+        params: P::TERM,
+        filter: Term::NOTHING,
+        target_filter: Term::NOTHING,
+        selector: None,
+        per_row_filter: false,
+        instantiate: instantiate::<P, Out, F>,
+    };
+    System { blueprint, output: PhantomData }
+}
+
+fn instantiate<P, Out, F>(world: &mut World, reader: &mut Reader, _: Options, _: Simd) -> Box<dyn Runnable>
+where
+    P: Param,
+    Out: Output,
+    F: Body + for<'a> Fn(P::Item<'a>) -> Out,
+{
+    Instance::<P, _>::boxed(world, reader, Call::<P>(call::<P, Out, F>))
+}
+
+struct Call<P: Param>(unsafe fn(&'static P::State, &Site) -> Outcome);
+
+impl<P: Param> Driver<P> for Call<P> {
+    #[inline(always)]
+    unsafe fn run(&self, state: &'static P::State, site: &Site, _: &[Span], _: &'static [u32]) -> Outcome {
+        // SAFETY: passed on to the caller.
+        unsafe { self.0(state, site) }
+    }
+}
+
+/// # Safety
+/// As for the methods of [`Param`].
+unsafe fn call<P, Out, F>(state: &'static P::State, site: &Site) -> Outcome
+where
+    P: Param,
+    Out: Output,
+    F: Body + for<'a> Fn(P::Item<'a>) -> Out,
+{
+    // SAFETY: `F` came through `service`, the steps come in the order that `Param` asks for, and the
+    // access check allows a service no parameter that has a row.
+    unsafe {
+        let (base, mut context) = (P::open(state, site), P::context(state, site));
+        let output = conjure::<F>()(P::item(&mut P::slot(base, &mut context, 0, 0)));
+        P::close(&mut context);
+        output.outcome()
+    }
+}

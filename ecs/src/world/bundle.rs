@@ -1,0 +1,194 @@
+//! Sets of components that are spawned or inserted together, and where they lead.
+
+use super::World;
+use crate::storage::Map;
+use crate::storage::archetype::ArchetypeId;
+use crate::storage::component::{Component, ComponentId, Components};
+use crate::storage::type_map::TypeMap;
+use crate::type_info::ShortName;
+use std::any::{TypeId, type_name};
+
+/// A component, a tuple of bundles, or a struct that derives `Bundle`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Health(i32);
+/// # #[derive(Component)] struct Mana(i32);
+/// # #[derive(Component)] struct Player;
+/// #[derive(Bundle)]
+/// struct Wizard { health: Health, mana: Mana }
+///
+/// let mut world = World::new();
+/// let hero = world.spawn((Player, Wizard { health: Health(8), mana: Mana(30) }));
+/// assert!(world.get::<Mana>(hero).is_some());
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle",
+    label = "cannot be put on an entity",
+    note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are components"
+)]
+pub trait Bundle: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    fn into_parts(self) -> impl Parts;
+}
+
+/// Nested tuples of components. Only this crate implements it, so a hand-written [`Bundle`] cannot
+/// declare one set of types and deliver another.
+pub trait Parts: sealed::Sealed {
+    #[doc(hidden)]
+    fn register(components: &mut Components, ids: &mut Vec<ComponentId>);
+    /// Hands over each component in the order of `register`, and runs no user code.
+    #[doc(hidden)]
+    fn deliver(self, sink: &mut impl Sink);
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+pub trait Sink {
+    fn take<T: Component>(&mut self, value: T);
+}
+
+struct Single<T>(T);
+
+impl<T> sealed::Sealed for Single<T> {}
+
+impl<T: Component> Parts for Single<T> {
+    fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
+        ids.push(components.register::<T>());
+    }
+
+    #[inline(always)]
+    fn deliver(self, sink: &mut impl Sink) {
+        sink.take(self.0);
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Bundle for T {
+    #[inline(always)]
+    fn into_parts(self) -> impl Parts {
+        Single(self)
+    }
+}
+
+macro_rules! impl_bundle {
+    ($($B:ident $at:tt)*) => {
+        #[diagnostic::do_not_recommend]
+        impl<$($B: Bundle),*> Bundle for ($($B,)*) {
+            #[inline(always)]
+            fn into_parts(self) -> impl Parts {
+                ($(self.$at.into_parts(),)*)
+            }
+        }
+
+        impl<$($B),*> sealed::Sealed for ($($B,)*) {}
+
+        impl<$($B: Parts),*> Parts for ($($B,)*) {
+            fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
+                $($B::register(components, ids);)*
+            }
+
+            #[inline(always)]
+            fn deliver(self, sink: &mut impl Sink) {
+                $(self.$at.deliver(sink);)*
+            }
+        }
+    };
+}
+for_each_tuple!(impl_bundle);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct BundleId(u32);
+
+struct BundleInfo {
+    /// In the order of delivery, with none twice.
+    components: Box<[ComponentId]>,
+    /// The archetype of just these, or `NONE` until an entity needs it.
+    archetype: ArchetypeId,
+}
+
+#[derive(Default)]
+pub(super) struct Bundles {
+    ids: TypeMap,
+    infos: Vec<BundleInfo>,
+    after_insert: Map<(ArchetypeId, BundleId), ArchetypeId>,
+    after_remove: Map<(ArchetypeId, ComponentId), ArchetypeId>,
+}
+
+impl Bundles {
+    #[inline]
+    pub(super) fn components(&self, id: BundleId) -> &[ComponentId] {
+        &self.infos[id.0 as usize].components
+    }
+}
+
+type RegisterFn = fn(&mut Components, &mut Vec<ComponentId>);
+
+impl World {
+    /// Panics if the bundle holds a type twice.
+    #[inline]
+    pub(super) fn bundle_id<B: Bundle>(&mut self) -> BundleId {
+        fn register_fn<B, P: Parts>(_: fn(B) -> P) -> RegisterFn {
+            P::register
+        }
+        match self.bundles.ids.get(TypeId::of::<B>()) {
+            Some(id) => BundleId(id),
+            None => self.add_bundle(TypeId::of::<B>(), type_name::<B>(), register_fn(B::into_parts)),
+        }
+    }
+
+    #[cold]
+    fn add_bundle(&mut self, type_id: TypeId, name: &str, register: RegisterFn) -> BundleId {
+        let mut ids = Vec::new();
+        register(&mut self.components, &mut ids);
+        if let Some(at) = (0..ids.len()).find(|&at| ids[..at].contains(&ids[at])) {
+            let component = ShortName(self.components[ids[at]].name);
+            panic!("the bundle `{}` holds `{component}` twice; an entity has one of each type", ShortName(name));
+        }
+        self.bundles.infos.push(BundleInfo { components: ids.into(), archetype: ArchetypeId::NONE });
+        BundleId(self.bundles.ids.push(type_id))
+    }
+
+    #[inline]
+    pub(super) fn archetype_of_bundle(&mut self, bundle: BundleId) -> ArchetypeId {
+        let at = bundle.0 as usize;
+        if self.bundles.infos[at].archetype == ArchetypeId::NONE {
+            self.bundles.infos[at].archetype = self.add_insert_edge(ArchetypeId::EMPTY, bundle);
+        }
+        self.bundles.infos[at].archetype
+    }
+
+    #[inline]
+    pub(super) fn archetype_after_insert(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
+        match self.bundles.after_insert.get(&(from, bundle)) {
+            Some(&to) => to,
+            None => self.add_insert_edge(from, bundle),
+        }
+    }
+
+    #[inline]
+    pub(super) fn archetype_after_remove(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
+        match self.bundles.after_remove.get(&(from, component)) {
+            Some(&to) => to,
+            None => self.add_remove_edge(from, component),
+        }
+    }
+
+    #[cold]
+    fn add_insert_edge(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
+        let present = self.archetypes[from.index()].columns.iter().map(|column| column.component);
+        let to = self.archetype_for(present.chain(self.bundles.components(bundle).iter().copied()).collect());
+        self.bundles.after_insert.insert((from, bundle), to);
+        to
+    }
+
+    #[cold]
+    fn add_remove_edge(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
+        let present = self.archetypes[from.index()].columns.iter().map(|column| column.component);
+        let to = self.archetype_for(present.filter(|&id| id != component).collect());
+        self.bundles.after_remove.insert((from, component), to);
+        to
+    }
+}

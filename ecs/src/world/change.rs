@@ -1,0 +1,110 @@
+//! `Mut`: a mutable reference that records being written.
+
+use crate::storage::ReaderId;
+use crate::storage::dirty::{DirtyRows, mark_row};
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+/// Where a write is recorded.
+pub(crate) enum Mark<'a> {
+    /// A local of the loop, which stays in a register and lets the loop vectorise.
+    Flag(&'a mut bool),
+    /// A row of a column that nobody else can reach.
+    OwnRow { readers: &'a mut [DirtyRows], row: u32 },
+    /// A row of a column whose other rows may be written on other threads.
+    SharedRow { readers: &'a [DirtyRows], row: u32, writer: ReaderId },
+}
+
+/// A mutable reference that counts as a change only if it is written through.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Health(i32);
+/// #[system]
+/// fn heal(mut health: Mut<Health>) {
+///     if health.0 < 100 {
+///         health.0 += 1; // Only these rows pass `Changed<Health>`.
+///     }
+/// }
+/// ```
+pub struct Mut<'a, T> {
+    value: &'a mut T,
+    mark: Mark<'a>,
+}
+
+impl<'a, T> Mut<'a, T> {
+    #[inline(always)]
+    pub(crate) fn new(value: &'a mut T, mark: Mark<'a>) -> Self {
+        Self { value, mark }
+    }
+
+    /// Counts the value as changed without writing it.
+    #[inline(always)]
+    pub fn set_changed(&mut self) {
+        match &mut self.mark {
+            Mark::Flag(flag) => **flag = true,
+            Mark::OwnRow { readers, row } => readers.iter_mut().for_each(|dirty| dirty.set(*row as usize)),
+            Mark::SharedRow { readers, row, writer } => mark_row(readers, *writer, *row as usize),
+        }
+    }
+
+    /// Writes `value` only if it differs from the present one, and says whether it did.
+    #[inline(always)]
+    pub fn set_if_neq(&mut self, value: T) -> bool
+    where
+        T: PartialEq,
+    {
+        let differs = *self.value != value;
+        if differs {
+            **self = value;
+        }
+        differs
+    }
+
+    /// The plain reference. The value counts as changed.
+    #[inline(always)]
+    pub fn into_inner(mut self) -> &'a mut T {
+        self.set_changed();
+        self.value
+    }
+
+    /// A reference whose writes do not count as changes.
+    #[inline(always)]
+    pub fn bypass_change_detection(&mut self) -> &mut T {
+        self.value
+    }
+
+    /// A shorter-lived `Mut` to the same value, to pass to a function.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Mut<'_, T> {
+        let mark = match &mut self.mark {
+            Mark::Flag(flag) => Mark::Flag(flag),
+            Mark::OwnRow { readers, row } => Mark::OwnRow { readers, row: *row },
+            &mut Mark::SharedRow { readers, row, writer } => Mark::SharedRow { readers, row, writer },
+        };
+        Mut { value: self.value, mark }
+    }
+}
+
+impl<T> Deref for Mut<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+impl<T> DerefMut for Mut<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.set_changed();
+        self.value
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(f)
+    }
+}

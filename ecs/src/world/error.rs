@@ -1,0 +1,64 @@
+//! Why the world refused a change.
+
+use crate::storage::entity::Entity;
+use crate::type_info::ShortName;
+use std::error::Error;
+use std::fmt;
+
+/// The entity has been despawned, or never was in this world.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct DeadEntity {
+    /// The handle that was given.
+    pub entity: Entity,
+}
+
+impl fmt::Display for DeadEntity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "entity {} is not alive", self.entity)
+    }
+}
+
+impl Error for DeadEntity {}
+
+/// A pair was refused, and nothing changed.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct RelateError {
+    /// The relation's type name.
+    pub relation: &'static str,
+    /// The source that was given.
+    pub source: Entity,
+    /// The target that was given.
+    pub target: Entity,
+    /// What is wrong with the pair.
+    pub kind: RelateErrorKind,
+}
+
+/// What is wrong with a refused pair.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum RelateErrorKind {
+    /// The source is not alive.
+    DeadSource,
+    /// The target is not alive.
+    DeadTarget,
+    /// Both ends are one entity, and the relation is not reflexive.
+    SelfPair,
+    /// The relation is acyclic, and the target already leads to the source.
+    Cycle,
+}
+
+impl fmt::Display for RelateError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cause = match self.kind {
+            RelateErrorKind::DeadSource => "the source is not alive",
+            RelateErrorKind::DeadTarget => "the target is not alive",
+            RelateErrorKind::SelfPair => "only a `reflexive` relation pairs an entity with itself",
+            RelateErrorKind::Cycle => "the pair would close a cycle, and the relation is `acyclic`",
+        };
+        write!(f, "cannot relate {} to {} by `{}`: {cause}", self.source, self.target, ShortName(self.relation))
+    }
+}
+
+impl Error for RelateError {}

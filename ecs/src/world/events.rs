@@ -1,0 +1,44 @@
+//! Events, as seen from outside systems.
+
+use super::World;
+use crate::storage::log::LogId;
+use crate::type_info::TypeKey;
+use std::any::type_name;
+use std::slice;
+
+/// A message from some systems to others. Derive it for any `Send + Sync + 'static` type.
+///
+/// An event is kept until every reader has seen it and the next tick has ended.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Event)]
+/// struct Hit { victim: Entity, damage: i32 }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    label = "not an event",
+    note = "add `#[derive(Event)]` to `{Self}`"
+)]
+pub trait Event: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    const KEY: TypeKey = TypeKey::UNKNOWN;
+}
+
+impl World {
+    pub(crate) fn event_log<E: Event>(&mut self) -> LogId {
+        self.logs.register::<E, E>(type_name::<E>())
+    }
+
+    /// Sends an event to every system that reads its type.
+    pub fn send_event<E: Event>(&mut self, event: E) {
+        let log = self.event_log::<E>();
+        self.logs.get_mut(log).items_mut().push(event);
+    }
+
+    /// The events of one type that the world still keeps, oldest first. After a tick these include
+    /// all that its systems wrote.
+    pub fn events<E: Event>(&self) -> slice::Iter<'_, E> {
+        self.logs.find::<E>().map_or(&[][..], |log| self.logs.get(log).items()).iter()
+    }
+}

@@ -1,0 +1,84 @@
+//! The world's resources.
+
+use super::World;
+use super::change::{Mark, Mut};
+use crate::storage::resources::Resource;
+use crate::storage::unwind::HeldPanic;
+use crate::type_info::ShortName;
+use std::any::type_name;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+impl World {
+    /// Stores a resource, in place of any other of its type.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.resources.insert(resource);
+    }
+
+    /// Takes a resource out of the world.
+    pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        self.resources.take().map(|boxed| *boxed)
+    }
+
+    /// Whether the world has the resource.
+    pub fn contains_resource<R: Resource>(&self) -> bool {
+        self.get_resource::<R>().is_some()
+    }
+
+    /// The resource, if the world has it.
+    #[inline]
+    pub fn get_resource<R: Resource>(&self) -> Option<&R> {
+        self.resources.get()
+    }
+
+    /// The resource, if the world has it. It counts as changed once it is written.
+    #[inline]
+    pub fn get_resource_mut<R: Resource>(&mut self) -> Option<Mut<'_, R>> {
+        self.resources.get_mut().map(|(value, touched)| Mut::new(value, Mark::Flag(touched)))
+    }
+
+    /// The resource.
+    ///
+    /// # Panics
+    /// If the world lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn resource<R: Resource>(&self) -> &R {
+        let Some(resource) = self.get_resource() else { missing(type_name::<R>()) };
+        resource
+    }
+
+    /// The resource. It counts as changed once it is written.
+    ///
+    /// # Panics
+    /// If the world lacks it.
+    #[inline]
+    #[track_caller]
+    pub fn resource_mut<R: Resource>(&mut self) -> Mut<'_, R> {
+        let Some(resource) = self.get_resource_mut() else { missing(type_name::<R>()) };
+        resource
+    }
+
+    /// Lends a resource and the rest of the world at once. The resource is out of the world during
+    /// the call and back afterwards, also after a panic, and counts as changed.
+    ///
+    /// # Panics
+    /// If the world lacks it.
+    #[track_caller]
+    pub fn resource_scope<R: Resource, T>(&mut self, scope: impl FnOnce(&mut Self, &mut R) -> T) -> T {
+        let Some(mut resource) = self.resources.take::<R>() else { missing(type_name::<R>()) };
+        let result = catch_unwind(AssertUnwindSafe(|| scope(self, &mut resource)));
+        let intruder = self.resources.take::<R>();
+        self.resources.put_back(resource, true);
+        let mut panic = HeldPanic::default();
+        panic.catch(|| drop(intruder));
+        let value = result.unwrap_or_else(|payload| resume_unwind(payload));
+        panic.resume();
+        value
+    }
+}
+
+#[cold]
+#[track_caller]
+fn missing(name: &str) -> ! {
+    panic!("the world has no resource `{}`; add it with `insert_resource`", ShortName(name))
+}

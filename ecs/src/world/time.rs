@@ -1,0 +1,148 @@
+//! Simulated time. It comes from the `dt` of each tick, never from a clock.
+
+use super::World;
+use crate::storage::resources::Resource;
+use crate::type_info::TypeKey;
+use std::time::Duration;
+
+#[derive(Clone, Copy, PartialEq, Default, Debug)]
+pub(crate) struct Clock {
+    pub(crate) delta: Duration,
+    pub(crate) elapsed: Duration,
+    pub(crate) frame: u64,
+}
+
+impl Clock {
+    #[inline]
+    fn advance(&mut self, delta: Duration) {
+        *self = Self { delta, elapsed: self.elapsed.saturating_add(delta), frame: self.frame.wrapping_add(1) };
+    }
+}
+
+/// The resource that every tick advances, and inserts if it is missing.
+///
+/// Inside `FixedUpdate`, [`dt`](Self::dt), [`elapsed`](Self::elapsed) and [`frame`](Self::frame)
+/// follow the fixed steps.
+#[derive(Clone, Copy, PartialEq, Default, Debug)]
+pub struct Time {
+    /// `now().delta` in seconds, so that a loop reads one float.
+    pub(crate) dt: f32,
+    pub(crate) stepping: bool,
+    pub(crate) ticks: Clock,
+    /// Its `delta` is the length of a step, even before the first.
+    pub(crate) steps: Clock,
+    /// Time that has passed but has not been stepped through.
+    pub(crate) remainder: Duration,
+}
+
+impl Resource for Time {
+    const KEY: TypeKey = TypeKey::new("Time", "ecs::Time");
+}
+
+mod sealed {
+    /// A `Duration`, or `f32` seconds.
+    pub trait Dt {
+        fn split(self) -> (std::time::Duration, f32);
+    }
+}
+
+impl sealed::Dt for Duration {
+    fn split(self) -> (Duration, f32) {
+        (self, self.as_secs_f32())
+    }
+}
+
+impl sealed::Dt for f32 {
+    fn split(self) -> (Duration, f32) {
+        (Duration::from_secs_f32(self), self)
+    }
+}
+
+impl Time {
+    /// The time during a first tick of length `dt`, a `Duration` or `f32` seconds. Insert it to test
+    /// a system with [`World::run`].
+    ///
+    /// # Panics
+    /// If the seconds are negative or not finite.
+    pub fn from_dt(dt: impl sealed::Dt) -> Self {
+        let (delta, dt) = dt.split();
+        Self { dt, ticks: Clock { delta, elapsed: delta, frame: 1 }, ..Self::default() }
+    }
+
+    #[inline]
+    fn now(&self) -> &Clock {
+        if self.stepping { &self.steps } else { &self.ticks }
+    }
+
+    /// The length of this tick or step, in seconds.
+    #[inline(always)]
+    pub fn dt(&self) -> f32 {
+        self.dt
+    }
+
+    /// The length of this tick or step.
+    #[inline]
+    pub fn delta(&self) -> Duration {
+        self.now().delta
+    }
+
+    /// The length of all ticks or steps so far, this one included.
+    #[inline]
+    pub fn elapsed(&self) -> Duration {
+        self.now().elapsed
+    }
+
+    /// The number of this tick or step, from 1.
+    #[inline]
+    pub fn frame(&self) -> u64 {
+        self.now().frame
+    }
+
+    /// How far time has run past the last fixed step, as a share of one step: from 0 to 1 after
+    /// `FixedUpdate`. Blend the last two steps by it when drawing.
+    #[inline]
+    pub fn overstep_fraction(&self) -> f32 {
+        if self.steps.delta.is_zero() { 0.0 } else { self.remainder.div_duration_f32(self.steps.delta) }
+    }
+
+    #[inline]
+    pub(crate) fn begin_tick(&mut self, delta: Duration) {
+        self.ticks.advance(delta);
+        self.leave_steps();
+    }
+
+    /// Adds the tick to the remainder, and returns the number of steps due. Whole steps past
+    /// `max_steps` are dropped, so that a slow tick cannot make the next one slower.
+    pub(crate) fn steps_due(&mut self, delta: Duration, step: Duration, max_steps: u32) -> u32 {
+        self.steps.delta = step;
+        let owed = self.remainder.saturating_add(delta).as_nanos();
+        let due = (owed / step.as_nanos()).min(max_steps.into());
+        self.remainder = Duration::from_nanos_u128(owed % step.as_nanos() + due * step.as_nanos());
+        due as u32
+    }
+
+    pub(crate) fn begin_step(&mut self, step: Duration) {
+        self.remainder = self.remainder.saturating_sub(step);
+        self.steps.advance(step);
+        (self.stepping, self.dt) = (true, step.as_secs_f32());
+    }
+
+    #[inline]
+    pub(crate) fn leave_steps(&mut self) {
+        (self.stepping, self.dt) = (false, self.ticks.delta.as_secs_f32());
+    }
+}
+
+impl World {
+    /// The time, inserted if a system has removed it or this is the first tick. It counts as changed.
+    #[inline]
+    pub(crate) fn edit_time<T>(&mut self, edit: impl FnOnce(&mut Time) -> T) -> T {
+        match self.get_resource_mut::<Time>() {
+            Some(time) => edit(time.into_inner()),
+            None => {
+                self.insert_resource(Time::default());
+                edit(self.resource_mut::<Time>().into_inner())
+            }
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The public API, grouped by behaviour.
+
+#![forbid(unsafe_code)]
+
+mod first_program;
