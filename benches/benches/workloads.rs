@@ -5,10 +5,7 @@ use criterion::{Criterion, SamplingMode};
 
 fn main() {
     let mut criterion = Criterion::default().sample_size(20).configure_from_args();
-    for workload in benches::workloads()
-        .iter()
-        .filter(|workload| workload.is_timed())
-    {
+    for workload in benches::workloads().iter().filter(|workload| workload.is_timed()) {
         let mut group = criterion.benchmark_group(workload.name());
         group.sampling_mode(SamplingMode::Flat);
         for entry in workload.entries() {

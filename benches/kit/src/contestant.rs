@@ -110,12 +110,7 @@ pub fn contestant<S: 'static>(
     checksum: impl FnMut(&mut S) -> u64 + 'static,
 ) -> Box<dyn Contestant> {
     let prepare = None::<fn(&mut S)>;
-    Box::new(Closures {
-        state,
-        prepare,
-        step,
-        checksum,
-    })
+    Box::new(Closures { state, prepare, step, checksum })
 }
 
 /// Like [`contestant`], with work before each step that is not timed.
@@ -126,12 +121,7 @@ pub fn prepared_contestant<S: 'static>(
     checksum: impl FnMut(&mut S) -> u64 + 'static,
 ) -> Box<dyn Contestant> {
     let prepare = Some(prepare);
-    Box::new(Closures {
-        state,
-        prepare,
-        step,
-        checksum,
-    })
+    Box::new(Closures { state, prepare, step, checksum })
 }
 
 /// Where a contestant's figure goes in the table.
@@ -157,17 +147,8 @@ pub struct Entry {
 
 impl Entry {
     /// `name` must be unique within the workload.
-    pub fn new(
-        role: Role,
-        name: &'static str,
-        build: impl Fn(Setup) -> Box<dyn Contestant> + 'static,
-    ) -> Self {
-        Self {
-            role,
-            name,
-            checked: true,
-            build: Box::new(build),
-        }
+    pub fn new(role: Role, name: &'static str, build: impl Fn(Setup) -> Box<dyn Contestant> + 'static) -> Self {
+        Self { role, name, checked: true, build: Box::new(build) }
     }
 
     /// Exempts a contestant that does only a part of the job from the checksum.

@@ -44,9 +44,7 @@ impl Target {
 
     pub(crate) fn baseline(self) -> Option<Baseline> {
         match self {
-            Self::Faster(_, baseline) | Self::Within(_, baseline) | Self::Share(_, baseline) => {
-                Some(baseline)
-            }
+            Self::Faster(_, baseline) | Self::Within(_, baseline) | Self::Share(_, baseline) => Some(baseline),
             Self::Bytes(_) => None,
         }
     }
@@ -59,9 +57,8 @@ impl Target {
             Some(Baseline::Limit) => "the limit".to_owned(),
             Some(Baseline::BestPeer) | None => "the best peer".to_owned(),
         };
-        let is = |ratio: Option<f64>, unit: &str| {
-            ratio.map_or(String::new(), |ratio| format!(" (is {ratio:.2}{unit})"))
-        };
+        let is =
+            |ratio: Option<f64>, unit: &str| ratio.map_or(String::new(), |ratio| format!(" (is {ratio:.2}{unit})"));
         let speedup = other.map(|other| other / ours);
         let (text, met) = match self {
             Self::Faster(factor, baseline) => {

@@ -42,13 +42,7 @@ pub struct Workload {
 impl Workload {
     /// A workload on one thread and one archetype, whose time follows its entities.
     pub fn new(name: &'static str, entities: usize) -> Self {
-        let setup = Setup {
-            entities,
-            threads: 1,
-            simd: Simd::detect(),
-            archetypes: 1,
-            idle_archetypes: 0,
-        };
+        let setup = Setup { entities, threads: 1, simd: Simd::detect(), archetypes: 1, idle_archetypes: 0 };
         Self {
             name,
             setup,
@@ -67,12 +61,7 @@ impl Workload {
     }
 
     /// Adds a contestant.
-    pub fn with(
-        self,
-        role: Role,
-        name: &'static str,
-        build: impl Fn(Setup) -> Box<dyn Contestant> + 'static,
-    ) -> Self {
+    pub fn with(self, role: Role, name: &'static str, build: impl Fn(Setup) -> Box<dyn Contestant> + 'static) -> Self {
         self.against([Entry::new(role, name, build)])
     }
 
@@ -158,9 +147,6 @@ impl Workload {
     /// The targets that hold at the vector level in use.
     pub(crate) fn targets(&self) -> impl Iterator<Item = Target> {
         let applies = |level: Option<Simd>| level.is_none_or(|level| level == self.setup.simd);
-        self.targets
-            .iter()
-            .filter(move |(level, _)| applies(*level))
-            .map(|(_, target)| *target)
+        self.targets.iter().filter(move |(level, _)| applies(*level)).map(|(_, target)| *target)
     }
 }

@@ -20,23 +20,13 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Particles | Job::Memory => only(particles),
         Job::ParticleSteps => only(particle_steps),
         Job::Integrate => only(integrate),
-        Job::Fragmented => vec![
-            peer("hecs", fragmented),
-            peer("hecs prepared", fragmented_prepared),
-        ],
+        Job::Fragmented => vec![peer("hecs", fragmented), peer("hecs prepared", fragmented_prepared)],
         Job::Sparse(order) => vec![peer("hecs", move |setup| sparse(setup, order))],
         Job::Realistic => only(realistic),
         Job::PairWalk => only(pair_walk),
         // The job is the upkeep of a relation, which the user's code does here.
-        Job::PredatorPrey => vec![Entry::new(
-            Role::Reference,
-            "hecs with links kept by hand",
-            predator_prey,
-        )],
-        Job::SpawnBatch => vec![
-            peer("hecs", spawn_batch),
-            peer("hecs columns", spawn_columns),
-        ],
+        Job::PredatorPrey => vec![Entry::new(Role::Reference, "hecs with links kept by hand", predator_prey)],
+        Job::SpawnBatch => vec![peer("hecs", spawn_batch), peer("hecs columns", spawn_columns)],
         Job::SpawnEach => only(spawn_each),
         Job::Despawn => only(despawn),
         Job::AddRemove => only(add_remove),
@@ -47,21 +37,12 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
 
 fn particle_world(setup: Setup) -> World {
     let mut world = World::new();
-    world.spawn_batch(
-        (0..setup.entities)
-            .map(particle)
-            .map(|(p, v)| (Position(p), Velocity(v))),
-    );
+    world.spawn_batch((0..setup.entities).map(particle).map(|(p, v)| (Position(p), Velocity(v))));
     world
 }
 
 fn particle_checksum(world: &mut World) -> u64 {
-    checksum(
-        world
-            .query_mut::<(&Position, &Velocity)>()
-            .into_iter()
-            .map(|(p, v)| (p.0, v.0)),
-    )
+    checksum(world.query_mut::<(&Position, &Velocity)>().into_iter().map(|(p, v)| (p.0, v.0)))
 }
 
 fn particles(setup: Setup) -> Box<dyn Contestant> {
@@ -74,11 +55,8 @@ fn particles(setup: Setup) -> Box<dyn Contestant> {
     contestant(particle_world(setup), step, particle_checksum)
 }
 
-fn each<Q: Query>(
-    world: &mut World,
-    pool: Option<&rayon::ThreadPool>,
-    body: impl Fn(Q::Item<'_>) + Sync,
-) where
+fn each<Q: Query>(world: &mut World, pool: Option<&rayon::ThreadPool>, body: impl Fn(Q::Item<'_>) + Sync)
+where
     for<'a> Q::Item<'a>: Send,
 {
     match pool {
@@ -104,18 +82,11 @@ fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
 
 fn integrate(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
-    world.spawn_batch(
-        (0..setup.entities)
-            .map(integrate::body)
-            .map(|(p, v)| (Position3(p), Velocity3(v))),
-    );
+    world.spawn_batch((0..setup.entities).map(integrate::body).map(|(p, v)| (Position3(p), Velocity3(v))));
     contestant(
         world,
         |world| {
-            world
-                .query_mut::<(&mut Position3, &Velocity3)>()
-                .into_iter()
-                .for_each(|(p, v)| p.0.add_scaled(&v.0, DT));
+            world.query_mut::<(&mut Position3, &Velocity3)>().into_iter().for_each(|(p, v)| p.0.add_scaled(&v.0, DT));
         },
         |world| checksum(world.query_mut::<&Position3>().into_iter().map(|p| p.0)),
     )
@@ -129,25 +100,16 @@ fn data_contestant(setup: Setup, step: impl FnMut(&mut World) + 'static) -> Box<
         for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => builder.add(Marker::<BIT>));
         world.spawn(builder.add(Data(index as f32)).build());
     }
-    contestant(world, step, |world| {
-        checksum(world.query_mut::<&Data>().into_iter().map(|data| data.0))
-    })
+    contestant(world, step, |world| checksum(world.query_mut::<&Data>().into_iter().map(|data| data.0)))
 }
 
 fn fragmented(setup: Setup) -> Box<dyn Contestant> {
-    data_contestant(setup, |world| {
-        world
-            .query_mut::<&mut Data>()
-            .into_iter()
-            .for_each(|data| data.0 += 1.0)
-    })
+    data_contestant(setup, |world| world.query_mut::<&mut Data>().into_iter().for_each(|data| data.0 += 1.0))
 }
 
 fn fragmented_prepared(setup: Setup) -> Box<dyn Contestant> {
     let mut query = PreparedQuery::<&mut Data>::new();
-    data_contestant(setup, move |world| {
-        query.query_mut(world).for_each(|data| data.0 += 1.0)
-    })
+    data_contestant(setup, move |world| query.query_mut(world).for_each(|data| data.0 += 1.0))
 }
 
 #[derive(Clone, PartialEq)]
@@ -167,40 +129,24 @@ fn watch<T: hecs::Component + Clone + PartialEq>(
     tracker.track(world);
     Box::new(move |world, batch| {
         let mut view = world.view_mut::<&mut T>();
-        batch
-            .iter()
-            .for_each(|&entity| write(view.get_mut(entity).unwrap()));
-        tracker
-            .track(world)
-            .changed()
-            .map(|(_, _, new)| read(new))
-            .sum()
+        batch.iter().for_each(|&entity| write(view.get_mut(entity).unwrap()));
+        tracker.track(world).changed().map(|(_, _, new)| read(new)).sum()
     })
 }
 
 fn sparse(setup: Setup, order: Order) -> Box<dyn Contestant> {
     let mut world = World::new();
-    let handles =
-        world.spawn_batch((0..setup.entities).map(|index| (Health(writes::points(index)),)));
+    let handles = world.spawn_batch((0..setup.entities).map(|index| (Health(writes::points(index)),)));
     let mut batches = Batches::new(handles.collect(), order);
     let mut health = watch::<Health>(&mut world, |health| health.0 -= 1, |health| health.0.into());
-    contestant(
-        0,
-        move |sum| *sum += health(&mut world, batches.deal()),
-        |sum| sum.digest(),
-    )
+    contestant(0, move |sum| *sum += health(&mut world, batches.deal()), |sum| sum.digest())
 }
 
 fn realistic(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
     let handles = world.spawn_batch((0..setup.entities).map(|index| {
         let (place, points) = (writes::place(index), writes::points(index));
-        (
-            Position3(place),
-            Velocity3(place),
-            Health(points),
-            Mana(points),
-        )
+        (Position3(place), Velocity3(place), Health(points), Mana(points))
     }));
     let mut batches = Batches::new(handles.collect(), Order::Consecutive);
     let mut position = watch::<Position3>(&mut world, |p| p.0.x += 1.0, |p| p.0.x as i64);
@@ -220,14 +166,11 @@ fn realistic(setup: Setup) -> Box<dyn Contestant> {
 fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
     struct Links(Vec<(Entity, f32)>);
     let mut world = World::new();
-    let bundles =
-        (0..setup.entities).map(|index| (Position3(pair_walk::position(index)), Force::default()));
+    let bundles = (0..setup.entities).map(|index| (Position3(pair_walk::position(index)), Force::default()));
     let handles: Vec<_> = world.spawn_batch(bundles).collect();
     for (index, &source) in handles.iter().enumerate() {
         let links = pair_walk::links(index, handles.len());
-        let links = links
-            .iter()
-            .map(|&(target, weight)| (handles[target], weight));
+        let links = links.iter().map(|&(target, weight)| (handles[target], weight));
         world.insert_one(source, Links(links.collect())).unwrap();
     }
     contestant(
@@ -236,9 +179,7 @@ fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
             let positions = world.view::<&Position3>();
             for (force, links) in &mut world.query::<(&mut Force, &Links)>() {
                 for &(target, weight) in &links.0 {
-                    force
-                        .0
-                        .add_scaled(&positions.get(target).unwrap().0, weight);
+                    force.0.add_scaled(&positions.get(target).unwrap().0, weight);
                 }
             }
         },
@@ -255,9 +196,7 @@ fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
         slot: u32,
         tally: u32,
     }
-    let spawn_prey = |world: &mut World, slot, position| {
-        world.spawn((Position(position), Prey { slot, tally: 0 }))
-    };
+    let spawn_prey = |world: &mut World, slot, position| world.spawn((Position(position), Prey { slot, tally: 0 }));
     let (predators, prey) = predator_prey::populations(setup.entities);
     let mut world = World::new();
     for id in 0..predators {
@@ -267,16 +206,11 @@ fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             Predator { id, prey: None },
         ));
     }
-    let herd = Herd::new(prey, |slot, position| {
-        spawn_prey(&mut world, slot, position)
-    });
+    let herd = Herd::new(prey, |slot, position| spawn_prey(&mut world, slot, position));
     contestant(
         (world, herd),
         move |(world, herd)| {
-            world
-                .query_mut::<(&mut Position, &Velocity)>()
-                .into_iter()
-                .for_each(|(p, v)| advance(&mut p.0, &v.0, DT));
+            world.query_mut::<(&mut Position, &Velocity)>().into_iter().for_each(|(p, v)| advance(&mut p.0, &v.0, DT));
             for predator in world.query_mut::<&mut Predator>() {
                 predator.prey.get_or_insert_with(|| herd.pick(predator.id));
             }
@@ -300,18 +234,8 @@ fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             herd.released += released;
         },
         |(world, herd)| {
-            let predators = checksum(
-                world
-                    .query_mut::<(&Position, &Predator)>()
-                    .into_iter()
-                    .map(|(p, _)| p.0),
-            );
-            let prey = checksum(
-                world
-                    .query_mut::<(&Position, &Prey)>()
-                    .into_iter()
-                    .map(|(p, prey)| (p.0, prey.tally)),
-            );
+            let predators = checksum(world.query_mut::<(&Position, &Predator)>().into_iter().map(|(p, _)| p.0));
+            let prey = checksum(world.query_mut::<(&Position, &Prey)>().into_iter().map(|(p, prey)| (p.0, prey.tally)));
             ((predators, prey), herd.released).digest()
         },
     )
@@ -322,12 +246,7 @@ type Bundle = (Transform, Position3, Rotation, Velocity3);
 #[inline(always)]
 fn bundle(index: usize) -> Bundle {
     let (transform, position, rotation, velocity) = row(index);
-    (
-        Transform(transform),
-        Position3(position),
-        Rotation(rotation),
-        Velocity3(velocity),
-    )
+    (Transform(transform), Position3(position), Rotation(rotation), Velocity3(velocity))
 }
 
 fn bundle_checksum(world: &mut World) -> u64 {
@@ -372,22 +291,14 @@ fn spawn_each(setup: Setup) -> Box<dyn Contestant> {
 fn despawn(setup: Setup) -> Box<dyn Contestant> {
     prepared_contestant(
         (World::new(), Vec::new()),
-        move |(world, handles)| {
-            *handles = world.spawn_batch((0..setup.entities).map(bundle)).collect()
-        },
-        |(world, handles)| {
-            handles
-                .iter()
-                .for_each(|&entity| world.despawn(entity).unwrap())
-        },
+        move |(world, handles)| *handles = world.spawn_batch((0..setup.entities).map(bundle)).collect(),
+        |(world, handles)| handles.iter().for_each(|&entity| world.despawn(entity).unwrap()),
         |(world, handles)| (bundle_checksum(world), handles.len() as u64).digest(),
     )
 }
 
 fn indexed(world: &mut World, setup: Setup) -> Vec<Entity> {
-    world
-        .spawn_batch((0..setup.entities as u32).map(|index| (Index(index),)))
-        .collect()
+    world.spawn_batch((0..setup.entities as u32).map(|index| (Index(index),))).collect()
 }
 
 fn add_remove(setup: Setup) -> Box<dyn Contestant> {
@@ -396,21 +307,10 @@ fn add_remove(setup: Setup) -> Box<dyn Contestant> {
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
-            handles
-                .iter()
-                .for_each(|&entity| world.insert_one(entity, Data(1.0)).unwrap());
-            *removed += handles
-                .iter()
-                .filter(|&&entity| world.remove_one::<Data>(entity).is_ok())
-                .count() as u64;
+            handles.iter().for_each(|&entity| world.insert_one(entity, Data(1.0)).unwrap());
+            *removed += handles.iter().filter(|&&entity| world.remove_one::<Data>(entity).is_ok()).count() as u64;
         },
-        |(world, removed)| {
-            (
-                checksum(world.query_mut::<&Index>().into_iter().map(|index| index.0)),
-                *removed,
-            )
-                .digest()
-        },
+        |(world, removed)| (checksum(world.query_mut::<&Index>().into_iter().map(|index| index.0)), *removed).digest(),
     )
 }
 
@@ -422,11 +322,7 @@ fn get(setup: Setup) -> Box<dyn Contestant> {
         Lookups::draw,
         move |lookups| {
             let view = world.view_mut::<&Index>();
-            lookups.sum += lookups
-                .list
-                .iter()
-                .map(|&entity| u64::from(view.get(entity).unwrap().0))
-                .sum::<u64>();
+            lookups.sum += lookups.list.iter().map(|&entity| u64::from(view.get(entity).unwrap().0)).sum::<u64>();
         },
         |lookups| lookups.sum,
     )

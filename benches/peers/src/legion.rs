@@ -3,9 +3,7 @@
 
 use bench_kit::jobs::particles::{advance, all_steps, bounce, friction, particle, pull};
 use bench_kit::jobs::structure::{Lookups, row};
-use bench_kit::jobs::{
-    DT, Digest, SCHEDULE_SYSTEMS, V2, V3, checksum, fragmented, integrate, pair_walk,
-};
+use bench_kit::jobs::{DT, Digest, SCHEDULE_SYSTEMS, V2, V3, checksum, fragmented, integrate, pair_walk};
 use bench_kit::{Contestant, Entry, Setup, contestant, for_each_marker, prepared_contestant};
 use legion::{Entity, EntityStore, IntoQuery, IntoSoa, Resources, Schedule, SystemBuilder, World};
 
@@ -21,10 +19,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Integrate => only(integrate),
         Job::Fragmented => only(fragmented),
         Job::PairWalk => only(pair_walk),
-        Job::SpawnBatch => vec![
-            peer("legion", spawn_batch),
-            peer("legion columns", spawn_columns),
-        ],
+        Job::SpawnBatch => vec![peer("legion", spawn_batch), peer("legion columns", spawn_columns)],
         Job::SpawnEach => only(spawn_each),
         Job::Despawn => only(despawn),
         Job::AddRemove => only(add_remove),
@@ -36,27 +31,17 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
 
 fn particle_world(setup: Setup) -> World {
     let mut world = World::default();
-    world.extend(
-        (0..setup.entities)
-            .map(particle)
-            .map(|(p, v)| (Position(p), Velocity(v))),
-    );
+    world.extend((0..setup.entities).map(particle).map(|(p, v)| (Position(p), Velocity(v))));
     world
 }
 
 fn particle_checksum(world: &mut World) -> u64 {
-    checksum(
-        <(&Position, &Velocity)>::query()
-            .iter(world)
-            .map(|(p, v)| (p.0, v.0)),
-    )
+    checksum(<(&Position, &Velocity)>::query().iter(world).map(|(p, v)| (p.0, v.0)))
 }
 
 fn particles(setup: Setup) -> Box<dyn Contestant> {
     let mut query = <(&mut Position, &mut Velocity)>::query();
-    let step = move |world: &mut World| {
-        query.for_each_mut(world, |(p, v)| all_steps(&mut p.0, &mut v.0, DT))
-    };
+    let step = move |world: &mut World| query.for_each_mut(world, |(p, v)| all_steps(&mut p.0, &mut v.0, DT));
     contestant(particle_world(setup), step, particle_checksum)
 }
 
@@ -85,11 +70,7 @@ fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
 
 fn integrate(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::default();
-    world.extend(
-        (0..setup.entities)
-            .map(integrate::body)
-            .map(|(p, v)| (Position3(p), Velocity3(v))),
-    );
+    world.extend((0..setup.entities).map(integrate::body).map(|(p, v)| (Position3(p), Velocity3(v))));
     let mut query = <(&mut Position3, &Velocity3)>::query();
     contestant(
         world,
@@ -111,11 +92,7 @@ fn fragmented(setup: Setup) -> Box<dyn Contestant> {
         for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => entry.add_component(Marker::<BIT>));
     }
     let mut query = <&mut Data>::query();
-    contestant(
-        world,
-        move |world| query.for_each_mut(world, |data| data.0 += 1.0),
-        data_checksum,
-    )
+    contestant(world, move |world| query.for_each_mut(world, |data| data.0 += 1.0), data_checksum)
 }
 
 fn schedule(setup: Setup) -> Box<dyn Contestant> {
@@ -125,35 +102,21 @@ fn schedule(setup: Setup) -> Box<dyn Contestant> {
     for _ in 0..SCHEDULE_SYSTEMS {
         let system = SystemBuilder::new("add_one").with_query(<&mut Data>::query());
         // Thread-local systems run in turn, without a hand-off to the pool.
-        builder.add_thread_local(
-            system.build(|_, world, (), query| query.for_each_mut(world, |data| data.0 += 1.0)),
-        );
+        builder.add_thread_local(system.build(|_, world, (), query| query.for_each_mut(world, |data| data.0 += 1.0)));
     }
     let (mut schedule, mut resources) = (builder.build(), Resources::default());
-    contestant(
-        world,
-        move |world| schedule.execute(world, &mut resources),
-        data_checksum,
-    )
+    contestant(world, move |world| schedule.execute(world, &mut resources), data_checksum)
 }
 
 fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
     struct Links(Vec<(Entity, f32)>);
     let mut world = World::default();
-    let bundles = (0..setup.entities).map(|index| {
-        (
-            Position3(pair_walk::position(index)),
-            Force::default(),
-            Links(Vec::new()),
-        )
-    });
+    let bundles =
+        (0..setup.entities).map(|index| (Position3(pair_walk::position(index)), Force::default(), Links(Vec::new())));
     let handles = world.extend(bundles).to_vec();
     for (index, links) in <&mut Links>::query().iter_mut(&mut world).enumerate() {
         let targets = pair_walk::links(index, handles.len());
-        links.0 = targets
-            .iter()
-            .map(|&(target, weight)| (handles[target], weight))
-            .collect();
+        links.0 = targets.iter().map(|&(target, weight)| (handles[target], weight)).collect();
     }
     let mut sources = <(&mut Force, &Links)>::query();
     contestant(
@@ -163,9 +126,7 @@ fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
             sources.for_each_mut(&mut own, |(force, links)| {
                 for &(target, weight) in &links.0 {
                     let target = rest.entry_ref(target).unwrap();
-                    force
-                        .0
-                        .add_scaled(&target.get_component::<Position3>().unwrap().0, weight);
+                    force.0.add_scaled(&target.get_component::<Position3>().unwrap().0, weight);
                 }
             });
         },
@@ -176,12 +137,7 @@ fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
 #[inline(always)]
 fn bundle(index: usize) -> (Transform, Position3, Rotation, Velocity3) {
     let (transform, position, rotation, velocity) = row(index);
-    (
-        Transform(transform),
-        Position3(position),
-        Rotation(rotation),
-        Velocity3(velocity),
-    )
+    (Transform(transform), Position3(position), Rotation(rotation), Velocity3(velocity))
 }
 
 fn bundle_checksum(world: &mut World) -> u64 {
@@ -218,19 +174,13 @@ fn despawn(setup: Setup) -> Box<dyn Contestant> {
     prepared_contestant(
         (World::default(), Vec::new()),
         move |(world, handles)| *handles = world.extend((0..setup.entities).map(bundle)).to_vec(),
-        |(world, handles)| {
-            handles
-                .iter()
-                .for_each(|&entity| assert!(world.remove(entity)))
-        },
+        |(world, handles)| handles.iter().for_each(|&entity| assert!(world.remove(entity))),
         |(world, handles)| (bundle_checksum(world), handles.len() as u64).digest(),
     )
 }
 
 fn indexed(world: &mut World, setup: Setup) -> Vec<Entity> {
-    world
-        .extend((0..setup.entities as u32).map(|index| (Index(index),)))
-        .to_vec()
+    world.extend((0..setup.entities as u32).map(|index| (Index(index),))).to_vec()
 }
 
 fn add_remove(setup: Setup) -> Box<dyn Contestant> {
@@ -239,19 +189,12 @@ fn add_remove(setup: Setup) -> Box<dyn Contestant> {
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
-            handles
-                .iter()
-                .for_each(|&entity| world.entry(entity).unwrap().add_component(Data(1.0)));
-            handles
-                .iter()
-                .for_each(|&entity| world.entry(entity).unwrap().remove_component::<Data>());
+            handles.iter().for_each(|&entity| world.entry(entity).unwrap().add_component(Data(1.0)));
+            handles.iter().for_each(|&entity| world.entry(entity).unwrap().remove_component::<Data>());
             *removed += handles.len() as u64;
         },
         |(world, removed)| {
-            (
-                checksum(<&Index>::query().iter(world).map(|index| index.0)),
-                *removed,
-            )
+            (checksum(<&Index>::query().iter(world).map(|index| index.0)), *removed)
                 .digest()
                 .wrapping_add(data_checksum(world))
         },
@@ -268,16 +211,7 @@ fn get(setup: Setup) -> Box<dyn Contestant> {
             lookups.sum += lookups
                 .list
                 .iter()
-                .map(|&entity| {
-                    u64::from(
-                        world
-                            .entry_ref(entity)
-                            .unwrap()
-                            .get_component::<Index>()
-                            .unwrap()
-                            .0,
-                    )
-                })
+                .map(|&entity| u64::from(world.entry_ref(entity).unwrap().get_component::<Index>().unwrap().0))
                 .sum::<u64>()
         },
         |lookups| lookups.sum,

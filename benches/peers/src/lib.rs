@@ -70,17 +70,11 @@ pub fn entries(job: Job) -> Vec<Entry> {
 
 /// A rayon pool for the contestants that use one.
 fn pool(threads: usize) -> rayon::ThreadPool {
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()
-        .expect("threads can be started")
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can be started")
 }
 
 #[cfg(feature = "enabled")]
-fn peer(
-    name: &'static str,
-    build: impl Fn(bench_kit::Setup) -> Box<dyn bench_kit::Contestant> + 'static,
-) -> Entry {
+fn peer(name: &'static str, build: impl Fn(bench_kit::Setup) -> Box<dyn bench_kit::Contestant> + 'static) -> Entry {
     Entry::new(bench_kit::Role::Peer, name, build)
 }
 

@@ -1,10 +1,14 @@
-use bench_kit::jobs::fragmented;
-use bench_kit::{Target, Workload};
+use bench_kit::jobs::{SCHEDULE_SYSTEMS, checksum, fragmented, integrate};
+use bench_kit::{Contestant, Setup, Target, Workload};
 use bench_peers::{Job, entries};
+use ecs::prelude::*;
+
+use crate::support::{Data, Position3, Velocity3, builder, populated, ticking};
 
 pub(super) fn workloads() -> Vec<Workload> {
     let integrate = |name, entities, factor| {
         Workload::new(name, entities)
+            .ours(integration)
             .against(entries(Job::Integrate))
             .target(Target::times_best_peer(factor))
     };
@@ -14,11 +18,39 @@ pub(super) fn workloads() -> Vec<Workload> {
         Workload::new("fragmented", fragmented::MARKERS * 20)
             .archetypes(fragmented::MARKERS)
             .spreadable()
+            .ours(|setup| adding(setup, 1))
             .against(entries(Job::Fragmented))
             .target(Target::NO_SLOWER),
         Workload::new("schedule", 10)
             .threads(2)
+            .ours(|setup| adding(setup, SCHEDULE_SYSTEMS))
             .against(entries(Job::Schedule))
             .target(Target::NO_SLOWER),
     ]
+}
+
+#[system]
+fn advance(position: &mut Position3, velocity: &Velocity3, time: Res<Time>) {
+    position.0.add_scaled(&velocity.0, time.dt());
+}
+
+fn integration(setup: Setup) -> Box<dyn Contestant> {
+    let (world, _) = populated(setup, |index| {
+        let (position, velocity) = integrate::body(index);
+        (Position3(position), Velocity3(velocity))
+    });
+    ticking(world, builder(setup).add(advance), |world| {
+        checksum(world.query::<&Position3>().iter().map(|position| position.0))
+    })
+}
+
+#[system]
+fn add_one(data: &mut Data) {
+    data.0 += 1.0;
+}
+
+fn adding(setup: Setup, systems: usize) -> Box<dyn Contestant> {
+    let (world, _) = populated(setup, |index| Data(index as f32));
+    let builder = (0..systems).fold(builder(setup), |builder, _| builder.add(add_one));
+    ticking(world, builder, |world| checksum(world.query::<&Data>().iter().map(|data| data.0)))
 }

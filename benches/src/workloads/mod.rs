@@ -11,12 +11,7 @@ use bench_kit::Workload;
 
 /// Every workload, in the order of the table. Nothing is set up until it is measured.
 pub fn all() -> Vec<Workload> {
-    let families = [
-        particles::workloads,
-        iteration::workloads,
-        changes::workloads,
-        relations::workloads,
-        structure::workloads,
-    ];
+    let families =
+        [particles::workloads, iteration::workloads, changes::workloads, relations::workloads, structure::workloads];
     families.into_iter().flat_map(|family| family()).collect()
 }

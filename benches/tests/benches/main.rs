@@ -10,10 +10,7 @@ fn all_contestants_compute_the_same_checksum() {
 }
 
 fn bench(arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_bench"))
-        .args(arguments)
-        .output()
-        .unwrap()
+    Command::new(env!("CARGO_BIN_EXE_bench")).args(arguments).output().unwrap()
 }
 
 #[test]
@@ -21,24 +18,13 @@ fn a_filter_picks_the_rows_of_the_table() {
     let output = bench(&["fragmented", "--budget", "0"]);
     assert!(output.status.success());
     let table = String::from_utf8(output.stdout).unwrap();
-    let rows: Vec<_> = table
-        .lines()
-        .filter(|line| line.starts_with("| `"))
-        .collect();
-    assert!(
-        matches!(rows[..], [row] if row.starts_with("| `fragmented`")),
-        "{table}"
-    );
+    let rows: Vec<_> = table.lines().filter(|line| line.starts_with("| `")).collect();
+    assert!(matches!(rows[..], [row] if row.starts_with("| `fragmented`")), "{table}");
 }
 
 #[test]
 fn bad_arguments_are_refused_by_name() {
-    for arguments in [
-        &["fragmentde"][..],
-        &["--simd", "avx3"],
-        &["--budget", "-1"],
-        &["--fast"],
-    ] {
+    for arguments in [&["fragmentde"][..], &["--simd", "avx3"], &["--budget", "-1"], &["--fast"]] {
         let output = bench(arguments);
         assert_eq!(output.status.code(), Some(2));
         let message = String::from_utf8(output.stderr).unwrap();

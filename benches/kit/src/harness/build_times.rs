@@ -23,9 +23,7 @@ struct Library {
 }
 
 pub(super) fn measure(options: &Options) -> Result<Vec<Row>> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../..")
-        .canonicalize()?;
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
     let ours = format!("{{ path = {:?} }}", root.join("ecs"));
     let library = |name, role, dependency: &str, program, has_systems| Library {
         name,
@@ -35,13 +33,7 @@ pub(super) fn measure(options: &Options) -> Result<Vec<Row>> {
         has_systems,
     };
     let libraries = [
-        library(
-            "ecs",
-            Role::Ours,
-            &ours,
-            ecs_program as fn(usize) -> String,
-            true,
-        ),
+        library("ecs", Role::Ours, &ours, ecs_program as fn(usize) -> String, true),
         library("bevy_ecs", Role::Peer, "\"0.20\"", bevy_program, true),
         library("hecs", Role::Peer, "\"0.11\"", hecs_program, false),
     ];
@@ -52,27 +44,16 @@ pub(super) fn measure(options: &Options) -> Result<Vec<Row>> {
         targets: vec![Target::Within(factor, Baseline::Contestant("bevy_ecs"))],
     };
     let (mut cold, mut rebuild) = (row("build/hello", 0.25), row("rebuild/100-systems", 1.5));
-    for library in libraries
-        .iter()
-        .filter(|library| options.admits(library.name))
-    {
+    for library in libraries.iter().filter(|library| options.admits(library.name)) {
         eprintln!("building with {}", library.name);
-        let figure = |value| Figure {
-            role: Some(library.role),
-            name: library.name,
-            value,
-        };
+        let figure = |value| Figure { role: Some(library.role), name: library.name, value };
         let folder = root.join("target/build-times").join(library.name);
         create_crate(&folder, &root, library)?;
-        cold.figures
-            .push(figure(build(&folder, &(library.program)(1))?));
+        cold.figures.push(figure(build(&folder, &(library.program)(1))?));
         if library.has_systems {
             let mut best = f64::INFINITY;
             for edit in 0..REBUILDS {
-                best = best.min(build(
-                    &folder,
-                    &format!("{}// Edit {edit}\n", (library.program)(SYSTEMS)),
-                )?);
+                best = best.min(build(&folder, &format!("{}// Edit {edit}\n", (library.program)(SYSTEMS)))?);
             }
             rebuild.figures.push(figure(best));
         }
@@ -86,9 +67,7 @@ fn create_crate(folder: &Path, root: &Path, library: &Library) -> Result<()> {
         fs::remove_dir_all(folder)?;
     }
     fs::create_dir_all(folder.join("src"))?;
-    let Library {
-        name, dependency, ..
-    } = library;
+    let Library { name, dependency, .. } = library;
     let manifest = format!(
         "[workspace]\n[package]\nname = \"hello\"\nedition = \"2024\"\n[dependencies]\n{name} = {dependency}\n"
     );
@@ -102,19 +81,12 @@ fn create_crate(folder: &Path, root: &Path, library: &Library) -> Result<()> {
 fn build(folder: &Path, program: &str) -> Result<f64> {
     fs::write(folder.join("src/main.rs"), program)?;
     let start = Instant::now();
-    cargo(
-        folder,
-        &["build", "--release", "--offline", "--target-dir", "target"],
-    )?;
+    cargo(folder, &["build", "--release", "--offline", "--target-dir", "target"])?;
     Ok(start.elapsed().as_secs_f64())
 }
 
 fn cargo(folder: &Path, arguments: &[&str]) -> Result<()> {
-    let status = Command::new("cargo")
-        .arg("--quiet")
-        .args(arguments)
-        .current_dir(folder)
-        .status()?;
+    let status = Command::new("cargo").arg("--quiet").args(arguments).current_dir(folder).status()?;
     if !status.success() {
         return Err(format!("`cargo {}` failed in {}", arguments[0], folder.display()).into());
     }
@@ -124,21 +96,13 @@ fn cargo(folder: &Path, arguments: &[&str]) -> Result<()> {
 /// Ten components, and `systems` systems that each write one and read another, all differently.
 /// `define` gets a system's name, its two types and its body.
 fn items(systems: usize, define: fn(&str, &str, &str, &str) -> String) -> String {
-    let components = (0..10).map(|index| {
-        format!(
-            "#[derive(Component, Clone, Copy)] pub struct C{index} {{ pub x: f32, pub y: f32 }}\n"
-        )
-    });
+    let components = (0..10)
+        .map(|index| format!("#[derive(Component, Clone, Copy)] pub struct C{index} {{ pub x: f32, pub y: f32 }}\n"));
     let systems = (0..systems).map(|index| {
         let written = index % 10;
         let read = (written + 1 + index / 10 % 9) % 10;
         let body = format!("a.x += b.x * {index}.5; if a.y > b.y {{ a.y -= b.y; }}");
-        define(
-            &format!("s{index}"),
-            &format!("C{written}"),
-            &format!("C{read}"),
-            &body,
-        )
+        define(&format!("s{index}"), &format!("C{written}"), &format!("C{read}"), &body)
     });
     components.chain(systems).collect()
 }
@@ -146,12 +110,8 @@ fn items(systems: usize, define: fn(&str, &str, &str, &str) -> String) -> String
 const SPAWN: &str = "world.spawn((C0 { x: 0.0, y: 0.0 }, C1 { x: 1.0, y: 1.0 }));";
 
 fn ecs_program(systems: usize) -> String {
-    let items = items(systems, |name, a, b, body| {
-        format!("#[system] fn {name}(a: &mut {a}, b: &{b}) {{ {body} }}\n")
-    });
-    let adds: String = (0..systems)
-        .map(|index| format!(".add(s{index})"))
-        .collect();
+    let items = items(systems, |name, a, b, body| format!("#[system] fn {name}(a: &mut {a}, b: &{b}) {{ {body} }}\n"));
+    let adds: String = (0..systems).map(|index| format!(".add(s{index})")).collect();
     format!(
         "use ecs::prelude::*;\n{items}fn main() {{
     let mut world = World::new();
@@ -164,13 +124,9 @@ fn ecs_program(systems: usize) -> String {
 
 fn bevy_program(systems: usize) -> String {
     let items = items(systems, |name, a, b, body| {
-        format!(
-            "fn {name}(mut query: Query<(&mut {a}, &{b})>) {{ for (mut a, b) in &mut query {{ {body} }} }}\n"
-        )
+        format!("fn {name}(mut query: Query<(&mut {a}, &{b})>) {{ for (mut a, b) in &mut query {{ {body} }} }}\n")
     });
-    let adds: String = (0..systems)
-        .map(|index| format!(".add_systems(s{index})"))
-        .collect();
+    let adds: String = (0..systems).map(|index| format!(".add_systems(s{index})")).collect();
     format!(
         "use bevy_ecs::prelude::*;\n{items}fn main() {{
     let mut world = World::new();

@@ -16,10 +16,8 @@ const STYLE: &str = "text{font:12px system-ui,sans-serif;fill:#1f2328}\
 .ratio{font-size:14px;font-weight:600}.ours{fill:#0969da}.peer{fill:#afb8c1}";
 
 pub(super) fn svg(rows: &[Row], machine: &str) -> Result<String> {
-    let pairs: Vec<_> = rows
-        .iter()
-        .filter_map(|row| Some((row, row.best(Role::Ours)?, row.best(Role::Peer)?)))
-        .collect();
+    let pairs: Vec<_> =
+        rows.iter().filter_map(|row| Some((row, row.best(Role::Ours)?, row.best(Role::Peer)?))).collect();
     if pairs.is_empty() {
         return Err("the chart needs a peer to compare with: build with `--features peers`".into());
     }
@@ -39,31 +37,14 @@ pub(super) fn svg(rows: &[Row], machine: &str) -> Result<String> {
         let top = TOP + index * ROW_HEIGHT;
         let middle = top + 18;
         let ratio = three_digits(peer.value / ours.value);
-        writeln!(
-            svg,
-            r#"<text x="16" y="{middle}">{}</text>"#,
-            escape(row.name)
-        )?;
-        writeln!(
-            svg,
-            r#"<text x="{right}" y="{middle}" class="ratio end">{ratio}×</text>"#
-        )?;
+        writeln!(svg, r#"<text x="16" y="{middle}">{}</text>"#, escape(row.name))?;
+        writeln!(svg, r#"<text x="{right}" y="{middle}" class="ratio end">{ratio}×</text>"#)?;
         for (figure, class, y) in [(ours, "ours", top), (peer, "peer", top + 14)] {
             let length = (LONGEST_BAR * figure.value / ours.value.max(peer.value)).max(1.0);
             let (x, baseline) = (BARS_LEFT + length + 6.0, y + 10);
-            let label = escape(&format!(
-                "{}, {}",
-                row.unit.format(figure.value),
-                figure.name
-            ));
-            writeln!(
-                svg,
-                r#"<rect x="{BARS_LEFT}" y="{y}" width="{length:.1}" height="12" class="{class}"/>"#
-            )?;
-            writeln!(
-                svg,
-                r#"<text x="{x:.1}" y="{baseline}" class="note">{label}</text>"#
-            )?;
+            let label = escape(&format!("{}, {}", row.unit.format(figure.value), figure.name));
+            writeln!(svg, r#"<rect x="{BARS_LEFT}" y="{y}" width="{length:.1}" height="12" class="{class}"/>"#)?;
+            writeln!(svg, r#"<text x="{x:.1}" y="{baseline}" class="note">{label}</text>"#)?;
         }
     }
     Ok(svg + "</svg>\n")

@@ -11,11 +11,7 @@ pub(super) fn in_child(workload: &Workload, entry: &Entry) -> Result<f64> {
         .stderr(Stdio::inherit())
         .output()?;
     if !output.status.success() {
-        return Err(format!(
-            "measuring the memory of {} ended with {}",
-            entry.name, output.status
-        )
-        .into());
+        return Err(format!("measuring the memory of {} ended with {}", entry.name, output.status).into());
     }
     Ok(String::from_utf8(output.stdout)?.trim().parse()?)
 }
@@ -28,16 +24,12 @@ pub(super) fn report_own(workloads: &[Workload], names: &[String]) -> Result<()>
         .find(|(workload, entry)| names == [workload.name, entry.name])
         .ok_or("`resident` takes the names of a workload and of a contestant")?;
     let resident = || {
-        let stats =
-            memory_stats::memory_stats().ok_or("this system does not report resident memory");
+        let stats = memory_stats::memory_stats().ok_or("this system does not report resident memory");
         stats.map(|stats| stats.physical_mem as f64)
     };
     let before = resident()?;
     let mut contestant = (entry.build)(workload.setup);
     contestant.time(1);
-    println!(
-        "{}",
-        (resident()? - before) / workload.setup.entities as f64
-    );
+    println!("{}", (resident()? - before) / workload.setup.entities as f64);
     Ok(())
 }

@@ -59,27 +59,15 @@ fn run(mut workloads: Vec<Workload>) -> Result<bool> {
 fn select<'a>(workloads: &'a [Workload], options: &Options) -> Result<Vec<&'a Workload>> {
     let matches = |filter: &String, name: &str| {
         let exact = workloads.iter().any(|workload| workload.name == filter);
-        if exact {
-            name == filter
-        } else {
-            name.contains(filter)
-        }
+        if exact { name == filter } else { name.contains(filter) }
     };
     for filter in &options.filters {
-        if !workloads
-            .iter()
-            .any(|workload| matches(filter, workload.name))
-        {
+        if !workloads.iter().any(|workload| matches(filter, workload.name)) {
             return Err(format!("no workload matches `{filter}`; `list` shows them all").into());
         }
     }
-    let wanted = |name| {
-        options.filters.is_empty() || options.filters.iter().any(|filter| matches(filter, name))
-    };
-    Ok(workloads
-        .iter()
-        .filter(|workload| wanted(workload.name))
-        .collect())
+    let wanted = |name| options.filters.is_empty() || options.filters.iter().any(|filter| matches(filter, name));
+    Ok(workloads.iter().filter(|workload| wanted(workload.name)).collect())
 }
 
 fn compare(workloads: &[Workload], options: &Options) -> Result<bool> {
@@ -93,31 +81,15 @@ fn compare(workloads: &[Workload], options: &Options) -> Result<bool> {
     report(&rows, options)
 }
 
-fn measure(
-    workload: &Workload,
-    all: &[Workload],
-    share: Duration,
-    options: &Options,
-) -> Result<Row> {
-    let entries: Vec<_> = workload
-        .entries
-        .iter()
-        .filter(|entry| entry.role == Role::Ours || options.admits(entry.name))
-        .collect();
-    let mut labels: Vec<_> = entries
-        .iter()
-        .map(|entry| (Some(entry.role), entry.name))
-        .collect();
+fn measure(workload: &Workload, all: &[Workload], share: Duration, options: &Options) -> Result<Row> {
+    let entries: Vec<_> =
+        workload.entries.iter().filter(|entry| entry.role == Role::Ours || options.admits(entry.name)).collect();
+    let mut labels: Vec<_> = entries.iter().map(|entry| (Some(entry.role), entry.name)).collect();
     let (unit, values) = if workload.cost == Cost::Memory {
-        let bytes = entries
-            .iter()
-            .map(|entry| memory::in_child(workload, entry));
+        let bytes = entries.iter().map(|entry| memory::in_child(workload, entry));
         (Unit::Bytes, bytes.collect::<Result<_>>()?)
     } else {
-        let mut runners: Vec<_> = entries
-            .iter()
-            .map(|entry| Runner::new(workload, entry))
-            .collect();
+        let mut runners: Vec<_> = entries.iter().map(|entry| Runner::new(workload, entry)).collect();
         race::agree(workload, &mut runners)?;
         // A workload that a target names joins this race, since figures drift between races.
         for target in workload.targets() {
@@ -132,16 +104,8 @@ fn measure(
         }
         (Unit::Seconds, race::minima(&mut runners, share))
     };
-    let figures = labels
-        .into_iter()
-        .zip(values)
-        .map(|((role, name), value)| Figure { role, name, value });
-    Ok(Row {
-        name: workload.name,
-        unit,
-        figures: figures.collect(),
-        targets: workload.targets().collect(),
-    })
+    let figures = labels.into_iter().zip(values).map(|((role, name), value)| Figure { role, name, value });
+    Ok(Row { name: workload.name, unit, figures: figures.collect(), targets: workload.targets().collect() })
 }
 
 fn report(rows: &[Row], options: &Options) -> Result<bool> {
@@ -156,9 +120,7 @@ fn report(rows: &[Row], options: &Options) -> Result<bool> {
 
 fn machine(simd: Simd) -> String {
     let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = info
-        .lines()
-        .find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
     let cpu = model.map_or(std::env::consts::ARCH, |(_, name)| name);
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let level = match simd {
@@ -166,10 +128,6 @@ fn machine(simd: Simd) -> String {
         Simd::Avx2 => "AVX2",
         Simd::Avx512 => "AVX-512",
     };
-    let build = if cfg!(debug_assertions) {
-        ", UNOPTIMISED BUILD"
-    } else {
-        ""
-    };
+    let build = if cfg!(debug_assertions) { ", UNOPTIMISED BUILD" } else { "" };
     format!("{cpu}, {cores} cores, {level}{build}")
 }

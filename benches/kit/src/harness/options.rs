@@ -65,9 +65,7 @@ impl Options {
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("budget") => options.budget = parser.value()?.parse_with(seconds)?,
-                Long("simd") => {
-                    options.simd = parser.value()?.parse_with(level)?.min(Simd::detect())
-                }
+                Long("simd") => options.simd = parser.value()?.parse_with(level)?.min(Simd::detect()),
                 Long("only") => options.only.push(parser.value()?.string()?),
                 Long("all") => options.all = true,
                 Long("chart") => options.chart = Some(parser.value()?.into()),
@@ -98,10 +96,7 @@ impl Options {
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
-    let seconds = text
-        .parse()
-        .ok()
-        .and_then(|number| Duration::try_from_secs_f64(number).ok());
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
     seconds.ok_or("expected a number of seconds")
 }
 

@@ -28,13 +28,7 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn with_setup(workload: &'a Workload, entry: &'a Entry, setup: Setup) -> Self {
-        Self {
-            workload,
-            entry,
-            setup,
-            contestant: (entry.build)(setup),
-            age: 0,
-        }
+        Self { workload, entry, setup, contestant: (entry.build)(setup), age: 0 }
     }
 
     /// How long `steps` steps take.
@@ -90,11 +84,7 @@ pub(super) fn agree(workload: &Workload, runners: &mut [Runner]) -> Result<()> {
     if checksums.windows(2).all(|pair| pair[0].1 == pair[1].1) {
         return Ok(());
     }
-    Err(format!(
-        "the contestants of `{}` disagree: {checksums:x?}",
-        workload.name
-    )
-    .into())
+    Err(format!("the contestants of `{}` disagree: {checksums:x?}", workload.name).into())
 }
 
 /// Fails unless all contestants of `workload` compute the same checksum.
@@ -123,28 +113,14 @@ mod tests {
 
     #[test]
     fn a_contestant_that_computes_something_else_is_named() {
-        let workload = Workload::new("add", 1)
-            .ours(adding(1))
-            .with(Role::Peer, "other", adding(2));
-        assert!(
-            verify(&workload)
-                .unwrap_err()
-                .to_string()
-                .contains("(\"other\", 6)")
-        );
+        let workload = Workload::new("add", 1).ours(adding(1)).with(Role::Peer, "other", adding(2));
+        assert!(verify(&workload).unwrap_err().to_string().contains("(\"other\", 6)"));
     }
 
     #[test]
     fn a_checksum_that_never_moves_is_refused() {
-        let workload = Workload::new("add", 1)
-            .ours(adding(0))
-            .with(Role::Peer, "other", adding(0));
-        assert!(
-            verify(&workload)
-                .unwrap_err()
-                .to_string()
-                .contains("ignores the steps")
-        );
+        let workload = Workload::new("add", 1).ours(adding(0)).with(Role::Peer, "other", adding(0));
+        assert!(verify(&workload).unwrap_err().to_string().contains("ignores the steps"));
     }
 
     #[test]

@@ -20,32 +20,19 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
         };
         eprintln!("scaling {}", workload.name);
         let variants = variants(workload);
-        let setups: Vec<_> = [workload.setup]
-            .into_iter()
-            .chain(variants.iter().map(|(_, setup)| *setup))
-            .collect();
+        let setups: Vec<_> = [workload.setup].into_iter().chain(variants.iter().map(|(_, setup)| *setup)).collect();
         let mut lanes: Vec<_> = setups.iter().map(|&setup| (ours, setup)).collect();
         // A larger world falls out of the caches whoever runs it; the hand-written loop shows by how much.
         if let Some(limit) = workload.first(Role::Limit) {
             lanes.extend(setups[..2].iter().map(|&setup| (limit, setup)));
         }
-        let mut runners: Vec<_> = lanes
-            .iter()
-            .map(|&(entry, setup)| Runner::with_setup(workload, entry, setup))
-            .collect();
+        let mut runners: Vec<_> =
+            lanes.iter().map(|&(entry, setup)| Runner::with_setup(workload, entry, setup)).collect();
         let units = |setup: Setup| {
-            if workload.cost == Cost::PerEntity {
-                setup.entities as f64
-            } else {
-                1.0
-            }
+            if workload.cost == Cost::PerEntity { setup.entities as f64 } else { 1.0 }
         };
         let minima = race::minima(&mut runners, share);
-        let costs: Vec<_> = minima
-            .iter()
-            .zip(&lanes)
-            .map(|(time, lane)| time / units(lane.1))
-            .collect();
+        let costs: Vec<_> = minima.iter().zip(&lanes).map(|(time, lane)| time / units(lane.1)).collect();
         let (costs, hand_costs) = costs.split_at(setups.len());
         for (index, (change, _)) in variants.iter().enumerate() {
             let growth = costs[index + 1] / costs[0];
@@ -58,12 +45,7 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
             rows.push(vec![
                 format!("`{}`", workload.name),
                 change.to_string(),
-                if workload.cost == Cost::PerEntity {
-                    "entity"
-                } else {
-                    "step"
-                }
-                .to_owned(),
+                if workload.cost == Cost::PerEntity { "entity" } else { "step" }.to_owned(),
                 Unit::Seconds.format(costs[0]),
                 Unit::Seconds.format(costs[index + 1]),
                 format!("{growth:.2}×"),
@@ -72,14 +54,8 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
             ]);
         }
     }
-    let header = [
-        "Workload", "Change", "Cost per", "Before", "After", "Growth", "By hand", "Flat",
-    ];
-    println!(
-        "{}\n\n{}",
-        super::machine(options.simd),
-        table::grid(&header, rows)
-    );
+    let header = ["Workload", "Change", "Cost per", "Before", "After", "Growth", "By hand", "Flat"];
+    println!("{}\n\n{}", super::machine(options.simd), table::grid(&header, rows));
     println!("Flat: grew at most {TOLERANCE}×, beyond what the hand-written loop grew.");
     all_flat
 }
@@ -88,20 +64,8 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
 fn variants(workload: &Workload) -> Vec<(&'static str, Setup)> {
     let base = workload.setup;
     let mut variants = vec![
-        (
-            "10× the entities",
-            Setup {
-                entities: base.entities * 10,
-                ..base
-            },
-        ),
-        (
-            "10,000 idle archetypes",
-            Setup {
-                idle_archetypes: MANY_ARCHETYPES,
-                ..base
-            },
-        ),
+        ("10× the entities", Setup { entities: base.entities * 10, ..base }),
+        ("10,000 idle archetypes", Setup { idle_archetypes: MANY_ARCHETYPES, ..base }),
     ];
     if workload.spreadable {
         // A workload that has several archetypes keeps their size.
@@ -109,14 +73,7 @@ fn variants(workload: &Workload) -> Vec<(&'static str, Setup)> {
             1 => base.entities,
             archetypes => base.entities / archetypes * MANY_ARCHETYPES,
         };
-        variants.push((
-            "over 10,000 archetypes",
-            Setup {
-                entities,
-                archetypes: MANY_ARCHETYPES,
-                ..base
-            },
-        ));
+        variants.push(("over 10,000 archetypes", Setup { entities, archetypes: MANY_ARCHETYPES, ..base }));
     }
     variants
 }

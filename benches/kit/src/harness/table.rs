@@ -44,10 +44,7 @@ pub(super) struct Row {
 
 impl Row {
     pub fn best(&self, role: Role) -> Option<&Figure> {
-        let of_role = self
-            .figures
-            .iter()
-            .filter(|figure| figure.role == Some(role));
+        let of_role = self.figures.iter().filter(|figure| figure.role == Some(role));
         of_role.min_by(|a, b| a.value.total_cmp(&b.value))
     }
 
@@ -66,9 +63,7 @@ impl Row {
             return Vec::new();
         };
         let judge = |target: &Target| {
-            let other = target
-                .baseline()
-                .and_then(|baseline| self.baseline(baseline));
+            let other = target.baseline().and_then(|baseline| self.baseline(baseline));
             target.judge(ours.value, other.map(|figure| figure.value))
         };
         self.targets.iter().map(judge).collect()
@@ -91,18 +86,13 @@ impl Row {
     fn cells(&self) -> Vec<String> {
         let (ours, peer) = (self.best(Role::Ours), self.best(Role::Peer));
         let plain = |figure: &Figure| self.unit.format(figure.value);
-        let targets: Vec<_> = self
-            .verdicts()
-            .into_iter()
-            .map(|verdict| verdict.text)
-            .collect();
+        let targets: Vec<_> = self.verdicts().into_iter().map(|verdict| verdict.text).collect();
         let cells = [
             Some(format!("`{}`", self.name)),
             ours.map(plain),
             peer.map(|peer| self.named(peer)),
             self.best(Role::Limit).map(plain),
-            ours.zip(peer)
-                .map(|(ours, peer)| format!("{}×", three_digits(peer.value / ours.value))),
+            ours.zip(peer).map(|(ours, peer)| format!("{}×", three_digits(peer.value / ours.value))),
             Some(targets.join("; ")),
             self.met().map(|met| yes_or_no(met).to_owned()),
         ];
@@ -116,15 +106,7 @@ pub(super) fn yes_or_no(met: bool) -> &'static str {
 
 /// The table, and below it the references, or with `all` every contestant.
 pub(super) fn markdown(rows: &[Row], all: bool) -> String {
-    let header = [
-        "Workload",
-        "ecs",
-        "Best peer",
-        "By hand",
-        "Ratio",
-        "Target",
-        "Met",
-    ];
+    let header = ["Workload", "ecs", "Best peer", "By hand", "Ratio", "Target", "Met"];
     let mut text = grid(&header, rows.iter().map(Row::cells).collect());
     let mut notes = String::new();
     for row in rows {
@@ -132,22 +114,12 @@ pub(super) fn markdown(rows: &[Row], all: bool) -> String {
         let mut figures: Vec<_> = row.figures.iter().filter(listed).collect();
         figures.sort_by(|a, b| a.value.total_cmp(&b.value));
         if !figures.is_empty() {
-            let figures: Vec<_> = figures
-                .into_iter()
-                .map(|figure| row.named(figure))
-                .collect();
+            let figures: Vec<_> = figures.into_iter().map(|figure| row.named(figure)).collect();
             notes += &format!("- `{}`: {}\n", row.name, figures.join("; "));
         }
     }
     if !notes.is_empty() {
-        text += &format!(
-            "\n{}:\n\n{notes}",
-            if all {
-                "All contestants"
-            } else {
-                "For reference"
-            }
-        );
+        text += &format!("\n{}:\n\n{notes}", if all { "All contestants" } else { "For reference" });
     }
     text
 }
@@ -155,20 +127,11 @@ pub(super) fn markdown(rows: &[Row], all: bool) -> String {
 /// A Markdown table that also lines up in a terminal.
 pub(super) fn grid(header: &[&str], mut rows: Vec<Vec<String>>) -> String {
     rows.insert(0, header.iter().map(ToString::to_string).collect());
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     let widths: Vec<_> = (0..header.len()).map(width).collect();
     rows.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
     let line = |row: &Vec<String>| {
-        let cells: Vec<_> = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, &width)| format!("{cell:width$}"))
-            .collect();
+        let cells: Vec<_> = row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}")).collect();
         format!("| {} |\n", cells.join(" | "))
     };
     rows.iter().map(line).collect()
@@ -180,11 +143,7 @@ mod tests {
 
     #[test]
     fn the_fastest_peer_is_the_one_to_beat_and_a_reference_is_not() {
-        let figure = |role, name, value| Figure {
-            role: Some(role),
-            name,
-            value,
-        };
+        let figure = |role, name, value| Figure { role: Some(role), name, value };
         let row = Row {
             name: "job",
             unit: Unit::Seconds,
@@ -196,17 +155,6 @@ mod tests {
             ],
             targets: vec![Target::times_best_peer(3.0)],
         };
-        assert_eq!(
-            row.cells(),
-            [
-                "`job`",
-                "2.00 µs",
-                "5.00 µs, fast",
-                "",
-                "2.50×",
-                "3×",
-                "**no**"
-            ]
-        );
+        assert_eq!(row.cells(), ["`job`", "2.00 µs", "5.00 µs, fast", "", "2.50×", "3×", "**no**"]);
     }
 }

@@ -7,11 +7,7 @@ pub const MARKERS: usize = 26;
 /// else a combination.
 pub fn markers(index: usize, archetypes: usize) -> u32 {
     let archetype = index % archetypes;
-    if archetypes <= MARKERS {
-        1 << archetype
-    } else {
-        archetype as u32 + 1
-    }
+    if archetypes <= MARKERS { 1 << archetype } else { archetype as u32 + 1 }
 }
 
 /// Runs the expression for each bit that is set in the mask, with the named constant as its number.

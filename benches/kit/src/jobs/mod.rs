@@ -49,8 +49,7 @@ impl V3 {
 /// The `index`th random number of `stream`.
 #[inline]
 pub fn hash(index: usize, stream: u64) -> u64 {
-    let mut bits = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        ^ stream.wrapping_mul(0xd1b5_4a32_d192_ed03);
+    let mut bits = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ stream.wrapping_mul(0xd1b5_4a32_d192_ed03);
     bits = (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
     bits = (bits ^ bits >> 32).wrapping_mul(0xd6e8_feb8_6659_fd93);
     bits ^ bits >> 32

@@ -2,22 +2,13 @@
 
 use super::{V2, uniform};
 
-const BOX: V2 = V2 {
-    x: 1920.0,
-    y: 1080.0,
-};
+const BOX: V2 = V2 { x: 1920.0, y: 1080.0 };
 
 /// Position and velocity.
 #[inline]
 pub fn particle(index: usize) -> (V2, V2) {
-    let position = V2 {
-        x: uniform(index, 0, 0.0, BOX.x),
-        y: uniform(index, 1, 0.0, BOX.y),
-    };
-    let velocity = V2 {
-        x: uniform(index, 2, -300.0, 300.0),
-        y: uniform(index, 3, -300.0, 300.0),
-    };
+    let position = V2 { x: uniform(index, 0, 0.0, BOX.x), y: uniform(index, 1, 0.0, BOX.y) };
+    let velocity = V2 { x: uniform(index, 2, -300.0, 300.0), y: uniform(index, 3, -300.0, 300.0) };
     (position, velocity)
 }
 

@@ -33,10 +33,7 @@ pub fn steer(position: &V2, velocity: &mut V2, prey: &V2) -> bool {
     let distance = (dx * dx + dy * dy).sqrt();
     if distance > 0.0 {
         let scale = 0.1 / distance;
-        *velocity = V2 {
-            x: dx * scale,
-            y: dy * scale,
-        };
+        *velocity = V2 { x: dx * scale, y: dy * scale };
     }
     distance < 0.5
 }
@@ -54,15 +51,8 @@ pub struct Herd<H> {
 impl<H: Copy> Herd<H> {
     /// `spawn` gets a slot and a position.
     pub fn new(prey: u32, mut spawn: impl FnMut(u32, V2) -> H) -> Self {
-        let prey = (0..prey)
-            .map(|slot| spawn(slot, pasture(slot, 0)))
-            .collect();
-        Self {
-            prey,
-            tick: 1,
-            caught: Vec::new(),
-            released: 0,
-        }
+        let prey = (0..prey).map(|slot| spawn(slot, pasture(slot, 0))).collect();
+        Self { prey, tick: 1, caught: Vec::new(), released: 0 }
     }
 
     /// The prey that an idle predator picks in this tick.

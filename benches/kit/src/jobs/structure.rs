@@ -12,20 +12,7 @@ pub type Row = ([f32; 16], V3, V3, V3);
 #[inline(always)]
 pub fn row(index: usize) -> Row {
     let x = index as i32 as f32;
-    (
-        [1.0; 16],
-        V3 { x, y: 0.0, z: 0.0 },
-        V3 {
-            x: 0.0,
-            y: 1.0,
-            z: 0.0,
-        },
-        V3 {
-            x: 0.0,
-            y: 0.0,
-            z: 2.0,
-        },
-    )
+    ([1.0; 16], V3 { x, y: 0.0, z: 0.0 }, V3 { x: 0.0, y: 1.0, z: 0.0 }, V3 { x: 0.0, y: 0.0, z: 2.0 })
 }
 
 impl Digest for Row {
@@ -48,20 +35,13 @@ pub struct Lookups<H> {
 impl<H: Copy> Lookups<H> {
     /// `handles` are in the order of spawning.
     pub fn new(handles: Vec<H>) -> Self {
-        Self {
-            handles,
-            draws: 0,
-            list: Vec::new(),
-            sum: 0,
-        }
+        Self { handles, draws: 0, list: Vec::new(), sum: 0 }
     }
 
     /// Replaces the list.
     pub fn draw(&mut self) {
         self.draws += 1;
         self.list.clear();
-        self.list.extend(
-            (0..LOOKUPS).map(|index| self.handles[below(index, self.draws, self.handles.len())]),
-        );
+        self.list.extend((0..LOOKUPS).map(|index| self.handles[below(index, self.draws, self.handles.len())]));
     }
 }

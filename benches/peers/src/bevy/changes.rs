@@ -19,10 +19,7 @@ struct HealthSum(i64);
 struct ManaSum(i64);
 
 fn sum_positions(query: Query<&Position3, Changed<Position3>>, mut sum: ResMut<PositionSum>) {
-    sum.0 += query
-        .iter()
-        .map(|position| position.0.x as i64)
-        .sum::<i64>();
+    sum.0 += query.iter().map(|position| position.0.x as i64).sum::<i64>();
 }
 
 fn sum_health(query: Query<&Health, Changed<Health>>, mut sum: ResMut<HealthSum>) {
@@ -52,9 +49,7 @@ fn write<T: Component<Mutability = Mutable>>(
     change: impl Fn(&mut T),
 ) {
     let mut query = state.query_mut(world);
-    batch
-        .iter()
-        .for_each(|&entity| change(&mut query.get_mut(entity).unwrap()));
+    batch.iter().for_each(|&entity| change(&mut query.get_mut(entity).unwrap()));
 }
 
 pub(super) fn sparse(setup: Setup, order: Order) -> Box<dyn Contestant> {
@@ -78,12 +73,7 @@ pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
     let handles = world.spawn_batch((0..setup.entities).map(|index| {
         let (place, points) = (writes::place(index), writes::points(index));
-        (
-            Position3(place),
-            Velocity3(place),
-            Health(points),
-            Mana(points),
-        )
+        (Position3(place), Velocity3(place), Health(points), Mana(points))
     }));
     let mut batches = Batches::new(handles.collect(), Order::Consecutive);
     let mut schedule = serial((sum_positions, sum_health, sum_mana));
@@ -94,18 +84,13 @@ pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
     contestant(
         world,
         move |world| {
-            write(world, &mut positions, batches.deal(), |position| {
-                position.0.x += 1.0
-            });
+            write(world, &mut positions, batches.deal(), |position| position.0.x += 1.0);
             write(world, &mut health, batches.deal(), |health| health.0 -= 1);
             write(world, &mut mana, batches.deal(), |mana| mana.0 -= 1);
             schedule.run(world);
         },
         |world| {
-            let (positions, health) = (
-                world.resource::<PositionSum>(),
-                world.resource::<HealthSum>(),
-            );
+            let (positions, health) = (world.resource::<PositionSum>(), world.resource::<HealthSum>());
             ((positions.0, health.0), world.resource::<ManaSum>().0).digest()
         },
     )

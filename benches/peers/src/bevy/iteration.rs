@@ -12,30 +12,17 @@ use super::{Data, Position, Position3, Velocity, Velocity3, serial};
 
 fn particle_contestant(setup: Setup, mut schedule: Schedule) -> Box<dyn Contestant> {
     let mut world = World::new();
-    world.spawn_batch(
-        (0..setup.entities)
-            .map(particle)
-            .map(|(p, v)| (Position(p), Velocity(v))),
-    );
+    world.spawn_batch((0..setup.entities).map(particle).map(|(p, v)| (Position(p), Velocity(v))));
     contestant(
         world,
         move |world| schedule.run(world),
-        |world| {
-            checksum(
-                world
-                    .query::<(&Position, &Velocity)>()
-                    .iter(world)
-                    .map(|(p, v)| (p.0, v.0)),
-            )
-        },
+        |world| checksum(world.query::<(&Position, &Velocity)>().iter(world).map(|(p, v)| (p.0, v.0))),
     )
 }
 
 pub(super) fn particles(setup: Setup) -> Box<dyn Contestant> {
     fn step(mut query: Query<(&mut Position, &mut Velocity)>) {
-        query
-            .iter_mut()
-            .for_each(|(mut p, mut v)| all_steps(&mut p.0, &mut v.0, DT));
+        query.iter_mut().for_each(|(mut p, mut v)| all_steps(&mut p.0, &mut v.0, DT));
     }
     particle_contestant(setup, serial(step))
 }
@@ -43,10 +30,7 @@ pub(super) fn particles(setup: Setup) -> Box<dyn Contestant> {
 pub(super) fn particle_slices(setup: Setup) -> Box<dyn Contestant> {
     fn step(mut query: Query<(&mut Position, &mut Velocity)>) {
         for (mut p, mut v) in query.contiguous_iter_mut().unwrap() {
-            let rows = p
-                .bypass_change_detection()
-                .iter_mut()
-                .zip(v.bypass_change_detection());
+            let rows = p.bypass_change_detection().iter_mut().zip(v.bypass_change_detection());
             rows.for_each(|(p, v)| all_steps(&mut p.0, &mut v.0, DT));
         }
     }
@@ -73,32 +57,22 @@ pub(super) fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
     let steps = (
         move |query: Query<(&Position, &mut Velocity)>| {
             each_slice(query, threaded, |(p, mut v)| {
-                p.iter()
-                    .zip(v.bypass_change_detection())
-                    .for_each(|(p, v)| pull(&p.0, &mut v.0, DT));
+                p.iter().zip(v.bypass_change_detection()).for_each(|(p, v)| pull(&p.0, &mut v.0, DT));
             });
         },
         move |query: Query<(&mut Position, &Velocity)>| {
             each_slice(query, threaded, |(mut p, v)| {
-                p.bypass_change_detection()
-                    .iter_mut()
-                    .zip(v)
-                    .for_each(|(p, v)| advance(&mut p.0, &v.0, DT));
+                p.bypass_change_detection().iter_mut().zip(v).for_each(|(p, v)| advance(&mut p.0, &v.0, DT));
             });
         },
         move |query: Query<&mut Velocity>| {
             each_slice(query, threaded, |mut v| {
-                v.bypass_change_detection()
-                    .iter_mut()
-                    .for_each(|v| friction(&mut v.0))
+                v.bypass_change_detection().iter_mut().for_each(|v| friction(&mut v.0))
             });
         },
         move |query: Query<(&mut Position, &mut Velocity)>| {
             each_slice(query, threaded, |(mut p, mut v)| {
-                let rows = p
-                    .bypass_change_detection()
-                    .iter_mut()
-                    .zip(v.bypass_change_detection());
+                let rows = p.bypass_change_detection().iter_mut().zip(v.bypass_change_detection());
                 rows.for_each(|(p, v)| bounce(&mut p.0, &mut v.0));
             });
         },
@@ -108,11 +82,7 @@ pub(super) fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
 
 fn integrate_contestant(setup: Setup, mut schedule: Schedule) -> Box<dyn Contestant> {
     let mut world = World::new();
-    world.spawn_batch(
-        (0..setup.entities)
-            .map(integrate::body)
-            .map(|(p, v)| (Position3(p), Velocity3(v))),
-    );
+    world.spawn_batch((0..setup.entities).map(integrate::body).map(|(p, v)| (Position3(p), Velocity3(v))));
     contestant(
         world,
         move |world| schedule.run(world),
@@ -122,9 +92,7 @@ fn integrate_contestant(setup: Setup, mut schedule: Schedule) -> Box<dyn Contest
 
 pub(super) fn integrate(setup: Setup) -> Box<dyn Contestant> {
     fn step(mut query: Query<(&mut Position3, &Velocity3)>) {
-        query
-            .iter_mut()
-            .for_each(|(mut p, v)| p.0.add_scaled(&v.0, DT));
+        query.iter_mut().for_each(|(mut p, v)| p.0.add_scaled(&v.0, DT));
     }
     integrate_contestant(setup, serial(step))
 }
@@ -132,10 +100,7 @@ pub(super) fn integrate(setup: Setup) -> Box<dyn Contestant> {
 pub(super) fn integrate_slices(setup: Setup) -> Box<dyn Contestant> {
     fn step(mut query: Query<(&mut Position3, &Velocity3)>) {
         for (mut p, v) in query.contiguous_iter_mut().unwrap() {
-            p.bypass_change_detection()
-                .iter_mut()
-                .zip(v)
-                .for_each(|(p, v)| p.0.add_scaled(&v.0, DT));
+            p.bypass_change_detection().iter_mut().zip(v).for_each(|(p, v)| p.0.add_scaled(&v.0, DT));
         }
     }
     integrate_contestant(setup, serial(step))
@@ -147,9 +112,7 @@ fn add_one(mut query: Query<&mut Data>) {
 
 fn add_one_to_slices(mut query: Query<&mut Data>) {
     for mut data in query.contiguous_iter_mut().unwrap() {
-        data.bypass_change_detection()
-            .iter_mut()
-            .for_each(|data| data.0 += 1.0);
+        data.bypass_change_detection().iter_mut().for_each(|data| data.0 += 1.0);
     }
 }
 
@@ -163,20 +126,13 @@ fn data_contestant(setup: Setup, step: impl FnMut(&mut World) + 'static) -> Box<
         for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => entity.insert(Marker::<BIT>));
         entity.insert(Data(index as f32));
     }
-    contestant(world, step, |world| {
-        checksum(world.query::<&Data>().iter(world).map(|data| data.0))
-    })
+    contestant(world, step, |world| checksum(world.query::<&Data>().iter(world).map(|data| data.0)))
 }
 
 /// A held query, since a schedule's own cost would show at this size.
-fn fragmented_with(
-    setup: Setup,
-    system: impl Fn(Query<&mut Data>) + 'static,
-) -> Box<dyn Contestant> {
+fn fragmented_with(setup: Setup, system: impl Fn(Query<&mut Data>) + 'static) -> Box<dyn Contestant> {
     let mut state = None;
-    data_contestant(setup, move |world| {
-        system(state.get_or_insert_with(|| world.query()).query_mut(world))
-    })
+    data_contestant(setup, move |world| system(state.get_or_insert_with(|| world.query()).query_mut(world)))
 }
 
 pub(super) fn fragmented(setup: Setup) -> Box<dyn Contestant> {
@@ -187,10 +143,7 @@ pub(super) fn fragmented_slices(setup: Setup) -> Box<dyn Contestant> {
     fragmented_with(setup, add_one_to_slices)
 }
 
-fn schedule_with<M>(
-    setup: Setup,
-    system: impl IntoSystem<(), (), M> + Copy,
-) -> Box<dyn Contestant> {
+fn schedule_with<M>(setup: Setup, system: impl IntoSystem<(), (), M> + Copy) -> Box<dyn Contestant> {
     let mut schedule = serial(system);
     for _ in 1..SCHEDULE_SYSTEMS {
         schedule.add_systems(system);

@@ -17,8 +17,7 @@ crate::components!(#[derive(Component)]);
 
 pub(crate) fn entries(job: Job) -> Vec<Entry> {
     let only = |build: fn(Setup) -> Box<dyn Contestant>| vec![peer("bevy_ecs", build)];
-    let both = |rows: fn(Setup) -> Box<dyn Contestant>,
-                slices: fn(Setup) -> Box<dyn Contestant>| {
+    let both = |rows: fn(Setup) -> Box<dyn Contestant>, slices: fn(Setup) -> Box<dyn Contestant>| {
         vec![peer("bevy_ecs", rows), peer("bevy_ecs slices", slices)]
     };
     match job {
@@ -37,10 +36,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Despawn => only(structure::despawn),
         Job::AddRemove => vec![
             peer("bevy_ecs", structure::add_remove::<Data>),
-            peer(
-                "bevy_ecs sparse set",
-                structure::add_remove::<structure::SparseData>,
-            ),
+            peer("bevy_ecs sparse set", structure::add_remove::<structure::SparseData>),
         ],
         Job::Get => only(structure::get),
     }
@@ -48,8 +44,6 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
 
 fn serial<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
     let mut schedule = Schedule::default();
-    schedule
-        .set_executor(SingleThreadedExecutor::new())
-        .add_systems(systems);
+    schedule.set_executor(SingleThreadedExecutor::new()).add_systems(systems);
     schedule
 }

@@ -14,21 +14,16 @@ pub(super) fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
         sources.iter_mut().for_each(|(force, links)| {
             let force = force.into_inner();
             for &(target, weight) in &links.0 {
-                force
-                    .0
-                    .add_scaled(&positions.get(target).unwrap().0, weight);
+                force.0.add_scaled(&positions.get(target).unwrap().0, weight);
             }
         });
     }
     let mut world = World::new();
-    let bundles =
-        (0..setup.entities).map(|index| (Position3(pair_walk::position(index)), Force::default()));
+    let bundles = (0..setup.entities).map(|index| (Position3(pair_walk::position(index)), Force::default()));
     let handles: Vec<_> = world.spawn_batch(bundles).collect();
     for (index, &source) in handles.iter().enumerate() {
         let links = pair_walk::links(index, handles.len());
-        let links = links
-            .iter()
-            .map(|&(target, weight)| (handles[target], weight));
+        let links = links.iter().map(|&(target, weight)| (handles[target], weight));
         world.entity_mut(source).insert(Links(links.collect()));
     }
     let mut schedule = serial(walk);
@@ -58,20 +53,12 @@ struct HuntedBy(Vec<Entity>);
 struct Prey(Herd<Entity>);
 
 fn advance(mut query: Query<(&mut Position, &Velocity)>) {
-    query
-        .iter_mut()
-        .for_each(|(mut p, v)| particles::advance(&mut p.0, &v.0, DT));
+    query.iter_mut().for_each(|(mut p, v)| particles::advance(&mut p.0, &v.0, DT));
 }
 
-fn pick(
-    idle: Query<(Entity, &Predator), Without<Hunting>>,
-    herd: Res<Prey>,
-    mut commands: Commands,
-) {
+fn pick(idle: Query<(Entity, &Predator), Without<Hunting>>, herd: Res<Prey>, mut commands: Commands) {
     for (entity, predator) in &idle {
-        commands
-            .entity(entity)
-            .insert(Hunting(herd.0.pick(predator.0)));
+        commands.entity(entity).insert(Hunting(herd.0.pick(predator.0)));
     }
 }
 
@@ -89,9 +76,7 @@ fn steer(
 }
 
 fn count_hunters(mut hunted: Query<(&mut Tally, &HuntedBy)>) {
-    hunted
-        .iter_mut()
-        .for_each(|(mut tally, hunters)| tally.0 += hunters.0.len() as u32);
+    hunted.iter_mut().for_each(|(mut tally, hunters)| tally.0 += hunters.0.len() as u32);
 }
 
 fn prey(slot: u32, position: V2) -> impl Bundle {
@@ -113,27 +98,11 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
     let (predator_count, prey_count) = predator_prey::populations(setup.entities);
     let mut world = World::new();
     for id in 0..predator_count {
-        world.spawn((
-            Position(predator_prey::den(id)),
-            Velocity(predator_prey::START_VELOCITY),
-            Predator(id),
-        ));
+        world.spawn((Position(predator_prey::den(id)), Velocity(predator_prey::START_VELOCITY), Predator(id)));
     }
-    let herd = Herd::new(prey_count, |slot, position| {
-        world.spawn(prey(slot, position)).id()
-    });
+    let herd = Herd::new(prey_count, |slot, position| world.spawn(prey(slot, position)).id());
     world.insert_resource(Prey(herd));
-    let mut schedule = serial(
-        (
-            advance,
-            pick,
-            steer,
-            count_hunters,
-            replace_caught,
-            count_released,
-        )
-            .chain(),
-    );
+    let mut schedule = serial((advance, pick, steer, count_hunters, replace_caught, count_released).chain());
     contestant(
         world,
         move |world| {
@@ -141,18 +110,8 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             world.clear_trackers();
         },
         |world| {
-            let predators = checksum(
-                world
-                    .query::<(&Position, &Predator)>()
-                    .iter(world)
-                    .map(|(p, _)| p.0),
-            );
-            let prey = checksum(
-                world
-                    .query::<(&Position, &Tally)>()
-                    .iter(world)
-                    .map(|(p, tally)| (p.0, tally.0)),
-            );
+            let predators = checksum(world.query::<(&Position, &Predator)>().iter(world).map(|(p, _)| p.0));
+            let prey = checksum(world.query::<(&Position, &Tally)>().iter(world).map(|(p, tally)| (p.0, tally.0)));
             ((predators, prey), world.resource::<Prey>().0.released).digest()
         },
     )

@@ -8,12 +8,7 @@ use super::{Index, Position3, Rotation, Transform, Velocity3};
 #[inline(always)]
 fn bundle(index: usize) -> (Transform, Position3, Rotation, Velocity3) {
     let (transform, position, rotation, velocity) = row(index);
-    (
-        Transform(transform),
-        Position3(position),
-        Rotation(rotation),
-        Velocity3(velocity),
-    )
+    (Transform(transform), Position3(position), Rotation(rotation), Velocity3(velocity))
 }
 
 fn bundle_checksum(world: &mut World) -> u64 {
@@ -49,11 +44,7 @@ pub(super) fn despawn(setup: Setup) -> Box<dyn Contestant> {
             world.clear_trackers();
             *handles = world.spawn_batch((0..setup.entities).map(bundle)).collect();
         },
-        |(world, handles)| {
-            handles
-                .iter()
-                .for_each(|&entity| assert!(world.despawn(entity)))
-        },
+        |(world, handles)| handles.iter().for_each(|&entity| assert!(world.despawn(entity))),
         |(world, handles)| (bundle_checksum(world), handles.len() as u64).digest(),
     )
 }
@@ -64,45 +55,28 @@ pub(super) struct SparseData(#[expect(dead_code)] f32);
 
 pub(super) fn add_remove<T: Component + Default>(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
-    let handles: Vec<_> = world
-        .spawn_batch((0..setup.entities as u32).map(Index))
-        .collect();
+    let handles: Vec<_> = world.spawn_batch((0..setup.entities as u32).map(Index)).collect();
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
             world.insert_batch(handles.iter().map(|&entity| (entity, T::default())));
-            *removed += handles
-                .iter()
-                .filter_map(|&entity| world.entity_mut(entity).take::<T>())
-                .count() as u64;
+            *removed += handles.iter().filter_map(|&entity| world.entity_mut(entity).take::<T>()).count() as u64;
             world.clear_trackers();
         },
-        |(world, removed)| {
-            (
-                checksum(world.query::<&Index>().iter(world).map(|index| index.0)),
-                *removed,
-            )
-                .digest()
-        },
+        |(world, removed)| (checksum(world.query::<&Index>().iter(world).map(|index| index.0)), *removed).digest(),
     )
 }
 
 pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
-    let handles = world
-        .spawn_batch((0..setup.entities as u32).map(Index))
-        .collect();
+    let handles = world.spawn_batch((0..setup.entities as u32).map(Index)).collect();
     let mut state = world.query::<&Index>();
     prepared_contestant(
         Lookups::new(handles),
         Lookups::draw,
         move |lookups| {
             let query = state.query(&world);
-            lookups.sum += lookups
-                .list
-                .iter()
-                .map(|&entity| u64::from(query.get(entity).unwrap().0))
-                .sum::<u64>();
+            lookups.sum += lookups.list.iter().map(|&entity| u64::from(query.get(entity).unwrap().0)).sum::<u64>();
         },
         |lookups| lookups.sum,
     )

@@ -10,10 +10,8 @@ use super::{Data, Position, Position3, Velocity, Velocity3, bulk, checksum};
 
 fn particle_world(setup: Setup) -> World {
     let world = World::new();
-    let (positions, velocities): (Vec<_>, Vec<_>) = (0..setup.entities)
-        .map(particle)
-        .map(|(p, v)| (Position(p), Velocity(v)))
-        .collect();
+    let (positions, velocities): (Vec<_>, Vec<_>) =
+        (0..setup.entities).map(particle).map(|(p, v)| (Position(p), Velocity(v))).collect();
     bulk!(world, positions, velocities);
     world
 }
@@ -24,10 +22,7 @@ fn particle_checksum(world: &World) -> u64 {
 
 pub(super) fn particles(setup: Setup) -> Box<dyn Contestant> {
     let world = particle_world(setup);
-    let query = world
-        .query::<(&mut Position, &mut Velocity)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position, &mut Velocity)>().set_cached().build();
     contestant(
         (query, world),
         |(query, _)| query.each(|(p, v)| all_steps(&mut p.0, &mut v.0, DT)),
@@ -41,18 +36,10 @@ fn progress(world: &mut World) {
 
 pub(super) fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
     let world = particle_world(setup);
-    world
-        .system::<(&Position, &mut Velocity)>()
-        .par_each(|(p, v)| pull(&p.0, &mut v.0, DT));
-    world
-        .system::<(&mut Position, &Velocity)>()
-        .par_each(|(p, v)| advance(&mut p.0, &v.0, DT));
-    world
-        .system::<&mut Velocity>()
-        .par_each(|v| friction(&mut v.0));
-    world
-        .system::<(&mut Position, &mut Velocity)>()
-        .par_each(|(p, v)| bounce(&mut p.0, &mut v.0));
+    world.system::<(&Position, &mut Velocity)>().par_each(|(p, v)| pull(&p.0, &mut v.0, DT));
+    world.system::<(&mut Position, &Velocity)>().par_each(|(p, v)| advance(&mut p.0, &v.0, DT));
+    world.system::<&mut Velocity>().par_each(|v| friction(&mut v.0));
+    world.system::<(&mut Position, &mut Velocity)>().par_each(|(p, v)| bounce(&mut p.0, &mut v.0));
     if setup.threads > 1 {
         world.set_threads(setup.threads as i32);
     }
@@ -61,15 +48,10 @@ pub(super) fn particle_steps(setup: Setup) -> Box<dyn Contestant> {
 
 pub(super) fn integrate(setup: Setup) -> Box<dyn Contestant> {
     let world = World::new();
-    let (positions, velocities): (Vec<_>, Vec<_>) = (0..setup.entities)
-        .map(integrate::body)
-        .map(|(p, v)| (Position3(p), Velocity3(v)))
-        .collect();
+    let (positions, velocities): (Vec<_>, Vec<_>) =
+        (0..setup.entities).map(integrate::body).map(|(p, v)| (Position3(p), Velocity3(v))).collect();
     bulk!(world, positions, velocities);
-    let query = world
-        .query::<(&mut Position3, &Velocity3)>()
-        .set_cached()
-        .build();
+    let query = world.query::<(&mut Position3, &Velocity3)>().set_cached().build();
     contestant(
         (query, world),
         |(query, _)| query.each(|(p, v)| p.0.add_scaled(&v.0, DT)),
@@ -101,7 +83,5 @@ pub(super) fn schedule(setup: Setup) -> Box<dyn Contestant> {
     for _ in 0..SCHEDULE_SYSTEMS {
         world.system::<&mut Data>().each(|data| data.0 += 1.0);
     }
-    contestant(world, progress, |world| {
-        checksum::<&Data, _>(world, |data| data.0)
-    })
+    contestant(world, progress, |world| checksum::<&Data, _>(world, |data| data.0))
 }

@@ -22,9 +22,9 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Integrate => only(iteration::integrate),
         Job::Fragmented => only(iteration::fragmented),
         Job::Schedule => only(iteration::schedule),
-        Job::Sparse(order) => vec![Entry::new(Role::Reference, OBSERVERS, move |setup| {
-            structure::sparse(setup, order)
-        })],
+        Job::Sparse(order) => {
+            vec![Entry::new(Role::Reference, OBSERVERS, move |setup| structure::sparse(setup, order))]
+        }
         Job::Realistic => vec![Entry::new(Role::Reference, OBSERVERS, structure::realistic)],
         Job::PairWalk => only(relations::pair_walk),
         Job::PredatorPrey => only(relations::predator_prey),
@@ -33,9 +33,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Despawn => only(structure::despawn),
         Job::AddRemove => vec![
             peer("flecs_ecs", |setup| structure::add_remove(setup, true)),
-            peer("flecs_ecs sparse", |setup| {
-                structure::add_remove(setup, false)
-            }),
+            peer("flecs_ecs sparse", |setup| structure::add_remove(setup, false)),
         ],
         Job::Get => only(structure::get),
     }
@@ -43,9 +41,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
 
 fn checksum<Q: QueryTuple, T: Digest>(world: &World, row: impl Fn(Q::TupleType<'_>) -> T) -> u64 {
     let mut sum = 0_u64;
-    world
-        .new_query::<Q>()
-        .each(|item| sum = sum.wrapping_add(row(item).digest()));
+    world.new_query::<Q>().each(|item| sum = sum.wrapping_add(row(item).digest()));
     sum
 }
 

@@ -14,16 +14,12 @@ struct Links(Vec<(Entity, f32)>);
 
 pub(super) fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
     let world = World::new();
-    let positions: Vec<_> = (0..setup.entities)
-        .map(|index| Position3(pair_walk::position(index)))
-        .collect();
+    let positions: Vec<_> = (0..setup.entities).map(|index| Position3(pair_walk::position(index))).collect();
     let forces = vec![Force::default(); setup.entities];
     let handles = bulk!(world, positions, forces);
     for (index, &source) in handles.iter().enumerate() {
         let links = pair_walk::links(index, handles.len());
-        let links = links
-            .iter()
-            .map(|&(target, weight)| (handles[target], weight));
+        let links = links.iter().map(|&(target, weight)| (handles[target], weight));
         world.entity_from_id(source).set(Links(links.collect()));
     }
     let query = world.query::<(&mut Force, &Links)>().set_cached().build();
@@ -32,10 +28,7 @@ pub(super) fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
         |(query, world)| {
             query.each(|(force, links)| {
                 for &(target, weight) in &links.0 {
-                    force.0.add_scaled(
-                        &world.entity_from_id(target).cloned::<&Position3>().0,
-                        weight,
-                    );
+                    force.0.add_scaled(&world.entity_from_id(target).cloned::<&Position3>().0, weight);
                 }
             });
         },
@@ -56,13 +49,8 @@ struct Prey {
 struct Hunting;
 
 pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
-    let spawn_prey = |world: &World, slot, position| {
-        world
-            .entity()
-            .set(Position(position))
-            .set(Prey { slot, tally: 0 })
-            .id()
-    };
+    let spawn_prey =
+        |world: &World, slot, position| world.entity().set(Position(position)).set(Prey { slot, tally: 0 }).id();
     let (predator_count, prey_count) = predator_prey::populations(setup.entities);
     let world = World::new();
     for id in 0..predator_count {
@@ -72,30 +60,14 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             .set(Velocity(predator_prey::START_VELOCITY))
             .set(Predator(id));
     }
-    let herd = Herd::new(prey_count, |slot, position| {
-        spawn_prey(&world, slot, position)
-    });
+    let herd = Herd::new(prey_count, |slot, position| spawn_prey(&world, slot, position));
     let any_hunt = (world.component::<Hunting>().id(), flecs::Wildcard::ID);
     let released = Rc::new(Cell::new(0_u64));
     let counter = Rc::clone(&released);
-    world
-        .observer::<flecs::OnRemove, ()>()
-        .with(any_hunt)
-        .each(move |()| counter.set(counter.get() + 1));
-    let moving = world
-        .query::<(&mut Position, &Velocity)>()
-        .set_cached()
-        .build();
-    let idle = world
-        .query::<&Predator>()
-        .without(any_hunt)
-        .set_cached()
-        .build();
-    let hunters = world
-        .query::<(&Position, &mut Velocity)>()
-        .with(any_hunt)
-        .set_cached()
-        .build();
+    world.observer::<flecs::OnRemove, ()>().with(any_hunt).each(move |()| counter.set(counter.get() + 1));
+    let moving = world.query::<(&mut Position, &Velocity)>().set_cached().build();
+    let idle = world.query::<&Predator>().without(any_hunt).set_cached().build();
+    let hunters = world.query::<(&Position, &mut Velocity)>().with(any_hunt).set_cached().build();
     contestant(
         (moving, idle, hunters, herd, world),
         move |(moving, idle, hunters, herd, world)| {
@@ -106,15 +78,12 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
                 });
             });
             hunters.each_iter(|table, _, (p, v)| {
-                table
-                    .pair(2)
-                    .second_id()
-                    .get::<(&Position, &mut Prey)>(|(target, prey)| {
-                        prey.tally += 1;
-                        if predator_prey::steer(&p.0, &mut v.0, &target.0) {
-                            herd.caught.push(prey.slot);
-                        }
-                    });
+                table.pair(2).second_id().get::<(&Position, &mut Prey)>(|(target, prey)| {
+                    prey.tally += 1;
+                    if predator_prey::steer(&p.0, &mut v.0, &target.0) {
+                        herd.caught.push(prey.slot);
+                    }
+                });
             });
             herd.replace_caught(|caught, slot, position| {
                 world.entity_from_id(caught).destruct();

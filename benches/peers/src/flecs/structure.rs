@@ -19,9 +19,7 @@ macro_rules! observed_sum {
     ($world:expr, $type:ty, |$value:ident| $read:expr) => {{
         let sum = Rc::new(Cell::new(0_i64));
         let shared = Rc::clone(&sum);
-        $world
-            .observer::<flecs::OnSet, &$type>()
-            .each(move |$value| shared.set(shared.get() + $read));
+        $world.observer::<flecs::OnSet, &$type>().each(move |$value| shared.set(shared.get() + $read));
         sum
     }};
 }
@@ -58,18 +56,14 @@ pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
     let velocities = column(setup, |index| Velocity3(writes::place(index)));
     let health = column(setup, |index| Health(writes::points(index)));
     let mana = column(setup, |index| Mana(writes::points(index)));
-    let mut batches = Batches::new(
-        bulk!(world, positions, velocities, health, mana),
-        Order::Consecutive,
-    );
+    let mut batches = Batches::new(bulk!(world, positions, velocities, health, mana), Order::Consecutive);
     let position_sum = observed_sum!(world, Position3, |position| position.0.x as i64);
     let health_sum = observed_sum!(world, Health, |health| i64::from(health.0));
     let mana_sum = observed_sum!(world, Mana, |mana| i64::from(mana.0));
     contestant(
         world,
         move |world| {
-            write_batch!(world, batches.deal(), Position3, |position| position.0.x +=
-                1.0);
+            write_batch!(world, batches.deal(), Position3, |position| position.0.x += 1.0);
             write_batch!(world, batches.deal(), Health, |health| health.0 -= 1);
             write_batch!(world, batches.deal(), Mana, |mana| mana.0 -= 1);
         },
@@ -87,9 +81,7 @@ fn fill(world: &World, setup: Setup) -> Vec<Entity> {
 }
 
 fn bundle_checksum(world: &mut World) -> u64 {
-    checksum::<(&Transform, &Position3, &Rotation, &Velocity3), _>(world, |(t, p, r, v)| {
-        (t.0, p.0, r.0, v.0)
-    })
+    checksum::<(&Transform, &Position3, &Rotation, &Velocity3), _>(world, |(t, p, r, v)| (t.0, p.0, r.0, v.0))
 }
 
 fn spawning(step: impl FnMut(&mut World) + 'static) -> Box<dyn Contestant> {
@@ -107,12 +99,7 @@ pub(super) fn spawn_batch(setup: Setup) -> Box<dyn Contestant> {
 pub(super) fn spawn_each(setup: Setup) -> Box<dyn Contestant> {
     spawning(move |world| {
         for (t, p, r, v) in (0..setup.entities).map(row) {
-            world
-                .entity()
-                .set(Transform(t))
-                .set(Position3(p))
-                .set(Rotation(r))
-                .set(Velocity3(v));
+            world.entity().set(Transform(t)).set(Position3(p)).set(Rotation(r)).set(Velocity3(v));
         }
     })
 }
@@ -121,11 +108,7 @@ pub(super) fn despawn(setup: Setup) -> Box<dyn Contestant> {
     prepared_contestant(
         (World::new(), Vec::new()),
         move |(world, handles)| *handles = fill(world, setup),
-        |(world, handles)| {
-            handles
-                .iter()
-                .for_each(|&entity| world.entity_from_id(entity).destruct())
-        },
+        |(world, handles)| handles.iter().for_each(|&entity| world.entity_from_id(entity).destruct()),
         |(world, handles)| (bundle_checksum(world), handles.len() as u64).digest(),
     )
 }
@@ -156,9 +139,7 @@ pub(super) fn add_remove(setup: Setup, fragmenting: bool) -> Box<dyn Contestant>
         },
         |(world, removed)| {
             let left = checksum::<&Data, _>(world, |data| data.0);
-            (checksum::<&Index, _>(world, |index| index.0), *removed)
-                .digest()
-                .wrapping_add(left)
+            (checksum::<&Index, _>(world, |index| index.0), *removed).digest().wrapping_add(left)
         },
     )
 }
@@ -169,8 +150,7 @@ pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
         Lookups::new(indexed(&world, setup)),
         Lookups::draw,
         move |lookups| {
-            let read =
-                |&entity: &Entity| u64::from(world.entity_from_id(entity).cloned::<&Index>().0);
+            let read = |&entity: &Entity| u64::from(world.entity_from_id(entity).cloned::<&Index>().0);
             lookups.sum += lookups.list.iter().map(read).sum::<u64>();
         },
         |lookups| lookups.sum,

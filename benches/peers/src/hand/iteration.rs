@@ -34,17 +34,11 @@ pub(super) fn particles(setup: Setup) -> Box<dyn Contestant> {
         move |(positions, velocities)| match &pool {
             None => step_particles(setup.simd, positions, velocities),
             Some(pool) => pool.install(|| {
-                let tasks = positions
-                    .par_chunks_mut(ROWS_PER_TASK)
-                    .zip(velocities.par_chunks_mut(ROWS_PER_TASK));
-                tasks.for_each(|(positions, velocities)| {
-                    step_particles(setup.simd, positions, velocities)
-                });
+                let tasks = positions.par_chunks_mut(ROWS_PER_TASK).zip(velocities.par_chunks_mut(ROWS_PER_TASK));
+                tasks.for_each(|(positions, velocities)| step_particles(setup.simd, positions, velocities));
             }),
         },
-        |(positions, velocities)| {
-            checksum(positions.iter().copied().zip(velocities.iter().copied()))
-        },
+        |(positions, velocities)| checksum(positions.iter().copied().zip(velocities.iter().copied())),
     )
 }
 
@@ -61,10 +55,7 @@ pub(super) fn integrate(setup: Setup) -> Box<dyn Contestant> {
                 velocities.as_flattened(),
                 #[inline(always)]
                 |positions, velocities| {
-                    positions
-                        .iter_mut()
-                        .zip(velocities)
-                        .for_each(|(position, velocity)| *position += velocity * DT);
+                    positions.iter_mut().zip(velocities).for_each(|(position, velocity)| *position += velocity * DT);
                 },
             );
         },
@@ -73,12 +64,7 @@ pub(super) fn integrate(setup: Setup) -> Box<dyn Contestant> {
 }
 
 pub(super) fn fragmented(setup: Setup) -> Box<dyn Contestant> {
-    let table = |first| {
-        (first..setup.entities)
-            .step_by(setup.archetypes)
-            .map(|index| index as f32)
-            .collect()
-    };
+    let table = |first| (first..setup.entities).step_by(setup.archetypes).map(|index| index as f32).collect();
     let tables: Vec<Vec<f32>> = (0..setup.archetypes).map(table).collect();
     contestant(
         tables,

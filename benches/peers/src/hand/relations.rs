@@ -6,16 +6,11 @@ pub(super) fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
     let count = setup.entities;
     let positions: Vec<V3> = (0..count).map(pair_walk::position).collect();
     let links = (0..count).flat_map(|index| pair_walk::links(index, count));
-    let links: Vec<(u32, f32)> = links
-        .map(|(target, weight)| (target as u32, weight))
-        .collect();
+    let links: Vec<(u32, f32)> = links.map(|(target, weight)| (target as u32, weight)).collect();
     contestant(
         vec![V3::default(); count],
         move |forces| {
-            for (force, links) in forces
-                .iter_mut()
-                .zip(links.as_chunks::<{ pair_walk::DEGREE }>().0)
-            {
+            for (force, links) in forces.iter_mut().zip(links.as_chunks::<{ pair_walk::DEGREE }>().0) {
                 let mut sum = *force;
                 for &(target, weight) in links {
                     sum.add_scaled(&positions[target as usize], weight);
@@ -35,11 +30,8 @@ struct Predator {
 
 pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
     let (predator_count, prey_count) = predator_prey::populations(setup.entities);
-    let predator = |id| Predator {
-        position: predator_prey::den(id),
-        velocity: predator_prey::START_VELOCITY,
-        prey: None,
-    };
+    let predator =
+        |id| Predator { position: predator_prey::den(id), velocity: predator_prey::START_VELOCITY, prey: None };
     let predators: Vec<_> = (0..predator_count).map(predator).collect();
     let mut prey: Vec<(V2, u32)> = Vec::new();
     let herd = Herd::new(prey_count, |slot, position| {
@@ -60,10 +52,7 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             }
             let mut released = 0;
             herd.replace_caught(|_, slot, position| {
-                for predator in predators
-                    .iter_mut()
-                    .filter(|predator| predator.prey == Some(slot))
-                {
+                for predator in predators.iter_mut().filter(|predator| predator.prey == Some(slot)) {
                     predator.prey = None;
                     released += 1;
                 }

@@ -11,39 +11,20 @@ fn indices(setup: Setup) -> Vec<u32> {
 
 /// The batch is its own list of changes.
 #[inline]
-fn write_and_sum<T>(
-    values: &mut [T],
-    batch: &[u32],
-    write: impl Fn(&mut T),
-    read: impl Fn(&T) -> i64,
-) -> i64 {
-    batch
-        .iter()
-        .for_each(|&index| write(&mut values[index as usize]));
-    black_box(batch)
-        .iter()
-        .map(|&index| read(&values[index as usize]))
-        .sum()
+fn write_and_sum<T>(values: &mut [T], batch: &[u32], write: impl Fn(&mut T), read: impl Fn(&T) -> i64) -> i64 {
+    batch.iter().for_each(|&index| write(&mut values[index as usize]));
+    black_box(batch).iter().map(|&index| read(&values[index as usize])).sum()
 }
 
 #[inline]
 fn drain_points(points: &mut [i32], batch: &[u32]) -> i64 {
-    write_and_sum(
-        points,
-        batch,
-        |points| *points -= 1,
-        |&points| points.into(),
-    )
+    write_and_sum(points, batch, |points| *points -= 1, |&points| points.into())
 }
 
 pub(super) fn sparse(setup: Setup, order: Order) -> Box<dyn Contestant> {
     let mut health: Vec<i32> = (0..setup.entities).map(writes::points).collect();
     let mut batches = Batches::new(indices(setup), order);
-    contestant(
-        0,
-        move |sum| *sum += drain_points(&mut health, batches.deal()),
-        |sum| sum.digest(),
-    )
+    contestant(0, move |sum| *sum += drain_points(&mut health, batches.deal()), |sum| sum.digest())
 }
 
 pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
@@ -97,10 +78,7 @@ impl Table {
     fn push(&mut self, index: usize) {
         let (transform, a, b, c) = row(index);
         self.transforms.push(transform);
-        self.vectors
-            .iter_mut()
-            .zip([a, b, c])
-            .for_each(|(column, vector)| column.push(vector));
+        self.vectors.iter_mut().zip([a, b, c]).for_each(|(column, vector)| column.push(vector));
         self.ids.push(index as u32);
         self.rows.push(index as u32);
     }
@@ -124,12 +102,7 @@ impl Table {
 }
 
 pub(super) fn spawn_batch(setup: Setup) -> Box<dyn Contestant> {
-    prepared_contestant(
-        Table::default(),
-        Table::clear,
-        move |table| table.fill(setup.entities),
-        Table::checksum,
-    )
+    prepared_contestant(Table::default(), Table::clear, move |table| table.fill(setup.entities), Table::checksum)
 }
 
 pub(super) fn spawn_each(setup: Setup) -> Box<dyn Contestant> {
@@ -143,9 +116,7 @@ pub(super) fn despawn(setup: Setup) -> Box<dyn Contestant> {
         table.fill(setup.entities);
     };
     let step = move |table: &mut Table| (0..setup.entities).for_each(|id| table.remove(id));
-    prepared_contestant(Table::default(), refill, step, |table| {
-        (table.checksum(), table.rows.len() as u64).digest()
-    })
+    prepared_contestant(Table::default(), refill, step, |table| (table.checksum(), table.rows.len() as u64).digest())
 }
 
 /// An optional column: no row moves.
@@ -155,14 +126,9 @@ pub(super) fn add_remove(setup: Setup) -> Box<dyn Contestant> {
     contestant(
         0_u64,
         move |removed| {
-            handles
-                .iter()
-                .for_each(|&handle| optional[handle as usize] = Some(1.0_f32));
+            handles.iter().for_each(|&handle| optional[handle as usize] = Some(1.0_f32));
             let optional = black_box(&mut optional);
-            *removed += handles
-                .iter()
-                .filter_map(|&handle| optional[handle as usize].take())
-                .count() as u64;
+            *removed += handles.iter().filter_map(|&handle| optional[handle as usize].take()).count() as u64;
         },
         move |removed| (checksum(indices(setup)), *removed).digest(),
     )
@@ -174,11 +140,7 @@ pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
         Lookups::new(indices(setup)),
         Lookups::draw,
         move |lookups| {
-            lookups.sum += lookups
-                .list
-                .iter()
-                .map(|&handle| u64::from(values[handle as usize]))
-                .sum::<u64>()
+            lookups.sum += lookups.list.iter().map(|&handle| u64::from(values[handle as usize])).sum::<u64>()
         },
         |lookups| lookups.sum,
     )
