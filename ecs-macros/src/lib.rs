@@ -1,5 +1,6 @@
 //! The macros of the `ecs` crate, which re-exports them. Depend on that crate, not on this one.
 
+mod columns;
 mod derive;
 mod system;
 
@@ -99,6 +100,14 @@ pub fn derive_bundle(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(SystemSet, attributes(system_set))]
 pub fn derive_system_set(input: TokenStream) -> TokenStream {
     derive_with(input, derive::system_set)
+}
+
+/// Shows a struct's fields to the scripts of `ecs-script`, which re-exports this derive.
+///
+/// `#[columns(skip)]` hides a field. `#[columns(crate = path)]` says where a renamed `ecs-script` is.
+#[proc_macro_derive(Columns, attributes(columns))]
+pub fn derive_columns(input: TokenStream) -> TokenStream {
+    columns::derive(&parse_macro_input!(input)).into()
 }
 
 /// The longest tuple that `ecs` implements its traits for.

@@ -1,0 +1,141 @@
+//! One call of `update`: its entities, and its results while they wait to be written.
+//!
+//! Workers only read the world. What a call wrote is staged here, and reaches the world once every
+//! call of its script has succeeded.
+
+use crate::columns::{AlignedBytes, Comparison, Run, ScalarType};
+use crate::metrics::Tally;
+use crate::program::Program;
+use crate::vm::{Call, Cell, Exchange, Failure, Vm};
+use ecs::World;
+use std::time::Duration;
+
+/// The entities of one call.
+#[derive(Clone, Debug)]
+pub(crate) struct Batch {
+    pub runs: Vec<Run>,
+    pub count: usize,
+    /// A bit for each optional component that they lack.
+    pub absent: u32,
+}
+
+impl Batch {
+    /// Cuts a script's entities into calls of at most `max_count`, each uniform in its optional
+    /// components. `on_missing` hears of each required component that keeps entities out.
+    pub fn cut(
+        world: &World,
+        program: &Program,
+        runs: &[Run],
+        max_count: usize,
+        mut on_missing: impl FnMut(&str, &Run),
+    ) -> Vec<Self> {
+        let mut batches: Vec<Self> = Vec::new();
+        for runs in runs.chunk_by(|a, b| a.archetype == b.archetype) {
+            let absent = match program.absent_from(&runs[0].archetype_in(world)) {
+                Ok(absent) => absent,
+                Err(missing) => {
+                    on_missing(missing, &runs[0]);
+                    continue;
+                }
+            };
+            let mut open = batches.iter().rposition(|batch| batch.absent == absent);
+            for mut run in runs.iter().cloned() {
+                while !run.rows.is_empty() {
+                    let index = open.filter(|&index| batches[index].count < max_count).unwrap_or_else(|| {
+                        batches.push(Self { runs: Vec::new(), count: 0, absent });
+                        batches.len() - 1
+                    });
+                    open = Some(index);
+                    batches[index].take_from(&mut run, max_count);
+                }
+            }
+        }
+        batches
+    }
+
+    /// Moves as many rows from the front of `run` as fit.
+    fn take_from(&mut self, run: &mut Run, max_count: usize) {
+        let taken = run.rows.len().min(max_count - self.count);
+        self.runs.push(Run { archetype: run.archetype, rows: run.rows.start..run.rows.start + taken });
+        self.count += taken;
+        run.rows.start += taken;
+    }
+}
+
+/// What a call wrote. Its buffers are reused from frame to frame.
+#[derive(Default)]
+pub(crate) struct Staged {
+    /// By column; empty for one that has not changed.
+    values: Vec<AlignedBytes>,
+}
+
+impl Staged {
+    /// Runs one call and keeps what it wrote.
+    pub fn run(
+        &mut self,
+        vm: &mut dyn Vm,
+        world: &World,
+        program: &Program,
+        batch: &Batch,
+        call: &Call,
+        tally: &mut Tally,
+    ) -> Result<(), Failure> {
+        self.values.resize_with(program.columns.len(), AlignedBytes::default);
+        vm.call(&program.signature, call, &mut Copier { world, program, batch, staged: self, tally })
+    }
+
+    /// Writes the changed columns to the world.
+    pub fn commit(&self, world: &mut World, program: &Program, batch: &Batch, tally: &mut Tally) {
+        for (column, _) in program.signature.writable() {
+            let values = self.values[column].bytes();
+            if values.is_empty() {
+                tally.skipped += 1;
+            } else {
+                program.columns[column].scatter(world, &batch.runs, values);
+                tally.dirty += values.len();
+            }
+        }
+    }
+
+    pub fn memory(&self) -> usize {
+        self.values.iter().map(|values| values.bytes().len()).sum()
+    }
+}
+
+struct Copier<'a> {
+    world: &'a World,
+    program: &'a Program,
+    batch: &'a Batch,
+    staged: &'a mut Staged,
+    tally: &'a mut Tally,
+}
+
+impl Exchange for Copier<'_> {
+    fn provide(&mut self, column: usize, values: &mut [u8]) {
+        self.program.columns[column].gather(self.world, &self.batch.runs, values);
+        self.tally.copied_in += values.len();
+    }
+
+    fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure> {
+        self.tally.copied_out += values.len();
+        let field = &self.program.columns[column];
+        let kept = match field.compare(self.world, &self.batch.runs, values) {
+            Comparison::Same => &[],
+            Comparison::Changed => values,
+            Comparison::NotFinite(row) => {
+                let value = match field.scalar() {
+                    ScalarType::F32 => bytemuck::cast_slice::<u8, f32>(values)[row].into(),
+                    _ => bytemuck::cast_slice::<u8, f64>(values)[row],
+                };
+                let value = if value.is_nan() { "NaN (not a number)" } else { "an infinite or too large number" };
+                return Err(Failure::Stored(Cell { column, row }, value.to_owned()));
+            }
+        };
+        self.staged.values[column].resize(kept.len()).copy_from_slice(kept);
+        Ok(())
+    }
+
+    fn ran_for(&mut self, time: Duration) {
+        self.tally.run += time;
+    }
+}

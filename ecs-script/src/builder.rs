@@ -1,0 +1,119 @@
+//! Setting scripts up.
+
+use crate::columns::{Exposed, Whole};
+use crate::script::Settings;
+use crate::vm::Budget;
+use crate::{Columns, Scripts, SetupError, vocabulary};
+use ecs::Component;
+use rayon::ThreadPoolBuilder;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+const MAX_WORKERS: usize = 256;
+
+/// Configures [`Scripts`]. Made by [`Scripts::builder`].
+#[must_use]
+pub struct ScriptsBuilder {
+    root: PathBuf,
+    exposed: Vec<Exposed>,
+    workers: usize,
+    time_budget: Duration,
+    memory_budget: usize,
+    max_timeouts: u32,
+    hot_reload: bool,
+}
+
+impl ScriptsBuilder {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        Self {
+            root,
+            exposed: Vec::new(),
+            workers: 0,
+            time_budget: Duration::from_secs(1),
+            memory_budget: 64 << 20,
+            max_timeouts: 5,
+            hot_reload: true,
+        }
+    }
+
+    /// Lets scripts name the component `T` in their queries. Giving it a name of the built-in
+    /// vocabulary, such as `"Position2D"`, replaces that entry.
+    pub fn expose<T: Component + Columns>(mut self, name: &str) -> Self {
+        self.exposed.push(Exposed::new(name, Whole::<T>::new()));
+        self
+    }
+
+    /// Turns the worker pool on, which cuts each script's entities into calls of
+    /// [`POOL_CHUNK_SIZE`](crate::POOL_CHUNK_SIZE). The default, 0, is direct mode: the calling
+    /// thread makes one call for all of them.
+    pub fn workers(mut self, workers: usize) -> Self {
+        self.workers = workers;
+        self
+    }
+
+    /// How long one call of `update`, or a script's top level, may run. The default is 1 s.
+    pub fn time_budget(mut self, time: Duration) -> Self {
+        self.time_budget = time;
+        self
+    }
+
+    /// How many bytes a script may allocate on each worker, beside its columns. The default is 64 MiB.
+    pub fn memory_budget(mut self, bytes: usize) -> Self {
+        self.memory_budget = bytes;
+        self
+    }
+
+    /// Suspends a script, until it is reloaded, once it has run out of time this many times in a
+    /// row. Otherwise an endless loop would cost the time budget every frame. The default is 5.
+    pub fn max_timeouts(mut self, in_a_row: u32) -> Self {
+        self.max_timeouts = in_a_row.max(1);
+        self
+    }
+
+    /// Whether each frame checks the scripts' files for edits. On by default.
+    pub fn hot_reload(mut self, enabled: bool) -> Self {
+        self.hot_reload = enabled;
+        self
+    }
+
+    /// Makes the resource. Scripts load later, when an entity first names them.
+    ///
+    /// # Errors
+    /// If the root is not a folder, a name is exposed twice, or the workers cannot start.
+    pub fn build(self) -> Result<Scripts, SetupError> {
+        let root = self.root.canonicalize().ok().filter(|root| root.is_dir());
+        let root =
+            root.ok_or_else(|| SetupError(format!("the script root {} is not a folder", self.root.display())))?;
+        if self.workers > MAX_WORKERS {
+            return Err(SetupError(format!("{} workers are more than the limit of {MAX_WORKERS}", self.workers)));
+        }
+        // The calling thread is a worker too.
+        let threads = ThreadPoolBuilder::new().thread_name(|index| format!("ecs-script worker {}", index + 1));
+        let pool = (self.workers > 1).then(|| threads.num_threads(self.workers - 1).build()).transpose();
+        let pool = pool.map_err(|error| SetupError(format!("cannot start the script workers: {error}")))?;
+        let settings = Settings {
+            root,
+            catalog: with_vocabulary(self.exposed)?,
+            budget: Arc::new(Budget::new(self.time_budget, self.memory_budget)),
+            workers: self.workers,
+            hot_reload: self.hot_reload,
+            max_timeouts: self.max_timeouts,
+            scene_seed: 0,
+        };
+        Ok(Scripts::new(settings, pool))
+    }
+}
+
+/// The user's components, and those of the vocabulary whose names they leave free.
+fn with_vocabulary(exposed: Vec<Exposed>) -> Result<Vec<Exposed>, SetupError> {
+    let mut catalog = vocabulary::catalog();
+    catalog.retain(|built_in| exposed.iter().all(|own| own.name != built_in.name));
+    for own in exposed {
+        if catalog.iter().any(|other| other.name == own.name) {
+            return Err(SetupError(format!("the name `{}` is exposed twice", own.name)));
+        }
+        catalog.push(own);
+    }
+    Ok(catalog)
+}

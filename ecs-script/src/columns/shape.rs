@@ -1,0 +1,39 @@
+//! How columns nest in the objects that a script sees.
+
+/// A tree whose leaves are columns.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// The column with this index.
+    Column(usize),
+    /// A struct or a vector.
+    Fields(Vec<(String, Shape)>),
+    /// An array or a tuple struct.
+    Items(Vec<Shape>),
+}
+
+impl Shape {
+    /// The same tree, for columns that come after `offset` others.
+    pub(crate) fn shifted(&self, offset: usize) -> Self {
+        match self {
+            Self::Column(index) => Self::Column(index + offset),
+            Self::Fields(fields) => {
+                Self::Fields(fields.iter().map(|(name, field)| (name.clone(), field.shifted(offset))).collect())
+            }
+            Self::Items(items) => Self::Items(items.iter().map(|item| item.shifted(offset)).collect()),
+        }
+    }
+
+    /// Spells the way to a column, as in `.corners[2].x`, where arrays count from `first_index`.
+    pub(crate) fn path_to(&self, column: usize, first_index: usize) -> Option<String> {
+        match self {
+            Self::Column(index) => (*index == column).then(String::new),
+            Self::Fields(fields) => {
+                fields.iter().find_map(|(name, field)| Some(format!(".{name}{}", field.path_to(column, first_index)?)))
+            }
+            Self::Items(items) => items
+                .iter()
+                .zip(first_index..)
+                .find_map(|(item, index)| Some(format!("[{index}]{}", item.path_to(column, first_index)?))),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The component that attaches an entity to a script.
+
+use crate::Lang;
+use crate::columns::{Exposed, Shape, Whole, field};
+use ecs::Component;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+/// Hands an entity to a script, and holds the script's state for it. In scenes, `batch_script`.
+///
+/// ```
+/// use ecs_script::{BatchScript, Lang};
+///
+/// let script = BatchScript::new("turret.lua").with_state("cooldown", 2.5);
+/// assert_eq!(script.lang(), Lang::Lua);
+/// assert_eq!(script.state("cooldown"), Some(2.5));
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Written", into = "Written")]
+pub struct BatchScript {
+    pub(crate) binding: Arc<Binding>,
+    /// One for each of the binding's fields.
+    values: Box<[f32]>,
+}
+
+/// What the entities of one script have in common. Once they have run they share one copy, so
+/// that grouping them compares pointers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Binding {
+    pub path: String,
+    pub lang: Lang,
+    /// The names of the state, sorted.
+    pub fields: Vec<String>,
+}
+
+impl BatchScript {
+    /// The script at `path` under the script root, in the language of [`Lang::from_path`].
+    pub fn new(path: impl Into<String>) -> Self {
+        Written { path: path.into(), lang: None, state: State::default() }.into()
+    }
+
+    /// Sets the language, whatever the extension.
+    #[must_use]
+    pub fn with_lang(mut self, lang: Lang) -> Self {
+        Arc::make_mut(&mut self.binding).lang = lang;
+        self
+    }
+
+    /// Starts a state field at `value` instead of the script's default.
+    #[must_use]
+    pub fn with_state(mut self, field: &str, value: f32) -> Self {
+        self.set_state(field, value);
+        self
+    }
+
+    /// The path, as it was given.
+    pub fn path(&self) -> &str {
+        &self.binding.path
+    }
+
+    /// The language.
+    pub fn lang(&self) -> Lang {
+        self.binding.lang
+    }
+
+    /// A state field. Fields that were never set appear when scripts next run.
+    pub fn state(&self, field: &str) -> Option<f32> {
+        self.position_of(field).ok().map(|index| self.values[index])
+    }
+
+    /// Sets a state field. One that the script does not declare is dropped when scripts next run.
+    pub fn set_state(&mut self, field: &str, value: f32) {
+        match self.position_of(field) {
+            Ok(index) => self.values[index] = value,
+            Err(index) => {
+                Arc::make_mut(&mut self.binding).fields.insert(index, field.to_owned());
+                self.values = [&self.values[..index], &[value], &self.values[index..]].concat().into();
+            }
+        }
+    }
+
+    fn position_of(&self, field: &str) -> Result<usize, usize> {
+        self.binding.fields.binary_search_by(|name| name.as_str().cmp(field))
+    }
+
+    /// Moves to `binding`, keeping state by name. `declared` has the default of every new field.
+    /// Returns whether the set of fields changed.
+    pub(crate) fn rebind(&mut self, binding: Arc<Binding>, declared: &[(String, f32)]) -> bool {
+        let reshaped = binding.fields != self.binding.fields;
+        if reshaped {
+            self.values = declared.iter().map(|(name, default)| self.state(name).unwrap_or(*default)).collect();
+        }
+        self.binding = binding;
+        reshaped
+    }
+
+    /// The state as columns, for entities that are bound to exactly these fields.
+    pub(crate) fn expose_state(declared: &[(String, f32)]) -> Exposed {
+        Exposed::describe::<Self>("state", |columns| {
+            let column = |(index, (name, _)): (usize, &(String, f32))| {
+                let lens = Whole::<Self>::new();
+                (
+                    name.clone(),
+                    field(lens, columns, move |script| &script.values[index], move |script| &mut script.values[index]),
+                )
+            };
+            Shape::Fields(declared.iter().enumerate().map(column).collect())
+        })
+    }
+}
+
+/// The form in scenes and saves.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "BatchScript", deny_unknown_fields, expecting = "a batch script: {\"path\": …}")]
+struct Written {
+    path: String,
+    #[serde(default)]
+    lang: Option<Lang>,
+    #[serde(default)]
+    state: State,
+}
+
+impl From<Written> for BatchScript {
+    fn from(Written { path, lang, state }: Written) -> Self {
+        let lang = lang.unwrap_or_else(|| Lang::from_path(&path));
+        let (fields, values): (Vec<String>, Vec<f32>) = state.0.into_iter().unzip();
+        Self { binding: Arc::new(Binding { path, lang, fields }), values: values.into() }
+    }
+}
+
+impl From<BatchScript> for Written {
+    fn from(BatchScript { binding, values }: BatchScript) -> Self {
+        let state = State(binding.fields.iter().cloned().zip(values).collect());
+        Self { path: binding.path.clone(), lang: Some(binding.lang), state }
+    }
+}
+
+/// A map that refuses a repeated name, where a plain one would keep the last value in silence.
+#[derive(Default)]
+struct State(BTreeMap<String, f32>);
+
+impl Serialize for State {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for State {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for State {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("numbers by field name, such as {\"cooldown\": 0.5}")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((name, value)) = map.next_entry::<String, f32>()? {
+            if self.0.insert(name.clone(), value).is_some() {
+                return Err(A::Error::custom(format!("duplicate state field `{name}`")));
+            }
+        }
+        Ok(self)
+    }
+}

@@ -1,0 +1,249 @@
+-- The half of the host that runs inside Luau. It runs before the libraries are frozen, and holds
+-- on to what it needs in locals, out of the script's reach.
+
+local emit = ...
+
+local type, typeof, select, tostring, error = type, typeof, select, tostring, error
+local getmetatable, setmetatable, ipairs = getmetatable, setmetatable, ipairs
+local create, clone, move, concat, isfrozen = table.create, table.clone, table.move, table.concat, table.isfrozen
+local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
+local writef32, writef64, writeu8 = buffer.writef32, buffer.writef64, buffer.writeu8
+local info, max, randomseed = debug.info, math.max, math.randomseed
+
+local host = { resume = coroutine.resume }
+
+-- Sandbox ------------------------------------------------------------------------------------
+
+-- These reach the disk or the clock, differ between runs, or switch off Luau's fast paths.
+for _, name in { "os", "debug", "require", "loadstring", "getfenv", "setfenv", "collectgarbage", "gcinfo" } do
+	_G[name] = nil
+end
+
+function _G.print(...)
+	local parts = {}
+	for index = 1, select("#", ...) do
+		parts[index] = tostring((select(index, ...)))
+	end
+	emit(concat(parts, " "))
+end
+
+-- The original cannot be interrupted, and moving nils takes no memory.
+function _G.table.move(from, first, last, ...)
+	if last - first >= 2 ^ 24 then
+		error("table.move cannot move more than 16777216 items at once", 2)
+	end
+	return move(from, first, last, ...)
+end
+
+-- The innermost line of the script `path` on the stack of a thread that has failed.
+function host.line_in(thread, path)
+	for level = 0, 100 do
+		local source, line = info(thread, level, "sl")
+		if source == path and line > 0 then
+			return line
+		end
+	end
+	return nil
+end
+
+-- Columns as tables --------------------------------------------------------------------------
+
+local columns, capacities, lengths = {}, {}, {}
+
+-- The table of a column, with nothing past `count`. It is kept from call to call.
+local function table_for(index, count)
+	local column = columns[index]
+	if column == nil or capacities[index] < count or isfrozen(column) or getmetatable(column) ~= nil then
+		-- Spare room keeps a growing population from reallocating every frame. The odd 16 slots
+		-- start neighbouring columns in different cache sets.
+		capacities[index] = (count + count // 8 + 255) // 256 * 256 + 16
+		column = create(capacities[index])
+		columns[index] = column
+	else
+		for row = max(#column, lengths[index]), count + 1, -1 do
+			column[row] = nil
+		end
+	end
+	lengths[index] = count
+	return column
+end
+
+-- The table of a column after a call, safe to index without running the script's code.
+local function plain_table(index, count)
+	local column = columns[index]
+	return if getmetatable(column) == nil then column else move(column, 1, count, 1, {})
+end
+
+-- `fill` copies a buffer into a table. `drain` copies it back, or returns the first row that does
+-- not hold a value of the right type, and the type that it does hold.
+host.fill, host.drain = {}, {}
+
+-- The loops for f32, by far the commonest type, do 16 rows a turn, which is three times as fast.
+-- The two helpers are small enough to be inlined.
+local function fill4(column, row, from, at)
+	column[row] = readf32(from, at)
+	column[row + 1] = readf32(from, at + 4)
+	column[row + 2] = readf32(from, at + 8)
+	column[row + 3] = readf32(from, at + 12)
+end
+
+local function write4(to, at, a, b, c, d)
+	writef32(to, at, a)
+	writef32(to, at + 4, b)
+	writef32(to, at + 8, c)
+	writef32(to, at + 12, d)
+end
+
+function host.fill.f32(index, from: buffer, count: number)
+	local column: { number } = table_for(index, count)
+	local unrolled = count - count % 16
+	for row = 1, unrolled, 16 do
+		local at = row * 4 - 4
+		fill4(column, row, from, at)
+		fill4(column, row + 4, from, at + 16)
+		fill4(column, row + 8, from, at + 32)
+		fill4(column, row + 12, from, at + 48)
+	end
+	for row = unrolled + 1, count do
+		column[row] = readf32(from, row * 4 - 4)
+	end
+end
+
+function host.drain.f32(index, to: buffer, count: number)
+	local column: { number } = plain_table(index, count)
+	local done = 0
+	for row = 1, count - count % 16, 16 do
+		local a, b, c, d = column[row], column[row + 1], column[row + 2], column[row + 3]
+		local e, f, g, h = column[row + 4], column[row + 5], column[row + 6], column[row + 7]
+		local i, j, k, l = column[row + 8], column[row + 9], column[row + 10], column[row + 11]
+		local m, n, o, p = column[row + 12], column[row + 13], column[row + 14], column[row + 15]
+		if
+			type(a) ~= "number" or type(b) ~= "number" or type(c) ~= "number" or type(d) ~= "number"
+			or type(e) ~= "number" or type(f) ~= "number" or type(g) ~= "number" or type(h) ~= "number"
+			or type(i) ~= "number" or type(j) ~= "number" or type(k) ~= "number" or type(l) ~= "number"
+			or type(m) ~= "number" or type(n) ~= "number" or type(o) ~= "number" or type(p) ~= "number"
+		then
+			break
+		end
+		local at = row * 4 - 4
+		write4(to, at, a, b, c, d)
+		write4(to, at + 16, e, f, g, h)
+		write4(to, at + 32, i, j, k, l)
+		write4(to, at + 48, m, n, o, p)
+		done += 16
+	end
+	for row = done + 1, count do
+		local value = column[row]
+		if type(value) ~= "number" then
+			return row, typeof(value)
+		end
+		writef32(to, row * 4 - 4, value)
+	end
+	return nil
+end
+
+function host.fill.f64(index, from: buffer, count: number)
+	local column = table_for(index, count)
+	for row = 1, count do
+		column[row] = readf64(from, row * 8 - 8)
+	end
+end
+
+function host.drain.f64(index, to: buffer, count: number)
+	local column = plain_table(index, count)
+	for row = 1, count do
+		local value = column[row]
+		if type(value) ~= "number" then
+			return row, typeof(value)
+		end
+		writef64(to, row * 8 - 8, value)
+	end
+	return nil
+end
+
+function host.fill.bool(index, from: buffer, count: number)
+	local column = table_for(index, count)
+	for row = 1, count do
+		column[row] = readu8(from, row - 1) ~= 0
+	end
+end
+
+function host.drain.bool(index, to: buffer, count: number)
+	local column = plain_table(index, count)
+	for row = 1, count do
+		local value = column[row]
+		if type(value) ~= "boolean" then
+			return row, typeof(value)
+		end
+		writeu8(to, row - 1, if value then 1 else 0)
+	end
+	return nil
+end
+
+host.columns = columns
+
+-- Tracing: finding the line that stores into one cell -------------------------------------------
+
+local traced_index, traced_row
+
+function host.trace(index, row)
+	traced_index, traced_row = index, row
+	for name, size in { writef32 = 4, writef64 = 8 } do
+		local write = buffer[name]
+		_G.buffer[name] = function(to, at, value)
+			if to == columns[index] and at == (row - 1) * size then
+				host.traced_line = info(2, "l")
+			end
+			write(to, at, value)
+		end
+	end
+end
+
+local function spy_on(column)
+	return setmetatable({}, {
+		__index = column,
+		__newindex = function(_, row, value)
+			if row == traced_row then
+				host.traced_line = info(2, "l")
+			end
+			column[row] = value
+		end,
+		__len = function()
+			return #column
+		end,
+		__iter = function()
+			return ipairs(column)
+		end,
+	})
+end
+
+-- The arguments of `update` -------------------------------------------------------------------
+
+local function instantiate(shape)
+	if type(shape) == "number" then
+		local column = columns[shape]
+		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
+	end
+	local node = clone(shape)
+	for key, child in shape do
+		node[key] = instantiate(child)
+	end
+	return node
+end
+
+-- They are made anew for each call, so that nothing a script does to them lasts.
+function host.arguments(shape, optional, absent, count, dt, frame, seed)
+	local q = instantiate(shape)
+	q.count = count
+	for index, name in optional do
+		if absent // 2 ^ (index - 1) % 2 == 1 then
+			q.read_optional[name] = nil
+		end
+	end
+	randomseed(seed)
+	return { dt = dt, frame = frame }, q
+end
+
+host.seed = randomseed
+
+return host

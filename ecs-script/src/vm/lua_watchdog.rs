@@ -1,0 +1,141 @@
+//! Stops a Luau call at its deadline, at no cost to calls that finish.
+//!
+//! An installed interrupt callback runs on every loop iteration, which doubles the time of a tight
+//! loop. So there is none until the deadline, when a thread installs one that always throws.
+
+use super::lock;
+use mlua::{Lua, ffi};
+use std::ffi::{c_int, c_void};
+use std::io;
+use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+/// Watches the calls of any number of VMs. All must have the same time limit.
+#[derive(Default)]
+pub(super) struct Watchdog {
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// The calls that are running and not yet overdue.
+    watched: Vec<(Instant, InterruptSlot)>,
+    /// The thread waits without a deadline. Otherwise it wakes before any new one, unasked.
+    idle: bool,
+    closed: bool,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// The address of a VM's interrupt callback.
+#[derive(Clone, Copy, PartialEq)]
+struct InterruptSlot(*mut *mut c_void);
+
+// SAFETY: `lua.h` allows the interrupt callback to be set from any thread.
+unsafe impl Send for InterruptSlot {}
+
+impl InterruptSlot {
+    /// # Safety
+    /// The VM must be alive.
+    unsafe fn set(self, callback: *mut c_void) {
+        // SAFETY: the slot is a live, aligned, nullable function pointer.
+        unsafe { AtomicPtr::from_ptr(self.0) }.store(callback, Ordering::Release);
+    }
+}
+
+/// Ends the watch on a call, also when it unwinds, while its VM is still borrowed.
+struct Watch<'a> {
+    shared: &'a Shared,
+    slot: InterruptSlot,
+    overdue: &'a mut bool,
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.shared.state);
+        let before = state.watched.len();
+        state.watched.retain(|(_, slot)| *slot != self.slot);
+        *self.overdue = state.watched.len() == before;
+        // SAFETY: a `Watch` lives only inside `Watchdog::watch`, which borrows the VM.
+        unsafe { self.slot.set(std::ptr::null_mut()) };
+    }
+}
+
+impl Watchdog {
+    /// Runs `call`, which enters `lua`. Also returns whether it ran past `limit`.
+    pub fn watch<R>(&self, lua: &Lua, limit: Duration, call: impl FnOnce() -> R) -> io::Result<(R, bool)> {
+        let slot = lua.exec_raw_lua(|raw| {
+            // SAFETY: the state is alive, and its callbacks stay at one address for as long.
+            InterruptSlot(unsafe { &raw mut (*ffi::lua_callbacks(raw.state())).interrupt }.cast())
+        });
+        let mut state = lock(&self.shared.state);
+        if state.thread.is_none() {
+            let shared = Arc::clone(&self.shared);
+            let builder = thread::Builder::new().name("ecs-script watchdog".to_owned());
+            state.thread = Some(builder.spawn(move || shared.patrol())?);
+        }
+        state.watched.push((Instant::now() + limit, slot));
+        if std::mem::take(&mut state.idle) {
+            self.shared.wake.notify_one();
+        }
+        drop(state);
+
+        let mut overdue = false;
+        let watch = Watch { shared: &self.shared, slot, overdue: &mut overdue };
+        let result = call();
+        drop(watch);
+        Ok((result, overdue))
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        let mut state = lock(&self.shared.state);
+        state.closed = true;
+        let thread = state.thread.take();
+        drop(state);
+        self.shared.wake.notify_one();
+        // The thread has no result, and a panic in it has been printed already.
+        drop(thread.map(JoinHandle::join));
+    }
+}
+
+impl Shared {
+    fn patrol(&self) {
+        let mut state = lock(&self.state);
+        while !state.closed {
+            let now = Instant::now();
+            for (_, slot) in state.watched.extract_if(.., |(deadline, _)| *deadline <= now) {
+                // SAFETY: a slot is listed only while its `Watch` lives, and we hold the list's lock.
+                unsafe { slot.set(throw as *mut c_void) };
+            }
+            let next = state.watched.iter().map(|(deadline, _)| *deadline).min();
+            state.idle = next.is_none();
+            state = match next {
+                Some(next) => self.wake.wait_timeout(state, next - now).unwrap_or_else(PoisonError::into_inner).0,
+                None => self.wake.wait(state).unwrap_or_else(PoisonError::into_inner),
+            };
+        }
+    }
+}
+
+/// Throws at every safepoint, so that a `pcall` cannot keep a script going.
+unsafe extern "C-unwind" fn throw(state: *mut ffi::lua_State, gc_phase: c_int) {
+    // The collector calls the interrupt too, and does not survive an error.
+    if gc_phase < 0 {
+        // SAFETY: Luau passes the running thread at a safepoint, where errors are allowed, and
+        // this frame has nothing to drop.
+        unsafe {
+            ffi::lua_rawcheckstack(state, 1);
+            ffi::lua_pushnil(state);
+            ffi::lua_error(state);
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The VMs, behind one interface that knows columns of bytes and nothing of the world.
+//!
+//! A VM holds one script. That keeps scripts out of each other's globals and prototypes, makes the
+//! memory budget a script's own, and lets a failed VM be thrown away.
+
+#[cfg(feature = "js")]
+mod js;
+#[cfg(feature = "js")]
+mod js_budget;
+#[cfg(feature = "lua")]
+mod lua;
+#[cfg(feature = "lua")]
+mod lua_columns;
+#[cfg(feature = "lua")]
+mod lua_watchdog;
+
+use crate::Lang;
+use crate::columns::{ScalarType, Shape};
+use crate::error::{ErrorKind, Fault};
+use crate::header::Literal;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+/// The limits that all the VMs of one host share.
+pub(crate) struct Budget {
+    time: Duration,
+    memory: usize,
+    #[cfg(feature = "lua")]
+    watchdog: lua_watchdog::Watchdog,
+}
+
+impl Budget {
+    pub fn new(time: Duration, memory: usize) -> Self {
+        Self {
+            // Keeps deadlines representable.
+            time: time.min(Duration::from_secs(u32::MAX.into())),
+            memory,
+            #[cfg(feature = "lua")]
+            watchdog: lua_watchdog::Watchdog::default(),
+        }
+    }
+
+    /// The heap limit of a VM, so that neither its libraries nor its columns count against a
+    /// script. The collectors let garbage pile up in proportion to the live heap, columns
+    /// included, hence the factor.
+    fn heap_limit(&self, column_bytes: usize) -> usize {
+        const LIBRARIES: usize = 1 << 20;
+        self.memory.saturating_add(LIBRARIES + 3 * column_bytes)
+    }
+
+    fn out_of_time(&self) -> Fault {
+        Fault::new(ErrorKind::Timeout, format!("stopped: over the time budget of {:?}", self.time))
+    }
+
+    fn out_of_memory(&self) -> Fault {
+        let mebibytes = self.memory as f64 / f64::from(1 << 20);
+        Fault::new(ErrorKind::Memory, format!("stopped: over the memory budget of {mebibytes:.1} MiB"))
+    }
+}
+
+/// A script's text, with all else that makes two VMs of it start alike.
+pub(crate) struct Source {
+    pub path: String,
+    pub lang: Lang,
+    pub text: String,
+    /// Seeds the random numbers of the top level.
+    pub seed: u64,
+}
+
+/// What a VM needs to know of the columns.
+pub(crate) struct Signature {
+    pub columns: Vec<ColumnSpec>,
+    /// `q`, but for its `count`.
+    pub shape: Shape,
+    /// The names in `q.read_optional`.
+    pub optional: Vec<String>,
+    /// Lua gets `buffer`s instead of tables.
+    pub buffers: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ColumnSpec {
+    pub scalar: ScalarType,
+    pub writable: bool,
+    /// Its component's index in [`Signature::optional`].
+    pub optional: Option<usize>,
+}
+
+impl Signature {
+    /// The columns that `call` has, with their indices.
+    fn present(&self, call: &Call) -> impl Iterator<Item = (usize, ColumnSpec)> {
+        let absent = call.absent;
+        let columns = self.columns.iter().copied().enumerate();
+        columns.filter(move |(_, spec)| spec.optional.is_none_or(|index| absent >> index & 1 == 0))
+    }
+
+    pub fn writable(&self) -> impl Iterator<Item = (usize, ColumnSpec)> {
+        self.columns.iter().copied().enumerate().filter(|(_, spec)| spec.writable)
+    }
+
+    fn row_bytes(&self) -> usize {
+        self.columns.iter().map(|spec| spec.scalar.size()).sum()
+    }
+}
+
+/// The arguments of one call of `update`.
+#[derive(Clone, Copy)]
+pub(crate) struct Call {
+    pub count: usize,
+    /// A bit for each optional component that these entities lack.
+    pub absent: u32,
+    pub dt: f64,
+    pub frame: u64,
+    pub seed: u64,
+}
+
+/// One element of one column, in one call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub column: usize,
+    pub row: usize,
+}
+
+/// Why a call did not finish.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    Fault(Fault),
+    /// The script stored the described value, which the column cannot hold.
+    Stored(Cell, String),
+    /// The script's language cannot hold the described value exactly.
+    Inexact(Cell, String),
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// The host's end of the columns. Both methods get `count` elements, aligned for their type.
+pub(crate) trait Exchange {
+    /// Fills a column before the call.
+    fn provide(&mut self, column: usize, values: &mut [u8]);
+    /// Takes a writable column after the call.
+    fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure>;
+    /// Notes the time that `update` took, whether or not it failed.
+    fn ran_for(&mut self, time: Duration);
+}
+
+/// A loaded script.
+pub(crate) trait Vm: Send {
+    /// Calls `update`. Every call passes the same `signature`.
+    fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure>;
+    /// The bytes that the columns take in the VM, at their peak.
+    fn column_bytes(&self) -> usize;
+    /// The line that last stored into the traced cell, or else the first line of `update`.
+    fn blamed_line(&self) -> Option<u32>;
+}
+
+/// Starts a VM and runs the script's top level in it. Returns the VM and its `system` header.
+///
+/// With `traced`, the VM is slow, and notes which line stores into that cell.
+pub(crate) fn load(
+    source: &Source,
+    budget: &Arc<Budget>,
+    printed: &Printed,
+    traced: Option<Cell>,
+) -> Result<(Box<dyn Vm>, Literal), Fault> {
+    let loaded = match source.lang {
+        #[cfg(feature = "js")]
+        Lang::Js => js::load(source, budget, printed, traced),
+        #[cfg(feature = "lua")]
+        Lang::Lua => lua::load(source, budget, printed, traced),
+        #[cfg(not(all(feature = "js", feature = "lua")))]
+        lang => Err(Fault::load(format!("ecs-script was built without its `{lang}` feature"))),
+    };
+    loaded.map_err(|fault| Fault { kind: ErrorKind::Load, ..fault })
+}
+
+/// What a script has printed since the host last looked, up to a limit.
+#[derive(Clone, Default)]
+pub(crate) struct Printed(Arc<Mutex<Vec<String>>>);
+
+impl Printed {
+    const MAX_LINES: usize = 100;
+
+    fn push(&self, line: &str) {
+        let mut lines = lock(&self.0);
+        if lines.len() < Self::MAX_LINES {
+            lines.push(clip(line));
+        } else if lines.len() == Self::MAX_LINES {
+            lines.push("(the rest of this frame's output is left out)".to_owned());
+        }
+    }
+
+    pub fn take(&self) -> Vec<String> {
+        std::mem::take(&mut lock(&self.0))
+    }
+}
+
+/// Shortens text from a script, so that it cannot fill the host's memory.
+fn clip(text: &str) -> String {
+    match text.char_indices().nth(1000) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// The number at the start of `text`, and what follows it.
+fn split_line_number(text: &str) -> Option<(u32, &str)> {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    Some((text[..text.len() - rest.len()].parse().ok()?, rest))
+}
+
+/// Locks data that is valid at every step, so that a panic elsewhere does not matter.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,156 @@
+//! Components of the user's own, through `#[derive(Columns)]`.
+
+use crate::rig::*;
+use ecs::prelude::*;
+use ecs_script::{BatchScript, Columns, ErrorKind, Lang};
+use glam::{IVec2, Vec2, Vec3A};
+
+#[derive(Component, Columns, Clone, Debug, Default, PartialEq)]
+struct Mixed {
+    double: f64,
+    byte: u8,
+    short: i16,
+    word: u32,
+    flag: bool,
+    r#type: i8,
+    corners: [Vec2; 2],
+    aim: Vec3A,
+    cell: Wrapper<IVec2>,
+    range: Pair,
+    #[columns(skip)]
+    name: String,
+}
+
+#[derive(Columns, Clone, Debug, Default, PartialEq)]
+struct Wrapper<T>(T);
+
+use ecs_script as renamed;
+
+#[derive(Columns, Clone, Debug, Default, PartialEq)]
+#[columns(crate = renamed)]
+struct Pair(u16, f32);
+
+#[derive(Component, Columns, Clone, Debug, PartialEq)]
+struct Ids {
+    from: u64,
+    to: u64,
+}
+
+#[derive(Component, Columns)]
+struct Marker;
+
+fn rig_with<T: Component + Columns>(lang: Lang, text: &str, value: T) -> (Rig, Entity) {
+    let mut rig = Rig::with(|builder| builder.expose::<T>("Own"));
+    rig.write(&file(lang), text);
+    let entity = rig.world.spawn((value, BatchScript::new(file(lang))));
+    (rig, entity)
+}
+
+const WRITES: &str = "query: { write: ['Own'] }";
+
+#[test]
+fn every_kind_of_field_makes_the_round_trip_exactly() {
+    for lang in LANGS {
+        let step = "m.double[i] += 1e-12; m.byte[i] += 1; m.short[i] -= 1; m.word[i] += 1; m.type[i] = -2.9;
+            m.corners[SECOND].y[i] = m.aim.z[i]; m.aim.x[i] = 4; m.cell.y[i] += 1; m.range[SECOND][i] = 0.5;";
+        let lua = format!("local m, SECOND = q.write.Own, 2; {step} m.flag[i] = not m.flag[i]");
+        let js = format!("const m = q.write.Own, SECOND = 1; {step} m.flag[i] = !m.flag[i]");
+        let before = Mixed {
+            double: 0.1,
+            byte: 254,
+            short: i16::MIN + 1,
+            word: u32::MAX - 1,
+            aim: Vec3A::Z,
+            cell: Wrapper(IVec2::splat(1 << 30)),
+            name: "kept".to_owned(),
+            ..Mixed::default()
+        };
+        let (mut rig, entity) = rig_with(lang, &for_each(lang, WRITES, &pick(lang, lua, js)), before.clone());
+        rig.tick(1);
+        let expected = Mixed {
+            double: 0.1 + 1e-12,
+            byte: u8::MAX,
+            short: i16::MIN,
+            word: u32::MAX,
+            flag: true,
+            r#type: -2,
+            corners: [Vec2::ZERO, Vec2::Y],
+            aim: Vec3A::new(4.0, 0.0, 1.0),
+            cell: Wrapper(before.cell.0 + IVec2::Y),
+            range: Pair(0, 0.5),
+            ..before
+        };
+        assert_eq!(rig.world.get::<Mixed>(entity), Some(&expected));
+    }
+}
+
+#[test]
+fn javascript_gets_the_typed_array_of_each_field() {
+    let body = "console.log(['double', 'byte', 'short', 'word', 'flag', 'name'].map(field => q.write.Own[field]?.constructor.name))";
+    let (mut rig, _) = rig_with(Lang::Js, &script(Lang::Js, WRITES, body), Mixed::default());
+    rig.tick(1);
+    assert_eq!(rig.scripts().take_notices(), ["main.js: Float64Array,Uint8Array,Int16Array,Uint32Array,Uint8Array,"]);
+}
+
+#[test]
+fn any_byte_that_a_script_leaves_in_a_flag_is_a_valid_bool() {
+    let (mut rig, entity) =
+        rig_with(Lang::Js, &for_each(Lang::Js, WRITES, "q.write.Own.flag[i] = 200"), Mixed::default());
+    rig.tick(1);
+    assert_eq!(u8::from(rig.world.get::<Mixed>(entity).unwrap().flag), 1);
+}
+
+#[test]
+fn lua_refuses_what_a_field_cannot_hold() {
+    let cases = [
+        ("byte[i] = 256", "256 in q.write.Own.byte[1] (u8"),
+        ("word[i] = -1", "-1"),
+        ("short[i] = 0 / 0", "NaN"),
+        ("flag[i] = 0", "a number"),
+        ("corners[2].x[i] = nil", "corners[2].x[1]"),
+    ];
+    for (store, expected) in cases {
+        let (mut rig, _) =
+            rig_with(Lang::Lua, &for_each(Lang::Lua, WRITES, &format!("q.write.Own.{store}")), Mixed::default());
+        let error = rig.fail();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::BadValue, Some(BODY_LINE)));
+        assert_mentions(error, expected);
+    }
+}
+
+#[test]
+fn a_64_bit_id_is_never_rounded() {
+    const COPY: &str = "q.write.Own.to[i] = q.write.Own.from[i]";
+    let in_buffers =
+        script(Lang::Lua, &format!("{WRITES}, mode: 'buffer'"), "buffer.copy(q.write.Own.to, 0, q.write.Own.from)");
+    let (safe, huge) = ((1 << 53) - 1, u64::MAX - 2);
+    let cases = [
+        (Lang::Js, for_each(Lang::Js, WRITES, COPY), huge),
+        (Lang::Lua, in_buffers, huge),
+        (Lang::Lua, for_each(Lang::Lua, WRITES, COPY), safe),
+    ];
+    for (lang, text, id) in cases {
+        let (mut rig, entity) = rig_with(lang, &text, Ids { from: id, to: 0 });
+        rig.tick(1);
+        assert_eq!(rig.world.get::<Ids>(entity), Some(&Ids { from: id, to: id }));
+    }
+
+    let (mut rig, entity) = rig_with(Lang::Lua, &for_each(Lang::Lua, WRITES, COPY), Ids { from: huge, to: 0 });
+    assert_mentions(rig.fail(), &format!("is {huge}, which a Lua number cannot hold exactly"));
+    assert_eq!(rig.world.get::<Ids>(entity), Some(&Ids { from: huge, to: 0 }));
+}
+
+#[test]
+fn a_marker_filters_and_an_own_type_can_take_a_built_in_name() {
+    #[derive(Component, Columns)]
+    struct Place(Vec2);
+
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.expose::<Marker>("Marker").expose::<Place>("Position2D"));
+        rig.write(&file(lang), for_each(lang, "query: { read: ['Marker'], write: ['Position2D'] }", "px[i] = 1"));
+        let entities = [(); 2].map(|()| rig.world.spawn((Place(Vec2::ZERO), BatchScript::new(file(lang)))));
+        rig.world.insert(entities[1], Marker).unwrap();
+        rig.tick(1);
+        assert_eq!(entities.map(|entity| rig.world.get::<Place>(entity).unwrap().0.x), [0.0, 1.0]);
+    }
+}

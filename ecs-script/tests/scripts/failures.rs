@@ -1,0 +1,176 @@
+//! A script that misbehaves is stopped, is reported with its line, writes nothing, and harms no other.
+
+use crate::rig::*;
+use ecs_script::{ErrorKind, Lang, ScriptError, Transform};
+use std::time::Duration;
+
+/// Runs `misdeed` on frame 2 of 3, between writes, beside a healthy script.
+#[track_caller]
+fn contained(lang: Lang, kind: ErrorKind, misdeed: &str) -> ScriptError {
+    let time = Duration::from_millis(if kind == ErrorKind::Timeout { 250 } else { 60_000 });
+    let memory = if kind == ErrorKind::Memory { 2 << 20 } else { 64 << 20 };
+    let mut rig = Rig::with(|builder| builder.time_budget(time).memory_budget(memory));
+    let lua = format!("px[1] += 1; q.state.runs[1] += 1; if ctx.frame == 2 then\n{misdeed}\nend");
+    let js = format!("px[0] += 1; q.state.runs[0] += 1; if (ctx.frame === 2) {{\n{misdeed}\n}}");
+    let culprits =
+        rig.install(lang, &script(lang, &format!("{MOVES}, state: {{ runs: 0 }}"), &pick(lang, lua, js)), 20);
+    rig.write(&format!("healthy.{lang}"), for_each(lang, MOVES, "px[i] += 1"));
+    let healthy = rig.spawn(&format!("healthy.{lang}"), 1);
+
+    rig.tick(1);
+    let error = rig.fail();
+    assert_eq!(
+        (error.kind(), error.path(), error.line()),
+        (kind, &*file(lang), Some(BODY_LINE + 1)),
+        "{misdeed}: {error}"
+    );
+    assert_eq!((rig.xs(&culprits)[0], rig.state(culprits[0], "runs")), (1.0, Some(1.0)));
+    rig.tick(1);
+    assert_eq!((rig.xs(&culprits)[0], rig.xs(&healthy)[0]), (2.0, 3.0));
+    error
+}
+
+#[test]
+fn throwing() {
+    assert_eq!(contained(Lang::Lua, ErrorKind::Runtime, "error('boom')").to_string(), "main.lua:5: boom");
+    assert_eq!(
+        contained(Lang::Js, ErrorKind::Runtime, "throw new Error('boom')").to_string(),
+        "main.js:5: Error: boom"
+    );
+}
+
+#[test]
+fn throwing_what_is_no_error() {
+    assert_mentions(contained(Lang::Lua, ErrorKind::Runtime, "error({ message = 'boom' })"), "boom");
+    assert_mentions(contained(Lang::Lua, ErrorKind::Runtime, "coroutine.yield()"), "yield");
+    assert_mentions(contained(Lang::Js, ErrorKind::Runtime, "throw 'boom'"), "boom");
+    assert_mentions(contained(Lang::Js, ErrorKind::Runtime, "throw null"), "null");
+}
+
+#[test]
+fn looping_for_ever() {
+    assert_mentions(contained(Lang::Lua, ErrorKind::Timeout, "while true do end"), "250ms");
+    assert_mentions(contained(Lang::Js, ErrorKind::Timeout, "while (true) {}"), "250ms");
+}
+
+#[test]
+fn catching_the_interrupt() {
+    contained(Lang::Lua, ErrorKind::Timeout, "while true do pcall(function() while true do end end) end");
+    contained(Lang::Js, ErrorKind::Timeout, "for (;;) { try { for (;;) {} } finally { continue; } }");
+    contained(Lang::Js, ErrorKind::Timeout, "for (;;) (async function* () { for (;;) {} })().next();");
+}
+
+#[test]
+fn looping_inside_a_built_in() {
+    contained(Lang::Lua, ErrorKind::Timeout, "string.find(string.rep('a', 1e4), 'a*a*a*a*a*b')");
+    contained(Lang::Lua, ErrorKind::Runtime, "table.move({}, 1, 2 ^ 31 - 2, 1)");
+    contained(Lang::Js, ErrorKind::Timeout, "/(a*)*b/.test('a'.repeat(50))");
+    contained(Lang::Js, ErrorKind::Runtime, "Array.prototype.reverse.call({ length: 2 ** 40 })");
+}
+
+#[test]
+fn recursing() {
+    assert_mentions(contained(Lang::Lua, ErrorKind::Runtime, "local function f() return 1 + f() end f()"), "stack");
+    assert_mentions(
+        contained(Lang::Lua, ErrorKind::Runtime, "local function f() string.gsub('a', 'a', f) end f()"),
+        "stack",
+    );
+    assert_mentions(contained(Lang::Js, ErrorKind::Runtime, "const f = () => 1 + f(); f();"), "stack");
+}
+
+#[test]
+fn eating_memory() {
+    for misdeed in ["while true do hoard = { hoard } end", "buffer.create(2 ^ 30)"] {
+        assert_mentions(contained(Lang::Lua, ErrorKind::Memory, misdeed), "2.0 MiB");
+    }
+    let caught = "let hoard; for (;;) { try { hoard = { hoard }; } catch {} }";
+    for misdeed in ["for (;;) globalThis.hoard = [globalThis.hoard];", "new Float64Array(2 ** 27);", caught] {
+        assert_mentions(contained(Lang::Js, ErrorKind::Memory, misdeed), "2.0 MiB");
+    }
+}
+
+#[test]
+fn detaching_a_buffer() {
+    assert_mentions(contained(Lang::Js, ErrorKind::Runtime, "px.buffer.transfer();"), "detach");
+    // Lua has nothing to detach. The nearest thing is to take a column's values away.
+    assert_mentions(contained(Lang::Lua, ErrorKind::BadValue, "px[20] = nil"), "nil in q.write.Position2D.x[20]");
+}
+
+#[test]
+fn storing_a_non_number() {
+    for (value, described) in
+        [("'12'", "a string"), ("{}", "a table"), ("true", "a boolean"), ("0 / 0", "NaN"), ("1e39", "too large")]
+    {
+        let error = contained(Lang::Lua, ErrorKind::BadValue, &format!("px[3] = {value}"));
+        assert_mentions(&error, described);
+        assert_mentions(&error, "q.write.Position2D.x[3]");
+    }
+    for misdeed in ["q.state.runs[2] = 'many';", "q.state.runs[2] = undefined;", "q.state.runs.fill(1 / 0, 2);"] {
+        assert_mentions(contained(Lang::Js, ErrorKind::BadValue, misdeed), "q.state.runs[2]");
+    }
+}
+
+#[test]
+fn misusing_a_lua_buffer() {
+    for (misdeed, expected) in
+        [("buffer.writef32(px, 4, 0 / 0)", "x at byte 4"), ("buffer.writef32(px, 8, 1)", "out of bounds")]
+    {
+        let mut rig = Rig::new();
+        let body = format!("buffer.writef32(px, 0, 1)\n{misdeed}");
+        let entities = rig.install(Lang::Lua, &script(Lang::Lua, &format!("{MOVES}, mode: 'buffer'"), &body), 2);
+        let error = rig.fail();
+        assert_mentions(&error, expected);
+        assert_eq!((error.line(), rig.xs(&entities)), (Some(BODY_LINE + 1), vec![0.0; 2]));
+    }
+}
+
+#[test]
+fn a_nan_that_was_there_before_is_not_the_scripts_fault() {
+    for lang in LANGS {
+        let mut rig = Rig::new();
+        let entities = rig.install(lang, &for_each(lang, MOVES, "px[i] += 1"), 2);
+        rig.world.insert(entities[0], Transform::from_xy(f32::NAN, f32::INFINITY)).unwrap();
+        rig.tick(1);
+        assert_eq!(rig.xs(&entities)[1], 1.0);
+    }
+}
+
+#[test]
+fn columns_and_garbage_do_not_count_against_the_memory_budget() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.memory_budget(64 << 10));
+        let litter = pick(lang, "junk = { i }; px[i] += 1", "globalThis.junk = [i]; px[i] += 1");
+        let entities = rig.install(lang, &for_each(lang, MOVES, litter), 80_000);
+        rig.tick(2);
+        assert_eq!(rig.xs(&entities[..1]), [2.0]);
+    }
+}
+
+#[test]
+fn a_vm_that_ran_out_of_memory_while_loading_is_dropped_cleanly() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.memory_budget(1 << 20));
+        rig.install(
+            lang,
+            pick(lang, "while true do hoard = { hoard } end", "let hoard; for (;;) hoard = { hoard };"),
+            1,
+        );
+        let error = rig.fail();
+        assert_eq!((error.kind(), error.line()), (ErrorKind::Load, Some(1)));
+        assert_mentions(error, "memory budget");
+    }
+}
+
+#[test]
+fn a_script_that_keeps_timing_out_is_suspended_until_it_is_reloaded() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.time_budget(Duration::from_millis(200)).max_timeouts(2));
+        let entities = rig.install(lang, &script(lang, MOVES, pick(lang, "while true do end", "for (;;) {}")), 1);
+        assert!(!rig.fail().message().contains("reloaded"));
+        assert_mentions(rig.fail(), "until it is reloaded");
+        rig.tick(2);
+        rig.write(&file(lang), for_each(lang, MOVES, "px[i] = 1"));
+        rig.tick(1);
+        assert_eq!(rig.xs(&entities), [1.0]);
+    }
+}

@@ -1,0 +1,19 @@
+//! Scripts, through the public API and the command. Most tests run once for each language.
+
+#[cfg(all(feature = "lua", feature = "js"))]
+mod calls;
+#[cfg(all(feature = "lua", feature = "js", feature = "glam"))]
+mod custom_columns;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod failures;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod loading;
+mod motion;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod pool;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod reload;
+#[cfg_attr(not(all(feature = "lua", feature = "js", feature = "glam")), allow(dead_code))]
+mod rig;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod sandbox;
