@@ -5,13 +5,24 @@ mod changes;
 mod iteration;
 mod particles;
 mod relations;
+#[cfg(feature = "script")]
+mod script;
+#[cfg(feature = "script")]
+mod script_baselines;
 mod structure;
 
 use bench_kit::Workload;
 
 /// Every workload, in the order of the table. Nothing is set up until it is measured.
 pub fn all() -> Vec<Workload> {
-    let families =
-        [particles::workloads, iteration::workloads, changes::workloads, relations::workloads, structure::workloads];
+    let families = [
+        particles::workloads,
+        iteration::workloads,
+        changes::workloads,
+        relations::workloads,
+        structure::workloads,
+        #[cfg(feature = "script")]
+        script::workloads,
+    ];
     families.into_iter().flat_map(|family| family()).collect()
 }
