@@ -3,7 +3,7 @@
 //! Workers only read the world. What a call wrote is staged here, and reaches the world once every
 //! call of its script has succeeded.
 
-use crate::columns::{AlignedBytes, Comparison, Run, ScalarType};
+use crate::columns::{AlignedBytes, Run, ScalarType};
 use crate::metrics::Tally;
 use crate::program::Program;
 use crate::vm::{Call, Cell, Exchange, Failure, Vm};
@@ -39,26 +39,27 @@ impl Batch {
                 }
             };
             let mut open = batches.iter().rposition(|batch| batch.absent == absent);
-            for mut run in runs.iter().cloned() {
-                while !run.rows.is_empty() {
+            for run in runs {
+                let mut dealt = 0;
+                while dealt < run.rows.len() {
                     let index = open.filter(|&index| batches[index].count < max_count).unwrap_or_else(|| {
                         batches.push(Self { runs: Vec::new(), count: 0, absent });
                         batches.len() - 1
                     });
                     open = Some(index);
-                    batches[index].take_from(&mut run, max_count);
+                    dealt += batches[index].take_from(run, dealt, max_count);
                 }
             }
         }
         batches
     }
 
-    /// Moves as many rows from the front of `run` as fit.
-    fn take_from(&mut self, run: &mut Run, max_count: usize) {
-        let taken = run.rows.len().min(max_count - self.count);
-        self.runs.push(Run { archetype: run.archetype, rows: run.rows.start..run.rows.start + taken });
+    /// Takes as many of the rows of `run` after the first `dealt` as fit, and returns how many.
+    fn take_from(&mut self, run: &Run, dealt: usize, max_count: usize) -> usize {
+        let taken = (run.rows.len() - dealt).min(max_count - self.count);
+        self.runs.push(run.part(dealt..dealt + taken));
         self.count += taken;
-        run.rows.start += taken;
+        taken
     }
 }
 
@@ -119,20 +120,19 @@ impl Exchange for Copier<'_> {
     fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure> {
         self.tally.copied_out += values.len();
         let field = &self.program.columns[column];
-        let kept = match field.compare(self.world, &self.batch.runs, values) {
-            Comparison::Same => &[],
-            Comparison::Changed => values,
-            Comparison::NotFinite(row) => {
-                let value = match field.scalar() {
-                    ScalarType::F32 => bytemuck::cast_slice::<u8, f32>(values)[row].into(),
-                    _ => bytemuck::cast_slice::<u8, f64>(values)[row],
-                };
-                let value = if value.is_nan() { "NaN (not a number)" } else { "an infinite or too large number" };
-                return Err(Failure::Stored(Cell { column, row }, value.to_owned()));
-            }
-        };
-        self.staged.values[column].resize(kept.len()).copy_from_slice(kept);
-        Ok(())
+        let (runs, staged) = (&self.batch.runs, &mut self.staged.values[column]);
+        if !field.differs(self.world, runs, values) {
+            staged.resize(0);
+            return Ok(());
+        }
+        field.stage(self.world, runs, values, staged.resize(values.len())).map_err(|row| {
+            let is_nan = match field.scalar() {
+                ScalarType::F32 => bytemuck::cast_slice::<u8, f32>(values)[row].is_nan(),
+                _ => bytemuck::cast_slice::<u8, f64>(values)[row].is_nan(),
+            };
+            let value = if is_nan { "NaN (not a number)" } else { "an infinite or too large number" };
+            Failure::Stored(Cell { column, row }, value.to_owned())
+        })
     }
 
     fn ran_for(&mut self, time: Duration) {

@@ -9,8 +9,9 @@ use crate::component::Binding;
 use crate::script::{Outbox, Script, Settings};
 use crate::source::normalize;
 use crate::{BatchScript, Lang};
-use ecs::World;
+use ecs::{ArchetypeId, World};
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -37,29 +38,28 @@ impl Roster {
         if strangers.is_empty() {
             return;
         }
-        for run in strangers {
-            let mut column = world.column_mut::<BatchScript>(run.archetype).expect("the scan found it");
-            column.update(run.rows, |_, entity| self.adopt(entity, settings, outbox));
+        for (archetype, rows) in strangers {
+            let mut column = world.column_mut::<BatchScript>(archetype).expect("the scan found it");
+            column.update(rows, |_, entity| self.adopt(entity, settings, outbox));
         }
         self.scan(world);
     }
 
-    /// Returns the runs that belong to no script yet.
-    fn scan(&mut self, world: &World) -> Vec<Run> {
+    /// Returns the rows that belong to no script yet.
+    fn scan(&mut self, world: &World) -> Vec<(ArchetypeId, Range<usize>)> {
         self.scripts.iter_mut().for_each(|script| script.runs.clear());
-        let mut strangers = Vec::new();
+        let mut strangers: Vec<(ArchetypeId, Range<usize>)> = Vec::new();
         for archetype in world.archetypes() {
             let Some(column) = archetype.column::<BatchScript>() else { continue };
             let mut start = 0;
             while let Some(first) = column.get(start) {
                 let end = start + count_bound_to(&first.binding, &column[start..]);
-                let runs = match self.by_address.get(&Arc::as_ptr(&first.binding).addr()) {
-                    Some(&script) => &mut self.scripts[script].runs,
-                    None => &mut strangers,
-                };
-                match runs.last_mut() {
-                    Some(Run { archetype: id, rows }) if *id == archetype.id() && rows.end == start => rows.end = end,
-                    _ => runs.push(Run { archetype: archetype.id(), rows: start..end }),
+                match self.by_address.get(&Arc::as_ptr(&first.binding).addr()) {
+                    Some(&script) => Run::append(&mut self.scripts[script].runs, archetype.id(), start..end),
+                    None => match strangers.last_mut() {
+                        Some((id, rows)) if *id == archetype.id() && rows.end == start => rows.end = end,
+                        _ => strangers.push((archetype.id(), start..end)),
+                    },
                 }
                 start = end;
             }

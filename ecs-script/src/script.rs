@@ -170,7 +170,7 @@ impl Script {
         };
         let batches = Batch::cut(world, program, &self.runs, max_count, |missing, run| {
             if self.noticed.insert(format!("component {missing}")) {
-                let entity = run.archetype_in(world).entity(run.rows.start);
+                let entity = run.archetype_in(world).entity(run.rows.get(0));
                 outbox.notice(&self.path, &format!("skips the entities that have no `{missing}`, such as {entity:?}"));
             }
         });

@@ -2,15 +2,17 @@
 
 mod access;
 mod lens;
+mod run;
 mod scalar;
 mod shape;
 #[cfg(feature = "glam")]
 mod vectors;
 
 pub use access::ColumnList;
-pub(crate) use access::{Column, Comparison, Exposed, Run, column_of, entity_at};
+pub(crate) use access::{Column, Exposed, column_of};
 pub use lens::Lens;
 pub(crate) use lens::{Whole, then};
+pub(crate) use run::{Run, entity_at};
 pub(crate) use scalar::{AlignedBytes, ScalarType};
 pub use shape::Shape;
 

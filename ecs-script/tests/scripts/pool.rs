@@ -1,7 +1,7 @@
 //! Random numbers, and the worker pool.
 
 use crate::rig::*;
-use ecs_script::{ErrorKind, Lang, POOL_CHUNK_SIZE};
+use ecs_script::{ErrorKind, Lang, POOL_CHUNK_SIZE, Velocity2D};
 
 const CROWD: usize = 2 * POOL_CHUNK_SIZE + 5;
 
@@ -100,5 +100,26 @@ fn one_failing_chunk_keeps_all_from_writing() {
         rig.world.despawn(entities[3000]).unwrap();
         rig.tick(1);
         assert_eq!(rig.xs(&entities[..3000]), [1.0; 3000]);
+    }
+}
+
+#[test]
+fn entities_of_alternating_scripts_keep_their_own_rows_in_every_chunk() {
+    for workers in [0, 2] {
+        let mut rig = Rig::with(|builder| builder.workers(workers));
+        rig.write("main.lua", for_each(Lang::Lua, MOVES, "px[i] += q.read.Velocity2D.x[i]"));
+        rig.write("main.js", for_each(Lang::Js, MOVES, "px[i] += 1 / (q.read.Velocity2D.x[i] + 1)"));
+        // Stretches of every length, from single entities to long spans.
+        let stretches = (0..3000).map(|index| (LANGS[index % 2], if index % 1001 < 2 { 70 } else { 1 + index % 3 }));
+        let groups = Vec::from_iter(stretches.map(|(lang, count)| (lang, rig.spawn(&file(lang), count))));
+        rig.tick(1);
+        for (lang, entities) in &groups {
+            let expected = (0..entities.len()).map(|speed| pick(*lang, speed as f32, 1.0 / (speed + 1) as f32));
+            assert_eq!(rig.xs(entities), Vec::from_iter(expected));
+        }
+
+        let victim = groups[2997].1[0];
+        rig.world.insert(victim, Velocity2D { x: -1.0, y: 0.0 }).unwrap();
+        assert_mentions(rig.fail(), &format!("entity {victim:?})"));
     }
 }
