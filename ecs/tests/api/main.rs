@@ -2,4 +2,23 @@
 
 #![forbid(unsafe_code)]
 
+mod support;
+mod tokens;
+
+mod aliasing;
+mod changes;
+mod commands;
+mod drops;
+mod entities;
+mod events;
+mod failures;
 mod first_program;
+mod layouts;
+mod loops;
+mod order;
+mod pair_loops;
+mod queries;
+mod relation_costs;
+mod relations;
+mod threading;
+mod time;

@@ -1,0 +1,67 @@
+//! `Time` and the fixed step.
+
+use crate::support::*;
+use ecs::ScheduleBuilder;
+use ecs::prelude::*;
+use std::time::Duration;
+
+/// The frame, then `dt` and the elapsed time in milliseconds.
+type Reading = (u64, u32, u128);
+
+#[exclusive]
+fn read_clock(time: Res<Time>, mut seen: ResMut<Seen<Reading>>) {
+    assert_eq!(time.dt(), time.delta().as_secs_f32());
+    seen.0.push((time.frame(), (time.dt() * 1000.0).round() as u32, time.elapsed().as_millis()));
+}
+
+fn start(builder: ScheduleBuilder) -> impl FnMut(u64) -> (Vec<Reading>, f32) {
+    let (mut world, mut schedule) = (World::new(), builder.build().unwrap());
+    world.insert_resource(Seen::<Reading>(Vec::new()));
+    move |millis| {
+        schedule.tick(&mut world, Duration::from_millis(millis)).unwrap();
+        (take_seen(&mut world), world.resource::<Time>().overstep_fraction())
+    }
+}
+
+fn stepping() -> ScheduleBuilder {
+    Schedule::builder().add_to(Stage::FixedUpdate, read_clock)
+}
+
+#[test]
+fn time_follows_the_ticks() {
+    let mut tick = start(Schedule::builder().add(read_clock));
+    assert_eq!([16, 0, 4].map(|millis| tick(millis).0[0]), [(1, 16, 16), (2, 0, 16), (3, 4, 20)]);
+}
+
+#[test]
+fn time_follows_the_steps_inside_fixed_update_only() {
+    let mut tick = start(stepping().fixed_step(Duration::from_millis(8)).add(read_clock));
+    assert_eq!(tick(6), (vec![(1, 6, 6)], 0.75));
+    assert_eq!(tick(20), (vec![(1, 8, 8), (2, 8, 16), (3, 8, 24), (2, 20, 26)], 0.25));
+    assert_eq!(tick(6), (vec![(4, 8, 32), (3, 6, 32)], 0.0));
+}
+
+#[test]
+fn the_default_is_sixty_steps_a_second() {
+    let mut tick = start(stepping());
+    assert_eq!((0..1000).map(|_| tick(10).0.len()).sum::<usize>(), 600);
+}
+
+#[test]
+fn steps_past_the_cap_are_dropped() {
+    let builder = stepping().fixed_step(Duration::from_millis(10));
+    for (builder, cap) in [(builder.clone(), 8), (builder.max_fixed_steps(3), 3)] {
+        let mut tick = start(builder);
+        let (steps, overstep) = tick(1005);
+        assert_eq!((steps.len(), overstep), (cap, 0.5));
+        assert_eq!(tick(5).0.len(), 1);
+    }
+}
+
+#[test]
+fn the_longest_tick_does_not_overflow() {
+    let (mut world, mut schedule) =
+        (new_world(), Schedule::builder().add_to(Stage::FixedUpdate, say::<0>).build().unwrap());
+    (0..2).for_each(|_| schedule.tick(&mut world, Duration::MAX).unwrap());
+    assert_eq!((take_seen::<u32>(&mut world).len(), world.resource::<Time>().elapsed()), (16, Duration::MAX));
+}
