@@ -4,6 +4,7 @@
 
 use super::ReaderId;
 use super::type_map::TypeMap;
+use super::unwind::HeldPanic;
 use std::any::{Any, TypeId};
 use std::ops::Range;
 use std::sync::Arc;
@@ -22,7 +23,7 @@ struct Cursor {
 /// A `Vec` of any item type.
 trait Items: Any + Send + Sync {
     fn count(&self) -> usize;
-    fn drop_front(&mut self, count: usize);
+    fn drop_front(&mut self, count: usize, panic: &mut HeldPanic);
 }
 
 impl<T: Send + Sync + 'static> Items for Vec<T> {
@@ -30,10 +31,14 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
         self.len()
     }
 
-    fn drop_front(&mut self, count: usize) {
+    fn drop_front(&mut self, count: usize, panic: &mut HeldPanic) {
         // Gives back what a burst took, but never what a steady tick needs again.
         let oversized = self.capacity() > 4096 && self.len() < self.capacity() / 8;
-        self.drain(..count);
+        if std::mem::needs_drop::<T>() {
+            self.drain(..count).for_each(|item| panic.catch(|| drop(item)));
+        } else {
+            self.drain(..count);
+        }
         if oversized {
             self.shrink_to(self.capacity() / 4);
         }
@@ -160,7 +165,7 @@ impl Logs {
     /// holds back more than `limit` such items.
     #[inline]
     pub(crate) fn end_tick(&mut self, limit: usize) -> Option<Lagging> {
-        let mut lagging = None;
+        let (mut lagging, mut panic) = (None, HeldPanic::default());
         for log in &mut self.logs {
             let (end, mut keep_from) = (log.end(), log.end_before_tick);
             for cursor in &log.cursors {
@@ -171,11 +176,11 @@ impl Logs {
                     lagging.get_or_insert(Lagging { reader: cursor.reader, log: log.name, unread });
                 }
             }
-            // The position moves first, since a destructor may panic.
             let count = keep_from.saturating_sub(log.start);
             log.start += count;
-            log.items.drop_front(count as usize);
+            log.items.drop_front(count as usize, &mut panic);
         }
+        panic.resume();
         lagging
     }
 }
