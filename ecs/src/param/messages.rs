@@ -58,7 +58,7 @@ impl<E: Event> Param for EventWriter<'static, E> {
         lanes.widen(count);
     }
 
-    fn finish((log, lanes): &mut Self::State, world: &mut World) {
+    fn publish((log, lanes): &mut Self::State, world: &mut World) {
         for lane in lanes.iter_mut().filter(|lane| !lane.is_empty()) {
             world.logs.get_mut(*log).items_mut().append(lane);
         }

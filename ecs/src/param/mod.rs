@@ -71,7 +71,12 @@ pub trait Param: Sealed + 'static {
     #[inline]
     fn widen(_: &mut Self::State, _lanes: usize) {}
 
-    /// After a run: publishes the output, lane by lane, and counts the input as read.
+    /// After a run: hands over the output, lane by lane.
+    #[inline]
+    fn publish(_: &mut Self::State, _: &mut World) {}
+
+    /// Once every parameter has published, so that a system's own writes are no news to it: counts
+    /// the input as read.
     #[inline]
     fn finish(_: &mut Self::State, _: &mut World) {}
 

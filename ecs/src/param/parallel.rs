@@ -71,7 +71,7 @@ impl<R: Resource + Merge> Param for Reduce<'static, R> {
         partials.widen(lanes);
     }
 
-    fn finish((_, partials): &mut Self::State, world: &mut World) {
+    fn publish((_, partials): &mut Self::State, world: &mut World) {
         let mut total = world.resource_mut::<R>();
         for lane in partials.iter_mut() {
             lane.drain(..).for_each(|partial| total.merge(partial));

@@ -104,6 +104,11 @@ macro_rules! impl_param {
             }
 
             #[inline]
+            fn publish(state: &mut Self::State, world: &mut World) {
+                $($P::publish(&mut state.$at, world);)*
+            }
+
+            #[inline]
             fn finish(state: &mut Self::State, world: &mut World) {
                 $($P::finish(&mut state.$at, world);)*
             }

@@ -181,6 +181,7 @@ impl<P: Param, D: Driver<P>> Runnable for Instance<P, D> {
     }
 
     fn finish(&mut self, world: &mut World) {
+        P::publish(&mut self.state, world);
         P::finish(&mut self.state, world);
     }
 
