@@ -18,6 +18,7 @@ mod loops;
 mod order;
 mod pair_loops;
 mod queries;
+mod random_schedules;
 mod relation_costs;
 mod relations;
 mod threading;

@@ -152,3 +152,10 @@ pub fn assert_mentions(message: impl Display, words: &[&str]) {
         assert!(message.contains(word), "{word:?} is missing from {message:?}");
     }
 }
+
+/// The seeds of a random test: `usual` many, or those that `ECS_SEEDS=first..end` names.
+pub fn seeds(usual: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("ECS_SEEDS") else { return 0..usual };
+    let bounds = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    bounds.expect("ECS_SEEDS is a range such as 0..1000")
+}
