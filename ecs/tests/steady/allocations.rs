@@ -1,0 +1,123 @@
+//! A steady tick allocates nothing, and memory that is no longer needed goes back.
+
+use crate::colony::Colony;
+use crate::meter::{Meter, new_meter};
+use ecs::prelude::*;
+use std::time::Duration;
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    let meter = new_meter!();
+    let mut colony = Colony::new(200, 1);
+    colony.run(200);
+    let before = meter.allocations();
+    colony.run(200);
+    assert!(before > 0);
+    assert_eq!(meter.allocations() - before, 0);
+}
+
+#[cfg(feature = "threads")]
+#[test]
+fn on_threads_only_the_queue_of_the_pool_allocates() {
+    /// Rayon's queue for work from outside the pool takes a new block for this many jobs.
+    const JOBS_PER_BLOCK: u64 = 63;
+
+    let hand_offs = |colony: &Colony| -> u64 {
+        colony.schedule.explain().systems.iter().map(|system| system.threaded_runs + system.side_by_side_runs).sum()
+    };
+    let meter = new_meter!();
+    let mut colony = Colony::new(1200, 4);
+    colony.run(48);
+    let (earlier_hand_offs, before) = (hand_offs(&colony), meter.allocations());
+    colony.run(32);
+    let allocations = (meter.allocations() - before) as u64;
+    let hand_offs = hand_offs(&colony) - earlier_hand_offs;
+    assert!(hand_offs >= 32 && allocations <= hand_offs.div_ceil(JOBS_PER_BLOCK), "{allocations} for {hand_offs}");
+}
+
+fn soak(meter: &Meter, ticks: usize) {
+    let mut colony = Colony::new(24, 1);
+    colony.run(1000);
+    let settled = meter.bytes();
+    for _ in 0..ticks / 1000 {
+        colony.run(1000);
+        assert_eq!(meter.bytes(), settled);
+    }
+}
+
+#[test]
+fn memory_stays_flat_under_churn() {
+    soak(new_meter!(), 2000);
+}
+
+#[test]
+#[cfg_attr(debug_assertions, ignore = "takes minutes without optimisation")]
+fn memory_stays_flat_for_a_million_ticks() {
+    soak(new_meter!(), 1_000_000);
+}
+
+#[derive(Event)]
+struct Burst(#[allow(dead_code)] u64);
+
+#[derive(Component)]
+struct Watched;
+
+#[test]
+fn the_memory_of_a_backlog_goes_back_once_it_is_read() {
+    #[exclusive]
+    fn read(_events: EventReader<Burst>) {}
+    #[exclusive]
+    fn is_late(time: Res<Time>) -> bool {
+        time.frame() > 10
+    }
+
+    let meter = new_meter!();
+    let (mut world, mut schedule) = (World::new(), Schedule::builder().add(read.run_if(is_late)).build().unwrap());
+    (0..200_000).for_each(|at| world.send_event(Burst(at)));
+    let mut bytes_after = |ticks: usize| {
+        (0..ticks).for_each(|_| schedule.tick(&mut world, Duration::ZERO).unwrap());
+        meter.bytes()
+    };
+    assert!(bytes_after(10) > 1_600_000);
+    assert!(bytes_after(10) < 100_000);
+}
+
+#[test]
+fn readers_that_come_and_go_leave_nothing_behind() {
+    #[system(Changed<Watched>, serial)]
+    fn read(_events: EventReader<Burst>, _removed: RemovedComponents<Watched>) {}
+
+    let meter = new_meter!();
+    let mut world = World::new();
+    world.spawn(Watched);
+    world.run(read).unwrap();
+    let before = meter.bytes();
+    for _ in 0..100 {
+        world.run(read).unwrap();
+        let entity = world.spawn(Watched);
+        world.despawn(entity).unwrap();
+    }
+    assert!(meter.bytes() - before < 100, "only the list of free slots may have grown");
+}
+
+#[test]
+fn types_without_a_size_cause_no_empty_allocation() {
+    #[derive(Component, Event, Relation, Resource)]
+    #[repr(align(128))]
+    struct Nothing;
+
+    #[system]
+    fn multiply(entity: Entity, _own: &mut Nothing, mut commands: Commands, mut events: EventWriter<Nothing>) {
+        let twin = commands.spawn(Nothing);
+        commands.relate(twin, entity, Nothing);
+        commands.insert_resource(Nothing);
+        events.write(Nothing);
+    }
+
+    let meter = new_meter!();
+    let mut world = World::new();
+    world.reserve::<Watched>(0);
+    world.spawn(Nothing);
+    (0..5).for_each(|_| world.run(multiply).unwrap());
+    assert_eq!((world.len(), meter.empty_allocations()), (32, 0));
+}
