@@ -34,7 +34,7 @@ use crate::world::World;
 use crate::world::readers::Reader;
 use command_queue::CommandError;
 use hoist::Hoist;
-use site::{RowMask, Site};
+use site::Site;
 
 /// The name of a resource that a system needs and the world lacks.
 pub struct MissingResource(pub(crate) &'static str);
@@ -107,7 +107,7 @@ pub trait Param: Sealed + 'static {
 
     /// Tells which rows were visited, if the site did not promise all of them.
     #[inline(always)]
-    unsafe fn visited(_: &'static Self::State, _: &Site, _: &RowMask) {}
+    unsafe fn visited(_: &'static Self::State, _: &Site, _called: &[bool]) {}
 }
 
 /// A parameter that may be wrapped in an `Option`.

@@ -109,14 +109,30 @@ impl<T: Component> Param for &'static mut T {
     }
 
     #[inline]
-    unsafe fn visited(id: &ComponentId, site: &Site, rows: &RowMask) {
-        site.rows.mark(&site.column(*id).changed, site.reader, rows);
+    unsafe fn visited(id: &ComponentId, site: &Site, called: &[bool]) {
+        let readers = &site.column(*id).changed;
+        if !readers.is_empty() {
+            site.rows.mark(readers, site.reader, &pack(&called[..site.rows.count.next_multiple_of(64)]));
+        }
     }
 }
 
 #[inline(never)]
 fn mark_all(rows: Rows, readers: &[DirtyRows], writer: ReaderId) {
     rows.mark(readers, writer, &rows.all());
+}
+
+/// The length is a multiple of 64.
+fn pack(flags: &[bool]) -> RowMask {
+    let mut mask = RowMask::default();
+    for (word, flags) in mask.iter_mut().zip(flags.as_chunks::<64>().0) {
+        for (at, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+            // The product gathers the low bit of each byte in its top byte.
+            let bits = u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+            *word |= bits << (at * 8);
+        }
+    }
+    mask
 }
 
 /// The `Mut` context of a span: a byte per row on the stack, committed once.
@@ -138,15 +154,7 @@ impl WrittenRows {
         self.flags[self.rows.count..padded].fill(MaybeUninit::new(false));
         // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
         let flags = unsafe { self.flags[..padded].assume_init_ref() };
-        let mut mask = RowMask::default();
-        for (word, flags) in mask.iter_mut().zip(flags.as_chunks::<64>().0) {
-            for (at, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-                // The product gathers the low bit of each byte in its top byte.
-                let bits = u64::from_le_bytes(eight.map(u8::from)).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-                *word |= bits << (at * 8);
-            }
-        }
-        self.rows.mark(std::mem::take(&mut self.readers), self.writer, &mask);
+        self.rows.mark(std::mem::take(&mut self.readers), self.writer, &pack(flags));
     }
 }
 

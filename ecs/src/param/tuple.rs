@@ -1,7 +1,7 @@
 //! Parameters made of other parameters: `Option` and tuples.
 
 use super::command_queue::CommandError;
-use super::site::{RowMask, Site};
+use super::site::Site;
 use super::{MissingResource, Optional, Param, Sealed};
 use crate::access::Term;
 use crate::pool::Pool;
@@ -69,10 +69,10 @@ impl<P: Optional> Param for Option<P> {
     }
 
     #[inline]
-    unsafe fn visited(state: &'static P::State, site: &Site, rows: &RowMask) {
+    unsafe fn visited(state: &'static P::State, site: &Site, called: &[bool]) {
         if P::is_present(state, site) {
             // SAFETY: it is present, and the caller vouches for the rest.
-            unsafe { P::visited(state, site, rows) };
+            unsafe { P::visited(state, site, called) };
         }
     }
 }
@@ -159,9 +159,9 @@ macro_rules! impl_param {
             }
 
             #[inline]
-            unsafe fn visited(state: &'static Self::State, site: &Site, rows: &RowMask) {
+            unsafe fn visited(state: &'static Self::State, site: &Site, called: &[bool]) {
                 // SAFETY: passed on to the caller.
-                unsafe { $($P::visited(&state.$at, site, rows);)* }
+                unsafe { $($P::visited(&state.$at, site, called);)* }
             }
         }
     };

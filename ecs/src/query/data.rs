@@ -8,7 +8,7 @@ use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::{Entity, Slot};
 use crate::type_info::TypeInfo;
 use crate::world::World;
-use crate::world::change::{Mark, Mut};
+use crate::world::change::{Mark, Mut, Writers};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Not};
@@ -57,7 +57,7 @@ pub trait QueryData: Sealed {
     /// The state came from the archetype's world, the row is in use, and for `'w` nothing else
     /// writes what this reads, or touches what this writes, in that row.
     #[doc(hidden)]
-    unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize) -> Self::Item<'w>;
+    unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w>;
 }
 
 /// Query data that writes nothing.
@@ -122,7 +122,7 @@ impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(values: Self::Fetch<'w>, row: usize) -> &'w T {
+    unsafe fn item<'w>(values: Self::Fetch<'w>, row: usize, _: Writers) -> &'w T {
         // SAFETY: the caller vouches for the column's type, the row and the absence of writers.
         unsafe { values.add(row).as_ref() }
     }
@@ -144,10 +144,10 @@ macro_rules! impl_written {
             }
 
             #[inline(always)]
-            unsafe fn item<'w>((values, readers, writer): Self::Fetch<'w>, row: usize) -> Mut<'w, T> {
+            unsafe fn item<'w>((values, readers, writer): Self::Fetch<'w>, row: usize, writers: Writers) -> Mut<'w, T> {
                 // SAFETY: the caller vouches for the column's type, the row and sole access to it.
                 let value = unsafe { values.add(row).as_mut() };
-                Mut::new(value, Mark::SharedRow { readers, row: row as u32, writer })
+                Mut::new(value, Mark::Row { readers, row: row as u32, writer, writers })
             }
         }
     )*};
@@ -174,7 +174,7 @@ impl QueryData for Entity {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>((indices, slots): Self::Fetch<'w>, row: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>((indices, slots): Self::Fetch<'w>, row: usize, _: Writers) -> Self::Item<'w> {
         // SAFETY: the row is in use, and so holds the index of a slot.
         unsafe {
             let index = *indices.get_unchecked(row);
@@ -255,7 +255,7 @@ impl<T: Component> QueryData for Has<T> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(has: Self::Fetch<'w>, _: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(has: Self::Fetch<'w>, _: usize, _: Writers) -> Self::Item<'w> {
         has
     }
 }
@@ -284,9 +284,9 @@ impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize) -> Self::Item<'w> {
+    unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
         // SAFETY: passed on to the caller.
-        Some(unsafe { D::item(fetch?, row) })
+        Some(unsafe { D::item(fetch?, row, writers) })
     }
 }
 
@@ -322,9 +322,9 @@ macro_rules! impl_query_data {
             }
 
             #[inline(always)]
-            unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize) -> Self::Item<'w> {
+            unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
                 // SAFETY: passed on to the caller, who also vouches that the parts do not alias.
-                unsafe { ($($D::item(fetch.$at, row),)*) }
+                unsafe { ($($D::item(fetch.$at, row, writers),)*) }
             }
         }
     };

@@ -6,8 +6,9 @@ use super::filter::{QueryFilter, Verdict};
 use super::scan::{PassingWords, row_passes};
 use crate::storage::ReaderId;
 use crate::storage::archetype::ArchetypeId;
-use crate::storage::entity::{Entity, Location};
+use crate::storage::entity::Entity;
 use crate::world::World;
+use crate::world::change::Writers;
 use std::any::type_name;
 use std::fmt;
 use std::iter::FusedIterator;
@@ -54,8 +55,8 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Result<(D::Fetch<'w>, usize), QueryError> {
-        let Location { archetype, row } = self.world.entities.locate(entity).ok_or(QueryError::Dead(entity))?;
-        let table = self.table(archetype);
+        let (archetype, row) = self.world.find_row(entity).ok_or(QueryError::Dead(entity))?;
+        let table = Table { world: self.world, archetype, reader: self.reader };
         match D::fetch(self.data, table) {
             Some(fetch) if row_passes::<F>(self.filter, table, row as usize) => Ok((fetch, row as usize)),
             _ => Err(QueryError::NoMatch(entity, type_name::<(D, F)>())),
@@ -65,10 +66,10 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     /// # Safety
     /// For `'w`, nothing else writes what `D` reads, or touches what it writes, on this entity.
     #[inline(always)]
-    pub(super) unsafe fn get(self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
+    pub(super) unsafe fn get(self, entity: Entity, writers: Writers) -> Result<D::Item<'w>, QueryError> {
         let (fetch, row) = self.find(entity)?;
         // SAFETY: the row is that of a live entity of this world, and the caller vouches for the rest.
-        Ok(unsafe { D::item(fetch, row) })
+        Ok(unsafe { D::item(fetch, row, writers) })
     }
 
     /// # Safety
@@ -132,7 +133,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     unsafe fn item(&self, row: usize) -> D::Item<'w> {
         // SAFETY: a run holds rows in use of the fetched archetype, and no row is in two runs.
         // Whoever made the iterator vouched for access to every match.
-        unsafe { D::item(self.fetch.unwrap_unchecked(), row) }
+        unsafe { D::item(self.fetch.unwrap_unchecked(), row, Writers::Many) }
     }
 }
 

@@ -9,6 +9,7 @@ pub(crate) mod scan;
 use crate::access::query_alias;
 use crate::storage::entity::Entity;
 use crate::world::World;
+use crate::world::change::Writers;
 use data::{QueryData, ReadOnlyQueryData};
 use error::QueryError;
 use filter::{QueryFilter, UntrackedFilter};
@@ -82,7 +83,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, QueryError> {
         // SAFETY: the item borrows the query mutably.
-        unsafe { self.matches.get(entity) }
+        unsafe { self.matches.get(entity, Writers::One) }
     }
 
     /// The items of several entities at once.
@@ -97,7 +98,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             }
         }
         // SAFETY: the entities differ, and the items borrow the query mutably.
-        Ok(entities.map(|entity| unsafe { self.matches.get(entity) }.expect("it was just found")))
+        Ok(entities.map(|entity| unsafe { self.matches.get(entity, Writers::Many) }.expect("it was just found")))
     }
 
     /// The only match, read-only.
@@ -149,7 +150,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
         // SAFETY: `D` only reads, and nothing writes for `'w`.
-        unsafe { self.matches.get(entity) }
+        unsafe { self.matches.get(entity, Writers::One) }
     }
 
     /// The only match.

@@ -10,6 +10,7 @@ use super::node::{Node, Seat};
 use crate::param::site::SharedWorld;
 use crate::pool::{Pool, Stopwatch};
 use crate::storage::CHUNK_ROWS;
+use crate::storage::component::ComponentId;
 use crate::system::Outcome;
 use crate::system::plan::Span;
 use crate::world::World;
@@ -21,6 +22,8 @@ use std::time::Duration;
 /// Enough that the last lane keeps the other workers waiting only briefly.
 const LANES_PER_THREAD: usize = 32;
 
+const PREFETCH_FROM_ROWS: usize = 128 * CHUNK_ROWS;
+
 pub(super) struct Group {
     /// If several: chunk loops that may be fused, and whose plans hold only whole chunks.
     pub(super) nodes: Vec<Node>,
@@ -30,6 +33,8 @@ pub(super) struct Group {
     cuts: Vec<usize>,
     /// The world's layout version when the cuts were made.
     cut_for: Option<u64>,
+    /// The columns to load a turn ahead. None if the rows are so few that they stay in cache.
+    prefetched: Vec<ComponentId>,
     pub(super) cost: Cost,
     pub(super) threaded_runs: u64,
     /// What a service returned, until it is reported.
@@ -44,6 +49,7 @@ impl Group {
             nodes,
             cuts: Vec::new(),
             cut_for: None,
+            prefetched: Vec::new(),
             cost: Cost::default(),
             threaded_runs: 0,
             failure: None,
@@ -99,10 +105,32 @@ impl Group {
         if self.cut_for != Some(world.layout_version) {
             self.nodes.iter_mut().for_each(|node| node.plan(world));
             self.cut_turns();
+            self.choose_prefetched();
             self.cut_for = Some(world.layout_version);
         }
         let rows = self.nodes.iter().filter(|node| node.is_running()).map(|node| node.plan.rows).sum();
         (rows, self.cuts.len() / self.nodes.len() - 1)
+    }
+
+    fn choose_prefetched(&mut self) {
+        self.prefetched.clear();
+        let large = self.nodes.iter().filter(|node| node.plan.rows >= PREFETCH_FROM_ROWS);
+        self.prefetched.extend(large.flat_map(Node::components));
+        self.prefetched.sort_unstable();
+        self.prefetched.dedup();
+    }
+
+    /// Each member's spans in a turn.
+    #[inline]
+    fn turn(&self, turn: usize) -> impl Iterator<Item = (&Node, Range<usize>)> {
+        let members = self.nodes.len();
+        let (starts, ends) = self.cuts[turn * members..][..2 * members].split_at(members);
+        self.nodes.iter().zip(starts.iter().zip(ends).map(|(&start, &end)| start..end))
+    }
+
+    /// The first span that will run in a turn.
+    fn first_span(&self, turn: usize) -> Option<&Span> {
+        self.turn(turn).filter(|(node, _)| node.is_running()).find_map(|(node, spans)| node.plan.spans[spans].first())
     }
 
     /// A turn ends as soon as any member has a chunk's worth of rows in it.
@@ -133,12 +161,17 @@ impl Group {
             unsafe { node.run(seat, turns) };
             return;
         }
-        let members = self.nodes.len();
-        for turn in turns {
-            let (starts, ends) = self.cuts[turn * members..][..2 * members].split_at(members);
-            for ((node, &start), &end) in self.nodes.iter().zip(starts).zip(ends) {
+        for turn in turns.clone() {
+            // Otherwise the first member would wait for memory, and memory for all the others.
+            let next =
+                if !self.prefetched.is_empty() && turn + 1 < turns.end { self.first_span(turn + 1) } else { None };
+            for (member, (node, spans)) in self.turn(turn).enumerate() {
+                if let Some(next) = next {
+                    // SAFETY: no loop takes `&mut World`, and the reference ends with the call.
+                    next.prefetch(unsafe { seat.world.get() }, &self.prefetched, member, self.nodes.len());
+                }
                 // SAFETY: a chunk is in one turn for all members, and they meet only in their own rows.
-                unsafe { node.run(seat, start..end) };
+                unsafe { node.run(seat, spans) };
             }
         }
     }

@@ -5,6 +5,7 @@ use super::error::{BuildError, TickError};
 use crate::access::{Access, Shape};
 use crate::param::site::{Rows, SharedWorld, Site, for_this_run};
 use crate::pool::Pool;
+use crate::storage::component::ComponentId;
 use crate::system::plan::{Plan, Selection};
 use crate::system::{Blueprint, Outcome, Runnable};
 use crate::type_info::ShortName;
@@ -136,6 +137,11 @@ impl Node {
             Shape::Pairs { .. } => runnable.plan_pairs(world, selection, &mut self.plan),
             _ => selection.plan(world, &mut self.plan),
         }
+    }
+
+    /// The components that every visited entity has.
+    pub(super) fn components(&self) -> &[ComponentId] {
+        self.bound.as_ref().and_then(|bound| bound.selection.as_ref()).map_or(&[], |selection| &selection.required)
     }
 
     pub(super) fn widen(&mut self, lanes: usize) {

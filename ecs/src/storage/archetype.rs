@@ -4,6 +4,8 @@
 
 use super::column::Column;
 use super::component::{ComponentId, Components};
+use super::entity::Entities;
+use super::pages::advise_huge_pages;
 use super::unwind::HeldPanic;
 use std::ops::Range;
 
@@ -103,6 +105,7 @@ impl Archetype {
         let grown = self.indices.try_reserve_exact(capacity - len).is_ok()
             && self.columns.iter_mut().all(|column| column.try_grow(len, capacity));
         if grown {
+            advise_huge_pages(self.indices.spare_capacity_mut());
             self.columns.iter_mut().flat_map(Column::all_dirty_mut).for_each(|dirty| dirty.grow(capacity));
             self.capacity = capacity;
         }
@@ -121,6 +124,15 @@ impl Archetype {
             self.indices.as_mut_ptr().add(len).write(index);
             self.indices.set_len(len + 1);
         }
+    }
+
+    /// Makes `count` rows past the end count, and gives them entities.
+    ///
+    /// # Safety
+    /// The rows and their entities are reserved, every column holds a value in each, and `id` is this
+    /// archetype's.
+    pub(crate) unsafe fn push_many(&mut self, id: ArchetypeId, entities: &mut Entities, count: usize) {
+        entities.allocate_rows(id, &mut self.indices, count);
     }
 
     /// Marks every component of new rows as added and changed.

@@ -6,14 +6,15 @@ use super::ReaderId;
 use super::component::{ComponentId, ComponentInfo, DropFn};
 use super::dirty::{DirtyRows, Watch};
 use super::log::LogId;
+use super::pages::{self, CACHE_LINE};
 use super::unwind::HeldPanic;
 use std::alloc::{self, Layout};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
-/// A cache line, and the widest vector.
-const COLUMN_ALIGN: usize = 64;
+/// Also the widest vector.
+const COLUMN_ALIGN: usize = CACHE_LINE;
 
 pub struct Column {
     data: NonNull<u8>,
@@ -63,6 +64,14 @@ impl Column {
         self.data.as_ptr().wrapping_add(row * self.item_size)
     }
 
+    /// Starts loading rows into the cache, unless they are so large that a loop may read little of each.
+    #[inline]
+    pub(crate) fn prefetch(&self, rows: Range<usize>) {
+        if self.item_size <= CACHE_LINE {
+            pages::prefetch(self.row(rows.start), rows.len() * self.item_size);
+        }
+    }
+
     /// Makes room for `capacity` rows, keeping the first `len`. On failure nothing changes.
     pub(crate) fn try_grow(&mut self, len: usize, capacity: usize) -> bool {
         let size = self.item_size.checked_mul(capacity);
@@ -72,6 +81,7 @@ impl Column {
         if layout.size() > self.allocation.size() {
             // SAFETY: the size is above another size, so it is not 0.
             let Some(data) = NonNull::new(unsafe { alloc::alloc(layout) }) else { return false };
+            pages::advise(data.as_ptr(), layout.size());
             let used = (len * self.item_size).min(self.allocation.size());
             // SAFETY: both buffers hold `used` bytes, and the new one is a separate allocation.
             unsafe { data.copy_from_nonoverlapping(self.data, used) };

@@ -75,15 +75,15 @@ impl DirtyRows {
         self.chunks[group].load(Relaxed)
     }
 
+    /// Sets a row while no other thread sets any.
     #[inline]
-    pub(crate) fn set(&mut self, row: usize) {
+    pub(crate) fn set(&self, row: usize) {
         let (word, chunk) = (row / 64, row / CHUNK_ROWS);
-        let bits = self.words[word].get_mut();
-        let was_clear = *bits == 0;
-        *bits |= 1 << (row % 64);
-        if was_clear {
-            *self.words_in_chunk[chunk].get_mut() |= 1 << (word % CHUNK_WORDS);
-            *self.chunks[chunk / 64].get_mut() |= 1 << (chunk % 64);
+        let before = self.word(word);
+        self.words[word].store(before | 1 << (row % 64), Relaxed);
+        if before == 0 {
+            self.words_in_chunk[chunk].store(self.words_hint(chunk) | 1 << (word % CHUNK_WORDS), Relaxed);
+            self.chunks[chunk / 64].store(self.chunks_hint(chunk / 64) | 1 << (chunk % 64), Relaxed);
         }
     }
 
@@ -154,8 +154,11 @@ impl DirtyRows {
     pub(crate) fn clear(&mut self) {
         for (group, chunks) in self.chunks.iter_mut().enumerate() {
             for chunk in set_bits(std::mem::take(chunks.get_mut())).map(|at| group * 64 + at) {
-                *self.words_in_chunk[chunk].get_mut() = 0;
-                self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS].fill_with(AtomicU64::default);
+                let words = &mut self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS];
+                match std::mem::take(self.words_in_chunk[chunk].get_mut()) {
+                    one if one.is_power_of_two() => *words[one.trailing_zeros() as usize].get_mut() = 0,
+                    _ => words.fill_with(AtomicU64::default),
+                }
             }
         }
     }
@@ -166,15 +169,5 @@ impl DirtyRows {
             copy.set_word_shared(word, self.word(word));
         }
         copy
-    }
-}
-
-/// Marks a row for every reader but the writer, which does not see its own changes.
-#[inline]
-pub(crate) fn mark_row(readers: &[DirtyRows], writer: ReaderId, row: usize) {
-    for dirty in readers {
-        if dirty.reader != writer {
-            dirty.set_shared(row);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Entity ids, and the table that says where each one's row is.
 
 use super::archetype::ArchetypeId;
+use super::pages::advise_huge_pages;
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -115,7 +116,30 @@ impl Entities {
 
     pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
         let new_slots = additional.saturating_sub(self.free.len());
-        new_slots <= MAX_ENTITIES - self.slots.len() && self.slots.try_reserve(new_slots).is_ok()
+        if new_slots > MAX_ENTITIES - self.slots.len() {
+            return false;
+        }
+        let capacity = self.slots.capacity();
+        let reserved = self.slots.try_reserve(new_slots).is_ok();
+        if self.slots.capacity() != capacity {
+            advise_huge_pages(self.slots.spare_capacity_mut());
+        }
+        reserved
+    }
+
+    /// Gives ids to `count` new rows at the end of an archetype, as that many calls of `allocate`
+    /// would. They have been reserved in both places, so this cannot fail.
+    pub(crate) fn allocate_rows(&mut self, archetype: ArchetypeId, indices: &mut Vec<u32>, count: usize) {
+        let (first_row, reused) = (indices.len(), count.min(self.free.len()));
+        indices.extend(self.free.drain(self.free.len() - reused..).rev());
+        let slots = &mut self.slots[..];
+        for (&index, row) in indices[first_row..].iter().zip(first_row as u32..) {
+            slots[index as usize].location = Location { archetype, row };
+        }
+        let (first_row, first_slot, fresh) = (indices.len() as u32, self.slots.len() as u32, (count - reused) as u32);
+        indices.extend(first_slot..first_slot + fresh);
+        let slot = |row| Slot { generation: NonZeroU32::MIN, location: Location { archetype, row } };
+        self.slots.extend((first_row..first_row + fresh).map(slot));
     }
 
     #[inline]

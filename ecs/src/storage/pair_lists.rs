@@ -13,15 +13,15 @@ pub(crate) const NO_LIST: u32 = u32::MAX;
 /// Longer lists are searched through a map.
 const SCAN_LIMIT: usize = 16;
 
-pub(crate) struct Link<T> {
+pub(crate) struct Link {
     pub(crate) other: Entity,
     /// The position of this pair in the list of `other`.
     pub(crate) twin: u32,
-    pub(crate) data: T,
 }
 
-pub(crate) struct List<T> {
-    links: SmallVec<[Option<Link<T>>; 1]>,
+#[derive(Default)]
+pub(crate) struct List {
+    links: SmallVec<[Option<Link>; 1]>,
     /// Only gaps lie before this position.
     first: u32,
     live: u32,
@@ -30,15 +30,9 @@ pub(crate) struct List<T> {
     positions: Option<Box<Map<Entity, u32>>>,
 }
 
-impl<T> Default for List<T> {
-    fn default() -> Self {
-        Self { links: SmallVec::new(), first: 0, live: 0, visited: 0, positions: None }
-    }
-}
-
-impl<T> List<T> {
+impl List {
     #[inline]
-    pub(crate) fn links(&self) -> &[Option<Link<T>>] {
+    pub(crate) fn links(&self) -> &[Option<Link>] {
         &self.links[self.first as usize..]
     }
 
@@ -58,12 +52,12 @@ impl<T> List<T> {
     }
 
     #[inline]
-    pub(crate) fn at(&self, position: u32) -> &Link<T> {
+    pub(crate) fn at(&self, position: u32) -> &Link {
         self.links[position as usize].as_ref().expect("a twin points at a link")
     }
 
     #[inline]
-    pub(crate) fn at_mut(&mut self, position: u32) -> &mut Link<T> {
+    pub(crate) fn at_mut(&mut self, position: u32) -> &mut Link {
         self.links[position as usize].as_mut().expect("a twin points at a link")
     }
 
@@ -73,14 +67,14 @@ impl<T> List<T> {
         match &self.positions {
             Some(positions) => positions.get(&other).copied(),
             None => {
-                let is_match = |link: &Option<Link<T>>| link.as_ref().is_some_and(|link| link.other == other);
+                let is_match = |link: &Option<Link>| link.as_ref().is_some_and(|link| link.other == other);
                 self.links.iter().position(is_match).map(|position| position as u32)
             }
         }
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, link: Link<T>) {
+    pub(crate) fn push(&mut self, link: Link) {
         if let Some(positions) = &mut self.positions {
             positions.insert(link.other, self.links.len() as u32);
         }
@@ -98,7 +92,7 @@ impl<T> List<T> {
     }
 
     #[inline]
-    pub(crate) fn take(&mut self, position: u32) -> Link<T> {
+    pub(crate) fn take(&mut self, position: u32) -> Link {
         let link = self.links[position as usize].take().expect("a twin points at a link");
         if let Some(positions) = &mut self.positions {
             positions.remove(&link.other);
@@ -107,7 +101,7 @@ impl<T> List<T> {
         link
     }
 
-    fn close_gaps<U>(&mut self, twins: &mut Lists<U>) {
+    fn close_gaps(&mut self, twins: &mut Lists) {
         self.links.retain(|link| link.is_some());
         self.first = 0;
         for (link, position) in self.links.iter().flatten().zip(0..) {
@@ -119,24 +113,19 @@ impl<T> List<T> {
     }
 }
 
-pub(crate) struct Lists<T> {
+#[derive(Default)]
+pub(crate) struct Lists {
     /// By entity slot: the list of the live entity there.
     list_of: Vec<u32>,
     /// The entity of each list in use. None of those lists is empty.
     owners: Vec<Entity>,
     /// Those past `owners` are spare, and keep their memory for the next owner.
-    lists: Vec<List<T>>,
+    lists: Vec<List>,
     /// The lists of dead targets whose pairs were kept.
     of_dead: Map<Entity, u32>,
 }
 
-impl<T> Default for Lists<T> {
-    fn default() -> Self {
-        Self { list_of: Vec::new(), owners: Vec::new(), lists: Vec::new(), of_dead: Map::default() }
-    }
-}
-
-impl<T> Lists<T> {
+impl Lists {
     #[inline]
     pub(crate) fn list_of(&self) -> &[u32] {
         &self.list_of
@@ -155,7 +144,7 @@ impl<T> Lists<T> {
 
     /// The list of the live entity in a slot.
     #[inline(always)]
-    pub(crate) fn of_slot(&self, index: u32) -> Option<&List<T>> {
+    pub(crate) fn of_slot(&self, index: u32) -> Option<&List> {
         self.lists.get(*self.list_of.get(index as usize)? as usize)
     }
 
@@ -169,18 +158,18 @@ impl<T> Lists<T> {
     }
 
     #[inline]
-    pub(crate) fn get(&self, entity: Entity) -> Option<&List<T>> {
+    pub(crate) fn get(&self, entity: Entity) -> Option<&List> {
         self.number(entity).map(|number| &self.lists[number])
     }
 
     #[inline]
-    pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut List<T>> {
+    pub(crate) fn get_mut(&mut self, entity: Entity) -> Option<&mut List> {
         self.number(entity).map(|number| &mut self.lists[number])
     }
 
     /// The list of a live entity. The caller pushes to it.
     #[inline]
-    pub(crate) fn get_or_add(&mut self, entity: Entity) -> &mut List<T> {
+    pub(crate) fn get_or_add(&mut self, entity: Entity) -> &mut List {
         let number = self.number(entity).unwrap_or_else(|| {
             let (index, number) = (entity.index() as usize, self.owners.len());
             if index >= self.list_of.len() {
@@ -204,20 +193,23 @@ impl<T> Lists<T> {
         }
     }
 
-    /// Follows a `take` from the entity's list, once the twin is gone too.
+    /// Follows a `take` from the entity's list, once the twin is gone too. Says whether the list
+    /// has closed its gaps or is gone.
     #[inline]
-    pub(crate) fn tidy<U>(&mut self, entity: Entity, twins: &mut Lists<U>) {
+    pub(crate) fn tidy(&mut self, entity: Entity, twins: &mut Self) -> bool {
         let number = self.number(entity).expect("a link was just taken from this list");
         let list = &mut self.lists[number];
+        let too_sparse = list.links.len() > 2 * list.len();
         if list.live == 0 {
             self.release(number);
-        } else if list.links.len() > 2 * list.len() {
+        } else if too_sparse {
             list.close_gaps(twins);
         } else {
             while list.links[list.first as usize].is_none() {
                 list.first += 1;
             }
         }
+        too_sparse
     }
 
     fn release(&mut self, number: usize) {

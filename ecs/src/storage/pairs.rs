@@ -1,6 +1,7 @@
 //! The pairs of one relation, outside the archetypes, indexed by source and by target.
 
 use super::archetype::ArchetypeId;
+use super::edges::{Edge, Edges};
 use super::entity::{Entity, Location};
 use super::log::{LogId, Logs};
 use super::pair_lists::{Link, Lists};
@@ -8,8 +9,6 @@ use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
 use crate::type_info::TypeKey;
 use std::any::{Any, TypeId};
-use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// A kind of pair from a source entity to a target entity. The value is the pair's payload.
 ///
@@ -49,44 +48,14 @@ pub enum OnTargetDespawn {
     Keep,
 }
 
-/// What a source's link holds.
-pub(crate) struct Edge<R> {
-    /// Where the target was last seen. It is checked on use, so moving an entity touches no pair,
-    /// and a torn read does no harm.
-    archetype: AtomicU32,
-    row: AtomicU32,
-    pub(crate) payload: UnsafeCell<R>,
-}
-
-// SAFETY: the payload is `Sync`, and whoever writes it through the cell has proved sole access.
-unsafe impl<R: Send + Sync> Sync for Edge<R> {}
-
-impl<R> Edge<R> {
-    #[inline(always)]
-    pub(crate) fn hint(&self) -> Location {
-        Location { archetype: ArchetypeId(self.archetype.load(Relaxed)), row: self.row.load(Relaxed) }
-    }
-
-    #[inline]
-    pub(crate) fn set_hint(&self, location: Location) {
-        self.archetype.store(location.archetype.0, Relaxed);
-        self.row.store(location.row, Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn read(&self) -> &R {
-        // SAFETY: the one writer through a shared reference is a pair loop with `#[pair] &mut R`,
-        // and the access check lets nothing that can call this run in or beside it.
-        unsafe { &*self.payload.get() }
-    }
-}
-
 /// An item of a relation's log of removals: source, target and payload.
 pub(crate) type Removal<R> = (Entity, Entity, R);
 
 pub struct Pairs<R> {
-    pub(crate) forward: Lists<Edge<R>>,
-    pub(crate) reverse: Lists<()>,
+    pub(crate) forward: Lists,
+    pub(crate) reverse: Lists,
+    /// One for each link of `forward`.
+    pub(crate) edges: Edges<R>,
     len: usize,
     /// Both are set once a system has asked for `RemovedRelations`.
     pub(crate) removals: Option<LogId>,
@@ -101,14 +70,12 @@ impl<R: Relation> Pairs<R> {
 
     #[inline]
     pub(crate) fn get(&self, source: Entity, target: Entity) -> Option<&R> {
-        let list = self.forward.get(source)?;
-        Some(list.at(list.find(target)?).data.read())
+        Some(self.edges.at(source, self.forward.get(source)?.find(target)?).read())
     }
 
     #[inline]
     pub(crate) fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
-        let list = self.forward.get_mut(source)?;
-        Some(list.at_mut(list.find(target)?).data.payload.get_mut())
+        Some(self.edges.payload_mut(source, self.forward.get(source)?.find(target)?))
     }
 
     /// Adds a pair that does not exist yet, between live entities.
@@ -116,10 +83,10 @@ impl<R: Relation> Pairs<R> {
     pub(crate) fn insert(&mut self, source: Entity, target: Entity, at: Location, payload: R) {
         let (outgoing, incoming) = (self.forward.get_or_add(source), self.reverse.get_or_add(target));
         let (position, twin) = (outgoing.next_position(), incoming.next_position());
-        let data = Edge { archetype: at.archetype.0.into(), row: at.row.into(), payload: payload.into() };
-        outgoing.push(Link { other: target, twin, data });
+        self.edges.push(source, Edge::new(target, at, payload));
+        outgoing.push(Link { other: target, twin });
         outgoing.index_if_long();
-        incoming.push(Link { other: source, twin: position, data: () });
+        incoming.push(Link { other: source, twin: position });
         self.len += 1;
     }
 
@@ -128,10 +95,13 @@ impl<R: Relation> Pairs<R> {
     pub(crate) fn remove_at(&mut self, source: Entity, position: u32) -> Removal<R> {
         let link = self.forward.get_mut(source).expect("the source has a list").take(position);
         self.reverse.get_mut(link.other).expect("a link has a twin").take(link.twin);
-        self.forward.tidy(source, &mut self.reverse);
+        let payload = self.edges.take(source, position);
+        if self.forward.tidy(source, &mut self.reverse) {
+            self.edges.close_gaps(source);
+        }
         self.reverse.tidy(link.other, &mut self.forward);
         self.len -= 1;
-        (source, link.other, link.data.payload.into_inner())
+        (source, link.other, payload)
     }
 
     /// Hands a removed pair to its readers, or drops it.
@@ -172,7 +142,7 @@ struct CycleSearch {
 }
 
 /// Follows one link. Once the search is over, says whether it found `goal`.
-fn search_step<T>(lists: &mut Lists<T>, stack: &mut Vec<(Entity, usize)>, goal: Entity, number: u64) -> Option<bool> {
+fn search_step(lists: &mut Lists, stack: &mut Vec<(Entity, usize)>, goal: Entity, number: u64) -> Option<bool> {
     let Some((entity, seen)) = stack.last_mut() else { return Some(false) };
     let Some(link) = lists.get(*entity).and_then(|list| list.links().get(*seen)) else {
         stack.pop();
@@ -216,14 +186,13 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         if R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep {
             // The next entity in this slot must not pass for the target.
             for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
-                let edge = &self.forward.get(link.other).expect("a link has a twin").at(link.twin).data;
-                edge.set_hint(Location { archetype: ArchetypeId::NONE, row: 0 });
+                self.edges.at(link.other, link.twin).set_hint(Location { archetype: ArchetypeId::NONE, row: 0 });
             }
             self.reverse.bury(entity);
             return;
         }
         while let Some(incoming) = self.reverse.get(entity) {
-            let &Link { other: source, twin, .. } = incoming.at(incoming.first_position());
+            let &Link { other: source, twin } = incoming.at(incoming.first_position());
             let removal = self.remove_at(source, twin);
             panic.catch(|| self.report(removal, logs));
             if R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade {
@@ -248,8 +217,8 @@ impl Relations {
     #[inline]
     pub(crate) fn get_or_add<R: Relation>(&mut self) -> &mut Pairs<R> {
         let id = self.ids.get(TypeId::of::<R>()).unwrap_or_else(|| {
-            let (forward, reverse, search) = Default::default();
-            let pairs = Pairs::<R> { forward, reverse, len: 0, removals: None, clone_payload: None, search };
+            let (forward, reverse, edges, search) = Default::default();
+            let pairs = Pairs::<R> { forward, reverse, edges, len: 0, removals: None, clone_payload: None, search };
             self.stores.push(Box::new(pairs));
             self.ids.push(TypeId::of::<R>())
         });

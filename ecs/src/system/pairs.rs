@@ -12,14 +12,16 @@ use crate::access::Shape;
 use crate::param::Param;
 use crate::param::pair::PairParam;
 use crate::param::services::QueryState;
-use crate::param::site::{RowMask, Site, for_this_run};
+use crate::param::site::{Site, for_this_run};
 use crate::query::data::{QueryData, Table};
 use crate::query::filter::QueryFilter;
-use crate::storage::ReaderId;
+use crate::storage::archetype::ArchetypeId;
+use crate::storage::edges::Edge;
 use crate::storage::entity::Location;
-use crate::storage::pair_lists::Link;
-use crate::storage::pairs::{Edge, Relation};
+use crate::storage::pairs::Relation;
+use crate::storage::{CHUNK_ROWS, ReaderId};
 use crate::world::World;
+use crate::world::change::Writers;
 use crate::world::readers::Reader;
 use crate::world::relations::allows_self_pairs;
 use std::any::{TypeId, type_name};
@@ -161,13 +163,13 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoo
 struct Visited<'a, S: Param> {
     state: &'static S::State,
     site: &'a Site,
-    rows: RowMask,
+    calls: &'a mut [bool; CHUNK_ROWS],
 }
 
 impl<S: Param> Drop for Visited<'_, S> {
     fn drop(&mut self) {
         // SAFETY: it lives only within `walk`, whose promises cover this step.
-        unsafe { S::visited(self.state, self.site, &self.rows) };
+        unsafe { S::visited(self.state, self.site, self.calls) };
     }
 }
 
@@ -187,16 +189,23 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
 
     /// The target's table and row, if it is alive and matches.
     #[inline(always)]
-    fn find_target(&self, world: &World, link: &Link<Edge<R>>) -> Option<(&TargetTable<P::Target, T>, usize)> {
-        let hint = link.data.hint();
-        let (table, row) = match self.tables.get(hint.archetype.index()) {
-            // A pair goes with its target, or else loses its hint, so the slot tells the entity.
-            Some(Some(table)) if table.indices.get(hint.row as usize) == Some(&link.other.index()) => (table, hint.row),
+    fn find_target<'t>(
+        tables: &'t [Option<TargetTable<P::Target, T>>],
+        world: &World,
+        edge: &Edge<R>,
+    ) -> Option<(&'t TargetTable<P::Target, T>, usize)> {
+        let (hint, slot) = (edge.hint(), edge.target_slot());
+        let (table, row) = match tables.get(hint.archetype.index()) {
+            // A pair goes with its target, or else its hint says so, so the slot tells the entity.
+            Some(Some(table)) if table.indices.get(hint.row as usize) == Some(&slot) => (table, hint.row),
             _ => {
                 std::hint::cold_path();
-                let location = world.entities.locate(link.other)?;
-                let table = self.tables[location.archetype.index()].as_ref()?;
-                link.data.set_hint(location);
+                if hint.archetype == ArchetypeId::NONE {
+                    return None;
+                }
+                let location = world.entities.slots.get(slot as usize)?.location;
+                let table = tables.get(location.archetype.index())?.as_ref()?;
+                edge.set_hint(location);
                 (table, location.row)
             }
         };
@@ -211,28 +220,42 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
     unsafe fn walk<F: Body + for<'a> Fn(P::Item<'a>)>(&self, state: &'static SourceState<R, P>, site: &Site) -> usize {
         let (world, rows) = (site.world(), site.rows);
         let Some(pairs) = world.relations.get::<R>() else { return 0 };
+        let (edges, tables) = (pairs.edges.view(), &self.tables[..]);
         let indices = &site.table().archetype.indices()[rows.start..];
-        let mut visited = Visited::<P::Source> { state, site, rows: RowMask::default() };
+        let offsets = rows.listed.unwrap_or(&EVERY_OFFSET[..rows.count]);
+        let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
         let mut calls = 0;
         // SAFETY: `F` came through `pairs`, and the steps come in the order that `Param` asks for.
-        // No reference to a column is made, only to single rows. A target's row is in use. It aliases
-        // nothing of the source, as the access check proved them different entities or different
-        // components. Other threads have other sources, and so other payloads; they run only if
-        // nothing that a target item reads is written.
+        // The offsets are those of rows in use. No reference to a column is made, only to single
+        // rows. A target's row is in use. It aliases nothing of the source, as the access check proved
+        // them different entities or different components. Other threads have other sources, and so
+        // other payloads; they run only if nothing that a target item reads is written, and no
+        // target is.
         unsafe {
             let (body, base, mut context) =
                 (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
-            for nth in 0..rows.count {
-                let offset = rows.listed.map_or(nth, |listed| listed[nth] as usize);
-                let mut slot = P::Source::slot(base, &mut context, offset, nth);
-                let Some(list) = pairs.forward.of_slot(indices[offset]) else { continue };
-                let mut visit = Visit { word: &mut visited.rows[nth / 64], bit: 0 };
-                for link in list.links().iter().flatten() {
-                    let Some((table, row)) = self.find_target(world, link) else { continue };
-                    visit.bit = 1 << (nth % 64);
-                    calls += 1;
-                    let payload = NonNull::from(&link.data.payload).cast();
-                    body(P::item(P::Source::item(&mut slot), P::Target::item(table.fetch(), row), payload));
+            for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
+                let source = *indices.get_unchecked(offset as usize);
+                let mut slot = P::Source::slot(base, &mut context, offset as usize, nth);
+                // A closure would not be sure to be inlined.
+                macro_rules! visit {
+                    ($edge:ident) => {
+                        if let Some((table, row)) = Self::find_target(tables, world, $edge) {
+                            *was_called = true;
+                            calls += 1;
+                            let target = P::Target::item(table.fetch(), row, Writers::One);
+                            body(P::item(P::Source::item(&mut slot), target, NonNull::from(&$edge.payload).cast()));
+                        }
+                    };
+                }
+                if R::EXCLUSIVE {
+                    let Some(edge) = edges.only(source) else { continue };
+                    visit!(edge);
+                } else {
+                    for edge in edges.of(source) {
+                        let Some(edge) = edge else { continue };
+                        visit!(edge);
+                    }
                 }
             }
             P::Source::close(&mut context);
@@ -241,15 +264,12 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
     }
 }
 
-/// Sets a source's bit once, after its pairs or a panic among them.
-struct Visit<'a> {
-    word: &'a mut u64,
-    bit: u64,
-}
-
-impl Drop for Visit<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        *self.word |= self.bit;
+/// Lets a whole chunk take the same loop as a list of rows.
+static EVERY_OFFSET: [u32; CHUNK_ROWS] = {
+    let (mut offsets, mut offset) = ([0; CHUNK_ROWS], 0);
+    while offset < CHUNK_ROWS {
+        offsets[offset] = offset as u32;
+        offset += 1;
     }
-}
+    offsets
+};

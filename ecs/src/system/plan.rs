@@ -36,6 +36,16 @@ impl Span {
         self.listed
     }
 
+    /// Starts loading one of several equal shares of a whole chunk into the cache.
+    pub(crate) fn prefetch(&self, world: &World, components: &[ComponentId], share: usize, shares: usize) {
+        // Cut at multiples of 64 rows, which are whole cache lines.
+        let cut = |share: usize| self.start as usize + share * self.count().div_ceil(64) / shares * 64;
+        let archetype = &world.archetypes[self.archetype.index()];
+        for column in components.iter().filter_map(|&id| archetype.column(id)) {
+            column.prefetch(cut(share)..cut(share + 1));
+        }
+    }
+
     /// Orders the chunks of a world.
     #[inline]
     pub(crate) fn position(&self) -> u64 {
@@ -174,7 +184,7 @@ impl<F: QueryFilter> Selector for FilterState<F> {
 
 /// The archetypes and rows that one system's loop is about.
 pub struct Selection {
-    required: Vec<ComponentId>,
+    pub(crate) required: Vec<ComponentId>,
     selector: Box<dyn Selector>,
     per_row: bool,
     /// In rising order.

@@ -2,11 +2,13 @@
 
 use super::World;
 use crate::storage::Map;
-use crate::storage::archetype::ArchetypeId;
+use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::{Component, ComponentId, Components};
 use crate::storage::type_map::TypeMap;
 use crate::type_info::ShortName;
 use std::any::{TypeId, type_name};
+use std::ptr::NonNull;
+use std::slice;
 
 /// A component, a tuple of bundles, or a struct that derives `Bundle`.
 ///
@@ -40,6 +42,17 @@ pub trait Parts: sealed::Sealed {
     /// Hands over each component in the order of `register`, and runs no user code.
     #[doc(hidden)]
     fn deliver(self, sink: &mut impl Sink);
+
+    /// A pointer to each component's column.
+    #[doc(hidden)]
+    type Columns: Copy;
+    /// Takes its own ids, as `register` gave them, from the front.
+    #[doc(hidden)]
+    fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns;
+    /// # Safety
+    /// The columns were found with this type's ids. The row is reserved in them, and holds no value.
+    #[doc(hidden)]
+    unsafe fn write(self, columns: Self::Columns, row: usize);
 }
 
 mod sealed {
@@ -62,6 +75,19 @@ impl<T: Component> Parts for Single<T> {
     #[inline(always)]
     fn deliver(self, sink: &mut impl Sink) {
         sink.take(self.0);
+    }
+
+    type Columns = NonNull<T>;
+
+    #[inline(always)]
+    fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> NonNull<T> {
+        ids.next().and_then(|&id| archetype.column(id)).expect("the archetype has the bundle's columns").values()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, column: NonNull<T>, row: usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { column.add(row).write(self.0) };
     }
 }
 
@@ -93,6 +119,19 @@ macro_rules! impl_bundle {
             #[inline(always)]
             fn deliver(self, sink: &mut impl Sink) {
                 $(self.$at.deliver(sink);)*
+            }
+
+            type Columns = ($($B::Columns,)*);
+
+            #[inline(always)]
+            fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns {
+                ($($B::columns(archetype, ids),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn write(self, columns: Self::Columns, row: usize) {
+                // SAFETY: passed on to the caller.
+                unsafe { $(self.$at.write(columns.$at, row);)* }
             }
         }
     };

@@ -1,18 +1,24 @@
 //! `Mut`: a mutable reference that records being written.
 
 use crate::storage::ReaderId;
-use crate::storage::dirty::{DirtyRows, mark_row};
+use crate::storage::dirty::DirtyRows;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+
+/// How many `Mut`s into one column can be alive at once. Many may go to different threads, and so
+/// must mark their rows with locked instructions.
+#[derive(Clone, Copy)]
+pub enum Writers {
+    One,
+    Many,
+}
 
 /// Where a write is recorded.
 pub(crate) enum Mark<'a> {
     /// A local of the loop, which stays in a register and lets the loop vectorise.
     Flag(&'a mut bool),
-    /// A row of a column that nobody else can reach.
-    OwnRow { readers: &'a mut [DirtyRows], row: u32 },
-    /// A row of a column whose other rows may be written on other threads.
-    SharedRow { readers: &'a [DirtyRows], row: u32, writer: ReaderId },
+    /// A row of a column, for every reader but the writer.
+    Row { readers: &'a [DirtyRows], row: u32, writer: ReaderId, writers: Writers },
 }
 
 /// A mutable reference that counts as a change only if it is written through.
@@ -43,8 +49,14 @@ impl<'a, T> Mut<'a, T> {
     pub fn set_changed(&mut self) {
         match &mut self.mark {
             Mark::Flag(flag) => **flag = true,
-            Mark::OwnRow { readers, row } => readers.iter_mut().for_each(|dirty| dirty.set(*row as usize)),
-            Mark::SharedRow { readers, row, writer } => mark_row(readers, *writer, *row as usize),
+            &mut Mark::Row { readers, row, writer, writers } => {
+                for dirty in readers.iter().filter(|dirty| dirty.reader != writer) {
+                    match writers {
+                        Writers::One => dirty.set(row as usize),
+                        Writers::Many => dirty.set_shared(row as usize),
+                    }
+                }
+            }
         }
     }
 
@@ -79,8 +91,7 @@ impl<'a, T> Mut<'a, T> {
     pub fn reborrow(&mut self) -> Mut<'_, T> {
         let mark = match &mut self.mark {
             Mark::Flag(flag) => Mark::Flag(flag),
-            Mark::OwnRow { readers, row } => Mark::OwnRow { readers, row: *row },
-            &mut Mark::SharedRow { readers, row, writer } => Mark::SharedRow { readers, row, writer },
+            &mut Mark::Row { readers, row, writer, writers } => Mark::Row { readers, row, writer, writers },
         };
         Mut { value: self.value, mark }
     }

@@ -2,8 +2,9 @@
 
 use super::World;
 use super::bundle::{Bundle, Parts, Sink};
-use super::change::{Mark, Mut};
+use super::change::{Mark, Mut, Writers};
 use super::error::DeadEntity;
+use crate::storage::ReaderId;
 use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::{Component, ComponentId};
 use crate::storage::entity::{Entity, Location};
@@ -41,11 +42,20 @@ impl Sink for ExistingRow<'_> {
 }
 
 impl World {
+    /// The archetype and row of a live entity.
+    #[inline(always)]
+    pub(crate) fn find_row(&self, entity: Entity) -> Option<(&Archetype, u32)> {
+        let slot = self.entities.slots.get(entity.index() as usize)?;
+        // A free slot is in no archetype.
+        let archetype = self.archetypes.get(slot.location.archetype.index())?;
+        (slot.generation.get() == entity.generation()).then_some((archetype, slot.location.row))
+    }
+
     /// The entity's `T`, if it is alive and has one.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        let Location { archetype, row } = self.entities.locate(entity)?;
-        let column = self.archetypes[archetype.index()].column(self.components.id::<T>())?;
+        let (archetype, row) = self.find_row(entity)?;
+        let column = archetype.column(self.components.id::<T>())?;
         // SAFETY: the column is that of `T` and the row is in use. No system that writes
         // components runs beside one that holds a `&World`.
         Some(unsafe { column.values::<T>().add(row as usize).as_ref() })
@@ -54,11 +64,14 @@ impl World {
     /// The entity's `T`, if it is alive and has one. It counts as changed once it is written.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
-        let Location { archetype, row } = self.entities.locate(entity)?;
-        let column = self.archetypes[archetype.index()].column_mut(self.components.id::<T>())?;
+        let (archetype, row) = self.find_row(entity)?;
+        let column = archetype.column(self.components.id::<T>())?;
         // SAFETY: the column is that of `T`, the row is in use, and the world is borrowed mutably.
         let value = unsafe { column.values::<T>().add(row as usize).as_mut() };
-        Some(Mut::new(value, Mark::OwnRow { readers: &mut column.changed, row }))
+        Some(Mut::new(
+            value,
+            Mark::Row { readers: &column.changed, row, writer: ReaderId::NOBODY, writers: Writers::One },
+        ))
     }
 
     /// Gives the entity the bundle's components. One that it already has is overwritten, and counts

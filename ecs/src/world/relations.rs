@@ -71,10 +71,9 @@ impl World {
     /// Removes a pair and returns its payload.
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<R> {
         let pairs = self.relations.get_or_add::<R>();
-        let list = pairs.forward.get(source)?;
-        let position = list.find(target)?;
+        let position = pairs.forward.get(source)?.find(target)?;
         if let (Some(clone), Some(log)) = (pairs.clone_payload, self.logs.wanted::<Removal<R>>(pairs.removals)) {
-            log.push((source, target, clone(list.at(position).data.read())));
+            log.push((source, target, clone(pairs.edges.at(source, position).read())));
         }
         Some(pairs.remove_at(source, position).2)
     }
@@ -116,7 +115,14 @@ impl<'w, R: Relation> PairReader<'w, R> {
     /// The targets of `source` with their payloads, in the order they were related.
     #[inline]
     pub fn targets(&self, source: Entity) -> impl ExactSizeIterator<Item = (Entity, &'w R)> + Clone + use<'w, R> {
-        Links::of(self.pairs.and_then(|pairs| pairs.forward.get(source))).map(|link| (link.other, link.data.read()))
+        let list = self.pairs.and_then(|pairs| pairs.forward.get(source));
+        let edges = match (self.pairs, list) {
+            (Some(pairs), Some(list)) => &pairs.edges.view().of(source.index())[list.first_position() as usize..],
+            _ => &[],
+        };
+        let links = Links::of(list);
+        let edges = Links { links: edges.iter(), remaining: links.remaining };
+        links.zip(edges).map(|(link, edge)| (link.other, edge.read()))
     }
 
     /// The sources of `target` with their payloads, in the order they were related.
@@ -173,21 +179,21 @@ where
     })
 }
 
-/// The links of a list without its gaps.
+/// The links or edges of a list, without its gaps.
 struct Links<'w, T> {
-    links: std::slice::Iter<'w, Option<Link<T>>>,
+    links: std::slice::Iter<'w, Option<T>>,
     remaining: usize,
 }
 
-impl<'w, T> Links<'w, T> {
+impl<'w> Links<'w, Link> {
     #[inline]
-    fn of(list: Option<&'w List<T>>) -> Self {
+    fn of(list: Option<&'w List>) -> Self {
         Self { links: list.map_or(&[][..], List::links).iter(), remaining: list.map_or(0, List::len) }
     }
 }
 
 impl<'w, T> Iterator for Links<'w, T> {
-    type Item = &'w Link<T>;
+    type Item = &'w T;
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
@@ -211,7 +217,7 @@ impl<T> Clone for Links<'_, T> {
 
 /// Looks up each payload on the source's side, which `count` has no need of.
 struct Sources<'w, R> {
-    links: Links<'w, ()>,
+    links: Links<'w, Link>,
     pairs: Option<&'w Pairs<R>>,
 }
 
@@ -221,7 +227,7 @@ impl<'w, R> Iterator for Sources<'w, R> {
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let link = self.links.next()?;
-        Some((link.other, self.pairs?.forward.of_slot(link.other.index())?.at(link.twin).data.read()))
+        Some((link.other, self.pairs?.edges.at(link.other, link.twin).read()))
     }
 
     #[inline]

@@ -1,34 +1,14 @@
 //! Creating and destroying entities.
 
 use super::World;
-use super::bundle::{Bundle, Parts, Sink};
+use super::bundle::{Bundle, Parts};
 use super::error::DeadEntity;
 use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::{Component, ComponentId};
+use crate::storage::component::ComponentId;
 use crate::storage::entity::{Entities, Entity, Location};
 use crate::storage::unwind::HeldPanic;
 use std::iter::FusedIterator;
 use std::{fmt, slice};
-
-/// Writes a bundle into the reserved row past the end of the archetype of just that bundle.
-struct NewRow<'a> {
-    archetype: &'a Archetype,
-    row: usize,
-    /// Those of the bundle being delivered.
-    ids: slice::Iter<'a, ComponentId>,
-}
-
-impl Sink for NewRow<'_> {
-    #[inline(always)]
-    fn take<T: Component>(&mut self, value: T) {
-        // SAFETY: a bundle delivers one value for each of its ids, in order, so the next id is that
-        // of `T`. The archetype has a column for it, in which the row is reserved and empty.
-        unsafe {
-            let column = self.archetype.column(*self.ids.next().unwrap_unchecked()).unwrap_unchecked();
-            column.values::<T>().add(self.row).write(value);
-        }
-    }
-}
 
 /// Appends rows to one archetype, and marks them when it is dropped, also by a panic.
 struct Appender<'a> {
@@ -40,19 +20,49 @@ struct Appender<'a> {
 }
 
 impl Appender<'_> {
+    fn try_reserve(&mut self, additional: usize) -> bool {
+        self.entities.try_reserve(additional) && self.archetype.try_reserve(additional)
+    }
+
     /// # Safety
-    /// The appender was made for `B`.
+    /// The appender was made for the bundle that these are the parts of.
     #[inline(always)]
-    unsafe fn push<B: Bundle>(&mut self, bundle: B) -> Entity {
+    unsafe fn push<P: Parts>(&mut self, parts: P) -> Entity {
         // All that can panic comes before the first write.
-        let parts = bundle.into_parts();
         self.archetype.reserve_one();
-        let row = self.archetype.len();
+        let (columns, row) = (P::columns(self.archetype, &mut self.components.iter()), self.archetype.len());
         let entity = self.entities.allocate(Location { archetype: self.id, row: row as u32 });
-        parts.deliver(&mut NewRow { archetype: self.archetype, row, ids: self.components.iter() });
-        // SAFETY: the row is reserved, and the archetype has just the columns that `B` filled.
-        unsafe { self.archetype.push(entity.index()) };
+        // SAFETY: the row is reserved, and the archetype has just the columns that the parts fill.
+        unsafe {
+            parts.write(columns, row);
+            self.archetype.push(entity.index());
+        }
         entity
+    }
+
+    /// Writes up to `reserved` rows in a loop that touches only the columns, and makes the entities after it.
+    ///
+    /// # Safety
+    /// As for [`push`](Self::push). That many rows and entities are reserved.
+    #[inline(always)]
+    unsafe fn fill<P: Parts>(&mut self, rows: &mut impl Iterator<Item = P>, reserved: usize) {
+        struct Written<'a, 'w>(&'a mut Appender<'w>, usize);
+        impl Drop for Written<'_, '_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                // SAFETY: the loop below has filled this many of the reserved rows.
+                unsafe { self.0.archetype.push_many(self.0.id, self.0.entities, self.1) };
+            }
+        }
+        let (columns, first_row) = (P::columns(self.archetype, &mut self.components.iter()), self.archetype.len());
+        let mut written = Written(self, 0);
+        while written.1 < reserved
+            && let Some(parts) = rows.next()
+        {
+            // SAFETY: the row is reserved and empty. The iterator cannot reach the world, so no column moves.
+            unsafe { parts.write(columns, first_row + written.1) };
+            written.1 += 1;
+        }
     }
 }
 
@@ -81,7 +91,7 @@ impl World {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         // SAFETY: the appender is made for `B`.
-        unsafe { self.appender::<B>().push(bundle) }
+        unsafe { self.appender::<B>().push(bundle.into_parts()) }
     }
 
     /// Creates an entity for each bundle, reserving once. They exist whether or not the result is read.
@@ -92,14 +102,16 @@ impl World {
     where
         I: IntoIterator<Item: Bundle>,
     {
-        let bundles = bundles.into_iter();
+        let mut rows = bundles.into_iter().map(Bundle::into_parts).fuse();
         let mut appender = self.appender::<I::Item>();
         // The length is only a claim. If it cannot be met, the rows grow as they arrive.
-        let claimed = bundles.size_hint().0;
-        let _ = appender.entities.try_reserve(claimed) && appender.archetype.try_reserve(claimed);
-        for bundle in bundles {
-            // SAFETY: the appender was made for this bundle type.
-            unsafe { appender.push(bundle) };
+        let claimed = rows.size_hint().0;
+        // SAFETY: the appender was made for this bundle type, and `fill` follows a reservation.
+        unsafe {
+            if appender.try_reserve(claimed) {
+                appender.fill(&mut rows, claimed);
+            }
+            rows.for_each(|parts| _ = appender.push(parts));
         }
         let (id, first_row) = (appender.id, appender.first_row);
         drop(appender);
@@ -111,8 +123,7 @@ impl World {
     /// # Panics
     /// If the bundle holds a type twice, or the memory or the entity ids are not to be had.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        let appender = self.appender::<B>();
-        let reserved = appender.entities.try_reserve(additional) && appender.archetype.try_reserve(additional);
+        let reserved = self.appender::<B>().try_reserve(additional);
         assert!(reserved, "there is no room for {additional} more entities");
     }
 
