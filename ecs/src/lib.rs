@@ -23,6 +23,9 @@ mod system;
 
 mod schedule;
 
+#[cfg(feature = "serde")]
+mod persist;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -35,6 +38,8 @@ pub use param::commands::{CommandTarget, CommandTargets, Commands, Spawned};
 pub use param::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
 pub use param::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::resource::{Local, Res, ResMut};
+#[cfg(feature = "serde")]
+pub use persist::{PersistError, PersistErrorKind, Registry};
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
 pub use query::error::QueryError;
 pub use query::filter::{Added, Changed, Not, Or, QueryFilter, SourceOf, TargetOf, UntrackedFilter, With, Without};
@@ -58,12 +63,15 @@ pub use world::change::Mut;
 pub use world::columns::{ArchetypeRef, ColumnMut};
 pub use world::error::{DeadEntity, RelateError, RelateErrorKind};
 pub use world::events::Event;
+pub use world::name::Name;
 pub use world::relations::{ChildOf, PairReader};
 pub use world::spawn::SpawnedBatch;
 pub use world::time::Time;
 
 /// What most programs need: `use ecs::prelude::*`.
 pub mod prelude {
+    #[cfg(feature = "serde")]
+    pub use crate::Registry;
     pub use crate::{
         Added, Bundle, Changed, ChildOf, Commands, Component, Entity, Event, EventReader, EventWriter, Has,
         IntoSystems, Local, Merge, Mut, Not, Or, PairReader, PerWorker, Query, Reduce, Relation, RemovedComponents,

@@ -61,7 +61,7 @@ impl ComponentId {
 pub(crate) type DropFn = unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic);
 
 pub struct ComponentInfo {
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) type_id: TypeId,
     pub(crate) name: &'static str,
     pub(crate) layout: Layout,

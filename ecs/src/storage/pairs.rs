@@ -162,7 +162,7 @@ fn search_step(lists: &mut Lists, stack: &mut Vec<(Entity, usize)>, goal: Entity
 /// The pairs of any relation.
 pub(crate) trait AnyPairs: Any + Send + Sync {
     /// The relation's type and its name.
-    #[allow(dead_code)]
+    #[cfg(feature = "serde")]
     fn relation(&self) -> (TypeId, &'static str);
     fn is_empty(&self) -> bool;
     /// Removes the pairs of an entity that is about to die, and lists the sources that die with it.
@@ -170,6 +170,7 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
 }
 
 impl<R: Relation> AnyPairs for Pairs<R> {
+    #[cfg(feature = "serde")]
     fn relation(&self) -> (TypeId, &'static str) {
         (TypeId::of::<R>(), std::any::type_name::<R>())
     }

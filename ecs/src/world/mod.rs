@@ -6,9 +6,12 @@ pub(crate) mod columns;
 mod components;
 pub(crate) mod error;
 pub(crate) mod events;
+pub(crate) mod name;
 pub(crate) mod readers;
 pub(crate) mod relations;
 mod resources;
+#[cfg(feature = "serde")]
+pub(crate) mod restore;
 pub(crate) mod spawn;
 pub(crate) mod time;
 

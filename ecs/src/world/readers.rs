@@ -85,7 +85,7 @@ impl World {
     }
 
     /// Declares that every row so far came from a save. Call it once, before any system runs.
-    #[allow(dead_code)]
+    #[cfg(feature = "serde")]
     pub(crate) fn mark_loaded(&mut self) {
         for (info, id) in self.components.infos.iter_mut().zip(0..) {
             info.watchers.push((ReaderId::SINCE_LOAD, Watch::Added));

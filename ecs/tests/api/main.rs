@@ -18,6 +18,8 @@ mod loops;
 mod model;
 mod order;
 mod pair_loops;
+#[cfg(feature = "serde")]
+mod persist;
 mod queries;
 mod random_schedules;
 mod relation_costs;

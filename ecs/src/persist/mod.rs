@@ -1,0 +1,17 @@
+//! Scenes, saves and checksums. docs/formats.md specifies them.
+//!
+//! Every value passes through one form, a flat list of tokens (`value`). A registered type is thus
+//! compiled against one serializer and one deserializer, and the formats are not generic at all.
+
+mod builtin;
+mod checksum;
+mod error;
+mod file;
+mod registry;
+mod save;
+mod scene;
+mod value;
+mod walk;
+
+pub use error::{PersistError, PersistErrorKind};
+pub use registry::Registry;

@@ -1,0 +1,351 @@
+//! Stable names for types, and what the formats need to do with each type.
+
+use super::error::{PersistError, PersistErrorKind, quoted, unknown};
+use super::value::Value;
+use super::value::fault::Fault;
+use super::value::record::Recorder;
+use super::value::replay::replay;
+use crate::storage::archetype::Archetype;
+use crate::storage::component::Component;
+use crate::storage::entity::{Entity, Location};
+use crate::storage::pairs::Relation;
+use crate::storage::resources::Resource;
+use crate::type_info::{ShortName, TypeKey};
+use crate::world::World;
+use crate::world::name::Name;
+use crate::world::relations::ChildOf;
+use crate::world::restore::{CheckedPairs, NewColumn, NewRows, PairEnds, PairRules};
+use crate::world::time::Time;
+use serde_core::Serialize;
+use serde_core::de::DeserializeOwned;
+use std::any::{TypeId, type_name};
+use std::fmt;
+
+/// Names that start so are kept for this crate's own types.
+const RESERVED: &str = "ecs::";
+pub(super) const NAME_COMPONENT: &str = "ecs::Name";
+
+/// Gives components, resources and relations the names that files know them by, and reads and
+/// writes those files: JSON scenes for people, and binary saves that resume a run exactly.
+///
+/// ```
+/// use ecs::prelude::*;
+/// use serde::{Deserialize, Serialize};
+///
+/// #[derive(Component, Serialize, Deserialize)]
+/// struct Velocity { x: f32, y: f32 }
+///
+/// let mut registry = Registry::new();
+/// registry.component::<Velocity>("velocity");
+///
+/// let mut world = World::new();
+/// let scene = r#"{ "name": "Enemy", "components": { "velocity": { "x": 3, "y": 0 } } }"#;
+/// let enemy = registry.load_scene(&mut world, scene)?[0];
+///
+/// let resumed = registry.load(&registry.save(&world)?)?;
+/// assert_eq!(resumed.get::<Velocity>(enemy).unwrap().x, 3.0);
+/// # Ok::<(), ecs::PersistError>(())
+/// ```
+///
+/// [`Name`], [`ChildOf`] (as `child_of`) and [`Time`] are built in. A registry can itself be a
+/// resource, for systems that save, and is then transient.
+#[derive(Clone)]
+pub struct Registry {
+    pub(super) components: Entries<ComponentCodec>,
+    pub(super) resources: Entries<ResourceCodec>,
+    pub(super) relations: Entries<RelationCodec>,
+    transient: Vec<TypeId>,
+}
+
+impl Resource for Registry {
+    const KEY: TypeKey = TypeKey::new("Registry", "ecs::Registry");
+}
+
+impl Registry {
+    /// A registry of the built-in types.
+    pub fn new() -> Self {
+        let mut registry = Self {
+            components: Entries::new("component"),
+            resources: Entries::new("resource"),
+            relations: Entries::new("relation"),
+            transient: vec![TypeId::of::<Self>()],
+        };
+        registry.components.sorted.push(Entry::of::<Name>(NAME_COMPONENT, ComponentCodec::of::<Name>()));
+        registry.relation::<ChildOf>("child_of");
+        registry
+    }
+
+    /// Names a component. Giving it the same name again does nothing.
+    ///
+    /// # Panics
+    /// If the type has another name or is transient, another component has the name, or the name
+    /// starts with `ecs::`.
+    #[track_caller]
+    pub fn component<T: Component + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        self.components.add(Entry::of::<T>(name, ComponentCodec::of::<T>()), &self.transient);
+        self
+    }
+
+    /// Names a resource.
+    ///
+    /// # Panics
+    /// As for [`component`](Self::component).
+    #[track_caller]
+    pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        let codec = ResourceCodec {
+            is_present: World::contains_resource::<R>,
+            record: |world, recorder| world.resource::<R>().serialize(recorder),
+            read: |value| Ok(Box::new(replay::<R>(value)?)),
+        };
+        self.resources.add(Entry::of::<R>(name, codec), &self.transient);
+        self
+    }
+
+    /// Names a relation.
+    ///
+    /// # Panics
+    /// As for [`component`](Self::component).
+    #[track_caller]
+    pub fn relation<R: Relation + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        let codec = RelationCodec {
+            rules: PairRules::of::<R>(),
+            list: World::list_pairs::<R>,
+            record: |world, pair, recorder| {
+                world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed").serialize(recorder)
+            },
+            stage: || Box::new(Vec::<R>::new()),
+        };
+        self.relations.add(Entry::of::<R>(name, codec), &self.transient);
+        self
+    }
+
+    /// Declares that scenes and saves leave out a component, resource or relation, such as a cache
+    /// or a window. To write a world that holds a type which is neither named nor transient is an error.
+    ///
+    /// # Panics
+    /// If the type has a name.
+    #[track_caller]
+    pub fn transient<T: 'static>(&mut self) -> &mut Self {
+        let id = TypeId::of::<T>();
+        assert!(!self.is_saved(id), "`{}` is saved, so it cannot be transient", ShortName(type_name::<T>()));
+        self.transient.push(id);
+        self
+    }
+
+    fn is_saved(&self, id: TypeId) -> bool {
+        self.components.has(id) || self.resources.has(id) || self.relations.has(id) || id == TypeId::of::<Time>()
+    }
+
+    /// The registered components of an archetype, by name.
+    pub(super) fn columns_of(&self, world: &World, archetype: &Archetype) -> Vec<&Entry<ComponentCodec>> {
+        self.components.sorted.iter().filter(|entry| archetype.has(world.components.id_of(entry.type_id))).collect()
+    }
+
+    /// The registered resources that a world has, by name.
+    pub(super) fn resources_of(&self, world: &World) -> impl Iterator<Item = &Entry<ResourceCodec>> {
+        self.resources.sorted.iter().filter(|entry| (entry.codec.is_present)(world))
+    }
+
+    /// Refuses a world that would lose data in a file.
+    pub(super) fn check_covers(&self, world: &World) -> Result<(), PersistError> {
+        let mut missing = Vec::new();
+        let mut check = |what: &str, is_named: bool, id: TypeId, name: &str| {
+            if !is_named && !self.transient.contains(&id) {
+                missing.push(format!("the {what} `{}`", ShortName(name)));
+            }
+        };
+        for info in &world.components.infos {
+            if info.archetypes.iter().any(|id| world.archetypes[id.index()].len() > 0) {
+                check("component", self.components.has(info.type_id), info.type_id, info.name);
+            }
+        }
+        for cell in world.resources.cells.iter().filter(|cell| cell.is_present()) {
+            let is_named = self.resources.has(cell.type_id) || cell.type_id == TypeId::of::<Time>();
+            check("resource", is_named, cell.type_id, cell.name);
+        }
+        for (id, name) in world.relations.stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.relation())
+        {
+            check("relation", self.relations.has(id), id, name);
+        }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "the registry does not know {}; name each with `component`, `resource` or `relation`, or leave it out \
+             with `transient`",
+            missing.join(", ")
+        );
+        Err(PersistError::new(PersistErrorKind::Unwritable, message))
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry")
+            .field("components", &self.components.names())
+            .field("resources", &self.resources.names())
+            .field("relations", &self.relations.names())
+            .finish_non_exhaustive()
+    }
+}
+
+/// An entity of a world, for a message.
+pub(super) fn describe(world: &World, entity: Entity) -> String {
+    match world.get::<Name>(entity) {
+        Some(name) => format!("entity {entity} ({})", quoted(name)),
+        None => format!("entity {entity}"),
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Entry<C> {
+    pub(super) name: String,
+    type_id: TypeId,
+    type_name: &'static str,
+    pub(super) codec: C,
+}
+
+impl<C> Entry<C> {
+    fn of<T: 'static>(name: &str, codec: C) -> Self {
+        Self { name: name.to_owned(), type_id: TypeId::of::<T>(), type_name: type_name::<T>(), codec }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Entries<C> {
+    what: &'static str,
+    /// By name, so that no file depends on the order of registration.
+    pub(super) sorted: Vec<Entry<C>>,
+}
+
+impl<C> Entries<C> {
+    fn new(what: &'static str) -> Self {
+        Self { what, sorted: Vec::new() }
+    }
+
+    #[track_caller]
+    fn add(&mut self, entry: Entry<C>, transient: &[TypeId]) {
+        let (what, name, rust) = (self.what, &entry.name, ShortName(entry.type_name));
+        if let Some(old) = self.sorted.iter().find(|old| old.type_id == entry.type_id) {
+            assert!(old.name == *name, "the {what} `{rust}` already has the name {:?}", old.name);
+            return;
+        }
+        assert!(!transient.contains(&entry.type_id), "`{rust}` is transient, so it cannot have a name");
+        assert!(!name.starts_with(RESERVED), "the name {name:?} starts with {RESERVED:?}, which is reserved");
+        match self.search(name) {
+            Ok(at) => panic!("the name {name:?} belongs to the {what} `{}`", ShortName(self.sorted[at].type_name)),
+            Err(at) => self.sorted.insert(at, entry),
+        }
+    }
+
+    fn has(&self, id: TypeId) -> bool {
+        self.sorted.iter().any(|entry| entry.type_id == id)
+    }
+
+    pub(super) fn search(&self, name: &str) -> Result<usize, usize> {
+        self.sorted.binary_search_by(|entry| entry.name.as_str().cmp(name))
+    }
+
+    /// The position of the entry that a file names.
+    pub(super) fn position(&self, name: &str) -> Result<usize, Fault> {
+        self.search(name).map_err(|_| Fault::new(unknown(self.what, name, &self.names())))
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.sorted.iter().map(|entry| entry.name.as_str()).filter(|name| !name.starts_with(RESERVED)).collect()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct ComponentCodec {
+    /// The archetype has the component.
+    pub(super) record: fn(&World, Location, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) stage: fn() -> Box<dyn StagedColumn>,
+}
+
+impl ComponentCodec {
+    fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
+        Self {
+            record: |world, at, recorder| {
+                let column = world.archetype(at.archetype).and_then(|archetype| archetype.column::<T>());
+                column.expect("the archetype has the component")[at.row as usize].serialize(recorder)
+            },
+            stage: || Box::new(Vec::<T>::new()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct ResourceCodec {
+    is_present: fn(&World) -> bool,
+    /// The world has the resource.
+    pub(super) record: fn(&World, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,
+}
+
+#[derive(Clone)]
+pub(super) struct RelationCodec {
+    pub(super) rules: PairRules,
+    pub(super) list: fn(&World) -> Vec<PairEnds>,
+    pub(super) record: fn(&World, PairEnds, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) stage: fn() -> Box<dyn StagedPayloads>,
+}
+
+/// Values of one type that have been read, and wait outside the world until all is known to be well.
+pub(super) trait Staged {
+    fn read(&mut self, value: Value<'_>) -> Result<(), Fault>;
+}
+
+impl<T: DeserializeOwned> Staged for Vec<T> {
+    fn read(&mut self, value: Value<'_>) -> Result<(), Fault> {
+        replay(value).map(|value| self.push(value))
+    }
+}
+
+pub(super) trait StagedColumn: Staged + NewColumn {}
+
+impl<T: Component + DeserializeOwned> StagedColumn for Vec<T> {}
+
+/// The staged rows of one archetype.
+pub(super) struct Table {
+    pub(super) slots: Vec<u32>,
+    pub(super) columns: Vec<Box<dyn StagedColumn>>,
+}
+
+impl Table {
+    pub(super) fn into_rows(self) -> NewRows {
+        NewRows { slots: self.slots, columns: self.columns.into_iter().map(|column| column as _).collect() }
+    }
+}
+
+pub(super) trait StagedPayloads: Staged {
+    fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
+}
+
+impl<R: Relation + DeserializeOwned> StagedPayloads for Vec<R> {
+    fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs) {
+        world.add_pairs(pairs, *self);
+    }
+}
+
+pub(super) trait StagedResource {
+    fn insert(self: Box<Self>, world: &mut World);
+    /// Counts as changed but not as added.
+    fn restore(self: Box<Self>, world: &mut World);
+}
+
+impl<R: Resource> StagedResource for R {
+    fn insert(self: Box<Self>, world: &mut World) {
+        world.insert_resource(*self);
+    }
+
+    fn restore(self: Box<Self>, world: &mut World) {
+        world.resources.put_back(self, true);
+    }
+}

@@ -1,0 +1,168 @@
+//! From CBOR to tokens. Nothing is reserved by a count that the file gives: lists grow as their
+//! items arrive, and every item takes at least a byte.
+
+use super::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG, corrupted};
+use crate::persist::error::PersistError;
+use crate::persist::value::fault::Fault;
+use crate::persist::value::{Group, MAX_DEPTH, Token, Value, close, open};
+use crate::storage::entity::Entity;
+use crate::world::time::{Clock, Time};
+use minicbor::data::Type;
+use std::borrow::Cow;
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+type Result<T> = std::result::Result<T, PersistError>;
+
+#[cold]
+fn malformed(error: minicbor::decode::Error) -> PersistError {
+    corrupted(&error.to_string())
+}
+
+pub(super) struct Decoder<'a> {
+    cbor: minicbor::Decoder<'a>,
+    shapes: Vec<Vec<&'a str>>,
+    tokens: Vec<Token<'a>>,
+}
+
+impl<'a> Decoder<'a> {
+    /// Reads the shapes, which come first.
+    pub(super) fn new(body: &'a [u8]) -> Result<Self> {
+        let mut decoder = Self { cbor: minicbor::Decoder::new(body), shapes: Vec::new(), tokens: Vec::new() };
+        decoder.shapes = decoder.list(|decoder| decoder.list(Self::text))?;
+        Ok(decoder)
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.cbor.position() == self.cbor.input().len()
+    }
+
+    pub(super) fn unsigned(&mut self) -> Result<u32> {
+        self.cbor.u32().map_err(malformed)
+    }
+
+    pub(super) fn generation(&mut self) -> Result<NonZeroU32> {
+        NonZeroU32::new(self.unsigned()?).ok_or_else(|| corrupted("a generation is 0"))
+    }
+
+    pub(super) fn text(&mut self) -> Result<&'a str> {
+        self.cbor.str().map_err(malformed)
+    }
+
+    pub(super) fn array(&mut self) -> Result<u64> {
+        self.cbor.array().map_err(malformed)?.ok_or_else(|| corrupted("an array has no length"))
+    }
+
+    pub(super) fn array_of(&mut self, len: usize) -> Result<()> {
+        if self.array()? == len as u64 { Ok(()) } else { Err(corrupted("an array has the wrong length")) }
+    }
+
+    pub(super) fn map(&mut self) -> Result<u64> {
+        self.cbor.map().map_err(malformed)?.ok_or_else(|| corrupted("a map has no length"))
+    }
+
+    pub(super) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for _ in 0..self.array()? {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    pub(super) fn slots(&mut self) -> Result<Vec<u32>> {
+        let mut slot = 0;
+        self.list(|decoder| {
+            let next = decoder.cbor.i64().map_err(malformed)?.saturating_add(i64::from(slot));
+            slot = u32::try_from(next).map_err(|_| corrupted("a slot is out of range"))?;
+            Ok(slot)
+        })
+    }
+
+    pub(super) fn entity(&mut self) -> Result<Entity> {
+        if self.tag()? == ENTITY_TAG { self.entity_after_tag() } else { Err(corrupted("an entity is missing")) }
+    }
+
+    fn entity_after_tag(&mut self) -> Result<Entity> {
+        self.array_of(2)?;
+        let (index, generation) = (self.unsigned()?, self.unsigned()?);
+        Entity::from_bits(u64::from(generation) << 32 | u64::from(index)).ok_or_else(|| corrupted("a generation is 0"))
+    }
+
+    fn tag(&mut self) -> Result<u64> {
+        Ok(self.cbor.tag().map_err(malformed)?.as_u64())
+    }
+
+    pub(super) fn time(&mut self) -> Result<Option<Time>> {
+        if self.cbor.datatype().map_err(malformed)? == Type::Null {
+            return self.cbor.null().map(|()| None).map_err(malformed);
+        }
+        self.array_of(14)?;
+        let (dt, stepping) = (self.cbor.f32().map_err(malformed)?, self.cbor.bool().map_err(malformed)?);
+        let (tick, step) = (self.cbor.u64().map_err(malformed)?, self.cbor.u64().map_err(malformed)?);
+        let mut duration = || match (self.cbor.u64().map_err(malformed)?, self.unsigned()?) {
+            (seconds, nanos @ ..1_000_000_000) => Ok(Duration::new(seconds, nanos)),
+            _ => Err(corrupted("a time is out of range")),
+        };
+        let ticks = Clock { delta: duration()?, elapsed: duration()?, frame: tick };
+        let steps = Clock { delta: duration()?, elapsed: duration()?, frame: step };
+        Ok(Some(Time { dt, stepping, ticks, steps, remainder: duration()? }))
+    }
+
+    pub(super) fn value(&mut self) -> Result<Value<'_>> {
+        self.tokens.clear();
+        self.add_value(0)?;
+        Ok(Value(&self.tokens))
+    }
+
+    fn add_value(&mut self, depth: usize) -> Result<()> {
+        let cbor = &mut self.cbor;
+        let token = match cbor.datatype().map_err(malformed)? {
+            Type::Null => cbor.null().map(|()| Token::Null),
+            Type::Bool => cbor.bool().map(Token::Bool),
+            Type::U8 | Type::U16 | Type::U32 | Type::U64 => cbor.u64().map(Token::Unsigned),
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 => cbor.i64().map(Token::Negative),
+            Type::F32 => cbor.f32().map(|value| Token::F32(value.to_bits())),
+            Type::F64 => cbor.f64().map(|value| Token::F64(value.to_bits())),
+            Type::String => cbor.str().map(|text| Token::Text(Cow::Borrowed(text))),
+            Type::Bytes => cbor.bytes().map(|bytes| Token::Bytes(bytes.into())),
+            Type::Array => return self.array().and_then(|len| self.add_group(Group::List, len, depth)),
+            Type::Map => return self.map().and_then(|len| self.add_group(Group::Map, len.saturating_mul(2), depth)),
+            Type::Tag => match self.tag()? {
+                ENTITY_TAG => Ok(Token::Entity(self.entity_after_tag()?)),
+                SOME_TAG => return self.add_group(Group::Some, 1, depth),
+                tag => return self.add_struct(tag, depth),
+            },
+            other => Err(minicbor::decode::Error::type_mismatch(other)),
+        };
+        self.tokens.push(token.map_err(malformed)?);
+        Ok(())
+    }
+
+    fn open(&mut self, group: Group, depth: usize) -> Result<usize> {
+        if depth < MAX_DEPTH {
+            Ok(open(&mut self.tokens, group))
+        } else {
+            Err(corrupted(&Fault::too_deep().to_string()))
+        }
+    }
+
+    fn add_group(&mut self, group: Group, members: u64, depth: usize) -> Result<()> {
+        let start = self.open(group, depth)?;
+        (0..members).try_for_each(|_| self.add_value(depth + 1))?;
+        close(&mut self.tokens, start);
+        Ok(())
+    }
+
+    fn add_struct(&mut self, tag: u64, depth: usize) -> Result<()> {
+        let shape = tag.checked_sub(FIRST_SHAPE_TAG).filter(|&shape| shape < self.shapes.len() as u64);
+        let shape = shape.ok_or_else(|| corrupted("a tag is unknown"))? as usize;
+        self.array_of(self.shapes[shape].len())?;
+        let start = self.open(Group::Struct, depth)?;
+        for field in 0..self.shapes[shape].len() {
+            self.tokens.push(Token::Text(Cow::Borrowed(self.shapes[shape][field])));
+            self.add_value(depth + 1)?;
+        }
+        close(&mut self.tokens, start);
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! Saves: a whole world in CBOR, behind a header that tells a cut, damaged or newer file.
+
+mod decode;
+pub(super) mod encode;
+mod read;
+mod write;
+
+use super::error::{PersistError, PersistErrorKind};
+use super::file;
+use super::registry::Registry;
+use crate::world::World;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use xxhash_rust::xxh64::xxh64;
+
+/// As in PNG, a transfer that takes the file for text breaks these bytes.
+const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
+const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 28;
+
+/// CBOR's tag for identifiers, on `[index, generation]`.
+const ENTITY_TAG: u64 = 39;
+const SOME_TAG: u64 = 0xDFF0;
+/// Plus the number of a shape, on a struct's values.
+const FIRST_SHAPE_TAG: u64 = 0xE000;
+
+impl Registry {
+    /// The world as a save, from which [`load`](Self::load) carries on exactly.
+    ///
+    /// Whatever belongs to a system is not in it: `Local`s, and the events, removals and additions
+    /// that it has yet to read.
+    ///
+    /// # Errors
+    /// If the world holds a type that is neither named nor transient, or a value fails to serialize.
+    pub fn save(&self, world: &World) -> Result<Vec<u8>, PersistError> {
+        self.check_covers(world)?;
+        let mut save = write::write(self, world)?;
+        let (header, body) = save.split_at_mut(HEADER_BYTES);
+        let (length, checksum) = (body.len() as u64, xxh64(body, 0));
+        let fields: [&[u8]; 4] = [&MAGIC, &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
+        header.copy_from_slice(&fields.concat());
+        Ok(save)
+    }
+
+    /// [`save`](Self::save) to a file, which is replaced atomically.
+    ///
+    /// # Errors
+    /// Also if the file cannot be written. An old file is then as it was.
+    pub fn save_file(&self, world: &World, path: impl AsRef<Path>) -> Result<(), PersistError> {
+        let path = path.as_ref();
+        self.save(world).and_then(|save| file::replace(path, &save)).map_err(|error| error.in_file(path))
+    }
+
+    /// The world that a save holds, with the same entity ids, order of visits and [`Time`](crate::Time).
+    ///
+    /// It is a new world, so give it a new [`Schedule`](crate::Schedule) and its transient resources.
+    /// `Startup` does not run in it, and what was loaded counts as changed but not as added.
+    ///
+    /// # Errors
+    /// If the save is cut, damaged or newer, or does not fit the registered types.
+    pub fn load(&self, save: &[u8]) -> Result<World, PersistError> {
+        let header = Header::read(save)?;
+        let body = &save[HEADER_BYTES..];
+        if (body.len() as u64) < header.length {
+            let (found, wanted) = (save.len(), header.length.saturating_add(HEADER_BYTES as u64));
+            let message = format!("the save is cut short: it has {found} of its {wanted} bytes");
+            return Err(PersistError::new(PersistErrorKind::Truncated, message));
+        }
+        if body.len() as u64 > header.length {
+            return Err(corrupted("it goes on past its end"));
+        }
+        if xxh64(body, 0) != header.checksum {
+            return Err(corrupted("its checksum does not match"));
+        }
+        read::read(self, body)
+    }
+
+    /// [`load`](Self::load) from a file.
+    ///
+    /// # Errors
+    /// Also if the file cannot be read.
+    pub fn load_file(&self, path: impl AsRef<Path>) -> Result<World, PersistError> {
+        let path = path.as_ref();
+        read_file(path).and_then(|save| self.load(&save)).map_err(|error| error.in_file(path))
+    }
+}
+
+/// Reads no further than the header of a file that is not a save.
+fn read_file(path: &Path) -> Result<Vec<u8>, PersistError> {
+    let failed = |error: io::Error| PersistError::io("read", error);
+    let (file, mut save) = (File::open(path).map_err(failed)?, Vec::new());
+    (&file).take(HEADER_BYTES as u64).read_to_end(&mut save).map_err(failed)?;
+    let with_excess = Header::read(&save)?.length.saturating_add(1);
+    (&file).take(with_excess).read_to_end(&mut save).map_err(failed)?;
+    Ok(save)
+}
+
+struct Header {
+    length: u64,
+    checksum: u64,
+}
+
+impl Header {
+    fn read(save: &[u8]) -> Result<Self, PersistError> {
+        if !MAGIC.starts_with(&save[..save.len().min(MAGIC.len())]) {
+            let is_json = matches!(save.trim_ascii_start().first(), Some(b'{' | b'['));
+            let advice = if is_json { "; if it is a scene, use `load_scene`" } else { ", or its start is corrupted" };
+            return Err(PersistError::new(PersistErrorKind::Invalid, format!("this is not a save{advice}")));
+        }
+        if save.len() < HEADER_BYTES {
+            let message = format!("the save is cut short: it has only {} bytes", save.len());
+            return Err(PersistError::new(PersistErrorKind::Truncated, message));
+        }
+        let number = |bytes: &[u8]| bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
+        match number(&save[8..12]) {
+            0 => Err(corrupted("its version is 0")),
+            version if version > VERSION.into() => Err(PersistError::newer("save", version, VERSION)),
+            _ => Ok(Self { length: number(&save[12..20]), checksum: number(&save[20..28]) }),
+        }
+    }
+}
+
+#[cold]
+fn corrupted(cause: &str) -> PersistError {
+    PersistError::new(PersistErrorKind::Corrupted, format!("the save is corrupted: {cause}"))
+}

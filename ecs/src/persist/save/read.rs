@@ -1,0 +1,127 @@
+//! From the body of a save to a new world. A right checksum proves nothing about who wrote the file,
+//! so all that the storage relies on is checked here.
+
+use super::corrupted;
+use super::decode::Decoder;
+use crate::persist::error::{PersistError, PersistErrorKind, quoted};
+use crate::persist::registry::{Entries, Registry, StagedPayloads, Table, describe};
+use crate::persist::value::Value;
+use crate::persist::value::fault::Fault;
+use crate::storage::entity::MAX_ENTITIES;
+use crate::world::World;
+use crate::world::restore::{BadSlot, CheckedPairs, PairEnds, Unfinished};
+
+type Result<T> = std::result::Result<T, PersistError>;
+
+pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
+    let mut input = Decoder::new(body)?;
+    let generations = input.list(Decoder::generation)?;
+    if generations.len() > MAX_ENTITIES {
+        return Err(corrupted("it has too many slots"));
+    }
+    let (free, time) = (input.slots()?, input.time()?);
+
+    let mut unfinished = Unfinished::new(generations);
+    for _ in 0..input.array()? {
+        if let Some(table) = read_table(registry, &unfinished, &mut input)? {
+            unfinished = unfinished.add_rows(table.into_rows()).map_err(bad_slot)?;
+        }
+    }
+    let mut world = unfinished.finish(free).map_err(bad_slot)?;
+
+    for (pairs, payloads) in read_relations(registry, &world, &mut input)? {
+        payloads.add_to(&mut world, &pairs);
+    }
+    let mut names = Names::default();
+    for _ in 0..input.map()? {
+        let name = names.next(&mut input)?;
+        let (read, value) = (find(&registry.resources, name)?.read, input.value()?);
+        read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
+    }
+    if let Some(time) = time {
+        world.resources.put_back(Box::new(time), true);
+    }
+    if input.is_done() { Ok(world) } else { Err(corrupted("it goes on past its last part")) }
+}
+
+/// The keys of one map. They ascend, so none comes twice.
+#[derive(Default)]
+struct Names<'a>(Option<&'a str>);
+
+impl<'a> Names<'a> {
+    fn next(&mut self, input: &mut Decoder<'a>) -> Result<&'a str> {
+        let name = input.text()?;
+        if self.0.replace(name) >= Some(name) {
+            return Err(corrupted(&format!("the name {} is repeated or out of order", quoted(name))));
+        }
+        Ok(name)
+    }
+}
+
+fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r C> {
+    let position = entries.position(name).map_err(|fault| misfit(fault, "", Value::absent()))?;
+    Ok(&entries.sorted[position].codec)
+}
+
+/// The file is sound, but the program's types are not those that wrote it.
+#[cold]
+fn misfit(fault: Fault, place: &str, value: Value<'_>) -> PersistError {
+    fault.under(PersistErrorKind::Invalid, place, value)
+}
+
+fn bad_slot(BadSlot(index): BadSlot) -> PersistError {
+    corrupted(&format!("the entity slot {index} is used twice, unaccounted for or out of range"))
+}
+
+/// Gives nothing for an empty archetype with a component that the program no longer has.
+fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) -> Result<Option<Table>> {
+    input.array_of(2)?;
+    let mut table = Table { slots: input.slots()?, columns: Vec::new() };
+    let (mut names, mut is_obsolete) = (Names::default(), false);
+    for _ in 0..input.map()? {
+        let name = names.next(input)?;
+        input.array_of(table.slots.len())?;
+        if table.slots.is_empty() && registry.components.search(name).is_err() {
+            is_obsolete = true;
+            continue;
+        }
+        let mut column = (find(&registry.components, name)?.stage)();
+        for &slot in &table.slots {
+            let value = input.value()?;
+            column.read(value).map_err(|fault| match world.entity(slot) {
+                Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
+                None => bad_slot(BadSlot(slot)),
+            })?;
+        }
+        table.columns.push(column);
+    }
+    Ok((!is_obsolete).then_some(table))
+}
+
+fn read_relations(
+    registry: &Registry,
+    world: &World,
+    input: &mut Decoder<'_>,
+) -> Result<Vec<(CheckedPairs, Box<dyn StagedPayloads>)>> {
+    let (mut relations, mut names, is_despawned) = (Vec::new(), Names::default(), world.despawned());
+    for _ in 0..input.map()? {
+        let name = names.next(input)?;
+        let codec = find(&registry.relations, name)?;
+        let place = |source| format!("{}, pairs.{name}", describe(world, source));
+        let mut payloads = (codec.stage)();
+        let ends = input.list(|input| {
+            input.array_of(4)?;
+            let pair = PairEnds { source: input.entity()?, target: input.entity()?, rank: input.unsigned()? };
+            if !world.contains(pair.source) || !(world.contains(pair.target) || is_despawned(pair.target)) {
+                return Err(corrupted("a pair has an end that does not exist"));
+            }
+            let value = input.value()?;
+            payloads.read(value).map(|()| pair).map_err(|fault| misfit(fault, &place(pair.source), value))
+        })?;
+        let checked = codec.rules.check(ends, &|target| !world.contains(target));
+        let checked =
+            checked.map_err(|broken| misfit(Fault::new(broken.rule), &place(broken.source), Value::absent()))?;
+        relations.push((checked, payloads));
+    }
+    Ok(relations)
+}

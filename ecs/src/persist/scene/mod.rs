@@ -1,0 +1,76 @@
+//! Scenes: entities as JSON, for people to write and diff.
+
+pub(super) mod labels;
+mod load;
+mod parse;
+mod print;
+mod write;
+
+use super::error::{PersistError, PersistErrorKind};
+use super::file;
+use super::registry::Registry;
+use crate::storage::entity::Entity;
+use crate::world::World;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 1 << 30;
+
+impl Registry {
+    /// Adds a scene's entities and pairs to a world, and returns the entities in the scene's order.
+    /// Its resources replace the world's.
+    ///
+    /// # Errors
+    /// If the text is not a scene of the registered types. The world is then untouched.
+    pub fn load_scene(&self, world: &mut World, scene: &str) -> Result<Vec<Entity>, PersistError> {
+        check_size(scene.len() as u64, PersistErrorKind::Invalid)?;
+        load::load(self, world, scene.trim_start_matches('\u{feff}'))
+    }
+
+    /// [`load_scene`](Self::load_scene) from a UTF-8 file.
+    ///
+    /// # Errors
+    /// Also if the file cannot be read.
+    pub fn load_scene_file(&self, world: &mut World, path: impl AsRef<Path>) -> Result<Vec<Entity>, PersistError> {
+        let path = path.as_ref();
+        read_text(path).and_then(|scene| self.load_scene(world, &scene)).map_err(|error| error.in_file(path))
+    }
+
+    /// A world's entities, pairs and resources as a scene. The same world always gives the same text.
+    ///
+    /// # Errors
+    /// If the world holds a type that is neither named nor transient, or a value that JSON cannot
+    /// hold, such as a NaN.
+    pub fn write_scene(&self, world: &World) -> Result<String, PersistError> {
+        self.check_covers(world)?;
+        write::write(self, world)
+    }
+
+    /// [`write_scene`](Self::write_scene) to a file, which is replaced atomically.
+    ///
+    /// # Errors
+    /// Also if the file cannot be written. An old file is then as it was.
+    pub fn write_scene_file(&self, world: &World, path: impl AsRef<Path>) -> Result<(), PersistError> {
+        let path = path.as_ref();
+        let written = self.write_scene(world).and_then(|scene| file::replace(path, scene.as_bytes()));
+        written.map_err(|error| error.in_file(path))
+    }
+}
+
+fn check_size(bytes: u64, kind: PersistErrorKind) -> Result<(), PersistError> {
+    if bytes > MAX_BYTES { Err(PersistError::new(kind, "the scene is over the limit of 1 GiB".into())) } else { Ok(()) }
+}
+
+fn read_text(path: &Path) -> Result<String, PersistError> {
+    let failed = |error: io::Error| PersistError::io("read", error);
+    let (file, mut bytes) = (File::open(path).map_err(failed)?, Vec::new());
+    check_size(file.metadata().map_err(failed)?.len(), PersistErrorKind::Invalid)?;
+    file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(failed)?;
+    String::from_utf8(bytes).map_err(|error| {
+        let message = "the text is not UTF-8; save the file again with that encoding".to_owned();
+        PersistError::new(PersistErrorKind::Invalid, message)
+            .after(&error.as_bytes()[..error.utf8_error().valid_up_to()])
+    })
+}

@@ -1,0 +1,47 @@
+//! The built-in `Name` component.
+
+use crate::storage::component::Component;
+use crate::type_info::TypeKey;
+use std::fmt;
+use std::ops::Deref;
+
+/// What people call an entity: the `name` of a scene's entity. It need not be unique.
+///
+/// ```
+/// # use ecs::{Name, World};
+/// let mut world = World::new();
+/// let hare = world.spawn(Name::new("hare"));
+/// assert_eq!(world.get::<Name>(hare).unwrap().as_str(), "hare");
+/// ```
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
+pub struct Name(Box<str>);
+
+impl Component for Name {
+    const KEY: TypeKey = TypeKey::new("Name", "ecs::Name");
+}
+
+impl Name {
+    /// A name of any text.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self(name.into().into())
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
