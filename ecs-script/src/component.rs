@@ -3,10 +3,8 @@
 use crate::Lang;
 use crate::columns::{Exposed, Shape, Whole, field};
 use ecs::Component;
-use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 /// Hands an entity to a script, and holds the script's state for it. In scenes, `batch_script`.
@@ -39,7 +37,7 @@ pub(crate) struct Binding {
 impl BatchScript {
     /// The script at `path` under the script root, in the language of [`Lang::from_path`].
     pub fn new(path: impl Into<String>) -> Self {
-        Written { path: path.into(), lang: None, state: State::default() }.into()
+        Written { path: path.into(), lang: None, state: BTreeMap::new() }.into()
     }
 
     /// Sets the language, whatever the extension.
@@ -120,53 +118,20 @@ struct Written {
     #[serde(default)]
     lang: Option<Lang>,
     #[serde(default)]
-    state: State,
+    state: BTreeMap<String, f32>,
 }
 
 impl From<Written> for BatchScript {
     fn from(Written { path, lang, state }: Written) -> Self {
         let lang = lang.unwrap_or_else(|| Lang::from_path(&path));
-        let (fields, values): (Vec<String>, Vec<f32>) = state.0.into_iter().unzip();
+        let (fields, values): (Vec<String>, Vec<f32>) = state.into_iter().unzip();
         Self { binding: Arc::new(Binding { path, lang, fields }), values: values.into() }
     }
 }
 
 impl From<BatchScript> for Written {
     fn from(BatchScript { binding, values }: BatchScript) -> Self {
-        let state = State(binding.fields.iter().cloned().zip(values).collect());
+        let state = binding.fields.iter().cloned().zip(values).collect();
         Self { path: binding.path.clone(), lang: Some(binding.lang), state }
-    }
-}
-
-/// A map that refuses a repeated name, where a plain one would keep the last value in silence.
-#[derive(Default)]
-struct State(BTreeMap<String, f32>);
-
-impl Serialize for State {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for State {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for State {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("numbers by field name, such as {\"cooldown\": 0.5}")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = map.next_entry::<String, f32>()? {
-            if self.0.insert(name.clone(), value).is_some() {
-                return Err(A::Error::custom(format!("duplicate state field `{name}`")));
-            }
-        }
-        Ok(self)
     }
 }

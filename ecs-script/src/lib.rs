@@ -74,10 +74,16 @@ pub use metrics::FrameMetrics;
 pub use motion::native_motion;
 pub use script::POOL_CHUNK_SIZE;
 pub use scripts::{Scripts, run_scripts};
-pub use vocabulary::{Acceleration2D, Drag2D, Force2D, Impulse2D, Position2D, Torque2D, Transform, Velocity2D, Wind2D};
+pub use vocabulary::{
+    Acceleration2D, Drag2D, Force2D, Impulse2D, Position2D, Torque2D, Transform, Velocity2D, Wind2D, register,
+};
 
 /// What the `Columns` derive expands to. No part of the API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::columns::{ColumnList, Lens, Shape, field};
 }
+
+#[cfg(all(doctest, feature = "glam"))]
+#[doc = include_str!("../../docs/scripting.md")]
+struct Manual;

@@ -1,8 +1,8 @@
 //! The components that every script can name, and their names in scenes.
 
-use crate::Columns;
 use crate::columns::{Exposed, Whole, then};
-use ecs::Component;
+use crate::{BatchScript, Columns, Scripts};
+use ecs::{Component, Registry};
 use serde::{Deserialize, Serialize};
 
 /// Where an entity is: `transform` in scenes, where each field may be left out.
@@ -71,6 +71,17 @@ macro_rules! vocabulary {
         pub(crate) fn catalog() -> Vec<Exposed> {
             let position = then(Whole::<Transform>::new(), |transform| &transform.position, |transform| &mut transform.position);
             vec![Exposed::new("Position2D", position), $(Exposed::new(stringify!($name), Whole::<$name>::new())),*]
+        }
+
+        /// Adds [`BatchScript`] and the built-in components to a registry, under their names in
+        /// scenes, and declares [`Scripts`] transient.
+        ///
+        /// # Panics
+        /// If the registry has given one of those names to another component.
+        pub fn register(registry: &mut Registry) {
+            registry.transient::<Scripts>();
+            registry.component::<BatchScript>("batch_script").component::<Transform>("transform");
+            $(registry.component::<$name>($in_scenes);)*
         }
     };
 }

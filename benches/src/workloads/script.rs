@@ -41,6 +41,7 @@ pub(super) fn workloads() -> Vec<Workload> {
             .against([Entry::new(Role::Reference, "copies", copies)])
             .target(Target::Share(0.03, Baseline::Contestant("copies"))),
         pooled("script/lua/tables/2 workers", "tables.lua"),
+        pooled("script/lua/buffers/2 workers", "buffers.lua"),
         pooled("script/js/2 workers", "arrays.js"),
     ]
 }

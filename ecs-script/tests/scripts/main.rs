@@ -2,6 +2,8 @@
 
 #[cfg(all(feature = "lua", feature = "js"))]
 mod calls;
+#[cfg(all(feature = "lua", feature = "js", feature = "cli"))]
+mod command;
 #[cfg(all(feature = "lua", feature = "js", feature = "glam"))]
 mod custom_columns;
 #[cfg(all(feature = "lua", feature = "js"))]
@@ -17,3 +19,4 @@ mod reload;
 mod rig;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod sandbox;
+mod scenes;

@@ -1,0 +1,75 @@
+//! What a run shows on standard error: its progress, and each script error once.
+
+use ecs_script::{ErrorKind, Scripts};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use std::collections::HashSet;
+use std::time::Duration;
+
+/// A run that ends sooner shows no bar.
+const QUIET_START: Duration = Duration::from_millis(500);
+
+pub struct Report {
+    bar: ProgressBar,
+    bar_is_due: bool,
+    /// The places that have failed since the last reload.
+    shown: HashSet<(String, Option<u32>, ErrorKind)>,
+    errors: u64,
+    repeats: u64,
+}
+
+impl Report {
+    pub fn new(frames: Option<u64>) -> Self {
+        let template = if frames.is_some() {
+            "{wide_bar} frame {pos} of {len}, {eta} left"
+        } else {
+            "frame {pos}; Ctrl-C ends the run"
+        };
+        let style = ProgressStyle::with_template(template).expect("both templates are valid");
+        let bar = ProgressBar::with_draw_target(frames, ProgressDrawTarget::hidden()).with_style(style);
+        Self { bar, bar_is_due: false, shown: HashSet::new(), errors: 0, repeats: 0 }
+    }
+
+    pub fn frame_done(&mut self, frame: u64, scripts: &mut Scripts) {
+        for notice in scripts.take_notices() {
+            if let Some(path) = notice.strip_suffix(": reloaded") {
+                self.shown.retain(|(failed, ..)| failed != path);
+            }
+            self.bar.suspend(|| eprintln!("frame {frame}: {}", printable(&notice)));
+        }
+        for error in scripts.take_errors() {
+            self.errors += 1;
+            // Load errors come once per edit, and timeouts end in a suspension that must be seen.
+            let may_flood = !matches!(error.kind(), ErrorKind::Load | ErrorKind::Timeout);
+            if self.shown.insert((error.path().to_owned(), error.line(), error.kind())) || !may_flood {
+                self.bar.suspend(|| eprintln!("error: {} (frame {frame})", printable(&error.to_string())));
+            } else {
+                self.repeats += 1;
+            }
+        }
+        if !self.bar_is_due && self.bar.elapsed() > QUIET_START {
+            self.bar_is_due = true;
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        self.bar.set_position(frame);
+    }
+
+    /// Returns the number of script errors.
+    pub fn finish(self, frames: u64, entities: usize) -> u64 {
+        self.bar.finish_and_clear();
+        let errors = match (self.errors, self.repeats) {
+            (0, _) => String::new(),
+            (errors, 0) => format!(", script errors: {errors}"),
+            (errors, repeats) => format!(", script errors: {errors} ({repeats} repeated and not shown)"),
+        };
+        eprintln!("frames: {frames}, entities: {entities}, time: {:.2?}{errors}", self.bar.elapsed());
+        self.errors
+    }
+}
+
+/// Escapes control characters, so that a script's text cannot drive the terminal.
+pub fn printable(text: &str) -> String {
+    let escape = |c: char| {
+        if c.is_control() && !matches!(c, '\n' | '\t') { c.escape_default().to_string() } else { c.to_string() }
+    };
+    text.chars().map(escape).collect()
+}
