@@ -55,7 +55,11 @@ pub const SYSTEMS: &[SystemKind] = system_kinds![
     react::<0, 2> => plain_react::<0, 2>,
     settle => plain_settle,
     greet => plain_greet,
+    notice::<0> => plain_notice::<0>,
+    notice::<1> => plain_notice::<1>,
+    notice::<2> => plain_notice::<2>,
     peek::<0, 1> => plain_peek::<0, 1>,
+    peek::<1, 2> => plain_peek::<1, 2>,
     peek::<2, 0> => plain_peek::<2, 0>,
     poke => plain_poke,
     write_notes::<0> => plain_write_notes::<0>,
@@ -163,6 +167,20 @@ fn plain_greet(plain: &mut Plain, memory: &mut Memory) {
     for entity in plain.world.query::<Entity>().iter().collect::<Vec<_>>() {
         if plain.is_added::<1>(entity, memory) || (plain.is_changed::<2>(entity, memory) && plain.is_marked(entity)) {
             plain.notes.push(Note(entity, 0));
+        }
+    }
+}
+
+/// Watches a component without reading it.
+#[system(Changed<Value<R>>)]
+fn notice<const R: usize>(entity: Entity, mut notes: EventWriter<Note>) {
+    notes.write(Note(entity, 1));
+}
+
+fn plain_notice<const R: usize>(plain: &mut Plain, memory: &mut Memory) {
+    for (entity, _) in plain.rows::<R>() {
+        if plain.is_changed::<R>(entity, memory) {
+            plain.notes.push(Note(entity, 1));
         }
     }
 }
@@ -324,7 +342,8 @@ fn plain_cull(plain: &mut Plain, _: &mut Memory) {
 }
 
 #[for_each_pair(Pulls)]
-fn pull(own: &mut Value<0>, #[target] other: &Value<1>, #[pair] pulls: &mut Pulls) {
+fn pull(own: &mut Value<0>, #[target] other: &Value<1>, #[pair] pulls: &mut Pulls, mut notes: EventWriter<Note>) {
+    notes.write(Note(Entity::PLACEHOLDER, other.0));
     pulls.0 = mix(pulls.0, other.0);
     own.0 = mix(own.0, pulls.0);
 }
@@ -333,6 +352,7 @@ fn plain_pull(plain: &mut Plain, _: &mut Memory) {
     for (source, _) in plain.rows::<0>() {
         for target in plain.targets(source) {
             let Some(other) = plain.get::<1>(target) else { continue };
+            plain.notes.push(Note(Entity::PLACEHOLDER, other));
             let pulls = plain.world.pair_mut::<Pulls>(source, target).unwrap();
             pulls.0 = mix(pulls.0, other);
             let payload = pulls.0;

@@ -38,14 +38,14 @@ struct Addition {
 }
 
 impl Addition {
-    fn random(rng: &mut Rng) -> Self {
+    fn random(rng: &mut Rng, kinds: &[&'static SystemKind]) -> Self {
         let stage = match rng.u8(..10) {
             0 => Stage::Startup,
             1 => Stage::FixedUpdate,
             2 => Stage::PostUpdate,
             _ => Stage::Update,
         };
-        let systems = (0..rng.u8(1..=4)).map(|_| rng.choice(SYSTEMS).unwrap()).collect();
+        let systems = (0..rng.u8(1..=4)).map(|_| *rng.choice(kinds).unwrap()).collect();
         let ranks = [Rank::Low, Rank::Middle, Rank::High];
         let rank = rng.choice(ranks).filter(|_| stage == Stage::Update && rng.bool());
         let against = rng.choice(ranks).filter(|&other| rank.is_some_and(|rank| rank != other));
@@ -146,11 +146,19 @@ impl Coverage {
     }
 }
 
+fn can_fuse(kind: &SystemKind) -> bool {
+    let twice = eager(1).add(((kind.real)(), (kind.real)())).build().unwrap();
+    twice.explain().systems[1].unfused_because.is_none()
+}
+
 fn check(seed: u64, coverage: &mut Coverage) {
     let mut rng = Rng::with_seed(seed);
     // Large worlds exercise the chunks, and small ones try more schedules in the same time.
-    let entities = if seed.is_multiple_of(10) { rng.usize(1600..3200) } else { rng.usize(2..120) };
-    let additions: Vec<_> = (0..rng.u8(3..=8)).map(|_| Addition::random(&mut rng)).collect();
+    let is_large = seed.is_multiple_of(8);
+    let entities = if is_large { rng.usize(1600..2600) } else { rng.usize(2..120) };
+    // Fusion can show only across chunks, so large worlds get mostly systems that can be fused.
+    let kinds: Vec<_> = SYSTEMS.iter().filter(|kind| !is_large || can_fuse(kind) || rng.u8(..4) == 0).collect();
+    let additions: Vec<_> = (0..rng.u8(3..=8)).map(|_| Addition::random(&mut rng, &kinds)).collect();
 
     let mut reference = Reference::new(random_world(seed, entities), &additions);
     let mut contenders = [(1, false), (1, true), (2, false), (2, true), (8, false), (8, true)].map(|setup| {
@@ -164,7 +172,7 @@ fn check(seed: u64, coverage: &mut Coverage) {
         let succeeded = reference.tick();
         let (expected_rows, mut drift) = (rows(&reference.plain.world), None);
         for (setup, world, schedule) in &mut contenders {
-            let place = || format!("seed {seed}, tick {tick}, (threads, fusion) = {setup:?}, {additions:#?}");
+            let place = || format!("seed {seed}, tick {tick}, (threads, fusion) = {setup:?}, {additions:?}");
             assert_eq!(schedule.tick(world, DT).is_ok(), succeeded, "{}", place());
 
             assert_eq!(world.len(), expected_rows.len(), "{}", place());
@@ -190,7 +198,7 @@ fn check(seed: u64, coverage: &mut Coverage) {
 #[test]
 fn every_setup_agrees_with_one_by_one() {
     let mut coverage = Coverage::default();
-    seeds(60).for_each(|seed| check(seed, &mut coverage));
+    seeds(96).for_each(|seed| check(seed, &mut coverage));
     println!("{coverage:?}");
     let Coverage { fused, threaded, fused_and_threaded, threaded_with_single_rows, threaded_over_pairs, side_by_side } =
         coverage;
