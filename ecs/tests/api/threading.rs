@@ -97,6 +97,42 @@ fn neighbours_fuse_unless_it_could_be_observed() {
 }
 
 #[test]
+fn systems_share_a_wave_unless_their_order_could_be_observed() {
+    #[exclusive]
+    fn reads(_all: Query<&A>) {}
+    #[exclusive]
+    fn watches(_changed: Query<(), Changed<A>>) {}
+    #[exclusive]
+    fn reads_world(_world: &World) {}
+    #[exclusive]
+    fn reads_total(_total: Res<Total>) {}
+    #[exclusive]
+    fn reduces(_total: Reduce<Total>) {}
+    #[exclusive]
+    fn pings(_pings: EventWriter<Ping>) {}
+    #[exclusive]
+    fn reads_pairs(_pairs: PairReader<Likes>) {}
+    #[for_each_pair(Likes)]
+    fn writes_pairs(#[pair] _likes: &mut Likes) {}
+
+    /// In this order, and in the other.
+    fn overlap<M, N>(first: impl IntoSystems<M> + Copy, second: impl IntoSystems<N> + Copy) -> [bool; 2] {
+        [reports((first, second)), reports((second, first))].map(|reports| reports[0].wave == reports[1].wave)
+    }
+
+    assert_eq!(overlap(reads, reads_world), [true, true]);
+    assert_eq!(overlap(increment, reads_total), [true, true]);
+    assert_eq!(overlap(increment, reads), [false, false]);
+    assert_eq!(overlap(increment, watches), [false, false]);
+    assert_eq!(overlap(increment, reads_world), [false, false]);
+    assert_eq!(overlap(writes_pairs, reads_pairs), [false, false]);
+    // Output is collected aside, so it disturbs neither an earlier reader nor other output.
+    assert_eq!(overlap(reads_total, reduces), [true, false]);
+    assert_eq!(overlap(hear, pings), [true, false]);
+    assert_eq!(overlap(pings, pings), [true, true]);
+}
+
+#[test]
 fn fused_systems_take_turns_on_each_chunk() {
     use std::sync::Mutex;
 
