@@ -160,7 +160,7 @@ impl Naive {
             ends.entry(pair.source).or_default()[0].push((pair.target, pair.value));
             ends.entry(pair.target).or_default()[1].push((pair.source, pair.value));
         }
-        assert_eq!((kind.len)(world), ends.values().map(|[targets, _]| targets.len()).sum());
+        assert_eq!((kind.len)(world), ends.values().map(|[targets, _]| targets.len()).sum::<usize>());
         for (&entity, expected) in &ends {
             let found = [(kind.targets)(world, entity), (kind.sources)(world, entity)];
             assert_eq!(&found, expected, "targets and sources of {entity} in relation {relation}");
