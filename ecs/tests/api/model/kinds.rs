@@ -103,6 +103,7 @@ pub const RULES: [Rules; 5] = [
 
 /// The relation that follows `RULES[KIND]`.
 #[derive(Clone)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Link<const KIND: usize>(pub Token);
 
 impl<const KIND: usize> Relation for Link<KIND> {

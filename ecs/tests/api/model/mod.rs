@@ -4,6 +4,8 @@
 
 mod kinds;
 mod naive;
+#[cfg(feature = "serde")]
+mod saves;
 mod systems;
 
 use crate::support::{DT, seeds};
@@ -32,6 +34,8 @@ struct Trial {
     threads: usize,
     world: World,
     schedule: Schedule,
+    /// Removals are logged only from a schedule's first tick on.
+    has_ticked: bool,
     naive: Naive,
     /// Rows that a panic may have marked as changed, though they were not written.
     perhaps_changed: BTreeSet<Entity>,
@@ -53,11 +57,18 @@ fn survive<T>(action: impl FnOnce() -> T) -> Option<T> {
 impl Trial {
     fn new(seed: u64, focus: Focus) -> Self {
         let (rng, threads) = (Rng::with_seed(seed), if seed.is_multiple_of(4) { 3 } else { 1 });
-        let (world, naive, perhaps_changed, doing) = Default::default();
-        let mut trial =
-            Self { rng, focus, threads, world, schedule: systems::schedule(threads), naive, perhaps_changed, doing };
-        trial.tick(Orders::default());
-        trial
+        let (world, has_ticked, naive, perhaps_changed, doing) = Default::default();
+        Self {
+            rng,
+            focus,
+            threads,
+            world,
+            schedule: systems::schedule(threads),
+            has_ticked,
+            naive,
+            perhaps_changed,
+            doing,
+        }
     }
 
     fn wants_fault(&mut self) -> bool {
@@ -115,6 +126,8 @@ impl Trial {
             (60..120, Focus::Everything) => self.overwrite(),
             (120..150, Focus::Everything) => self.send_event(),
             (150..152, Focus::Everything) => self.clear(),
+            #[cfg(feature = "serde")]
+            (152..155, _) => self.save_and_load(),
             _ => self.edit_directly(),
         }
     }
@@ -125,6 +138,11 @@ impl Trial {
         self.doing = format!("{edit:?}");
         self.perhaps_arm_a_drop();
         let reply = survive(|| edit.make(&mut self.world));
+        self.follow(edit, reply);
+    }
+
+    /// Makes the edit in the model. There is no reply if the world's edit panicked.
+    fn follow(&mut self, edit: Edit, reply: Option<Reply>) {
         let new_id = || if let Some(Reply::Spawned(entity)) = reply { entity } else { panic!("a spawn panicked") };
         let expected = self.naive.make(edit, new_id);
         reply.inspect(|reply| assert_eq!(reply, &expected));
@@ -182,6 +200,10 @@ impl Trial {
 
     fn tick(&mut self, orders: Orders) {
         self.doing = format!("{orders:?}");
+        if !std::mem::replace(&mut self.has_ticked, true) {
+            self.naive.news.removed.clear();
+            self.naive.news.removed_pairs.clear();
+        }
         self.world.insert_resource(orders.clone());
         self.world.insert_resource(Report::default());
         let result = survive(|| self.schedule.tick(&mut self.world, DT));
