@@ -98,9 +98,11 @@ struct Tones {
 
 impl Tones {
     fn new(usual_count: f32, Weight(weight): Weight) -> Self {
+        let usual = usual_count * f32::from(weight);
         // Zoomed far out, the sums run out of room sooner.
-        let usual = (usual_count * f32::from(weight)).min(f32::from(u16::MAX) / WHITE_AT);
-        Self { dim_below: usual * DIM_BELOW, glow_above: usual * GLOW_ABOVE, white_at: usual * WHITE_AT }
+        let white_at = (usual * WHITE_AT).min(f32::from(u16::MAX));
+        let glow_above = (usual * GLOW_ABOVE).min(white_at * 0.9);
+        Self { dim_below: (usual * DIM_BELOW).min(glow_above), glow_above, white_at }
     }
 
     #[inline(always)]

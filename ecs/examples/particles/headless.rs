@@ -8,11 +8,13 @@ use super::{Result, memory};
 use glam::Vec2;
 use std::time::Duration;
 
-pub const DT: Duration = Duration::from_nanos(1_000_000_000 / 60);
+pub const DT: Duration = Duration::from_nanos(1_000_000_000 / 30);
 const DEFAULT_FRAMES: usize = 120;
-/// Of the pointer round the middle, in radians per second and as a share of the picture.
-const ORBIT_SPEED: f32 = 2.6;
-const ORBIT_RADIUS: f32 = 0.2;
+/// The pointer rests for so many frames, and then hops by the golden angle round the middle.
+const FRAMES_PER_HOP: usize = 25;
+const HOP_ANGLE: f32 = 2.4;
+/// As a share of the picture.
+const HOP_RADIUS: f32 = 0.1;
 
 /// Returns the simulation after its last frame, and what each frame took.
 pub fn simulate(options: &Options, mut input: Input) -> Result<(Simulation, Vec<Timing>)> {
@@ -22,8 +24,8 @@ pub fn simulate(options: &Options, mut input: Input) -> Result<(Simulation, Vec<
     let extent = Vec2::new(options.size.width as f32, options.size.height as f32);
     let mut timings = Vec::new();
     for frame in 0..options.frames.unwrap_or(DEFAULT_FRAMES) {
-        let angle = frame as f32 * DT.as_secs_f32() * ORBIT_SPEED;
-        input.pointer = extent * (0.5 + Vec2::from_angle(angle) * ORBIT_RADIUS);
+        let angle = (frame / FRAMES_PER_HOP) as f32 * HOP_ANGLE;
+        input.pointer = extent * (0.5 + Vec2::from_angle(angle) * HOP_RADIUS);
         input.pulling = true;
         timings.push(simulation.step(input.take(), DT)?);
     }

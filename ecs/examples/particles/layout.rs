@@ -19,7 +19,7 @@ use std::sync::Arc;
 const FILL: f32 = 0.8;
 const POINTS: usize = 5;
 /// The distance from a point over which the hues go round once.
-const RIPPLE: f32 = 520.0;
+const RIPPLE: f32 = 340.0;
 
 #[derive(Clone, Default)]
 pub enum Layout {
@@ -61,9 +61,10 @@ impl Plan {
         self.extent.element_product() * if matches!(self.layout, Layout::Disc) { PI / 4.0 } else { 1.0 }
     }
 
-    /// `jitter`, in 0..1 both ways, picks a spot in the particle's own cell. A perfect grid would beat
-    /// against the pixels.
+    /// `jitter`, in 0..1 both ways, picks a spot in the particle's own cell, since a perfect grid makes
+    /// moiré once it bends. A picture keeps the grid, which leaves it without holes at low counts.
     fn place(&self, index: u32, jitter: Vec2) -> Vec2 {
+        let jitter = if matches!(self.layout, Layout::Picture(_)) { Vec2::splat(0.5) } else { jitter };
         let share = (f64::from(index) + f64::from(jitter.x)) / self.count as f64;
         let on_disc = matches!(self.layout, Layout::Disc);
         let rows_before = self.rows * if on_disc { share.sqrt() } else { share };

@@ -8,9 +8,9 @@ use glam::Vec2;
 pub const ARENA: Vec2 = Vec2::new(1200.0, 800.0);
 
 /// In units per second squared, at any distance.
-const PULL: f32 = 500.0;
+const PULL: f32 = 800.0;
 /// Speed falls by a factor of e in the inverse of so many seconds.
-const FRICTION: f32 = 0.25;
+const FRICTION: f32 = 0.125;
 const BRAKE: f32 = 5.0;
 /// Slower than this is at rest. Friction would otherwise end in subnormal floats, which many CPUs crawl through.
 pub const REST_SPEED: f32 = 1e-3;

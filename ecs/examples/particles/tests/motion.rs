@@ -25,7 +25,7 @@ fn the_pull_is_towards_the_pointer() {
     let pull = |input: &mut Input| (input.pulling, input.pointer) = (true, Vec2::new(9.0, 0.0));
     let (position, velocity) = after((Vec2::ZERO, Vec2::ZERO), 1, 30, pull);
     assert!(velocity.normalize().abs_diff_eq(Vec2::new(0.6, -0.8), 1e-3), "{velocity}");
-    assert!((200.0..260.0).contains(&position.length()), "{position}");
+    assert!((380.0..410.0).contains(&position.length()), "{position}");
 
     let on_the_pointer = (Vec2::new(300.0, -400.0), Vec2::ZERO);
     assert_eq!(after(on_the_pointer, 1, 2, pull), on_the_pointer);
@@ -34,7 +34,7 @@ fn the_pull_is_towards_the_pointer() {
 #[test]
 fn friction_does_not_depend_on_the_frame_rate() {
     for frames in [1, 7, 144] {
-        assert!((after(FLYING, 1, frames, |_| {}).1.x - 233.64).abs() < 0.01);
+        assert!((after(FLYING, 1, frames, |_| {}).1.x - 264.75).abs() < 0.01);
         assert!((after(FLYING, 1, frames, |input| input.braking = true).1.x - 2.021).abs() < 0.001);
     }
 }

@@ -42,8 +42,10 @@ impl Chooser {
         self.state = match std::mem::replace(&mut self.state, State::Idle) {
             State::Asking(mut dialog) => match dialog.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 Poll::Pending => State::Asking(dialog),
-                Poll::Ready(Some(file)) => State::Reading(thread::spawn(move || Picture::open(file.path(), particles))),
-                Poll::Ready(None) => return Some(Err(NOTHING_CHOSEN.into())),
+                Poll::Ready(Some(file)) if !file.path().as_os_str().is_empty() => {
+                    State::Reading(thread::spawn(move || Picture::open(file.path(), particles)))
+                }
+                Poll::Ready(_) => return Some(Err(NOTHING_CHOSEN.into())),
             },
             State::Reading(reader) if reader.is_finished() => {
                 return Some(reader.join().unwrap_or_else(|_| Err("the picture's decoder has panicked".into())));

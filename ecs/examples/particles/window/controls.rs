@@ -16,8 +16,8 @@ use std::time::{Duration, Instant};
 const PAN_SPEED: f32 = 700.0;
 /// Looking up drags the picture down.
 const PAN_KEYS: [(Key, Vec2); 4] = [(Key::W, Vec2::Y), (Key::A, Vec2::X), (Key::S, Vec2::NEG_Y), (Key::D, Vec2::NEG_X)];
-/// What minifb reports for one notch of the wheel.
-const NOTCH: f32 = if cfg!(windows) { 12.0 } else { 1.0 };
+/// What minifb reports for one notch of the wheel. On X11 it counts both a press and a release.
+const NOTCH: f32 = if cfg!(windows) { 12.0 } else { 2.0 };
 const NOTICE_TIME: Duration = Duration::from_secs(6);
 
 /// Hears of every press and release. Asking the window would miss a tap that falls between two polls.
