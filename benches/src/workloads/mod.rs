@@ -2,6 +2,7 @@
 //! the table, the scale mode, criterion and the checksum test all pick it up.
 
 mod changes;
+mod frame;
 mod iteration;
 mod particles;
 mod relations;
@@ -17,6 +18,7 @@ use bench_kit::Workload;
 pub fn all() -> Vec<Workload> {
     let families = [
         particles::workloads,
+        frame::workloads,
         iteration::workloads,
         changes::workloads,
         relations::workloads,
