@@ -120,10 +120,11 @@ impl Sandbox {
         self.caught(ctx, literal(&system, Literal::MAX_DEPTH))
     }
 
-    /// Turns an exception into a fault. So too running out of memory, even if the script caught it.
+    /// Turns an exception into a fault. So too a spent budget, even if the script caught it.
     fn caught<T>(&self, ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Result<T, Fault> {
         let error = match result {
             Ok(_) if self.meter.out_of_memory() => return Err(self.budget.out_of_memory().at(self.update_line)),
+            Ok(_) if self.meter.out_of_time() => return Err(self.budget.out_of_time().at(self.update_line)),
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
@@ -145,6 +146,7 @@ impl Sandbox {
         };
         // Looking at the thrown value may have thrown again.
         ctx.catch();
+        take_backtrace(ctx);
         Err(fault.at(line))
     }
 
@@ -159,10 +161,11 @@ impl Sandbox {
 /// This finds the loop that starts right after `line`, unless `line` starts one itself.
 fn loop_entered_after(text: &str, line: u32) -> Option<u32> {
     let starts_loop =
-        |code: &str| matches!(code.split(|c: char| !c.is_alphanumeric()).next(), Some("while" | "for" | "do"));
-    let mut lines = (1..).zip(text.lines().map(str::trim)).skip_while(|(number, _)| *number < line);
+        |code: &str| code.split(|c: char| !c.is_alphanumeric()).any(|word| matches!(word, "while" | "for" | "do"));
+    let code_lines = text.lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code).trim());
+    let mut lines = (1..).zip(code_lines).skip_while(|(number, _)| *number < line);
     lines.next().filter(|(_, code)| !starts_loop(code))?;
-    let (number, code) = lines.find(|(_, code)| !matches!(*code, "" | "{" | "}") && !code.starts_with("//"))?;
+    let (number, code) = lines.find(|(_, code)| !matches!(*code, "" | "{" | "}"))?;
     starts_loop(code).then_some(number)
 }
 

@@ -13,6 +13,10 @@ use std::time::{Duration, Instant};
 
 const ERROR_RESERVE: usize = 256 << 10;
 
+/// QuickJS polls by counting calls and jumps, so a loop of slow built-ins would overshoot by far.
+/// Most of those allocate, so from this size on an allocation checks the deadline too.
+const POLLING_ALLOCATION: usize = 16 << 10;
+
 /// How much of the calling thread's stack a script may use.
 const STACK_BYTES: usize = 256 << 10;
 
@@ -64,10 +68,15 @@ impl Meter {
 
     /// Memory counts too, since a script can catch the error of a refused allocation.
     fn is_spent(&self) -> bool {
+        self.is_overdue() || self.out_of_memory()
+    }
+
+    /// Reads the clock.
+    fn is_overdue(&self) -> bool {
         if lock(&self.deadline).is_some_and(|deadline| Instant::now() > deadline) {
             self.out_of_time.store(true, Relaxed);
         }
-        self.out_of_time() || self.out_of_memory()
+        self.out_of_time()
     }
 
     pub fn out_of_time(&self) -> bool {
@@ -96,6 +105,9 @@ impl MeteredHeap {
         let limit = self.meter.heap_limit.load(Relaxed).saturating_add(reserve).min(isize::MAX as usize);
         if new_size > old_size && (self.used - old_size).saturating_add(new_size) > limit {
             self.meter.out_of_memory.store(true, Relaxed);
+            return null_mut();
+        }
+        if new_size > old_size && new_size >= POLLING_ALLOCATION && self.meter.is_overdue() {
             return null_mut();
         }
         let block = allocate();

@@ -3,7 +3,7 @@
 (emit, random, tracedIndex, tracedRow) => {
   const { ArrayBuffer, Error, Proxy, RangeError, String, TypeError } = globalThis;
   const { isArray } = Array;
-  const { is, keys } = Object;
+  const { defineProperty, is, keys } = Object;
   const { apply } = Reflect;
   const arrayTypes = {
     f32: Float32Array, f64: Float64Array, i64: BigInt64Array, u64: BigUint64Array,
@@ -39,7 +39,8 @@
   }
 
   Math.random = random;
-  const log = (...values) => emit(values.map(String).join(" "));
+  const show = (value) => (value?.constructor === Object ? JSON.stringify(value) : String(value));
+  const log = (...values) => emit(values.map(show).join(" ").toWellFormed());
   globalThis.console = { log, info: log, warn: log, error: log, debug: log };
 
   // Tracing: finding the line that stores into one cell
@@ -62,11 +63,20 @@
   const buffers = [];
   const columns = [];
 
-  const instantiate = (shape) => {
+  const refuse = () => {
+    throw new TypeError("a column cannot be replaced: store into its elements, or use its `set`");
+  };
+
+  // `fixed` makes it an error to replace a column, which would lose what the script meant to write.
+  const instantiate = (shape, fixed) => {
     if (typeof shape === "number") return shape === tracedIndex ? spyOn(columns[shape]) : columns[shape];
     const node = isArray(shape) ? [] : {};
     const names = keys(shape);
-    for (let i = 0; i < names.length; i++) node[names[i]] = instantiate(shape[names[i]]);
+    for (let i = 0; i < names.length; i++) {
+      const child = instantiate(shape[names[i]], fixed);
+      if (fixed) defineProperty(node, names[i], { __proto__: null, enumerable: true, get: () => child, set: refuse });
+      else node[names[i]] = child;
+    }
     return node;
   };
 
@@ -83,8 +93,13 @@
 
     // They are made anew for each call, so that nothing a script does to them lasts.
     makeArguments(absent, count, dt, frame) {
-      const q = instantiate(host.shape);
-      q.count = count;
+      const q = {
+        count,
+        read: instantiate(host.shape.read, false),
+        read_optional: instantiate(host.shape.read_optional, false),
+        write: instantiate(host.shape.write, true),
+        state: instantiate(host.shape.state, true),
+      };
       for (let i = 0; i < host.optional.length; i++) {
         if ((absent >> i) & 1) q.read_optional[host.optional[i]] = null;
       }

@@ -132,6 +132,10 @@ impl Sandbox {
         };
         match self.split_position(&text) {
             (_, "not enough memory" | "memory allocation error: block too big") => self.budget.out_of_memory(),
+            (line, message @ "attempt to modify a readonly table") => {
+                let hint = "a library cannot be changed, nor a column replaced: store into its elements";
+                Fault::new(ErrorKind::Runtime, format!("{message} ({hint})")).at(line)
+            }
             (line, message) => Fault::new(ErrorKind::Runtime, message).at(line),
         }
     }

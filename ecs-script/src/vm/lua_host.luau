@@ -6,6 +6,7 @@ local emit = ...
 local type, typeof, select, tostring, error = type, typeof, select, tostring, error
 local getmetatable, setmetatable, ipairs = getmetatable, setmetatable, ipairs
 local create, clone, move, concat, isfrozen = table.create, table.clone, table.move, table.concat, table.isfrozen
+local freeze = table.freeze
 local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
 local writef32, writef64, writeu8 = buffer.writef32, buffer.writef64, buffer.writeu8
 local info, max, randomseed = debug.info, math.max, math.randomseed
@@ -219,22 +220,28 @@ end
 
 -- The arguments of `update` -------------------------------------------------------------------
 
-local function instantiate(shape)
+-- `fixed` makes it an error to replace a column, which would lose what the script meant to write.
+local function instantiate(shape, fixed)
 	if type(shape) == "number" then
 		local column = columns[shape]
 		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
 	end
 	local node = clone(shape)
 	for key, child in shape do
-		node[key] = instantiate(child)
+		node[key] = instantiate(child, fixed)
 	end
-	return node
+	return if fixed then freeze(node) else node
 end
 
 -- They are made anew for each call, so that nothing a script does to them lasts.
 function host.arguments(shape, optional, absent, count, dt, frame, seed)
-	local q = instantiate(shape)
-	q.count = count
+	local q = {
+		count = count,
+		read = instantiate(shape.read, false),
+		read_optional = instantiate(shape.read_optional, false),
+		write = instantiate(shape.write, true),
+		state = instantiate(shape.state, true),
+	}
 	for index, name in optional do
 		if absent // 2 ^ (index - 1) % 2 == 1 then
 			q.read_optional[name] = nil

@@ -134,7 +134,7 @@ fn what_a_script_does_to_its_arguments_does_not_last() {
         let mut rig = Rig::new();
         let lua =
             "px[1] += #px; table.insert(px, 7); table.freeze(px); table.clear(q.read.Velocity2D.x); q.write = nil";
-        let js = "px[0] += px.length; q.write.Position2D.x = null; delete q.write";
+        let js = "px[0] += px.length; q.read.Velocity2D.x.fill(0); q.read.Velocity2D = null; delete q.write";
         let entities = rig.install(lang, &script(lang, MOVES, pick(lang, lua, js)), 2);
         rig.tick(3);
         assert_eq!(rig.xs(&entities), [6.0, 0.0]);
@@ -238,6 +238,14 @@ fn printing_goes_to_the_notices_up_to_a_limit() {
         let notices = rig.scripts().take_notices();
         assert_eq!((notices.len(), &notices[0]), (101, &format!("main.{lang}: of 500")));
     }
+}
+
+#[test]
+fn javascript_prints_objects_and_broken_text() {
+    let mut rig = Rig::new();
+    rig.install(Lang::Js, &script(Lang::Js, MOVES, r"console.log({ a: [1] }, px, null, '\ud800')"), 2);
+    rig.tick(1);
+    assert_eq!(rig.scripts().take_notices(), ["main.js: {\"a\":[1]} 0,0 null \u{fffd}"]);
 }
 
 #[test]

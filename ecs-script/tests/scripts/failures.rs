@@ -48,9 +48,26 @@ fn throwing_what_is_no_error() {
 }
 
 #[test]
+fn a_throw_that_cannot_be_described_keeps_its_line_every_frame() {
+    let mut rig = Rig::new();
+    rig.install(Lang::Js, &script(Lang::Js, MOVES, "const cycle = {}; cycle.next = cycle; throw cycle;"), 1);
+    assert_eq!([rig.fail().line(), rig.fail().line()], [Some(BODY_LINE); 2]);
+}
+
+#[test]
+fn replacing_a_column() {
+    for lang in LANGS {
+        for misdeed in ["q.write.Position2D.x = q.read.Velocity2D.x", "q.write.Position2D = {}", "q.state.runs = 5"] {
+            assert_mentions(contained(lang, ErrorKind::Runtime, misdeed), "store into its elements");
+        }
+    }
+}
+
+#[test]
 fn looping_for_ever() {
     assert_mentions(contained(Lang::Lua, ErrorKind::Timeout, "while true do end"), "250ms");
     assert_mentions(contained(Lang::Js, ErrorKind::Timeout, "while (true) {}"), "250ms");
+    contained(Lang::Js, ErrorKind::Timeout, "let turns = 0; while (turns >= 0) turns++;");
 }
 
 #[test]
@@ -65,6 +82,7 @@ fn looping_inside_a_built_in() {
     contained(Lang::Lua, ErrorKind::Timeout, "string.find(string.rep('a', 1e4), 'a*a*a*a*a*b')");
     contained(Lang::Lua, ErrorKind::Runtime, "table.move({}, 1, 2 ^ 31 - 2, 1)");
     contained(Lang::Js, ErrorKind::Timeout, "/(a*)*b/.test('a'.repeat(50))");
+    contained(Lang::Js, ErrorKind::Timeout, "for (;;) 10n ** 50000n;");
     contained(Lang::Js, ErrorKind::Runtime, "Array.prototype.reverse.call({ length: 2 ** 40 })");
 }
 
