@@ -51,6 +51,11 @@ pub(crate) fn read(root: &Path, path: &str) -> Result<String, Fault> {
         return Err(Fault::load("the script is larger than the limit of 1 MiB"));
     }
     let text = String::from_utf8(bytes).map_err(|_| Fault::load("the script is not UTF-8 text; save it as UTF-8"))?;
+    // Luau would take it for the end of the file, and drop the rest in silence.
+    if let Some((before, _)) = text.split_once('\0') {
+        let line = before.matches('\n').count() as u32 + 1;
+        return Err(Fault::load("the script holds a NUL character; save it as plain UTF-8 text").at(Some(line)));
+    }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 

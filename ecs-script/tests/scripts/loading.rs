@@ -95,6 +95,7 @@ fn files_that_are_no_scripts_are_refused() {
     for lang in LANGS {
         assert_mentions(load_error(lang, b"\xff\xfes\0y\0s\0"), "UTF-8");
         assert_mentions(load_error(lang, " ".repeat((1 << 20) + 1)), "1 MiB");
+        assert_mentions(load_error(lang, script(lang, MOVES, "") + "\0"), ":6: the script holds a NUL");
         assert_mentions(load_error(lang, ""), "no header");
     }
 }
