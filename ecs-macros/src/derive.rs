@@ -1,109 +1,147 @@
-//! The derives.
+//! The derives. Each implements its trait even after an error, so that uses of the type add none.
 
-use crate::nested_tuple;
-use proc_macro2::TokenStream;
+use crate::errors::{Errors, nearest, one_of};
+use crate::options::{Item, Known, Unknown, Word, items};
+use crate::spelling::{is_named, text};
+use crate::tokens::{Extent, nested_tuple};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
-use syn::meta::ParseNestedMeta;
-use syn::{Data, DeriveInput, Error, Fields, Ident, Path, Result, parse_quote};
+use std::sync::atomic::{AtomicU32, Ordering};
+use syn::{Attribute, Data, DeriveInput, Field, Meta, Path, parse_quote};
 
-/// Reads `#[attribute(...)]`, and returns the path of the `ecs` crate.
-fn options(
-    input: &DeriveInput,
-    attribute: &str,
-    mut other: impl FnMut(&ParseNestedMeta) -> Result<bool>,
-) -> Result<Path> {
-    let mut ecs = parse_quote!(::ecs);
-    for attr in input.attrs.iter().filter(|attr| attr.path().is_ident(attribute)) {
-        attr.parse_nested_meta(|meta| {
-            if meta.path.is_ident("crate") {
-                ecs = meta.value()?.parse()?;
-            } else if !other(&meta)? {
-                return Err(meta.error("unknown option"));
+/// One use of a derive.
+struct Derive<'a> {
+    input: &'a DeriveInput,
+    ecs: Path,
+    /// The known options that were given, other than `crate`.
+    options: Vec<(&'static str, Word)>,
+    errors: Errors,
+}
+
+impl<'a> Derive<'a> {
+    /// Reads `#[attribute(...)]`, whose options are `names`.
+    fn new(input: &'a DeriveInput, attribute: &str, names: &'static [&'static str]) -> Self {
+        let mut derive = Self { input, ecs: parse_quote!(::ecs), options: Vec::new(), errors: Errors::default() };
+        let is_own = |attr: &&Attribute| attr.path().is_ident(attribute);
+        let choices = match names {
+            [_] => format!("the only option of `#[{attribute}]` is `crate = path`"),
+            _ => format!("`#[{attribute}(..)]` takes {}", one_of(names)),
+        };
+        let mut known = Known::new(names);
+        for attr in input.attrs.iter().filter(is_own) {
+            let Meta::List(list) = &attr.meta else {
+                derive.errors.add(attr, format!("`#[{attribute}]` takes a list of options"), &choices);
+                continue;
+            };
+            for item in items(list.tokens.clone()) {
+                let Item::Word(word) = item else {
+                    derive.errors.add(&item, format!("unknown option `{}`", text(&item)), &choices);
+                    continue;
+                };
+                match known.find(&word, &mut derive.errors) {
+                    Ok(Some("crate")) => derive.ecs = word.crate_path(&mut derive.errors).unwrap_or(derive.ecs),
+                    Ok(Some(name)) => derive.options.push((name, word)),
+                    Ok(None) => {}
+                    Err(Unknown) => derive.errors.add(&word.name, format!("unknown option `{}`", word.name), &choices),
+                }
             }
-            Ok(())
-        })?;
+        }
+        let mut inner: Vec<_> = fields(input).into_iter().flat_map(|field| &field.attrs).collect();
+        if let Data::Enum(data) = &input.data {
+            inner.extend(data.variants.iter().flat_map(|variant| &variant.attrs));
+        }
+        for attr in inner.into_iter().filter(is_own) {
+            let help = format!("remove it, or put it on `{}` itself", input.ident);
+            derive.errors.add(attr, format!("`#[{attribute}]` has no options for a field or a variant"), help);
+        }
+        derive
     }
-    Ok(ecs)
+
+    fn is_generic(&self) -> bool {
+        !self.input.generics.params.is_empty()
+    }
+
+    /// A generic type keeps the unknown key, since its instances differ.
+    fn key(&self) -> TokenStream {
+        // One `macro_rules!` call can define two types of one name, in two blocks, on one line.
+        static SERIAL: AtomicU32 = AtomicU32::new(0);
+        if self.is_generic() {
+            return TokenStream::new();
+        }
+        let (ecs, name, serial) = (&self.ecs, self.input.ident.to_string(), SERIAL.fetch_add(1, Ordering::Relaxed));
+        quote! {
+            const KEY: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
+                #name,
+                ::core::concat!(::core::module_path!(), " ", #name, " ", ::core::file!(), " ", #serial),
+            );
+        }
+    }
+
+    /// `shared` is whether the trait needs `Send` and `Sync`.
+    fn implement(self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
+        let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.input.generics.clone());
+        if self.is_generic() {
+            let threads = shared.then(|| quote!(+ ::core::marker::Send + ::core::marker::Sync));
+            generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #threads));
+        }
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let errors = self.errors.into_tokens();
+        quote! {
+            #errors
+            #[automatically_derived]
+            impl #parameters #ecs::#name for #ident #arguments #bounds { #members }
+        }
+    }
 }
 
-fn implement(input: &DeriveInput, name: TokenStream, members: TokenStream) -> TokenStream {
-    let (ident, mut generics) = (&input.ident, input.generics.clone());
-    if !generics.params.is_empty() {
-        let bound = parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static);
-        generics.make_where_clause().predicates.push(bound);
-    }
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    quote! {
-        #[automatically_derived]
-        impl #parameters #name for #ident #arguments #bounds { #members }
-    }
-}
-
-/// A generic type keeps the unknown key, since its instances differ.
-fn key(input: &DeriveInput, ecs: &Path) -> TokenStream {
-    if !input.generics.params.is_empty() {
-        return TokenStream::new();
-    }
-    let name = input.ident.to_string();
-    quote! {
-        const KEY: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
-            #name,
-            ::core::concat!(::core::module_path!(), " ", #name, " ", ::core::file!(), " ", ::core::line!(), " ", ::core::column!()),
-        );
-    }
-}
-
-pub fn component(input: &DeriveInput) -> Result<TokenStream> {
-    let ecs = options(input, "component", |_| Ok(false))?;
-    let key = key(input, &ecs);
-    let fields: Vec<_> = match &input.data {
+fn fields(input: &DeriveInput) -> Vec<&Field> {
+    match &input.data {
         Data::Struct(data) => data.fields.iter().collect(),
         Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
         Data::Union(data) => data.fields.named.iter().collect(),
-    };
-    let types = fields.iter().map(|field| &field.ty);
-    let plain = quote! {
+    }
+}
+
+pub fn component(input: &DeriveInput) -> TokenStream {
+    let derive = Derive::new(input, "component", &["crate"]);
+    let (ecs, key) = (&derive.ecs, derive.key());
+    let types = fields(input).into_iter().map(|field| &field.ty);
+    let members = quote! {
+        #key
         const PLAIN: #ecs::__private::Plain<Self> = {
-            use #ecs::__private::NotCopy as _;
-            let all_fields_are_copy = #ecs::__private::IsCopy::<Self>::ANSWER
-                || (true #(&& #ecs::__private::IsCopy::<#types>::ANSWER)*);
-            unsafe { #ecs::__private::Plain::new(all_fields_are_copy) }
+            use #ecs::__private::{self as __ecs, No as _};
+            let __ecs_fields_are_copy = __ecs::Probe::<Self>::IS_COPY || (true #(&& __ecs::Probe::<#types>::IS_COPY)*);
+            unsafe { __ecs::Plain::new(__ecs_fields_are_copy) }
         };
     };
-    Ok(implement(input, quote!(#ecs::Component), quote!(#key #plain)))
+    derive.implement(quote!(Component), true, members)
 }
 
-pub fn resource(input: &DeriveInput) -> Result<TokenStream> {
-    let ecs = options(input, "resource", |_| Ok(false))?;
-    Ok(implement(input, quote!(#ecs::Resource), key(input, &ecs)))
+pub fn resource(input: &DeriveInput) -> TokenStream {
+    let derive = Derive::new(input, "resource", &["crate"]);
+    let key = derive.key();
+    derive.implement(quote!(Resource), true, key)
 }
 
-pub fn event(input: &DeriveInput) -> Result<TokenStream> {
-    let ecs = options(input, "event", |_| Ok(false))?;
-    Ok(implement(input, quote!(#ecs::Event), key(input, &ecs)))
+pub fn event(input: &DeriveInput) -> TokenStream {
+    let derive = Derive::new(input, "event", &["crate"]);
+    let key = derive.key();
+    derive.implement(quote!(Event), true, key)
 }
 
-pub fn relation(input: &DeriveInput) -> Result<TokenStream> {
-    let (mut exclusive, mut acyclic, mut reflexive, mut policy) = (false, false, false, quote!(Release));
-    let ecs = options(input, "relation", |meta| {
-        match meta.path.get_ident().map(Ident::to_string).as_deref() {
-            Some("exclusive") => exclusive = true,
-            Some("acyclic") => acyclic = true,
-            Some("reflexive") => reflexive = true,
-            Some("on_target_despawn") => {
-                let value: Ident = meta.value()?.parse()?;
-                policy = match &*value.to_string() {
-                    "release" => quote!(Release),
-                    "cascade" => quote!(Cascade),
-                    "keep" => quote!(Keep),
-                    _ => return Err(Error::new(value.span(), "expected `release`, `cascade` or `keep`")),
-                };
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    })?;
-    let key = key(input, &ecs);
+pub fn relation(input: &DeriveInput) -> TokenStream {
+    let mut derive =
+        Derive::new(input, "relation", &["exclusive", "acyclic", "reflexive", "on_target_despawn", "crate"]);
+    let (key, Derive { ecs, options, errors, .. }) = (derive.key(), &mut derive);
+    let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, word)| word);
+    let flags = ["exclusive", "acyclic", "reflexive"].map(option);
+    flags.iter().flatten().for_each(|flag| flag.refuse_value(errors));
+    if let [_, Some(_), Some(reflexive)] = flags {
+        let what = "a relation cannot be both `acyclic` and `reflexive`: a self-pair is a cycle";
+        errors.add(reflexive, what, "remove one of the two");
+    }
+    let [exclusive, acyclic, reflexive] = flags.map(|flag| flag.is_some());
+    let policy = option("on_target_despawn").map_or_else(|| quote!(Release), |word| policy(word, errors));
     let members = quote! {
         const EXCLUSIVE: ::core::primitive::bool = #exclusive;
         const ACYCLIC: ::core::primitive::bool = #acyclic;
@@ -111,33 +149,83 @@ pub fn relation(input: &DeriveInput) -> Result<TokenStream> {
         const ON_TARGET_DESPAWN: #ecs::OnTargetDespawn = #ecs::OnTargetDespawn::#policy;
         #key
     };
-    Ok(implement(input, quote!(#ecs::Relation), members))
+    derive.implement(quote!(Relation), true, members)
 }
 
-pub fn bundle(input: &DeriveInput) -> Result<TokenStream> {
-    let ecs = options(input, "bundle", |_| Ok(false))?;
-    let Data::Struct(data) = &input.data else {
-        return Err(Error::new(input.ident.span(), "only a struct can be a bundle"));
+fn policy(word: &Word, errors: &mut Errors) -> TokenStream {
+    const POLICIES: &[&str] = &["release", "cascade", "keep"];
+    match word.value::<Ident>() {
+        Some(value) if value == "release" => {}
+        Some(value) if value == "cascade" => return quote!(Cascade),
+        Some(value) if value == "keep" => return quote!(Keep),
+        Some(value) => {
+            let help = match nearest(&value.to_string(), POLICIES) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None => format!("write {}", one_of(POLICIES)),
+            };
+            errors.add(&value, format!("unknown policy `{value}`"), help);
+        }
+        None => {
+            let what = format!("`on_target_despawn` takes {}, without quotes", one_of(POLICIES));
+            errors.add(word, what, "write it as in `on_target_despawn = cascade`");
+        }
+    }
+    quote!(Release)
+}
+
+pub fn bundle(input: &DeriveInput) -> TokenStream {
+    let mut derive = Derive::new(input, "bundle", &["crate"]);
+    let (ecs, name) = (derive.ecs.clone(), &input.ident);
+    let parts: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.members().zip(&data.fields).collect(),
+        _ => {
+            let help = "make it a struct of components, or put `#[derive(Component)]` on it to store it whole";
+            derive.errors.add(
+                name,
+                format!("`{name}` cannot be a bundle: its components must always be the same"),
+                help,
+            );
+            Vec::new()
+        }
     };
-    let parts: Vec<_> = data.fields.members().map(|member| quote!(#ecs::Bundle::into_parts(self.#member))).collect();
-    let parts = nested_tuple(&parts);
+    let imports = quote!(use #ecs::__private::{self as __ecs, Fallback as _};);
+    let terms = parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::BUNDLE_TERM));
+    let values = parts.iter().map(|(member, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::parts(self.#member)));
+    let bounds = parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::BOUNDS.bundle::<#ty>();));
+    let values = nested_tuple(&values.collect::<Vec<_>>());
     let members = quote! {
+        const TERM: #ecs::__private::Term = { #imports __ecs::Term::All(&[#(#terms),*]) };
+
         #[inline(always)]
-        fn into_parts(self) -> impl #ecs::__private::Parts { #parts }
+        fn into_parts(self) -> impl #ecs::__private::Parts {
+            #imports
+            #(#bounds)*
+            #values
+        }
     };
-    Ok(implement(input, quote!(#ecs::Bundle), members))
+    // A generic bundle is checked where it is spawned.
+    let check = (!derive.is_generic()).then(|| {
+        let call = Extent::of(name).call(quote!(__ecs::bundle), quote!(&<#name as #ecs::Bundle>::TERM));
+        quote!(const _: () = { use #ecs::__private as __ecs; #call };)
+    });
+    let implementation = derive.implement(quote!(Bundle), true, members);
+    quote!(#implementation #check)
 }
 
-pub fn system_set(input: &DeriveInput) -> Result<TokenStream> {
-    let ecs = options(input, "system_set", |_| Ok(false))?;
+pub fn system_set(input: &DeriveInput) -> TokenStream {
+    let mut derive = Derive::new(input, "system_set", &["crate"]);
+    // `PhantomData` lets a set be generic, and holds nothing.
+    if let Some(field) = fields(input).into_iter().find(|field| !is_named(&field.ty, &["PhantomData"])) {
+        let what = format!("`{}` cannot be a system set: a set is only a name, and holds no data", input.ident);
+        derive.errors.add(&field.ty, what, "make it a unit struct, or an enum without fields");
+    }
     let variant = match &input.data {
-        Data::Struct(data) if data.fields.is_empty() => quote!(0),
-        Data::Enum(data) if data.variants.iter().all(|variant| matches!(variant.fields, Fields::Unit)) => {
+        Data::Enum(data) => {
             let (names, numbers) = (data.variants.iter().map(|variant| &variant.ident), 0_usize..);
-            let arms = names.zip(numbers).map(|(name, number)| quote!(Self::#name => #number));
+            let arms = names.zip(numbers).map(|(name, number)| quote!(Self::#name { .. } => #number));
             quote!(match *self { #(#arms,)* })
         }
-        _ => return Err(Error::new(input.ident.span(), "a system set is a unit struct, or an enum without fields")),
+        Data::Struct(_) | Data::Union(_) => quote!(0),
     };
-    Ok(implement(input, quote!(#ecs::SystemSet), quote!(fn variant(&self) -> ::core::primitive::usize { #variant })))
+    derive.implement(quote!(SystemSet), false, quote!(fn variant(&self) -> ::core::primitive::usize { #variant }))
 }

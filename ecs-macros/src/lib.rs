@@ -2,7 +2,11 @@
 
 mod columns;
 mod derive;
+mod errors;
+mod options;
+mod spelling;
 mod system;
+mod tokens;
 
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
@@ -48,29 +52,22 @@ pub fn exclusive(arguments: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(Kind::Service, arguments.into(), item.into()).into()
 }
 
-fn derive_with(
-    input: TokenStream,
-    expand: fn(&syn::DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
-) -> TokenStream {
-    expand(&parse_macro_input!(input)).unwrap_or_else(syn::Error::into_compile_error).into()
-}
-
 /// Lets entities have this type. `#[component(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::component)
+    derive::component(&parse_macro_input!(input)).into()
 }
 
 /// Lets a world hold one value of this type. `#[resource(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::resource)
+    derive::resource(&parse_macro_input!(input)).into()
 }
 
 /// Lets systems send this type. `#[event(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::event)
+    derive::event(&parse_macro_input!(input)).into()
 }
 
 /// Makes this type the payload of a kind of pair.
@@ -86,20 +83,20 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::relation)
+    derive::relation(&parse_macro_input!(input)).into()
 }
 
 /// Makes a struct of components and bundles a bundle. `#[bundle(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::bundle)
+    derive::bundle(&parse_macro_input!(input)).into()
 }
 
 /// Makes a unit struct, or each variant of an enum, a name for a group of systems.
 /// `#[system_set(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(SystemSet, attributes(system_set))]
 pub fn derive_system_set(input: TokenStream) -> TokenStream {
-    derive_with(input, derive::system_set)
+    derive::system_set(&parse_macro_input!(input)).into()
 }
 
 /// Shows a struct's fields to the scripts of `ecs-script`, which re-exports this derive.
@@ -108,17 +105,4 @@ pub fn derive_system_set(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Columns, attributes(columns))]
 pub fn derive_columns(input: TokenStream) -> TokenStream {
     columns::derive(&parse_macro_input!(input)).into()
-}
-
-/// The longest tuple that `ecs` implements its traits for.
-const MAX_TUPLE: usize = 16;
-
-/// A tuple of any number of types, values or patterns. The first 15 stay at the top, and the rest nest.
-fn nested_tuple(items: &[proc_macro2::TokenStream]) -> proc_macro2::TokenStream {
-    if items.len() <= MAX_TUPLE {
-        return quote::quote!((#(#items,)*));
-    }
-    let (head, tail) = items.split_at(MAX_TUPLE - 1);
-    let tail = nested_tuple(tail);
-    quote::quote!((#(#head,)* #tail))
 }

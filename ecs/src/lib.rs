@@ -26,6 +26,9 @@ mod schedule;
 #[cfg(feature = "serde")]
 mod persist;
 
+// It looks at all the layers, and each may ask it to check a type at compile time.
+mod check;
+
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
@@ -48,7 +51,7 @@ pub use query::{Query, QueryRef};
 pub use schedule::builder::ScheduleBuilder;
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
-pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems};
+pub use schedule::systems::{IntoSystems, RunCondition, SystemOrSet, SystemSet, Systems};
 pub use schedule::{Schedule, Stage};
 pub use storage::archetype::ArchetypeId;
 pub use storage::component::Component;

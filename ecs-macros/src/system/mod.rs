@@ -1,16 +1,25 @@
 //! `#[system]`, `#[for_each_pair]` and `#[exclusive]`.
+//!
+//! The arguments and the function are parsed into a [`System`], noting every mistake that their text
+//! shows and carrying on with what was probably meant. The system is then always expanded, so that one
+//! mistake is one error, and its uses and its body are still checked.
 
 mod arguments;
+mod checks;
+mod conditional;
+mod expand;
+mod function;
+mod lifetimes;
+mod parameter;
 
-use crate::nested_tuple;
+use crate::errors::Errors;
 use arguments::Arguments;
-use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
-use syn::parse::{ParseStream, Parser};
-use syn::visit_mut::VisitMut;
-use syn::{
-    Attribute, Error, FnArg, GenericParam, Ident, ItemFn, Lifetime, Pat, ReceiverKind, Result, ReturnType, parse_quote,
-};
+use function::Function;
+use lifetimes::Lifetimes;
+use parameter::Parameter;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::{Generics, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -19,124 +28,81 @@ pub enum Kind {
     Service,
 }
 
-pub fn expand(kind: Kind, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    try_expand(kind, arguments, item).unwrap_or_else(Error::into_compile_error)
-}
-
-/// Turns the function's own lifetimes into `'_`.
-struct EraseLifetimes(Vec<Ident>);
-
-impl VisitMut for EraseLifetimes {
-    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        if self.0.contains(&lifetime.ident) {
-            lifetime.ident = Ident::new("_", lifetime.ident.span());
+impl Kind {
+    fn attribute(self) -> &'static str {
+        match self {
+            Self::Rows => "system",
+            Self::Pairs => "for_each_pair",
+            Self::Service => "exclusive",
         }
     }
 }
 
-fn take_marker(attrs: &mut Vec<Attribute>, name: &str) -> bool {
-    attrs.extract_if(.., |attr| attr.path().is_ident(name)).count() > 0
+/// Where the user's body goes.
+#[derive(Clone, Copy)]
+enum Body {
+    Closure,
+    /// In a hidden method, which the closure calls.
+    Method,
+    /// In a hidden function that nothing calls, because its signature is refused.
+    Apart,
 }
 
-fn try_expand(kind: Kind, arguments: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let arguments = (|input: ParseStream| Arguments::parse(kind, input)).parse2(arguments)?;
-    let mut function: ItemFn = syn::parse2(item)?;
-    let Arguments { ecs, relation, parallel, serial, per_chunk, parents_first, .. } = &arguments;
-    let mut sibling = function.clone();
-    let mut erase =
-        EraseLifetimes(function.sig.generics.lifetimes().map(|param| param.lifetime.ident.clone()).collect());
+struct System {
+    kind: Kind,
+    arguments: Arguments,
+    /// Without the marks on its parameters.
+    function: Function,
+    /// Without the lifetimes.
+    generics: Generics,
+    lifetimes: Lifetimes,
+    parameters: Vec<Parameter>,
+    /// `None` for `()`, and for a type that is refused.
+    output: Option<Type>,
+    body: Body,
+    /// False if it is unclear which kind of system was meant.
+    is_checked: bool,
+}
 
-    let (mut names, mut types, mut values, mut bindings) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut calls = Vec::new();
-    for (at, input) in sibling.sig.inputs.iter_mut().enumerate() {
-        let value = format_ident!("argument{at}", span = Span::mixed_site());
-        let (mut role, ty) = (
-            quote!(OfSource),
-            match input {
-                FnArg::Receiver(receiver) => {
-                    names.push("self".to_owned());
-                    calls.push(quote!(#value.into_inner()));
-                    match &receiver.kind {
-                        ReceiverKind::Reference(_, _, None) => quote!(#ecs::Res<Self>),
-                        ReceiverKind::Reference(_, _, Some(_)) => quote!(#ecs::ResMut<Self>),
-                        _ => return Err(Error::new_spanned(receiver, "take `&self` or `&mut self`")),
-                    }
-                }
-                FnArg::Typed(typed) => {
-                    names.push(match &*typed.pat {
-                        Pat::Ident(pat) => pat.ident.to_string(),
-                        pat => pat.to_token_stream().to_string(),
-                    });
-                    calls.push(quote!(#value));
-                    let mut ty = typed.ty.clone();
-                    erase.visit_type_mut(&mut ty);
-                    quote!(#ty)
-                }
-            },
-        );
-        if let FnArg::Typed(typed) = input {
-            if take_marker(&mut typed.attrs, "target") {
-                role = quote!(OfTarget);
-            }
-            if take_marker(&mut typed.attrs, "pair") {
-                role = quote!(OfPair);
-            }
-            let (attrs, pat) = (&typed.attrs, &typed.pat);
-            bindings.push(quote!(#(#attrs)* let #pat: #ty = #value;));
-        }
-        types.push(if kind == Kind::Pairs { quote!(#ecs::__private::#role<#ty>) } else { ty });
-        values.push(quote!(#value));
+pub fn expand(kind: Kind, argument_tokens: TokenStream, item: TokenStream) -> TokenStream {
+    let (mut errors, attribute) = (Errors::default(), Ident::new(kind.attribute(), Span::call_site()));
+    let Ok(function) = syn::parse2::<Function>(item.clone()) else {
+        let help = "put it on a free function, or on a function in an `impl` block without a trait";
+        errors.add(&attribute, format!("`#[{attribute}]` needs a function with a body"), help);
+        let errors = errors.into_tokens();
+        return quote!(#errors #item);
+    };
+    let arguments = Arguments::parse(kind, argument_tokens.clone(), &mut errors);
+    let ecs = &arguments.ecs;
+    if let Some(both) = conditional::split(&function, &quote!(#[#ecs::#attribute(#argument_tokens)])) {
+        return both;
     }
+    let expansion = System::parse(kind, arguments, function, &mut errors).expand();
+    let errors = errors.into_tokens();
+    quote!(#errors #expansion)
+}
 
-    let output = match &function.sig.output {
-        ReturnType::Default => quote!(()),
-        ReturnType::Type(_, ty) => quote!(#ty),
-    };
-    let has_receiver = function.sig.receiver().is_some();
-    let body = if has_receiver {
-        sibling.sig.ident = format_ident!("__ecs_{}", function.sig.ident);
-        sibling.vis = syn::Visibility::Inherited;
-        sibling.attrs.push(parse_quote!(#[inline(always)]));
-        let name = &sibling.sig.ident;
-        let generics = function.sig.generics.params.iter().filter_map(|param| match param {
-            GenericParam::Type(param) => Some(&param.ident),
-            GenericParam::Const(param) => Some(&param.ident),
-            GenericParam::Lifetime(_) => None,
-        });
-        quote!({ Self::#name::<#(#generics),*>(#(#calls),*) })
-    } else {
-        erase.visit_block_mut(&mut function.block);
-        let statements = &function.block.stmts;
-        quote!({ #(#bindings)* #(#statements)* })
-    };
+impl System {
+    fn parse(kind: Kind, arguments: Arguments, mut function: Function, errors: &mut Errors) -> Self {
+        let is_checked = !function.refuse_second_macro(kind, &arguments.ecs, errors);
+        let mut unreported = Errors::default();
+        let errors = if is_checked { errors } else { &mut unreported };
 
-    let tuple_of = |types: &[syn::Type]| nested_tuple(&types.iter().map(ToTokens::to_token_stream).collect::<Vec<_>>());
-    let (filter, target_filter) = (tuple_of(&arguments.filters), tuple_of(&arguments.target_filters));
-    let (types, values) = (nested_tuple(&types), nested_tuple(&values));
-    let constructor = match kind {
-        Kind::Rows => quote!(rows::<#types, #filter, _>),
-        Kind::Pairs => quote!(pairs::<#relation, #types, #filter, #target_filter, _>),
-        Kind::Service => quote!(service::<#types, #output, _>),
-    };
-    function.sig.constness = Some(parse_quote!(const));
-    function.sig.inputs.clear();
-    function.sig.output = parse_quote!(-> #ecs::System<#output>);
-    let params = std::mem::take(&mut function.sig.generics.params);
-    function.sig.generics.params =
-        params.into_iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).collect();
-    function.block.stmts = parse_quote! {
-        #ecs::__private::#constructor(
-            #ecs::__private::Options {
-                names: &[#(#names),*],
-                parallel: #parallel,
-                serial: #serial,
-                per_chunk: #per_chunk,
-                parents_first: #parents_first,
-            },
-            #[inline(always)]
-            |#values| -> #output #body,
-        )
-    };
-    let sibling = has_receiver.then_some(sibling);
-    Ok(quote!(#function #sibling))
+        let fits_closure = function.check_qualifiers(errors);
+        let mut generics = function.sig.generics.clone();
+        let lifetimes = Lifetimes::take(&mut generics);
+        let inputs = function.sig.inputs.iter_mut();
+        let parameters: Vec<_> =
+            inputs.map(|input| Parameter::parse(input, kind, &arguments.ecs, &lifetimes, errors)).collect();
+        let output = function.check_output(kind, errors);
+
+        let has_types = parameters.iter().all(|parameter| parameter.ty.is_some());
+        let body = match function.sig.receiver() {
+            _ if !(is_checked && fits_closure && has_types && output.is_ok()) => Body::Apart,
+            Some(_) => Body::Method,
+            None => Body::Closure,
+        };
+        let output = output.ok().flatten();
+        Self { kind, arguments, function, generics, lifetimes, parameters, output, body, is_checked }
+    }
 }

@@ -6,6 +6,7 @@ use super::lanes::Lanes;
 use super::site::Site;
 use super::{Param, Sealed, base_is_slot, no_context};
 use crate::access::Term;
+use crate::check::standalone::Check;
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::Relation;
@@ -131,8 +132,9 @@ impl Commands<'_> {
 
     /// Creates an entity.
     #[inline]
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Spawned {
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Spawned {
         static NEXT_STAMP: AtomicU64 = AtomicU64::new(1);
+        let () = Check::<B>::BUNDLE;
         let nth = self.queue.spawns;
         if nth == 0 {
             self.queue.stamp = NEXT_STAMP.fetch_add(1, Relaxed);
@@ -143,7 +145,8 @@ impl Commands<'_> {
     }
 
     /// Creates an entity for each bundle. The iterator runs when the command is applied.
-    pub fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle> + Send + 'static) {
+    pub fn spawn_batch<I: IntoIterator<Item: Bundle> + Send + 'static>(&mut self, bundles: I) {
+        let () = Check::<I::Item>::BUNDLE;
         self.queue(|world| _ = world.spawn_batch(bundles));
     }
 
@@ -155,7 +158,8 @@ impl Commands<'_> {
 
     /// Gives an entity components, or overwrites them.
     #[inline]
-    pub fn insert(&mut self, entity: impl CommandTarget, bundle: impl Bundle) {
+    pub fn insert<B: Bundle>(&mut self, entity: impl CommandTarget, bundle: B) {
+        let () = Check::<B>::BUNDLE;
         self.with_id(entity, |world, entity| _ = world.insert(entity, bundle));
     }
 

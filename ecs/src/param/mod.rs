@@ -50,7 +50,11 @@ pub trait Sealed {}
 /// runs meanwhile, no other thread has these rows, this lane or this worker, and no `Base`,
 /// `Context` or `Slot` outlives the site.
 #[allow(missing_docs, clippy::missing_safety_doc)]
-#[diagnostic::on_unimplemented(message = "`{Self}` is not a system parameter", label = "a system cannot take this")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    label = "a system cannot take this",
+    note = "give each type parameter in it the bound that its use needs, such as `T: Component` for `&T`"
+)]
 pub trait Param: Sealed + 'static {
     const TERM: Term;
     type State: Send + Sync + 'static;

@@ -28,7 +28,8 @@ pub enum Verdict {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
     label = "not a filter",
-    note = "filters are `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, `SourceOf<R>`, `TargetOf<R>`, `Or<(..)>` and `Not<F>`"
+    note = "filters are `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, `SourceOf<R>`, `TargetOf<R>`, `Or<(..)>` and `Not<F>`",
+    note = "to fetch several components, put them in a tuple: `Query<(&A, &B)>`"
 )]
 pub trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]

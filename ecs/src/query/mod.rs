@@ -7,6 +7,7 @@ pub(crate) mod iter;
 pub(crate) mod scan;
 
 use crate::access::query_alias;
+use crate::check::standalone::Check;
 use crate::storage::entity::Entity;
 use crate::world::World;
 use crate::world::change::Writers;
@@ -197,20 +198,22 @@ impl World {
     /// Reads and writes `D` on the entities that have it.
     ///
     /// # Panics
-    /// If `D` writes a component and borrows it again.
+    /// If `D` writes a generic component and borrows it again. For any other, that does not compile.
     #[inline]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
+        let () = Check::<D>::QUERY;
         self.query_filtered_mut()
     }
 
     /// Reads and writes `D` on the entities that have it and pass `F`.
     ///
     /// # Panics
-    /// If `D` writes a component and borrows it again.
+    /// If `D` writes a generic component and borrows it again. For any other, that does not compile.
     #[inline]
     #[track_caller]
     pub fn query_filtered_mut<D: QueryData, F: UntrackedFilter>(&mut self) -> Query<'_, D, F> {
+        let () = Check::<D>::QUERY;
         if let Some(component) = query_alias(&D::TERM) {
             panic!("the query borrows `{}` twice, and writes it", component.short_name());
         }

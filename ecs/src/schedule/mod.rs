@@ -1,6 +1,7 @@
 //! Schedules: systems in order, and the tick that runs them.
 
 pub(crate) mod builder;
+mod constructor;
 mod cost;
 pub(crate) mod error;
 pub(crate) mod explain;

@@ -1,6 +1,7 @@
 //! Systems on their way into a schedule, with their order, sets and conditions.
 
-use crate::system::{Blueprint, System};
+use super::constructor::{Constructed, HasMacro, Is, MakesCondition, MakesSystem, Plain, TakesArguments};
+use crate::system::Blueprint;
 use std::any::TypeId;
 use std::fmt;
 
@@ -48,8 +49,8 @@ pub(super) enum Named {
 
 /// What `after` and `before` accept: a system or a [`SystemSet`].
 #[diagnostic::on_unimplemented(
-    message = "cannot order systems against `{Self}`",
-    label = "not a system or a system set",
+    message = "this is not a system or a system set",
+    label = "nothing can be ordered against it",
     note = "name a function that has `#[system]`, `#[for_each_pair]` or `#[exclusive]`, or a value whose type derives `SystemSet`"
 )]
 pub trait SystemOrSet<Marker> {
@@ -57,9 +58,9 @@ pub trait SystemOrSet<Marker> {
     fn label(self) -> Label;
 }
 
-impl<F: FnOnce() -> System<Out>, Out: SystemOutput> SystemOrSet<fn() -> Out> for F {
+impl<F: FnOnce() -> R, R: Is<Made>, Made: MakesSystem> SystemOrSet<fn() -> Made> for F {
     fn label(self) -> Label {
-        let Blueprint { identity, path, .. } = self().blueprint;
+        let Blueprint { identity, path, .. } = self().same().blueprint().0;
         Label(Named::System { identity, path })
     }
 }
@@ -70,15 +71,39 @@ impl<S: SystemSet> SystemOrSet<()> for S {
     }
 }
 
-/// What a system in a schedule may return: `()` or `Result<(), E>`.
+/// What `run_if` and `active_if` accept: an `#[exclusive]` function that returns `bool`.
 #[diagnostic::on_unimplemented(
-    message = "a function that returns `{Self}` cannot be added as a system",
-    note = "one that returns `bool` is a condition: pass it to `run_if` or `active_if`"
+    message = "this is not a run condition",
+    label = "not a run condition",
+    note = "name a function that has `#[exclusive]` and returns `bool`, without calling it"
 )]
-pub trait SystemOutput {}
+pub trait RunCondition<Marker> {
+    #[doc(hidden)]
+    fn into_condition(self) -> Constructed;
+}
 
-impl SystemOutput for () {}
-impl<E> SystemOutput for Result<(), E> {}
+impl<F: FnOnce() -> R, R: Is<Made>, Made: MakesCondition> RunCondition<fn() -> Made> for F {
+    fn into_condition(self) -> Constructed {
+        self().same().blueprint()
+    }
+}
+
+/// Impls that never hold, and are there for their error.
+macro_rules! refuse_plain_functions {
+    ($($Trait:ident::$method:ident -> $Output:ty where $Never:ident;)*) => {$(
+        #[doc(hidden)]
+        impl<F: TakesArguments<A> + Is<G>, A, G: $Never> $Trait<Plain<A, G>> for F {
+            fn $method(self) -> $Output {
+                unreachable!("no function with parameters meets this bound")
+            }
+        }
+    )*};
+}
+refuse_plain_functions! {
+    IntoSystems::into_systems -> Systems where HasMacro;
+    SystemOrSet::label -> Label where HasMacro;
+    RunCondition::into_condition -> Constructed where MakesCondition;
+}
 
 /// What a false condition does to the changes and events that its systems have not seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -132,9 +157,9 @@ impl Systems {
         self
     }
 
-    fn guarded(mut self, condition: System<bool>, backlog: Backlog) -> Self {
+    fn guarded(mut self, Constructed(condition): Constructed, backlog: Backlog) -> Self {
         let at = self.conditions.len();
-        self.conditions.push((condition.blueprint, backlog));
+        self.conditions.push((condition, backlog));
         self.each(&|entry| entry.conditions.push(at))
     }
 }
@@ -147,7 +172,7 @@ impl fmt::Debug for Systems {
 
 /// A system, a tuple of them, or [`Systems`]. `Marker` is always inferred.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a system",
+    message = "this is not a system",
     label = "not a system",
     note = "put `#[system]`, `#[for_each_pair]` or `#[exclusive]` on the function, and pass it without calling it"
 )]
@@ -177,13 +202,13 @@ pub trait IntoSystems<Marker>: Sized {
     /// Skips these while the condition is false. Their changes and events wait for them.
     ///
     /// The condition is evaluated once per pass, in the turn of the first of them.
-    fn run_if(self, condition: impl FnOnce() -> System<bool>) -> Systems {
-        self.into_systems().guarded(condition(), Backlog::Keep)
+    fn run_if<M>(self, condition: impl RunCondition<M>) -> Systems {
+        self.into_systems().guarded(condition.into_condition(), Backlog::Keep)
     }
 
     /// Skips these while the condition is false, and discards the changes and events that they miss.
-    fn active_if(self, condition: impl FnOnce() -> System<bool>) -> Systems {
-        self.into_systems().guarded(condition(), Backlog::Discard)
+    fn active_if<M>(self, condition: impl RunCondition<M>) -> Systems {
+        self.into_systems().guarded(condition.into_condition(), Backlog::Discard)
     }
 }
 
@@ -193,9 +218,9 @@ impl IntoSystems<Self> for Systems {
     }
 }
 
-impl<F: FnOnce() -> System<Out>, Out: SystemOutput> IntoSystems<fn() -> Out> for F {
+impl<F: FnOnce() -> R, R: Is<Made>, Made: MakesSystem> IntoSystems<fn() -> Made> for F {
     fn into_systems(self) -> Systems {
-        Systems::one(self().blueprint)
+        Systems::one(self().same().blueprint().0)
     }
 }
 
@@ -205,7 +230,6 @@ macro_rules! impl_into_systems {
         impl_into_systems!([$($named)* $S $M $at] [$($markers)*] $($rest)*);
     };
     ([$($S:ident $M:ident $at:tt)*] [$($unused:ident)*]) => {
-        #[diagnostic::do_not_recommend]
         impl<$($S: IntoSystems<$M>, $M),*> IntoSystems<($($M,)*)> for ($($S,)*) {
             fn into_systems(self) -> Systems {
                 let mut all = Systems::default();

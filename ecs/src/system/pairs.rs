@@ -34,7 +34,11 @@ const SPARSE_SOURCES: usize = 16;
 
 /// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
 /// their filters.
-pub const fn pairs<R, P, Filter, TargetFilter, F>(options: Options, _body: F) -> System
+pub const fn pairs<R, P, Filter, TargetFilter, F>(
+    _: PhantomData<(R, P, Filter, TargetFilter)>,
+    options: Options,
+    _body: F,
+) -> System
 where
     R: Relation,
     P: PairParam<R>,

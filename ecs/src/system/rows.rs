@@ -14,7 +14,7 @@ use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 /// The system that calls `body` for each entity that has what `P` asks for and passes `Filter`.
-pub const fn rows<P, Filter, F>(options: Options, _body: F) -> System
+pub const fn rows<P, Filter, F>(_: PhantomData<(P, Filter)>, options: Options, _body: F) -> System
 where
     P: Kernels,
     Filter: QueryFilter,

@@ -10,28 +10,33 @@ use crate::world::World;
 use crate::world::readers::Reader;
 use std::any::{TypeId, type_name};
 use std::error::Error;
+use std::fmt;
 use std::marker::PhantomData;
 
-/// What the body of an `#[exclusive]` may return.
+/// What the body of an `#[exclusive]` may return. The marker lets two impls for `Result` coexist.
 #[allow(missing_docs)]
 #[diagnostic::on_unimplemented(
     message = "an `#[exclusive]` function cannot return `{Self}`",
-    note = "return nothing, `bool` for a run condition, or `Result<(), E>` with an `E` that converts into `Box<dyn Error + Send + Sync>`"
+    label = "not a result that a schedule understands",
+    note = "return nothing, `bool` to be a run condition, or `Result<(), E>`",
+    note = "`E` is `String`, a `Box<dyn Error>`, or a type that implements `std::error::Error + Send + Sync`"
 )]
-pub trait Output {
+pub trait Output<Marker> {
     const IS_CONDITION: bool = false;
     const CAN_FAIL: bool = false;
     fn outcome(self) -> Outcome;
 }
 
-impl Output for () {
+#[diagnostic::do_not_recommend]
+impl Output<()> for () {
     #[inline]
     fn outcome(self) -> Outcome {
         Outcome::Done
     }
 }
 
-impl Output for bool {
+#[diagnostic::do_not_recommend]
+impl Output<()> for bool {
     const IS_CONDITION: bool = true;
 
     #[inline]
@@ -40,7 +45,8 @@ impl Output for bool {
     }
 }
 
-impl<E: Into<Box<dyn Error + Send + Sync>>> Output for Result<(), E> {
+#[diagnostic::do_not_recommend]
+impl<E: Into<Box<dyn Error + Send + Sync>>> Output<()> for Result<(), E> {
     const CAN_FAIL: bool = true;
 
     #[inline]
@@ -49,11 +55,45 @@ impl<E: Into<Box<dyn Error + Send + Sync>>> Output for Result<(), E> {
     }
 }
 
+/// Such an error cannot leave its thread, so its message and those of its sources do.
+#[diagnostic::do_not_recommend]
+impl Output<Self> for Result<(), Box<dyn Error>> {
+    const CAN_FAIL: bool = true;
+
+    fn outcome(self) -> Outcome {
+        self.map_or_else(|error| Outcome::Failed(Box::new(ErrorText::of(&*error))), |()| Outcome::Done)
+    }
+}
+
+#[derive(Debug)]
+struct ErrorText {
+    message: String,
+    source: Option<Box<Self>>,
+}
+
+impl ErrorText {
+    fn of(error: &dyn Error) -> Self {
+        Self { message: error.to_string(), source: error.source().map(|source| Box::new(Self::of(source))) }
+    }
+}
+
+impl fmt::Display for ErrorText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for ErrorText {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(self.source.as_deref()?)
+    }
+}
+
 /// The system that calls `body` once per run.
-pub const fn service<P, Out, F>(options: Options, _body: F) -> System<Out>
+pub const fn service<P, Out, M, F>(_: PhantomData<P>, options: Options, _body: F) -> System<Out>
 where
     P: Param,
-    Out: Output,
+    Out: Output<M>,
     F: Body + for<'a> Fn(P::Item<'a>) -> Out,
 {
     let blueprint = Blueprint {
@@ -67,18 +107,18 @@ where
         target_filter: Term::NOTHING,
         selector: None,
         per_row_filter: false,
-        instantiate: instantiate::<P, Out, F>,
+        instantiate: instantiate::<P, Out, M, F>,
     };
     System { blueprint, output: PhantomData }
 }
 
-fn instantiate<P, Out, F>(world: &mut World, reader: &mut Reader, _: Options, _: Simd) -> Box<dyn Runnable>
+fn instantiate<P, Out, M, F>(world: &mut World, reader: &mut Reader, _: Options, _: Simd) -> Box<dyn Runnable>
 where
     P: Param,
-    Out: Output,
+    Out: Output<M>,
     F: Body + for<'a> Fn(P::Item<'a>) -> Out,
 {
-    Instance::<P, _>::boxed(world, reader, Call::<P>(call::<P, Out, F>))
+    Instance::<P, _>::boxed(world, reader, Call::<P>(call::<P, Out, M, F>))
 }
 
 struct Call<P: Param>(unsafe fn(&'static P::State, &Site) -> Outcome);
@@ -93,10 +133,10 @@ impl<P: Param> Driver<P> for Call<P> {
 
 /// # Safety
 /// As for the methods of [`Param`].
-unsafe fn call<P, Out, F>(state: &'static P::State, site: &Site) -> Outcome
+unsafe fn call<P, Out, M, F>(state: &'static P::State, site: &Site) -> Outcome
 where
     P: Param,
-    Out: Output,
+    Out: Output<M>,
     F: Body + for<'a> Fn(P::Item<'a>) -> Out,
 {
     // SAFETY: `F` came through `service`, the steps come in the order that `Param` asks for, and the

@@ -1,11 +1,12 @@
 //! Sets of components that are spawned or inserted together, and where they lead.
 
 use super::World;
+use crate::access::Term;
 use crate::storage::Map;
 use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::{Component, ComponentId, Components};
 use crate::storage::type_map::TypeMap;
-use crate::type_info::ShortName;
+use crate::type_info::{ShortName, TypeInfo};
 use std::any::{TypeId, type_name};
 use std::ptr::NonNull;
 use std::slice;
@@ -30,6 +31,10 @@ use std::slice;
     note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are components"
 )]
 pub trait Bundle: Send + Sync + Sized + 'static {
+    /// Its components, for the check at compile time.
+    #[doc(hidden)]
+    const TERM: Term = Term::NOTHING;
+
     #[doc(hidden)]
     fn into_parts(self) -> impl Parts;
 }
@@ -93,6 +98,8 @@ impl<T: Component> Parts for Single<T> {
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Bundle for T {
+    const TERM: Term = Term::Write(TypeInfo::component::<T>());
+
     #[inline(always)]
     fn into_parts(self) -> impl Parts {
         Single(self)
@@ -103,6 +110,8 @@ macro_rules! impl_bundle {
     ($($B:ident $at:tt)*) => {
         #[diagnostic::do_not_recommend]
         impl<$($B: Bundle),*> Bundle for ($($B,)*) {
+            const TERM: Term = Term::All(&[$($B::TERM),*]);
+
             #[inline(always)]
             fn into_parts(self) -> impl Parts {
                 ($(self.$at.into_parts(),)*)

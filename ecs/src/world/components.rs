@@ -4,6 +4,7 @@ use super::World;
 use super::bundle::{Bundle, Parts, Sink};
 use super::change::{Mark, Mut, Writers};
 use super::error::DeadEntity;
+use crate::check::standalone::Check;
 use crate::storage::ReaderId;
 use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::{Component, ComponentId};
@@ -84,6 +85,7 @@ impl World {
     /// If the bundle holds a type twice.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), DeadEntity> {
+        let () = Check::<B>::BUNDLE;
         let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let id = self.bundle_id::<B>();
         let parts = bundle.into_parts();

@@ -3,6 +3,7 @@
 use super::World;
 use super::bundle::{Bundle, Parts};
 use super::error::DeadEntity;
+use crate::check::standalone::Check;
 use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::ComponentId;
 use crate::storage::entity::{Entities, Entity, Location};
@@ -90,6 +91,7 @@ impl World {
     /// If the bundle holds a type twice.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = Check::<B>::BUNDLE;
         // SAFETY: the appender is made for `B`.
         unsafe { self.appender::<B>().push(bundle.into_parts()) }
     }
@@ -102,6 +104,7 @@ impl World {
     where
         I: IntoIterator<Item: Bundle>,
     {
+        let () = Check::<I::Item>::BUNDLE;
         let mut rows = bundles.into_iter().map(Bundle::into_parts).fuse();
         let mut appender = self.appender::<I::Item>();
         // The length is only a claim. If it cannot be met, the rows grow as they arrive.

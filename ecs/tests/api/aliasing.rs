@@ -106,7 +106,7 @@ fn a_resource_is_written_and_read() {
     #[exclusive]
     fn directly(_read: Option<Res<Cell>>, _written: ResMut<Cell>) {}
     #[system]
-    fn by_workers(_own: PerWorker<u8>, _all: Res<WorkerLocal<u8>>) {}
+    fn by_workers(_a: &A, _own: PerWorker<u8>, _all: Res<WorkerLocal<u8>>) {}
 
     assert_refused(directly, &["`_read`", "`_written`", "`Generic<u32>`"]);
     assert_refused(by_workers, &["`_own`", "`_all`", "`WorkerLocal<u8>`"]);

@@ -64,9 +64,9 @@ fn a_resource_is_needed_only_by_the_time_its_system_runs() {
 #[test]
 fn every_kind_of_parameter_reports_its_missing_resource() {
     #[system]
-    fn reduces(_total: Reduce<Total>) {}
+    fn reduces(_a: &A, _total: Reduce<Total>) {}
     #[system]
-    fn draws(_buffer: PerWorker<u8>) {}
+    fn draws(_a: &A, _buffer: PerWorker<u8>) {}
 
     let mut world = World::new();
     assert_mentions(world.run(reduces).unwrap_err(), &["`reduces`", "`Total`"]);

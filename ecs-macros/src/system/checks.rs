@@ -1,0 +1,175 @@
+//! Emits the checks that need types: one constant for each token that can be at fault.
+//!
+//! The other half is `ecs::check`. `__ecs` is an import of `ecs::__private`.
+
+use super::parameter::{Parameter, Role};
+use super::{Kind, System};
+use crate::spelling::{filter_leaves, is_query, mentions, subject, text};
+use crate::tokens::{Extent, nested_tuple};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::Type;
+
+/// `Probe::<ty>::question`. An error in the type itself lands on the type, and so is shown only once.
+pub(super) fn probe(ty: &Type, question: &str) -> TokenStream {
+    let Extent { first, last } = Extent::of(ty);
+    let (open, question) = (quote_spanned!(first=> __ecs::Probe::<), Ident::new(question, last));
+    quote_spanned!(last=> #open #ty>::#question)
+}
+
+/// The part of a parameter or a filter that has an error already.
+fn refused_part() -> TokenStream {
+    quote!(__ecs::Part("", __ecs::Probe::<()>::NO_TERM))
+}
+
+/// What the checks need to explain why a type is wrong.
+fn written(ty: &Type, role: Role) -> TokenStream {
+    let role = match role {
+        Role::Receiver => quote!(Receiver),
+        Role::Target => quote!(Target),
+        Role::Payload => quote!(Payload),
+        Role::Plain | Role::Refused => quote!(Plain),
+    };
+    let (whole, wants, subject) = (text(ty), probe(ty, "WANTS"), subject(ty));
+    let facts = ["component", "resource", "relation", "event", "parameter"].map(|fact| {
+        let (field, answer) = (format_ident!("is_{fact}"), probe(subject, &format!("IS_{}", fact.to_uppercase())));
+        quote!(#field: #answer)
+    });
+    let subject = text(subject);
+    quote!(__ecs::Written { role: __ecs::Role::#role, text: #whole, wants: #wants, subject: #subject, #(#facts),* })
+}
+
+impl System {
+    /// An expression whose type holds the type arguments of the constructor, with stand-ins for wrong ones.
+    pub(super) fn types(&self) -> TokenStream {
+        let parameters: Vec<_> = self.parameters.iter().map(|parameter| self.tag(parameter)).collect();
+        let filters = |filters: &[Option<Type>]| {
+            nested_tuple(&filters.iter().flatten().map(|filter| probe(filter, "FILTER")).collect::<Vec<_>>())
+        };
+        let (parameters, source) = (nested_tuple(&parameters), filters(&self.arguments.filters));
+        let tags = match self.kind {
+            Kind::Rows => quote!((#parameters, #source)),
+            Kind::Pairs => {
+                let (relation, target) = (probe(&self.relation(), "RELATION"), filters(&self.arguments.target_filters));
+                quote!((#relation, #parameters, #source, #target))
+            }
+            Kind::Service => parameters,
+        };
+        quote!(__ecs::types(&#tags))
+    }
+
+    /// If it is missing, a type that is no relation.
+    fn relation(&self) -> Type {
+        self.arguments.relation.clone().unwrap_or_else(|| syn::parse_quote!(()))
+    }
+
+    fn tag(&self, parameter: &Parameter) -> TokenStream {
+        let (unit, relation) = (syn::parse_quote!(()), self.relation());
+        let ty = parameter.ty.as_ref().unwrap_or(&unit);
+        match (parameter.role, self.kind) {
+            (Role::Target, _) => probe(ty, "TARGET"),
+            (Role::Payload, _) => quote!(__ecs::PayloadProbe::<#relation, #ty>::PAYLOAD),
+            (Role::Refused, Kind::Pairs) => probe(ty, "NO_SOURCE"),
+            (Role::Refused, _) => probe(ty, "NO_PARAMETER"),
+            (_, Kind::Pairs) if is_query(ty) => probe(ty, "SOURCE_QUERY"),
+            _ if is_query(ty) => probe(ty, "QUERY"),
+            (_, Kind::Pairs) => probe(ty, "SOURCE"),
+            _ => probe(ty, "PARAMETER"),
+        }
+    }
+
+    fn part(&self, parameter: &Parameter) -> TokenStream {
+        let (name, relation) = (&parameter.name, self.relation());
+        let term = match (&parameter.ty, parameter.role) {
+            (None, _) | (_, Role::Refused) => return refused_part(),
+            (Some(ty), Role::Target) => probe(ty, "TARGET_TERM"),
+            (Some(ty), Role::Payload) => quote!(__ecs::PayloadProbe::<#relation, #ty>::PAYLOAD_TERM),
+            (Some(ty), Role::Plain | Role::Receiver) => probe(ty, "PARAMETER_TERM"),
+        };
+        quote!(__ecs::Part(#name, #term))
+    }
+
+    fn signature(&self) -> TokenStream {
+        let kind = match (self.kind, &self.output) {
+            (Kind::Rows, _) if self.arguments.per_chunk.is_some() => quote!(Chunks),
+            (Kind::Rows, _) => quote!(Rows),
+            (Kind::Pairs, _) => {
+                let (name, facts) = (text(&self.relation()), probe(&self.relation(), "RELATION_FACTS"));
+                quote!(Pairs(#name, #facts))
+            }
+            (Kind::Service, None) => quote!(Service { is_condition: false }),
+            (Kind::Service, Some(output)) => {
+                let is_bool = probe(output, "IS_BOOL");
+                quote!(Service { is_condition: #is_bool })
+            }
+        };
+        let parts = |filters: &[Option<Type>]| -> Vec<TokenStream> {
+            let part = |filter| {
+                let (name, term) = (text(filter), probe(filter, "FILTER_TERM"));
+                quote!(__ecs::Part(#name, #term))
+            };
+            filters.iter().map(|filter| filter.as_ref().map_or_else(refused_part, part)).collect()
+        };
+        let parameters = self.parameters.iter().map(|parameter| self.part(parameter));
+        let (filters, target_filters) = (parts(&self.arguments.filters), parts(&self.arguments.target_filters));
+        quote! {
+            &__ecs::Signature {
+                kind: __ecs::Kind::#kind,
+                parameters: &[#(#parameters),*],
+                filters: &[#(#filters),*],
+                target_filters: &[#(#target_filters),*],
+            }
+        }
+    }
+
+    /// Asks for a bound if the type names a type parameter of the function.
+    fn bound(&self, ty: &Type, bound: &str) -> Option<TokenStream> {
+        let is_generic = |word: &Ident| self.generics.type_params().any(|param| param.ident == *word);
+        // The bounds of `Query` itself report its arguments.
+        (mentions(ty, &is_generic) && !is_query(ty)).then(|| {
+            let span = Extent::of(ty).located();
+            let bound = Ident::new(bound, span);
+            quote_spanned!(span=> __ecs::BOUNDS.#bound::<#ty>();)
+        })
+    }
+
+    pub(super) fn checks(&self) -> TokenStream {
+        let signature = self.signature();
+        let check = |extent: Extent, method: &str, arguments: TokenStream| {
+            let method = Ident::new(method, Span::call_site());
+            extent.const_call(quote!(__ecs::Signature::#method), quote!(#signature, #arguments))
+        };
+        let mut checks = TokenStream::new();
+        if let Some(relation) = &self.arguments.relation {
+            checks.extend(self.bound(relation, "relation"));
+            checks.extend(check(Extent::of(relation), "relation", written(relation, Role::Plain)));
+        }
+        for (filters, of_target) in [(&self.arguments.filters, false), (&self.arguments.target_filters, true)] {
+            for (at, filter) in filters.iter().enumerate().filter_map(|(at, filter)| Some((at, filter.as_ref()?))) {
+                let leaves = filter_leaves(filter).into_iter().map(|leaf| written(leaf, Role::Plain));
+                checks.extend(self.bound(filter, "filter"));
+                checks.extend(check(Extent::of(filter), "filter", quote!(#at, #of_target, &[#(#leaves),*])));
+            }
+        }
+        for (option, method) in
+            [(&self.arguments.parallel, "parallel"), (&self.arguments.parents_first, "parents_first")]
+        {
+            checks.extend(option.as_ref().map(|option| check(Extent::of(option), method, TokenStream::new())));
+        }
+        if self.kind == Kind::Rows && self.arguments.filters.is_empty() {
+            let name = &self.function.sig.ident;
+            checks.extend(check(Extent::of(name), "iterates", name.to_string().into_token_stream()));
+        }
+        for (at, parameter) in self.parameters.iter().enumerate() {
+            let Some(ty) = parameter.ty.as_ref().filter(|_| parameter.role != Role::Refused) else { continue };
+            checks.extend(match parameter.role {
+                Role::Plain => self.bound(ty, "parameter"),
+                Role::Target => self.bound(ty, "target"),
+                _ => None,
+            });
+            let written = written(ty, parameter.role);
+            checks.extend(check(parameter.extent, "parameter", quote!(#at, #written)));
+        }
+        checks
+    }
+}

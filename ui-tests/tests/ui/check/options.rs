@@ -1,0 +1,72 @@
+//! Unknown, misspelt, repeated and misplaced options.
+
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Component)]
+struct Player;
+
+#[derive(Component)]
+struct Frozen;
+
+#[system(paralel)] //~
+fn misspelt(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(per_chunck)] //~
+fn misspelt_with_slices(pos: &mut [Position], vel: &[Velocity]) {
+    pos.iter_mut().zip(vel).for_each(|(pos, vel)| pos.0 += vel.0);
+}
+
+#[system(fast)] //~
+fn unknown(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(serial, serial)] //~
+fn repeated(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(parallel = true)] //~
+fn with_a_value(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(parents_first)] //~
+fn of_pairs(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[exclusive(parallel)] //~
+fn of_loops() {}
+
+#[system(after = misspelt)] //~
+fn of_the_schedule(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(without(Frozen))] //~
+fn lower_case_filter(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(With<Player> Without<Frozen>)] //~
+fn no_comma(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+#[system(crate = "ecs")] //~
+fn quoted_crate(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+fn main() {
+    Schedule::builder().add((misspelt, misspelt_with_slices, unknown, repeated, with_a_value, of_pairs, of_loops, of_the_schedule, lower_case_filter, no_comma, quoted_crate)).build().unwrap();
+}

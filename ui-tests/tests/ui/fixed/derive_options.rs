@@ -1,0 +1,49 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Burning;
+
+#[derive(Resource)]
+struct Cache(u8);
+
+#[derive(Event)]
+struct Jump;
+
+#[derive(Relation)]
+#[relation(exclusive)]
+struct Wields;
+
+#[derive(Relation)]
+#[relation(reflexive)]
+struct Knows;
+
+#[derive(Relation)]
+#[relation(acyclic)]
+struct Orbits;
+
+#[derive(Relation)]
+#[relation(acyclic)]
+struct Needs;
+
+#[derive(Relation)]
+#[relation(on_target_despawn = cascade)]
+struct Guards;
+
+#[derive(Relation)]
+#[relation(on_target_despawn = keep)]
+struct Mourns;
+
+#[test]
+fn main() {
+    let mut world = World::new();
+    let (a, b) = (world.spawn(Burning), world.spawn(Burning));
+    world.insert_resource(Cache(1));
+    assert_eq!(world.resource::<Cache>().0, 1);
+    world.send_event(Jump);
+    world.relate(a, b, Wields).unwrap();
+    world.relate(a, b, Knows).unwrap();
+    world.relate(a, b, Orbits).unwrap();
+    world.relate(a, b, Needs).unwrap();
+    world.relate(a, b, Guards).unwrap();
+    world.relate(a, b, Mourns).unwrap();
+}

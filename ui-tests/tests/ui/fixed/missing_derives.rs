@@ -1,0 +1,69 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Resource, Default)]
+struct Score(f32);
+
+#[derive(Component)]
+struct Health(f32);
+
+#[derive(Resource)]
+struct Gravity(f32);
+
+#[derive(Event)]
+struct Jump;
+
+#[derive(Default)]
+struct Memory;
+
+#[derive(Relation, Clone)]
+struct Owns;
+
+impl Merge for Score {
+    fn merge(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+type Wounded<'w> = &'w mut Health;
+
+#[system]
+fn heal(health: &mut Health) {
+    health.0 += 1.0;
+}
+
+#[system]
+fn nurse(health: Wounded) {
+    health.0 += 1.0;
+}
+
+#[system]
+fn fall(vel: &mut Velocity, gravity: Res<Gravity>) {
+    vel.0 -= gravity.0;
+}
+
+#[exclusive]
+fn jump(mut jumps: EventWriter<Jump>) {
+    jumps.write(Jump);
+}
+
+#[exclusive]
+fn recall(_memory: Local<Memory>) {}
+
+#[exclusive]
+fn lose(_lost: RemovedRelations<Owns>) {}
+
+#[system]
+fn total(vel: &Velocity, mut score: Reduce<Score>) {
+    score.0 += vel.0;
+}
+
+#[system(Or<(With<Velocity>, Changed<Health>)>)]
+fn tend(_entity: Entity) {}
+
+#[test]
+fn main() {
+    Schedule::builder().add((heal, nurse, fall, jump, recall, lose, total, tend)).build().unwrap();
+}

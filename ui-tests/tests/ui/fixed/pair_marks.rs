@@ -1,0 +1,62 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Relation)]
+struct Hunting(f32);
+
+#[for_each_pair(Hunting)]
+fn follow(pos: &mut Position, #[target] prey: &Position) {
+    pos.0 = prey.0;
+}
+
+#[for_each_pair(Hunting)]
+fn tire(#[pair] hunt: &mut Hunting) {
+    hunt.0 *= 0.5;
+}
+
+#[for_each_pair(Hunting)]
+fn wrong_payload(#[pair] _hunt: &Hunting) {}
+
+#[for_each_pair(Hunting)]
+fn unmarked_payload(#[pair] _hunt: &Hunting) {}
+
+#[for_each_pair(Hunting)]
+fn payload_as_target(#[pair] _hunt: &Hunting) {}
+
+#[for_each_pair(Hunting)]
+fn resource_as_target(_time: Res<Time>) {}
+
+#[for_each_pair(Hunting)]
+fn target_by_value(#[target] _prey: &Position) {}
+
+#[for_each_pair(Hunting)]
+fn both_marks(#[target] _prey: &Position) {}
+
+#[for_each_pair(Hunting)]
+fn misspelt(pos: &mut Position, #[target] prey: &Position) {
+    pos.0 = prey.0;
+}
+
+#[for_each_pair(Hunting)]
+fn marked_source(_pos: &Position) {}
+
+#[test]
+fn main() {
+    Schedule::builder()
+        .add((
+            follow,
+            tire,
+            wrong_payload,
+            unmarked_payload,
+            payload_as_target,
+            resource_as_target,
+            target_by_value,
+            both_marks,
+            misspelt,
+            marked_source,
+        ))
+        .build()
+        .unwrap();
+}

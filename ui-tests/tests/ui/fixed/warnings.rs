@@ -1,0 +1,30 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Resource, Default)]
+struct Score(f32);
+
+#[system]
+fn forgotten(_pos: &Position) {}
+
+#[system]
+fn idle(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
+impl Score {
+    #[exclusive]
+    fn reset(&mut self) {
+        self.0 = 0.0;
+    }
+}
+
+#[test]
+fn main() {
+    Schedule::builder().add((forgotten, idle, Score::reset)).build().unwrap();
+}

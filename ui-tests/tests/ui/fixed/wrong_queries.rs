@@ -1,0 +1,35 @@
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Position(f32);
+
+#[derive(Component)]
+struct Velocity(f32);
+
+#[derive(Component)]
+struct Health(f32);
+
+#[exclusive]
+fn heal(mut all: Query<&mut Health>) {
+    for mut health in &mut all {
+        health.0 += 1.0;
+    }
+}
+
+#[exclusive]
+fn by_value(all: Query<&Position>) {
+    assert!(all.iter().all(|pos| pos.0 > 0.0));
+}
+
+#[exclusive]
+fn no_tuple(all: Query<(&Position, &Velocity)>) {
+    assert!(all.is_empty());
+}
+
+#[test]
+fn main() {
+    let mut world = World::new();
+    world.query_mut::<&mut Position>();
+    world.query_filtered::<&Position, With<Velocity>>();
+    world.run((heal, by_value, no_tuple)).unwrap();
+}
