@@ -10,9 +10,31 @@ use std::ptr::NonNull;
 /// Larger values stay in place: they rarely vectorise, and copying them costs more than it saves.
 const COPY_LIMIT: usize = 64;
 
+/// Room for a `T` of up to [`COPY_LIMIT`] bytes. A `MaybeUninit<T>` would grow with a `T` that stays
+/// in place, and an unoptimised build would move all of it across the stack for every call.
+#[repr(C)]
+struct Room<T> {
+    alignment: [T; 0],
+    bytes: MaybeUninit<[u8; COPY_LIMIT]>,
+}
+
+impl<T> Room<T> {
+    /// # Safety
+    /// If `copy`, a `T` fits and `place` may be read.
+    #[inline(always)]
+    unsafe fn new(copy: bool, place: NonNull<T>) -> Self {
+        let mut room = Self { alignment: [], bytes: MaybeUninit::uninit() };
+        if copy {
+            // SAFETY: the bytes are aligned for `T`, and the caller vouches for the rest.
+            unsafe { room.bytes.as_mut_ptr().cast::<T>().write(place.read()) };
+        }
+        room
+    }
+}
+
 pub struct ReadSlot<T> {
     place: NonNull<T>,
-    copy: MaybeUninit<T>,
+    copy: Room<T>,
 }
 
 impl<T: Component> ReadSlot<T> {
@@ -23,23 +45,20 @@ impl<T: Component> ReadSlot<T> {
     /// `place` may be read as long as the slot lives.
     #[inline(always)]
     pub(super) unsafe fn new(place: NonNull<T>) -> Self {
-        // SAFETY: the place is readable, and the copy is never dropped.
-        Self {
-            place,
-            copy: if Self::COPIED { MaybeUninit::new(unsafe { place.read() }) } else { MaybeUninit::uninit() },
-        }
+        // SAFETY: the place is readable, and a copy fits and is never dropped.
+        Self { place, copy: unsafe { Room::new(Self::COPIED, place) } }
     }
 
     #[inline(always)]
     pub(super) fn get(&self) -> &T {
         // SAFETY: `new` made the copy if there is to be one, and was promised a readable place.
-        unsafe { if Self::COPIED { self.copy.assume_init_ref() } else { self.place.as_ref() } }
+        unsafe { if Self::COPIED { &*self.copy.bytes.as_ptr().cast() } else { self.place.as_ref() } }
     }
 }
 
 pub struct WriteSlot<T> {
     place: NonNull<T>,
-    moved: MaybeUninit<T>,
+    moved: Room<T>,
 }
 
 impl<T> WriteSlot<T> {
@@ -49,17 +68,14 @@ impl<T> WriteSlot<T> {
     /// Nothing else touches `place` as long as the slot lives.
     #[inline(always)]
     pub(super) unsafe fn new(place: NonNull<T>) -> Self {
-        // SAFETY: the value moves out, unseen by anything else, and `drop` moves it back.
-        Self {
-            place,
-            moved: if Self::MOVED { MaybeUninit::new(unsafe { place.read() }) } else { MaybeUninit::uninit() },
-        }
+        // SAFETY: a value that moves out fits and is unseen by anything else, and `drop` moves it back.
+        Self { place, moved: unsafe { Room::new(Self::MOVED, place) } }
     }
 
     #[inline(always)]
     pub(super) fn get(&mut self) -> &mut T {
         // SAFETY: `new` moved the value here if it was to, and was promised sole access to the place.
-        unsafe { if Self::MOVED { self.moved.assume_init_mut() } else { self.place.as_mut() } }
+        unsafe { if Self::MOVED { &mut *self.moved.bytes.as_mut_ptr().cast() } else { self.place.as_mut() } }
     }
 }
 
@@ -68,7 +84,7 @@ impl<T> Drop for WriteSlot<T> {
     fn drop(&mut self) {
         if Self::MOVED {
             // SAFETY: the value goes back to where `new` took it from.
-            unsafe { self.place.write(self.moved.assume_init_read()) };
+            unsafe { self.place.write(self.moved.bytes.as_ptr().cast::<T>().read()) };
         }
     }
 }

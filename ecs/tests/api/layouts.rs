@@ -75,3 +75,30 @@ fn a_write_through_a_shared_reference_reaches_the_world() {
     world.run(hit).unwrap();
     assert_eq!(world.get::<Hits>(entity).unwrap().0.load(Relaxed), 1);
 }
+
+#[test]
+fn a_loop_needs_no_stack_for_the_huge_values_that_it_borrows() {
+    const BYTES: usize = 256 << 10;
+
+    #[derive(Component, Resource, Clone, Copy)]
+    struct Huge<const N: usize>([u8; BYTES]);
+
+    #[system]
+    fn add(read: &Huge<0>, written: &mut Huge<1>, mut resource: ResMut<Huge<2>>) {
+        written.0[0] += read.0[0];
+        resource.0[0] += written.0[0];
+    }
+
+    fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> T {
+        let builder = std::thread::Builder::new().stack_size(bytes);
+        std::thread::scope(|scope| builder.spawn_scoped(scope, work).unwrap().join().unwrap())
+    }
+
+    let mut world = World::new();
+    with_stack(256 * BYTES, || {
+        world.spawn((Huge::<0>([1; BYTES]), Huge::<1>([2; BYTES])));
+        world.insert_resource(Huge::<2>([4; BYTES]));
+    });
+    with_stack(BYTES, || tick(&mut schedule_of(add), &mut world));
+    assert_eq!(world.resource::<Huge<2>>().0[0], 7);
+}
