@@ -21,7 +21,7 @@ fn a_fault_in_an_entity_names_its_line_the_entity_and_the_field() {
         (r#""components": {"velocty": {}}"#, r#", components: unknown component "velocty"; did you mean "velocity"?"#),
         (
             r#""components": {"sprite": {}}"#,
-            r#", components: unknown component "sprite"; the known ones are "follow", "frozen", "health", "order", "velocity""#,
+            r#", components: unknown component "sprite"; the known ones are "everything", "follow", "frozen", "health", "order", "velocity""#,
         ),
         (
             r#""components": {"velocity": {"x": 0, "Y": 0}}"#,

@@ -1,12 +1,18 @@
 //! Scenes, saves and checksums, and the types that their tests share.
 
+mod bad_saves;
 mod bad_scenes;
+mod checksums;
+mod resuming;
+mod saves;
 mod scenes;
+mod values;
 
 use ecs::prelude::*;
 use ecs::{Name, PersistError};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 #[derive(Component, Serialize, Deserialize, Clone, Copy, PartialEq, Debug)]
 struct Velocity {
@@ -53,6 +59,7 @@ fn registry() -> Registry {
     let mut registry = Registry::new();
     registry.component::<Velocity>("velocity").component::<Health>("health").component::<Frozen>("frozen");
     registry.component::<Follow>("follow").component::<Order>("order").resource::<Game>("game");
+    registry.component::<values::Everything>("everything");
     registry.relation::<Hunting>("hunting").relation::<Remembers>("remembers");
     registry
 }
@@ -90,4 +97,24 @@ fn empty_folder(name: &str) -> PathBuf {
     let _ = std::fs::remove_dir_all(&folder);
     std::fs::create_dir_all(&folder).unwrap();
     folder
+}
+
+/// The world of `save-v1.bin`: the scene's, after three ticks and with values of every kind.
+fn sample_world() -> World {
+    let mut world = World::new();
+    registry().load_scene_file(&mut world, fixture("scene-v1.json")).unwrap();
+    world.spawn(values::Everything::sample());
+    let gone = world.spawn((Frozen, Health(0)));
+    world.despawn(gone).unwrap();
+    let mut schedule = Schedule::builder().fixed_step(Duration::from_millis(8)).build().unwrap();
+    (0..3).for_each(|_| schedule.tick(&mut world, Duration::from_millis(10)).unwrap());
+    world
+}
+
+fn visits(world: &World) -> Vec<Entity> {
+    world.query::<Entity>().iter().collect()
+}
+
+fn next_ids(world: &mut World) -> Vec<Entity> {
+    (0..300).map(|_| world.spawn(())).collect()
 }
