@@ -4,7 +4,7 @@
 use super::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG, corrupted};
 use crate::persist::error::PersistError;
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Group, MAX_DEPTH, Token, Value, close, open};
+use crate::persist::value::{Group, MAX_DEPTH, Token, Value, append, close, open};
 use crate::storage::entity::Entity;
 use crate::world::time::{Clock, Time};
 use minicbor::data::Type;
@@ -159,7 +159,7 @@ impl<'a> Decoder<'a> {
         self.array_of(self.shapes[shape].len())?;
         let start = self.open(Group::Struct, depth)?;
         for field in 0..self.shapes[shape].len() {
-            self.tokens.push(Token::Text(Cow::Borrowed(self.shapes[shape][field])));
+            append(&mut self.tokens, || Token::Text(Cow::Borrowed(self.shapes[shape][field])));
             self.add_value(depth + 1)?;
         }
         close(&mut self.tokens, start);

@@ -7,7 +7,21 @@ use crate::storage::entity::Entity;
 use crate::world::time::Time;
 use std::convert::Infallible;
 
-type Cbor = minicbor::Encoder<Vec<u8>>;
+type Cbor = minicbor::Encoder<Bytes>;
+
+/// minicbor's own writer for a `Vec` is not inlined, and so calls `memcpy` for every byte.
+#[derive(Default)]
+struct Bytes(Vec<u8>);
+
+impl minicbor::encode::Write for Bytes {
+    type Error = Infallible;
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> Result<(), Infallible> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+}
 
 /// Writing to memory cannot fail.
 #[inline]
@@ -30,10 +44,10 @@ impl Shapes {
     /// Returns the shape's number and its count of fields.
     fn of(&mut self, value: Value<'_>) -> (u64, usize) {
         let count = value.entries().count();
-        self.scratch.writer_mut().clear();
+        self.scratch.writer_mut().0.clear();
         sure(self.scratch.array(count as u64));
         value.entries().for_each(|(name, _)| sure(self.scratch.str(name.text().unwrap_or_default())));
-        let (names, next) = (self.scratch.writer(), self.numbers.len() as u64);
+        let (names, next) = (&self.scratch.writer().0, self.numbers.len() as u64);
         let number = self.numbers.get(names).copied().unwrap_or_else(|| {
             self.numbers.insert(names.clone(), next);
             self.in_order.extend_from_slice(names);
@@ -46,26 +60,26 @@ impl Shapes {
 impl Encoder {
     /// Each value's bytes stand for themselves.
     pub(in crate::persist) fn without_shapes() -> Self {
-        Self { cbor: Cbor::new(Vec::new()), shapes: None }
+        Self { cbor: Cbor::new(Bytes::default()), shapes: None }
     }
 
     pub(super) fn with_shapes() -> Self {
-        let shapes = Shapes { numbers: Map::default(), in_order: Vec::new(), scratch: Cbor::new(Vec::new()) };
+        let shapes = Shapes { numbers: Map::default(), in_order: Vec::new(), scratch: Cbor::new(Bytes::default()) };
         Self { shapes: Some(shapes), ..Self::without_shapes() }
     }
 
     pub(in crate::persist) fn bytes(&mut self) -> &mut Vec<u8> {
-        self.cbor.writer_mut()
+        &mut self.cbor.writer_mut().0
     }
 
     /// As many zeros as asked for, the array of shapes, and then all that was written.
     pub(super) fn finish(self, zeros: usize) -> Vec<u8> {
-        let (mut front, mut bytes) = (Cbor::new(vec![0; zeros]), self.cbor.into_writer());
+        let (mut front, mut bytes) = (Cbor::new(Bytes(vec![0; zeros])), self.cbor.into_writer().0);
         if let Some(shapes) = self.shapes {
             sure(front.array(shapes.numbers.len() as u64));
-            front.writer_mut().extend(shapes.in_order);
+            front.writer_mut().0.extend(shapes.in_order);
         }
-        bytes.splice(..0, front.into_writer());
+        bytes.splice(..0, front.into_writer().0);
         bytes
     }
 

@@ -119,7 +119,7 @@ impl<'a> Outline<'a> {
         for (position, token) in root.0.iter().enumerate() {
             if let Token::Group(Group::Map, within) = token {
                 keys.clear();
-                keys.extend(Value(&root.0[position..=position + within]).members().step_by(2));
+                keys.extend(Value(&root.0[position..=position + within]).entries().map(|(key, _)| key.0));
                 refuse_repeats(&mut keys)?;
             }
         }
@@ -234,22 +234,24 @@ struct Tables<'a> {
 }
 
 impl Tables<'_> {
-    fn add(&mut self, entity: Entity, name: Value<'_>, components: Value<'_>) -> Result<(), Fault> {
+    fn add<'v>(&mut self, entity: Entity, name: Value<'v>, components: Value<'v>) -> Result<(), Fault> {
         let known = &self.registry.components;
+        let mut values = Vec::new();
         self.row.clear();
-        for Keyed { name, key, .. } in entries(components, "an object of components by name")? {
+        let mut add = |component: usize, value| {
+            let at = self.row.partition_point(|&other| other < component);
+            self.row.insert(at, component);
+            values.insert(at, value);
+        };
+        for Keyed { name, key, value } in entries(components, "an object of components by name")? {
             if name == NAME_COMPONENT {
                 return Err(Fault::new("an entity's name goes under its own key, \"name\"").at(key));
             }
-            self.row.push(known.position(name).map_err(|fault| fault.at(key))?);
+            add(known.position(name).map_err(|fault| fault.at(key))?, value);
         }
         if is_given(name) {
-            self.row.push(known.position(NAME_COMPONENT)?);
+            add(known.position(NAME_COMPONENT)?, name);
         }
-        let values = components.entries().map(|(_, value)| value).chain([name]);
-        let mut values: Vec<_> = self.row.iter().copied().zip(values).collect();
-        values.sort_unstable_by_key(|&(component, _)| component);
-        self.row.sort_unstable();
 
         let table = self.by_components.get(&self.row).copied().unwrap_or_else(|| {
             let columns = self.row.iter().map(|&component| (known.sorted[component].codec.stage)()).collect();
@@ -259,7 +261,7 @@ impl Tables<'_> {
         });
         let Table { slots, columns } = &mut self.tables[table];
         slots.push(entity.index());
-        columns.iter_mut().zip(values).try_for_each(|(column, (_, value))| column.read(value))
+        columns.iter_mut().zip(values).try_for_each(|(column, value)| column.read(value))
     }
 }
 

@@ -1,16 +1,15 @@
 //! From JSON to tokens that remember where they stood.
 //!
-//! serde_json tells no positions, but its raw values are slices of the text. So it checks the whole
-//! text first, and then splits each list and object into raw members.
+//! hifijson is the lexer. Unlike serde_json it tells positions and leaves numbers as text, and it brings
+//! no `PartialEq` impls that would upset type inference in every crate that uses this one.
 
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::value::fault::Fault;
 use crate::persist::value::{Group, MAX_DEPTH, Token, Value, close, open};
-use serde_core::Deserializer;
-use serde_core::de::{MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
-use std::borrow::Cow;
-use std::fmt;
+use hifijson::num::LexWrite as _;
+use hifijson::str::{Error as TextError, LexAlloc as _};
+use hifijson::token::Lex as _;
+use hifijson::{Error, Expect, SliceLexer};
 
 pub(super) struct Document<'a> {
     text: &'a str,
@@ -22,10 +21,12 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     /// The text is under 4 GiB.
     pub(super) fn parse(text: &'a str) -> Result<Self, PersistError> {
-        let root: &RawValue = serde_json::from_str(text).map_err(|error| syntax_error(text, &error))?;
         let mut document = Self { text, tokens: Vec::new(), offsets: Vec::new() };
-        document.add(root.get(), 0, &mut Vec::new())?;
-        Ok(document)
+        let mut lexer = SliceLexer::new(text.as_bytes());
+        match lexer.exactly_one(SliceLexer::ws_peek, |_, lexer| document.add(lexer, 0)) {
+            Ok(()) => Ok(document),
+            Err(error) => Err(syntax_error(text, text.len() - lexer.as_slice().len(), &error)),
+        }
     }
 
     pub(super) fn root(&self) -> Value<'_> {
@@ -38,86 +39,85 @@ impl<'a> Document<'a> {
         &self.text.as_bytes()[..self.offsets[position.unwrap_or(0)] as usize]
     }
 
-    /// `pending` is a stack of the members of the enclosing groups.
-    fn add(&mut self, raw: &'a str, depth: usize, pending: &mut Vec<&'a str>) -> Result<(), PersistError> {
-        let offset = raw.as_ptr().addr() - self.text.as_ptr().addr();
-        let before = &self.text.as_bytes()[..offset];
-        let invalid = |message: String| PersistError::new(PersistErrorKind::Invalid, message).after(before);
-        let malformed = |error: serde_json::Error| invalid(format!("not valid JSON: {}", cause(&error)));
-        self.offsets.push(offset as u32);
-        self.tokens.push(match raw.as_bytes()[0] {
-            b'n' => Token::Null,
-            b't' => Token::Bool(true),
-            b'f' => Token::Bool(false),
-            b'"' if raw.contains('\\') => Token::Text(Cow::Owned(serde_json::from_str(raw).map_err(malformed)?)),
-            b'"' => Token::Text(Cow::Borrowed(&raw[1..raw.len() - 1])),
-            b'[' | b'{' if depth == MAX_DEPTH => return Err(invalid(Fault::too_deep().to_string())),
-            bracket @ (b'[' | b'{') => {
-                let start = open(&mut self.tokens, if bracket == b'[' { Group::List } else { Group::Map });
-                let first = pending.len();
-                serde_json::Deserializer::from_str(raw).deserialize_any(RawMembers(pending)).map_err(malformed)?;
-                for member in first..pending.len() {
-                    self.add(pending[member], depth + 1, pending)?;
+    fn add(&mut self, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<(), Error> {
+        let (first, rest) = (lexer.ws_peek().ok_or(Expect::Value)?, lexer.as_slice());
+        self.offsets.push((self.text.len() - rest.len()) as u32);
+        let token = match first {
+            b'0'..=b'9' | b'-' => Token::Number(lexer.num_string().validated()?.0),
+            b'"' => Token::Text(lexer.discarded().str_string()?),
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(Error::Depth),
+            b'[' => return self.add_group(lexer, Group::List, depth),
+            b'{' => return self.add_group(lexer, Group::Map, depth),
+            _ => match lexer.null_or_bool() {
+                Some(word) => word.map_or(Token::Null, Token::Bool),
+                None => {
+                    *lexer = SliceLexer::new(rest);
+                    return Err(Expect::Value.into());
                 }
-                pending.truncate(first);
-                close(&mut self.tokens, start);
-                return Ok(());
-            }
-            _ => Token::Number(raw),
-        });
-        Ok(())
-    }
-}
-
-/// Collects a list's elements, or an object's keys and values by turns.
-struct RawMembers<'v, 'a>(&'v mut Vec<&'a str>);
-
-impl<'a> Visitor<'a> for RawMembers<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a list or an object")
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut list: A) -> Result<(), A::Error> {
-        while let Some(element) = list.next_element::<&RawValue>()? {
-            self.0.push(element.get());
-        }
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<(), A::Error> {
-        while let Some((key, value)) = object.next_entry::<&RawValue, &RawValue>()? {
-            self.0.extend([key.get(), value.get()]);
-        }
-        Ok(())
-    }
-}
-
-/// serde_json's message without its position.
-fn cause(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.split_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned()
-}
-
-fn syntax_error(text: &str, error: &serde_json::Error) -> PersistError {
-    if error.is_eof() {
-        let message = match text.trim() {
-            "" => "the scene is empty; one with no entities is []".to_owned(),
-            _ => format!("the scene is cut short, or a bracket or a quote is not closed ({})", cause(error)),
+            },
         };
-        return PersistError::new(PersistErrorKind::Truncated, message).after(text.trim_end().as_bytes());
+        self.tokens.push(token);
+        Ok(())
     }
-    let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-    let (before, rest) = text.split_at(text.floor_char_boundary((line_start + error.column()).saturating_sub(1)));
-    let cause = match rest.chars().next() {
-        Some(']' | '}') if before.trim_end().ends_with(',') => "JSON allows no comma before a closing bracket".into(),
-        Some('/' | '#') if !before.ends_with('\\') => "JSON allows no comments".into(),
-        Some('\'' | '‘' | '“' | '”' | '„') => "JSON needs straight double quotes".into(),
-        _ if before.ends_with('\\') => format!("{}; a backslash is written \\\\", cause(error)),
-        _ => cause(error),
+
+    fn add_group(&mut self, lexer: &mut SliceLexer<'a>, group: Group, depth: usize) -> Result<(), Error> {
+        let (start, closing) = (open(&mut self.tokens, group), if group == Group::List { b']' } else { b'}' });
+        lexer.discarded().seq(closing, SliceLexer::ws_peek, |first, lexer| {
+            if group == Group::Map {
+                if first != b'"' {
+                    return Err(Expect::String.into());
+                }
+                self.add(lexer, depth + 1)?;
+                lexer.expect(SliceLexer::ws_peek, b':').ok_or(Expect::Colon)?;
+            }
+            self.add(lexer, depth + 1)
+        })?;
+        close(&mut self.tokens, start);
+        Ok(())
+    }
+}
+
+/// The lexer stopped at the byte `stop`.
+#[cold]
+fn syntax_error(text: &str, stop: usize, error: &Error) -> PersistError {
+    let is_cut_word = |rest: &str| ["null", "true", "false"].iter().any(|word| word.starts_with(rest));
+    let is_cut = match error {
+        Error::Token(Expect::Value) => text.get(stop..).is_some_and(is_cut_word),
+        _ => stop == text.len(),
     };
-    let column = 1 + before.rsplit('\n').next().map_or(0, |line| line.chars().count());
-    PersistError::new(PersistErrorKind::Invalid, format!("not valid JSON at column {column}: {cause}"))
-        .after(before.as_bytes())
+    if is_cut {
+        let message = match text.trim() {
+            "" => "the scene is empty; one with no entities is []",
+            _ => "the scene is cut short, or a bracket or a quote is not closed",
+        };
+        return PersistError::new(PersistErrorKind::Truncated, message.into()).after(text.trim_end().as_bytes());
+    }
+    // Within a text, the lexer has already taken the byte that it refuses.
+    let (before, rest) = text.split_at(text.floor_char_boundary(stop - usize::from(matches!(error, Error::Str(_)))));
+    let cause = match (error, rest.chars().next()) {
+        (Error::Depth, _) => {
+            return PersistError::new(PersistErrorKind::Invalid, Fault::too_deep().to_string()).after(before.as_bytes());
+        }
+        (Error::Str(TextError::Control), _) => {
+            "a quote is not closed, or a text holds a line break or a tab that is not written \\n or \\t"
+        }
+        (Error::Str(error), _) if error.is_unicode_error() => "this \\u escape is half of a character",
+        (Error::Str(_), _) => "this is no escape; a backslash is written \\\\",
+        (Error::Num(_), _) => "expected a digit",
+        (_, Some(']' | '}')) if before.trim_end().ends_with(',') => "JSON allows no comma before a closing bracket",
+        (_, Some('/' | '#')) => "JSON allows no comments",
+        (_, Some('\'' | '‘' | '“' | '”' | '„')) => "JSON needs straight double quotes",
+        (_, Some('\0')) => "the text is not UTF-8; save the file again with that encoding",
+        (_, Some(space)) if space.is_whitespace() => {
+            "this is a special space, such as a no-break space; use a plain one"
+        }
+        (Error::Token(Expect::Value | Expect::ValueOrEnd), _) => "expected a value, such as a number or text in quotes",
+        (Error::Token(Expect::CommaOrEnd), _) => "expected a comma or the closing bracket",
+        (Error::Token(Expect::String), _) => "expected a key in quotes",
+        (Error::Token(Expect::Colon), _) => "expected a colon",
+        (Error::Token(Expect::Eof), _) => "the text goes on after the scene; several entities go in a list",
+    };
+    let column = 1 + before.chars().rev().take_while(|&letter| letter != '\n').count();
+    let message = format!("not valid JSON at column {column}: {cause}");
+    PersistError::new(PersistErrorKind::Invalid, message).after(before.as_bytes())
 }

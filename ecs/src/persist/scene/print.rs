@@ -4,12 +4,12 @@ use crate::persist::value::fault::Fault;
 use crate::persist::value::{Group, MAX_DEPTH, Members, Token, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
-use serde_core::Serialize;
+use std::fmt::{Debug, Write};
 
 const WIDTH: usize = 100;
 
 pub(super) struct Printer<'a> {
-    pub(super) json: Vec<u8>,
+    pub(super) json: String,
     pub(super) labels: &'a Map<Entity, String>,
 }
 
@@ -32,16 +32,29 @@ enum Form {
 
 impl Printer<'_> {
     pub(super) fn put(&mut self, text: &str) {
-        self.json.extend_from_slice(text.as_bytes());
+        self.json.push_str(text);
     }
 
     pub(super) fn new_line(&mut self, depth: usize) {
-        self.json.push(b'\n');
-        self.json.resize(self.json.len() + 2 * depth, b' ');
+        self.json.push('\n');
+        (0..depth).for_each(|_| self.put("  "));
     }
 
-    fn scalar<T: Serialize + ?Sized>(&mut self, value: &T) {
-        serde_json::to_writer(&mut self.json, value).expect("a scalar can be written to memory");
+    /// For finite numbers and booleans, `Debug` is JSON, and gives a float's shortest exact digits.
+    fn scalar(&mut self, value: &dyn Debug) {
+        write!(self.json, "{value:?}").expect("a string takes any text");
+    }
+
+    fn text(&mut self, text: &str) {
+        self.json.push('"');
+        for letter in text.chars() {
+            match letter {
+                '"' | '\\' | '\n' | '\r' | '\t' => self.json.extend(letter.escape_default()),
+                ..' ' => self.put(&format!("\\u{:04x}", u32::from(letter))),
+                _ => self.json.push(letter),
+            }
+        }
+        self.json.push('"');
     }
 
     /// `depth` counts the enclosing brackets.
@@ -63,9 +76,9 @@ impl Printer<'_> {
             Token::Number(text) => self.put(text),
             Token::Entity(entity) => {
                 let label = self.labels.get(entity);
-                self.scalar(&**label.ok_or_else(|| Fault::new("the value changed while it was written").at(value))?);
+                self.text(label.ok_or_else(|| Fault::new("the value changed while it was written").at(value))?);
             }
-            Token::Text(text) => self.scalar(&**text),
+            Token::Text(text) => self.text(text),
             Token::Bytes(bytes) => {
                 let numbers: Vec<_> = bytes.iter().map(|&byte| Token::Unsigned(byte.into())).collect();
                 self.group(Members(&numbers), Form::List, depth, layout).map_err(|fault| fault.at(value))?;
@@ -87,8 +100,7 @@ impl Printer<'_> {
     fn single(&mut self, number: f32) {
         let start = self.json.len();
         self.scalar(&number);
-        let wide = str::from_utf8(&self.json[start..]).ok().and_then(|digits| digits.parse::<f64>().ok());
-        if wide.is_none_or(|wide| wide as f32 != number) {
+        if !self.json[start..].parse().is_ok_and(|wide: f64| wide as f32 == number) {
             self.json.truncate(start);
             self.scalar(&f64::from(number));
         }
@@ -109,7 +121,7 @@ impl Printer<'_> {
         }
         if let Layout::Broken(0) = layout {
             let start = self.json.len();
-            let limit = WIDTH + self.json.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
+            let limit = WIDTH + self.json.rfind('\n').unwrap_or(0);
             self.members(members.clone(), form, depth, Layout::Within(limit))?;
             if self.json.len() <= limit {
                 return Ok(());

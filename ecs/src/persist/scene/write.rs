@@ -19,7 +19,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String, Persis
     let writer = Writer::new(registry, world);
     let referenced = writer.referenced()?;
     let labels = labels(world, &referenced);
-    let mut printer = Printer { json: Vec::new(), labels: &labels };
+    let mut printer = Printer { json: String::new(), labels: &labels };
     let mut recorder = Recorder::new(Purpose::Scene);
 
     printer.put(&format!("{{\n  \"version\": {VERSION},\n"));
@@ -53,7 +53,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String, Persis
     }
     printer.put("\n}\n");
     check_size(printer.json.len() as u64, PersistErrorKind::Unwritable)?;
-    Ok(String::from_utf8(printer.json).expect("JSON is UTF-8"))
+    Ok(printer.json)
 }
 
 fn unwritable(fault: Fault, owner: &str, root: Value<'_>) -> PersistError {

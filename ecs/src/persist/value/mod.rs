@@ -45,7 +45,7 @@ pub(super) enum Group {
 }
 
 /// The tokens of exactly one value.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub(super) struct Value<'a>(pub(super) &'a [Token<'a>]);
 
 impl<'a> Value<'a> {
@@ -130,10 +130,17 @@ impl<'a> Iterator for Members<'a> {
     }
 }
 
+/// Makes room first, so that the token is built in place. A plain `push` builds it on the stack in
+/// pieces and copies it whole, which stalls the processor.
+#[inline]
+pub(super) fn append<'a>(tokens: &mut Vec<Token<'a>>, token: impl FnOnce() -> Token<'a>) {
+    tokens.extend(std::iter::once_with(token));
+}
+
 /// Starts a group that [`close`] ends, and returns its position.
 #[inline]
 pub(super) fn open(tokens: &mut Vec<Token<'_>>, group: Group) -> usize {
-    tokens.push(Token::Group(group, 0));
+    append(tokens, || Token::Group(group, 0));
     tokens.len() - 1
 }
 

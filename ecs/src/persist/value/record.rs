@@ -1,7 +1,7 @@
 //! The serializer: from any value to tokens.
 
 use super::fault::Fault;
-use super::{ENTITY_NEWTYPE, Group, MAX_DEPTH, Members, Token, Value, close, open};
+use super::{ENTITY_NEWTYPE, Group, MAX_DEPTH, Members, Token, Value, append, close, open};
 use crate::storage::entity::Entity;
 use serde_core::ser::{self, Serialize};
 use std::any::type_name;
@@ -35,12 +35,12 @@ impl<'a> Recorder<'a> {
 
     #[inline]
     pub(in crate::persist) fn word(&mut self, word: &'a str) {
-        self.tokens.push(Token::Text(Cow::Borrowed(word)));
+        append(&mut self.tokens, || Token::Text(Cow::Borrowed(word)));
     }
 
     #[inline]
-    fn push(&mut self, token: Token<'a>) -> Result {
-        self.tokens.push(token);
+    fn push(&mut self, token: impl FnOnce() -> Token<'a>) -> Result {
+        append(&mut self.tokens, token);
         Ok(())
     }
 
@@ -145,17 +145,17 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
 
     #[inline]
     fn serialize_bool(self, value: bool) -> Result {
-        self.push(Token::Bool(value))
+        self.push(|| Token::Bool(value))
     }
 
     #[inline]
     fn serialize_i64(self, value: i64) -> Result {
-        self.push(u64::try_from(value).map_or(Token::Negative(value), Token::Unsigned))
+        self.push(|| u64::try_from(value).map_or(Token::Negative(value), Token::Unsigned))
     }
 
     #[inline]
     fn serialize_u64(self, value: u64) -> Result {
-        self.push(Token::Unsigned(value))
+        self.push(|| Token::Unsigned(value))
     }
 
     fn serialize_i128(self, value: i128) -> Result {
@@ -175,12 +175,14 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
 
     #[inline]
     fn serialize_f32(self, value: f32) -> Result {
-        self.push(Token::F32(if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() }))
+        let bits = if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() };
+        self.push(|| Token::F32(bits))
     }
 
     #[inline]
     fn serialize_f64(self, value: f64) -> Result {
-        self.push(Token::F64(if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() }))
+        let bits = if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() };
+        self.push(|| Token::F64(bits))
     }
 
     fn serialize_char(self, value: char) -> Result {
@@ -188,16 +190,16 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
     }
 
     fn serialize_str(self, value: &str) -> Result {
-        self.push(Token::Text(Cow::Owned(value.to_owned())))
+        self.push(|| Token::Text(Cow::Owned(value.to_owned())))
     }
 
     fn serialize_bytes(self, value: &[u8]) -> Result {
-        self.push(Token::Bytes(value.into()))
+        self.push(|| Token::Bytes(value.into()))
     }
 
     #[inline]
     fn serialize_none(self) -> Result {
-        self.push(Token::Null)
+        self.push(|| Token::Null)
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result {
@@ -218,17 +220,18 @@ impl<'r, 'a> ser::Serializer for &'r mut Recorder<'a> {
 
     #[inline]
     fn serialize_unit(self) -> Result {
-        self.push(Token::Null)
+        self.push(|| Token::Null)
     }
 
     #[inline]
     fn serialize_unit_struct(self, _: &'static str) -> Result {
-        self.push(if self.purpose == Purpose::Scene { Token::Group(Group::Struct, 0) } else { Token::Null })
+        let in_scene = self.purpose == Purpose::Scene;
+        self.push(|| if in_scene { Token::Group(Group::Struct, 0) } else { Token::Null })
     }
 
     #[inline]
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result {
-        self.push(Token::Text(Cow::Borrowed(variant)))
+        self.push(|| Token::Text(Cow::Borrowed(variant)))
     }
 
     #[inline]

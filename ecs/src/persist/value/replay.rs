@@ -134,7 +134,7 @@ impl<'a> Replay<'a> {
             if entry.group() != Some(Group::List) || entry.members().count() != 2 {
                 return Err(Fault::mismatch("an object, or a list of [key, value]", self.value));
             }
-            keys.extend(entry.members().next());
+            keys.extend(entry.members().next().map(|key| key.0));
         }
         refuse_repeats(&mut keys)
     }
@@ -146,9 +146,10 @@ impl<'a> Replay<'a> {
 }
 
 /// Blames the later of two equal keys.
-pub(in crate::persist) fn refuse_repeats(keys: &mut [Value<'_>]) -> Result<()> {
+pub(in crate::persist) fn refuse_repeats(keys: &mut [&[Token<'_>]]) -> Result<()> {
     keys.sort_unstable();
     let Some(&[a, b]) = keys.windows(2).find(|pair| pair[0] == pair[1]) else { return Ok(()) };
+    let (a, b) = (Value(a), Value(b));
     let key = a.text().map_or("a key".to_owned(), |key| format!("the key {}", quoted(key)));
     Err(Fault::new(format!("{key} is given twice")).at(if a.address() > b.address() { a } else { b }))
 }

@@ -114,12 +114,25 @@ fn a_fault_in_the_outline_or_the_syntax_names_its_line() {
         ("{“name”: 1}", Invalid, "column 2: JSON needs straight double quotes"),
         (r#"{"name": "scripts\mover"}"#, Invalid, r"a backslash is written \\"),
         ("[\n{\"name\": \"\\ud800\"}]", Invalid, "line 2: not valid JSON"),
+        ("[\n{\"name\": \"a}\n]", Invalid, "line 2: not valid JSON at column 13: a quote is not closed"),
+        ("[{}\n{}]", Invalid, "line 2: not valid JSON at column 1: expected a comma"),
+        ("{name: 1}", Invalid, "column 2: expected a key in quotes"),
+        ("{\"name\": hare}", Invalid, "column 10: expected a value"),
+        ("[\u{a0}]", Invalid, "column 2: this is a special space"),
         ("[]\n[]", Invalid, "line 2: not valid JSON"),
         (&("[".repeat(100_000) + &"]".repeat(100_000)), Invalid, "more than 128 levels"),
     ] {
         let error = refusal(scene);
         assert_eq!(error.kind(), kind, "{error}");
         assert_mentions(error, &[message]);
+    }
+}
+
+#[test]
+fn a_scene_that_is_cut_anywhere_says_so() {
+    let scene = r#"[{"name": "é\n\u00e9", "id": null, "components": {"a": [true, -1.5e3]}}]"#;
+    for (len, _) in scene.char_indices() {
+        assert_eq!(refusal(&scene[..len]).kind(), PersistErrorKind::Truncated, "{}", &scene[..len]);
     }
 }
 

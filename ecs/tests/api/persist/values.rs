@@ -67,6 +67,7 @@ fn assert_survives<T: Data>(value: T) {
 #[test]
 fn values_of_every_kind_survive() {
     assert_survives(Everything::sample());
+    assert_survives(String::from_iter('\0'..='\u{a0}'));
     let nested = vec![None, Some(None), Some(Some(None)), Some(Some(Some(())))];
     assert_eq!(through_save(&nested).unwrap(), nested);
 }
@@ -154,10 +155,10 @@ fn a_map_refuses_a_key_that_would_overwrite_another() {
 }
 
 #[test]
-fn in_other_formats_an_entity_is_its_bits() {
+fn outside_a_scene_an_entity_is_its_bits() {
+    use serde::de::value::{Error, U64Deserializer};
     let entity = World::new().spawn(());
-    let json = serde_json::to_string(&Follow(entity)).unwrap();
-    assert_eq!(json, entity.to_bits().to_string());
     assert!(load(r#"{"components": {"follow": "nobody"}}"#).is_err());
-    assert_eq!(serde_json::from_str::<Follow>(&json).unwrap(), Follow(entity));
+    assert_eq!(Entity::deserialize(U64Deserializer::<Error>::new(entity.to_bits())), Ok(entity));
+    assert!(Entity::deserialize(U64Deserializer::<Error>::new(7)).is_err());
 }
