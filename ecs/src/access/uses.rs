@@ -129,8 +129,18 @@ impl Access {
         &self.scopes[OWN_ROW].has
     }
 
+    /// The components that the function borrows from the visited entity.
+    pub(crate) fn own_columns(&self) -> impl Iterator<Item = TypeId> {
+        let own = self.uses.iter().filter(|usage| usage.space == Space::Component && usage.scope == OWN_ROW);
+        own.map(|usage| usage.item.id)
+    }
+
     pub(crate) fn takes_world(&self) -> bool {
         self.params.iter().any(|(_, term)| matches!(term, Term::WriteWorld))
+    }
+
+    pub(crate) fn reduces(&self) -> bool {
+        self.params.iter().any(|(_, term)| term.any(&mut |term| matches!(term, Term::Reduce(_))))
     }
 
     pub(crate) fn has_commands(&self) -> bool {

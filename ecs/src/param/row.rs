@@ -48,7 +48,7 @@ optional_component!(&'static T, &'static mut T, Mut<'static, T>);
 #[inline(always)]
 unsafe fn first_row<T>(id: ComponentId, site: &Site) -> NonNull<T> {
     // SAFETY: the column is of `T`, and the span starts within it.
-    unsafe { site.column(id).values::<T>().add(site.rows.start) }
+    unsafe { site.values::<T>(id).add(site.rows.start) }
 }
 
 impl<T: Component> Param for &'static T {
@@ -90,7 +90,7 @@ impl<T: Component> Param for &'static mut T {
     unsafe fn open(id: &ComponentId, site: &Site) -> Self::Base {
         // SAFETY: `init` got the id for `T` from this world.
         let first = unsafe { first_row(*id, site) };
-        let readers = &site.column(*id).changed;
+        let readers = site.change_readers(*id);
         if site.visits_all && !readers.is_empty() {
             mark_all(site.rows, readers, site.reader);
         }
@@ -110,7 +110,7 @@ impl<T: Component> Param for &'static mut T {
 
     #[inline]
     unsafe fn visited(id: &ComponentId, site: &Site, called: &[bool]) {
-        let readers = &site.column(*id).changed;
+        let readers = site.change_readers(*id);
         if !readers.is_empty() {
             site.rows.mark(readers, site.reader, &pack(&called[..site.rows.count.next_multiple_of(64)]));
         }
@@ -185,7 +185,7 @@ impl<T: Component> Param for Mut<'static, T> {
     #[inline(always)]
     unsafe fn context(id: &ComponentId, site: &Site) -> WrittenRows {
         let flags = [const { MaybeUninit::uninit() }; CHUNK_ROWS];
-        WrittenRows { flags, readers: &site.column(*id).changed, writer: site.reader, rows: site.rows }
+        WrittenRows { flags, readers: site.change_readers(*id), writer: site.reader, rows: site.rows }
     }
 
     #[inline(always)]

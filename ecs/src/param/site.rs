@@ -2,10 +2,8 @@
 
 use crate::pool::Pool;
 use crate::query::data::Table;
-use crate::storage::CHUNK_ROWS;
 use crate::storage::ReaderId;
 use crate::storage::archetype::Archetype;
-use crate::storage::column::Column;
 use crate::storage::component::ComponentId;
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
 use crate::world::World;
@@ -46,13 +44,13 @@ impl SharedWorld {
 /// A bit for each call of a span.
 pub type RowMask = [u64; CHUNK_WORDS];
 
-/// The rows of a span: [`CHUNK_ROWS`] at most, all in use.
+/// The rows of a span: a chunk's worth at most, all in use.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows {
-    /// Where the bases point: the start of a chunk, or 0 if the rows are listed.
+    /// Where the bases point: the start of a chunk or of a piece of one, or 0 if the rows are listed.
     pub(crate) start: usize,
     pub(crate) count: usize,
-    /// If `None`, the span is the whole chunk at `start`.
+    /// If `None`, the rows lie side by side from `start`, which is a multiple of 64.
     pub(crate) listed: Option<&'static [u32]>,
 }
 
@@ -65,7 +63,7 @@ impl Rows {
     pub(crate) fn mark(&self, readers: &[DirtyRows], writer: ReaderId, mask: &RowMask) {
         for dirty in readers.iter().filter(|dirty| dirty.reader != writer) {
             match self.listed {
-                None => dirty.set_in_own_chunk(self.start / CHUNK_ROWS, mask),
+                None => dirty.set_in_own_chunk(self.start / 64, &mask[..self.count.div_ceil(64)]),
                 Some(rows) => {
                     for (word, &bits) in mask.iter().enumerate() {
                         set_bits(bits).for_each(|at| dirty.set_shared(rows[word * 64 + at] as usize));
@@ -112,8 +110,13 @@ impl Site {
     }
 
     #[inline(always)]
-    pub(crate) fn column(&self, id: ComponentId) -> &'static Column {
-        self.table().archetype.column(id).expect("a loop visits only archetypes with its components")
+    pub(crate) fn values<T>(&self, id: ComponentId) -> NonNull<T> {
+        self.table().archetype.values(id).expect("a loop visits only archetypes with its components")
+    }
+
+    #[inline(always)]
+    pub(crate) fn change_readers(&self, id: ComponentId) -> &'static [DirtyRows] {
+        self.table().archetype.change_readers(id)
     }
 }
 

@@ -118,7 +118,7 @@ impl<T: Component> QueryData for &T {
 
     #[inline(always)]
     fn fetch(id: ComponentId, table: Table<'_>) -> Option<NonNull<T>> {
-        Some(table.archetype.column(id)?.values())
+        table.archetype.values(id)
     }
 
     #[inline(always)]
@@ -139,8 +139,7 @@ macro_rules! impl_written {
 
             #[inline(always)]
             fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
-                let column = table.archetype.column(id)?;
-                Some((column.values(), &column.changed, table.reader))
+                Some((table.archetype.values(id)?, table.archetype.change_readers(id), table.reader))
             }
 
             #[inline(always)]

@@ -55,11 +55,31 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Result<(D::Fetch<'w>, usize), QueryError> {
+        // With one archetype to expect, finding its columns need not wait for the entity's slot to
+        // load, and so more cache misses overlap.
+        if let &[only] = self.candidates {
+            let table = self.table(only);
+            if let Some(row) = self.world.entities.row_in(only, entity) {
+                return self.fetch_row(table, entity, row);
+            }
+            std::hint::cold_path();
+            let is_alive = self.world.contains(entity);
+            return Err(if is_alive { Self::no_match(entity) } else { QueryError::Dead(entity) });
+        }
         let (archetype, row) = self.world.find_row(entity).ok_or(QueryError::Dead(entity))?;
-        let table = Table { world: self.world, archetype, reader: self.reader };
+        self.fetch_row(Table { world: self.world, archetype, reader: self.reader }, entity, row)
+    }
+
+    #[inline(always)]
+    fn no_match(entity: Entity) -> QueryError {
+        QueryError::NoMatch(entity, type_name::<(D, F)>())
+    }
+
+    #[inline(always)]
+    fn fetch_row(&self, table: Table<'w>, entity: Entity, row: u32) -> Result<(D::Fetch<'w>, usize), QueryError> {
         match D::fetch(self.data, table) {
             Some(fetch) if row_passes::<F>(self.filter, table, row as usize) => Ok((fetch, row as usize)),
-            _ => Err(QueryError::NoMatch(entity, type_name::<(D, F)>())),
+            _ => Err(Self::no_match(entity)),
         }
     }
 

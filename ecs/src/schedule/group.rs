@@ -22,7 +22,8 @@ use std::time::Duration;
 /// Enough that the last lane keeps the other workers waiting only briefly.
 const LANES_PER_THREAD: usize = 32;
 
-const PREFETCH_FROM_ROWS: usize = 128 * CHUNK_ROWS;
+/// Fewer rows than this tend to stay in cache from one tick to the next.
+const PIECES_FROM_ROWS: usize = 128 * CHUNK_ROWS;
 
 pub(super) struct Group {
     /// If several: chunk loops that may be fused, and whose plans hold only whole chunks.
@@ -33,7 +34,8 @@ pub(super) struct Group {
     cuts: Vec<usize>,
     /// The world's layout version when the cuts were made.
     cut_for: Option<u64>,
-    /// The columns to load a turn ahead. None if the rows are so few that they stay in cache.
+    /// How many members, from the first, run full chunks in pieces, and the columns that they use.
+    in_pieces: usize,
     prefetched: Vec<ComponentId>,
     pub(super) cost: Cost,
     pub(super) threaded_runs: u64,
@@ -49,6 +51,7 @@ impl Group {
             nodes,
             cuts: Vec::new(),
             cut_for: None,
+            in_pieces: 0,
             prefetched: Vec::new(),
             cost: Cost::default(),
             threaded_runs: 0,
@@ -80,7 +83,7 @@ impl Group {
         let seat = Seat { world, pool, lane: 0, worker: 0 };
         if self.is_service {
             // SAFETY: passed on to the caller.
-            if let Outcome::Failed(error) = unsafe { self.nodes[0].run(seat, 0..0) } {
+            if let Outcome::Failed(error) = unsafe { self.nodes[0].run(seat, &[]) } {
                 self.failure = Some(error);
             }
         } else if self.cost.nanos >= settings.fork_nanos && self.can_fork && turns > 1 && pool.threads() > 1 {
@@ -105,32 +108,29 @@ impl Group {
         if self.cut_for != Some(world.layout_version) {
             self.nodes.iter_mut().for_each(|node| node.plan(world));
             self.cut_turns();
-            self.choose_prefetched();
+            self.choose_pieces(world);
             self.cut_for = Some(world.layout_version);
         }
         let rows = self.nodes.iter().filter(|node| node.is_running()).map(|node| node.plan.rows).sum();
         (rows, self.cuts.len() / self.nodes.len() - 1)
     }
 
-    fn choose_prefetched(&mut self) {
+    fn choose_pieces(&mut self, world: &World) {
+        let is_large = |node: &&Node| node.plan.rows >= PIECES_FROM_ROWS && node.runs_in_pieces();
+        let members = self.nodes.iter().take_while(is_large);
+        self.in_pieces = members.clone().count();
         self.prefetched.clear();
-        let large = self.nodes.iter().filter(|node| node.plan.rows >= PREFETCH_FROM_ROWS);
-        self.prefetched.extend(large.flat_map(Node::components));
+        self.prefetched.extend(members.flat_map(|node| node.access.own_columns()).map(|id| world.components.id_of(id)));
         self.prefetched.sort_unstable();
         self.prefetched.dedup();
     }
 
     /// Each member's spans in a turn.
     #[inline]
-    fn turn(&self, turn: usize) -> impl Iterator<Item = (&Node, Range<usize>)> {
+    fn turn(&self, turn: usize) -> impl Iterator<Item = (&Node, &[Span])> {
         let members = self.nodes.len();
         let (starts, ends) = self.cuts[turn * members..][..2 * members].split_at(members);
-        self.nodes.iter().zip(starts.iter().zip(ends).map(|(&start, &end)| start..end))
-    }
-
-    /// The first span that will run in a turn.
-    fn first_span(&self, turn: usize) -> Option<&Span> {
-        self.turn(turn).filter(|(node, _)| node.is_running()).find_map(|(node, spans)| node.plan.spans[spans].first())
+        self.nodes.iter().zip(starts).zip(ends).map(|((node, &start), &end)| (node, &node.plan.spans[start..end]))
     }
 
     /// A turn ends as soon as any member has a chunk's worth of rows in it.
@@ -158,22 +158,40 @@ impl Group {
     unsafe fn run_turns(&self, seat: Seat<'_>, turns: Range<usize>) {
         if let [node] = &self.nodes[..] {
             // SAFETY: a single system's turns are its spans.
-            unsafe { node.run(seat, turns) };
+            unsafe { node.run(seat, &node.plan.spans[turns]) };
             return;
         }
-        for turn in turns.clone() {
-            // Otherwise the first member would wait for memory, and memory for all the others.
-            let next =
-                if !self.prefetched.is_empty() && turn + 1 < turns.end { self.first_span(turn + 1) } else { None };
-            for (member, (node, spans)) in self.turn(turn).enumerate() {
-                if let Some(next) = next {
-                    // SAFETY: no loop takes `&mut World`, and the reference ends with the call.
-                    next.prefetch(unsafe { seat.world.get() }, &self.prefetched, member, self.nodes.len());
-                }
+        for turn in turns {
+            // SAFETY: passed on to the caller.
+            let done = if self.in_pieces > 1 { unsafe { self.run_pieces(seat, turn) } } else { 0 };
+            for (node, spans) in self.turn(turn).skip(done) {
                 // SAFETY: a chunk is in one turn for all members, and they meet only in their own rows.
                 unsafe { node.run(seat, spans) };
             }
         }
+    }
+
+    /// Runs the first members on a turn that is one full chunk, and returns how many they were. On the
+    /// whole chunk, one would wait for memory and memory would then wait for the others.
+    ///
+    /// # Safety
+    /// As for [`run_turns`](Self::run_turns).
+    #[inline(never)]
+    unsafe fn run_pieces(&self, seat: Seat<'_>, turn: usize) -> usize {
+        let Some((_, &[chunk])) = self.turn(turn).next() else { return 0 };
+        let Some(pieces) = chunk.pieces() else { return 0 };
+        let members = self.turn(turn).take(self.in_pieces).take_while(|(_, spans)| *spans == [chunk]).count();
+        for piece in pieces {
+            for (member, node) in self.nodes[..members].iter().enumerate() {
+                // SAFETY: no loop takes `&mut World`. The piece is of this member's own span, and the
+                // members meet only in their own rows.
+                unsafe {
+                    piece.prefetch_ahead(seat.world.get(), &self.prefetched, member, members);
+                    node.run(seat, &[piece]);
+                }
+            }
+        }
+        members
     }
 
     /// Returns the time that the workers were busy.

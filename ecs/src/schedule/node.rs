@@ -5,13 +5,11 @@ use super::error::{BuildError, TickError};
 use crate::access::{Access, Shape};
 use crate::param::site::{Rows, SharedWorld, Site, for_this_run};
 use crate::pool::Pool;
-use crate::storage::component::ComponentId;
-use crate::system::plan::{Plan, Selection};
+use crate::system::plan::{Plan, Selection, Span};
 use crate::system::{Blueprint, Outcome, Runnable};
 use crate::type_info::ShortName;
 use crate::world::World;
 use crate::world::readers::Reader;
-use std::ops::Range;
 
 /// What a system holds once it has a world.
 struct Bound {
@@ -139,13 +137,13 @@ impl Node {
         }
     }
 
-    /// The components that every visited entity has.
-    pub(super) fn components(&self) -> &[ComponentId] {
-        self.bound.as_ref().and_then(|bound| bound.selection.as_ref()).map_or(&[], |selection| &selection.required)
-    }
-
     pub(super) fn widen(&mut self, lanes: usize) {
         self.bound.iter_mut().for_each(|bound| bound.runnable.widen(lanes));
+    }
+
+    /// Whether nothing could tell that a chunk was run in pieces.
+    pub(super) fn runs_in_pieces(&self) -> bool {
+        matches!(self.blueprint.shape, Shape::Rows) && !self.access.reduces()
     }
 
     /// Runs some spans of the plan, or a service's one call.
@@ -154,9 +152,9 @@ impl Node {
     /// The seat's world is the one that it was bound to, and has only been shared since `begin` and
     /// `plan`, or has been changed only by the `begin` of other systems. Nothing that conflicts with
     /// its access runs meanwhile. Other threads run it only if it is not serial, and then with other
-    /// spans, lanes and workers.
+    /// spans, lanes and workers. The spans are the plan's, or pieces of them if it runs in pieces.
     #[inline]
-    pub(super) unsafe fn run(&self, seat: Seat<'_>, spans: Range<usize>) -> Outcome {
+    pub(super) unsafe fn run(&self, seat: Seat<'_>, spans: &[Span]) -> Outcome {
         let Some(bound) = self.bound.as_ref().filter(|_| self.is_running()) else { return Outcome::Done };
         let Seat { world, pool, lane, worker } = seat;
         let rows = Rows { start: 0, count: 0, listed: None };
@@ -164,7 +162,7 @@ impl Node {
         unsafe {
             let (pool, reader) = (for_this_run(pool), bound.reader.id);
             let site = Site { world, pool, reader, lane, worker, archetype: None, rows, visits_all: true };
-            bound.runnable.run(&site, &self.plan.spans[spans], &self.plan.listed)
+            bound.runnable.run(&site, spans, &self.plan.listed)
         }
     }
 

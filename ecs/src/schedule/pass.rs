@@ -36,7 +36,7 @@ impl Condition {
             self.node.begin(world, &settings.pool)?;
             let seat = Seat { world: SharedWorld::new(world), pool: &settings.pool, lane: 0, worker: 0 };
             // SAFETY: it has just begun on its own world, which is borrowed mutably.
-            self.verdict = Some(matches!(unsafe { self.node.run(seat, 0..0) }, Outcome::Verdict(true)));
+            self.verdict = Some(matches!(unsafe { self.node.run(seat, &[]) }, Outcome::Verdict(true)));
             self.node.finish(world);
         }
         Ok(self.verdict == Some(true))

@@ -2,12 +2,13 @@
 //!
 //! Every column has room for `capacity` rows and holds a value in each of the first `len()`.
 
-use super::column::Column;
+use super::column::{Column, Values};
 use super::component::{ComponentId, Components};
+use super::dirty::DirtyRows;
 use super::entity::Entities;
-use super::pages::advise_huge_pages;
 use super::unwind::HeldPanic;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 /// Names one archetype of one world: a table of the entities that have the same component types.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -33,6 +34,8 @@ pub struct Archetype {
     pub(crate) columns: Box<[Column]>,
     /// By component id, up to the highest one here.
     column_of: Box<[u16]>,
+    /// The same for each column's first row, which saves a loop or a lookup two dependent loads.
+    values_of: Box<[Option<Values>]>,
     /// Whether any column has a reader. If not, moving a row skips all change data.
     observed: bool,
 }
@@ -46,7 +49,29 @@ impl Archetype {
         }
         let columns: Box<[Column]> = sorted.iter().map(|&id| Column::new(id, &components[id])).collect();
         let observed = columns.iter().any(Column::is_observed);
-        Self { indices: Vec::new(), capacity: 0, columns, column_of: column_of.into(), observed }
+        let (values_of, column_of) = (vec![None; column_of.len()].into(), column_of.into());
+        let mut archetype = Self { indices: Vec::new(), capacity: 0, columns, column_of, values_of, observed };
+        archetype.note_buffers();
+        archetype
+    }
+
+    /// Follows anything that may move a column's buffer.
+    fn note_buffers(&mut self) {
+        for column in &self.columns {
+            self.values_of[column.component.0 as usize] = Some(column.buffer());
+        }
+    }
+
+    /// A column's first row. It may be read or written only as that component's type.
+    #[inline(always)]
+    pub(crate) fn values<T>(&self, id: ComponentId) -> Option<NonNull<T>> {
+        Some((*self.values_of.get(id.0 as usize)?)?.cast())
+    }
+
+    /// Those who watch a component for changes.
+    #[inline(always)]
+    pub(crate) fn change_readers(&self, id: ComponentId) -> &[DirtyRows] {
+        if self.observed { self.column(id).map_or(&[], |column| &column.changed) } else { &[] }
     }
 
     #[inline(always)]
@@ -104,8 +129,8 @@ impl Archetype {
         let capacity = len.saturating_add(additional).max(self.capacity * 2).max(4);
         let grown = self.indices.try_reserve_exact(capacity - len).is_ok()
             && self.columns.iter_mut().all(|column| column.try_grow(len, capacity));
+        self.note_buffers();
         if grown {
-            advise_huge_pages(self.indices.spare_capacity_mut());
             self.columns.iter_mut().flat_map(Column::all_dirty_mut).for_each(|dirty| dirty.grow(capacity));
             self.capacity = capacity;
         }

@@ -6,15 +6,30 @@ use super::ReaderId;
 use super::component::{ComponentId, ComponentInfo, DropFn};
 use super::dirty::{DirtyRows, Watch};
 use super::log::LogId;
-use super::pages::{self, CACHE_LINE};
 use super::unwind::HeldPanic;
 use std::alloc::{self, Layout};
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 
-/// Also the widest vector.
-const COLUMN_ALIGN: usize = CACHE_LINE;
+/// A cache line, and the widest vector.
+const COLUMN_ALIGN: usize = 64;
+
+/// The address of a column's first row.
+#[derive(Clone, Copy)]
+pub(super) struct Values(NonNull<u8>);
+
+// SAFETY: it stands for the column's buffer, and components are `Send`.
+unsafe impl Send for Values {}
+// SAFETY: components are `Sync`, and whoever writes through the pointer has proved sole access.
+unsafe impl Sync for Values {}
+
+impl Values {
+    #[inline(always)]
+    pub(super) fn cast<T>(self) -> NonNull<T> {
+        self.0.cast()
+    }
+}
 
 pub struct Column {
     data: NonNull<u8>,
@@ -59,6 +74,10 @@ impl Column {
         self.data.cast()
     }
 
+    pub(super) fn buffer(&self) -> Values {
+        Values(self.data)
+    }
+
     #[inline]
     fn row(&self, row: usize) -> *mut u8 {
         self.data.as_ptr().wrapping_add(row * self.item_size)
@@ -67,9 +86,16 @@ impl Column {
     /// Starts loading rows into the cache, unless they are so large that a loop may read little of each.
     #[inline]
     pub(crate) fn prefetch(&self, rows: Range<usize>) {
-        if self.item_size <= CACHE_LINE {
-            pages::prefetch(self.row(rows.start), rows.len() * self.item_size);
+        #[cfg(target_arch = "x86_64")]
+        if self.item_size <= COLUMN_ALIGN {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            for line in 0..rows.len() * self.item_size / COLUMN_ALIGN {
+                // SAFETY: every x86-64 has the instruction, and it faults on no address.
+                unsafe { _mm_prefetch::<_MM_HINT_T0>(self.row(rows.start).wrapping_add(line * COLUMN_ALIGN).cast()) };
+            }
         }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = rows;
     }
 
     /// Makes room for `capacity` rows, keeping the first `len`. On failure nothing changes.
@@ -81,7 +107,6 @@ impl Column {
         if layout.size() > self.allocation.size() {
             // SAFETY: the size is above another size, so it is not 0.
             let Some(data) = NonNull::new(unsafe { alloc::alloc(layout) }) else { return false };
-            pages::advise(data.as_ptr(), layout.size());
             let used = (len * self.item_size).min(self.allocation.size());
             // SAFETY: both buffers hold `used` bytes, and the new one is a separate allocation.
             unsafe { data.copy_from_nonoverlapping(self.data, used) };

@@ -113,11 +113,11 @@ impl DirtyRows {
         }
     }
 
-    /// Sets rows of a chunk that no other thread is writing.
+    /// Sets rows, from the start of a word on, within one chunk that no other thread is writing.
     #[inline]
-    pub(crate) fn set_in_own_chunk(&self, chunk: usize, rows: &[u64; CHUNK_WORDS]) {
-        let mut touched = 0;
-        for (at, (word, &bits)) in self.words[chunk * CHUNK_WORDS..][..CHUNK_WORDS].iter().zip(rows).enumerate() {
+    pub(crate) fn set_in_own_chunk(&self, first_word: usize, rows: &[u64]) {
+        let (chunk, mut touched) = (first_word / CHUNK_WORDS, 0);
+        for ((word, &bits), at) in self.words[first_word..].iter().zip(rows).zip(first_word % CHUNK_WORDS..) {
             word.store(word.load(Relaxed) | bits, Relaxed);
             touched |= u16::from(bits != 0) << at;
         }

@@ -6,7 +6,6 @@
 
 use super::archetype::ArchetypeId;
 use super::entity::{Entity, Location};
-use super::pages::advise_huge_pages;
 use std::cell::UnsafeCell;
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -15,8 +14,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 pub(crate) struct Edge<R> {
     /// The complement of the target's slot, which leaves zero for a gap.
     target: NonZeroU32,
-    /// Where the target was last seen, or `NONE` once it is dead. It is checked on use, so moving an
-    /// entity touches no pair, and a torn read does no harm.
+    /// Where the target was last seen, or in no archetype and no row once it is dead. It is checked on
+    /// use, so moving an entity touches no pair, and a torn read does no harm.
     archetype: AtomicU32,
     row: AtomicU32,
     pub(crate) payload: UnsafeCell<R>,
@@ -38,8 +37,13 @@ impl<R> Edge<R> {
     }
 
     #[inline(always)]
-    pub(crate) fn hint(&self) -> Location {
-        Location { archetype: ArchetypeId(self.archetype.load(Relaxed)), row: self.row.load(Relaxed) }
+    pub(crate) fn hinted_archetype(&self) -> ArchetypeId {
+        ArchetypeId(self.archetype.load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub(crate) fn hinted_row(&self) -> u32 {
+        self.row.load(Relaxed)
     }
 
     #[inline]
@@ -98,7 +102,8 @@ impl<'a, R> EdgesView<'a, R> {
     /// The edges of the source in a slot.
     #[inline(always)]
     pub(crate) fn of(&self, source: u32) -> &'a [Option<Edge<R>>] {
-        self.blocks.get(source as usize).map_or(&[], |block| &self.cells[block.cells()])
+        // A way to panic would keep the source's locals out of registers.
+        self.blocks.get(source as usize).and_then(|block| self.cells.get(block.cells())).unwrap_or_default()
     }
 
     /// The same for an exclusive relation, whose blocks hold one edge and no gap.
@@ -179,12 +184,9 @@ impl<R> Edges<R> {
 
     fn find_room(&mut self, class: usize) -> u32 {
         self.vacant[class].pop().unwrap_or_else(|| {
-            let (start, capacity) = (self.cells.len(), self.cells.capacity());
+            let start = self.cells.len();
             let end = u32::try_from(start + (1 << class)).expect("a relation has fewer than 2^30 pairs");
             self.cells.resize_with(end as usize, || None);
-            if self.cells.capacity() != capacity {
-                advise_huge_pages(self.cells.spare_capacity_mut());
-            }
             start as u32
         })
     }

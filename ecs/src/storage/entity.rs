@@ -1,7 +1,6 @@
 //! Entity ids, and the table that says where each one's row is.
 
 use super::archetype::ArchetypeId;
-use super::pages::advise_huge_pages;
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -103,6 +102,13 @@ impl Entities {
         (slot.generation == entity.generation && slot.location.archetype != ArchetypeId::NONE).then_some(slot.location)
     }
 
+    /// The entity's row, if it is alive and in that archetype.
+    #[inline(always)]
+    pub(crate) fn row_in(&self, archetype: ArchetypeId, entity: Entity) -> Option<u32> {
+        let slot = self.slots.get(entity.index as usize)?;
+        (slot.generation == entity.generation && slot.location.archetype == archetype).then_some(slot.location.row)
+    }
+
     /// The live entity in slot `index`.
     #[inline]
     pub(crate) fn at(&self, index: u32) -> Entity {
@@ -116,15 +122,7 @@ impl Entities {
 
     pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
         let new_slots = additional.saturating_sub(self.free.len());
-        if new_slots > MAX_ENTITIES - self.slots.len() {
-            return false;
-        }
-        let capacity = self.slots.capacity();
-        let reserved = self.slots.try_reserve(new_slots).is_ok();
-        if self.slots.capacity() != capacity {
-            advise_huge_pages(self.slots.spare_capacity_mut());
-        }
-        reserved
+        new_slots <= MAX_ENTITIES - self.slots.len() && self.slots.try_reserve(new_slots).is_ok()
     }
 
     /// Gives ids to `count` new rows at the end of an archetype, as that many calls of `allocate`

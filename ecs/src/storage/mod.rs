@@ -7,7 +7,6 @@ pub(crate) mod dirty;
 pub(crate) mod edges;
 pub(crate) mod entity;
 pub(crate) mod log;
-pub(crate) mod pages;
 pub(crate) mod pair_lists;
 pub(crate) mod pairs;
 pub(crate) mod resources;

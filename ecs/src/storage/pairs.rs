@@ -187,7 +187,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         if R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep {
             // The next entity in this slot must not pass for the target.
             for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
-                self.edges.at(link.other, link.twin).set_hint(Location { archetype: ArchetypeId::NONE, row: 0 });
+                self.edges.at(link.other, link.twin).set_hint(Location { archetype: ArchetypeId::NONE, row: u32::MAX });
             }
             self.reverse.bury(entity);
             return;

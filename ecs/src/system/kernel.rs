@@ -20,7 +20,7 @@ pub trait Kernels: Param {
     /// Makes `calls` calls on the site's chunk.
     ///
     /// # Safety
-    /// As for the methods of [`Param`]. The site is a whole chunk, and `calls` is its number of rows,
+    /// As for the methods of [`Param`]. The site's rows are not listed, and `calls` is their number,
     /// or 1 for slices. The CPU has the kernel's level, and its body has been handed to a constructor.
     unsafe fn run_chunk(kernel: Self::Kernel, state: &'static Self::State, site: &Site, calls: usize);
 }

@@ -70,7 +70,9 @@ where
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     let driver = PairLoop::<R, P, T> {
-        kernel: PairLoop::<R, P, T>::walk::<F>,
+        walk_one: PairLoop::<R, P, T>::walk::<F, true>,
+        walk_many: PairLoop::<R, P, T>::walk::<F, false>,
+        only_table: None,
         reader: reader.id,
         targets: QueryState::new(world, reader),
         tables: Vec::new(),
@@ -97,6 +99,14 @@ impl<D: QueryData, T: QueryFilter> TargetTable<D, T> {
     }
 }
 
+impl<D: QueryData, T: QueryFilter> Clone for TargetTable<D, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: QueryData, T: QueryFilter> Copy for TargetTable<D, T> {}
+
 // SAFETY: the pointers stand for references to components, which are `Send` and `Sync`.
 unsafe impl<D: QueryData, T: QueryFilter> Send for TargetTable<D, T> {}
 // SAFETY: as above, and a loop that writes its targets is serial.
@@ -104,8 +114,13 @@ unsafe impl<D: QueryData, T: QueryFilter> Sync for TargetTable<D, T> {}
 
 type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
 
+type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &'static SourceState<R, P>, &Site) -> usize;
+
 struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
-    kernel: unsafe fn(&Self, &'static SourceState<R, P>, &Site) -> usize,
+    /// For targets that are all in one archetype, whose columns then stay in registers.
+    walk_one: Walk<R, P, T>,
+    walk_many: Walk<R, P, T>,
+    only_table: Option<ArchetypeId>,
     reader: ReaderId,
     targets: QueryState<P::Target, T>,
     /// By archetype id. The entries point into the world, and are written anew before each run.
@@ -148,11 +163,12 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoo
         listed: &'static [u32],
     ) -> Outcome {
         let site = Site { visits_all: false, ..*site };
+        let walk = if self.only_table.is_some() { self.walk_one } else { self.walk_many };
         let mut calls = 0;
         for span in spans {
             let site = if span.is_listed() { span.listed_site(&site, listed) } else { span.chunk_site(&site) };
             // SAFETY: `plan_pairs` made the tables along with the span, and the caller vouches for the rest.
-            calls += unsafe { (self.kernel)(self, state, &site) };
+            calls += unsafe { walk(self, state, &site) };
         }
         self.calls.fetch_add(calls, Relaxed);
         Outcome::Done
@@ -189,26 +205,33 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                 filter: T::rows(self.targets.filter, table),
             });
         }
+        let mut occupied = self.targets.matched.iter().filter(|id| world.archetypes[id.index()].len() > 0);
+        self.only_table = occupied.next().copied().filter(|_| occupied.next().is_none());
     }
 
     /// The target's table and row, if it is alive and matches.
     #[inline(always)]
-    fn find_target<'t>(
-        tables: &'t [Option<TargetTable<P::Target, T>>],
+    fn find_target(
+        only: Option<(ArchetypeId, TargetTable<P::Target, T>)>,
+        tables: &[Option<TargetTable<P::Target, T>>],
         world: &World,
         edge: &Edge<R>,
-    ) -> Option<(&'t TargetTable<P::Target, T>, usize)> {
-        let (hint, slot) = (edge.hint(), edge.target_slot());
-        let (table, row) = match tables.get(hint.archetype.index()) {
+    ) -> Option<(TargetTable<P::Target, T>, usize)> {
+        let (hinted_row, slot) = (edge.hinted_row(), edge.target_slot());
+        let table_of = |id: ArchetypeId| match only {
+            Some((only, table)) => (id == only).then_some(table),
+            None => *tables.get(id.index())?,
+        };
+        let (table, row) = match table_of(only.map_or_else(|| edge.hinted_archetype(), |(id, _)| id)) {
             // A pair goes with its target, or else its hint says so, so the slot tells the entity.
-            Some(Some(table)) if table.indices.get(hint.row as usize) == Some(&slot) => (table, hint.row),
+            Some(table) if table.indices.get(hinted_row as usize) == Some(&slot) => (table, hinted_row),
             _ => {
                 std::hint::cold_path();
-                if hint.archetype == ArchetypeId::NONE {
+                if edge.hinted_archetype() == ArchetypeId::NONE {
                     return None;
                 }
                 let location = world.entities.slots.get(slot as usize)?.location;
-                let table = tables.get(location.archetype.index())?.as_ref()?;
+                let table = table_of(location.archetype)?;
                 edge.set_hint(location);
                 (table, location.row)
             }
@@ -221,10 +244,18 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
     ///
     /// # Safety
     /// As for the methods of [`Param`]. The tables were made for this run.
-    unsafe fn walk<F: Body + for<'a> Fn(P::Item<'a>)>(&self, state: &'static SourceState<R, P>, site: &Site) -> usize {
+    unsafe fn walk<F, const ONE_TABLE: bool>(&self, state: &'static SourceState<R, P>, site: &Site) -> usize
+    where
+        F: Body + for<'a> Fn(P::Item<'a>),
+    {
         let (world, rows) = (site.world(), site.rows);
         let Some(pairs) = world.relations.get::<R>() else { return 0 };
         let (edges, tables) = (pairs.edges.view(), &self.tables[..]);
+        let only = match self.only_table.and_then(|id| Some((id, tables[id.index()]?))) {
+            _ if !ONE_TABLE => None,
+            None => return 0,
+            only => only,
+        };
         let indices = &site.table().archetype.indices()[rows.start..];
         let offsets = rows.listed.unwrap_or(&EVERY_OFFSET[..rows.count]);
         let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
@@ -244,7 +275,7 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                 // A closure would not be sure to be inlined.
                 macro_rules! visit {
                     ($edge:ident) => {
-                        if let Some((table, row)) = Self::find_target(tables, world, $edge) {
+                        if let Some((table, row)) = Self::find_target(only, tables, world, $edge) {
                             *was_called = true;
                             calls += 1;
                             let target = P::Target::item(table.fetch(), row, Writers::One);

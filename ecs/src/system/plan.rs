@@ -16,10 +16,13 @@ use crate::world::World;
 use crate::world::readers::Reader;
 use std::any::TypeId;
 
-#[derive(Clone, Copy)]
+/// Fused loops over rows that come from memory take turns on pieces of this size.
+const PIECE_ROWS: usize = 256;
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Span {
     archetype: ArchetypeId,
-    /// The first row of the chunk, or the first position in the plan's list of rows.
+    /// The first row of the chunk or piece, or the first position in the plan's list of rows.
     start: u32,
     count: u16,
     listed: bool,
@@ -36,14 +39,19 @@ impl Span {
         self.listed
     }
 
-    /// Starts loading one of several equal shares of a whole chunk into the cache.
-    pub(crate) fn prefetch(&self, world: &World, components: &[ComponentId], share: usize, shares: usize) {
-        // Cut at multiples of 64 rows, which are whole cache lines.
-        let cut = |share: usize| self.start as usize + share * self.count().div_ceil(64) / shares * 64;
-        let archetype = &world.archetypes[self.archetype.index()];
-        for column in components.iter().filter_map(|&id| archetype.column(id)) {
-            column.prefetch(cut(share)..cut(share + 1));
-        }
+    /// The pieces of a full chunk.
+    #[inline]
+    pub(crate) fn pieces(self) -> Option<impl Iterator<Item = Self>> {
+        let piece = move |offset: usize| Self { start: self.start + offset as u32, count: PIECE_ROWS as u16, ..self };
+        (!self.listed && self.count() == CHUNK_ROWS).then(|| (0..CHUNK_ROWS).step_by(PIECE_ROWS).map(piece))
+    }
+
+    /// Starts loading one of several equal shares of a later piece into the cache.
+    #[inline]
+    pub(crate) fn prefetch_ahead(&self, world: &World, components: &[ComponentId], share: usize, shares: usize) {
+        let cut = |share: usize| self.start as usize + 2 * PIECE_ROWS + share * (PIECE_ROWS / 16) / shares * 16;
+        let (archetype, rows) = (&world.archetypes[self.archetype.index()], cut(share)..cut(share + 1));
+        components.iter().filter_map(|&id| archetype.column(id)).for_each(|column| column.prefetch(rows.clone()));
     }
 
     /// Orders the chunks of a world.
@@ -184,7 +192,7 @@ impl<F: QueryFilter> Selector for FilterState<F> {
 
 /// The archetypes and rows that one system's loop is about.
 pub struct Selection {
-    pub(crate) required: Vec<ComponentId>,
+    required: Vec<ComponentId>,
     selector: Box<dyn Selector>,
     per_row: bool,
     /// In rising order.

@@ -72,7 +72,7 @@ impl<P: Kernels> Driver<P> for RowLoop<P> {
                 unsafe { kernel(state, &site, site.rows.listed.unwrap_or_default()) };
             } else {
                 let site = span.chunk_site(site);
-                // SAFETY: the span is a whole chunk, and the caller vouches for the rest.
+                // SAFETY: the span is not listed, and the caller vouches for the rest.
                 unsafe { P::run_chunk(self.chunk, state, &site, if self.per_chunk { 1 } else { site.rows.count }) };
             }
         }

@@ -86,7 +86,7 @@ impl<T: Component> Parts for Single<T> {
 
     #[inline(always)]
     fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> NonNull<T> {
-        ids.next().and_then(|&id| archetype.column(id)).expect("the archetype has the bundle's columns").values()
+        ids.next().and_then(|&id| archetype.values(id)).expect("the archetype has the bundle's columns")
     }
 
     #[inline(always)]

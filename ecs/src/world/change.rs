@@ -49,9 +49,12 @@ impl<'a, T> Mut<'a, T> {
     pub fn set_changed(&mut self) {
         match &mut self.mark {
             Mark::Flag(flag) => **flag = true,
+            // Apart, so that the compiler does not work out a row's bit before it knows of a reader.
+            Mark::Row { readers: [], .. } => {}
             &mut Mark::Row { readers, row, writer, writers } => {
-                for dirty in readers.iter().filter(|dirty| dirty.reader != writer) {
+                for dirty in readers {
                     match writers {
+                        _ if dirty.reader == writer => {}
                         Writers::One => dirty.set(row as usize),
                         Writers::Many => dirty.set_shared(row as usize),
                     }

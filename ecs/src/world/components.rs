@@ -56,10 +56,10 @@ impl World {
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         let (archetype, row) = self.find_row(entity)?;
-        let column = archetype.column(self.components.id::<T>())?;
+        let values = archetype.values::<T>(self.components.id::<T>())?;
         // SAFETY: the column is that of `T` and the row is in use. No system that writes
         // components runs beside one that holds a `&World`.
-        Some(unsafe { column.values::<T>().add(row as usize).as_ref() })
+        Some(unsafe { values.add(row as usize).as_ref() })
     }
 
     /// The entity's `T`, if it is alive and has one. It counts as changed once it is written.
