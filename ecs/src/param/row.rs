@@ -90,9 +90,10 @@ impl<T: Component> Param for &'static mut T {
     unsafe fn open(id: &ComponentId, site: &Site) -> Self::Base {
         // SAFETY: `init` got the id for `T` from this world.
         let first = unsafe { first_row(*id, site) };
-        let readers = site.change_readers(*id);
-        if site.visits_all && !readers.is_empty() {
-            mark_all(site.rows, readers, site.reader);
+        let archetype = site.table().archetype;
+        if archetype.is_observed() && site.visits_all {
+            std::hint::cold_path();
+            mark_all(site.rows, archetype.change_readers(*id), site.reader);
         }
         WriteColumn(first)
     }
@@ -119,7 +120,9 @@ impl<T: Component> Param for &'static mut T {
 
 #[inline(never)]
 fn mark_all(rows: Rows, readers: &[DirtyRows], writer: ReaderId) {
-    rows.mark(readers, writer, &rows.all());
+    if !readers.is_empty() {
+        rows.mark(readers, writer, &rows.all());
+    }
 }
 
 /// The length is a multiple of 64.

@@ -6,6 +6,7 @@ use super::ReaderId;
 use super::component::{ComponentId, ComponentInfo, DropFn};
 use super::dirty::{DirtyRows, Watch};
 use super::log::LogId;
+use super::prefetch::{CACHE_LINE, Reuse, prefetch};
 use super::unwind::HeldPanic;
 use std::alloc::{self, Layout};
 use std::num::NonZeroUsize;
@@ -86,16 +87,10 @@ impl Column {
     /// Starts loading rows into the cache, unless they are so large that a loop may read little of each.
     #[inline]
     pub(crate) fn prefetch(&self, rows: Range<usize>) {
-        #[cfg(target_arch = "x86_64")]
-        if self.item_size <= COLUMN_ALIGN {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            for line in 0..rows.len() * self.item_size / COLUMN_ALIGN {
-                // SAFETY: every x86-64 has the instruction, and it faults on no address.
-                unsafe { _mm_prefetch::<_MM_HINT_T0>(self.row(rows.start).wrapping_add(line * COLUMN_ALIGN).cast()) };
-            }
+        if self.item_size <= CACHE_LINE {
+            let (first, lines) = (self.row(rows.start), rows.len() * self.item_size / CACHE_LINE);
+            (0..lines).for_each(|line| prefetch(first.wrapping_add(line * CACHE_LINE), Reuse::Soon));
         }
-        #[cfg(not(target_arch = "x86_64"))]
-        let _ = rows;
     }
 
     /// Makes room for `capacity` rows, keeping the first `len`. On failure nothing changes.

@@ -6,6 +6,7 @@
 
 use super::archetype::ArchetypeId;
 use super::entity::{Entity, Location};
+use super::prefetch::{Reuse, prefetch};
 use std::cell::UnsafeCell;
 use std::num::NonZeroU32;
 use std::ops::Range;
@@ -29,6 +30,13 @@ impl<R> Edge<R> {
     pub(crate) fn new(target: Entity, at: Location, payload: R) -> Self {
         let target = NonZeroU32::new(!target.index()).expect("the last slot is never used");
         Self { target, archetype: at.archetype.0.into(), row: at.row.into(), payload: payload.into() }
+    }
+
+    /// Loads the edges that a walk will probably meet later. Among the scattered reads of targets, the
+    /// CPU loses track of this stream.
+    #[inline(always)]
+    pub(crate) fn prefetch_later_ones(&self) {
+        prefetch(std::ptr::from_ref(self).cast::<u8>().wrapping_add(1024), Reuse::Never);
     }
 
     #[inline(always)]

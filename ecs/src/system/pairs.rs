@@ -289,6 +289,7 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                 } else {
                     for edge in edges.of(source) {
                         let Some(edge) = edge else { continue };
+                        edge.prefetch_later_ones();
                         visit!(edge);
                     }
                 }

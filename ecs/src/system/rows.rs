@@ -46,7 +46,7 @@ where
     Instance::<P, _>::boxed(
         world,
         reader,
-        RowLoop::<P> { chunk: P::kernel::<F>(simd), listed, per_chunk: options.per_chunk },
+        RowLoop::<P> { chunk: P::kernel::<F>(simd), listed, max_calls: if options.per_chunk { 1 } else { usize::MAX } },
     )
 }
 
@@ -57,23 +57,24 @@ struct RowLoop<P: Kernels> {
     chunk: P::Kernel,
     /// Only a filter that works per row lists rows.
     listed: Option<ListedKernel<P>>,
-    per_chunk: bool,
+    /// Per span.
+    max_calls: usize,
 }
 
 impl<P: Kernels> Driver<P> for RowLoop<P> {
     #[inline(always)]
     unsafe fn run(&self, state: &'static P::State, site: &Site, spans: &[Span], listed: &'static [u32]) -> Outcome {
+        let (chunk, max_calls, site) = (self.chunk, self.max_calls, &Site { visits_all: true, ..*site });
         for span in spans {
-            if let Some(kernel) = self.listed
-                && span.is_listed()
-            {
-                let site = span.listed_site(site, listed);
+            if span.is_listed() {
+                std::hint::cold_path();
+                let (kernel, site) = (self.listed.expect("only a filter lists rows"), span.listed_site(site, listed));
                 // SAFETY: the site holds these rows, and the caller vouches for the rest.
                 unsafe { kernel(state, &site, site.rows.listed.unwrap_or_default()) };
             } else {
                 let site = span.chunk_site(site);
                 // SAFETY: the span is not listed, and the caller vouches for the rest.
-                unsafe { P::run_chunk(self.chunk, state, &site, if self.per_chunk { 1 } else { site.rows.count }) };
+                unsafe { P::run_chunk(chunk, state, &site, site.rows.count.min(max_calls)) };
             }
         }
         Outcome::Done
