@@ -1,7 +1,7 @@
 //! Builds the tokens that several expansions need.
 
 use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 
 /// The longest tuple that `ecs` implements its traits for.
 const MAX_TUPLE: usize = 16;
@@ -47,13 +47,5 @@ impl Extent {
             token
         });
         quote!(#(#function)* #arguments)
-    }
-
-    /// The same call, made while the crate compiles.
-    pub fn const_call(self, function: TokenStream, arguments: TokenStream) -> TokenStream {
-        let mut block = Group::new(Delimiter::Brace, self.call(function, arguments));
-        block.set_span(self.last);
-        let keyword = quote_spanned!(self.first=> const);
-        quote!(let () = #keyword #block;)
     }
 }

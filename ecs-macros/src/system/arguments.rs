@@ -126,7 +126,7 @@ impl Arguments {
 
 fn filter(item: Item, errors: &mut Errors) -> Option<Type> {
     let Item::Type(ty) = item else {
-        let help = "to skip an entity by its values, put an `if` in the body: the loop stays vectorised";
+        let help = "to skip an entity by its values, put an `if` in the body";
         let starts_as_type = item.to_token_stream().to_string().starts_with(char::is_uppercase);
         match item {
             Item::Predicate(tokens) if !starts_as_type => errors.add(tokens, "an attribute takes no predicate", help),

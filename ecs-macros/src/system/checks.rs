@@ -2,6 +2,7 @@
 //!
 //! The other half is `ecs::check`. `__ecs` is an import of `ecs::__private`.
 
+use super::arguments::Arguments;
 use super::parameter::{Parameter, Role};
 use super::{Kind, System};
 use crate::spelling::{filter_leaves, is_query, mentions, subject, text};
@@ -133,43 +134,79 @@ impl System {
         })
     }
 
-    pub(super) fn checks(&self) -> TokenStream {
-        let signature = self.signature();
-        let check = |extent: Extent, method: &str, arguments: TokenStream| {
-            let method = Ident::new(method, Span::call_site());
-            extent.const_call(quote!(__ecs::Signature::#method), quote!(#signature, #arguments))
-        };
-        let mut checks = TokenStream::new();
-        if let Some(relation) = &self.arguments.relation {
-            checks.extend(self.bound(relation, "relation"));
-            checks.extend(check(Extent::of(relation), "relation", written(relation, Role::Plain)));
+    /// The statements that ask for the bounds of the function's type parameters.
+    pub(super) fn bounds(&self) -> TokenStream {
+        let Arguments { relation, filters, target_filters, .. } = &self.arguments;
+        let relation = relation.iter().map(|relation| (relation, "relation"));
+        let filters = filters.iter().chain(target_filters).flatten().map(|filter| (filter, "filter"));
+        let parameters = self.parameters.iter().filter_map(|parameter| match parameter.role {
+            Role::Plain => Some((parameter.ty.as_ref()?, "parameter")),
+            Role::Target => Some((parameter.ty.as_ref()?, "target")),
+            Role::Receiver | Role::Payload | Role::Refused => None,
+        });
+        relation.chain(filters).chain(parameters).filter_map(|(ty, bound)| self.bound(ty, bound)).collect()
+    }
+
+    fn checks(&self) -> Vec<Check> {
+        let Arguments { relation, filters, target_filters, parallel, parents_first, .. } = &self.arguments;
+        let mut checks = Vec::new();
+        let mut add = |extent, method, arguments| checks.push(Check { extent, method, arguments });
+        if let Some(relation) = relation {
+            add(Extent::of(relation), "relation", written(relation, Role::Plain));
         }
-        for (filters, of_target) in [(&self.arguments.filters, false), (&self.arguments.target_filters, true)] {
+        for (filters, of_target) in [(filters, false), (target_filters, true)] {
             for (at, filter) in filters.iter().enumerate().filter_map(|(at, filter)| Some((at, filter.as_ref()?))) {
                 let leaves = filter_leaves(filter).into_iter().map(|leaf| written(leaf, Role::Plain));
-                checks.extend(self.bound(filter, "filter"));
-                checks.extend(check(Extent::of(filter), "filter", quote!(#at, #of_target, &[#(#leaves),*])));
+                add(Extent::of(filter), "filter", quote!(#at, #of_target, &[#(#leaves),*]));
             }
         }
-        for (option, method) in
-            [(&self.arguments.parallel, "parallel"), (&self.arguments.parents_first, "parents_first")]
-        {
-            checks.extend(option.as_ref().map(|option| check(Extent::of(option), method, TokenStream::new())));
+        for (option, method) in [(parallel, "parallel"), (parents_first, "parents_first")] {
+            if let Some(option) = option {
+                add(Extent::of(option), method, TokenStream::new());
+            }
         }
-        if self.kind == Kind::Rows && self.arguments.filters.is_empty() {
+        if self.kind == Kind::Rows && filters.is_empty() {
             let name = &self.function.sig.ident;
-            checks.extend(check(Extent::of(name), "iterates", name.to_string().into_token_stream()));
+            add(Extent::of(name), "iterates", name.to_string().into_token_stream());
         }
         for (at, parameter) in self.parameters.iter().enumerate() {
             let Some(ty) = parameter.ty.as_ref().filter(|_| parameter.role != Role::Refused) else { continue };
-            checks.extend(match parameter.role {
-                Role::Plain => self.bound(ty, "parameter"),
-                Role::Target => self.bound(ty, "target"),
-                _ => None,
-            });
             let written = written(ty, parameter.role);
-            checks.extend(check(parameter.extent, "parameter", quote!(#at, #written)));
+            add(parameter.extent, "parameter", quote!(#at, #written));
         }
         checks
+    }
+
+    /// One constant for each check, so that each mistake is reported.
+    pub(super) fn separate_checks(&self) -> TokenStream {
+        let signature = self.signature();
+        let constant = |check: &Check| {
+            let Extent { first, last } = check.extent;
+            let (keyword, call) = (quote_spanned!(first=> const), check.call(&signature));
+            let block = quote_spanned!(last=> { #call });
+            quote!(let () = #keyword #block;)
+        };
+        self.checks().iter().map(constant).collect()
+    }
+
+    /// One constant for all, which is cheaper and reports the first mistake.
+    pub(super) fn joined_checks(&self) -> TokenStream {
+        let (signature, name) = (self.signature(), Ident::new("__ecs_signature", Span::mixed_site()));
+        let calls = self.checks().into_iter().map(|check| check.call(&name));
+        quote!(const { let #name = #signature; #(#calls;)* })
+    }
+}
+
+/// A call of a method of `Signature`, on the tokens that it may blame.
+struct Check {
+    extent: Extent,
+    method: &'static str,
+    arguments: TokenStream,
+}
+
+impl Check {
+    fn call(&self, signature: &impl ToTokens) -> TokenStream {
+        let (method, arguments) = (Ident::new(self.method, Span::call_site()), &self.arguments);
+        self.extent.call(quote!(__ecs::Signature::#method), quote!(#signature, #arguments))
     }
 }

@@ -12,8 +12,8 @@ use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, FnArg, GenericParam, Generics, Meta, PatType, Type, TypeReference, Visibility, WherePredicate,
-    parse_quote,
+    Attribute, FnArg, GenericParam, Generics, Meta, PatType, Signature, Type, TypeReference, Visibility,
+    WherePredicate, parse_quote,
 };
 
 const LINT_LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
@@ -33,7 +33,9 @@ impl System {
             Body::Closure => (attrs.clone(), None),
             Body::Method | Body::Apart => (attrs.iter().map(expect_to_allow).collect(), Some(self.hidden_method())),
         };
+        let checker = self.has_checker().then(|| self.checker());
         quote! {
+            #checker
             #(#attrs)*
             #vis #constness #fn_token #name #generics #parentheses -> #ecs::System<#output #close #where_clause #block
             #method
@@ -71,6 +73,38 @@ impl System {
         generics
     }
 
+    fn imports(&self) -> TokenStream {
+        let ecs = &self.arguments.ecs;
+        quote!(use #ecs::__private::{self as __ecs, Fallback as _, No as _};)
+    }
+
+    /// The checks of a generic function can only wait for its instances.
+    fn has_checker(&self) -> bool {
+        self.is_checked && self.generics.params.is_empty()
+    }
+
+    /// The checks, in a function of their own: an error in the body would keep the constructor's from running.
+    fn checker(&self) -> TokenStream {
+        // With the user's spans, a type that does not resolve gets the same error here as in the constructor.
+        let Signature { ident, paren_token, .. } = &self.function.sig;
+        let (name, parentheses) = (format_ident!("_signature_of_{}", ident), quote_spanned!(paren_token.span=> ()));
+        let (levels, where_clause) = (self.lint_levels(), &self.generics.where_clause);
+        let is_odd = ident.to_string().starts_with('_') || ident.to_string().contains(char::is_uppercase);
+        let allow_name = is_odd.then(|| quote!(#[allow(non_snake_case)]));
+        let (imports, checks) = (self.imports(), self.separate_checks());
+        quote! {
+            #(#levels)*
+            #allow_name
+            #[doc(hidden)]
+            const fn #name #parentheses #where_clause { #imports #checks }
+        }
+    }
+
+    fn lint_levels(&self) -> Vec<Attribute> {
+        let is_level = |attr: &&Attribute| LINT_LEVELS.iter().any(|level| attr.path().is_ident(level));
+        self.function.attrs.iter().filter(is_level).map(expect_to_allow).collect()
+    }
+
     fn construction(&self) -> TokenStream {
         let ecs = &self.arguments.ecs;
         if !self.is_checked {
@@ -89,9 +123,18 @@ impl System {
         let [parallel, serial, per_chunk, parents_first] =
             [&arguments.parallel, &arguments.serial, &arguments.per_chunk, &arguments.parents_first]
                 .map(Option::is_some);
-        let (checks, types, closure) = (self.checks(), self.types(), self.closure());
+        let checks = if self.has_checker() {
+            // The checker is never instantiated, so it misses the generics of an enclosing `impl`. A constant in
+            // dead code is evaluated only on instantiation, and by then the checker has found nothing.
+            let checks = self.joined_checks();
+            quote!(if false { #checks })
+        } else {
+            self.separate_checks()
+        };
+        let (imports, bounds, types, closure) = (self.imports(), self.bounds(), self.types(), self.closure());
         quote! {
-            use #ecs::__private::{self as __ecs, Fallback as _, No as _};
+            #imports
+            #bounds
             #checks
             __ecs #constructor(
                 #types,
@@ -137,7 +180,7 @@ impl System {
         let Function { sig, body, .. } = &self.function;
         let Extent { first, last } = Extent::of(sig);
         let (open, close) = (quote_spanned!(first=> |), quote_spanned!(last=> |));
-        let output = self.output.as_ref().map_or_else(|| quote_spanned!(last=> ()), ToTokens::to_token_stream);
+        let output = self.output.as_ref().map_or_else(|| quote_spanned!(last=> ()), annotation);
         let mut values: Group = syn::parse2(nested_tuple(&values)).expect("a tuple is one group");
         values.set_span(Span::call_site().located_at(sig.paren_token.span.join()));
         // This block is of this crate's edition, where the body's last temporaries drop before the bindings.
@@ -170,8 +213,7 @@ impl System {
     /// The function as the user wrote it.
     fn hidden_method(&self) -> TokenStream {
         let mut method = self.function.clone();
-        method.attrs.retain(|attr| LINT_LEVELS.iter().any(|level| attr.path().is_ident(level)));
-        method.attrs = method.attrs.iter().map(expect_to_allow).collect();
+        method.attrs = self.lint_levels();
         (method.vis, method.sig.ident) = (Visibility::Inherited, self.hidden_name());
         // Lints on the signature are for functions that the user calls.
         method.sig.fn_token.span = Span::call_site().located_at(method.sig.fn_token.span);
@@ -190,7 +232,7 @@ fn annotation(ty: &Type) -> TokenStream {
     quote_spanned!(last=> #open #ty>)
 }
 
-/// A lint fires in only one of a method's two functions, so neither can expect it.
+/// A lint fires in only one of the functions that an attribute is copied to, so they cannot all expect it.
 fn expect_to_allow(attr: &Attribute) -> Attribute {
     match &attr.meta {
         Meta::List(list) if list.path.is_ident("expect") => {

@@ -3,7 +3,7 @@
 //! A macro describes the function as a [`Signature`], and emits one inline `const` for each
 //! parameter, filter and option, on that token's span. Each calls one method of the signature, which
 //! panics with the message if that token is at fault. The constants sit in a `const fn`, which is what
-//! makes `cargo check` evaluate them.
+//! makes `cargo check` evaluate them. In generic code they wait for `cargo build`.
 //!
 //! These checks only report. They go by [`TypeKey`](crate::type_info::TypeKey), which cannot tell the
 //! instances of a generic type apart, and they stay silent whenever they are unsure. Soundness rests on

@@ -192,13 +192,13 @@ pub(super) const fn may_be_disjoint(signature: &Signature, a: Place, b: Place) -
 const fn matches_nothing(name: &'static str, component: &'static str) -> Problem {
     if component.is_empty() {
         return problem!(
-            "no entity can match `{0}`, because an empty `Or<()>` or `Not<()>` passes none",
+            "`{0}` leaves nothing to match: an empty `Or<()>` or `Not<()>` passes no entity",
             "list the filters, as in `Or<(With<A>, With<B>)>`, or remove it",
             name
         );
     }
     problem!(
-        "no entity can match `{0}`: it would have to have `{1}` and to lack it",
+        "`{0}` leaves nothing to match: an entity would have to have `{1}` and to lack it",
         "remove one of the two demands; to borrow `{1}` only where it is present, take `Option<&{1}>`",
         name,
         component

@@ -116,7 +116,7 @@ pub(super) const fn report_misfit(signature: &Signature, at: usize, written: &Wr
             )
         }
         (Trait::Row, _) => problem!(
-            "`{0}` is of one entity, but `per_chunk` calls this function with many at once",
+            "`{0}` is for one entity, but `per_chunk` calls this function with many at once",
             "take the slice `{2}[{1}]`, or remove `per_chunk`",
             name,
             subject,

@@ -194,7 +194,7 @@ impl Written {
             ),
             Wants::Component { .. } if self.is_parameter => {
                 problem!(
-                    "`{0}` borrows `{1}`, which is taken by value",
+                    "`{0}` is a reference, but a system takes `{1}` by value",
                     "write `{0}: {1}`, with `mut` in front to change it",
                     name,
                     subject
@@ -246,7 +246,7 @@ impl Written {
                 }
             }
             Wants::Nothing | Wants::Component { .. } | Wants::Resource { .. } if self.is_only_event() => problem!(
-                "`{0}` asks for the event `{1}`, which is not stored that way",
+                "`{0}` asks for the event `{1}`, which comes through a reader",
                 "take `EventReader<{1}>` to receive it, or `EventWriter<{1}>` to send it",
                 name,
                 subject
@@ -276,7 +276,7 @@ impl Written {
         match (self.wants, text.as_bytes()) {
             (Wants::Nothing, _) if self.is_parameter => Self::never_absent(name, text),
             (Wants::Nothing, _) => problem!(
-                "`{0}` is a plain `{1}`, and nobody is there to pass one: a system takes only what the world holds",
+                "`{0}` cannot be a plain `{1}`: a system takes only what the world holds",
                 "keep the value in a resource and take `Res<R>`, or in a component and take `&T`;\n      \
                  for the time step, take `time: Res<Time>` and call `time.dt()`",
                 name,

@@ -36,7 +36,7 @@ impl<Out: SystemOutput> MakesSystem for System<Out> {
     }
 }
 
-/// What a system in a schedule may return: `()` or `Result<(), E>`.
+/// What a system in a schedule may return: `()` or a `Result`. The macro has judged which.
 #[diagnostic::on_unimplemented(
     message = "a function that returns `{Self}` is not a system",
     label = "returns `{Self}`",
@@ -47,7 +47,7 @@ pub trait SystemOutput {}
 #[diagnostic::do_not_recommend]
 impl SystemOutput for () {}
 #[diagnostic::do_not_recommend]
-impl<E> SystemOutput for Result<(), E> {}
+impl<T, E> SystemOutput for Result<T, E> {}
 
 /// What a function returns, if it is the constructor of a run condition.
 #[diagnostic::on_unimplemented(

@@ -31,6 +31,7 @@ use std::marker::PhantomData;
 ///
 /// Pass the function itself, not its result, to [`add`](crate::ScheduleBuilder::add). `Out` is what
 /// the body returns: `()`, `Result<(), E>`, or `bool` for a run condition.
+#[must_use = "this runs nothing: pass the function itself to `add` or `World::run`"]
 pub struct System<Out = ()> {
     pub(crate) blueprint: Blueprint,
     output: PhantomData<fn() -> Out>,

@@ -15,7 +15,7 @@ mod failures;
 mod first_program;
 mod layouts;
 mod loops;
-mod macros;
+pub mod macros;
 mod model;
 mod order;
 mod pair_loops;

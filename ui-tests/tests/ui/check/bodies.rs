@@ -41,9 +41,14 @@ fn misspelt_type(pos: &mut Positon, vel: &Velocity) { //~
     pos.0 += vel.0;
 }
 
+#[exclusive]
+fn misspelt_result() -> Reslt<(), String> { //~
+    Err("no ground".into())
+}
+
 #[system(Withuot<Velocity>)] //~
 fn misspelt_filter(_pos: &Position) {}
 
 fn main() {
-    Schedule::builder().add((mistyped, immutable, no_mut, stray_value, question, misspelt_type, misspelt_filter)).build().unwrap();
+    Schedule::builder().add((mistyped, immutable, no_mut, stray_value, question, misspelt_type, misspelt_result, misspelt_filter)).build().unwrap();
 }

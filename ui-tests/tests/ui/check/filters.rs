@@ -11,6 +11,9 @@ struct Player;
 #[derive(Component)]
 struct Frozen;
 
+#[derive(Resource, Default)]
+struct Score(f32);
+
 #[derive(Relation)]
 struct Hunting(f32);
 
@@ -38,9 +41,15 @@ fn bare_component(_pos: &Position) {}
 #[system(With<Hunting>)] //~
 fn relation(_pos: &Position) {}
 
+#[system(Hunting)] //~
+fn bare_relation(_pos: &Position) {}
+
+#[system(Changed<Score>)] //~
+fn resource(_pos: &Position, _score: Res<Score>) {}
+
 #[system(Or<With<Player>>)] //~
 fn no_tuple(_pos: &Position) {}
 
 fn main() {
-    Schedule::builder().add((both_ways, against_a_parameter, no_alternative_left, empty, of_the_target, in_a_query, bare_component, relation, no_tuple)).build().unwrap();
+    Schedule::builder().add((both_ways, against_a_parameter, no_alternative_left, empty, of_the_target, in_a_query, bare_component, relation, bare_relation, resource, no_tuple)).build().unwrap();
 }

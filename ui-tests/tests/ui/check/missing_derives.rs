@@ -44,6 +44,11 @@ fn jump(mut jumps: EventWriter<Jump>) { //~
 #[exclusive]
 fn recall(_memory: Local<Memory>) {} //~
 
+struct Buffer(std::cell::Cell<u8>);
+
+#[system]
+fn paint(_vel: &Velocity, _buffer: PerWorker<Buffer>) {} //~
+
 #[exclusive]
 fn lose(_lost: RemovedRelations<Owns>) {} //~
 
@@ -56,5 +61,5 @@ fn total(vel: &Velocity, mut score: Reduce<Score>) { //~
 fn tend(_entity: Entity) {}
 
 fn main() {
-    Schedule::builder().add((heal, nurse, fall, jump, recall, lose, total, tend)).build().unwrap();
+    Schedule::builder().add((heal, nurse, fall, jump, recall, paint, lose, total, tend)).build().unwrap();
 }

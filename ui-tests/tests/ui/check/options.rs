@@ -62,11 +62,16 @@ fn no_comma(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
+#[for_each_pair(ChildOf, target = With<Player>)] //~
+fn no_list(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
 #[system(crate = "ecs")] //~
 fn quoted_crate(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
 fn main() {
-    Schedule::builder().add((misspelt, misspelt_with_slices, unknown, repeated, with_a_value, of_pairs, of_loops, of_the_schedule, lower_case_filter, no_comma, quoted_crate)).build().unwrap();
+    Schedule::builder().add((misspelt, misspelt_with_slices, unknown, repeated, with_a_value, of_pairs, of_loops, of_the_schedule, lower_case_filter, no_comma, no_list, quoted_crate)).build().unwrap();
 }

@@ -39,13 +39,18 @@ fn misspelt_type(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
+#[exclusive]
+fn misspelt_result() -> Result<(), String> {
+    Err("no ground".into())
+}
+
 #[system(Without<Velocity>)]
 fn misspelt_filter(_pos: &Position) {}
 
 #[test]
 fn main() {
     Schedule::builder()
-        .add((mistyped, immutable, no_mut, stray_value, question, misspelt_type, misspelt_filter))
+        .add((mistyped, immutable, no_mut, stray_value, question, misspelt_type, misspelt_result, misspelt_filter))
         .build()
         .unwrap();
 }

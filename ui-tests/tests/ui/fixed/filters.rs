@@ -9,6 +9,9 @@ struct Player;
 #[derive(Component)]
 struct Frozen;
 
+#[derive(Resource, Default)]
+struct Score(f32);
+
 #[derive(Relation)]
 struct Hunting(f32);
 
@@ -36,6 +39,12 @@ fn bare_component(_pos: &Position) {}
 #[system(SourceOf<Hunting>)]
 fn relation(_pos: &Position) {}
 
+#[system(TargetOf<Hunting>)]
+fn bare_relation(_pos: &Position) {}
+
+#[system]
+fn resource(_pos: &Position, _score: Res<Score>) {}
+
 #[system(Or<(With<Player>, With<Frozen>)>)]
 fn no_tuple(_pos: &Position) {}
 
@@ -51,6 +60,8 @@ fn main() {
             in_a_query,
             bare_component,
             relation,
+            bare_relation,
+            resource,
             no_tuple,
         ))
         .build()

@@ -9,6 +9,13 @@ struct Velocity(f32);
 #[system]
 fn copy<To: Component, From: Component>(_to: &mut To, _from: &From) {}
 
+struct Mirror<T>(T);
+
+impl<T: Component> Mirror<T> {
+    #[system]
+    fn reflect(_to: &mut T, _from: &Velocity) {}
+}
+
 fn main() {
-    Schedule::builder().add(copy::<Position, Velocity>).build().unwrap();
+    Schedule::builder().add((copy::<Position, Velocity>, Mirror::<Position>::reflect)).build().unwrap();
 }

@@ -52,6 +52,11 @@ fn jump(mut jumps: EventWriter<Jump>) {
 #[exclusive]
 fn recall(_memory: Local<Memory>) {}
 
+struct Buffer(u8);
+
+#[system]
+fn paint(_vel: &Velocity, _buffer: PerWorker<Buffer>) {}
+
 #[exclusive]
 fn lose(_lost: RemovedRelations<Owns>) {}
 
@@ -65,5 +70,5 @@ fn tend(_entity: Entity) {}
 
 #[test]
 fn main() {
-    Schedule::builder().add((heal, nurse, fall, jump, recall, lose, total, tend)).build().unwrap();
+    Schedule::builder().add((heal, nurse, fall, jump, recall, paint, lose, total, tend)).build().unwrap();
 }

@@ -60,6 +60,11 @@ fn no_comma(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
+#[for_each_pair(ChildOf, target(With<Player>))]
+fn no_list(pos: &mut Position, vel: &Velocity) {
+    pos.0 += vel.0;
+}
+
 #[system(crate = ecs)]
 fn quoted_crate(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
@@ -79,6 +84,7 @@ fn main() {
             of_the_schedule,
             lower_case_filter,
             no_comma,
+            no_list,
             quoted_crate,
         ))
         .build()
