@@ -110,6 +110,7 @@ impl fmt::Debug for PersistError {
 impl Error for PersistError {}
 
 /// The user's text for a message: in quotes, on one line, and cut short if it is long.
+#[cold]
 pub(super) fn quoted(text: &str) -> String {
     let shown: String = text.chars().take(60).collect();
     let mut quoted = String::from('"');
@@ -120,6 +121,7 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// The one of `known` that `name` is most likely a slip for.
+#[cold]
 pub(super) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let name = name.chars().take(100).collect::<String>().to_lowercase();
     let likenesses = known.iter().map(|other| (strsim::jaro(&name, &other.to_lowercase()), *other));
@@ -128,6 +130,7 @@ pub(super) fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
 }
 
 /// Words the complaint about a name that is not among `known`.
+#[cold]
 pub(super) fn unknown(what: &str, name: &str, known: &[&str]) -> String {
     let advice = match nearest(name, known) {
         Some(nearest) => format!("did you mean {}?", quoted(nearest)),
@@ -137,6 +140,7 @@ pub(super) fn unknown(what: &str, name: &str, known: &[&str]) -> String {
     format!("unknown {what} {}; {advice}", quoted(name))
 }
 
+#[cold]
 pub(super) fn listed(names: &[&str]) -> String {
     const SHOWN: usize = 20;
     let shown = names.iter().take(SHOWN).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");

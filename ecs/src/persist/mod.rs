@@ -15,3 +15,7 @@ mod walk;
 
 pub use error::{PersistError, PersistErrorKind};
 pub use registry::Registry;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/formats.md")]
+struct Manual;

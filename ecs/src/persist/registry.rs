@@ -196,6 +196,7 @@ impl fmt::Debug for Registry {
 }
 
 /// An entity of a world, for a message.
+#[cold]
 pub(super) fn describe(world: &World, entity: Entity) -> String {
     match world.get::<Name>(entity) {
         Some(name) => format!("entity {entity} ({})", quoted(name)),

@@ -11,6 +11,9 @@ use std::collections::HashMap;
 /// Each label's entity, or `None` if several have it.
 pub(super) type Labels = HashMap<String, Option<Entity>>;
 
+/// An untagged enum may fail to resolve a label for every entity, so a suggestion must stay cheap.
+const MAX_SUGGESTED_FROM: usize = 2000;
+
 thread_local! {
     static IN_USE: RefCell<Option<Labels>> = const { RefCell::new(None) };
 }
@@ -42,7 +45,12 @@ pub(in crate::persist) fn resolve(label: &str) -> Result<Entity, String> {
             quoted(label)
         )),
         None => {
-            let known: Vec<&str> = labels.iter().flat_map(Labels::keys).map(String::as_str).collect();
+            let known: Vec<&str> = labels
+                .iter()
+                .filter(|labels| labels.len() <= MAX_SUGGESTED_FROM)
+                .flat_map(Labels::keys)
+                .map(String::as_str)
+                .collect();
             let advice =
                 nearest(label, &known).map_or(String::new(), |near| format!("; did you mean {}?", quoted(near)));
             Err(format!("no entity in this scene is called {}{advice}", quoted(label)))

@@ -31,6 +31,7 @@ pub(super) fn load(registry: &Registry, world: &mut World, text: &str) -> Result
 }
 
 /// Names the line, the entity and the field.
+#[cold]
 fn explain(document: &Document<'_>, fault: Fault) -> PersistError {
     let (root, address) = (document.root(), fault.address());
     let holds_fault = |(entity, _): &(Value<'_>, usize)| address.is_some_and(|at| entity.position_of(at).is_some());

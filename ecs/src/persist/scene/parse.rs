@@ -96,13 +96,15 @@ fn syntax_error(text: &str, stop: usize, error: &Error) -> PersistError {
     let (before, rest) = text.split_at(text.floor_char_boundary(stop - usize::from(matches!(error, Error::Str(_)))));
     let cause = match (error, rest.chars().next()) {
         (Error::Depth, _) => {
-            return PersistError::new(PersistErrorKind::Invalid, Fault::too_deep().to_string()).after(before.as_bytes());
+            return PersistError::new(PersistErrorKind::Invalid, Fault::too_deep().to_string())
+                .after(before.as_bytes());
         }
         (Error::Str(TextError::Control), _) => {
             "a quote is not closed, or a text holds a line break or a tab that is not written \\n or \\t"
         }
         (Error::Str(error), _) if error.is_unicode_error() => "this \\u escape is half of a character",
         (Error::Str(_), _) => "this is no escape; a backslash is written \\\\",
+        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN and no infinity",
         (Error::Num(_), _) => "expected a digit",
         (_, Some(']' | '}')) if before.trim_end().ends_with(',') => "JSON allows no comma before a closing bracket",
         (_, Some('/' | '#')) => "JSON allows no comments",

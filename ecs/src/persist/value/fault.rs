@@ -55,6 +55,7 @@ impl Fault {
     }
 
     /// The error, which names `owner` and the way from its value `root` to the fault.
+    #[cold]
     pub(in crate::persist) fn within(self, kind: PersistErrorKind, owner: &str, root: Value<'_>) -> PersistError {
         let path = self.address().map_or(String::new(), |address| root.path_to(address));
         let place = [owner, &path].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
@@ -62,6 +63,7 @@ impl Fault {
     }
 
     /// The same where `place` ends in the path of `root`, which the way to the fault continues.
+    #[cold]
     pub(in crate::persist) fn under(self, kind: PersistErrorKind, place: &str, root: Value<'_>) -> PersistError {
         let path = self.address().map_or(String::new(), |address| root.path_to(address));
         let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
@@ -89,6 +91,7 @@ impl de::Error for Fault {
         Self::new(message.to_string())
     }
 
+    #[cold]
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         let found = match found {
             Unexpected::Bool(value) => value.to_string(),

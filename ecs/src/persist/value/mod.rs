@@ -94,6 +94,7 @@ impl<'a> Value<'a> {
     }
 
     /// The way down to the token at an address, as in `components.path.points[2].x`.
+    #[cold]
     pub(super) fn path_to(mut self, address: usize) -> String {
         let mut path = String::new();
         let holds = |(_, member): &(usize, Self)| member.position_of(address).is_some();

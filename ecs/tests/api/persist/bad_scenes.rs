@@ -116,6 +116,7 @@ fn a_fault_in_the_outline_or_the_syntax_names_its_line() {
         ("[\n{\"name\": \"\\ud800\"}]", Invalid, "line 2: not valid JSON"),
         ("[\n{\"name\": \"a}\n]", Invalid, "line 2: not valid JSON at column 13: a quote is not closed"),
         ("[{}\n{}]", Invalid, "line 2: not valid JSON at column 1: expected a comma"),
+        ("[-Infinity]", Invalid, "JSON has no NaN and no infinity"),
         ("{name: 1}", Invalid, "column 2: expected a key in quotes"),
         ("{\"name\": hare}", Invalid, "column 10: expected a value"),
         ("[\u{a0}]", Invalid, "column 2: this is a special space"),
