@@ -71,6 +71,25 @@ pub use world::relations::{ChildOf, PairReader};
 pub use world::spawn::SpawnedBatch;
 pub use world::time::Time;
 
+/// Compiles and runs the examples of the manual.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($Page:ident $path:literal)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            struct $Page;
+        )*};
+    }
+    pages! {
+        Readme "README.md"
+        Guide "docs/guide.md"
+        Parameters "docs/parameters.md"
+        Relations "docs/relations.md"
+        Scheduling "docs/scheduling.md"
+        FromBevy "docs/from-bevy.md"
+    }
+}
+
 /// What most programs need: `use ecs::prelude::*`.
 pub mod prelude {
     #[cfg(feature = "serde")]
