@@ -19,7 +19,7 @@ use system::Kind;
 /// | filter types | Only entities that pass all of them. |
 /// | `parallel` | An error if the loop cannot be spread over threads. |
 /// | `serial` | Never spread the loop over threads. |
-/// | `per_chunk` | One call for each chunk, with `&[T]` and `&mut [T]`. |
+/// | `per_chunk` | One call for up to 256 entities, with `&[T]` and `&mut [T]`. |
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,4 +1,4 @@
-//! Parameters of `per_chunk` systems, which get one call for a whole chunk.
+//! Parameters of `per_chunk` systems, which get one call for a piece of a chunk.
 
 use super::hoist::{ByValue, ReadColumn, WriteColumn};
 use super::row::{component_state, optional_component};
@@ -43,7 +43,7 @@ macro_rules! impl_slice {
 
             #[inline(always)]
             unsafe fn item(rows: &mut Self::Slot) -> Self::Item<'_> {
-                // SAFETY: the access check allows slices only where every span is a whole chunk.
+                // SAFETY: the access check allows slices only where no span is listed.
                 unsafe { rows.$borrow() }
             }
         }

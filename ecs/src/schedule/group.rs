@@ -34,7 +34,7 @@ pub(super) struct Group {
     cuts: Vec<usize>,
     /// The world's layout version when the cuts were made.
     cut_for: Option<u64>,
-    /// How many members, from the first, run full chunks in pieces, and the columns that they use.
+    /// How many members, from the first, run chunks in pieces, and the columns that they use.
     in_pieces: usize,
     prefetched: Vec<ComponentId>,
     pub(super) cost: Cost,
@@ -171,7 +171,7 @@ impl Group {
         }
     }
 
-    /// Runs the first members on a turn that is one full chunk, and returns how many they were. On the
+    /// Runs the first members on a turn that is one chunk, and returns how many they were. On the
     /// whole chunk, one would wait for memory and memory would then wait for the others.
     ///
     /// # Safety
@@ -179,9 +179,8 @@ impl Group {
     #[inline(never)]
     unsafe fn run_pieces(&self, seat: Seat<'_>, turn: usize) -> usize {
         let Some((_, &[chunk])) = self.turn(turn).next() else { return 0 };
-        let Some(pieces) = chunk.pieces() else { return 0 };
         let members = self.turn(turn).take(self.in_pieces).take_while(|(_, spans)| *spans == [chunk]).count();
-        for piece in pieces {
+        for piece in chunk.pieces() {
             for (member, node) in self.nodes[..members].iter().enumerate() {
                 // SAFETY: no loop takes `&mut World`. The piece is of this member's own span, and the
                 // members meet only in their own rows.

@@ -143,7 +143,7 @@ impl Node {
 
     /// Whether nothing could tell that a chunk was run in pieces.
     pub(super) fn runs_in_pieces(&self) -> bool {
-        matches!(self.blueprint.shape, Shape::Rows) && !self.access.reduces()
+        self.blueprint.options.per_chunk || !self.access.reduces()
     }
 
     /// Runs some spans of the plan, or a service's one call.

@@ -16,7 +16,8 @@ use crate::world::World;
 use crate::world::readers::Reader;
 use std::any::TypeId;
 
-/// Fused loops over rows that come from memory take turns on pieces of this size.
+/// Fused loops over rows that come from memory take turns on pieces of this size, and a `per_chunk`
+/// function gets one at a time.
 const PIECE_ROWS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,11 +40,14 @@ impl Span {
         self.listed
     }
 
-    /// The pieces of a full chunk.
+    /// The span is not listed.
     #[inline]
-    pub(crate) fn pieces(self) -> Option<impl Iterator<Item = Self>> {
-        let piece = move |offset: usize| Self { start: self.start + offset as u32, count: PIECE_ROWS as u16, ..self };
-        (!self.listed && self.count() == CHUNK_ROWS).then(|| (0..CHUNK_ROWS).step_by(PIECE_ROWS).map(piece))
+    pub(crate) fn pieces(self) -> impl Iterator<Item = Self> {
+        (0..self.count()).step_by(PIECE_ROWS).map(move |offset| Self {
+            start: self.start + offset as u32,
+            count: PIECE_ROWS.min(self.count() - offset) as u16,
+            ..self
+        })
     }
 
     /// Starts loading one of several equal shares of a later piece into the cache.

@@ -46,7 +46,7 @@ where
     Instance::<P, _>::boxed(
         world,
         reader,
-        RowLoop::<P> { chunk: P::kernel::<F>(simd), listed, max_calls: if options.per_chunk { 1 } else { usize::MAX } },
+        RowLoop::<P> { chunk: P::kernel::<F>(simd), listed, per_chunk: options.per_chunk },
     )
 }
 
@@ -57,14 +57,22 @@ struct RowLoop<P: Kernels> {
     chunk: P::Kernel,
     /// Only a filter that works per row lists rows.
     listed: Option<ListedKernel<P>>,
-    /// Per span.
-    max_calls: usize,
+    per_chunk: bool,
 }
 
 impl<P: Kernels> Driver<P> for RowLoop<P> {
     #[inline(always)]
     unsafe fn run(&self, state: &'static P::State, site: &Site, spans: &[Span], listed: &'static [u32]) -> Outcome {
-        let (chunk, max_calls, site) = (self.chunk, self.max_calls, &Site { visits_all: true, ..*site });
+        let (chunk, site) = (self.chunk, &Site { visits_all: true, ..*site });
+        if self.per_chunk {
+            // Always in pieces, so that the function cannot tell whether it is fused.
+            for piece in spans.iter().flat_map(|span| span.pieces()) {
+                // SAFETY: the access check allows `per_chunk` no filter that lists rows, and the caller
+                // vouches for the rest.
+                unsafe { P::run_chunk(chunk, state, &piece.chunk_site(site), 1) };
+            }
+            return Outcome::Done;
+        }
         for span in spans {
             if span.is_listed() {
                 std::hint::cold_path();
@@ -74,7 +82,7 @@ impl<P: Kernels> Driver<P> for RowLoop<P> {
             } else {
                 let site = span.chunk_site(site);
                 // SAFETY: the span is not listed, and the caller vouches for the rest.
-                unsafe { P::run_chunk(chunk, state, &site, site.rows.count.min(max_calls)) };
+                unsafe { P::run_chunk(chunk, state, &site, site.rows.count) };
             }
         }
         Outcome::Done
