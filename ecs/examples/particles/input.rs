@@ -31,6 +31,12 @@ impl Input {
         let Self { size, pointer, bouncing, density_view, .. } = *self;
         std::mem::replace(self, Self { size, pointer, bouncing, density_view, ..Self::default() })
     }
+
+    /// Drops what was gathered before, which was meant for the old layout.
+    pub fn ask_for(&mut self, layout: Layout) {
+        self.take();
+        self.layout = Some(layout);
+    }
 }
 
 #[exclusive]

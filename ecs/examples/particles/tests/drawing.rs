@@ -59,6 +59,16 @@ fn the_points_are_new_each_time() {
 }
 
 #[test]
+fn a_new_layout_ignores_earlier_input_of_the_same_frame() {
+    let (mut simulation, input) = laid_out(&options("--count 5k"));
+    let before = simulation.frame().pixels.clone();
+    let mut input = Input { pulling: true, dragged: Vec2::splat(9.0), wheel_notches: 2.0, ..input };
+    input.ask_for(Layout::Wheel);
+    simulation.step(input, DT).unwrap();
+    assert!(simulation.frame().pixels == before);
+}
+
+#[test]
 fn the_picture_is_the_same_on_any_number_of_threads() {
     for view in ["", "--density"] {
         let frame_on = |threads: usize| {

@@ -69,7 +69,7 @@ impl Controls {
         self.read_keys(window, input);
         match self.chooser.poll() {
             Some(Ok(picture)) => {
-                input.layout = Some(Layout::Picture(Arc::clone(self.picture.insert(Arc::new(picture)))));
+                input.ask_for(Layout::Picture(Arc::clone(self.picture.insert(Arc::new(picture)))));
                 self.notice = None;
             }
             Some(Err(error)) => {
@@ -119,10 +119,10 @@ impl Controls {
 
     fn press(&mut self, key: Key, input: &mut Input) {
         match (key, &self.picture) {
-            (Key::Key1 | Key::NumPad1, _) => input.layout = Some(Layout::Wheel),
-            (Key::Key2 | Key::NumPad2, _) => input.layout = Some(Layout::Disc),
-            (Key::Key3 | Key::NumPad3, _) => input.layout = Some(Layout::Points),
-            (Key::Key4 | Key::NumPad4, Some(picture)) => input.layout = Some(Layout::Picture(Arc::clone(picture))),
+            (Key::Key1 | Key::NumPad1, _) => input.ask_for(Layout::Wheel),
+            (Key::Key2 | Key::NumPad2, _) => input.ask_for(Layout::Disc),
+            (Key::Key3 | Key::NumPad3, _) => input.ask_for(Layout::Points),
+            (Key::Key4 | Key::NumPad4, Some(picture)) => input.ask_for(Layout::Picture(Arc::clone(picture))),
             (Key::Key4 | Key::NumPad4 | Key::O, _) => self.chooser.open(),
             (Key::Space, _) => input.braking = true,
             (Key::B, _) => input.bouncing ^= true,

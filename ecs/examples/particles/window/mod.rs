@@ -30,6 +30,7 @@ pub fn run(options: &Arc<Options>) -> Result<Frame> {
     let name = format!("{} particles", grouped(options.count));
 
     while window.is_open() && !controls.wants_to_quit {
+        let frames_before = timings.len();
         match runner.next_update(POLL)? {
             Some(Update::Finished) => break,
             Some(Update::Frame(frame, timing)) if frame.size.pixels() > 0 => {
@@ -48,7 +49,8 @@ pub fn run(options: &Arc<Options>) -> Result<Frame> {
         controls.read(&window, &mut input);
         let bouncing = if input.bouncing { " | bouncing" } else { "" };
         drop(input);
-        if titled.elapsed() >= TITLE_PERIOD && !timings.is_empty() {
+        // From one frame to another, or a slow rate would be rounded.
+        if titled.elapsed() >= TITLE_PERIOD && timings.len() > frames_before {
             window.set_title(&format!("{name} | {}{bouncing}{}", speed(&timings, titled.elapsed()), controls.notice()));
             (timings, titled) = (Vec::new(), Instant::now());
         }
