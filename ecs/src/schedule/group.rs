@@ -11,9 +11,11 @@ use crate::param::site::SharedWorld;
 use crate::pool::{Pool, Stopwatch};
 use crate::storage::CHUNK_ROWS;
 use crate::storage::component::ComponentId;
+use crate::storage::prefetch::Stream;
 use crate::system::Outcome;
 use crate::system::plan::Span;
 use crate::world::World;
+use smallvec::SmallVec;
 use std::error::Error;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
@@ -24,6 +26,9 @@ const LANES_PER_THREAD: usize = 32;
 
 /// Fewer rows than this tend to stay in cache from one tick to the next.
 const PIECES_FROM_ROWS: usize = 128 * CHUNK_ROWS;
+
+/// More columns than this, loaded ahead, would push each other out of the first cache.
+const MAX_STREAMS: usize = 8;
 
 pub(super) struct Group {
     /// If several: chunk loops that may be fused, and whose plans hold only whole chunks.
@@ -180,14 +185,15 @@ impl Group {
     unsafe fn run_pieces(&self, seat: Seat<'_>, turn: usize) -> usize {
         let Some((_, &[chunk])) = self.turn(turn).next() else { return 0 };
         let members = self.turn(turn).take(self.in_pieces).take_while(|(_, spans)| *spans == [chunk]).count();
+        // SAFETY: no loop takes `&mut World`, and the streams keep no reference.
+        let world = unsafe { seat.world.get() };
+        let streams = self.prefetched.iter().filter_map(|&component| chunk.stream(world, component, members));
+        let mut streams: SmallVec<[Stream; MAX_STREAMS]> = streams.take(MAX_STREAMS).collect();
         for piece in chunk.pieces() {
-            for (member, node) in self.nodes[..members].iter().enumerate() {
-                // SAFETY: no loop takes `&mut World`. The piece is of this member's own span, and the
-                // members meet only in their own rows.
-                unsafe {
-                    piece.prefetch_ahead(seat.world.get(), &self.prefetched, member, members);
-                    node.run(seat, &[piece]);
-                }
+            for node in &self.nodes[..members] {
+                streams.iter_mut().for_each(Stream::step);
+                // SAFETY: the piece is of this member's own span, and the members meet only in their own rows.
+                unsafe { node.run(seat, &[piece]) };
             }
         }
         members

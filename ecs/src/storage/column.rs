@@ -6,7 +6,7 @@ use super::ReaderId;
 use super::component::{ComponentId, ComponentInfo, DropFn};
 use super::dirty::{DirtyRows, Watch};
 use super::log::LogId;
-use super::prefetch::{CACHE_LINE, Reuse, prefetch};
+use super::prefetch::{CACHE_LINE, Stream};
 use super::unwind::HeldPanic;
 use std::alloc::{self, Layout};
 use std::num::NonZeroUsize;
@@ -84,13 +84,11 @@ impl Column {
         self.data.as_ptr().wrapping_add(row * self.item_size)
     }
 
-    /// Starts loading rows into the cache, unless they are so large that a loop may read little of each.
+    /// Loads `rows` rows in every `steps` steps. `None` for values so large that a loop may read little
+    /// of each.
     #[inline]
-    pub(crate) fn prefetch(&self, rows: Range<usize>) {
-        if self.item_size <= CACHE_LINE {
-            let (first, lines) = (self.row(rows.start), rows.len() * self.item_size / CACHE_LINE);
-            (0..lines).for_each(|line| prefetch(first.wrapping_add(line * CACHE_LINE), Reuse::Soon));
-        }
+    pub(crate) fn stream(&self, first_row: usize, rows: usize, steps: usize) -> Option<Stream> {
+        (self.item_size <= CACHE_LINE).then(|| Stream::new(self.row(first_row), rows * self.item_size, steps))
     }
 
     /// Makes room for `capacity` rows, keeping the first `len`. On failure nothing changes.

@@ -9,7 +9,7 @@ pub(crate) mod entity;
 pub(crate) mod log;
 pub(crate) mod pair_lists;
 pub(crate) mod pairs;
-mod prefetch;
+pub(crate) mod prefetch;
 pub(crate) mod resources;
 pub(crate) mod type_map;
 pub(crate) mod unwind;

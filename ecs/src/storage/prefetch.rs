@@ -23,3 +23,23 @@ pub(super) fn prefetch(address: *const u8, reuse: Reuse) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = (address, reuse);
 }
+
+/// Loads a stretch of memory a few lines at a time, since the CPU drops long bursts.
+pub(crate) struct Stream {
+    next: *const u8,
+    bytes_per_step: usize,
+}
+
+impl Stream {
+    #[inline]
+    pub(super) fn new(start: *const u8, bytes: usize, steps: usize) -> Self {
+        Self { next: start, bytes_per_step: bytes / steps }
+    }
+
+    #[inline]
+    pub(crate) fn step(&mut self) {
+        let lines = self.bytes_per_step.div_ceil(CACHE_LINE);
+        (0..lines).for_each(|line| prefetch(self.next.wrapping_add(line * CACHE_LINE), Reuse::Soon));
+        self.next = self.next.wrapping_add(self.bytes_per_step);
+    }
+}

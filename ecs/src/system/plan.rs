@@ -11,6 +11,7 @@ use crate::storage::archetype::{Archetype, ArchetypeId};
 use crate::storage::component::ComponentId;
 use crate::storage::dirty::set_bits;
 use crate::storage::entity::Location;
+use crate::storage::prefetch::Stream;
 use crate::storage::{CHUNK_ROWS, ReaderId};
 use crate::world::World;
 use crate::world::readers::Reader;
@@ -50,12 +51,11 @@ impl Span {
         })
     }
 
-    /// Starts loading one of several equal shares of a later piece into the cache.
+    /// The rows of one column, from two pieces further on, to be loaded in `steps` steps per piece.
     #[inline]
-    pub(crate) fn prefetch_ahead(&self, world: &World, components: &[ComponentId], share: usize, shares: usize) {
-        let cut = |share: usize| self.start as usize + 2 * PIECE_ROWS + share * (PIECE_ROWS / 16) / shares * 16;
-        let (archetype, rows) = (&world.archetypes[self.archetype.index()], cut(share)..cut(share + 1));
-        components.iter().filter_map(|&id| archetype.column(id)).for_each(|column| column.prefetch(rows.clone()));
+    pub(crate) fn stream(&self, world: &World, component: ComponentId, steps: usize) -> Option<Stream> {
+        let column = world.archetypes[self.archetype.index()].column(component)?;
+        column.stream(self.start as usize + 2 * PIECE_ROWS, PIECE_ROWS, steps)
     }
 
     /// Orders the chunks of a world.
