@@ -2,17 +2,19 @@
 
 use crate::errors::{Errors, nearest, one_of};
 use crate::options::{Item, Known, Unknown, Word, items};
-use crate::spelling::{is_named, text};
+use crate::spelling::{is_named, mentions, text};
 use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 use std::sync::atomic::{AtomicU32, Ordering};
-use syn::{Attribute, Data, DeriveInput, Field, Meta, Path, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Field, Generics, Meta, Path, parse_quote};
 
 /// One use of a derive.
 struct Derive<'a> {
     input: &'a DeriveInput,
     ecs: Path,
+    /// Of the impl.
+    generics: Generics,
     /// The known options that were given, other than `crate`.
     options: Vec<(&'static str, Word)>,
     errors: Errors,
@@ -21,7 +23,8 @@ struct Derive<'a> {
 impl<'a> Derive<'a> {
     /// Reads `#[attribute(...)]`, whose options are `names`.
     fn new(input: &'a DeriveInput, attribute: &str, names: &'static [&'static str]) -> Self {
-        let mut derive = Self { input, ecs: parse_quote!(::ecs), options: Vec::new(), errors: Errors::default() };
+        let (ecs, generics) = (parse_quote!(::ecs), input.generics.clone());
+        let mut derive = Self { input, ecs, generics, options: Vec::new(), errors: Errors::default() };
         let is_own = |attr: &&Attribute| attr.path().is_ident(attribute);
         let choices = match names {
             [_] => format!("the only option of `#[{attribute}]` is `crate = path`"),
@@ -79,7 +82,7 @@ impl<'a> Derive<'a> {
 
     /// `shared` is whether the trait needs `Send` and `Sync`.
     fn implement(self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
-        let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.input.generics.clone());
+        let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.generics.clone());
         if self.is_generic() {
             let threads = shared.then(|| quote!(+ ::core::marker::Send + ::core::marker::Sync));
             generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #threads));
@@ -192,7 +195,12 @@ pub fn bundle(input: &DeriveInput) -> TokenStream {
     let terms = parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::BUNDLE_TERM));
     let values = parts.iter().map(|(member, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::parts(self.#member)));
     let bounds = parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::BOUNDS.bundle::<#ty>();));
-    let values = nested_tuple(&values.collect::<Vec<_>>());
+    let values = (!parts.is_empty()).then(|| nested_tuple(&values.collect::<Vec<_>>()));
+    // `Same` keeps clippy from finding the bound repeated, if the user wrote it too.
+    let is_parameter = |word: &Ident| input.generics.type_params().any(|param| param.ident == *word);
+    for (_, Field { ty, .. }) in parts.iter().filter(|(_, field)| mentions(&field.ty, &is_parameter)) {
+        derive.generics.make_where_clause().predicates.push(parse_quote!(#ecs::__private::Same<#ty>: #ecs::Bundle));
+    }
     let members = quote! {
         const TERM: #ecs::__private::Term = { #imports __ecs::Term::All(&[#(#terms),*]) };
 

@@ -29,10 +29,12 @@ impl System {
         let (constness, close) = (quote_spanned!(fn_token.span=> const), quote_spanned!(end=> >));
         let (generics, output) = (self.static_generics(), self.output_type());
         let (where_clause, parentheses) = (&generics.where_clause, quote_spanned!(sig.paren_token.span=> ()));
-        let (attrs, method) = match self.body {
+        let (mut attrs, method): (Vec<_>, _) = match self.body {
             Body::Closure => (attrs.clone(), None),
             Body::Method | Body::Apart => (attrs.iter().map(expect_to_allow).collect(), Some(self.hidden_method())),
         };
+        // A `System` must be used in any case.
+        attrs.retain(|attr| !attr.path().is_ident("must_use"));
         let checker = self.has_checker().then(|| self.checker());
         quote! {
             #checker
@@ -217,7 +219,8 @@ impl System {
         (method.vis, method.sig.ident) = (Visibility::Inherited, self.hidden_name());
         // Lints on the signature are for functions that the user calls.
         method.sig.fn_token.span = Span::call_site().located_at(method.sig.fn_token.span);
-        quote!(#[inline(always)] #[doc(hidden)] #method)
+        let allow_result = self.output.is_some().then(|| quote!(#[allow(clippy::unnecessary_wraps)]));
+        quote!(#[inline(always)] #[doc(hidden)] #allow_result #method)
     }
 }
 

@@ -32,6 +32,13 @@ impl<T: Component> Step<T> {
     }
 
     #[exclusive]
+    fn reset(&mut self) -> Result<(), String> {
+        self.0 = 1;
+        Ok(())
+    }
+
+    #[exclusive]
+    #[must_use]
     #[allow(clippy::needless_arbitrary_self_type)]
     fn is_large(self: &Self) -> bool {
         self.0 > 5
@@ -46,7 +53,8 @@ impl<T: Component> Step<T> {
 #[test]
 fn methods_take_their_receiver_from_the_resources() {
     let mut world = world_with(0);
-    world.insert_resource(Step::<B>(1, PhantomData));
+    world.insert_resource(Step::<B>(9, PhantomData));
+    world.run(Step::<B>::reset).unwrap();
     let systems = || (Step::<B>::count::<A, 3>, Step::<B>::add, Step::<B>::scale.run_if(Step::<B>::is_large));
     world.run(systems()).unwrap();
     assert_eq!(values(&world), [8]);
@@ -306,6 +314,28 @@ fn the_crate_may_be_reached_by_any_path_from_any_module() {
     world.relate(top, bottom, Above).unwrap();
     world.run((Stove::warm, rise, r#move).in_set(Phase::Cook)).unwrap();
     assert_eq!((world.get::<Heat>(top).unwrap().0, world.len()), (17, 3));
+}
+
+#[test]
+fn derives_work_on_generic_and_empty_types() {
+    #[derive(Component)]
+    struct Wrapped<T>(T);
+    #[derive(Bundle)]
+    struct Nothing;
+    #[derive(Bundle)]
+    struct Kit<T, Rest>(Wrapped<T>, Rest, Nothing);
+    #[derive(SystemSet)]
+    struct Of<T>(PhantomData<T>);
+
+    #[system]
+    fn unwrap(a: &mut A, wrapped: &Wrapped<u32>) {
+        a.0 += wrapped.0;
+    }
+
+    let mut world = World::new();
+    world.spawn(Kit(Wrapped(2_u32), (A(3), Tag), Nothing));
+    world.run((Step::<Tag>::scale.after(Of::<A>(PhantomData)), unwrap.in_set(Of::<A>(PhantomData)))).unwrap();
+    assert_eq!(values(&world), [10]);
 }
 
 #[test]

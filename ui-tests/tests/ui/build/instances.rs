@@ -19,5 +19,6 @@ impl<T: Component> Mirror<T> {
 }
 
 fn main() {
-    let _ = Schedule::builder().add((copy::<Position, Position>, Mirror::<Velocity>::reflect));
+    let systems: [fn() -> ecs::System; 2] = [copy::<Position, Position>, Mirror::<Velocity>::reflect];
+    let _ = Schedule::builder().add((systems[0], systems[1]));
 }

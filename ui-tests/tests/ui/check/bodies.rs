@@ -41,8 +41,10 @@ fn misspelt_type(pos: &mut Positon, vel: &Velocity) { //~
     pos.0 += vel.0;
 }
 
+type Outcome = Result<(), String>;
+
 #[exclusive]
-fn misspelt_result() -> Reslt<(), String> { //~
+fn misspelt_result() -> Outcme { //~
     Err("no ground".into())
 }
 

@@ -39,8 +39,10 @@ fn misspelt_type(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
+type Outcome = Result<(), String>;
+
 #[exclusive]
-fn misspelt_result() -> Result<(), String> {
+fn misspelt_result() -> Outcome {
     Err("no ground".into())
 }
 
