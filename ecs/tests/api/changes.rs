@@ -32,7 +32,7 @@ fn thirds(entities: &[Entity]) -> Vec<Entity> {
 fn a_first_run_sees_everything_and_the_next_nothing() {
     let (mut world, mut schedule, entities) = watched();
     assert_eq!(entities_seen(&mut schedule, &mut world), []);
-    assert_eq!(take_seen::<u32>(&mut world), NO_NUMBERS);
+    assert_eq!(take_seen::<u32>(&mut world), []);
     world.run(watch).unwrap();
     assert_eq!(take_seen::<Entity>(&mut world), entities);
 }
@@ -51,7 +51,7 @@ fn mut_marks_exactly_the_rows_that_were_written() {
     assert_eq!(entities_seen(&mut schedule, &mut world), thirds(&entities));
     world.run(round_up).unwrap();
     assert_eq!(entities_seen(&mut schedule, &mut world), thirds(&entities));
-    assert_eq!(take_seen::<u32>(&mut world), NO_NUMBERS, "a write is no addition");
+    assert_eq!(take_seen::<u32>(&mut world), [], "a write is no addition");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_write_is_seen_whichever_way_it_came() {
     for (at, write) in ways.into_iter().enumerate() {
         write(&mut world, written);
         assert_eq!(entities_seen(&mut schedule, &mut world), [written], "way {at}");
-        assert_eq!(take_seen::<u32>(&mut world), NO_NUMBERS, "way {at}");
+        assert_eq!(take_seen::<u32>(&mut world), [], "way {at}");
     }
 }
 

@@ -154,5 +154,5 @@ fn a_condition_reads_events_apart_from_its_system() {
     let (mut world, mut schedule) = (new_world(), schedule_of((say::<0>, hear).run_if(was_pinged)));
     world.send_event(Ping(7));
     assert_eq!(numbers_seen(&mut schedule, &mut world), [0, 7]);
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
 }

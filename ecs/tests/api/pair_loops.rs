@@ -25,17 +25,17 @@ fn sources_go_by_row_and_their_targets_by_insertion() {
 #[test]
 fn a_pair_counts_while_both_ends_have_what_is_asked_for() {
     let (mut world, mut schedule) = (new_world(), schedule_of(list));
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
     let [source, target] = spawn_array(&mut world);
     world.relate(source, target, Likes(1)).unwrap();
     for end in [source, target] {
         world.remove::<A>(end);
-        assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+        assert_eq!(numbers_seen(&mut schedule, &mut world), []);
         world.insert(end, (A(0), Tag)).unwrap();
         assert_eq!(numbers_seen(&mut schedule, &mut world), [1]);
     }
     world.unrelate::<Likes>(source, target);
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn each_end_has_its_own_filters() {
         world.relate(fan, target, Likes(number)).unwrap();
     }
     assert_eq!(numbers_seen(&mut schedule, &mut world), [1]);
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
     world.insert(fan, A(9)).unwrap();
     assert_eq!(numbers_seen(&mut schedule, &mut world), [1]);
 }

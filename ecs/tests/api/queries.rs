@@ -52,7 +52,7 @@ fn filters_combine() {
     assert_eq!(passing::<(With<B>, Without<Tag>)>(&world), [1]);
     assert_eq!(passing::<Or<(With<B>, With<Tag>)>>(&world), [1, 2, 3]);
     assert_eq!(passing::<Not<(With<B>, With<Tag>)>>(&world), [0, 1, 2]);
-    assert_eq!(passing::<(With<B>, Without<B>)>(&world), NO_NUMBERS);
+    assert_eq!(passing::<(With<B>, Without<B>)>(&world), []);
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn a_type_that_the_world_has_never_seen_is_on_no_entity() {
     let (world, _) = four_kinds();
     assert!(world.query::<&Unseen>().is_empty());
     assert_eq!(passing::<Without<Unseen>>(&world), [0, 1, 2, 3]);
-    assert_eq!(passing::<SourceOf<Likes>>(&world), NO_NUMBERS);
+    assert_eq!(passing::<SourceOf<Likes>>(&world), []);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn relation_filters_pick_single_rows_across_chunks() {
     assert!(passing::<Not<SourceOf<Likes>>>(&world).into_iter().eq((0..=MANY).filter(|at| !is_source(at))));
     assert_eq!(passing::<Or<(TargetOf<Likes>, With<Tag>)>>(&world), [0, MANY]);
     world.despawn(entities[0]).unwrap();
-    assert_eq!(passing::<SourceOf<Likes>>(&world), NO_NUMBERS);
+    assert_eq!(passing::<SourceOf<Likes>>(&world), []);
 }
 
 #[test]
@@ -123,11 +123,11 @@ fn loops_and_queries_find_archetypes_that_appear_later() {
     }
 
     let (mut world, mut schedule) = (new_world(), schedule_of((increment, list)));
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
     world.spawn(A(0));
     assert_eq!(numbers_seen(&mut schedule, &mut world), [1]);
     world.spawn((A(10), Tag));
     assert_eq!(numbers_seen(&mut schedule, &mut world), [2, 11]);
     world.clear();
-    assert_eq!(numbers_seen(&mut schedule, &mut world), NO_NUMBERS);
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
 }

@@ -11,9 +11,6 @@ pub const DT: Duration = Duration::from_millis(10);
 /// Two full chunks and a part of a third, which ends inside a word of change marks.
 pub const MANY: u32 = 2500;
 
-/// A bare `[]` has no type to infer once `serde_json` makes numbers comparable to its values.
-pub const NO_NUMBERS: [u32; 0] = [];
-
 #[derive(Component, Clone, Copy, PartialEq, Eq, Debug)]
 pub struct A(pub u32);
 

@@ -145,13 +145,60 @@ fn fused_systems_take_turns_on_each_chunk() {
         turns.0.lock().unwrap().push(N);
     }
 
-    for (fusion, expected) in [(true, [0, 1, 0, 1, 0, 1]), (false, [0, 0, 0, 1, 1, 1])] {
+    for (fusion, expected) in [(true, &[0, 1, 0, 1, 0, 1][..]), (false, &[0, 1])] {
         let mut world = World::new();
         spawn_numbered(&mut world, MANY);
         world.insert_resource(Turns::default());
         tick(&mut eager(1).fusion(fusion).add((turn::<0>, turn::<1>)).build().unwrap(), &mut world);
-        assert_eq!(*world.resource::<Turns>().0.lock().unwrap(), expected);
+        let mut turns = world.resource::<Turns>().0.lock().unwrap();
+        turns.dedup();
+        assert_eq!(*turns, expected);
     }
+}
+
+#[test]
+fn fusion_changes_nothing_in_a_world_too_large_for_the_cache() {
+    /// Enough that fused systems take turns on pieces of chunks, and ending inside a piece.
+    const ROWS: u32 = 135_001;
+
+    #[system]
+    fn double_some(entity: Entity, mut a: Mut<A>, mut commands: Commands, mut pings: EventWriter<Ping>) {
+        if a.0.is_multiple_of(97) {
+            pings.write(Ping(a.0));
+            commands.insert(entity, Tag);
+            a.0 *= 2;
+        }
+    }
+    #[system(per_chunk)]
+    fn add_slices(a: &[A], b: &mut [B], mut pings: EventWriter<Ping>) {
+        b.iter_mut().zip(a).for_each(|(b, a)| b.0 += a.0 + 1);
+        pings.write(Ping(a.len() as u32));
+    }
+    #[system]
+    fn count(b: &B, mut total: Reduce<Total>) {
+        total.0 += b.0 % 7;
+    }
+    #[exclusive]
+    fn is_late(time: Res<Time>) -> bool {
+        time.frame() > 1
+    }
+
+    let [plain, fused @ ..] = [(1, false), (1, true), (4, true)].map(|(threads, fusion)| {
+        let mut world = new_world();
+        world.spawn_batch((0..ROWS).map(|at| (A(at), B(0))));
+        spawn_numbered(&mut world, 100);
+        let systems = (double_some, copy_to_b, increment.run_if(is_open), add_slices, count);
+        let builder = eager(threads).fusion(fusion).add(systems).add_to(Stage::Last, (hear, watch.active_if(is_late)));
+        let mut schedule = builder.build().unwrap();
+        assert_eq!(schedule.explain().systems[0].fused_with.len(), if fusion { 4 } else { 0 });
+        world.insert_resource(Gate(false));
+        (0..2).for_each(|_| tick(&mut schedule, &mut world));
+
+        let rows: Vec<_> = world.query::<(Entity, &A, &B)>().iter().map(|(entity, a, b)| (entity, a.0, b.0)).collect();
+        (rows, take_seen::<u32>(&mut world), take_seen::<Entity>(&mut world), world.resource::<Total>().0)
+    });
+    assert_eq!(plain.2.len(), (ROWS.div_ceil(97) + 2) as usize);
+    assert!(fused.iter().all(|result| *result == plain));
 }
 
 #[test]
