@@ -64,6 +64,11 @@ pub(crate) struct Location {
     pub(crate) row: u32,
 }
 
+impl Location {
+    /// Either half rules out every row, since a pair loop may look at the row alone.
+    pub(crate) const NOWHERE: Self = Self { archetype: ArchetypeId::NONE, row: u32::MAX };
+}
+
 #[derive(Clone, Copy)]
 pub struct Slot {
     /// Of the live entity, or else of the next one to take the slot.

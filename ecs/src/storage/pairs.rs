@@ -1,6 +1,5 @@
 //! The pairs of one relation, outside the archetypes, indexed by source and by target.
 
-use super::archetype::ArchetypeId;
 use super::edges::{Edge, Edges};
 use super::entity::{Entity, Location};
 use super::log::{LogId, Logs};
@@ -187,7 +186,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         if R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep {
             // The next entity in this slot must not pass for the target.
             for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
-                self.edges.at(link.other, link.twin).set_hint(Location { archetype: ArchetypeId::NONE, row: u32::MAX });
+                self.edges.at(link.other, link.twin).set_hint(Location::NOWHERE);
             }
             self.reverse.bury(entity);
             return;

@@ -12,8 +12,6 @@ use crate::storage::component::{Component, ComponentId, Components};
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
 use std::num::NonZeroU32;
 
-const NOWHERE: Location = Location { archetype: ArchetypeId::NONE, row: 0 };
-
 /// A `Vec` of any component type.
 pub(crate) trait NewColumn {
     fn count(&self) -> usize;
@@ -58,7 +56,8 @@ impl Unfinished {
     pub(crate) fn new(generations: Vec<NonZeroU32>) -> Self {
         assert!(generations.len() <= MAX_ENTITIES);
         let mut world = World::new();
-        world.entities.slots = generations.iter().map(|&generation| Slot { generation, location: NOWHERE }).collect();
+        world.entities.slots =
+            generations.iter().map(|&generation| Slot { generation, location: Location::NOWHERE }).collect();
         Self(world)
     }
 
@@ -96,14 +95,14 @@ impl World {
     /// The ids that the next spawns will get.
     pub(crate) fn upcoming_entities(&self) -> impl Iterator<Item = Entity> {
         let reused = self.entities.free.iter().rev().map(|&index| self.entities.at(index));
-        let unused = Slot { generation: NonZeroU32::MIN, location: NOWHERE };
+        let unused = Slot { generation: NonZeroU32::MIN, location: Location::NOWHERE };
         reused.chain((self.entities.slots.len()..MAX_ENTITIES).map(move |index| unused.entity(index as u32)))
     }
 
     /// Spawns the next `count` entities, whose slots the tables name at most once each. Those that no
     /// table names are despawned at once.
     pub(crate) fn spawn_upcoming(&mut self, count: usize, tables: Vec<NewRows>) {
-        let spawned: Vec<Entity> = (0..count).map(|_| self.entities.allocate(NOWHERE)).collect();
+        let spawned: Vec<Entity> = (0..count).map(|_| self.entities.allocate(Location::NOWHERE)).collect();
         for rows in tables {
             assert!(self.place(rows).is_ok(), "each new entity has one row");
         }

@@ -1,8 +1,7 @@
 //! Lists a relation's pairs with both their orders, and checks and restores such a list.
 
-use super::NOWHERE;
 use crate::storage::Map;
-use crate::storage::entity::Entity;
+use crate::storage::entity::{Entity, Location};
 use crate::storage::pairs::{OnTargetDespawn, Relation};
 use crate::world::World;
 use crate::world::relations::allows_self_pairs;
@@ -46,7 +45,8 @@ impl World {
         let mut positions = Vec::with_capacity(payloads.len());
         for (pair, payload) in checked.pairs.iter().zip(payloads) {
             positions.push(store.forward.get(pair.source).map_or(0, |list| list.next_position()));
-            store.insert(pair.source, pair.target, self.entities.locate(pair.target).unwrap_or(NOWHERE), payload);
+            let location = self.entities.locate(pair.target).unwrap_or(Location::NOWHERE);
+            store.insert(pair.source, pair.target, location, payload);
         }
         for of_one_target in checked.by_target().chunk_by(|a, b| a.0 == b.0) {
             let incoming = store.reverse.get_mut(of_one_target[0].0).expect("a target has a list");

@@ -32,6 +32,8 @@ struct Trial {
     rng: Rng,
     focus: Focus,
     threads: usize,
+    /// How many of [`BUNDLES`] it uses. With one, all targets share an archetype, which pair loops treat apart.
+    bundles: usize,
     world: World,
     schedule: Schedule,
     /// Removals are logged only from a schedule's first tick on.
@@ -57,11 +59,13 @@ fn survive<T>(action: impl FnOnce() -> T) -> Option<T> {
 impl Trial {
     fn new(seed: u64, focus: Focus) -> Self {
         let (rng, threads) = (Rng::with_seed(seed), if seed.is_multiple_of(4) { 3 } else { 1 });
+        let bundles = if seed % 4 == 1 { 1 } else { BUNDLES.len() };
         let (world, has_ticked, naive, perhaps_changed, doing) = Default::default();
         Self {
             rng,
             focus,
             threads,
+            bundles,
             world,
             schedule: systems::schedule(threads),
             has_ticked,
@@ -100,7 +104,7 @@ impl Trial {
     }
 
     fn edit(&mut self) -> Edit {
-        let (bundle, value) = (self.rng.usize(..BUNDLES.len()), self.rng.u8(..));
+        let (bundle, value) = (self.rng.usize(..self.bundles), self.rng.u8(..));
         let is_crowded = self.naive.entities.len() > self.rng.usize(30..120);
         match self.rng.u8(..if self.focus == Focus::Relations { 40 } else { 16 }) {
             0..4 if !is_crowded => Edit::Spawn { bundle, value },
@@ -149,7 +153,7 @@ impl Trial {
     }
 
     fn spawn_batch(&mut self) {
-        let (bundle, count, panics) = (self.rng.usize(..BUNDLES.len()), self.rng.u8(..40), self.wants_fault());
+        let (bundle, count, panics) = (self.rng.usize(..self.bundles), self.rng.u8(..40), self.wants_fault());
         self.doing = format!("a batch of {count} of bundle {bundle}");
         let mut values = (0..count + u8::from(panics)).map(|value| if value < count { value } else { inject_panic() });
         let returned = survive(|| (BUNDLES[bundle].spawn_batch)(&mut self.world, &mut values));
