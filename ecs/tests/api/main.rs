@@ -1,4 +1,7 @@
 //! The public API, grouped by behaviour.
+//!
+//! `model` and `random_schedules` try a few seeds by default. For others, or for more:
+//! `ECS_SEEDS=0..2000 cargo test -p ecs --test api -- model:: random_schedules::`.
 
 #![forbid(unsafe_code)]
 
