@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 pub(crate) struct Edge<R> {
     /// The complement of the target's slot, which leaves zero for a gap.
     target: NonZeroU32,
-    /// Where the target was last seen, or in no archetype and no row once it is dead. It is checked on
+    /// Where the target was last seen, or [`Location::NOWHERE`] once it is dead. It is checked on
     /// use, so moving an entity touches no pair, and a torn read does no harm.
     archetype: AtomicU32,
     row: AtomicU32,

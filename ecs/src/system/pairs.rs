@@ -223,7 +223,7 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
             None => *tables.get(id.index())?,
         };
         let (table, row) = match table_of(only.map_or_else(|| edge.hinted_archetype(), |(id, _)| id)) {
-            // A pair goes with its target, or else its hint says so, so the slot tells the entity.
+            // A pair goes with its target, or else its hint is no row, so the slot tells the entity.
             Some(table) if table.indices.get(hinted_row as usize) == Some(&slot) => (table, hinted_row),
             _ => {
                 std::hint::cold_path();

@@ -36,6 +36,8 @@ impl World {
     /// so are the targets unless the relation keeps its pairs.
     pub(crate) fn add_pairs<R: Relation>(&mut self, checked: &CheckedPairs, payloads: Vec<R>) {
         assert!(checked.rules == PairRules::of::<R>() && checked.pairs.len() == payloads.len());
+        // Pair loops go by slots, and would take a later entity in that slot for the source.
+        assert!(checked.pairs.iter().all(|pair| self.contains(pair.source)), "the source of a pair is alive");
         let store = self.relations.get_or_add::<R>();
         // The dead come first, since a live target may have taken the slot of one.
         for pair in checked.pairs.iter().filter(|pair| self.entities.locate(pair.target).is_none()) {

@@ -157,3 +157,11 @@ fn pairs_that_break_their_relations_rules_are_refused() {
         assert_mentions(children(pairs).unwrap_err(), &[message]);
     }
 }
+
+#[test]
+fn a_source_in_the_slot_of_its_own_dead_target_is_not_both_ends() {
+    let (one_row, pair) = ("81 82 81 00 a1 66 6865616c7468 81 07", "84 d827 82 00 02 d827 82 00 01 00 00");
+    let mut world = made_by_hand("81 02", "80", one_row, &format!("a1 69 72656d656d62657273 81 {pair}")).unwrap();
+    world.run(trade_health).unwrap();
+    assert_eq!((world.pairs::<Remembers>().len(), world.query::<&Health>().single()), (1, Ok(&Health(7))));
+}

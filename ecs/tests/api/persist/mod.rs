@@ -55,6 +55,12 @@ struct Remembers(u32);
 #[derive(Component, Serialize, Deserialize, Clone, PartialEq, Debug)]
 struct Any<T: Send + Sync + 'static>(T);
 
+#[for_each_pair(Remembers)]
+fn trade_health(mine: &mut Health, #[target] theirs: &mut Health) {
+    mine.0 += 1;
+    theirs.0 -= 1;
+}
+
 fn registry() -> Registry {
     let mut registry = Registry::new();
     registry.component::<Velocity>("velocity").component::<Health>("health").component::<Frozen>("frozen");

@@ -185,3 +185,23 @@ fn the_dead_stay_dead_and_keep_their_pairs_beside_the_next_user_of_their_slot() 
     world.despawn(mourner).unwrap();
     assert!(world.pairs::<Remembers>().is_empty());
 }
+
+#[test]
+fn a_dead_target_is_not_mistaken_for_the_next_entity_in_its_slot() {
+    let mut world = World::new();
+    let (gone, mourner) = (world.spawn(()), world.spawn(Velocity { x: 0.0, y: 0.0 }));
+    world.relate(mourner, gone, Remembers(0)).unwrap();
+    world.despawn(gone).unwrap();
+    let from_save = registry().load(&registry().save(&world).unwrap()).unwrap();
+    let (from_scene, _) = load(&registry().write_scene(&world).unwrap()).unwrap();
+
+    for mut world in [world, from_save, from_scene] {
+        let mourner = visits(&world)[0];
+        // The newcomer takes the dead one's slot, and the first row of the only table with `Health`.
+        let newcomer = world.spawn((Health(5), Velocity { x: 0.0, y: 0.0 }));
+        assert_eq!(targets::<Remembers>(&world, mourner)[0].index(), newcomer.index());
+        world.insert(mourner, Health(5)).unwrap();
+        world.run(trade_health).unwrap();
+        assert_eq!(world.query::<&Health>().iter().collect::<Vec<_>>(), [&Health(5); 2]);
+    }
+}
