@@ -38,8 +38,39 @@ pub struct ReadSlot<T> {
 }
 
 impl<T: Component> ReadSlot<T> {
-    /// A copy of a type with interior mutability would lose writes.
-    const COPIED: bool = T::PLAIN.holds() && size_of::<T>() <= COPY_LIMIT;
+    const COPIED: bool = Self::FROZEN.is_some();
+
+    /// Set if `T` is to be copied, and then a compile error if it has interior mutability, which the
+    /// compiler refuses in read-only memory. A copy would lose writes, or be a second lock on one value.
+    ///
+    /// The derive's claim is not enough, since a derive sees only tokens: a later attribute can add a
+    /// field, and a path can mean something else in the generated code, as here.
+    ///
+    /// ```compile_fail,E0080
+    /// # use ecs::prelude::*;
+    /// mod __ecs {
+    ///     pub type TypeKey = std::sync::Mutex<u32>;
+    /// }
+    /// #[derive(Component)]
+    /// struct Counter(__ecs::TypeKey);
+    ///
+    /// #[system]
+    /// fn count(counter: &Counter) {
+    ///     *counter.0.lock().unwrap() += 1;
+    /// }
+    /// World::new().run(count).unwrap();
+    /// ```
+    const FROZEN: Option<&'static MaybeUninit<T>> = {
+        #[repr(C, align(64))]
+        struct ReadOnly([u8; COPY_LIMIT]);
+        let fits = size_of::<T>() <= COPY_LIMIT && align_of::<T>() <= align_of::<ReadOnly>();
+        if T::PLAIN.is_claimed() && !needs_drop::<T>() && fits {
+            // SAFETY: the bytes are large and aligned enough, and any bytes are a `MaybeUninit`.
+            Some(unsafe { &*std::ptr::from_ref(&ReadOnly([0; COPY_LIMIT])).cast() })
+        } else {
+            None
+        }
+    };
 
     /// # Safety
     /// `place` may be read as long as the slot lives.

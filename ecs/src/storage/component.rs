@@ -31,7 +31,7 @@ pub trait Component: Send + Sync + Sized + 'static {
     const PLAIN: Plain<Self> = Plain::UNKNOWN;
 }
 
-/// Proof that a `&T` may point at a bitwise copy, because `T` has no interior mutability.
+/// The derive's claim that a `&T` may point at a bitwise copy, because all fields of `T` are `Copy`.
 pub struct Plain<T>(bool, PhantomData<fn(T) -> T>);
 
 impl<T> Plain<T> {
@@ -41,10 +41,10 @@ impl<T> Plain<T> {
     /// # Safety
     /// If `all_fields_are_copy`, every field of `T` is `Copy`.
     pub const unsafe fn new(all_fields_are_copy: bool) -> Self {
-        Self(all_fields_are_copy && !std::mem::needs_drop::<T>(), PhantomData)
+        Self(all_fields_are_copy, PhantomData)
     }
 
-    pub(crate) const fn holds(&self) -> bool {
+    pub(crate) const fn is_claimed(&self) -> bool {
         self.0
     }
 }
