@@ -91,12 +91,15 @@ impl CommandQueue {
     }
 
     /// The cursor moves first, so that a command that panics is not met again.
+    ///
+    /// # Safety
+    /// The cursor is before the end.
     #[inline]
-    fn consume_next(&mut self, target: Option<(&mut World, &mut Option<CommandError>)>) {
+    unsafe fn consume_next(&mut self, target: Option<(&mut World, &mut Option<CommandError>)>) {
         let rest = self.bytes[self.cursor..].as_ptr().cast::<Header>();
         let mut applying = target.map(|(world, refused)| Applying { world, spawned: &mut self.spawned, refused });
-        // SAFETY: callers check that the cursor is before the end, so it is at a header, which `push`
-        // followed with the closure that its `consume` was made for.
+        // SAFETY: a cursor before the end is at a header, which `push` followed with the closure that
+        // its `consume` was made for.
         unsafe {
             let header = rest.read_unaligned();
             self.cursor += size_of::<Header>() + header.size;
@@ -107,7 +110,8 @@ impl CommandQueue {
     #[inline]
     pub(super) fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
         while self.cursor < self.bytes.len() {
-            self.consume_next(Some((world, refused)));
+            // SAFETY: the loop has just checked the cursor.
+            unsafe { self.consume_next(Some((world, refused))) };
         }
         self.reset();
     }
@@ -115,7 +119,8 @@ impl CommandQueue {
     /// Drops the commands that were not applied.
     pub(super) fn clear(&mut self, panic: &mut HeldPanic) {
         while self.cursor < self.bytes.len() {
-            panic.catch(|| self.consume_next(None));
+            // SAFETY: the loop has just checked the cursor.
+            panic.catch(|| unsafe { self.consume_next(None) });
         }
         self.reset();
     }

@@ -28,5 +28,6 @@ mod queries;
 mod random_schedules;
 mod relation_costs;
 mod relations;
+mod soundness;
 mod threading;
 mod time;
