@@ -69,6 +69,16 @@ impl Term {
             }
     }
 
+    /// Whether this filter passes only rows that are marked as added or changed.
+    pub(crate) fn needs_mark(&self) -> bool {
+        match self {
+            Self::Watch(_) => true,
+            Self::All(terms) => terms.iter().any(Self::needs_mark),
+            Self::Any(terms) => terms.iter().all(Self::needs_mark),
+            _ => false,
+        }
+    }
+
     /// One term per parameter.
     pub(crate) fn flatten(&self, into: &mut Vec<Self>) {
         match self {

@@ -12,6 +12,7 @@ use crate::query::iter::Matches;
 use crate::storage::ReaderId;
 use crate::storage::archetype::ArchetypeId;
 use crate::storage::pairs::Relation;
+use crate::storage::watcher::Watcher;
 use crate::type_info::TypeInfo;
 use crate::world::World;
 use crate::world::readers::Reader;
@@ -23,6 +24,8 @@ pub struct QueryState<D: QueryData, F: QueryFilter> {
     pub(crate) filter: F::State,
     pub(crate) matched: Vec<ArchetypeId>,
     examined: usize,
+    /// For a filter that needs a mark: those of `matched` that have one in this run.
+    marked: Option<(Watcher, Vec<ArchetypeId>)>,
 }
 
 impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
@@ -34,6 +37,7 @@ impl<D: QueryData, F: QueryFilter> QueryState<D, F> {
             filter: F::state(&world.components),
             matched: Vec::new(),
             examined: 0,
+            marked: F::TERM.needs_mark().then(|| (reader.watcher.clone(), Vec::new())),
         }
     }
 
@@ -65,13 +69,17 @@ impl<D: QueryData + 'static, F: QueryFilter> Param for Query<'static, D, F> {
     #[inline]
     fn begin(state: &mut Self::State, world: &mut World, _: &Pool) -> Result<(), MissingResource> {
         state.update(world);
+        if let Some((watcher, marked)) = &mut state.marked {
+            watcher.narrow(&state.matched, marked);
+        }
         Ok(())
     }
 
     #[inline(always)]
     unsafe fn open(state: &'static Self::State, site: &Site) -> Self::Base {
-        let QueryState { data, filter, ref matched, .. } = *state;
-        ByValue(Matches { world: site.world(), data, filter, candidates: matched, reader: site.reader })
+        let QueryState { data, filter, ref matched, ref marked, .. } = *state;
+        let candidates = marked.as_ref().map_or(matched, |(_, marked)| marked);
+        ByValue(Matches { world: site.world(), data, filter, candidates, reader: site.reader })
     }
 
     #[inline(always)]

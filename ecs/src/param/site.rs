@@ -61,7 +61,7 @@ impl Rows {
 
     /// Marks some of the rows as changed for every reader but the writer.
     pub(crate) fn mark(&self, readers: &[DirtyRows], writer: ReaderId, mask: &RowMask) {
-        for dirty in readers.iter().filter(|dirty| dirty.reader != writer) {
+        for dirty in readers.iter().filter(|dirty| dirty.reader() != writer) {
             match self.listed {
                 None => dirty.set_in_own_chunk(self.start / 64, &mask[..self.count.div_ceil(64)]),
                 Some(rows) => {

@@ -87,13 +87,10 @@ impl Node {
     }
 
     pub(super) fn bind(&mut self, world: &mut World, settings: &Settings) {
-        let Blueprint { instantiate, options, selector, per_row_filter, .. } = self.blueprint;
+        let Blueprint { instantiate, options, .. } = self.blueprint;
         let mut reader = world.new_reader(&self.name);
         let runnable = instantiate(world, &mut reader, options, settings.simd);
-        let selection = selector.map(|new_selector| {
-            let selector = new_selector(world, &mut reader);
-            Selection::new(world, self.access.required(), selector, per_row_filter)
-        });
+        let selection = Selection::new(world, &mut reader, &self.blueprint, self.access.required());
         self.plan = Plan::default();
         self.bound = Some(Bound { reader, runnable, selection });
     }

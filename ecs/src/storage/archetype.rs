@@ -42,12 +42,12 @@ pub struct Archetype {
 
 impl Archetype {
     /// `sorted` holds no id twice.
-    pub(crate) fn new(sorted: &[ComponentId], components: &Components) -> Self {
+    pub(crate) fn new(archetype: ArchetypeId, sorted: &[ComponentId], components: &Components) -> Self {
         let mut column_of = vec![NO_COLUMN; sorted.last().map_or(0, |id| id.0 as usize + 1)];
         for (position, id) in sorted.iter().enumerate() {
             column_of[id.0 as usize] = position as u16;
         }
-        let columns: Box<[Column]> = sorted.iter().map(|&id| Column::new(id, &components[id])).collect();
+        let columns: Box<[Column]> = sorted.iter().map(|&id| Column::new(archetype, id, &components[id])).collect();
         let observed = columns.iter().any(Column::is_observed);
         let (values_of, column_of) = (vec![None; column_of.len()].into(), column_of.into());
         let mut archetype = Self { indices: Vec::new(), capacity: 0, columns, column_of, values_of, observed };

@@ -3,6 +3,7 @@
 //! The archetype knows how many rows hold a value, so it is the one that drops them.
 
 use super::ReaderId;
+use super::archetype::ArchetypeId;
 use super::component::{ComponentId, ComponentInfo, DropFn};
 use super::dirty::{DirtyRows, Watch};
 use super::log::LogId;
@@ -50,11 +51,11 @@ unsafe impl Send for Column {}
 unsafe impl Sync for Column {}
 
 impl Column {
-    pub(crate) fn new(component: ComponentId, info: &ComponentInfo) -> Self {
+    pub(crate) fn new(archetype: ArchetypeId, component: ComponentId, info: &ComponentInfo) -> Self {
         let align = info.layout.align().max(COLUMN_ALIGN);
         let watching = |kind: Watch| {
             let watchers = info.watchers.iter().filter(|(_, watch)| *watch == kind);
-            watchers.map(|&(reader, _)| DirtyRows::new(reader, 0)).collect()
+            watchers.map(|(watcher, _)| DirtyRows::new(watcher, archetype, 0)).collect()
         };
         Self {
             data: NonNull::without_provenance(NonZeroUsize::new(align).expect("an alignment is not 0")),
@@ -170,7 +171,7 @@ impl Column {
 
     #[inline]
     pub(crate) fn dirty(&self, watch: Watch, reader: ReaderId) -> Option<&DirtyRows> {
-        self.readers(watch).iter().find(|dirty| dirty.reader == reader)
+        self.readers(watch).iter().find(|dirty| dirty.reader() == reader)
     }
 
     /// In the same order for every column of one type.

@@ -1,11 +1,11 @@
 //! The `Component` trait, and what a world knows about each component type.
 
-use super::ReaderId;
 use super::archetype::ArchetypeId;
 use super::dirty::Watch;
 use super::log::LogId;
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
+use super::watcher::Watcher;
 use crate::type_info::TypeKey;
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};
@@ -69,7 +69,7 @@ pub struct ComponentInfo {
     /// Those with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
     /// Every column of this type keeps one set of dirty rows for each, in this order.
-    pub(crate) watchers: Vec<(ReaderId, Watch)>,
+    pub(crate) watchers: Vec<(Watcher, Watch)>,
     /// Set once a system has asked for `RemovedComponents` of this type.
     pub(crate) removals: Option<LogId>,
 }

@@ -7,9 +7,11 @@
 //! The words are atomic because threads that write different rows can meet in one word. Relaxed
 //! order is enough: a reader starts only after the writers have been joined.
 
+use super::archetype::ArchetypeId;
+use super::watcher::Watcher;
 use super::{CHUNK_ROWS, ReaderId};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
 
 pub(crate) const CHUNK_WORDS: usize = CHUNK_ROWS / 64;
 
@@ -20,7 +22,10 @@ pub(crate) enum Watch {
 }
 
 pub struct DirtyRows {
-    pub(crate) reader: ReaderId,
+    watcher: Watcher,
+    archetype: ArchetypeId,
+    /// Whether the watcher's list has the archetype on its account, as it does whenever a bit is set.
+    is_listed: AtomicBool,
     words: Vec<AtomicU64>,
     words_in_chunk: Vec<AtomicU16>,
     chunks: Vec<AtomicU64>,
@@ -45,11 +50,31 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl DirtyRows {
-    pub(crate) fn new(reader: ReaderId, rows: usize) -> Self {
-        let (words, words_in_chunk, chunks) = Default::default();
-        let mut dirty = Self { reader, words, words_in_chunk, chunks };
+    pub(crate) fn new(watcher: &Watcher, archetype: ArchetypeId, rows: usize) -> Self {
+        let (is_listed, words, words_in_chunk, chunks) = Default::default();
+        let mut dirty = Self { watcher: watcher.clone(), archetype, is_listed, words, words_in_chunk, chunks };
         dirty.grow(rows);
         dirty
+    }
+
+    #[inline]
+    pub(crate) fn reader(&self) -> ReaderId {
+        self.watcher.id
+    }
+
+    #[inline]
+    fn list(&self) {
+        #[cold]
+        fn add(dirty: &DirtyRows) {
+            let mut marked = dirty.watcher.marked();
+            if !dirty.is_listed.load(Relaxed) {
+                marked.push(dirty.archetype);
+                dirty.is_listed.store(true, Relaxed);
+            }
+        }
+        if !self.is_listed.load(Relaxed) {
+            add(self);
+        }
     }
 
     pub(crate) fn grow(&mut self, rows: usize) {
@@ -84,6 +109,7 @@ impl DirtyRows {
         if before == 0 {
             self.words_in_chunk[chunk].store(self.words_hint(chunk) | 1 << (word % CHUNK_WORDS), Relaxed);
             self.chunks[chunk / 64].store(self.chunks_hint(chunk / 64) | 1 << (chunk % 64), Relaxed);
+            self.list();
         }
     }
 
@@ -130,6 +156,7 @@ impl DirtyRows {
     fn hint(&self, chunk: usize, words: u16) {
         if self.words_in_chunk[chunk].fetch_or(words, Relaxed) == 0 {
             self.chunks[chunk / 64].fetch_or(1 << (chunk % 64), Relaxed);
+            self.list();
         }
     }
 
@@ -151,6 +178,13 @@ impl DirtyRows {
         }
     }
 
+    /// Clears every row, for a watcher that is emptying its list.
+    pub(crate) fn catch_up(&mut self) {
+        if std::mem::take(self.is_listed.get_mut()) {
+            self.clear();
+        }
+    }
+
     pub(crate) fn clear(&mut self) {
         for (group, chunks) in self.chunks.iter_mut().enumerate() {
             for chunk in set_bits(std::mem::take(chunks.get_mut())).map(|at| group * 64 + at) {
@@ -163,8 +197,8 @@ impl DirtyRows {
         }
     }
 
-    pub(crate) fn copy_for(&self, reader: ReaderId) -> Self {
-        let copy = Self::new(reader, self.words.len() * 64);
+    pub(crate) fn copy_for(&self, watcher: &Watcher) -> Self {
+        let copy = Self::new(watcher, self.archetype, self.words.len() * 64);
         for word in 0..self.words.len() {
             copy.set_word_shared(word, self.word(word));
         }

@@ -13,6 +13,7 @@ pub(crate) mod prefetch;
 pub(crate) mod resources;
 pub(crate) mod type_map;
 pub(crate) mod unwind;
+pub(crate) mod watcher;
 
 /// Rows in a chunk: the unit of change tracking, threading and fusion.
 pub(crate) const CHUNK_ROWS: usize = 1024;

@@ -5,7 +5,7 @@
 //! once per run for each archetype, and a pair finds its row through the hint that it carries.
 
 use super::parents_first::ParentsFirst;
-use super::plan::{Plan, Selection, Span, new_selector};
+use super::plan::{Plan, Selection, Span, Stamp, new_selector};
 use super::simd::Simd;
 use super::{Blueprint, Body, Driver, Instance, Options, Outcome, Runnable, System, conjure};
 use crate::access::Shape;
@@ -78,6 +78,7 @@ where
         tables: Vec::new(),
         sources: Vec::new(),
         parents_first: options.parents_first.then(Default::default),
+        planned_for: None,
         calls: AtomicUsize::new(0),
     };
     Instance::<P::Source, _>::boxed(world, reader, driver)
@@ -129,6 +130,7 @@ struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
     sources: Vec<Location>,
     /// With the plan in the usual order.
     parents_first: Option<(ParentsFirst, Plan)>,
+    planned_for: Option<Stamp>,
     calls: AtomicUsize,
 }
 
@@ -139,6 +141,10 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoo
         // SAFETY: the tables are read only by the run that follows, during which the world is shared.
         self.find_target_tables(unsafe { for_this_run(world) });
 
+        let stamp = selection.stamp(world, true);
+        if stamp.is_some() && stamp == std::mem::replace(&mut self.planned_for, stamp) {
+            return;
+        }
         let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
         let sources = pairs.forward.owners();
         if sources.len() < selection.candidate_rows(world) / SPARSE_SOURCES {

@@ -1,7 +1,7 @@
 //! Orders the sources of a pair loop so that each follows its targets.
 //!
-//! No order is stored, so no change of pairs can make one stale: the sources are taken in their usual
-//! order, and one whose targets are still waiting lets them go first.
+//! The sources are taken in their usual order, and
+//! one whose targets are still waiting lets them go first.
 
 use super::plan::Plan;
 use crate::storage::entity::Location;

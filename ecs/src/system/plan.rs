@@ -3,6 +3,8 @@
 //! A span is a whole chunk, or a list of up to a chunk's worth of rows in one archetype. The cuts
 //! depend only on which rows match, never on threads or fusion, so `Reduce` sees the same partials.
 
+use super::Blueprint;
+use crate::access::Term;
 use crate::param::site::{Rows, Site};
 use crate::query::data::Table;
 use crate::query::filter::{QueryFilter, Verdict};
@@ -12,6 +14,7 @@ use crate::storage::component::ComponentId;
 use crate::storage::dirty::set_bits;
 use crate::storage::entity::Location;
 use crate::storage::prefetch::Stream;
+use crate::storage::watcher::Watcher;
 use crate::storage::{CHUNK_ROWS, ReaderId};
 use crate::world::World;
 use crate::world::readers::Reader;
@@ -87,9 +90,11 @@ pub struct Plan {
     pub(crate) spans: Vec<Span>,
     pub(crate) listed: Vec<u32>,
     pub(crate) rows: usize,
-    /// The world's layout version, if the plan holds until that changes.
-    valid_for: Option<u64>,
+    valid_for: Option<Stamp>,
 }
+
+/// The versions of a world's layout and pairs. What was planned for one holds until either changes.
+pub(super) type Stamp = (u64, u64);
 
 impl Plan {
     pub(super) fn clear(&mut self) {
@@ -199,16 +204,38 @@ pub struct Selection {
     required: Vec<ComponentId>,
     selector: Box<dyn Selector>,
     per_row: bool,
+    watches: bool,
+    /// For a filter that needs a mark: those of `matched` that have one in this run.
+    marked: Option<(Watcher, Vec<ArchetypeId>)>,
     /// In rising order.
     matched: Vec<ArchetypeId>,
     examined: usize,
 }
 
 impl Selection {
-    /// The required components are registered.
-    pub(crate) fn new(world: &World, required: &[TypeId], selector: Box<dyn Selector>, per_row: bool) -> Self {
-        let required = required.iter().map(|&type_id| world.components.id_of(type_id)).collect();
-        Self { required, selector, per_row, matched: Vec::new(), examined: 0 }
+    /// `None` for a service. The system's parameters have registered their components.
+    pub(crate) fn new(
+        world: &mut World,
+        reader: &mut Reader,
+        blueprint: &Blueprint,
+        required: &[TypeId],
+    ) -> Option<Self> {
+        Some(Self {
+            selector: blueprint.selector?(world, reader),
+            required: required.iter().map(|&type_id| world.components.id_of(type_id)).collect(),
+            per_row: blueprint.per_row_filter,
+            watches: blueprint.filter.any(&mut |term| matches!(term, Term::Watch(_))),
+            marked: blueprint.filter.needs_mark().then(|| (reader.watcher.clone(), Vec::new())),
+            matched: Vec::new(),
+            examined: 0,
+        })
+    }
+
+    /// `None` if the filter watches components, and so can pass other rows in every run.
+    #[inline]
+    pub(super) fn stamp(&self, world: &World, follows_pairs: bool) -> Option<Stamp> {
+        let pairs_version = if follows_pairs || self.per_row { world.pairs_version } else { 0 };
+        (!self.watches).then_some((world.layout_version, pairs_version))
     }
 
     #[inline]
@@ -225,7 +252,7 @@ impl Selection {
     /// Brings the plan up to date.
     #[inline]
     pub(crate) fn plan(&mut self, world: &World, plan: &mut Plan) {
-        if plan.valid_for != Some(world.layout_version) {
+        if self.watches || plan.valid_for != self.stamp(world, false) {
             self.replan(world, plan);
         }
     }
@@ -233,8 +260,15 @@ impl Selection {
     fn replan(&mut self, world: &World, plan: &mut Plan) {
         self.update(world);
         plan.clear();
-        self.selector.select(world, &self.matched, plan);
-        plan.valid_for = (!self.per_row).then_some(world.layout_version);
+        let archetypes = match &mut self.marked {
+            Some((watcher, marked)) => {
+                watcher.narrow(&self.matched, marked);
+                marked
+            }
+            None => &self.matched,
+        };
+        self.selector.select(world, archetypes, plan);
+        plan.valid_for = self.stamp(world, false);
     }
 
     /// The rows of the matching archetypes, whether they pass or not.

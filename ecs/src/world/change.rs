@@ -54,7 +54,7 @@ impl<'a, T> Mut<'a, T> {
             &mut Mark::Row { readers, row, writer, writers } => {
                 for dirty in readers {
                     match writers {
-                        _ if dirty.reader == writer => {}
+                        _ if dirty.reader() == writer => {}
                         Writers::One => dirty.set(row as usize),
                         Writers::Many => dirty.set_shared(row as usize),
                     }

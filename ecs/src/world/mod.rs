@@ -56,6 +56,8 @@ pub struct World {
     readers: Readers,
     /// Grows whenever an archetype gains or loses a row.
     pub(crate) layout_version: u64,
+    /// Grows whenever a pair comes or goes other than with an entity.
+    pub(crate) pairs_version: u64,
     /// Whether this world continues a saved one, whose `Startup` has run.
     pub(crate) resumed: bool,
     /// Scratch space for cascades.
@@ -79,6 +81,7 @@ impl World {
             relations: Relations::default(),
             readers: Readers::default(),
             layout_version: 0,
+            pairs_version: 0,
             resumed: false,
             doomed: Vec::new(),
         };
@@ -111,7 +114,7 @@ impl World {
         }
         let id = ArchetypeId(u32::try_from(self.archetypes.len()).unwrap_or(u32::MAX));
         assert!(id != ArchetypeId::NONE, "a world holds fewer than 2^32 archetypes");
-        self.archetypes.push(Archetype::new(&set, &self.components));
+        self.archetypes.push(Archetype::new(id, &set, &self.components));
         self.archetype_ids.push(id);
         for &component in &set {
             self.components[component].archetypes.push(id);

@@ -5,6 +5,7 @@ use crate::storage::ReaderId;
 use crate::storage::component::ComponentId;
 use crate::storage::dirty::{DirtyRows, Watch};
 use crate::storage::log::LogId;
+use crate::storage::watcher::Watcher;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
@@ -12,6 +13,7 @@ use std::sync::{Arc, Weak};
 pub struct Reader {
     pub(crate) id: ReaderId,
     name: Arc<str>,
+    pub(crate) watcher: Watcher,
     watches: Vec<(ComponentId, Watch)>,
     backlogs: Vec<Arc<AtomicUsize>>,
 }
@@ -39,7 +41,7 @@ impl World {
     pub(crate) fn new_reader(&mut self, name: &str) -> Reader {
         let id = self.readers.next;
         self.readers.next.0 += 1;
-        Reader { id, name: name.into(), watches: Vec::new(), backlogs: Vec::new() }
+        Reader { id, name: name.into(), watcher: Watcher::new(id), watches: Vec::new(), backlogs: Vec::new() }
     }
 
     pub(crate) fn reader_name(&self, id: ReaderId) -> Option<Arc<str>> {
@@ -68,13 +70,13 @@ impl World {
         self.remember(reader);
         reader.watches.push((component, watch));
         let info = &mut self.components[component];
-        info.watchers.push((reader.id, watch));
+        info.watchers.push((reader.watcher.clone(), watch));
         for archetype in &info.archetypes {
             self.archetypes[archetype.index()].edit_readers(component, |column, len, capacity| {
                 let dirty = match column.dirty(watch, ReaderId::SINCE_LOAD) {
-                    Some(since_load) => since_load.copy_for(reader.id),
+                    Some(since_load) => since_load.copy_for(&reader.watcher),
                     None => {
-                        let mut all = DirtyRows::new(reader.id, capacity);
+                        let mut all = DirtyRows::new(&reader.watcher, *archetype, capacity);
                         all.set_range(0..len);
                         all
                     }
@@ -87,11 +89,12 @@ impl World {
     /// Declares that every row so far came from a save. Call it once, before any system runs.
     #[cfg(feature = "serde")]
     pub(crate) fn mark_loaded(&mut self) {
+        let since_load = Watcher::new(ReaderId::SINCE_LOAD);
         for (info, id) in self.components.infos.iter_mut().zip(0..) {
-            info.watchers.push((ReaderId::SINCE_LOAD, Watch::Added));
+            info.watchers.push((since_load.clone(), Watch::Added));
             for archetype in &info.archetypes {
                 self.archetypes[archetype.index()].edit_readers(ComponentId(id), |column, _, capacity| {
-                    column.added.push(DirtyRows::new(ReaderId::SINCE_LOAD, capacity));
+                    column.added.push(DirtyRows::new(&since_load, *archetype, capacity));
                 });
             }
         }
@@ -109,11 +112,18 @@ impl World {
     /// Counts every change so far as seen by the reader.
     #[inline]
     pub(crate) fn clear_changes(&mut self, reader: &Reader) {
-        for &(component, watch) in &reader.watches {
-            for archetype in &self.components[component].archetypes {
-                let column = self.archetypes[archetype.index()].column_mut(component);
-                let readers = column.expect("the archetype lists this component").readers_mut(watch);
-                readers.iter_mut().filter(|dirty| dirty.reader == reader.id).for_each(DirtyRows::clear);
+        if !reader.watches.is_empty() {
+            self.clear_marked(reader);
+        }
+    }
+
+    fn clear_marked(&mut self, reader: &Reader) {
+        for archetype in reader.watcher.marked().drain(..) {
+            for &(component, watch) in &reader.watches {
+                if let Some(column) = self.archetypes[archetype.index()].column_mut(component) {
+                    let own = column.readers_mut(watch).iter_mut().filter(|dirty| dirty.reader() == reader.id);
+                    own.for_each(DirtyRows::catch_up);
+                }
             }
         }
     }
@@ -130,13 +140,13 @@ impl World {
     fn release_reader(&mut self, reader: ReaderId) {
         self.logs.unsubscribe(reader);
         for (info, id) in self.components.infos.iter_mut().zip(0..) {
-            if info.watchers.extract_if(.., |(watcher, _)| *watcher == reader).count() == 0 {
+            if info.watchers.extract_if(.., |(watcher, _)| watcher.id == reader).count() == 0 {
                 continue;
             }
             for archetype in &info.archetypes {
                 self.archetypes[archetype.index()].edit_readers(ComponentId(id), |column, _, _| {
-                    column.changed.retain(|dirty| dirty.reader != reader);
-                    column.added.retain(|dirty| dirty.reader != reader);
+                    column.changed.retain(|dirty| dirty.reader() != reader);
+                    column.added.retain(|dirty| dirty.reader() != reader);
                 });
             }
         }

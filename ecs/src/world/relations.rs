@@ -59,6 +59,7 @@ impl World {
         if R::ACYCLIC && pairs.would_close_cycle(source, target) {
             return Err(refuse(RelateErrorKind::Cycle));
         }
+        self.pairs_version += 1;
         let old = pairs.forward.get(source).filter(|_| R::EXCLUSIVE).map(List::first_position);
         let replaced = old.map(|position| pairs.remove_at(source, position));
         pairs.insert(source, target, location, payload);
@@ -75,6 +76,7 @@ impl World {
         if let (Some(clone), Some(log)) = (pairs.clone_payload, self.logs.wanted::<Removal<R>>(pairs.removals)) {
             log.push((source, target, clone(pairs.edges.at(source, position).read())));
         }
+        self.pairs_version += 1;
         Some(pairs.remove_at(source, position).2)
     }
 

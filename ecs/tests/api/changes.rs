@@ -177,6 +177,38 @@ fn changes_are_found_far_apart_in_a_large_archetype() {
 }
 
 #[test]
+fn changes_are_found_in_order_among_many_archetypes() {
+    #[derive(Component)]
+    struct Tag<const N: usize>;
+    #[exclusive]
+    fn by_query(query: Query<Entity, Changed<A>>, mut seen: ResMut<Seen<Entity>>) {
+        seen.0.extend(&query);
+    }
+    #[system(Or<(Changed<A>, With<Tag<2>>)>)]
+    fn or_tagged(entity: Entity, mut seen: ResMut<Seen<Entity>>) {
+        seen.0.push(entity);
+    }
+
+    for (reader, tagged_too) in
+        [(watch.into_systems(), false), (by_query.into_systems(), false), (or_tagged.into_systems(), true)]
+    {
+        let (mut world, mut schedule) = (new_world(), schedule_of(reader));
+        let entities = [
+            world.spawn((A(0), Tag::<0>)),
+            world.spawn((A(0), Tag::<1>)),
+            world.spawn((A(0), Tag::<2>)),
+            world.spawn((A(0), Tag::<3>)),
+        ];
+        assert_eq!(entities_seen(&mut schedule, &mut world), entities);
+        for written in [&[3, 0][..], &[], &[3], &[3, 2, 1]] {
+            written.iter().for_each(|&at| world.get_mut::<A>(entities[at]).unwrap().0 += 1);
+            let passing = (0..4).filter(|at| written.contains(at) || (tagged_too && *at == 2));
+            assert_eq!(entities_seen(&mut schedule, &mut world), passing.map(|at| entities[at]).collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
 fn a_system_does_not_see_its_own_changes_but_others_do() {
     #[system(Changed<A>)]
     fn by_reference(a: &mut A) {
