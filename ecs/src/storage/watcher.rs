@@ -24,7 +24,8 @@ impl Watcher {
         self.marked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The archetypes, of a sorted list, that may hold a marked row. They stay in order.
+    /// The archetypes, of a sorted list, that may hold a marked row. They stay in order, and none comes
+    /// twice, which the soundness of `iter_mut` rests on.
     #[inline]
     pub(crate) fn narrow(&self, sorted: &[ArchetypeId], into: &mut Vec<ArchetypeId>) {
         into.clear();
