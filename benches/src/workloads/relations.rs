@@ -87,9 +87,9 @@ fn steer(
     }
 }
 
-#[for_each_pair(Hunting)]
-fn count_hunters(#[target] tally: &mut Tally) {
-    tally.0 += 1;
+#[system(TargetOf<Hunting>)]
+fn count_hunters(prey: Entity, tally: &mut Tally, hunts: PairReader<Hunting>) {
+    tally.0 += hunts.sources(prey).len() as u32;
 }
 
 fn spawn_prey(world: &mut World, slot: u32, position: V2) -> Entity {
