@@ -2,6 +2,30 @@
 //!
 //! Start with [`World`], [`Schedule`] and the three macros: [`system`](macro@system),
 //! [`for_each_pair`] and [`exclusive`]. `use ecs::prelude::*` brings in what most programs need.
+//! The manual, with every parameter that a system can take, is in the repository's `docs` folder.
+//!
+//! ```
+//! use ecs::prelude::*;
+//! use std::time::Duration;
+//!
+//! #[derive(Component)]
+//! struct Height(f32);
+//!
+//! #[system]
+//! fn grow(height: &mut Height, time: Res<Time>) {
+//!     height.0 += time.dt();
+//! }
+//!
+//! let mut world = World::new();
+//! let tree = world.spawn(Height(1.0));
+//! let mut schedule = Schedule::builder().add(grow).build()?;
+//! schedule.tick(&mut world, Duration::from_secs(2))?;
+//! assert_eq!(world.get::<Height>(tree).unwrap().0, 3.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The cargo features are `threads` (a rayon pool) and `serde` (scenes, saves and checksums), which are
+//! on by default, and `tracing`.
 
 // Imports run one way, down this list.
 #[macro_use]
@@ -51,7 +75,7 @@ pub use query::{Query, QueryRef};
 pub use schedule::builder::ScheduleBuilder;
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
-pub use schedule::systems::{IntoSystems, RunCondition, SystemOrSet, SystemSet, Systems};
+pub use schedule::systems::{IntoSystems, RunCondition, SystemOrSet, SystemSet, Systems, not};
 pub use schedule::{Schedule, Stage};
 pub use storage::archetype::ArchetypeId;
 pub use storage::component::Component;
@@ -96,9 +120,9 @@ pub mod prelude {
     pub use crate::Registry;
     pub use crate::{
         Added, Bundle, Changed, ChildOf, Commands, Component, Entity, Event, EventReader, EventWriter, Has,
-        IntoSystems, Local, Merge, Mut, Not, Or, PairReader, PerWorker, Query, Reduce, Relation, RemovedComponents,
-        RemovedRelations, Res, ResMut, Resource, Schedule, Simd, SourceOf, Spawned, Stage, SystemSet, Systems,
-        TargetOf, Threads, Time, With, Without, WorkerLocal, World,
+        IntoSystems, Local, Merge, Mut, Name, Not, Or, PairReader, PerWorker, Query, Reduce, Relation,
+        RemovedComponents, RemovedRelations, Res, ResMut, Resource, Schedule, Simd, SourceOf, Spawned, Stage,
+        SystemSet, Systems, TargetOf, Threads, Time, With, Without, WorkerLocal, World, not,
     };
     pub use ecs_macros::{exclusive, for_each_pair, system};
 }

@@ -73,7 +73,7 @@ mod sealed {
     pub trait Resolve: Copy + Send + 'static {
         type Ids;
         fn is_valid(self, commands: &Commands<'_>) -> bool;
-        fn ids(self, spawned: Pending<'_>) -> Self::Ids;
+        fn resolve(self, spawned: Pending<'_>) -> Self::Ids;
     }
 
     #[derive(Clone, Copy)]
@@ -89,7 +89,7 @@ impl Resolve for Entity {
     }
 
     #[inline]
-    fn ids(self, _: Pending<'_>) -> Self {
+    fn resolve(self, _: Pending<'_>) -> Self {
         self
     }
 }
@@ -103,7 +103,7 @@ impl Resolve for Spawned {
     }
 
     #[inline]
-    fn ids(self, spawned: Pending<'_>) -> Entity {
+    fn resolve(self, spawned: Pending<'_>) -> Entity {
         spawned.0[self.nth as usize]
     }
 }
@@ -115,8 +115,8 @@ impl<T: CommandTarget, const N: usize> Resolve for [T; N] {
         self.iter().all(|target| target.is_valid(commands))
     }
 
-    fn ids(self, spawned: Pending<'_>) -> [Entity; N] {
-        self.map(|target| target.ids(spawned))
+    fn resolve(self, spawned: Pending<'_>) -> [Entity; N] {
+        self.map(|target| target.resolve(spawned))
     }
 }
 
@@ -132,6 +132,7 @@ impl Commands<'_> {
 
     /// Creates an entity.
     #[inline]
+    #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Spawned {
         static NEXT_STAMP: AtomicU64 = AtomicU64::new(1);
         let () = Check::<B>::BUNDLE;
@@ -174,7 +175,7 @@ impl Commands<'_> {
     pub fn relate<R: Relation>(&mut self, source: impl CommandTarget, target: impl CommandTarget, payload: R) {
         self.push_if(source.is_valid(self) && target.is_valid(self), move |applying| {
             let spawned = Pending(applying.spawned);
-            if let Err(error) = applying.world.relate(source.ids(spawned), target.ids(spawned), payload)
+            if let Err(error) = applying.world.relate(source.resolve(spawned), target.resolve(spawned), payload)
                 && !matches!(error.kind, RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget)
             {
                 applying.refuse(CommandError::Relate(error));
@@ -187,13 +188,18 @@ impl Commands<'_> {
     pub fn unrelate<R: Relation>(&mut self, source: impl CommandTarget, target: impl CommandTarget) {
         self.push_if(source.is_valid(self) && target.is_valid(self), move |applying| {
             let spawned = Pending(applying.spawned);
-            applying.world.unrelate::<R>(source.ids(spawned), target.ids(spawned));
+            applying.world.unrelate::<R>(source.resolve(spawned), target.resolve(spawned));
         });
     }
 
     /// Stores a resource.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
         self.queue(|world| world.insert_resource(resource));
+    }
+
+    /// Stores `R::default()`, unless the world has an `R` by then.
+    pub fn init_resource<R: Resource + Default>(&mut self) {
+        self.queue(World::init_resource::<R>);
     }
 
     /// Drops a resource.
@@ -227,7 +233,7 @@ impl Commands<'_> {
         command: impl FnOnce(&mut World, T::Ids) + Send + 'static,
     ) {
         self.push_if(targets.is_valid(self), move |applying| {
-            command(applying.world, targets.ids(Pending(applying.spawned)));
+            command(applying.world, targets.resolve(Pending(applying.spawned)));
         });
     }
 

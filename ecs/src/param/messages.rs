@@ -30,6 +30,7 @@ pub struct EventWriter<'a, E> {
 impl<E> EventWriter<'_, E> {
     /// Sends one event.
     #[inline]
+    #[doc(alias = "send")]
     pub fn write(&mut self, event: E) {
         self.lane.push(event);
     }

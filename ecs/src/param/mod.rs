@@ -27,6 +27,7 @@ pub(crate) mod site;
 mod slice;
 mod slot;
 mod tuple;
+mod wrapper;
 
 use crate::access::Term;
 use crate::pool::Pool;

@@ -2,9 +2,10 @@
 
 use super::hoist::{ByValue, WriteOne};
 use super::lanes::Lanes;
-use super::resource::{ResourceState, deref_to_value, one_written_value};
+use super::resource::{ResourceState, one_written_value};
 use super::site::Site;
 use super::slot::WriteSlot;
+use super::wrapper::acts_as_value;
 use super::{MissingResource, Param, Sealed, base_is_slot, no_context};
 use crate::access::Term;
 use crate::pool::Pool;
@@ -14,7 +15,6 @@ use crate::type_info::TypeInfo;
 use crate::world::World;
 use crate::world::readers::Reader;
 use std::fmt;
-use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 /// A value that partial results can be folded into, for [`Reduce`].
@@ -46,11 +46,10 @@ pub trait Merge: Default {
 /// #[system(parallel)]
 /// fn weigh(mass: &Mass, mut total: Reduce<TotalMass>) { total.0 += mass.0; }
 /// ```
-#[derive(Debug)]
 pub struct Reduce<'a, R> {
     value: &'a mut R,
 }
-deref_to_value!(Reduce);
+acts_as_value!(Reduce);
 
 impl<R: Resource + Merge> Sealed for Reduce<'static, R> {}
 impl<R: Resource + Merge> Param for Reduce<'static, R> {
@@ -137,11 +136,10 @@ impl<T: fmt::Debug + Send + Sync + 'static> fmt::Debug for WorkerLocal<T> {
 ///
 /// Which worker gets which rows varies. The combined result is deterministic only if the system
 /// accumulates with an associative, commutative operation, such as a maximum or an integer sum.
-#[derive(Debug)]
 pub struct PerWorker<'a, T> {
     value: &'a mut T,
 }
-deref_to_value!(PerWorker);
+acts_as_value!(PerWorker);
 
 impl<T: Send + Sync + 'static> Sealed for PerWorker<'static, T> {}
 impl<T: Send + Sync + 'static> Param for PerWorker<'static, T> {

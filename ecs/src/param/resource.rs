@@ -4,6 +4,7 @@ use super::hoist::{ReadOne, WriteOne};
 use super::lanes::Lanes;
 use super::site::Site;
 use super::slot::{FlaggedSlot, WriteSlot};
+use super::wrapper::{acts_as_value, reads_as_value};
 use super::{MissingResource, Optional, Param, Sealed, no_context};
 use crate::access::Term;
 use crate::pool::Pool;
@@ -12,12 +13,11 @@ use crate::type_info::TypeInfo;
 use crate::world::World;
 use crate::world::change::{Mark, Mut};
 use crate::world::readers::Reader;
-use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What happened to a resource since a system last ran.
-#[derive(Clone, Copy, Default, Debug)]
+#[derive(Clone, Copy, Default)]
 pub struct News {
     added: bool,
     changed: bool,
@@ -110,7 +110,6 @@ resource_wrapper!(Res);
 resource_wrapper!(ResMut);
 
 /// Reads a resource. If the world lacks it the tick fails, unless this is in an `Option`.
-#[derive(Debug)]
 pub struct Res<'a, R> {
     value: &'a R,
     news: News,
@@ -124,14 +123,7 @@ impl<'a, R> Res<'a, R> {
     }
 }
 
-impl<R> Deref for Res<'_, R> {
-    type Target = R;
-
-    #[inline(always)]
-    fn deref(&self) -> &R {
-        self.value
-    }
-}
+reads_as_value!(Res);
 
 impl<R: Resource> Param for Res<'static, R> {
     const TERM: Term = Term::ReadResource(TypeInfo::resource::<R>());
@@ -165,7 +157,6 @@ impl<R: Resource> Param for Res<'static, R> {
 
 /// Writes a resource, which counts as changed once it is written. It makes a loop serial; to sum
 /// over threads, use [`Reduce`](crate::Reduce).
-#[derive(Debug)]
 pub struct ResMut<'a, R> {
     value: Mut<'a, R>,
     news: News,
@@ -200,28 +191,7 @@ impl<'a, R> ResMut<'a, R> {
     }
 }
 
-/// Gives a wrapper with a `value` field the methods of what it wraps.
-macro_rules! deref_to_value {
-    ($Wrapper:ident) => {
-        impl<T> Deref for $Wrapper<'_, T> {
-            type Target = T;
-
-            #[inline(always)]
-            fn deref(&self) -> &T {
-                &self.value
-            }
-        }
-
-        impl<T> DerefMut for $Wrapper<'_, T> {
-            #[inline(always)]
-            fn deref_mut(&mut self) -> &mut T {
-                &mut self.value
-            }
-        }
-    };
-}
-pub(super) use deref_to_value;
-deref_to_value!(ResMut);
+acts_as_value!(ResMut);
 
 /// Collects whether any call of a span wrote the resource.
 pub struct ResourceWrites {
@@ -295,11 +265,10 @@ pub(super) use one_written_value;
 
 /// State that is private to one system and lasts from run to run. It starts as `T::default()`, and
 /// makes a loop serial.
-#[derive(Debug)]
 pub struct Local<'a, T> {
     value: &'a mut T,
 }
-deref_to_value!(Local);
+acts_as_value!(Local);
 
 impl<T: Default + Send + 'static> Sealed for Local<'static, T> {}
 impl<T: Default + Send + 'static> Param for Local<'static, T> {

@@ -101,6 +101,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 }
 
 /// The items of a query, by archetype and then by row.
+#[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter> {
     /// Its candidates are those not yet begun.
     matches: Matches<'w, D, F>,

@@ -16,6 +16,7 @@ use error::QueryError;
 use filter::{QueryFilter, UntrackedFilter};
 use iter::{Matches, QueryIter};
 use std::any::type_name;
+use std::borrow::Borrow;
 use std::fmt;
 
 type ReadItem<'w, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'w>;
@@ -87,6 +88,22 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         unsafe { self.matches.get(entity, Writers::One) }
     }
 
+    /// The items of several entities, read-only.
+    ///
+    /// # Errors
+    /// If one of them is dead or does not match.
+    pub fn get_many<const N: usize>(&self, entities: [Entity; N]) -> Result<[ReadItem<'_, D>; N], QueryError> {
+        self.shared().get_many(entities)
+    }
+
+    /// The items of those of `entities` that match, read-only and in the order given.
+    pub fn iter_many(
+        &self,
+        entities: impl IntoIterator<Item: Borrow<Entity>>,
+    ) -> impl Iterator<Item = ReadItem<'_, D>> {
+        self.shared().iter_many(entities)
+    }
+
     /// The items of several entities at once.
     ///
     /// # Errors
@@ -124,6 +141,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.shared().contains(entity)
     }
 
+    /// Counts the matches.
+    pub fn count(&self) -> usize {
+        self.shared().count()
+    }
+
     /// Whether nothing matches.
     pub fn is_empty(&self) -> bool {
         self.shared().is_empty()
@@ -154,6 +176,24 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
         unsafe { self.matches.get(entity, Writers::One) }
     }
 
+    /// The items of several entities.
+    ///
+    /// # Errors
+    /// If one of them is dead or does not match.
+    pub fn get_many<const N: usize>(&self, entities: [Entity; N]) -> Result<[D::Item<'w>; N], QueryError> {
+        entities.iter().try_for_each(|&entity| self.matches.find(entity).map(drop))?;
+        Ok(entities.map(|entity| self.get(entity).expect("it was just found")))
+    }
+
+    /// The items of those of `entities` that match, in the order given.
+    pub fn iter_many<I>(&self, entities: I) -> impl Iterator<Item = D::Item<'w>> + use<'w, D, F, I>
+    where
+        I: IntoIterator<Item: Borrow<Entity>>,
+    {
+        let query = *self;
+        entities.into_iter().filter_map(move |entity| query.get(*entity.borrow()).ok())
+    }
+
     /// The only match.
     ///
     /// # Errors
@@ -166,6 +206,11 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     #[inline]
     pub fn contains(&self, entity: Entity) -> bool {
         self.matches.find(entity).is_ok()
+    }
+
+    /// Counts the matches.
+    pub fn count(&self) -> usize {
+        self.iter().count()
     }
 
     /// Whether nothing matches.

@@ -52,6 +52,7 @@ impl ScheduleBuilder {
     }
 
     /// Adds systems to a stage. They run in the order of adding, unless `after` or `before` says otherwise.
+    #[doc(alias = "add_systems")]
     pub fn add_to<M>(self, stage: Stage, systems: impl IntoSystems<M>) -> Self {
         self.push(stage, systems.into_systems())
     }
@@ -101,7 +102,7 @@ impl ScheduleBuilder {
     }
 
     /// The least measured work that is worth handing to other threads: 100 µs by default. With zero,
-    /// everything that can run on threads does, which is useful in tests.
+    /// every loop that may use threads does, once it has two chunks, which is useful in tests.
     pub fn fork_threshold(mut self, work: Duration) -> Self {
         self.fork_threshold = work;
         self
@@ -124,8 +125,7 @@ impl ScheduleBuilder {
                 let mut node = Node::new(entries[at].blueprint)?;
                 for &condition in &entries[at].conditions {
                     if !known_conditions.contains(&condition) {
-                        let (blueprint, backlog) = conditions[condition];
-                        packer.pass.conditions.push(Condition::new(Node::new(blueprint)?, backlog));
+                        packer.pass.conditions.push(Condition::new(conditions[condition])?);
                         known_conditions.push(condition);
                     }
                     node.conditions.extend(known_conditions.iter().position(|&known| known == condition));

@@ -79,7 +79,8 @@ impl fmt::Display for TickError {
         match self {
             Self::MissingResource { system, resource } => write!(
                 f,
-                "system `{system}` needs the resource `{resource}`, which the world lacks; add it with `insert_resource`"
+                "system `{system}` needs the resource `{resource}`, which the world lacks; add it with `insert_resource` \
+                 (through `Commands`, that must be in an earlier stage)"
             ),
             Self::System { system, error } => write!(f, "system `{system}` failed: {error}"),
             Self::Command { system, error } => write!(f, "a command of system `{system}` was refused: {error}"),

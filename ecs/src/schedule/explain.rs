@@ -9,6 +9,7 @@ use std::time::Duration;
 /// A report on every system of a schedule. It prints as a table.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[must_use = "this shows nothing until it is printed"]
 pub struct Explanation {
     /// In the order they run.
     pub systems: Vec<SystemReport>,

@@ -101,6 +101,7 @@ impl Schedule {
     /// # Panics
     /// If a system does. Pending commands are then dropped, values are valid but unspecified, and the
     /// world and the schedule stay usable.
+    #[doc(alias = "run", alias = "update")]
     pub fn tick(&mut self, world: &mut World, dt: Duration) -> Result<(), TickError> {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick").entered();
@@ -223,6 +224,7 @@ impl World {
     ///
     /// # Errors
     /// As for [`ScheduleBuilder::build`] and [`Schedule::tick`].
+    #[doc(alias = "run_system_once")]
     pub fn run<M>(&mut self, systems: impl IntoSystems<M>) -> Result<(), TickError> {
         self.run_once(Schedule::builder().add(systems))
     }

@@ -5,10 +5,10 @@
 //! and between them the run, with the world shared. Only runs overlap, so every output lands in the
 //! order of the systems.
 
-use super::error::TickError;
+use super::error::{BuildError, TickError};
 use super::group::Group;
 use super::node::{Node, Seat};
-use super::systems::Backlog;
+use super::systems::{Backlog, Guard};
 use super::{Settings, Stage};
 use crate::param::site::SharedWorld;
 use crate::system::Outcome;
@@ -19,14 +19,15 @@ pub(super) type Failure = Box<TickError>;
 
 pub(super) struct Condition {
     pub(super) node: Node,
+    negated: bool,
     backlog: Backlog,
     /// In this pass.
     verdict: Option<bool>,
 }
 
 impl Condition {
-    pub(super) fn new(node: Node, backlog: Backlog) -> Self {
-        Self { node, backlog, verdict: None }
+    pub(super) fn new(Guard { blueprint, negated, backlog }: Guard) -> Result<Self, BuildError> {
+        Ok(Self { node: Node::new(blueprint)?, negated, backlog, verdict: None })
     }
 
     /// # Safety
@@ -36,7 +37,8 @@ impl Condition {
             self.node.begin(world, &settings.pool)?;
             let seat = Seat { world: SharedWorld::new(world), pool: &settings.pool, lane: 0, worker: 0 };
             // SAFETY: it has just begun on its own world, which is borrowed mutably.
-            self.verdict = Some(matches!(unsafe { self.node.run(seat, &[]) }, Outcome::Verdict(true)));
+            let outcome = unsafe { self.node.run(seat, &[]) };
+            self.verdict = Some(matches!(outcome, Outcome::Verdict(answer) if answer != self.negated));
             self.node.finish(world);
         }
         Ok(self.verdict == Some(true))

@@ -71,7 +71,7 @@ impl<S: SystemSet> SystemOrSet<()> for S {
     }
 }
 
-/// What `run_if` and `active_if` accept: an `#[exclusive]` function that returns `bool`.
+/// What `run_if` and `active_if` accept: an `#[exclusive]` function that returns `bool`, or [`not`] of one.
 #[diagnostic::on_unimplemented(
     message = "this is not a run condition",
     label = "not a run condition",
@@ -80,6 +80,43 @@ impl<S: SystemSet> SystemOrSet<()> for S {
 pub trait RunCondition<Marker> {
     #[doc(hidden)]
     fn into_condition(self) -> Constructed;
+
+    #[doc(hidden)]
+    fn is_negated(&self) -> bool {
+        false
+    }
+}
+
+/// The condition that holds when `condition` does not.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[exclusive] fn is_paused() -> bool { true }
+/// # #[exclusive] fn draw_menu() {}
+/// # #[exclusive] fn simulate() {}
+/// let builder = Schedule::builder().add((draw_menu.run_if(is_paused), simulate.run_if(not(is_paused))));
+/// ```
+#[must_use = "pass it to `run_if` or `active_if`"]
+pub fn not<M>(condition: impl RunCondition<M>) -> impl RunCondition<()> + Copy {
+    Negation { negated: !condition.is_negated(), blueprint: condition.into_condition().0 }
+}
+
+#[derive(Clone, Copy)]
+struct Negation {
+    /// False after an even number of `not`s.
+    negated: bool,
+    blueprint: Blueprint,
+}
+
+#[diagnostic::do_not_recommend]
+impl RunCondition<()> for Negation {
+    fn into_condition(self) -> Constructed {
+        Constructed(self.blueprint)
+    }
+
+    fn is_negated(&self) -> bool {
+        self.negated
+    }
 }
 
 impl<F: FnOnce() -> R, R: Is<Made>, Made: MakesCondition> RunCondition<fn() -> Made> for F {
@@ -112,6 +149,20 @@ pub(super) enum Backlog {
     Discard,
 }
 
+/// A condition as it was attached to systems.
+#[derive(Clone, Copy)]
+pub(super) struct Guard {
+    pub(super) blueprint: Blueprint,
+    pub(super) negated: bool,
+    pub(super) backlog: Backlog,
+}
+
+impl Guard {
+    fn new<M>(condition: impl RunCondition<M>, backlog: Backlog) -> Self {
+        Self { negated: condition.is_negated(), blueprint: condition.into_condition().0, backlog }
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Entry {
     pub(super) blueprint: Blueprint,
@@ -136,7 +187,7 @@ pub(super) struct Entry {
 #[must_use = "systems do nothing until they are added to a schedule"]
 pub struct Systems {
     pub(super) entries: Vec<Entry>,
-    pub(super) conditions: Vec<(Blueprint, Backlog)>,
+    pub(super) conditions: Vec<Guard>,
 }
 
 impl Systems {
@@ -157,9 +208,9 @@ impl Systems {
         self
     }
 
-    fn guarded(mut self, Constructed(condition): Constructed, backlog: Backlog) -> Self {
+    fn guarded(mut self, guard: Guard) -> Self {
         let at = self.conditions.len();
-        self.conditions.push((condition, backlog));
+        self.conditions.push(guard);
         self.each(&|entry| entry.conditions.push(at))
     }
 }
@@ -170,7 +221,7 @@ impl fmt::Debug for Systems {
     }
 }
 
-/// A system, a tuple of them, or [`Systems`]. `Marker` is always inferred.
+/// A system, a tuple of up to 16 of them (tuples nest), or [`Systems`]. `Marker` is always inferred.
 #[diagnostic::on_unimplemented(
     message = "this is not a system",
     label = "not a system",
@@ -203,12 +254,12 @@ pub trait IntoSystems<Marker>: Sized {
     ///
     /// The condition is evaluated once per pass, in the turn of the first of them.
     fn run_if<M>(self, condition: impl RunCondition<M>) -> Systems {
-        self.into_systems().guarded(condition.into_condition(), Backlog::Keep)
+        self.into_systems().guarded(Guard::new(condition, Backlog::Keep))
     }
 
     /// Skips these while the condition is false, and discards the changes and events that they miss.
     fn active_if<M>(self, condition: impl RunCondition<M>) -> Systems {
-        self.into_systems().guarded(condition.into_condition(), Backlog::Discard)
+        self.into_systems().guarded(Guard::new(condition, Backlog::Discard))
     }
 }
 

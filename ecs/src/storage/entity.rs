@@ -48,6 +48,9 @@ impl Entity {
 
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if *self == Self::PLACEHOLDER {
+            return f.write_str("PLACEHOLDER");
+        }
         write!(f, "{}v{}", self.index, self.generation)
     }
 }

@@ -65,7 +65,6 @@ impl Output<Self> for Result<(), Box<dyn Error>> {
     }
 }
 
-#[derive(Debug)]
 struct ErrorText {
     message: String,
     source: Option<Box<Self>>,
@@ -80,6 +79,14 @@ impl ErrorText {
 impl fmt::Display for ErrorText {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
+    }
+}
+
+/// A `main` that returns the error prints this.
+impl fmt::Debug for ErrorText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.message)?;
+        self.source.iter().try_for_each(|source| write!(f, ": {source:?}"))
     }
 }
 

@@ -117,6 +117,20 @@ impl<T> DerefMut for Mut<'_, T> {
     }
 }
 
+impl<T> AsRef<T> for Mut<'_, T> {
+    #[inline(always)]
+    fn as_ref(&self) -> &T {
+        self
+    }
+}
+
+impl<T> AsMut<T> for Mut<'_, T> {
+    #[inline(always)]
+    fn as_mut(&mut self) -> &mut T {
+        self
+    }
+}
+
 impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.value.fmt(f)

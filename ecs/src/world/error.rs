@@ -36,7 +36,7 @@ pub struct RelateError {
 }
 
 /// What is wrong with a refused pair.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[non_exhaustive]
 pub enum RelateErrorKind {
     /// The source is not alive.

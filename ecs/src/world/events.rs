@@ -31,6 +31,7 @@ impl World {
     }
 
     /// Sends an event to every system that reads its type.
+    #[doc(alias = "write_event", alias = "write_message")]
     pub fn send_event<E: Event>(&mut self, event: E) {
         let log = self.event_log::<E>();
         self.logs.get_mut(log).items_mut().push(event);

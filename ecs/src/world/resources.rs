@@ -14,6 +14,19 @@ impl World {
         self.resources.insert(resource);
     }
 
+    /// Stores `R::default()`, unless the world has an `R` already.
+    pub fn init_resource<R: Resource + Default>(&mut self) {
+        self.get_resource_or_insert_with(R::default);
+    }
+
+    /// The resource, stored first from `make` if the world lacks it.
+    pub fn get_resource_or_insert_with<R: Resource>(&mut self, make: impl FnOnce() -> R) -> Mut<'_, R> {
+        if !self.contains_resource::<R>() {
+            self.insert_resource(make());
+        }
+        self.resource_mut()
+    }
+
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
         self.resources.take().map(|boxed| *boxed)

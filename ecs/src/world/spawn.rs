@@ -85,11 +85,12 @@ impl World {
         Appender { entities: &mut self.entities, archetype, id, components, first_row }
     }
 
-    /// Creates an entity with the bundle's components.
+    /// Creates an entity with the bundle's components. `spawn(())` gives one without any.
     ///
     /// # Panics
     /// If the bundle holds a type twice.
     #[inline]
+    #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = Check::<B>::BUNDLE;
         // SAFETY: the appender is made for `B`.

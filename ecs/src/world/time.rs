@@ -76,6 +76,7 @@ impl Time {
 
     /// The length of this tick or step, in seconds.
     #[inline(always)]
+    #[doc(alias = "delta_secs")]
     pub fn dt(&self) -> f32 {
         self.dt
     }
@@ -90,6 +91,12 @@ impl Time {
     #[inline]
     pub fn elapsed(&self) -> Duration {
         self.now().elapsed
+    }
+
+    /// [`elapsed`](Self::elapsed) in seconds. An `f32` loses milliseconds after about four hours.
+    #[inline]
+    pub fn elapsed_secs(&self) -> f32 {
+        self.elapsed().as_secs_f32()
     }
 
     /// The number of this tick or step, from 1.

@@ -11,6 +11,7 @@ mod tokens;
 mod aliasing;
 mod changes;
 mod commands;
+mod conveniences;
 mod drops;
 mod entities;
 mod events;
