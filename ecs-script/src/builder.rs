@@ -6,6 +6,7 @@ use crate::vm::Budget;
 use crate::{Columns, Scripts, SetupError, vocabulary};
 use ecs::Component;
 use rayon::ThreadPoolBuilder;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,6 +23,15 @@ pub struct ScriptsBuilder {
     memory_budget: usize,
     max_timeouts: u32,
     hot_reload: bool,
+}
+
+impl fmt::Debug for ScriptsBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ScriptsBuilder")
+            .field("root", &self.root)
+            .field("workers", &self.workers)
+            .finish_non_exhaustive()
+    }
 }
 
 impl ScriptsBuilder {

@@ -8,6 +8,7 @@ use crate::vm::Printed;
 use crate::{FrameMetrics, Lang, ScriptError, ScriptsBuilder, SetupError, source};
 use ecs::prelude::*;
 use rayon::ThreadPool;
+use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
@@ -20,6 +21,13 @@ pub struct Scripts {
     /// The workers beside the calling thread.
     pool: Option<ThreadPool>,
     outbox: Outbox,
+}
+
+impl fmt::Debug for Scripts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Settings { root, workers, .. } = &self.settings;
+        f.debug_struct("Scripts").field("root", root).field("workers", workers).finish_non_exhaustive()
+    }
 }
 
 impl Scripts {
