@@ -28,8 +28,9 @@ pub trait Merge: Default {
     fn merge(&mut self, other: Self);
 }
 
-/// A default `R` for each chunk. After the run they are merged into the resource `R` in chunk order,
-/// so even a sum of floats is the same on any number of threads. The resource is never reset.
+/// A default `R` for each chunk of up to 1,024 entities. After the run they are merged into the resource
+/// `R` in chunk order, so even a sum of floats is the same on any number of threads. You insert the
+/// resource, and you reset it.
 ///
 /// All partials of a run are held at once, so keep `R` small; big buffers go in a [`PerWorker`].
 ///

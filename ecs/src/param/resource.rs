@@ -89,7 +89,8 @@ macro_rules! resource_wrapper {
                 self.news.changed
             }
 
-            /// Whether the resource appeared since this system last ran. On a first run it is true.
+            /// Whether the resource appeared since this system last ran. On a first run it is true,
+            /// unless the resource came from a save.
             #[inline(always)]
             pub fn is_added(&self) -> bool {
                 self.news.added

@@ -99,7 +99,8 @@ pub struct With<T>(PhantomData<fn() -> T>);
 #[derive(Debug)]
 pub struct Without<T>(PhantomData<fn() -> T>);
 
-/// Entities that gained a `T` since this system last ran. On its first run, all that have one.
+/// Entities that gained a `T` since this system last ran. On its first run, all that have one that
+/// did not come from a save.
 #[derive(Debug)]
 pub struct Added<T>(PhantomData<fn() -> T>);
 

@@ -82,7 +82,7 @@ impl World {
     /// If the entity is not alive.
     ///
     /// # Panics
-    /// If the bundle holds a type twice.
+    /// If the bundle holds a generic component twice. For any other, that does not compile.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), DeadEntity> {
         let () = Check::<B>::BUNDLE;

@@ -88,7 +88,7 @@ impl World {
     /// Creates an entity with the bundle's components. `spawn(())` gives one without any.
     ///
     /// # Panics
-    /// If the bundle holds a type twice.
+    /// If the bundle holds a generic component twice. For any other, that does not compile.
     #[inline]
     #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
