@@ -23,6 +23,13 @@ struct Position(Vec3);
 #[derive(Component, Clone, Copy)]
 struct Velocity(Vec3);
 
+#[derive(Component, Clone, Copy, Default)]
+struct Transform {
+    translation: Vec3,
+    _rotation: [f32; 4],
+    _scale: Vec3,
+}
+
 #[derive(Resource, Default)]
 struct Injuries(usize);
 
@@ -59,6 +66,12 @@ fn glam_vec3(position: &mut Position, velocity: &Velocity, time: Res<Time>) {
     }
 }
 
+/// Too sparse to be worth vectorising, but the fields that it leaves alone must not be copied about.
+#[system]
+fn partly_written(transform: &mut Transform, velocity: &Velocity, time: Res<Time>) {
+    transform.translation += velocity.0 * time.dt();
+}
+
 fn eased(value: f32, goal: f32) -> f32 {
     if value < goal { value + (goal - value).sqrt() } else { value * 0.99 }
 }
@@ -84,9 +97,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     world.insert_resource(Injuries::default());
     let poison = Poison { threshold: 1.0, damage: 0.5 };
     world.spawn((Health(9.0), poison, Armour(0.5), Position(Vec3::ZERO), Velocity(Vec3::X)));
+    world.spawn((Transform::default(), Velocity(Vec3::X)));
     Schedule::builder()
         .add((watched_mut, count_injuries, optional_read, read_in_branch))
-        .add((glam_vec3, calls_helper, scalar_control))
+        .add((glam_vec3, partly_written, calls_helper, scalar_control))
         .build()?
         .tick(&mut world, Duration::from_millis(16))?;
     Ok(())

@@ -59,6 +59,11 @@ impl Function<'_> {
         (!self.loops().any(wide)).then_some("no loop has float arithmetic of the full width")
     }
 
+    /// Whether a loop keeps anything on the stack.
+    pub fn spills(&self) -> bool {
+        self.loops().flatten().any(|instruction| instruction.operands.contains("(%rsp"))
+    }
+
     /// The stretches between a backward jump and its target.
     fn loops(&self) -> impl Iterator<Item = &[Instruction<'_>]> {
         self.instructions.iter().enumerate().filter_map(|(end, jump)| {
@@ -73,9 +78,19 @@ impl Function<'_> {
 mod tests {
     use super::*;
 
+    fn listing(before: &str, inside: &str) -> String {
+        format!("0010 <f>:\n 10:\t{before}\n 14:\t{inside}\n 18:\tjne    14 <f+0x4>\n 1a:\tret\n")
+    }
+
     fn is_vectorised(before: &str, inside: &str) -> bool {
-        let listing = format!("0010 <f>:\n 10:\t{before}\n 14:\t{inside}\n 18:\tjne    14 <f+0x4>\n 1a:\tret\n");
-        functions(&listing)[0].scalar_because("%zmm").is_none()
+        functions(&listing(before, inside))[0].scalar_because("%zmm").is_none()
+    }
+
+    #[test]
+    fn only_a_use_of_the_stack_in_a_loop_is_a_spill() {
+        let spills = |before: &str, inside: &str| functions(&listing(before, inside))[0].spills();
+        assert!(spills("nop", "vmovups %ymm4,-0x28(%rsp)"));
+        assert!(!spills("vmovups %ymm4,-0x28(%rsp)", "vmovups %ymm4,(%rax)"));
     }
 
     #[test]

@@ -9,14 +9,22 @@ use std::process::{Command, ExitCode, Stdio};
 
 use listing::Function;
 
-/// The systems, and whether each must be vectorised or must not.
-const SYSTEMS: [(&str, bool); 6] = [
-    ("watched_mut", true),
-    ("optional_read", true),
-    ("read_in_branch", true),
-    ("glam_vec3", true),
-    ("calls_helper", true),
-    ("scalar_control", false),
+/// What a system's loop must be.
+#[derive(Clone, Copy)]
+enum Expected {
+    Vectorised,
+    Scalar,
+    OffTheStack,
+}
+
+const SYSTEMS: [(&str, Expected); 7] = [
+    ("watched_mut", Expected::Vectorised),
+    ("optional_read", Expected::Vectorised),
+    ("read_in_branch", Expected::Vectorised),
+    ("glam_vec3", Expected::Vectorised),
+    ("calls_helper", Expected::Vectorised),
+    ("partly_written", Expected::OffTheStack),
+    ("scalar_control", Expected::Scalar),
 ];
 
 /// The names of the generated loops, and the registers they should use.
@@ -60,14 +68,15 @@ fn check(functions: &[Function]) -> bool {
     let mut all_passed = true;
     for (system, expected) in SYSTEMS {
         for (level, register) in LEVELS {
-            let instances = functions.iter().filter(|function| function.names(system) && function.names(level));
-            let found: Vec<_> = instances.map(|function| function.scalar_because(register)).collect();
-            let reason = found.iter().find_map(|reason| *reason);
-            let passed = !found.is_empty() && reason.is_none() == expected;
-            let finding = match reason {
-                _ if found.is_empty() => "no such loop in the binary",
-                Some(reason) => reason,
-                None => "vectorised",
+            let found: Vec<_> =
+                functions.iter().filter(|function| function.names(system) && function.names(level)).collect();
+            let reason = found.iter().find_map(|function| function.scalar_because(register));
+            let (passed, finding) = match expected {
+                _ if found.is_empty() => (false, "no such loop in the binary"),
+                Expected::Vectorised => (reason.is_none(), reason.unwrap_or("vectorised")),
+                Expected::Scalar => (reason.is_some(), reason.unwrap_or("vectorised")),
+                Expected::OffTheStack if found.iter().any(|function| function.spills()) => (false, "uses the stack"),
+                Expected::OffTheStack => (true, "stays in registers"),
             };
             println!("{:6} {system:15} {level:7} {finding}", if passed { "ok" } else { "FAILED" });
             all_passed &= passed;

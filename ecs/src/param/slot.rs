@@ -12,23 +12,35 @@ const COPY_LIMIT: usize = 64;
 
 /// Room for a `T` of up to [`COPY_LIMIT`] bytes. A `MaybeUninit<T>` would grow with a `T` that stays
 /// in place, and an unoptimised build would move all of it across the stack for every call.
+///
+/// It is filled on first use, when its slot has stopped moving. Moving a full room copies the unused
+/// bytes too, and LLVM then keeps the fields that a body leaves alone on the stack.
 #[repr(C)]
 struct Room<T> {
     alignment: [T; 0],
     bytes: MaybeUninit<[u8; COPY_LIMIT]>,
+    is_full: bool,
 }
 
 impl<T> Room<T> {
-    /// # Safety
-    /// If `copy`, a `T` fits and `place` may be read.
     #[inline(always)]
-    unsafe fn new(copy: bool, place: NonNull<T>) -> Self {
-        let mut room = Self { alignment: [], bytes: MaybeUninit::uninit() };
-        if copy {
+    fn empty() -> Self {
+        Self { alignment: [], bytes: MaybeUninit::uninit(), is_full: false }
+    }
+
+    /// The copy, which the first call makes.
+    ///
+    /// # Safety
+    /// A `T` fits, and `place` may be read.
+    #[inline(always)]
+    unsafe fn copy_of(&mut self, place: NonNull<T>) -> NonNull<T> {
+        let copy = NonNull::from(&mut self.bytes).cast();
+        if !self.is_full {
             // SAFETY: the bytes are aligned for `T`, and the caller vouches for the rest.
-            unsafe { room.bytes.as_mut_ptr().cast::<T>().write(place.read()) };
+            unsafe { copy.write(place.read()) };
+            self.is_full = true;
         }
-        room
+        copy
     }
 }
 
@@ -76,14 +88,13 @@ impl<T: Component> ReadSlot<T> {
     /// `place` may be read as long as the slot lives.
     #[inline(always)]
     pub(super) unsafe fn new(place: NonNull<T>) -> Self {
-        // SAFETY: the place is readable, and a copy fits and is never dropped.
-        Self { place, copy: unsafe { Room::new(Self::COPIED, place) } }
+        Self { place, copy: Room::empty() }
     }
 
     #[inline(always)]
-    pub(super) fn get(&self) -> &T {
-        // SAFETY: `new` made the copy if there is to be one, and was promised a readable place.
-        unsafe { if Self::COPIED { &*self.copy.bytes.as_ptr().cast() } else { self.place.as_ref() } }
+    pub(super) fn get(&mut self) -> &T {
+        // SAFETY: `new` was promised a readable place, and a copy fits and is never dropped.
+        unsafe { if Self::COPIED { self.copy.copy_of(self.place).as_ref() } else { self.place.as_ref() } }
     }
 }
 
@@ -99,22 +110,22 @@ impl<T> WriteSlot<T> {
     /// Nothing else touches `place` as long as the slot lives.
     #[inline(always)]
     pub(super) unsafe fn new(place: NonNull<T>) -> Self {
-        // SAFETY: a value that moves out fits and is unseen by anything else, and `drop` moves it back.
-        Self { place, moved: unsafe { Room::new(Self::MOVED, place) } }
+        Self { place, moved: Room::empty() }
     }
 
     #[inline(always)]
     pub(super) fn get(&mut self) -> &mut T {
-        // SAFETY: `new` moved the value here if it was to, and was promised sole access to the place.
-        unsafe { if Self::MOVED { &mut *self.moved.bytes.as_mut_ptr().cast() } else { self.place.as_mut() } }
+        // SAFETY: `new` was promised sole access to the place. A value that moves out fits, and `drop`
+        // moves it back.
+        unsafe { if Self::MOVED { self.moved.copy_of(self.place).as_mut() } else { self.place.as_mut() } }
     }
 }
 
 impl<T> Drop for WriteSlot<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        if Self::MOVED {
-            // SAFETY: the value goes back to where `new` took it from.
+        if Self::MOVED && self.moved.is_full {
+            // SAFETY: the value goes back to where `get` took it from.
             unsafe { self.place.write(self.moved.bytes.as_ptr().cast::<T>().read()) };
         }
     }

@@ -59,15 +59,18 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         // load, and so more cache misses overlap.
         if let &[only] = self.candidates {
             let table = self.table(only);
-            if let Some(row) = self.world.entities.row_in(only, entity) {
-                return self.fetch_row(table, entity, row);
+            if let Some(fetch) = D::fetch(self.data, table)
+                && let Some(row) = self.world.entities.row_in(only, entity)
+            {
+                return self.if_passing(table, fetch, entity, row);
             }
             std::hint::cold_path();
             let is_alive = self.world.contains(entity);
             return Err(if is_alive { Self::no_match(entity) } else { QueryError::Dead(entity) });
         }
         let (archetype, row) = self.world.find_row(entity).ok_or(QueryError::Dead(entity))?;
-        self.fetch_row(Table { world: self.world, archetype, reader: self.reader }, entity, row)
+        let table = Table { world: self.world, archetype, reader: self.reader };
+        self.if_passing(table, D::fetch(self.data, table).ok_or(Self::no_match(entity))?, entity, row)
     }
 
     #[inline(always)]
@@ -76,11 +79,9 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     }
 
     #[inline(always)]
-    fn fetch_row(&self, table: Table<'w>, entity: Entity, row: u32) -> Result<(D::Fetch<'w>, usize), QueryError> {
-        match D::fetch(self.data, table) {
-            Some(fetch) if row_passes::<F>(self.filter, table, row as usize) => Ok((fetch, row as usize)),
-            _ => Err(Self::no_match(entity)),
-        }
+    fn if_passing<T>(&self, table: Table<'w>, fetch: T, entity: Entity, row: u32) -> Result<(T, usize), QueryError> {
+        let passes = row_passes::<F>(self.filter, table, row as usize);
+        if passes { Ok((fetch, row as usize)) } else { Err(Self::no_match(entity)) }
     }
 
     /// # Safety

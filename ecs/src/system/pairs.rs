@@ -293,6 +293,8 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                     let Some(edge) = edges.only(source) else { continue };
                     visit!(edge);
                 } else {
+                    // The first item copies the source in, which the loop then need not ask about.
+                    _ = P::Source::item(&mut slot);
                     for edge in edges.of(source) {
                         let Some(edge) = edge else { continue };
                         edge.prefetch_later_ones();
