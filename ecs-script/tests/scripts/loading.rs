@@ -139,12 +139,3 @@ fn a_wrong_set_up_is_explained() {
     );
     assert_mentions(refusal(Scripts::builder(".").workers(100_000)), "limit of 256");
 }
-
-#[test]
-fn debug_output_names_the_root() {
-    let folder = tempfile::tempdir().unwrap();
-    let name = folder.path().file_name().unwrap().to_str().unwrap();
-    let builder = Scripts::builder(folder.path());
-    assert!(format!("{builder:?}").contains(name));
-    assert!(format!("{:?}", builder.build().unwrap()).contains(name));
-}

@@ -20,3 +20,4 @@ mod rig;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod sandbox;
 mod scenes;
+mod traits;
