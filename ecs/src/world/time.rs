@@ -76,8 +76,13 @@ impl Time {
 
     /// The length of this tick or step, in seconds.
     #[inline(always)]
-    #[doc(alias = "delta_secs")]
     pub fn dt(&self) -> f32 {
+        self.dt
+    }
+
+    /// [`dt`](Self::dt), under Bevy's name.
+    #[inline(always)]
+    pub fn delta_secs(&self) -> f32 {
         self.dt
     }
 

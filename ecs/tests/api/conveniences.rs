@@ -96,6 +96,7 @@ fn as_mut_counts_as_a_change_and_as_ref_does_not() {
 fn names_and_time_convert() {
     assert_eq!(Name::from("hare"), Name::from(String::from("hare")));
     assert_eq!(Name::new("hare").as_ref(), "hare");
+    assert_eq!(Time::from_dt(0.25).delta_secs(), 0.25);
     assert_eq!(Time::from_dt(0.25).elapsed_secs(), 0.25);
 }
 
