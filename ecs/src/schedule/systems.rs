@@ -225,7 +225,8 @@ impl fmt::Debug for Systems {
 #[diagnostic::on_unimplemented(
     message = "this is not a system",
     label = "not a system",
-    note = "put `#[system]`, `#[for_each_pair]` or `#[exclusive]` on the function, and pass it without calling it"
+    note = "put `#[system]`, `#[for_each_pair]` or `#[exclusive]` on the function, and pass it without calling it",
+    note = "to name a stage, write `add_to(stage, systems)`"
 )]
 pub trait IntoSystems<Marker>: Sized {
     /// The same systems as one type.

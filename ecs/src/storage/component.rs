@@ -22,7 +22,8 @@ use std::ops::{Index, IndexMut};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "add `#[derive(Component)]` to `{Self}`"
+    note = "add `#[derive(Component)]` to `{Self}`",
+    note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]

@@ -28,7 +28,8 @@ use std::slice;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle",
     label = "cannot be put on an entity",
-    note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are components"
+    note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are components",
+    note = "a relation, such as `ChildOf`, is no part of a bundle: call `relate(source, target, payload)`"
 )]
 pub trait Bundle: Send + Sync + Sized + 'static {
     /// Its components, for the check at compile time.

@@ -9,6 +9,7 @@
 mod aliased_components;
 mod aliased_pairs;
 mod aliased_resources;
+mod bevy_habits;
 mod bodies;
 mod derive_options;
 mod derive_shapes;
