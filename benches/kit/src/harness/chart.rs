@@ -12,7 +12,7 @@ const BARS_LEFT: f64 = 200.0;
 const LONGEST_BAR: f64 = 340.0;
 
 const STYLE: &str = "text{font:12px system-ui,sans-serif;fill:#1f2328}\
-.title{font-size:15px;font-weight:600}.note{fill:#59636e}.end{text-anchor:end}\
+.title{font-size:15px;font-weight:600}.note{fill:#59636e}\
 .ratio{font-size:14px;font-weight:600}.ours{fill:#0969da}.peer{fill:#afb8c1}";
 
 pub(super) fn svg(rows: &[Row], machine: &str) -> Result<String> {
@@ -29,7 +29,7 @@ pub(super) fn svg(rows: &[Row], machine: &str) -> Result<String> {
 <rect width="100%" height="100%" rx="6" fill="#fff"/>
 <text x="16" y="26" class="title">ecs beside the best peer of each workload</text>
 <text x="16" y="44" class="note">Shorter is better. {}</text>
-<text x="{right}" y="44" class="note end">peer ÷ ecs</text>
+<text x="{right}" y="44" class="note" text-anchor="end">peer ÷ ecs</text>
 "##,
         escape(machine)
     );
@@ -38,7 +38,7 @@ pub(super) fn svg(rows: &[Row], machine: &str) -> Result<String> {
         let middle = top + 18;
         let ratio = three_digits(peer.value / ours.value);
         writeln!(svg, r#"<text x="16" y="{middle}">{}</text>"#, escape(row.name))?;
-        writeln!(svg, r#"<text x="{right}" y="{middle}" class="ratio end">{ratio}×</text>"#)?;
+        writeln!(svg, r#"<text x="{right}" y="{middle}" class="ratio" text-anchor="end">{ratio}×</text>"#)?;
         for (figure, class, y) in [(ours, "ours", top), (peer, "peer", top + 14)] {
             let length = (LONGEST_BAR * figure.value / ours.value.max(peer.value)).max(1.0);
             let (x, baseline) = (BARS_LEFT + length + 6.0, y + 10);
