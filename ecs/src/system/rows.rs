@@ -50,7 +50,7 @@ where
     )
 }
 
-type ListedKernel<P> = unsafe fn(&'static <P as Param>::State, &Site, &[u32]);
+type ListedKernel<P> = unsafe fn(&'static <P as Param>::State, &Site, &Span, &'static [u32]);
 
 struct RowLoop<P: Kernels> {
     /// Of a level that the CPU has.
@@ -63,7 +63,8 @@ struct RowLoop<P: Kernels> {
 impl<P: Kernels> Driver<P> for RowLoop<P> {
     #[inline(always)]
     unsafe fn run(&self, state: &'static P::State, site: &Site, spans: &[Span], listed: &'static [u32]) -> Outcome {
-        let (chunk, site) = (self.chunk, &Site { visits_all: true, ..*site });
+        // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
+        let chunk = self.chunk;
         if self.per_chunk {
             // Always in pieces, so that the function cannot tell whether it is fused.
             for piece in spans.iter().flat_map(|span| span.pieces()) {
@@ -76,9 +77,8 @@ impl<P: Kernels> Driver<P> for RowLoop<P> {
         for span in spans {
             if span.is_listed() {
                 std::hint::cold_path();
-                let (kernel, site) = (self.listed.expect("only a filter lists rows"), span.listed_site(site, listed));
-                // SAFETY: the site holds these rows, and the caller vouches for the rest.
-                unsafe { kernel(state, &site, site.rows.listed.unwrap_or_default()) };
+                // SAFETY: the span is listed, and the caller vouches for the rest.
+                unsafe { self.listed.expect("only a filter lists rows")(state, site, span, listed) };
             } else {
                 let site = span.chunk_site(site);
                 // SAFETY: the span is not listed, and the caller vouches for the rest.
@@ -90,12 +90,15 @@ impl<P: Kernels> Driver<P> for RowLoop<P> {
 }
 
 /// # Safety
-/// As for the methods of [`Param`]. `rows` are the site's.
+/// As for [`Runnable::run`], with one span, which is listed.
 unsafe fn listed_rows<P: Param, F: Body + for<'a> Fn(P::Item<'a>)>(
     state: &'static P::State,
     site: &Site,
-    rows: &[u32],
+    span: &Span,
+    listed: &'static [u32],
 ) {
+    let site = &span.listed_site(site, listed);
+    let rows = site.rows.listed.unwrap_or_default();
     // SAFETY: `F` came through `rows`, the steps come in the order that `Param` asks for, and the
     // caller vouches for the rest.
     unsafe {
