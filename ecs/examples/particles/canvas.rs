@@ -10,8 +10,9 @@ use glam::Vec2;
 use rayon::prelude::*;
 use std::time::{Duration, Instant};
 
-/// How many particles are located before they are drawn.
-const BATCH: usize = 256;
+/// How many particles are located before they are drawn: so few that the CPU locates the next ones while
+/// it waits for the pixels of these.
+const BATCH: usize = 64;
 /// How many pixels one task merges: few enough to stay in the first cache.
 const BAND: usize = 2048;
 
@@ -47,10 +48,16 @@ impl<P: Pixel> Canvas<P> {
                 let spare = visible as u32 + nth as u32;
                 *index = if column < width && row < height { row * width + column } else { spare };
             }
-            for (&index, ink) in indices[..positions.len()].iter().zip(&mut inks) {
+            let mut add = |&index: &u32| {
                 let pixel = &mut pixels[index as usize];
-                *pixel = pixel.plus(ink);
+                *pixel = pixel.plus(inks.next().unwrap_or_default());
+            };
+            // Unrolled: with fewer instructions for each pixel, more cache misses overlap.
+            let (groups, rest) = indices[..positions.len()].as_chunks::<8>();
+            for group in groups {
+                group.iter().for_each(&mut add);
             }
+            rest.iter().for_each(add);
         }
     }
 }

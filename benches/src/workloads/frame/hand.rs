@@ -66,10 +66,15 @@ fn run_task<const PREFETCH: bool>(forces: &Forces, [x, y, vx, vy]: Fields, canva
             }
         }
         move_and_locate(forces, x, y, vx, vy, &mut indices);
-        for &index in &indices[..x.len()] {
+        let mut add = |&index: &u32| {
             let count = &mut canvas[index as usize % CANVAS];
             *count = count.saturating_add(1);
+        };
+        let (groups, rest) = indices[..x.len()].as_chunks::<8>();
+        for group in groups {
+            group.iter().for_each(&mut add);
         }
+        rest.iter().for_each(add);
     }
 }
 

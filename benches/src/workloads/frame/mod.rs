@@ -36,7 +36,7 @@ pub(super) fn workloads() -> Vec<Workload> {
             .threads(2)
             .ours(ours)
             .with(Role::Limit, "by hand", hand::frame::<true>)
-            .with(Role::Reference, "by hand without prefetch", hand::frame::<false>)
+            .with(Role::Limit, "by hand without prefetch", hand::frame::<false>)
             .lifespan(LIFESPAN)
             .target(Target::Within(1.15, Baseline::Limit)),
     ]
