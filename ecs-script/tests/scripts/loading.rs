@@ -131,7 +131,7 @@ fn the_language_follows_the_extension_unless_it_is_given() {
 
 #[test]
 fn a_wrong_set_up_is_explained() {
-    let refusal = |builder: ecs_script::ScriptsBuilder| builder.build().err().expect("the set-up is wrong");
+    let refusal = |builder: ecs_script::ScriptsBuilder| builder.build().expect_err("the set-up is wrong");
     assert_mentions(refusal(Scripts::builder("no/such/folder")), "no/such/folder");
     assert_mentions(
         refusal(Scripts::builder(".").expose::<Drag2D>("A").expose::<Velocity2D>("A")),
