@@ -1,26 +1,41 @@
-//! Threads and the clock, or their absence when the `threads` feature is off.
+//! Threads and the clock, or their absence when the `threads` feature is off and in WebAssembly.
 
-#[cfg(feature = "threads")]
-pub(crate) use threaded::{Pool, Stopwatch};
-#[cfg(not(feature = "threads"))]
-pub(crate) use unthreaded::{Pool, Stopwatch};
+pub(crate) use platform::{Pool, Stopwatch};
 
-#[cfg(feature = "threads")]
-mod threaded {
+#[cfg(all(feature = "threads", not(target_family = "wasm")))]
+mod platform {
     use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
     use std::sync::OnceLock;
     use std::time::{Duration, Instant};
 
-    /// A schedule's own rayon pool, or else the global one.
+    /// More than a main thread has, so that a body does not overflow only once it is forked. Only the
+    /// pages that are used take memory.
+    const STACK_BYTES: usize = if usize::BITS >= 64 { 64 << 20 } else { 8 << 20 };
+
+    /// A schedule's own rayon pool, or else the shared one.
     pub struct Pool {
         threads: OnceLock<usize>,
         /// A pool of one thread is started only if a system asks to run rayon code on it.
         own: Option<OnceLock<ThreadPool>>,
     }
 
+    fn builder() -> ThreadPoolBuilder {
+        ThreadPoolBuilder::new().stack_size(STACK_BYTES).thread_name(|at| format!("ecs-{at}"))
+    }
+
     fn start(threads: usize) -> Result<ThreadPool, ThreadPoolBuildError> {
-        // As much stack as a main thread has, so that a body does not overflow only when forked.
-        ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20).thread_name(|at| format!("ecs-{at}")).build()
+        builder().num_threads(threads).build()
+    }
+
+    /// `None` for rayon's current pool: the one that the tick itself runs in, or the global one if it was
+    /// started here. One that the program started first has stacks of unknown size, and gets a twin.
+    fn shared() -> Option<&'static ThreadPool> {
+        static TWIN: OnceLock<Option<ThreadPool>> = OnceLock::new();
+        if rayon::current_thread_index().is_some() {
+            return None;
+        }
+        let twin = |_| start(rayon::current_num_threads()).expect("cannot start a thread");
+        TWIN.get_or_init(|| builder().build_global().err().map(twin)).as_ref()
     }
 
     impl Pool {
@@ -36,10 +51,12 @@ mod threaded {
             Ok(Self { threads: threads.into(), own: Some(own) })
         }
 
-        /// Starts the global pool, so ask only when there is work for it.
+        /// Starts the shared pool, so ask only when there is work for it.
         #[inline]
         pub(crate) fn threads(&self) -> usize {
-            *self.threads.get_or_init(rayon::current_num_threads)
+            *self
+                .threads
+                .get_or_init(|| shared().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads))
         }
 
         pub(crate) fn is_single(&self) -> bool {
@@ -47,8 +64,9 @@ mod threaded {
         }
 
         pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-            match &self.own {
-                Some(own) => own.get_or_init(|| start(1).expect("cannot start a thread")).install(work),
+            let own = self.own.as_ref().map(|own| own.get_or_init(|| start(1).expect("cannot start a thread")));
+            match own.or_else(|| shared()) {
+                Some(pool) => pool.install(work),
                 None => work(),
             }
         }
@@ -74,8 +92,8 @@ mod threaded {
     }
 }
 
-#[cfg(not(feature = "threads"))]
-mod unthreaded {
+#[cfg(not(all(feature = "threads", not(target_family = "wasm"))))]
+mod platform {
     use std::time::Duration;
 
     pub struct Pool;

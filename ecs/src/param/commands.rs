@@ -9,7 +9,7 @@ use crate::access::Term;
 use crate::check::standalone::Check;
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
-use crate::storage::pairs::Relation;
+use crate::storage::pairs::{OnTargetDespawn, Relation};
 use crate::storage::resources::Resource;
 use crate::storage::unwind::HeldPanic;
 use crate::world::World;
@@ -74,6 +74,11 @@ mod sealed {
         type Ids;
         fn is_valid(self, commands: &Commands<'_>) -> bool;
         fn resolve(self, spawned: Pending<'_>) -> Self::Ids;
+
+        /// Whether these commands create it.
+        fn is_new(self) -> bool {
+            false
+        }
     }
 
     #[derive(Clone, Copy)]
@@ -105,6 +110,10 @@ impl Resolve for Spawned {
     #[inline]
     fn resolve(self, spawned: Pending<'_>) -> Entity {
         spawned.0[self.nth as usize]
+    }
+
+    fn is_new(self) -> bool {
+        true
     }
 }
 
@@ -171,14 +180,21 @@ impl Commands<'_> {
     }
 
     /// Pairs two entities. If the relation forbids the pair, the tick finishes and returns the error.
+    ///
+    /// If the target is dead by then and the relation cascades, a source that this call spawned dies too.
     #[inline]
     pub fn relate<R: Relation>(&mut self, source: impl CommandTarget, target: impl CommandTarget, payload: R) {
         self.push_if(source.is_valid(self) && target.is_valid(self), move |applying| {
             let spawned = Pending(applying.spawned);
-            if let Err(error) = applying.world.relate(source.resolve(spawned), target.resolve(spawned), payload)
-                && !matches!(error.kind, RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget)
-            {
-                applying.refuse(CommandError::Relate(error));
+            let Err(error) = applying.world.relate(source.resolve(spawned), target.resolve(spawned), payload) else {
+                return;
+            };
+            match error.kind {
+                RelateErrorKind::DeadTarget if source.is_new() && R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade => {
+                    _ = applying.world.despawn(error.source);
+                }
+                RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget => {}
+                _ => applying.refuse(CommandError::Relate(error)),
             }
         });
     }

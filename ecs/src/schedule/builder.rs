@@ -3,13 +3,15 @@
 use super::error::BuildError;
 use super::group::Group;
 use super::node::Node;
-use super::order::order;
+use super::order::{Placed, order};
 use super::pass::{Condition, Pass, Wave};
 use super::systems::{IntoSystems, Systems};
 use super::{Schedule, Settings, Stage};
 use crate::access::{Overlap, Shape};
 use crate::pool::Pool;
 use crate::system::simd::Simd;
+use crate::world::ticks::Pace;
+use std::ops::Range;
 use std::time::Duration;
 
 /// Collects the systems and settings of a [`Schedule`].
@@ -117,11 +119,11 @@ impl ScheduleBuilder {
         let settings = self.settings()?;
         let Systems { entries, conditions } = self.systems;
         let order = order(&entries, &self.stages)?;
-        let mut passes = Vec::new();
-        for sequence in order.sequence.chunk_by(|&a, &b| self.stages[a] == self.stages[b]) {
-            let mut packer = Packer::new(self.stages[sequence[0]], self.fusion, settings.pool.is_single());
+        let (mut passes, mut places) = (Vec::new(), 0..);
+        for sequence in order.chunk_by(|a, b| self.stages[a.entry] == self.stages[b.entry]) {
+            let mut packer = Packer::new(self.stages[sequence[0].entry], self.fusion, settings.pool.is_single());
             let mut known_conditions = Vec::new();
-            for &at in sequence {
+            for &Placed { entry: at, ref follows } in sequence {
                 let mut node = Node::new(entries[at].blueprint)?;
                 for &condition in &entries[at].conditions {
                     if !known_conditions.contains(&condition) {
@@ -130,12 +132,12 @@ impl ScheduleBuilder {
                     }
                     node.conditions.extend(known_conditions.iter().position(|&known| known == condition));
                 }
-                packer.place(node, at, &order.predecessors[at]);
+                packer.place(node, places.next().unwrap_or_default(), follows);
             }
             passes.push(packer.finish());
         }
         let keeps_steps = self.fixed_step.is_some() || self.stages.contains(&Stage::FixedUpdate);
-        Ok(Schedule { passes, settings, keeps_steps, world: None })
+        Ok(Schedule { passes, settings, pace: Pace::new(keeps_steps), world: None })
     }
 
     fn settings(&self) -> Result<Settings, BuildError> {
@@ -167,7 +169,7 @@ struct Packer {
     /// The group being filled, and the entries and predecessors of its members.
     group: Vec<Node>,
     group_entries: Vec<usize>,
-    group_predecessors: Vec<usize>,
+    group_predecessors: Vec<Range<usize>>,
     /// The entries in the last wave.
     wave_entries: Vec<usize>,
 }
@@ -178,14 +180,14 @@ impl Packer {
         Self { pass: Pass::new(stage), fusion, single_thread, group, group_entries, group_predecessors, wave_entries }
     }
 
-    fn place(&mut self, mut node: Node, entry: usize, predecessors: &[usize]) {
+    fn place(&mut self, mut node: Node, entry: usize, predecessors: &[Range<usize>]) {
         node.unfused_because = self.fusion_obstacle(&node);
         if node.unfused_because.is_some() {
             self.close_group();
         }
         self.group.push(node);
         self.group_entries.push(entry);
-        self.group_predecessors.extend(predecessors);
+        self.group_predecessors.extend_from_slice(predecessors);
     }
 
     /// Why the node cannot join the group before it.
@@ -234,7 +236,8 @@ impl Packer {
             return;
         }
         let nodes = std::mem::take(&mut self.group);
-        let is_ordered = self.group_predecessors.drain(..).any(|entry| self.wave_entries.contains(&entry));
+        let is_ordered =
+            self.group_predecessors.drain(..).any(|places| self.wave_entries.iter().any(|at| places.contains(at)));
         // Nothing may have run once a system before it has failed.
         let blocks = |earlier: &Node| {
             earlier.blueprint.can_fail

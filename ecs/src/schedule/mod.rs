@@ -16,6 +16,7 @@ use crate::storage::log::Lagging;
 use crate::system::simd::Simd;
 use crate::type_info::ShortName;
 use crate::world::World;
+use crate::world::ticks::Pace;
 use crate::world::time::Time;
 use builder::ScheduleBuilder;
 use error::TickError;
@@ -81,8 +82,7 @@ pub struct Schedule {
     /// For the stages that have systems, in order.
     passes: Vec<Pass>,
     settings: Settings,
-    /// A schedule with no use for fixed steps leaves them to another on the same world.
-    keeps_steps: bool,
+    pace: Pace,
     /// The id of the world of the first tick.
     world: Option<u64>,
 }
@@ -106,12 +106,10 @@ impl Schedule {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick").entered();
         self.bind(world)?;
-        world.release_dropped_readers();
-        world.logs.begin_tick();
-        world.edit_time(|time| time.begin_tick(dt));
-        let result = self.run_guarded(world, Some(dt));
-        let lagging = world.logs.end_tick(self.settings.max_backlog);
-        result.map_err(|failure| *failure)?;
+        let tick = world.begin_tick(&mut self.pace, dt);
+        let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt))));
+        let lagging = world.end_tick(&mut self.pace, tick, self.settings.max_backlog);
+        result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(|failure| *failure)?;
         lagging.map_or(Ok(()), |lagging| backlog_error(world, lagging))
     }
 
@@ -146,7 +144,7 @@ impl Schedule {
     #[inline]
     fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Failure> {
         let (settings, mut refusal) = (&self.settings, None);
-        let mut steps_dt = dt.filter(|_| self.keeps_steps);
+        let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
         for pass in self.passes.iter_mut().filter(|pass| pass.is_bound()) {
             if pass.stage >= Stage::FixedUpdate
                 && let Some(dt) = steps_dt.take()

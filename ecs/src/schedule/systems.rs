@@ -29,7 +29,7 @@ pub trait SystemSet: 'static {
     fn variant(&self) -> usize;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct SetId(TypeId, usize);
 
 impl SetId {

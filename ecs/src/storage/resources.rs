@@ -51,6 +51,8 @@ pub(crate) struct ResourceCell {
     version: u64,
     /// The version at which the value last appeared.
     pub(crate) added_at: u64,
+    /// The version of a value that was made only because there was none.
+    pub(crate) stopgap_at: u64,
 }
 
 impl ResourceCell {
@@ -90,7 +92,7 @@ impl Resources {
     #[cold]
     fn add_cell(&mut self, type_id: TypeId, name: &'static str) -> u32 {
         let touched = AtomicBool::new(false);
-        self.cells.push(ResourceCell { type_id, name, value: None, touched, version: 0, added_at: 0 });
+        self.cells.push(ResourceCell { type_id, name, value: None, touched, version: 0, added_at: 0, stopgap_at: 0 });
         self.ids.push(type_id)
     }
 

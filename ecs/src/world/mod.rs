@@ -13,6 +13,7 @@ mod resources;
 #[cfg(feature = "serde")]
 pub(crate) mod restore;
 pub(crate) mod spawn;
+pub(crate) mod ticks;
 pub(crate) mod time;
 
 use crate::storage::Map;
@@ -26,6 +27,7 @@ use bundle::Bundles;
 use readers::Readers;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use ticks::Ticks;
 
 /// Holds entities with their components and pairs, resources and events.
 ///
@@ -50,9 +52,11 @@ pub struct World {
     pub(crate) archetype_ids: Vec<ArchetypeId>,
     archetype_of_set: Map<Box<[ComponentId]>, ArchetypeId>,
     bundles: Bundles,
-    pub(crate) resources: Resources,
-    pub(crate) logs: Logs,
     pub(crate) relations: Relations,
+    pub(crate) logs: Logs,
+    /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
+    pub(crate) resources: Resources,
+    ticks: Ticks,
     readers: Readers,
     /// Grows whenever an archetype gains or loses a row.
     pub(crate) layout_version: u64,
@@ -79,6 +83,7 @@ impl World {
             resources: Resources::default(),
             logs: Logs::default(),
             relations: Relations::default(),
+            ticks: Ticks::default(),
             readers: Readers::default(),
             layout_version: 0,
             pairs_version: 0,

@@ -23,6 +23,9 @@ impl World {
     pub fn get_resource_or_insert_with<R: Resource>(&mut self, make: impl FnOnce() -> R) -> Mut<'_, R> {
         if !self.contains_resource::<R>() {
             self.insert_resource(make());
+            let id = self.resources.register::<R>();
+            let cell = self.resources.cell_mut(id);
+            cell.stopgap_at = cell.version();
         }
         self.resource_mut()
     }
@@ -74,16 +77,25 @@ impl World {
     /// Lends a resource and the rest of the world at once. The resource is out of the world during
     /// the call and back afterwards, also after a panic, and counts as changed.
     ///
+    /// An `R` that is inserted during the call replaces the lent one. One that was only made for lack of
+    /// it, as by [`init_resource`](Self::init_resource), does so if it is then written.
+    ///
     /// # Panics
     /// If the world lacks it.
     #[track_caller]
     pub fn resource_scope<R: Resource, T>(&mut self, scope: impl FnOnce(&mut Self, &mut R) -> T) -> T {
         let Some(mut resource) = self.resources.take::<R>() else { missing(type_name::<R>()) };
         let result = catch_unwind(AssertUnwindSafe(|| scope(self, &mut resource)));
-        let intruder = self.resources.take::<R>();
-        self.resources.put_back(resource, true);
+        let id = self.resources.register::<R>();
+        let cell = self.resources.cell_mut(id);
+        let is_stopgap = cell.version() == cell.stopgap_at;
+        let (kept, replaced) = match self.resources.take::<R>() {
+            Some(inserted) if !is_stopgap => (inserted, Some(resource)),
+            stopgap => (resource, stopgap),
+        };
+        self.resources.put_back(kept, true);
         let mut panic = HeldPanic::default();
-        panic.catch(|| drop(intruder));
+        panic.catch(|| drop(replaced));
         let value = result.unwrap_or_else(|payload| resume_unwind(payload));
         panic.resume();
         value

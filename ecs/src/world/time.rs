@@ -117,8 +117,15 @@ impl Time {
         if self.steps.delta.is_zero() { 0.0 } else { self.remainder.div_duration_f32(self.steps.delta) }
     }
 
+    /// A clock that stands where this tick or step began.
+    pub(super) fn before_now(&self) -> Self {
+        let Clock { delta, elapsed, frame } = *self.now();
+        let ticks = Clock { delta, elapsed: elapsed.saturating_sub(delta), frame: frame.wrapping_sub(1) };
+        Self { ticks, ..Self::default() }
+    }
+
     #[inline]
-    pub(crate) fn begin_tick(&mut self, delta: Duration) {
+    pub(super) fn begin_tick(&mut self, delta: Duration) {
         self.ticks.advance(delta);
         self.leave_steps();
     }

@@ -184,3 +184,26 @@ fn a_spawned_handle_is_refused_in_a_later_call() {
         assert!(world.query::<&Tag>().is_empty());
     }
 }
+
+#[test]
+fn a_new_source_dies_with_a_target_that_died_first() {
+    #[system(With<Tag>)]
+    fn sink(ship: Entity, mut commands: Commands) {
+        commands.despawn(ship);
+    }
+    #[system(With<Tag>)]
+    fn smoke(ship: Entity, older: Query<Entity, With<B>>, mut commands: Commands) {
+        let [smoke, early_spark, late_spark, fan] = [0, 1, 2, 3].map(|number| commands.spawn(A(number)));
+        commands.relate(early_spark, smoke, ChildOf);
+        commands.relate(smoke, ship, ChildOf);
+        commands.relate(late_spark, smoke, ChildOf);
+        commands.relate(fan, ship, Likes(0));
+        commands.relate(older.single().unwrap(), ship, ChildOf);
+    }
+
+    let mut world = World::new();
+    world.spawn(Tag);
+    world.spawn((A(4), B(0)));
+    world.run((sink, smoke)).unwrap();
+    assert_eq!(values(&world), [4, 3]);
+}

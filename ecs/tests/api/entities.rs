@@ -217,6 +217,40 @@ fn a_lent_resource_comes_back_also_after_a_panic() {
 }
 
 #[test]
+fn a_resource_inserted_while_another_is_lent_replaces_it() {
+    let after = |scope: fn(&mut World)| {
+        let mut world = World::new();
+        world.insert_resource(Total(1));
+        world.resource_scope(|world, _: &mut Total| scope(world));
+        world.resource::<Total>().0
+    };
+    assert_eq!(after(|world| world.insert_resource(Total(2))), 2);
+    assert_eq!(after(World::init_resource::<Total>), 1);
+    assert_eq!(after(|world| world.get_resource_or_insert_with(Total::default).0 += 3), 3);
+}
+
+#[test]
+fn all_that_entities_hold_drops_before_the_resources() {
+    use std::sync::{Arc, Mutex};
+    #[derive(Component, Relation, Resource, Event, Clone)]
+    struct Noisy(&'static str, Arc<Mutex<Vec<&'static str>>>);
+    impl Drop for Noisy {
+        fn drop(&mut self) {
+            self.1.lock().unwrap().push(self.0);
+        }
+    }
+
+    let (mut world, dropped) = (World::new(), Arc::default());
+    let noisy = |name| Noisy(name, Arc::clone(&dropped));
+    world.insert_resource(noisy("resource"));
+    world.send_event(noisy("event"));
+    let [source, target] = [world.spawn(noisy("component")), world.spawn(())];
+    world.relate(source, target, noisy("payload")).unwrap();
+    drop(world);
+    assert_eq!(*dropped.lock().unwrap(), ["component", "payload", "event", "resource"]);
+}
+
+#[test]
 fn worlds_schedules_and_errors_can_cross_threads() {
     fn shareable<T: Send + Sync + 'static>() {}
     fn error<T: std::error::Error + Send + Sync + 'static>() {}

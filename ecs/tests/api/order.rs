@@ -62,8 +62,14 @@ fn sets_order_all_their_members() {
 }
 
 #[test]
-fn ordering_against_an_empty_set_is_legal() {
-    assert_eq!(order_of((say::<0>.after(Nobody), say::<1>.before(Nobody))), [0, 1]);
+fn an_empty_set_keeps_its_two_sides_apart() {
+    assert_eq!(order_of((say::<0>.after(Nobody), say::<1>)), [0, 1]);
+    assert_eq!(order_of((say::<0>.after(Nobody), say::<1>.before(Nobody))), [1, 0]);
+    let through_two = (say::<0>.after(Phase::Early), say::<1>.after(Nobody).before(Phase::Early));
+    assert_eq!(order_of((through_two, say::<2>.before(Nobody))), [2, 1, 0]);
+    assert_mentions(refusal(say::<0>.after(Nobody).before(Nobody)), &["cycle", "`say<0>`"]);
+    let builder = Schedule::builder().add(say::<0>.after(Nobody)).add_to(Stage::Last, say::<1>.before(Nobody));
+    assert_mentions(builder.build().unwrap_err(), &["`say<1>` must run before `say<0>`"]);
 }
 
 #[test]

@@ -327,3 +327,28 @@ mod on_threads {
         }
     }
 }
+
+#[test]
+fn a_body_has_as_much_stack_on_the_default_pool_as_on_a_main_thread() {
+    #[system]
+    fn deep(a: &mut A) {
+        #[inline(never)]
+        fn descend(depth: u32) -> u32 {
+            let frame = [1_u8; 1 << 16];
+            let below = if depth == 0 { 0 } else { descend(depth - 1) };
+            below + u32::from(std::hint::black_box(&frame)[0])
+        }
+        if a.0.is_multiple_of(1024) {
+            a.0 = descend(47);
+        }
+    }
+
+    let run = || {
+        let mut world = World::new();
+        spawn_numbered(&mut world, MANY);
+        let builder = Schedule::builder().fork_threshold(std::time::Duration::ZERO);
+        tick(&mut builder.add(deep).build().unwrap(), &mut world);
+        values(&world)[2048]
+    };
+    assert_eq!(std::thread::Builder::new().stack_size(8 << 20).spawn(run).unwrap().join().unwrap(), 48);
+}

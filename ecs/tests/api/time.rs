@@ -65,3 +65,44 @@ fn the_longest_tick_does_not_overflow() {
     (0..2).for_each(|_| schedule.tick(&mut world, Duration::MAX).unwrap());
     assert_eq!((take_seen::<u32>(&mut world).len(), world.resource::<Time>().elapsed()), (16, Duration::MAX));
 }
+
+fn counting<const N: u32>(step_millis: u64) -> Schedule {
+    let builder = Schedule::builder().fixed_step(Duration::from_millis(step_millis));
+    builder.add_to(Stage::FixedUpdate, say::<N>).build().unwrap()
+}
+
+#[test]
+fn each_schedule_counts_its_own_steps() {
+    let (mut world, mut schedules) = (new_world(), [counting::<0>(20), counting::<1>(20), counting::<2>(50)]);
+    (0..1000).for_each(|_| schedules.iter_mut().for_each(|schedule| tick(schedule, &mut world)));
+    let steps = take_seen::<u32>(&mut world);
+    assert_eq!([0, 1, 2].map(|own| steps.iter().filter(|&&number| number == own).count()), [500, 500, 200]);
+    assert_eq!(steps[..2], [0, 1]);
+}
+
+#[test]
+fn a_schedule_goes_on_from_the_steps_of_a_dropped_one() {
+    let mut world = new_world();
+    (0..4).for_each(|_| tick(&mut counting::<0>(20), &mut world));
+    assert_eq!(take_seen::<u32>(&mut world), [0, 0]);
+}
+
+#[test]
+fn a_tick_inside_a_tick_leaves_the_outer_time_and_events_alone() {
+    #[derive(Resource)]
+    struct Inner(Schedule);
+    #[exclusive]
+    fn substeps(world: &mut World) {
+        world.send_event(Ping(1));
+        world.resource_scope(|world, inner: &mut Inner| (0..2).for_each(|_| inner.0.tick(world, DT / 2).unwrap()));
+    }
+
+    let mut world = new_world();
+    world.insert_resource(Seen::<Reading>(Vec::new()));
+    world.insert_resource(Inner(schedule_of(read_clock)));
+    let builder = Schedule::builder().fixed_step(2 * DT).add_to(Stage::FixedUpdate, (substeps, read_clock));
+    builder.add(read_clock).build().unwrap().tick(&mut world, 4 * DT).unwrap();
+    let (first, second) = ([(1, 5, 5), (2, 5, 10), (1, 20, 20)], [(3, 5, 15), (4, 5, 20), (2, 20, 40)]);
+    assert_eq!(take_seen::<Reading>(&mut world), [&first[..], &second, &[(1, 40, 40)]].concat());
+    assert_eq!(world.events::<Ping>().len(), 2);
+}
