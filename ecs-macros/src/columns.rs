@@ -1,5 +1,6 @@
 //! `#[derive(Columns)]`, which shows a struct's fields to the scripts of `ecs-script`.
 
+use crate::lints::allowed_in;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -25,8 +26,10 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (name, lens, columns) = (&input.ident, local("lens"), local("columns"));
+    let allowed = allowed_in(input);
     quote! {
         #error
+        #allowed
         #[automatically_derived]
         impl #impl_generics #krate::Columns for #name #type_generics #where_clause {
             fn describe<__EcsLens: #krate::__private::Lens<Target = Self>>(

@@ -1,6 +1,7 @@
 //! The derives. Each implements its trait even after an error, so that uses of the type add none.
 
 use crate::errors::{Errors, nearest, one_of};
+use crate::lints::allowed_in;
 use crate::options::{Item, Known, Unknown, Word, items};
 use crate::spelling::{is_named, mentions, text};
 use crate::tokens::{Extent, nested_tuple};
@@ -88,9 +89,10 @@ impl<'a> Derive<'a> {
             generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #threads));
         }
         let (parameters, arguments, bounds) = generics.split_for_impl();
-        let errors = self.errors.into_tokens();
+        let (errors, allowed) = (self.errors.into_tokens(), allowed_in(self.input));
         quote! {
             #errors
+            #allowed
             #[automatically_derived]
             impl #parameters #ecs::#name for #ident #arguments #bounds { #members }
         }
@@ -214,7 +216,8 @@ pub fn bundle(input: &DeriveInput) -> TokenStream {
     // A generic bundle is checked where it is spawned.
     let check = (!derive.is_generic()).then(|| {
         let call = Extent::of(name).call(quote!(__ecs::bundle), quote!(&<#name as #ecs::Bundle>::TERM));
-        quote!(const _: () = { use #ecs::__private as __ecs; #call };)
+        let allowed = allowed_in(input);
+        quote!(#allowed const _: () = { use #ecs::__private as __ecs; #call };)
     });
     let implementation = derive.implement(quote!(Bundle), true, members);
     quote!(#implementation #check)

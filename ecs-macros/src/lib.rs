@@ -3,13 +3,13 @@
 mod columns;
 mod derive;
 mod errors;
+mod lints;
 mod options;
 mod spelling;
 mod system;
 mod tokens;
 
 use proc_macro::TokenStream;
-use syn::parse_macro_input;
 use system::Kind;
 
 /// Makes a system that calls the function once for each matching entity.
@@ -55,19 +55,19 @@ pub fn exclusive(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Lets entities have this type. `#[component(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
-    derive::component(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::component).into()
 }
 
 /// Lets a world hold one value of this type. `#[resource(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
-    derive::resource(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::resource).into()
 }
 
 /// Lets systems send this type. `#[event(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
-    derive::event(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::event).into()
 }
 
 /// Makes this type the payload of a kind of pair.
@@ -83,20 +83,20 @@ pub fn derive_event(input: TokenStream) -> TokenStream {
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn derive_relation(input: TokenStream) -> TokenStream {
-    derive::relation(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::relation).into()
 }
 
 /// Makes a struct of components and bundles a bundle. `#[bundle(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
-    derive::bundle(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::bundle).into()
 }
 
 /// Makes a unit struct, or each variant of an enum, a name for a group of systems.
 /// `#[system_set(crate = path)]` says where a renamed `ecs` is.
 #[proc_macro_derive(SystemSet, attributes(system_set))]
 pub fn derive_system_set(input: TokenStream) -> TokenStream {
-    derive::system_set(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), derive::system_set).into()
 }
 
 /// Shows a struct's fields to the scripts of `ecs-script`, which re-exports this derive.
@@ -104,5 +104,5 @@ pub fn derive_system_set(input: TokenStream) -> TokenStream {
 /// `#[columns(skip)]` hides a field. `#[columns(crate = path)]` says where a renamed `ecs-script` is.
 #[proc_macro_derive(Columns, attributes(columns))]
 pub fn derive_columns(input: TokenStream) -> TokenStream {
-    columns::derive(&parse_macro_input!(input)).into()
+    lints::derive(input.into(), columns::derive).into()
 }

@@ -7,13 +7,14 @@ use super::checks::probe;
 use super::function::Function;
 use super::parameter::{Parameter, Role};
 use super::{Body, Kind, System};
+use crate::lints::{allowed, expect_to_allow};
 use crate::spelling::{is_query, mentions, text};
 use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, FnArg, GenericParam, Generics, Meta, PatType, Signature, Type, TypeReference, Visibility,
-    WherePredicate, parse_quote,
+    Attribute, FnArg, GenericParam, Generics, PatType, Signature, Type, TypeReference, Visibility, WherePredicate,
+    parse_quote,
 };
 
 const LINT_LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
@@ -89,14 +90,16 @@ impl System {
     fn checker(&self) -> TokenStream {
         // With the user's spans, a type that does not resolve gets the same error here as in the constructor.
         let Signature { ident, paren_token, .. } = &self.function.sig;
-        let (name, parentheses) = (format_ident!("_signature_of_{}", ident), quote_spanned!(paren_token.span=> ()));
+        let (mut name, parentheses) = (format_ident!("_signature_of_{}", ident), quote_spanned!(paren_token.span=> ()));
         let (levels, where_clause) = (self.lint_levels(), &self.generics.where_clause);
-        let is_odd = ident.to_string().starts_with('_') || ident.to_string().contains(char::is_uppercase);
-        let allow_name = is_odd.then(|| quote!(#[allow(non_snake_case)]));
-        let (imports, checks) = (self.imports(), self.separate_checks());
+        if name.to_string().contains("__") || name.to_string().contains(char::is_uppercase) {
+            // Lints leave a generated name alone.
+            name.set_span(Extent::of(ident).located());
+        }
+        let (allowed, imports, checks) = (self.allowed_on_parameters(), self.imports(), self.separate_checks());
         quote! {
             #(#levels)*
-            #allow_name
+            #allowed
             #[doc(hidden)]
             const fn #name #parentheses #where_clause { #imports #checks }
         }
@@ -105,6 +108,14 @@ impl System {
     fn lint_levels(&self) -> Vec<Attribute> {
         let is_level = |attr: &&Attribute| LINT_LEVELS.iter().any(|level| attr.path().is_ident(level));
         self.function.attrs.iter().filter(is_level).map(expect_to_allow).collect()
+    }
+
+    /// For the code that repeats the parameters' types. The body stays outside it.
+    fn allowed_on_parameters(&self) -> TokenStream {
+        allowed(self.function.sig.inputs.iter().flat_map(|input| match input {
+            FnArg::Receiver(receiver) => &receiver.attrs,
+            FnArg::Typed(typed) => &typed.attrs,
+        }))
     }
 
     fn construction(&self) -> TokenStream {
@@ -134,12 +145,13 @@ impl System {
             self.separate_checks()
         };
         let (imports, bounds, types, closure) = (self.imports(), self.bounds(), self.types(), self.closure());
+        let allowed = self.allowed_on_parameters();
         quote! {
             #imports
-            #bounds
-            #checks
+            #allowed
+            { #bounds #checks }
             __ecs #constructor(
-                #types,
+                #allowed #types,
                 __ecs::Options {
                     names: &[#(#names),*],
                     parallel: #parallel,
@@ -162,9 +174,8 @@ impl System {
         let statements = match self.body {
             Body::Closure => {
                 let (bindings, body) = (self.bindings(&values), self.lifetimes.erase_in_body(&self.function.body));
-                // Outside a match arm, `{ value }` has unnecessary braces. Inside, it cannot have attributes.
-                let has_attributes = body.stream().into_iter().next().is_some_and(|first| first.to_string() == "#");
-                if has_attributes { quote!(#bindings #body) } else { quote!(#bindings match () { () => #body }) }
+                // Outside a match arm, `{ value }` has unnecessary braces.
+                quote!(#bindings match () { () => #body })
             }
             Body::Method => {
                 let generics = self.generics.params.iter().filter_map(|param| match param {
@@ -219,8 +230,13 @@ impl System {
         (method.vis, method.sig.ident) = (Visibility::Inherited, self.hidden_name());
         // Lints on the signature are for functions that the user calls.
         method.sig.fn_token.span = Span::call_site().located_at(method.sig.fn_token.span);
-        let allow_result = self.output.is_some().then(|| quote!(#[allow(clippy::unnecessary_wraps)]));
-        quote!(#[inline(always)] #[doc(hidden)] #allow_result #method)
+        if let Some(output) = self.output.as_ref().filter(|_| matches!(self.body, Body::Method)) {
+            // Behind a call, clippy does not find a `Result` that is always `Ok` unnecessary.
+            let body = &method.body;
+            method.body =
+                Group::new(Delimiter::Brace, quote!(::core::convert::identity::<#output>(match () { () => #body })));
+        }
+        quote!(#[inline(always)] #[doc(hidden)] #method)
     }
 }
 
@@ -233,15 +249,4 @@ fn annotation(ty: &Type) -> TokenStream {
     let Extent { first, last } = Extent::of(ty);
     let open = quote_spanned!(first=> __ecs::Same<);
     quote_spanned!(last=> #open #ty>)
-}
-
-/// A lint fires in only one of the functions that an attribute is copied to, so they cannot all expect it.
-fn expect_to_allow(attr: &Attribute) -> Attribute {
-    match &attr.meta {
-        Meta::List(list) if list.path.is_ident("expect") => {
-            let lints = &list.tokens;
-            parse_quote!(#[allow(#lints)])
-        }
-        _ => attr.clone(),
-    }
 }

@@ -5,8 +5,8 @@ use crate::errors::Errors;
 use crate::spelling::{bare, inside, is_named, is_unit, mentions, text};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, Path, Result, ReturnType, Safety, Signature, Type, Visibility};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{AttrStyle, Attribute, Error, Path, Result, ReturnType, Safety, Signature, Type, Visibility};
 
 /// The body stays unparsed, so the compiler alone judges it, and a half-typed one still expands.
 #[derive(Clone)]
@@ -19,8 +19,8 @@ pub struct Function {
 
 impl Parse for Function {
     fn parse(input: ParseStream) -> Result<Self> {
-        let (attrs, vis, sig) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
-        let body = match input.parse()? {
+        let (mut attrs, vis, sig) = (input.call(Attribute::parse_outer)?, input.parse()?, input.parse()?);
+        let mut body = match input.parse()? {
             TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => body,
             // A `$body:block` of `macro_rules!` arrives in an invisible group.
             TokenTree::Group(block) if block.delimiter() == Delimiter::None => match syn::parse2(block.stream())? {
@@ -29,6 +29,16 @@ impl Parse for Function {
             },
             other => return Err(Error::new(other.span(), "expected a body")),
         };
+        // An inner attribute holds for the signature too, so it moves out of the body.
+        let split = |input: ParseStream| Ok((input.call(Attribute::parse_inner)?, input.parse::<TokenStream>()?));
+        if let Ok((inner, statements)) = split.parse2(body.stream())
+            && !inner.is_empty()
+        {
+            attrs.extend(inner.into_iter().map(|attr| Attribute { style: AttrStyle::Outer, ..attr }));
+            let span = body.span();
+            body = Group::new(Delimiter::Brace, statements);
+            body.set_span(span);
+        }
         Ok(Self { attrs, vis, sig, body })
     }
 }

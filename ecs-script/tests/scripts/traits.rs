@@ -10,3 +10,17 @@ fn debug_output_names_the_root() {
     assert!(format!("{builder:?}").contains(name));
     assert!(format!("{:?}", builder.build().unwrap()).contains(name));
 }
+
+#[forbid(deprecated)]
+mod outdated {
+    #[derive(ecs::Component, ecs_script::Columns)]
+    #[deprecated]
+    pub struct Old(#[deprecated] pub f32);
+}
+
+#[test]
+#[expect(deprecated)]
+fn a_deprecated_type_derives_its_columns_without_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    Scripts::builder(folder.path()).expose::<outdated::Old>("Old").build().unwrap();
+}

@@ -387,3 +387,100 @@ fn a_function_can_pass_systems_and_conditions_on() {
     world.run(twice(Step::<B>::scale, always)).unwrap();
     assert_eq!(values(&world), [4]);
 }
+
+/// Generated code neither draws these lints nor allows them.
+#[forbid(deprecated, nonstandard_style, clippy::pedantic)]
+pub mod strict {
+    use crate::support::A;
+    use ecs::prelude::*;
+
+    macro_rules! deprecated {
+        ($($derive:ident $name:ident { $($body:tt)* })*) => {$(
+            #[derive($derive)]
+            #[deprecated]
+            #[doc = "Outdated."]
+            pub struct $name where $crate::support::A: Sized { $($body)* }
+        )*};
+    }
+    deprecated! {
+        Component OldComponent { _next: Option<Box<OldComponent>> }
+        Resource OldResource {}
+        Event OldEvent {}
+        Relation OldRelation {}
+        Bundle OldBundle { a: A }
+        SystemSet OldSet {}
+    }
+
+    #[derive(Bundle)]
+    pub(super) struct Kit<T>(#[deprecated] pub(super) A, pub(super) T);
+
+    /// Partly outdated.
+    #[derive(SystemSet)]
+    pub enum Phase {
+        /// Outdated.
+        #[deprecated = "use `Late`"]
+        Early,
+        /// Current.
+        Late,
+    }
+
+    #[system]
+    pub(super) fn _spare(a: &mut A) {
+        a.0 += 1;
+    }
+
+    #[for_each_pair(ChildOf)]
+    pub(super) fn __spare_pairs(a: &mut A) {
+        a.0 = 0;
+    }
+
+    #[derive(Resource)]
+    pub(super) struct Calls(pub(super) u32);
+
+    impl Calls {
+        #[exclusive]
+        pub(super) fn _count(&mut self) -> Result<(), String> {
+            self.0 += 1;
+            Ok(())
+        }
+    }
+}
+
+#[test]
+fn deprecated_types_and_spare_systems_draw_no_lint() {
+    use strict::{__spare_pairs, _spare, Calls, Kit, Phase};
+
+    let mut world = World::new();
+    world.insert_resource(Calls(0));
+    world.spawn(Kit(A(1), Tag));
+    world.run((_spare, __spare_pairs, Calls::_count).in_set(Phase::Late)).unwrap();
+    assert_eq!((values(&world), world.resource::<Calls>().0), (vec![2], 1));
+}
+
+#[test]
+fn what_a_part_allows_is_allowed_where_a_macro_repeats_it() {
+    #[derive(Component)]
+    #[deprecated]
+    struct Old;
+    #[derive(Bundle)]
+    struct Kit(A, #[expect(deprecated)] Old);
+    #[derive(Component)]
+    #[expect(non_camel_case_types, non_upper_case_globals)]
+    struct Row<item, const len: usize>([item; len]);
+
+    #[system]
+    fn on_parameter(a: &mut A, #[expect(deprecated)] _: &Old, row: &Row<u32, 1>) {
+        a.0 += row.0[0];
+    }
+    #[system]
+    fn in_body(a: &mut A, _: &Old) {
+        #![expect(deprecated)]
+        a.0 *= 2;
+    }
+
+    let mut world = World::new();
+    #[expect(deprecated)]
+    world.spawn((Kit(A(1), Old), Row([2_u32])));
+    world.run((on_parameter, in_body)).unwrap();
+    assert_eq!(values(&world), [6]);
+}
