@@ -5,9 +5,9 @@
 
 use super::error::PersistError;
 use super::registry::Registry;
-use super::save::encode::Encoder;
+use super::value::cbor::Encoder;
 use super::value::record::Purpose;
-use super::walk::Walk;
+use super::walk::{Item, Walk};
 use crate::storage::entity::Location;
 use crate::world::World;
 use xxhash_rust::xxh64::xxh64;
@@ -22,16 +22,20 @@ enum Fact {
     Time,
 }
 
-struct Sum {
+struct Sum<'w> {
     total: u64,
-    /// The next fact.
-    fact: Encoder,
+    walk: Walk<'w>,
 }
 
-impl Sum {
+impl Sum<'_> {
+    /// The next fact.
+    fn fact(&mut self) -> &mut Encoder {
+        &mut self.walk.recorder.out
+    }
+
     fn add(&mut self, kind: Fact) {
-        self.total = self.total.wrapping_add(xxh64(self.fact.bytes(), kind as u64));
-        self.fact.bytes().clear();
+        self.total = self.total.wrapping_add(xxh64(&self.fact().bytes, kind as u64));
+        self.fact().bytes.clear();
     }
 }
 
@@ -40,23 +44,22 @@ impl Registry {
     /// and resources. Compare it between two runs to find the tick at which they part.
     ///
     /// It is the same on every run and platform, and after a save is loaded. All NaNs count alike, and
-    /// the order of a map or a `HashSet` does not count. Types without a name are left out.
+    /// the order of a map or a hashed set does not count. Types without a name are left out.
     ///
     /// # Errors
     /// If a value fails to serialize.
     pub fn checksum(&self, world: &World) -> Result<u64, PersistError> {
-        let mut sum = Sum { total: 0, fact: Encoder::without_shapes() };
-        let mut walk = Walk::new(world, Purpose::Checksum);
+        let mut sum = Sum { total: 0, walk: Walk::new(self, world, Purpose::Checksum) };
         for (&archetype, table) in world.archetype_ids.iter().zip(&world.archetypes).filter(|(_, it)| it.len() > 0) {
             let columns = self.columns_of(world, table);
             for (&slot, row) in table.indices().iter().zip(0..) {
                 let entity = world.entities.at(slot);
-                sum.fact.entity(entity);
+                sum.fact().entity(entity);
                 sum.add(Fact::Entity);
                 for entry in &columns {
-                    sum.fact.text(&entry.name);
-                    sum.fact.entity(entity);
-                    sum.fact.value(walk.component(entry, Location { archetype, row })?);
+                    sum.fact().text(&entry.name);
+                    sum.fact().entity(entity);
+                    sum.walk.record(Item::Component(entry, Location { archetype, row }))?;
                     sum.add(Fact::Component);
                 }
             }
@@ -64,21 +67,21 @@ impl Registry {
         for entry in &self.relations.sorted {
             let pairs = (entry.codec.list)(world);
             for (&pair, nth) in pairs.chunk_by(|a, b| a.source == b.source).flat_map(|pairs| pairs.iter().zip(0..)) {
-                sum.fact.text(&entry.name);
-                sum.fact.entity(pair.source);
-                sum.fact.entity(pair.target);
-                sum.fact.unsigned(nth);
-                sum.fact.unsigned(pair.rank.into());
-                sum.fact.value(walk.payload(entry, pair)?);
+                sum.fact().text(&entry.name);
+                sum.fact().entity(pair.source);
+                sum.fact().entity(pair.target);
+                sum.fact().unsigned(nth);
+                sum.fact().unsigned(pair.rank.into());
+                sum.walk.record(Item::Payload(entry, pair))?;
                 sum.add(Fact::Pair);
             }
         }
         for entry in self.resources_of(world) {
-            sum.fact.text(&entry.name);
-            sum.fact.value(walk.resource(entry)?);
+            sum.fact().text(&entry.name);
+            sum.walk.record(Item::Resource(entry))?;
             sum.add(Fact::Resource);
         }
-        sum.fact.time(world.get_resource());
+        sum.fact().time(world.get_resource());
         sum.add(Fact::Time);
         Ok(sum.total)
     }

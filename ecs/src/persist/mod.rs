@@ -1,7 +1,7 @@
 //! Scenes, saves and checksums. docs/formats.md specifies them.
 //!
-//! Every value passes through one form, a flat list of tokens (`value`). A registered type is thus
-//! compiled against one serializer and one deserializer, and the formats are not generic at all.
+//! Every value is recorded as CBOR and read in place from CBOR or JSON (`value`). A registered type is
+//! thus compiled against one serializer and one deserializer, and the formats are not generic at all.
 
 mod builtin;
 mod checksum;
@@ -11,6 +11,7 @@ mod registry;
 mod save;
 mod scene;
 mod value;
+mod verify;
 mod walk;
 
 pub use error::{PersistError, PersistErrorKind};

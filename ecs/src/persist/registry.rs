@@ -3,8 +3,9 @@
 use super::error::{PersistError, PersistErrorKind, quoted, unknown};
 use super::value::Value;
 use super::value::fault::Fault;
-use super::value::record::Recorder;
-use super::value::replay::replay;
+use super::value::order::Verdicts;
+use super::value::read::{Notes, read, read_with};
+use super::value::record::Recordable;
 use crate::storage::archetype::Archetype;
 use crate::storage::component::Component;
 use crate::storage::entity::{Entity, Location};
@@ -55,6 +56,8 @@ pub struct Registry {
     pub(super) resources: Entries<ResourceCodec>,
     pub(super) relations: Entries<RelationCodec>,
     transient: Vec<TypeId>,
+    pub(super) max_scene_bytes: u64,
+    pub(super) verdicts: Verdicts,
 }
 
 impl Resource for Registry {
@@ -69,6 +72,8 @@ impl Registry {
             resources: Entries::new("resource"),
             relations: Entries::new("relation"),
             transient: vec![TypeId::of::<Self>()],
+            max_scene_bytes: super::scene::MAX_BYTES,
+            verdicts: Verdicts::default(),
         };
         registry.components.sorted.push(Entry::of::<Name>(NAME_COMPONENT, ComponentCodec::of::<Name>()));
         registry.relation::<ChildOf>("child_of");
@@ -94,8 +99,8 @@ impl Registry {
     pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         let codec = ResourceCodec {
             is_present: World::contains_resource::<R>,
-            record: |world, recorder| world.resource::<R>().serialize(recorder),
-            read: |value| Ok(Box::new(replay::<R>(value)?)),
+            get: |world| world.resource::<R>(),
+            read: |value| Ok(Box::new(read::<R>(value)?)),
         };
         self.resources.add(Entry::of::<R>(name, codec), &self.transient);
         self
@@ -110,9 +115,7 @@ impl Registry {
         let codec = RelationCodec {
             rules: PairRules::of::<R>(),
             list: World::list_pairs::<R>,
-            record: |world, pair, recorder| {
-                world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed").serialize(recorder)
-            },
+            get: |world, pair| world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed"),
             stage: || Box::new(Vec::<R>::new()),
         };
         self.relations.add(Entry::of::<R>(name, codec), &self.transient);
@@ -204,17 +207,24 @@ pub(super) fn describe(world: &World, entity: Entity) -> String {
     }
 }
 
+/// Reads a value as a registered type, and gives the result if the notes say that the type has guessed.
+pub(super) type Echo = fn(Value<'_>, &Notes) -> Result<Option<Box<dyn Recordable>>, Fault>;
+
 #[derive(Clone)]
 pub(super) struct Entry<C> {
     pub(super) name: String,
     type_id: TypeId,
     type_name: &'static str,
+    pub(super) echo: Echo,
     pub(super) codec: C,
 }
 
 impl<C> Entry<C> {
-    fn of<T: 'static>(name: &str, codec: C) -> Self {
-        Self { name: name.to_owned(), type_id: TypeId::of::<T>(), type_name: type_name::<T>(), codec }
+    fn of<T: Serialize + DeserializeOwned + 'static>(name: &str, codec: C) -> Self {
+        let echo: Echo = |value, notes| {
+            read_with::<T>(value, notes).map(|back| notes.has_guessed.get().then(|| Box::new(back) as _))
+        };
+        Self { name: name.to_owned(), type_id: TypeId::of::<T>(), type_name: type_name::<T>(), echo, codec }
     }
 }
 
@@ -266,16 +276,16 @@ impl<C> Entries<C> {
 #[derive(Clone)]
 pub(super) struct ComponentCodec {
     /// The archetype has the component.
-    pub(super) record: fn(&World, Location, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) get: fn(&World, Location) -> &dyn Recordable,
     pub(super) stage: fn() -> Box<dyn StagedColumn>,
 }
 
 impl ComponentCodec {
     fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
         Self {
-            record: |world, at, recorder| {
+            get: |world, at| {
                 let column = world.archetype(at.archetype).and_then(|archetype| archetype.column::<T>());
-                column.expect("the archetype has the component")[at.row as usize].serialize(recorder)
+                &column.expect("the archetype has the component")[at.row as usize]
             },
             stage: || Box::new(Vec::<T>::new()),
         }
@@ -286,7 +296,7 @@ impl ComponentCodec {
 pub(super) struct ResourceCodec {
     is_present: fn(&World) -> bool,
     /// The world has the resource.
-    pub(super) record: fn(&World, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) get: fn(&World) -> &dyn Recordable,
     pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,
 }
 
@@ -294,7 +304,7 @@ pub(super) struct ResourceCodec {
 pub(super) struct RelationCodec {
     pub(super) rules: PairRules,
     pub(super) list: fn(&World) -> Vec<PairEnds>,
-    pub(super) record: fn(&World, PairEnds, &mut Recorder<'_>) -> Result<(), Fault>,
+    pub(super) get: fn(&World, PairEnds) -> &dyn Recordable,
     pub(super) stage: fn() -> Box<dyn StagedPayloads>,
 }
 
@@ -303,15 +313,15 @@ pub(super) trait Staged {
     fn read(&mut self, value: Value<'_>) -> Result<(), Fault>;
 }
 
-impl<T: DeserializeOwned> Staged for Vec<T> {
+impl<T: Serialize + DeserializeOwned + 'static> Staged for Vec<T> {
     fn read(&mut self, value: Value<'_>) -> Result<(), Fault> {
-        replay(value).map(|value| self.push(value))
+        read(value).map(|value| self.push(value))
     }
 }
 
 pub(super) trait StagedColumn: Staged + NewColumn {}
 
-impl<T: Component + DeserializeOwned> StagedColumn for Vec<T> {}
+impl<T: Component + Serialize + DeserializeOwned> StagedColumn for Vec<T> {}
 
 /// The staged rows of one archetype.
 pub(super) struct Table {
@@ -329,7 +339,7 @@ pub(super) trait StagedPayloads: Staged {
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
 }
 
-impl<R: Relation + DeserializeOwned> StagedPayloads for Vec<R> {
+impl<R: Relation + Serialize + DeserializeOwned> StagedPayloads for Vec<R> {
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs) {
         world.add_pairs(pairs, *self);
     }

@@ -1,57 +1,125 @@
-//! Turns a world's values into tokens one at a time, for saves and checksums.
+//! Records a world's values one at a time, in an order that does not change from run to run.
 
 use super::error::{PersistError, PersistErrorKind};
-use super::registry::{ComponentCodec, Entry, RelationCodec, ResourceCodec, describe};
+use super::registry::{ComponentCodec, Echo, Entry, Registry, RelationCodec, ResourceCodec, describe};
+use super::scene::labels::Scope;
 use super::value::Value;
 use super::value::fault::Fault;
-use super::value::record::{Purpose, Recorder};
+use super::value::read::Notes;
+use super::value::record::{Mark, Purpose, Recordable, Recorder};
+use crate::storage::Map;
 use crate::storage::entity::Location;
 use crate::world::World;
 use crate::world::restore::PairEnds;
 
+/// A shuffled collection passes for an ordered one with a chance of at most 2 to the minus this.
+const CERTAINTY: usize = 32;
+/// A fixed hasher's order depends on the capacity, so a value is read with many. This bounds one times its bytes.
+const ROOM: usize = 1 << 22;
+
+/// One value of a world.
+#[derive(Clone, Copy)]
+pub(super) enum Item<'r> {
+    Component(&'r Entry<ComponentCodec>, Location),
+    Payload(&'r Entry<RelationCodec>, PairEnds),
+    Resource(&'r Entry<ResourceCodec>),
+}
+
+impl Item<'_> {
+    #[inline]
+    fn value(self, world: &World) -> &dyn Recordable {
+        match self {
+            Self::Component(entry, at) => (entry.codec.get)(world, at),
+            Self::Payload(entry, pair) => (entry.codec.get)(world, pair),
+            Self::Resource(entry) => (entry.codec.get)(world),
+        }
+    }
+
+    #[inline]
+    pub(super) fn echo(self) -> Echo {
+        match self {
+            Self::Component(entry, _) => entry.echo,
+            Self::Payload(entry, _) => entry.echo,
+            Self::Resource(entry) => entry.echo,
+        }
+    }
+
+    /// The error for a fault within `root`, which is this value in some form.
+    #[cold]
+    pub(super) fn unwritable(self, world: &World, fault: Fault, root: Value<'_>) -> PersistError {
+        let place = match self {
+            Self::Component(entry, at) => {
+                let entity = world.entities.at(world.archetypes[at.archetype.index()].indices()[at.row as usize]);
+                format!("{}, components.{}", describe(world, entity), entry.name)
+            }
+            Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world, pair.source), entry.name),
+            Self::Resource(entry) => format!("resources.{}", entry.name),
+        };
+        fault.under(PersistErrorKind::Unwritable, &place, root)
+    }
+}
+
 pub(super) struct Walk<'w> {
-    world: &'w World,
-    recorder: Recorder<'static>,
+    pub(super) world: &'w World,
+    pub(super) recorder: Recorder,
 }
 
 impl<'w> Walk<'w> {
-    pub(super) fn new(world: &'w World, purpose: Purpose) -> Self {
-        Self { world, recorder: Recorder::new(purpose) }
+    pub(super) fn new(registry: &Registry, world: &'w World, purpose: Purpose) -> Self {
+        Self { world, recorder: Recorder::new(purpose, registry.verdicts.clone()) }
     }
 
+    /// Adds a value to the recorder's output.
     #[inline]
-    pub(super) fn component(&mut self, entry: &Entry<ComponentCodec>, at: Location) -> Result<Value<'_>, PersistError> {
-        let world = self.world;
-        let entity = || world.entities.at(world.archetypes[at.archetype.index()].indices()[at.row as usize]);
-        self.record(
-            |recorder| (entry.codec.record)(world, at, recorder),
-            || format!("{}, components.{}", describe(world, entity()), entry.name),
-        )
-    }
-
-    pub(super) fn payload(&mut self, entry: &Entry<RelationCodec>, pair: PairEnds) -> Result<Value<'_>, PersistError> {
-        let world = self.world;
-        self.record(
-            |recorder| (entry.codec.record)(world, pair, recorder),
-            || format!("{}, pairs.{}", describe(world, pair.source), entry.name),
-        )
-    }
-
-    pub(super) fn resource(&mut self, entry: &Entry<ResourceCodec>) -> Result<Value<'_>, PersistError> {
-        let world = self.world;
-        self.record(|recorder| (entry.codec.record)(world, recorder), || format!("resources.{}", entry.name))
-    }
-
-    #[inline]
-    fn record(
-        &mut self,
-        record: impl FnOnce(&mut Recorder<'_>) -> Result<(), Fault>,
-        place: impl FnOnce() -> String,
-    ) -> Result<Value<'_>, PersistError> {
-        self.recorder.tokens.clear();
-        match record(&mut self.recorder) {
-            Ok(()) => Ok(self.recorder.value()),
-            Err(fault) => Err(fault.within(PersistErrorKind::Unwritable, &place(), Value::absent())),
+    pub(super) fn record(&mut self, item: Item<'_>) -> Result<Mark, PersistError> {
+        let (world, mut can_test) = (self.world, true);
+        loop {
+            let recorded = self.recorder.record(item.value(world));
+            let mark = recorded.map_err(|fault| item.unwritable(world, fault, Value::Absent))?;
+            if self.recorder.traces.sightings.is_empty() || !can_test {
+                return Ok(mark);
+            }
+            can_test = self.test_orders(item.echo(), mark.start);
+            self.recorder.rewind(mark);
         }
+    }
+
+    /// Reads a recorded value as its type, and records the result at the end.
+    pub(super) fn read_back(&mut self, echo: Echo, start: usize, notes: &Notes) -> Option<Mark> {
+        let _by_bits = Scope::suspend();
+        notes.has_guessed.set(true);
+        let back = echo(self.recorder.source().at(start), notes).ok()??;
+        self.recorder.record(&*back).ok()
+    }
+
+    /// Gives a verdict on each untested collection of the last value, unless that cannot be read.
+    #[cold]
+    fn test_orders(&mut self, echo: Echo, start: usize) -> bool {
+        let (original, end) = (std::mem::take(&mut self.recorder.traces.sightings), self.recorder.out.end());
+        let changes = original.values().map(|sighting| sighting.changes).min().unwrap_or(1);
+        let hints: Vec<_> = (0..).map(|shift| 3 << shift).take_while(|&hint| hint <= ROOM / (end - start)).collect();
+        let mut verdicts: Map<_, _> = original.keys().map(|&site| (site, false)).collect();
+        let mut first = None;
+        for trial in 0..=CERTAINTY.div_ceil(changes).max(hints.len()) {
+            let mut notes = Notes::default();
+            notes.size_hint = hints.get(trial.wrapping_sub(1)).copied();
+            let is_read = self.read_back(echo, start, &notes).is_some();
+            self.recorder.out.bytes.truncate(end);
+            match (is_read, &first) {
+                (true, _) => {}
+                (false, Some(_)) => continue,
+                (false, None) => return false,
+            }
+            let now = &self.recorder.traces.sightings;
+            let first = first.get_or_insert_with(|| now.clone());
+            // A file keeps an order that a load only rearranges. A checksum must not change with it.
+            let earlier = first.iter().chain(original.iter().filter(|_| self.recorder.purpose == Purpose::Checksum));
+            for (site, _) in earlier.filter(|(site, then)| now.get(site).is_some_and(|it| it.is_shuffle_of(then))) {
+                verdicts.insert(*site, true);
+            }
+        }
+        let mut known = self.recorder.verdicts.lock();
+        verdicts.into_iter().for_each(|(site, is_unordered)| *known.entry(site).or_default() |= is_unordered);
+        true
     }
 }

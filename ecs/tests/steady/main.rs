@@ -4,6 +4,8 @@
 //! `cargo test --release -p ecs --test steady`.
 
 mod allocations;
+#[cfg(feature = "serde")]
+mod big_files;
 mod colony;
 mod meter;
 mod same_bits;

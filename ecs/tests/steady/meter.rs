@@ -9,6 +9,7 @@ pub struct Meter {
     allocations: AtomicUsize,
     empty_allocations: AtomicUsize,
     bytes: AtomicIsize,
+    peak: AtomicIsize,
 }
 
 thread_local! {
@@ -17,7 +18,12 @@ thread_local! {
 
 impl Meter {
     pub const fn new() -> Self {
-        Self { allocations: AtomicUsize::new(0), empty_allocations: AtomicUsize::new(0), bytes: AtomicIsize::new(0) }
+        Self {
+            allocations: AtomicUsize::new(0),
+            empty_allocations: AtomicUsize::new(0),
+            bytes: AtomicIsize::new(0),
+            peak: AtomicIsize::new(0),
+        }
     }
 
     /// From now on, counts what this thread allocates.
@@ -38,6 +44,12 @@ impl Meter {
     /// Allocated, less freed.
     pub fn bytes(&self) -> isize {
         self.bytes.load(Relaxed)
+    }
+
+    /// The most that `bytes` has been since the last call. A block that grows counts at both its sizes.
+    #[cfg(feature = "serde")]
+    pub fn take_peak(&self) -> isize {
+        self.peak.swap(self.bytes(), Relaxed)
     }
 }
 
@@ -71,6 +83,7 @@ unsafe impl GlobalAlloc for Metered {
             meter.allocations.fetch_add(1, Relaxed);
             meter.empty_allocations.fetch_add(usize::from(layout.size() == 0), Relaxed);
             meter.bytes.fetch_add(layout.size().cast_signed(), Relaxed);
+            meter.peak.fetch_max(meter.bytes(), Relaxed);
         }
         // SAFETY: passed on to the caller.
         unsafe { System.alloc(layout) }

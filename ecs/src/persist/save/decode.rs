@@ -1,14 +1,14 @@
-//! From CBOR to tokens. Nothing is reserved by a count that the file gives: lists grow as their
+//! Checks the CBOR of a save as it reads it. Nothing is reserved by a count that the file gives: lists grow as their
 //! items arrive, and every item takes at least a byte.
 
-use super::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG, corrupted};
+use super::corrupted;
 use crate::persist::error::PersistError;
+use crate::persist::value::cbor::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Group, MAX_DEPTH, Token, Value, append, close, open};
+use crate::persist::value::{MAX_DEPTH, Source};
 use crate::storage::entity::Entity;
 use crate::world::time::{Clock, Time};
 use minicbor::data::Type;
-use std::borrow::Cow;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
@@ -22,13 +22,12 @@ fn malformed(error: minicbor::decode::Error) -> PersistError {
 pub(super) struct Decoder<'a> {
     cbor: minicbor::Decoder<'a>,
     shapes: Vec<Vec<&'a str>>,
-    tokens: Vec<Token<'a>>,
 }
 
 impl<'a> Decoder<'a> {
     /// Reads the shapes, which come first.
     pub(super) fn new(body: &'a [u8]) -> Result<Self> {
-        let mut decoder = Self { cbor: minicbor::Decoder::new(body), shapes: Vec::new(), tokens: Vec::new() };
+        let mut decoder = Self { cbor: minicbor::Decoder::new(body), shapes: Vec::new() };
         decoder.shapes = decoder.list(|decoder| decoder.list(Self::text))?;
         Ok(decoder)
     }
@@ -108,61 +107,48 @@ impl<'a> Decoder<'a> {
         Ok(Some(Time { dt, stepping, ticks, steps, remainder: duration()? }))
     }
 
-    pub(super) fn value(&mut self) -> Result<Value<'_>> {
-        self.tokens.clear();
-        self.add_value(0)?;
-        Ok(Value(&self.tokens))
+    /// A source that starts with the next value.
+    #[inline]
+    pub(super) fn value(&mut self) -> Result<Source<'_>> {
+        let start = self.cbor.position();
+        self.pass_value(0)?;
+        Ok(Source::cbor(&self.cbor.input()[start..], &self.shapes))
     }
 
-    fn add_value(&mut self, depth: usize) -> Result<()> {
+    fn pass_value(&mut self, depth: usize) -> Result<()> {
         let cbor = &mut self.cbor;
-        let token = match cbor.datatype().map_err(malformed)? {
-            Type::Null => cbor.null().map(|()| Token::Null),
-            Type::Bool => cbor.bool().map(Token::Bool),
-            Type::U8 | Type::U16 | Type::U32 | Type::U64 => cbor.u64().map(Token::Unsigned),
-            Type::I8 | Type::I16 | Type::I32 | Type::I64 => cbor.i64().map(Token::Negative),
-            Type::F32 => cbor.f32().map(|value| Token::F32(value.to_bits())),
-            Type::F64 => cbor.f64().map(|value| Token::F64(value.to_bits())),
-            Type::String => cbor.str().map(|text| Token::Text(Cow::Borrowed(text))),
-            Type::Bytes => cbor.bytes().map(|bytes| Token::Bytes(bytes.into())),
-            Type::Array => return self.array().and_then(|len| self.add_group(Group::List, len, depth)),
-            Type::Map => return self.map().and_then(|len| self.add_group(Group::Map, len.saturating_mul(2), depth)),
+        let passed = match cbor.datatype().map_err(malformed)? {
+            Type::Null => cbor.null(),
+            Type::Bool => cbor.bool().map(drop),
+            Type::U8 | Type::U16 | Type::U32 | Type::U64 => cbor.u64().map(drop),
+            Type::I8 | Type::I16 | Type::I32 | Type::I64 => cbor.i64().map(drop),
+            Type::F32 => cbor.f32().map(drop),
+            Type::F64 => cbor.f64().map(drop),
+            Type::String => cbor.str().map(drop),
+            Type::Bytes => cbor.bytes().map(drop),
+            Type::Array => return self.array().and_then(|len| self.pass_members(len, depth)),
+            Type::Map => return self.map().and_then(|len| self.pass_members(len.saturating_mul(2), depth)),
             Type::Tag => match self.tag()? {
-                ENTITY_TAG => Ok(Token::Entity(self.entity_after_tag()?)),
-                SOME_TAG => return self.add_group(Group::Some, 1, depth),
-                tag => return self.add_struct(tag, depth),
+                ENTITY_TAG => return self.entity_after_tag().map(drop),
+                SOME_TAG => return self.pass_members(1, depth),
+                tag => return self.pass_struct(tag, depth),
             },
             other => Err(minicbor::decode::Error::type_mismatch(other)),
         };
-        self.tokens.push(token.map_err(malformed)?);
-        Ok(())
+        passed.map_err(malformed)
     }
 
-    fn open(&mut self, group: Group, depth: usize) -> Result<usize> {
-        if depth < MAX_DEPTH {
-            Ok(open(&mut self.tokens, group))
-        } else {
-            Err(corrupted(&Fault::too_deep().to_string()))
+    fn pass_members(&mut self, members: u64, depth: usize) -> Result<()> {
+        if depth >= MAX_DEPTH {
+            return Err(corrupted(&Fault::too_deep().to_string()));
         }
+        (0..members).try_for_each(|_| self.pass_value(depth + 1))
     }
 
-    fn add_group(&mut self, group: Group, members: u64, depth: usize) -> Result<()> {
-        let start = self.open(group, depth)?;
-        (0..members).try_for_each(|_| self.add_value(depth + 1))?;
-        close(&mut self.tokens, start);
-        Ok(())
-    }
-
-    fn add_struct(&mut self, tag: u64, depth: usize) -> Result<()> {
-        let shape = tag.checked_sub(FIRST_SHAPE_TAG).filter(|&shape| shape < self.shapes.len() as u64);
-        let shape = shape.ok_or_else(|| corrupted("a tag is unknown"))? as usize;
-        self.array_of(self.shapes[shape].len())?;
-        let start = self.open(Group::Struct, depth)?;
-        for field in 0..self.shapes[shape].len() {
-            append(&mut self.tokens, || Token::Text(Cow::Borrowed(self.shapes[shape][field])));
-            self.add_value(depth + 1)?;
-        }
-        close(&mut self.tokens, start);
-        Ok(())
+    fn pass_struct(&mut self, tag: u64, depth: usize) -> Result<()> {
+        let shape = tag.checked_sub(FIRST_SHAPE_TAG).and_then(|shape| self.shapes.get(usize::try_from(shape).ok()?));
+        let fields = shape.ok_or_else(|| corrupted("a tag is unknown"))?.len();
+        self.array_of(fields)?;
+        self.pass_members(fields as u64, depth)
     }
 }

@@ -1,7 +1,6 @@
 //! Saves: a whole world in CBOR, behind a header that tells a cut, damaged or newer file.
 
 mod decode;
-pub(super) mod encode;
 mod read;
 mod write;
 
@@ -19,12 +18,6 @@ const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
 const VERSION: u32 = 1;
 const HEADER_BYTES: usize = 28;
 
-/// CBOR's tag for identifiers, on `[index, generation]`.
-const ENTITY_TAG: u64 = 39;
-const SOME_TAG: u64 = 0xDFF0;
-/// Plus the number of a shape, on a struct's values.
-const FIRST_SHAPE_TAG: u64 = 0xE000;
-
 impl Registry {
     /// The world as a save, from which [`load`](Self::load) carries on exactly.
     ///
@@ -32,7 +25,8 @@ impl Registry {
     /// that it has yet to read.
     ///
     /// # Errors
-    /// If the world holds a type that is neither named nor transient, or a value fails to serialize.
+    /// If the world holds a type that is neither named nor transient, or a value that fails to serialize or
+    /// would not load again.
     pub fn save(&self, world: &World) -> Result<Vec<u8>, PersistError> {
         self.check_covers(world)?;
         let mut save = write::write(self, world)?;
@@ -92,6 +86,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>, PersistError> {
     let (file, mut save) = (File::open(path).map_err(failed)?, Vec::new());
     (&file).take(HEADER_BYTES as u64).read_to_end(&mut save).map_err(failed)?;
     let with_excess = Header::read(&save)?.length.saturating_add(1);
+    file::reserve_for(&file, with_excess, &mut save).map_err(failed)?;
     (&file).take(with_excess).read_to_end(&mut save).map_err(failed)?;
     Ok(save)
 }

@@ -35,7 +35,8 @@ pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
     let mut names = Names::default();
     for _ in 0..input.map()? {
         let name = names.next(&mut input)?;
-        let (read, value) = (find(&registry.resources, name)?.read, input.value()?);
+        let (read, source) = (find(&registry.resources, name)?.read, input.value()?);
+        let value = source.at(0);
         read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
     }
     if let Some(time) = time {
@@ -59,7 +60,7 @@ impl<'a> Names<'a> {
 }
 
 fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r C> {
-    let position = entries.position(name).map_err(|fault| misfit(fault, "", Value::absent()))?;
+    let position = entries.position(name).map_err(|fault| misfit(fault, "", Value::Absent))?;
     Ok(&entries.sorted[position].codec)
 }
 
@@ -87,7 +88,8 @@ fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) 
         }
         let mut column = (find(&registry.components, name)?.stage)();
         for &slot in &table.slots {
-            let value = input.value()?;
+            let source = input.value()?;
+            let value = source.at(0);
             column.read(value).map_err(|fault| match world.entity(slot) {
                 Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
                 None => bad_slot(BadSlot(slot)),
@@ -115,12 +117,13 @@ fn read_relations(
             if !world.contains(pair.source) || !(world.contains(pair.target) || is_despawned(pair.target)) {
                 return Err(corrupted("a pair has an end that does not exist"));
             }
-            let value = input.value()?;
+            let source = input.value()?;
+            let value = source.at(0);
             payloads.read(value).map(|()| pair).map_err(|fault| misfit(fault, &place(pair.source), value))
         })?;
         let checked = codec.rules.check(ends, &|target| !world.contains(target));
         let checked =
-            checked.map_err(|broken| misfit(Fault::new(broken.rule), &place(broken.source), Value::absent()))?;
+            checked.map_err(|broken| misfit(Fault::new(broken.rule), &place(broken.source), Value::Absent))?;
         relations.push((checked, payloads));
     }
     Ok(relations)

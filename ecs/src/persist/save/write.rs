@@ -1,17 +1,18 @@
 //! From a world to the body of a save.
 
 use super::HEADER_BYTES;
-use super::encode::Encoder;
 use crate::persist::error::PersistError;
 use crate::persist::registry::Registry;
-use crate::persist::value::record::Purpose;
-use crate::persist::walk::Walk;
+use crate::persist::value::cbor::Encoder;
+use crate::persist::value::record::{Purpose, Recorder};
+use crate::persist::walk::{Item, Walk};
 use crate::storage::entity::Location;
 use crate::world::World;
 
 /// The body, after room for the header.
 pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, PersistError> {
-    let (mut out, mut walk) = (Encoder::with_shapes(), Walk::new(world, Purpose::Save));
+    let mut walk = Walk::new(registry, world, Purpose::Save);
+    let mut out = &mut walk.recorder.out;
     out.array(world.entities.slots.len());
     world.entities.slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
     out.slots(&world.entities.free);
@@ -32,7 +33,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
             out.text(&entry.name);
             out.array(table.len());
             for row in 0..table.len() as u32 {
-                out.value(walk.component(entry, Location { archetype, row })?);
+                out = add(&mut walk, Item::Component(entry, Location { archetype, row }))?;
             }
         }
     }
@@ -48,14 +49,32 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
             out.entity(pair.source);
             out.entity(pair.target);
             out.unsigned(pair.rank.into());
-            out.value(walk.payload(entry, pair)?);
+            out = add(&mut walk, Item::Payload(entry, pair))?;
         }
     }
 
     out.map(registry.resources_of(world).count());
     for entry in registry.resources_of(world) {
         out.text(&entry.name);
-        out.value(walk.resource(entry)?);
+        out = add(&mut walk, Item::Resource(entry))?;
     }
-    Ok(out.finish(HEADER_BYTES))
+
+    let Recorder { mut out, shapes, .. } = walk.recorder;
+    out.replace(0..0, |front| {
+        front.bytes.extend([0; HEADER_BYTES]);
+        front.array(shapes.all().len());
+        for names in shapes.all() {
+            front.array(names.len());
+            names.iter().for_each(|name| front.text(name));
+        }
+    });
+    Ok(out.bytes)
+}
+
+/// Returns the output, to go on with.
+#[inline]
+fn add<'a>(walk: &'a mut Walk<'_>, item: Item<'_>) -> Result<&'a mut Encoder, PersistError> {
+    let mark = walk.record(item)?;
+    walk.verify(item, mark, None)?;
+    Ok(&mut walk.recorder.out)
 }

@@ -6,24 +6,82 @@
 use crate::persist::error::{nearest, quoted};
 use crate::storage::entity::Entity;
 use std::cell::RefCell;
-use std::collections::HashMap;
-
-/// Each label's entity, or `None` if several have it.
-pub(super) type Labels = HashMap<String, Option<Entity>>;
+use xxhash_rust::xxh64::xxh64;
 
 /// An untagged enum may fail to resolve a label for every entity, so a suggestion must stay cheap.
 const MAX_SUGGESTED_FROM: usize = 2000;
+
+/// Kept flat, since a scene may be little else. They take under 4 GiB.
+#[derive(Default)]
+pub(super) struct Labels {
+    texts: String,
+    labels: Vec<Label>,
+    /// The hash and the number of each label, sorted.
+    index: Vec<(u32, u32)>,
+}
+
+struct Label {
+    /// In `texts`.
+    end: u32,
+    is_id: bool,
+    entity: Entity,
+}
+
+impl Labels {
+    pub(super) fn add(&mut self, text: &str, is_id: bool, entity: Entity) {
+        self.texts.push_str(text);
+        self.labels.push(Label { end: self.texts.len() as u32, is_id, entity });
+    }
+
+    /// Makes the labels ready to look up.
+    pub(super) fn sorted(mut self) -> Self {
+        self.texts.shrink_to_fit();
+        self.labels.shrink_to_fit();
+        let mut index: Vec<_> = (0..self.labels.len() as u32).map(|nth| (hash(self.text(nth)), nth)).collect();
+        index.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| (self.text(a.1), a.1).cmp(&(self.text(b.1), b.1))));
+        Self { index, ..self }
+    }
+
+    /// The first entity whose id an earlier one has, by its number among the ids.
+    pub(super) fn repeated_id(&self) -> Option<usize> {
+        let is_id = |entry: &&(u32, u32)| self.labels[entry.1 as usize].is_id;
+        let alike = self.index.chunk_by(|a, b| a.0 == b.0 && self.text(a.1) == self.text(b.1));
+        let nth = alike.filter_map(|alike| alike.iter().filter(is_id).nth(1)).map(|entry| entry.1).min()?;
+        Some(self.labels[..nth as usize].iter().filter(|label| label.is_id).count())
+    }
+
+    fn text(&self, nth: u32) -> &str {
+        let start = nth.checked_sub(1).map_or(0, |before| self.labels[before as usize].end);
+        &self.texts[start as usize..self.labels[nth as usize].end as usize]
+    }
+
+    fn holders(&self, text: &str) -> impl Iterator<Item = Entity> {
+        let hash = hash(text);
+        let is_before = |entry: &(u32, u32)| entry.0 < hash || entry.0 == hash && self.text(entry.1) < text;
+        let from = self.index[self.index.partition_point(is_before)..].iter();
+        from.take_while(move |entry| self.text(entry.1) == text).map(|entry| self.labels[entry.1 as usize].entity)
+    }
+}
+
+fn hash(text: &str) -> u32 {
+    xxh64(text.as_bytes(), 0) as u32
+}
 
 thread_local! {
     static IN_USE: RefCell<Option<Labels>> = const { RefCell::new(None) };
 }
 
 /// Holds the labels that were in use before, and puts them back when it is dropped.
-pub(super) struct Scope(Option<Labels>);
+pub(in crate::persist) struct Scope(Option<Labels>);
 
 impl Scope {
     pub(super) fn enter(labels: Labels) -> Self {
         Self(IN_USE.replace(Some(labels)))
+    }
+
+    /// For reading what has entities as their bits.
+    pub(in crate::persist) fn suspend() -> Self {
+        Self(IN_USE.take())
     }
 }
 
@@ -38,22 +96,22 @@ pub(in crate::persist) fn are_in_use() -> bool {
 }
 
 pub(in crate::persist) fn resolve(label: &str) -> Result<Entity, String> {
-    IN_USE.with_borrow(|labels| match labels.as_ref().and_then(|labels| labels.get(label)) {
-        Some(Some(entity)) => Ok(*entity),
-        Some(None) => Err(format!(
-            "several entities are called {}; give the one you mean an \"id\", and refer to that",
-            quoted(label)
-        )),
-        None => {
-            let known: Vec<&str> = labels
-                .iter()
-                .filter(|labels| labels.len() <= MAX_SUGGESTED_FROM)
-                .flat_map(Labels::keys)
-                .map(String::as_str)
-                .collect();
-            let advice =
-                nearest(label, &known).map_or(String::new(), |near| format!("; did you mean {}?", quoted(near)));
-            Err(format!("no entity in this scene is called {}{advice}", quoted(label)))
+    IN_USE.with_borrow(|labels| {
+        let labels = labels.as_ref().ok_or("no scene is being loaded")?;
+        let mut holders = labels.holders(label);
+        match holders.next() {
+            Some(entity) if holders.all(|other| other == entity) => Ok(entity),
+            Some(_) => Err(format!(
+                "several entities are called {}; give the one you mean an \"id\", and refer to that",
+                quoted(label)
+            )),
+            None => {
+                let suggested = if labels.index.len() <= MAX_SUGGESTED_FROM { &labels.index[..] } else { &[] };
+                let known: Vec<&str> = suggested.iter().map(|entry| labels.text(entry.1)).collect();
+                let advice =
+                    nearest(label, &known).map_or(String::new(), |near| format!("; did you mean {}?", quoted(near)));
+                Err(format!("no entity in this scene is called {}{advice}", quoted(label)))
+            }
         }
     })
 }

@@ -6,8 +6,8 @@ use super::parse::Document;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::{NAME_COMPONENT, Registry, StagedPayloads, StagedResource, Table};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::replay::{refuse_repeats, replay};
-use crate::persist::value::{Group, Members, Token, Value};
+use crate::persist::value::read::read;
+use crate::persist::value::{Address, Group, Members, Token, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::world::World;
@@ -19,30 +19,34 @@ const PAIR_KEYS: [&str; 3] = ["target", "value", "order"];
 
 pub(super) fn load(registry: &Registry, world: &mut World, text: &str) -> Result<Vec<Entity>, PersistError> {
     let document = Document::parse(text)?;
-    let root = document.root();
-    if let Some(version) = get(root, "version")
-        && let Ok(found) = replay::<u64>(version)
+    let source = document.source();
+    let root = document.root(&source);
+    let before = |address: Option<Address>| &text.as_bytes()[..address.or(root.address()).map_or(0, Address::byte)];
+    let outline = Outline::of(root);
+    if let Ok(found) = read::<u64>(outline.version)
         && found > VERSION.into()
     {
-        return Err(PersistError::newer("scene", found, VERSION).after(document.before(Some(version.address()))));
+        return Err(PersistError::newer("scene", found, VERSION).after(before(outline.version.address())));
     }
-    let staged = Outline::of(root).and_then(|outline| stage(registry, world, &outline));
-    Ok(staged.map_err(|fault| explain(&document, fault))?.add_to(world))
+    match document.refuse_repeats().and_then(|()| outline.check()).and_then(|()| stage(registry, world, &outline)) {
+        Ok(staged) => Ok(staged.add_to(world)),
+        Err(fault) => Err(explain(&outline, fault, before)),
+    }
 }
 
 /// Names the line, the entity and the field.
 #[cold]
-fn explain(document: &Document<'_>, fault: Fault) -> PersistError {
-    let (root, address) = (document.root(), fault.address());
-    let holds_fault = |(entity, _): &(Value<'_>, usize)| address.is_some_and(|at| entity.position_of(at).is_some());
-    let (owner, within) = match entities_of(root).zip(1..).find(holds_fault) {
+fn explain<'a>(outline: &Outline<'_>, fault: Fault, before: impl Fn(Option<Address>) -> &'a [u8]) -> PersistError {
+    let address = fault.address();
+    let holds_fault = |(entity, _): &(Value<'_>, usize)| address.is_some_and(|at| entity.holds(at));
+    let (owner, within) = match outline.entities().zip(1..).find(holds_fault) {
         Some((entity, nth)) => match get(entity, "name").or(get(entity, "id")).and_then(Value::text) {
             Some(name) => (format!("entity {nth} ({})", quoted(name)), entity),
             None => (format!("entity {nth}"), entity),
         },
-        None => (String::new(), root),
+        None => (String::new(), outline.root),
     };
-    fault.within(PersistErrorKind::Invalid, &owner, within).after(document.before(address))
+    fault.within(PersistErrorKind::Invalid, &owner, within).after(before(address))
 }
 
 fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
@@ -53,7 +57,7 @@ fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
 /// The entries of an object, with each key's text.
 fn entries<'a>(object: Value<'a>, what: &str) -> Result<impl Iterator<Item = Keyed<'a>> + use<'a>, Fault> {
     match object.head() {
-        Token::Group(Group::Map, _) | Token::Null => {
+        Token::Group(Group::Map) | Token::Null => {
             Ok(object.entries().map(|(key, value)| Keyed { name: key.text().unwrap_or_default(), key, value }))
         }
         _ => Err(Fault::mismatch(what, object)),
@@ -71,7 +75,7 @@ fn fields<'a, const N: usize>(object: Value<'a>, what: &str, keys: [&str; N]) ->
     if object.group() != Some(Group::Map) {
         return Err(Fault::mismatch(what, object));
     }
-    let mut values = [Value::absent(); N];
+    let mut values = [Value::Absent; N];
     for Keyed { name, key, value } in entries(object, what)? {
         let position = keys.iter().position(|known| *known == name);
         values[position.ok_or_else(|| Fault::new(unknown("key", name, &keys)).at(key))?] = value;
@@ -81,97 +85,97 @@ fn fields<'a, const N: usize>(object: Value<'a>, what: &str, keys: [&str; N]) ->
 
 fn list<'a>(value: Value<'a>, what: &str) -> Result<Members<'a>, Fault> {
     match value.head() {
-        Token::Group(Group::List, _) | Token::Null => Ok(value.members()),
+        Token::Group(Group::List) | Token::Null => Ok(value.members()),
         _ => Err(Fault::mismatch(what, value)),
     }
 }
 
 fn is_given(value: Value<'_>) -> bool {
-    *value.head() != Token::Null
+    value.head() != Token::Null
 }
 
 fn text(value: Value<'_>) -> Result<&str, Fault> {
     value.text().ok_or_else(|| Fault::mismatch("text in quotes", value))
 }
 
-fn is_lone_entity(root: Value<'_>) -> bool {
-    get(root, "entities").is_none() && ENTITY_KEYS.iter().any(|key| get(root, key).is_some())
-}
-
-fn entities_of(root: Value<'_>) -> Members<'_> {
-    let list = get(root, "entities").unwrap_or(root);
-    match list.group() {
-        Some(Group::List) => list.members(),
-        _ if is_lone_entity(root) => Members(root.0),
-        _ => Members(&[]),
-    }
-}
-
 /// The parts of a scene, whichever of the three forms it has.
 struct Outline<'a> {
-    entities: Members<'a>,
+    root: Value<'a>,
+    version: Value<'a>,
     resources: Value<'a>,
-    dead: Members<'a>,
+    entities: Value<'a>,
+    dead: Value<'a>,
+    /// The first key that is none of these.
+    other: Option<Value<'a>>,
+    is_lone_entity: bool,
 }
 
 impl<'a> Outline<'a> {
-    fn of(root: Value<'a>) -> Result<Self, Fault> {
-        let mut keys = Vec::new();
-        for (position, token) in root.0.iter().enumerate() {
-            if let Token::Group(Group::Map, within) = token {
-                keys.clear();
-                keys.extend(Value(&root.0[position..=position + within]).entries().map(|(key, _)| key.0));
-                refuse_repeats(&mut keys)?;
+    fn of(root: Value<'a>) -> Self {
+        let (mut parts, mut other, mut has_entity_key) = ([Value::Absent; 4], None, false);
+        for Keyed { name, key, value } in entries(root, "").into_iter().flatten() {
+            match SCENE_KEYS.iter().position(|known| *known == name) {
+                Some(position) => parts[position] = value,
+                None => other = other.or(Some(key)),
             }
+            has_entity_key |= ENTITY_KEYS.contains(&name);
         }
-        let mut outline = Self { entities: entities_of(root), resources: Value::absent(), dead: Members(&[]) };
-        if root.group() == Some(Group::List) || is_lone_entity(root) {
-            return Ok(outline);
-        }
-        if get(root, "entities").is_none() {
-            // A misspelt key may have been meant for either form.
-            let ([a, b, c, d], [e, f, g, h]) = (SCENE_KEYS, ENTITY_KEYS);
-            fields(root, "a scene, a list of entities or an entity", [a, b, c, d, e, f, g, h])?;
-        }
-        let [version, resources, entities, dead] = fields(root, "a scene", SCENE_KEYS)?;
-        if is_given(version) && replay::<u64>(version).ok() != Some(VERSION.into()) {
-            return Err(Fault::mismatch(&VERSION.to_string(), version));
-        }
-        list(entities, "a list of entities")?;
-        (outline.resources, outline.dead) = (resources, list(dead, "a list of ids")?);
-        Ok(outline)
+        let [version, resources, entities, dead] = parts;
+        let is_lone_entity = has_entity_key && entities.address().is_none();
+        let entities = if root.group() == Some(Group::List) { root } else { entities };
+        Self { root, version, resources, entities, dead, other, is_lone_entity }
     }
 
-    /// `ids` has one for each entity, and then one for each of the dead.
-    fn labels(&self, ids: &[Entity]) -> Result<Labels, Fault> {
-        let (mut labels, mut names, mut ids) = (Labels::new(), Vec::new(), ids.iter().copied());
-        let mut add_id = |id: Value<'_>, entity| match labels.insert(text(id)?.to_owned(), Some(entity)) {
-            Some(_) => Err(Fault::new(format!("another entity has the id {}", quoted(text(id)?))).at(id)),
-            None => Ok(()),
-        };
-        for (object, entity) in self.entities.clone().zip(&mut ids) {
-            let [name, id, ..] = fields(object, "an entity, which is an object", ENTITY_KEYS)?;
-            if is_given(name) {
-                names.push((text(name)?, entity));
-            }
-            if is_given(id) {
-                add_id(id, entity)?;
-            }
+    fn entities(&self) -> Members<'a> {
+        if self.is_lone_entity { self.root.alone() } else { list(self.entities, "").unwrap_or(Members::NONE) }
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        if self.is_lone_entity {
+            return fields(self.root, "an entity", ENTITY_KEYS).map(drop);
         }
-        self.dead.clone().zip(ids).try_for_each(|(id, entity)| add_id(id, entity))?;
-        for (name, entity) in names {
-            match labels.get_mut(name) {
-                Some(holder) => *holder = holder.filter(|&holder| holder == entity),
-                None => drop(labels.insert(name.to_owned(), Some(entity))),
-            }
+        if self.root.group().is_none() {
+            return Err(Fault::mismatch("a scene, a list of entities or an entity", self.root));
         }
-        Ok(labels)
+        if let Some(key) = self.other {
+            // A misspelt key may have been meant for either form.
+            let known = [SCENE_KEYS, ENTITY_KEYS];
+            let known = if self.entities.address().is_some() { &SCENE_KEYS } else { known.as_flattened() };
+            return Err(Fault::new(unknown("key", text(key)?, known)).at(key));
+        }
+        if is_given(self.version) && read::<u64>(self.version).ok() != Some(VERSION.into()) {
+            return Err(Fault::mismatch(&VERSION.to_string(), self.version));
+        }
+        list(self.entities, "a list of entities")?;
+        list(self.dead, "a list of ids").map(drop)
+    }
+
+    /// Takes an id for each entity, and then one for each of the dead. Also gives the number of the former.
+    fn labels(&self, mut ids: impl Iterator<Item = Entity>) -> Result<(Labels, usize), Fault> {
+        let (mut labels, mut alive) = (Labels::default(), 0);
+        let mut next_id = || ids.next().ok_or_else(|| Fault::new("the world has too few entity ids left"));
+        for object in self.entities() {
+            let ([name, id, ..], entity) = (fields(object, "an entity, which is an object", ENTITY_KEYS)?, next_id()?);
+            for (label, is_id) in [(name, false), (id, true)].into_iter().filter(|(label, _)| is_given(*label)) {
+                labels.add(text(label)?, is_id, entity);
+            }
+            alive += 1;
+        }
+        for id in self.dead.members() {
+            labels.add(text(id)?, true, next_id()?);
+        }
+        let labels = labels.sorted();
+        let ids = self.entities().filter_map(|object| get(object, "id").filter(|&id| is_given(id)));
+        match labels.repeated_id().and_then(|nth| ids.chain(self.dead.members()).nth(nth)) {
+            Some(id) => Err(Fault::new(format!("another entity has the id {}", quoted(text(id)?))).at(id)),
+            None => Ok((labels, alive)),
+        }
     }
 }
 
 /// A scene that is ready to be added, which cannot fail.
 struct Staged {
-    entities: Vec<Entity>,
+    alive: usize,
     dead: usize,
     tables: Vec<Table>,
     pairs: Vec<(CheckedPairs, Box<dyn StagedPayloads>)>,
@@ -179,22 +183,18 @@ struct Staged {
 }
 
 /// The pairs of one relation, with the place of each in the scene.
-struct Unchecked<'a> {
+struct Unchecked {
     ends: Vec<PairEnds>,
-    places: Vec<Value<'a>>,
+    places: Vec<Option<Address>>,
     payloads: Box<dyn StagedPayloads>,
 }
 
 fn stage(registry: &Registry, world: &World, outline: &Outline<'_>) -> Result<Staged, Fault> {
-    let (alive, dead) = (outline.entities.clone().count(), outline.dead.clone().count());
-    let mut entities: Vec<Entity> = world.upcoming_entities().take(alive + dead).collect();
-    if entities.len() < alive + dead {
-        return Err(Fault::new("the world has too few entity ids left"));
-    }
-    let _scope = Scope::enter(outline.labels(&entities)?);
-    let dead: Map<Entity, ()> = entities.drain(alive..).map(|entity| (entity, ())).collect();
-    let mut staged =
-        Staged { entities, dead: dead.len(), tables: Vec::new(), pairs: Vec::new(), resources: Vec::new() };
+    let (labels, alive) = outline.labels(world.upcoming_entities())?;
+    let _scope = Scope::enter(labels);
+    let dead = world.upcoming_entities().skip(alive).take(outline.dead.members().count());
+    let dead: Map<Entity, ()> = dead.map(|entity| (entity, ())).collect();
+    let mut staged = Staged { alive, dead: dead.len(), tables: Vec::new(), pairs: Vec::new(), resources: Vec::new() };
 
     for Keyed { name, key, value } in entries(outline.resources, "an object of resources by name")? {
         let position = registry.resources.position(name).map_err(|fault| fault.at(key))?;
@@ -207,12 +207,12 @@ fn stage(registry: &Registry, world: &World, outline: &Outline<'_>) -> Result<St
         .map(|codec| Unchecked { ends: Vec::new(), places: Vec::new(), payloads: (codec.stage)() })
         .collect();
     let mut tables = Tables { registry, tables: Vec::new(), by_components: Map::default(), row: Vec::new() };
-    for (object, &entity) in outline.entities.clone().zip(&staged.entities) {
+    for (object, entity) in outline.entities().zip(world.upcoming_entities()) {
         let [name, _, components, pairs] = fields(object, "an entity", ENTITY_KEYS)?;
         tables.add(entity, name, components)?;
         for Keyed { name, key, value } in entries(pairs, "an object of targets by relation")? {
             let relation = &mut unchecked[registry.relations.position(name).map_err(|fault| fault.at(key))?];
-            list(value, "").unwrap_or(Members(value.0)).try_for_each(|pair| relation.add(entity, pair))?;
+            list(value, "").unwrap_or(value.alone()).try_for_each(|pair| relation.add(entity, pair))?;
         }
     }
     staged.tables = tables.tables;
@@ -220,7 +220,9 @@ fn stage(registry: &Registry, world: &World, outline: &Outline<'_>) -> Result<St
     for (Unchecked { ends, places, payloads }, codec) in unchecked.into_iter().zip(relations) {
         if !ends.is_empty() {
             let checked = codec.rules.check(ends, &|entity| dead.contains_key(&entity));
-            staged.pairs.push((checked.map_err(|broken| Fault::new(broken.rule).at(places[broken.nth]))?, payloads));
+            staged
+                .pairs
+                .push((checked.map_err(|broken| Fault::new(broken.rule).at_address(places[broken.nth]))?, payloads));
         }
     }
     Ok(staged)
@@ -266,10 +268,10 @@ impl Tables<'_> {
     }
 }
 
-impl<'a> Unchecked<'a> {
-    fn add(&mut self, source: Entity, pair: Value<'a>) -> Result<(), Fault> {
+impl Unchecked {
+    fn add(&mut self, source: Entity, pair: Value<'_>) -> Result<(), Fault> {
         let [target, payload, order] = match pair.text() {
-            Some(_) => [pair, Value::absent(), Value::absent()],
+            Some(_) => [pair, Value::Absent, Value::Absent],
             None => fields(pair, "the name of the target, or an object with \"target\" and \"value\"", PAIR_KEYS)?,
         };
         let label = target.text().ok_or_else(|| Fault::mismatch("a name as the \"target\"", target).at(pair))?;
@@ -280,19 +282,21 @@ impl<'a> Unchecked<'a> {
                 Fault::new(format!("the pair needs data: {{\"target\": {}, \"value\": …}}", quoted(label))).at(pair)
             }
         })?;
-        self.ends.push(PairEnds { source, target, rank: if is_given(order) { replay(order)? } else { 0 } });
-        self.places.push(pair);
+        self.ends.push(PairEnds { source, target, rank: if is_given(order) { read(order)? } else { 0 } });
+        self.places.push(pair.address());
         Ok(())
     }
 }
 
 impl Staged {
     fn add_to(self, world: &mut World) -> Vec<Entity> {
-        world.spawn_upcoming(self.entities.len() + self.dead, self.tables.into_iter().map(Table::into_rows).collect());
+        let mut entities =
+            world.spawn_upcoming(self.alive + self.dead, self.tables.into_iter().map(Table::into_rows).collect());
         for (pairs, payloads) in self.pairs {
             payloads.add_to(world, &pairs);
         }
         self.resources.into_iter().for_each(|resource| resource.insert(world));
-        self.entities
+        entities.truncate(self.alive);
+        entities
     }
 }

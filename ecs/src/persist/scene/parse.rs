@@ -1,79 +1,110 @@
-//! From JSON to tokens that remember where they stood.
+//! Checks that a text is JSON, after which its values are read in place.
 //!
 //! hifijson is the lexer. Unlike serde_json it tells positions and leaves numbers as text, and it brings
 //! no `PartialEq` impls that would upset type inference in every crate that uses this one.
 
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Group, MAX_DEPTH, Token, Value, close, open};
+use crate::persist::value::json::Escapes;
+use crate::persist::value::replay::repeated;
+use crate::persist::value::{MAX_DEPTH, Source, Value};
 use hifijson::num::LexWrite as _;
 use hifijson::str::{Error as TextError, LexAlloc as _};
 use hifijson::token::Lex as _;
 use hifijson::{Error, Expect, SliceLexer};
+use std::borrow::Cow;
+use std::hash::BuildHasher;
 
 pub(super) struct Document<'a> {
     text: &'a str,
-    tokens: Vec<Token<'a>>,
-    /// Where in the text each token starts.
-    offsets: Vec<u32>,
+    escapes: Escapes,
+    /// The hash and the start of each key so far of the objects that are open.
+    keys: Vec<(u32, u32)>,
+    /// The start of a key that its object had already.
+    repeat: Option<usize>,
 }
 
 impl<'a> Document<'a> {
     /// The text is under 4 GiB.
     pub(super) fn parse(text: &'a str) -> Result<Self, PersistError> {
-        let mut document = Self { text, tokens: Vec::new(), offsets: Vec::new() };
+        let mut document = Self { text, escapes: Escapes::default(), keys: Vec::new(), repeat: None };
         let mut lexer = SliceLexer::new(text.as_bytes());
-        match lexer.exactly_one(SliceLexer::ws_peek, |_, lexer| document.add(lexer, 0)) {
-            Ok(()) => Ok(document),
-            Err(error) => Err(syntax_error(text, text.len() - lexer.as_slice().len(), &error)),
+        match lexer.exactly_one(SliceLexer::ws_peek, |_, lexer| document.pass(lexer, 0)) {
+            Ok(()) => Ok(Self { keys: Vec::new(), ..document }),
+            Err(error) => Err(syntax_error(text, document.position(&lexer), &error)),
         }
     }
 
-    pub(super) fn root(&self) -> Value<'_> {
-        Value(&self.tokens)
+    pub(super) fn source(&self) -> Source<'_> {
+        Source::json(self.text, &self.escapes)
     }
 
-    /// The text before the token at an address.
-    pub(super) fn before(&self, address: Option<usize>) -> &[u8] {
-        let position = address.and_then(|address| self.root().position_of(address));
-        &self.text.as_bytes()[..self.offsets[position.unwrap_or(0)] as usize]
+    pub(super) fn root<'s>(&self, source: &'s Source<'_>) -> Value<'s> {
+        source.at(self.text.len() - self.text.trim_ascii_start().len())
     }
 
-    fn add(&mut self, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<(), Error> {
+    pub(super) fn refuse_repeats(&self) -> Result<(), Fault> {
+        self.repeat.map_or(Ok(()), |key| Err(repeated(self.source().at(key))))
+    }
+
+    fn position(&self, lexer: &SliceLexer<'a>) -> usize {
+        self.text.len() - lexer.as_slice().len()
+    }
+
+    fn pass(&mut self, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<(), Error> {
         let (first, rest) = (lexer.ws_peek().ok_or(Expect::Value)?, lexer.as_slice());
-        self.offsets.push((self.text.len() - rest.len()) as u32);
-        let token = match first {
-            b'0'..=b'9' | b'-' => Token::Number(lexer.num_string().validated()?.0),
-            b'"' => Token::Text(lexer.discarded().str_string()?),
+        match first {
+            b'0'..=b'9' | b'-' => _ = lexer.num_string().validated()?,
+            b'"' => _ = self.pass_text(lexer)?,
             b'[' | b'{' if depth == MAX_DEPTH => return Err(Error::Depth),
-            b'[' => return self.add_group(lexer, Group::List, depth),
-            b'{' => return self.add_group(lexer, Group::Map, depth),
-            _ => match lexer.null_or_bool() {
-                Some(word) => word.map_or(Token::Null, Token::Bool),
-                None => {
-                    *lexer = SliceLexer::new(rest);
-                    return Err(Expect::Value.into());
-                }
-            },
-        };
-        self.tokens.push(token);
+            b'[' => lexer.discarded().seq(b']', SliceLexer::ws_peek, |_, lexer| self.pass(lexer, depth + 1))?,
+            b'{' => self.pass_object(lexer, depth)?,
+            _ if lexer.null_or_bool().is_some() => {}
+            _ => {
+                *lexer = SliceLexer::new(rest);
+                return Err(Expect::Value.into());
+            }
+        }
         Ok(())
     }
 
-    fn add_group(&mut self, lexer: &mut SliceLexer<'a>, group: Group, depth: usize) -> Result<(), Error> {
-        let (start, closing) = (open(&mut self.tokens, group), if group == Group::List { b']' } else { b'}' });
-        lexer.discarded().seq(closing, SliceLexer::ws_peek, |first, lexer| {
-            if group == Group::Map {
-                if first != b'"' {
-                    return Err(Expect::String.into());
-                }
-                self.add(lexer, depth + 1)?;
-                lexer.expect(SliceLexer::ws_peek, b':').ok_or(Expect::Colon)?;
+    fn pass_text(&mut self, lexer: &mut SliceLexer<'a>) -> Result<Cow<'a, str>, Error> {
+        let (start, text) = (self.position(lexer), lexer.discarded().str_string()?);
+        // An escape is longer than what it stands for.
+        if self.position(lexer) - start != text.len() + 2 {
+            self.escapes.add(start, &text);
+        }
+        Ok(text)
+    }
+
+    fn pass_object(&mut self, lexer: &mut SliceLexer<'a>, depth: usize) -> Result<(), Error> {
+        let first_key = self.keys.len();
+        lexer.discarded().seq(b'}', SliceLexer::ws_peek, |first, lexer| {
+            if first != b'"' {
+                return Err(Expect::String.into());
             }
-            self.add(lexer, depth + 1)
+            let (start, key) = (self.position(lexer), self.pass_text(lexer)?);
+            if self.repeat.is_none() {
+                self.keys.push((foldhash::fast::FixedState::default().hash_one(&*key) as u32, start as u32));
+                // An early look spares the memory for an object of very many short keys.
+                if self.keys.len() - first_key == 1 << 12 {
+                    self.find_repeat(first_key);
+                }
+            }
+            lexer.expect(SliceLexer::ws_peek, b':').ok_or(Expect::Colon)?;
+            self.pass(lexer, depth + 1)
         })?;
-        close(&mut self.tokens, start);
+        self.find_repeat(first_key);
+        self.keys.truncate(first_key);
         Ok(())
+    }
+
+    fn find_repeat(&mut self, first_key: usize) {
+        let (source, keys) = (Source::json(self.text, &self.escapes), &mut self.keys[first_key..]);
+        let text = |key: &(u32, u32)| source.at(key.1 as usize).text();
+        keys.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| (text(a), a.1).cmp(&(text(b), b.1))));
+        let repeats = keys.windows(2).filter(|pair| pair[0].0 == pair[1].0 && text(&pair[0]) == text(&pair[1]));
+        self.repeat = self.repeat.or(repeats.map(|pair| pair[1].1 as usize).min());
     }
 }
 

@@ -1,7 +1,8 @@
-//! From tokens to JSON. A group stays on one line if it fits.
+//! From a recorded value to JSON. A group stays on one line if it fits.
 
+use crate::persist::value::cbor::Encoder;
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Group, MAX_DEPTH, Members, Token, Value};
+use crate::persist::value::{Group, MAX_DEPTH, Members, Source, Token, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use std::fmt::{Debug, Write};
@@ -11,12 +12,14 @@ const WIDTH: usize = 100;
 pub(super) struct Printer<'a> {
     pub(super) json: String,
     pub(super) labels: &'a Map<Entity, String>,
+    /// Past this length it leaves off, since the scene will be refused.
+    pub(super) limit: usize,
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Layout {
-    /// This many levels of groups have a member on each line. Deeper ones do if they are too long.
-    Broken(usize),
+    /// A group that is too long has a member on each line.
+    Broken,
     /// One line, which is given up once the text is longer than this.
     Within(usize),
 }
@@ -45,9 +48,11 @@ impl Printer<'_> {
         write!(self.json, "{value:?}").expect("a string takes any text");
     }
 
-    fn text(&mut self, text: &str) {
+    pub(super) fn text(&mut self, text: &str) {
         self.json.push('"');
-        for letter in text.chars() {
+        let plain = text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | 0..b' ')).unwrap_or(text.len());
+        self.put(&text[..plain]);
+        for letter in text[plain..].chars() {
             match letter {
                 '"' | '\\' | '\n' | '\r' | '\t' => self.json.extend(letter.escape_default()),
                 ..' ' => self.put(&format!("\\u{:04x}", u32::from(letter))),
@@ -62,29 +67,32 @@ impl Printer<'_> {
         let refuse = |what: &str| Err(Fault::new(format!("JSON cannot hold {what}; a save can")).at(value));
         match value.head() {
             Token::Null | Token::Entity(Entity::PLACEHOLDER) => self.put("null"),
-            Token::Bool(value) => self.scalar(value),
-            Token::Negative(value) => self.scalar(value),
-            Token::Unsigned(value) => self.scalar(value),
-            Token::F32(bits) => match f32::from_bits(*bits) {
+            Token::Bool(value) => self.scalar(&value),
+            Token::Negative(value) => self.scalar(&value),
+            Token::Unsigned(value) => self.scalar(&value),
+            Token::F32(bits) => match f32::from_bits(bits) {
                 number if number.is_finite() => self.single(number),
                 number => return refuse(&format!("the number {number}")),
             },
-            Token::F64(bits) => match f64::from_bits(*bits) {
+            Token::F64(bits) => match f64::from_bits(bits) {
                 number if number.is_finite() => self.scalar(&number),
                 number => return refuse(&format!("the number {number}")),
             },
             Token::Number(text) => self.put(text),
             Token::Entity(entity) => {
-                let label = self.labels.get(entity);
+                let label = self.labels.get(&entity);
                 self.text(label.ok_or_else(|| Fault::new("the value changed while it was written").at(value))?);
             }
             Token::Text(text) => self.text(text),
             Token::Bytes(bytes) => {
-                let numbers: Vec<_> = bytes.iter().map(|&byte| Token::Unsigned(byte.into())).collect();
-                self.group(Members(&numbers), Form::List, depth, layout).map_err(|fault| fault.at(value))?;
+                let mut list = Encoder::default();
+                list.array(bytes.len());
+                bytes.iter().for_each(|&byte| list.unsigned(byte.into()));
+                let printed = self.value(Source::cbor(&list.bytes, &[]).at(0), depth, layout);
+                printed.map_err(|fault| Fault::new(fault.to_string()).at(value))?;
             }
-            Token::Group(Group::Some, _) => return refuse("a `Some` of nothing, which would read as `None`"),
-            Token::Group(group, _) => {
+            Token::Group(Group::Some) => return refuse("a `Some` of nothing, which would read as `None`"),
+            Token::Group(group) => {
                 let form = match group {
                     Group::List => Form::List,
                     _ if value.members().step_by(2).all(has_text_form) => Form::Object,
@@ -109,7 +117,7 @@ impl Printer<'_> {
     fn key(&mut self, key: Value<'_>) -> Result<(), Fault> {
         let quote = if matches!(key.head(), Token::Text(_) | Token::Entity(_)) { "" } else { "\"" };
         self.put(quote);
-        self.value(key, 0, Layout::Broken(0))?;
+        self.value(key, 0, Layout::Broken)?;
         self.put(quote);
         self.put(": ");
         Ok(())
@@ -119,7 +127,7 @@ impl Printer<'_> {
         if depth >= MAX_DEPTH {
             return Err(Fault::too_deep());
         }
-        if let Layout::Broken(0) = layout {
+        if let Layout::Broken = layout {
             let start = self.json.len();
             let limit = WIDTH + self.json.rfind('\n').unwrap_or(0);
             self.members(members.clone(), form, depth, Layout::Within(limit))?;
@@ -133,32 +141,32 @@ impl Printer<'_> {
 
     fn members(&mut self, mut members: Members<'_>, form: Form, depth: usize, layout: Layout) -> Result<(), Fault> {
         let (opening, padding, closing) = if form == Form::Object { ("{", " ", "}") } else { ("[", "", "]") };
-        let inner = if let Layout::Broken(levels) = layout { Layout::Broken(levels.saturating_sub(1)) } else { layout };
         let mut is_first = true;
         self.put(opening);
-        while let (rest, Some(member)) = (members.0, members.next()) {
+        while let (rest, Some(member)) = (members.clone(), members.next()) {
             self.put(if is_first { "" } else { "," });
             match layout {
-                Layout::Broken(_) => self.new_line(depth + 1),
+                _ if self.json.len() > self.limit => return Ok(()),
+                Layout::Broken => self.new_line(depth + 1),
                 Layout::Within(limit) if self.json.len() > limit => return Ok(()),
                 Layout::Within(_) => self.put(if is_first { padding } else { " " }),
             }
             is_first = false;
             if form == Form::List {
-                self.value(member, depth + 1, inner)?;
+                self.value(member, depth + 1, layout)?;
                 continue;
             }
             let value = members.next().ok_or_else(|| Fault::new("a key has no value"))?;
             if form == Form::Object {
                 self.key(member)?;
-                self.value(value, depth + 1, inner)?;
+                self.value(value, depth + 1, layout)?;
             } else {
-                self.group(Members(&rest[..rest.len() - members.0.len()]), Form::List, depth + 1, inner)?;
+                self.group(rest.first(2), Form::List, depth + 1, layout)?;
             }
         }
         match layout {
             _ if is_first => {}
-            Layout::Broken(_) => self.new_line(depth),
+            Layout::Broken => self.new_line(depth),
             Layout::Within(_) => self.put(padding),
         }
         self.put(closing);
@@ -169,7 +177,7 @@ impl Printer<'_> {
 fn has_text_form(key: Value<'_>) -> bool {
     match key.head() {
         Token::Text(_) | Token::Bool(_) | Token::Negative(_) | Token::Unsigned(_) => true,
-        Token::Entity(entity) => *entity != Entity::PLACEHOLDER,
+        Token::Entity(entity) => entity != Entity::PLACEHOLDER,
         _ => false,
     }
 }

@@ -2,62 +2,58 @@
 //!
 //! It takes two passes. The first finds the entities that something refers to, which need a label.
 
+use super::VERSION;
+use super::labels::{Labels, Scope};
+use super::parse::Document;
 use super::print::{Layout, Printer};
-use super::{VERSION, check_size};
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::{ComponentCodec, Entry, NAME_COMPONENT, Registry, RelationCodec, describe};
-use crate::persist::value::fault::Fault;
-use crate::persist::value::record::{Purpose, Recorder};
-use crate::persist::value::{Group, Token, Value, close, open};
+use crate::persist::value::cbor::Encoder;
+use crate::persist::value::record::{Mark, Purpose};
+use crate::persist::value::{Source, Value};
+use crate::persist::verify::WOULD_NOT_LOAD;
+use crate::persist::walk::{Item, Walk};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::world::World;
 use crate::world::name::Name;
 use crate::world::restore::PairEnds;
 
-pub(super) fn write(registry: &Registry, world: &World) -> Result<String, PersistError> {
-    let writer = Writer::new(registry, world);
-    let referenced = writer.referenced()?;
+type Result<T = ()> = std::result::Result<T, PersistError>;
+
+pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
+    let (contents, mut walk) = (Contents::new(registry, world), Walk::new(registry, world, Purpose::Scene));
+    let referenced = contents.referenced(&mut walk)?;
     let labels = labels(world, &referenced);
-    let mut printer = Printer { json: String::new(), labels: &labels };
-    let mut recorder = Recorder::new(Purpose::Scene);
+    let mut to_load = Labels::default();
+    labels.iter().for_each(|(&entity, label)| to_load.add(label, true, entity));
+    let _scope = Scope::enter(to_load.sorted());
+    let printer = Printer { json: String::new(), labels: &labels, limit: registry.max_scene_bytes as usize };
+    let mut writer = Writer { contents: &contents, walk, printer, is_empty: true };
 
-    printer.put(&format!("{{\n  \"version\": {VERSION},\n"));
-    writer.record_resources(&mut recorder)?;
-    if recorder.tokens.len() > 1 {
-        printer.put("  \"resources\": ");
-        let printed = printer.value(recorder.value(), 1, Layout::Broken(1));
-        printed.map_err(|fault| fault.under(PersistErrorKind::Unwritable, "resources", recorder.value()))?;
-        printer.put(",\n");
+    writer.open("{");
+    writer.key("version", 1);
+    writer.printer.put(&VERSION.to_string());
+    writer.section("resources", 1, contents.resources(), |writer, name, item| writer.entry(name, item, 2))?;
+    writer.key("entities", 1);
+    writer.open("[");
+    for entity in live_entities(world) {
+        writer.entity(entity)?;
+        writer.check_size()?;
     }
+    writer.close("]", 1);
 
-    printer.put("  \"entities\": [");
-    for (nth, entity) in live_entities(world).enumerate() {
-        let name = world.get::<Name>(entity).map(Name::as_str);
-        let id = labels.get(&entity).map(String::as_str).filter(|&label| name != Some(label));
-        writer.record_entity(entity, id, &mut recorder)?;
-        printer.put(if nth == 0 { "" } else { "," });
-        printer.new_line(2);
-        let printed = printer.value(recorder.value(), 2, Layout::Broken(2));
-        printed.map_err(|fault| unwritable(fault, &describe(world, entity), recorder.value()))?;
-        check_size(printer.json.len() as u64, PersistErrorKind::Unwritable)?;
+    let dead: Vec<_> = referenced.into_iter().filter(|&entity| !world.contains(entity)).collect();
+    if !dead.is_empty() {
+        let mut list = Encoder::default();
+        list.array(dead.len());
+        dead.into_iter().for_each(|entity| list.entity(entity));
+        writer.key("dead", 1);
+        writer.printer.value(Source::cbor(&list.bytes, &[]).at(0), 1, Layout::Broken).expect("the dead have labels");
     }
-    printer.put(if world.is_empty() { "]" } else { "\n  ]" });
-
-    let mut dead = vec![Token::Group(Group::List, 0)];
-    dead.extend(referenced.into_iter().filter(|&entity| !world.contains(entity)).map(Token::Entity));
-    if dead.len() > 1 {
-        close(&mut dead, 0);
-        printer.put(",\n  \"dead\": ");
-        printer.value(Value(&dead), 1, Layout::Broken(0)).expect("the dead have labels");
-    }
-    printer.put("\n}\n");
-    check_size(printer.json.len() as u64, PersistErrorKind::Unwritable)?;
-    Ok(printer.json)
-}
-
-fn unwritable(fault: Fault, owner: &str, root: Value<'_>) -> PersistError {
-    fault.within(PersistErrorKind::Unwritable, owner, root)
+    writer.printer.put("\n}\n");
+    writer.check_size()?;
+    Ok(writer.printer.json)
 }
 
 fn live_entities(world: &World) -> impl Iterator<Item = Entity> {
@@ -94,7 +90,8 @@ fn labels(world: &World, referenced: &[Entity]) -> Map<Entity, String> {
     labels
 }
 
-struct Writer<'a> {
+/// What there is to write.
+struct Contents<'a> {
     registry: &'a Registry,
     world: &'a World,
     /// By archetype, without the name.
@@ -110,7 +107,7 @@ struct ListedPairs<'a> {
     targets: Map<Entity, (u32, bool)>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Contents<'a> {
     fn new(registry: &'a Registry, world: &'a World) -> Self {
         let mut columns: Vec<_> = world.archetypes.iter().map(|table| registry.columns_of(world, table)).collect();
         columns.iter_mut().for_each(|columns| columns.retain(|entry| entry.name != NAME_COMPONENT));
@@ -126,111 +123,179 @@ impl<'a> Writer<'a> {
         Self { registry, world, columns, relations: registry.relations.sorted.iter().map(list).collect() }
     }
 
+    fn resources(&self) -> impl Iterator<Item = (&'a str, Item<'a>)> + use<'a> {
+        self.registry.resources_of(self.world).map(|entry| (&*entry.name, Item::Resource(entry)))
+    }
+
+    fn components(&self, entity: Entity) -> impl Iterator<Item = (&'a str, Item<'a>)> {
+        let at = self.world.entities.locate(entity).expect("the entity is alive");
+        self.columns[at.archetype.index()].iter().map(move |&entry| (&*entry.name, Item::Component(entry, at)))
+    }
+
     /// The entities that something refers to, dead ones too, sorted.
-    fn referenced(&self) -> Result<Vec<Entity>, PersistError> {
-        let (mut referenced, mut recorder) = (Vec::new(), Recorder::new(Purpose::Scene));
-        for entity in live_entities(self.world).map(Some).chain([None]) {
-            match entity {
-                Some(entity) => self.record_entity(entity, None, &mut recorder)?,
-                None => self.record_resources(&mut recorder)?,
-            }
-            referenced.extend(recorder.tokens.iter().filter_map(|token| match *token {
-                Token::Entity(entity) if entity != Entity::PLACEHOLDER => Some(entity),
-                _ => None,
-            }));
+    fn referenced(&self, walk: &mut Walk<'_>) -> Result<Vec<Entity>> {
+        let pairs = self.relations.iter().flat_map(|listed| listed.pairs.iter().map(|&pair| (listed.entry, pair)));
+        let mut referenced: Vec<_> = pairs.clone().map(|(_, pair)| pair.target).collect();
+        let named = live_entities(self.world).flat_map(|entity| self.components(entity)).chain(self.resources());
+        for item in named.map(|(_, item)| item).chain(pairs.map(|(entry, pair)| Item::Payload(entry, pair))) {
+            let mark = walk.record(item)?;
+            walk.recorder.rewind(mark);
+            referenced.extend(walk.recorder.traces.entities.iter().filter(|&&entity| entity != Entity::PLACEHOLDER));
         }
         referenced.sort_unstable();
         referenced.dedup();
         Ok(referenced)
     }
+}
 
-    fn record_resources(&self, recorder: &mut Recorder<'a>) -> Result<(), PersistError> {
-        recorder.tokens.clear();
-        let start = open(&mut recorder.tokens, Group::Struct);
-        for entry in self.registry.resources_of(self.world) {
-            recorder.word(&entry.name);
-            (entry.codec.record)(self.world, recorder)
-                .map_err(|fault| unwritable(fault, &format!("resources.{}", entry.name), Value::absent()))?;
+impl ListedPairs<'_> {
+    fn from(&self, source: Entity) -> &[PairEnds] {
+        let rest = &self.pairs[self.pairs.partition_point(|pair| pair.source.index() < source.index())..];
+        &rest[..rest.iter().take_while(|pair| pair.source == source).count()]
+    }
+}
+
+/// Each `depth` counts the enclosing brackets.
+struct Writer<'a> {
+    contents: &'a Contents<'a>,
+    walk: Walk<'a>,
+    printer: Printer<'a>,
+    /// Whether the innermost group has no member yet.
+    is_empty: bool,
+}
+
+impl Writer<'_> {
+    fn check_size(&self) -> Result {
+        self.contents.registry.check_size(self.printer.json.len() as u64, PersistErrorKind::Unwritable)
+    }
+
+    fn open(&mut self, bracket: &str) {
+        self.printer.put(bracket);
+        self.is_empty = true;
+    }
+
+    fn member(&mut self, depth: usize) {
+        self.printer.put(if std::mem::take(&mut self.is_empty) { "" } else { "," });
+        self.printer.new_line(depth);
+    }
+
+    fn key(&mut self, key: &str, depth: usize) {
+        self.member(depth);
+        self.printer.text(key);
+        self.printer.put(": ");
+    }
+
+    fn close(&mut self, bracket: &str, depth: usize) {
+        if !std::mem::take(&mut self.is_empty) {
+            self.printer.new_line(depth);
         }
-        close(&mut recorder.tokens, start);
+        self.printer.put(bracket);
+    }
+
+    /// An empty section is left out, with its key.
+    fn section<'n, T>(
+        &mut self,
+        key: &str,
+        depth: usize,
+        members: impl Iterator<Item = (&'n str, T)>,
+        write: impl Fn(&mut Self, &str, T) -> Result,
+    ) -> Result {
+        let mut members = members.peekable();
+        if members.peek().is_some() {
+            self.key(key, depth);
+            self.open("{");
+            members.try_for_each(|(name, member)| write(self, name, member))?;
+            self.close("}", depth);
+        }
         Ok(())
     }
 
-    fn record_entity(&self, entity: Entity, id: Option<&'a str>, out: &mut Recorder<'a>) -> Result<(), PersistError> {
-        let failed = |fault, section: &str, name: &str| {
-            unwritable(fault, &format!("{}, {section}.{name}", describe(self.world, entity)), Value::absent())
-        };
-        out.tokens.clear();
-        let start = open(&mut out.tokens, Group::Struct);
-        for (key, text) in [("name", self.world.get::<Name>(entity).map(Name::as_str)), ("id", id)] {
+    fn entity(&mut self, entity: Entity) -> Result {
+        let (contents, labels) = (self.contents, self.printer.labels);
+        let name = contents.world.get::<Name>(entity).map(Name::as_str);
+        let id = labels.get(&entity).map(String::as_str).filter(|&label| name != Some(label));
+        self.member(2);
+        self.open("{");
+        for (key, text) in [("name", name), ("id", id)] {
             if let Some(text) = text {
-                out.word(key);
-                out.word(text);
+                self.key(key, 3);
+                self.printer.text(text);
             }
         }
-
-        let location = self.world.entities.locate(entity).expect("the entity is alive");
-        let components = begin_section(out, "components");
-        for entry in &self.columns[location.archetype.index()] {
-            out.word(&entry.name);
-            (entry.codec.record)(self.world, location, out)
-                .map_err(|fault| failed(fault, "components", &entry.name))?;
-        }
-        end_section(out, components);
-
-        let pairs = begin_section(out, "pairs");
-        for relation in &self.relations {
-            relation.record(self.world, entity, out).map_err(|fault| failed(fault, "pairs", &relation.entry.name))?;
-        }
-        end_section(out, pairs);
-        close(&mut out.tokens, start);
+        self.section("components", 3, contents.components(entity), |writer, name, item| writer.entry(name, item, 4))?;
+        let pairs = contents.relations.iter().map(|listed| (&*listed.entry.name, (listed, listed.from(entity))));
+        let pairs = pairs.filter(|(_, (_, pairs))| !pairs.is_empty());
+        self.section("pairs", 3, pairs, |writer, name, (listed, pairs)| writer.pairs(name, listed, pairs))?;
+        self.close("}", 2);
         Ok(())
     }
-}
 
-fn begin_section(out: &mut Recorder<'_>, key: &'static str) -> usize {
-    out.word(key);
-    open(&mut out.tokens, Group::Struct)
-}
+    fn entry(&mut self, name: &str, item: Item<'_>, depth: usize) -> Result {
+        self.key(name, depth);
+        self.value(item, depth).map(|mark| self.walk.recorder.rewind(mark))
+    }
 
-/// An empty section is left out, with its key.
-fn end_section(out: &mut Recorder<'_>, start: usize) {
-    if out.tokens.len() == start + 1 { out.tokens.truncate(start - 1) } else { close(&mut out.tokens, start) }
-}
+    /// Records and prints a value in a spelling that loads again. Inside an untagged enum a unit struct needs `null`.
+    fn value(&mut self, item: Item<'_>, depth: usize) -> Result<Mark> {
+        let (mark, start) = (self.walk.recorder.mark(), self.printer.json.len());
+        let result = self.try_value(item, depth).or_else(|_| {
+            self.check_size()?;
+            self.walk.recorder.rewind(mark);
+            self.printer.json.truncate(start);
+            self.walk.recorder.braces_markers = false;
+            self.try_value(item, depth)
+        });
+        self.walk.recorder.braces_markers = true;
+        result
+    }
 
-impl<'a> ListedPairs<'a> {
-    fn record(&self, world: &World, source: Entity, out: &mut Recorder<'a>) -> Result<(), Fault> {
-        let from_source = &self.pairs[self.pairs.partition_point(|pair| pair.source.index() < source.index())..];
-        let pairs = &from_source[..from_source.iter().take_while(|pair| pair.source == source).count()];
-        if pairs.is_empty() {
-            return Ok(());
+    fn try_value(&mut self, item: Item<'_>, depth: usize) -> Result<Mark> {
+        let (world, mark, start) = (self.contents.world, self.walk.record(item)?, self.printer.json.len());
+        let recorded = self.walk.recorder.source();
+        let printed = self.printer.value(recorded.at(mark.start), depth, Layout::Broken);
+        printed.map_err(|fault| item.unwritable(world, fault, recorded.at(mark.start)))?;
+        self.check_size()?;
+
+        let document = Document::parse(&self.printer.json[start..])?;
+        let source = document.source();
+        document.refuse_repeats().map_err(|fault| item.unwritable(world, fault.after(WOULD_NOT_LOAD), source.at(0)))?;
+        self.walk.verify(item, mark, Some(source.at(0))).map(|()| mark)
+    }
+
+    fn pairs(&mut self, name: &str, listed: &ListedPairs<'_>, pairs: &[PairEnds]) -> Result {
+        let mut out = Encoder::default();
+        if pairs.len() > 1 {
+            out.array(pairs.len());
         }
-        out.word(&self.entry.name);
-        let list = (pairs.len() > 1).then(|| open(&mut out.tokens, Group::List));
         for &pair in pairs {
-            let start = open(&mut out.tokens, Group::Struct);
-            out.word("target");
-            out.tokens.push(Token::Entity(pair.target));
-            let before_value = out.tokens.len();
-            out.word("value");
-            (self.entry.codec.record)(world, pair, out)?;
-            if let [_, Token::Null | Token::Group(Group::Struct, 0)] = out.tokens[before_value..] {
-                out.tokens.truncate(before_value);
+            let (item, end) = (Item::Payload(listed.entry, pair), self.printer.json.len());
+            // It is printed again as a part of the pair.
+            self.printer.new_line(0);
+            let mark = self.value(item, 0)?;
+            self.printer.json.truncate(end);
+            let is_empty = self.walk.recorder.source().at(mark.start).is_empty();
+            let has_value = !is_empty || self.walk.verify(item, mark, Some(Value::Absent)).is_err();
+            let has_order = !listed.targets[&pair.target].1;
+            if has_value || has_order {
+                out.map(1 + usize::from(has_value) + usize::from(has_order));
+                out.text("target");
             }
-            if !self.targets[&pair.target].1 {
-                out.word("order");
-                out.tokens.push(Token::Unsigned(pair.rank.into()));
+            out.entity(pair.target);
+            if has_value {
+                out.text("value");
+                out.bytes.extend_from_slice(&self.walk.recorder.out.bytes[mark.start..]);
             }
-            if out.tokens.len() == before_value {
-                out.tokens.truncate(start);
-                out.tokens.push(Token::Entity(pair.target));
-            } else {
-                close(&mut out.tokens, start);
+            if has_order {
+                out.text("order");
+                out.unsigned(pair.rank.into());
             }
+            self.walk.recorder.rewind(mark);
         }
-        if let Some(start) = list {
-            close(&mut out.tokens, start);
-        }
-        Ok(())
+        self.key(name, 4);
+        let source = Source::cbor(&out.bytes, &[]);
+        self.printer.value(source.at(0), 4, Layout::Broken).map_err(|fault| {
+            let place = format!("{}, pairs.{name}", describe(self.contents.world, pairs[0].source));
+            fault.under(PersistErrorKind::Unwritable, &place, source.at(0))
+        })
     }
 }

@@ -1,18 +1,25 @@
 //! What is wrong with one value, before it is known where in a file or a world that is.
 
-use super::{Group, MAX_DEPTH, Token, Value};
+use super::{Address, Group, MAX_DEPTH, Token, Value};
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use serde_core::de::{self, Expected, Unexpected};
 use serde_core::ser;
 use std::fmt::{self, Display};
 
 #[derive(Debug)]
-pub(in crate::persist) struct Fault(Box<(String, Option<usize>)>);
+pub(in crate::persist) struct Fault(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    message: String,
+    address: Option<Address>,
+    is_missing_field: bool,
+}
 
 impl Fault {
     #[cold]
     pub(in crate::persist) fn new(message: impl Into<String>) -> Self {
-        Self(Box::new((message.into(), None)))
+        Self(Box::new(Details { message: message.into(), address: None, is_missing_field: false }))
     }
 
     pub(in crate::persist) fn too_deep() -> Self {
@@ -22,36 +29,50 @@ impl Fault {
     #[cold]
     pub(in crate::persist) fn mismatch(expected: &str, found: Value<'_>) -> Self {
         let description = match found.head() {
-            Token::Null if found.address() == Value::absent().address() => "nothing".to_owned(),
+            Token::Null if found.address().is_none() => "nothing".to_owned(),
             Token::Null => "null".to_owned(),
             Token::Bool(value) => value.to_string(),
             Token::Negative(value) => value.to_string(),
             Token::Unsigned(value) => value.to_string(),
-            Token::F32(bits) => format!("{:?}", f32::from_bits(*bits)),
-            Token::F64(bits) => format!("{:?}", f64::from_bits(*bits)),
+            Token::F32(bits) => format!("{:?}", f32::from_bits(bits)),
+            Token::F64(bits) => format!("{:?}", f64::from_bits(bits)),
             Token::Number(text) => quoted(text).replace('"', ""),
             Token::Entity(_) => "an entity".to_owned(),
             Token::Text(text) => format!("the text {}", quoted(text)),
             Token::Bytes(_) => "bytes".to_owned(),
-            Token::Group(Group::List, _) => format!("a list of {}", found.members().count()),
-            Token::Group(Group::Map | Group::Struct, _) => "an object".to_owned(),
-            Token::Group(Group::Some, _) => "an option".to_owned(),
+            Token::Group(Group::List) => format!("a list of {}", found.members().count()),
+            Token::Group(Group::Map) => "an object".to_owned(),
+            Token::Group(Group::Some) => "an option".to_owned(),
         };
         Self::new(format!("expected {expected}, found {description}")).at(found)
     }
 
     /// Blames a value, unless one within it has the blame already.
     #[cold]
-    pub(in crate::persist) fn at(mut self, value: Value<'_>) -> Self {
-        if value.address() != Value::absent().address() {
-            self.0.1.get_or_insert(value.address());
-        }
+    pub(in crate::persist) fn at(self, value: Value<'_>) -> Self {
+        self.at_address(value.address())
+    }
+
+    pub(in crate::persist) fn at_address(mut self, address: Option<Address>) -> Self {
+        self.0.address = self.0.address.or(address);
         self
     }
 
     /// The address of the value to blame.
-    pub(in crate::persist) fn address(&self) -> Option<usize> {
-        self.0.1
+    pub(in crate::persist) fn address(&self) -> Option<Address> {
+        self.0.address
+    }
+
+    /// Whether the struct that is being read lacks a field.
+    pub(super) fn is_missing_field(&self) -> bool {
+        self.0.is_missing_field && self.0.address.is_none()
+    }
+
+    /// Puts words before the message.
+    #[cold]
+    pub(in crate::persist) fn after(mut self, words: &str) -> Self {
+        self.0.message.insert_str(0, words);
+        self
     }
 
     /// The error, which names `owner` and the way from its value `root` to the fault.
@@ -59,7 +80,7 @@ impl Fault {
     pub(in crate::persist) fn within(self, kind: PersistErrorKind, owner: &str, root: Value<'_>) -> PersistError {
         let path = self.address().map_or(String::new(), |address| root.path_to(address));
         let place = [owner, &path].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ");
-        PersistError::new(kind, if place.is_empty() { self.0.0 } else { format!("{place}: {self}") })
+        PersistError::new(kind, if place.is_empty() { self.0.message } else { format!("{place}: {self}") })
     }
 
     /// The same where `place` ends in the path of `root`, which the way to the fault continues.
@@ -67,13 +88,13 @@ impl Fault {
     pub(in crate::persist) fn under(self, kind: PersistErrorKind, place: &str, root: Value<'_>) -> PersistError {
         let path = self.address().map_or(String::new(), |address| root.path_to(address));
         let dot = if path.is_empty() || path.starts_with('[') { "" } else { "." };
-        self.within(kind, &format!("{place}{dot}{path}"), Value::absent())
+        self.within(kind, &format!("{place}{dot}{path}"), Value::Absent)
     }
 }
 
 impl Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0)
+        f.write_str(&self.0.message)
     }
 }
 
@@ -136,7 +157,9 @@ impl de::Error for Fault {
     }
 
     fn missing_field(field: &'static str) -> Self {
-        Self::new(format!("the field {} is missing", quoted(field)))
+        let mut fault = Self::new(format!("the field {} is missing", quoted(field)));
+        fault.0.is_missing_field = true;
+        fault
     }
 
     fn duplicate_field(field: &'static str) -> Self {

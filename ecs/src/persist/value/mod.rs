@@ -1,11 +1,17 @@
-//! Any serde value as a flat list of tokens. A group's token is followed by those of its members.
+//! Any serde value, read in place from CBOR or JSON that is known to be well formed.
 
+pub(super) mod cbor;
 pub(super) mod fault;
+pub(super) mod json;
+pub(super) mod order;
+pub(super) mod read;
 pub(super) mod record;
 pub(super) mod replay;
+pub(super) mod shapes;
 
 use crate::storage::entity::Entity;
-use std::borrow::Cow;
+use json::Escapes;
+use std::cell::Cell;
 
 /// How deeply groups may nest. It bounds every recursion over a value.
 pub(super) const MAX_DEPTH: usize = 128;
@@ -13,8 +19,9 @@ pub(super) const MAX_DEPTH: usize = 128;
 /// The name of the newtype that an [`Entity`] serializes as, by which it is recognised.
 pub(super) const ENTITY_NEWTYPE: &str = "EcsEntityBits";
 
-/// The derived order sorts the members of hashed collections.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// A whole value, or the start of a group. The derived order sorts the members of hashed
+/// collections, so checksums depend on it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Token<'a> {
     Null,
     Bool(bool),
@@ -27,83 +34,168 @@ pub(super) enum Token<'a> {
     /// As JSON spells it, since only the type that reads it knows how to round it.
     Number(&'a str),
     Entity(Entity),
-    Text(Cow<'a, str>),
-    Bytes(Box<[u8]>),
-    /// With the number of tokens within it.
-    Group(Group, usize),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    Group(Group),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Group {
     List,
-    /// Keys and values by turns.
+    /// Keys and values by turns: a map, a struct, or a variant's name and its data.
     Map,
-    /// A map whose keys are field names. A variant with data has one, its own name.
-    Struct,
     /// Around a value that would otherwise read as `None`. Any other `Some` is just its value.
     Some,
 }
 
-/// The tokens of exactly one value.
+/// The bytes that values lie in.
+pub(super) struct Source<'a> {
+    syntax: Syntax<'a>,
+    /// The start and the end of the last group that was passed, so that none is read and then skipped too.
+    passed: Cell<(usize, usize)>,
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Value<'a>(pub(super) &'a [Token<'a>]);
+enum Syntax<'a> {
+    /// With the field names of each shape.
+    Cbor(&'a [u8], &'a [Vec<&'a str>]),
+    Json(&'a str, &'a Escapes),
+}
+
+const NOWHERE: usize = usize::MAX;
+
+impl<'a> Source<'a> {
+    #[inline]
+    pub(super) fn cbor(bytes: &'a [u8], shapes: &'a [Vec<&'a str>]) -> Self {
+        Self { syntax: Syntax::Cbor(bytes, shapes), passed: Cell::new((NOWHERE, 0)) }
+    }
+
+    pub(super) fn json(text: &'a str, escapes: &'a Escapes) -> Self {
+        Self { syntax: Syntax::Json(text, escapes), passed: Cell::new((NOWHERE, 0)) }
+    }
+
+    /// The value that starts at a byte.
+    #[inline]
+    pub(super) fn at(&self, start: usize) -> Value<'_> {
+        Value::At(self, start)
+    }
+
+    /// Where the value that starts at a byte ends.
+    #[inline(always)]
+    pub(super) fn end_of(&self, start: usize) -> usize {
+        match (self.passed.get(), self.syntax) {
+            ((group, end), _) if group == start => end,
+            (_, Syntax::Cbor(bytes, _)) => cbor::end_of(bytes, start),
+            (_, Syntax::Json(text, _)) => json::end_of(text.as_bytes(), start),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Value<'a> {
+    At(&'a Source<'a>, usize),
+    /// A key that is spelled elsewhere, and the start of its value.
+    Name(&'a &'a str, usize),
+    /// A value that was left out. It reads as null, and never takes the blame.
+    Absent,
+}
+
+/// A value's place in its source, for what outlives the borrow. Later values have greater ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub(super) struct Address(usize);
+
+impl Address {
+    pub(super) fn byte(self) -> usize {
+        self.0 / 2
+    }
+}
 
 impl<'a> Value<'a> {
-    /// Stands for a value that was left out. It has no place in any file, and so never takes the blame.
-    pub(super) fn absent() -> Self {
-        static NULL: [Token; 1] = [Token::Null];
-        Self(&NULL)
+    #[inline(always)]
+    pub(super) fn head(self) -> Token<'a> {
+        match self {
+            Self::At(source, start) => match source.syntax {
+                Syntax::Cbor(bytes, _) => cbor::token(bytes, start),
+                Syntax::Json(text, escapes) => json::token(text, escapes, start),
+            },
+            Self::Name(name, _) => Token::Text(name),
+            Self::Absent => Token::Null,
+        }
     }
 
-    #[inline]
-    pub(super) fn head(self) -> &'a Token<'a> {
-        &self.0[0]
-    }
-
-    #[inline]
+    #[inline(always)]
     pub(super) fn group(self) -> Option<Group> {
-        if let Token::Group(group, _) = self.head() { Some(*group) } else { None }
+        if let Token::Group(group) = self.head() { Some(group) } else { None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(self) -> Option<&'a str> {
         if let Token::Text(text) = self.head() { Some(text) } else { None }
     }
 
-    /// None, unless it is a group.
+    /// Null, or a group without members.
     #[inline]
-    pub(super) fn members(self) -> Members<'a> {
-        Members(&self.0[1..])
+    pub(super) fn is_empty(self) -> bool {
+        matches!(self.head(), Token::Null | Token::Group(_)) && self.members().next().is_none()
     }
 
-    /// The keys and values of a map or a struct.
+    /// None, unless it is a group.
+    #[inline(always)]
+    pub(super) fn members(self) -> Members<'a> {
+        let Self::At(source, group) = self else { return Members::NONE };
+        let inside = match source.syntax {
+            Syntax::Cbor(bytes, shapes) => cbor::inside(bytes, shapes, group),
+            Syntax::Json(text, _) => {
+                matches!(text.as_bytes()[group], b'[' | b'{').then_some((group + 1, usize::MAX, &[][..]))
+            }
+        };
+        inside.map_or(Members::NONE, |(at, left, names)| Members {
+            source: Some(source),
+            group,
+            at,
+            left,
+            names,
+            is_given: false,
+        })
+    }
+
+    /// The value as the only member of a list.
+    pub(super) fn alone(self) -> Members<'a> {
+        let Self::At(source, at) = self else { return Members::NONE };
+        Members { source: Some(source), at, left: 1, ..Members::NONE }
+    }
+
+    /// The keys and values of a map.
     pub(super) fn entries(self) -> impl Iterator<Item = (Self, Self)> {
         let mut members = self.members();
         std::iter::from_fn(move || members.next().zip(members.next()))
     }
 
-    /// Stands for the value in a fault, which outlives the borrow.
     #[inline]
-    pub(super) fn address(self) -> usize {
-        self.0.as_ptr().addr()
+    pub(super) fn address(self) -> Option<Address> {
+        match self {
+            Self::At(_, start) => Some(Address(start * 2 + 1)),
+            Self::Name(_, start) => Some(Address(start * 2)),
+            Self::Absent => None,
+        }
     }
 
-    /// Which of the tokens is at an address.
-    pub(super) fn position_of(self, address: usize) -> Option<usize> {
-        Some(address.checked_sub(self.address())? / size_of::<Token>()).filter(|&position| position < self.0.len())
+    /// Whether an address is of this value or of one within it.
+    pub(super) fn holds(self, address: Address) -> bool {
+        self.address() == Some(address)
+            || matches!(self, Self::At(source, start) if (start + 1..source.end_of(start)).contains(&address.byte()))
     }
 
-    /// The way down to the token at an address, as in `components.path.points[2].x`.
+    /// The way down to an address, as in `components.path.points[2].x`.
     #[cold]
-    pub(super) fn path_to(mut self, address: usize) -> String {
+    pub(super) fn path_to(mut self, address: Address) -> String {
         let mut path = String::new();
-        let holds = |(_, member): &(usize, Self)| member.position_of(address).is_some();
-        while let Some((nth, member)) = self.members().enumerate().find(holds) {
+        while let Some((nth, member)) = self.members().enumerate().find(|(_, member)| member.holds(address)) {
             match self.group() {
                 Some(Group::List) => path += &format!("[{nth}]"),
                 // A complaint about a key names the key itself.
-                Some(Group::Map | Group::Struct) if nth % 2 == 0 => break,
-                Some(Group::Map | Group::Struct) => match self.members().nth(nth - 1).map(Self::head) {
+                Some(Group::Map) if nth % 2 == 0 => break,
+                Some(Group::Map) => match self.members().nth(nth - 1).map(Self::head) {
                     Some(Token::Text(key)) => path += &format!(".{}", super::error::quoted(key).trim_matches('"')),
                     Some(Token::Unsigned(key)) => path += &format!(".{key}"),
                     Some(Token::Negative(key)) => path += &format!(".{key}"),
@@ -117,37 +209,75 @@ impl<'a> Value<'a> {
     }
 }
 
-/// The values that lie side by side in some tokens.
+/// The values in a group. It passes each only when the next is asked for, by when its end may be known.
 #[derive(Clone)]
-pub(super) struct Members<'a>(pub(super) &'a [Token<'a>]);
+pub(super) struct Members<'a> {
+    source: Option<&'a Source<'a>>,
+    group: usize,
+    at: usize,
+    /// JSON ends at its bracket instead.
+    left: usize,
+    /// The keys to come, of a struct that has a shape.
+    names: &'a [&'a str],
+    /// Whether the value at `at` has been given out.
+    is_given: bool,
+}
+
+impl<'a> Members<'a> {
+    pub(super) const NONE: Self = Self { source: None, group: NOWHERE, at: 0, left: 0, names: &[], is_given: false };
+
+    /// The next field of a struct that has a shape, sooner than `next` would give it.
+    #[inline(always)]
+    pub(super) fn next_named(&mut self) -> Option<(&'a &'a str, usize, Value<'a>)> {
+        let (source, name) = (self.source?, self.names.split_off_first()?);
+        if std::mem::replace(&mut self.is_given, true) {
+            self.at = source.end_of(self.at);
+        }
+        self.left -= 2;
+        Some((name, self.at, Value::At(source, self.at)))
+    }
+
+    /// Just the next few.
+    pub(super) fn first(self, count: usize) -> Self {
+        Self { group: NOWHERE, left: count, ..self }
+    }
+
+    /// How many are left, which CBOR tells without a pass over them.
+    #[inline]
+    pub(super) fn left(&self) -> usize {
+        match self.source {
+            Some(Source { syntax: Syntax::Json(..), .. }) => self.clone().count(),
+            _ => self.left,
+        }
+    }
+}
 
 impl<'a> Iterator for Members<'a> {
     type Item = Value<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Value<'a>> {
-        let within = if let Token::Group(_, within) = self.0.first()? { *within } else { 0 };
-        self.0.split_off(..within + 1).map(Value)
-    }
-}
-
-/// Makes room first, so that the token is built in place. A plain `push` builds it on the stack in
-/// pieces and copies it whole, which stalls the processor.
-#[inline]
-pub(super) fn append<'a>(tokens: &mut Vec<Token<'a>>, token: impl FnOnce() -> Token<'a>) {
-    tokens.extend(std::iter::once_with(token));
-}
-
-/// Starts a group that [`close`] ends, and returns its position.
-#[inline]
-pub(super) fn open(tokens: &mut Vec<Token<'_>>, group: Group) -> usize {
-    append(tokens, || Token::Group(group, 0));
-    tokens.len() - 1
-}
-
-#[inline]
-pub(super) fn close(tokens: &mut [Token<'_>], start: usize) {
-    if let [Token::Group(_, within), rest @ ..] = &mut tokens[start..] {
-        *within = rest.len();
+        let source = self.source?;
+        if std::mem::take(&mut self.is_given) {
+            self.at = source.end_of(self.at);
+        }
+        if let (Syntax::Json(text, _), 1..) = (source.syntax, self.left) {
+            match json::next_member(text.as_bytes(), self.at) {
+                Ok(start) => self.at = start,
+                Err(end) => (self.at, self.left) = (end, 0),
+            }
+        }
+        if self.left == 0 {
+            source.passed.set((self.group, self.at));
+            return None;
+        }
+        self.left -= 1;
+        if self.left % 2 == 1
+            && let Some(name) = self.names.split_off_first()
+        {
+            return Some(Value::Name(name, self.at));
+        }
+        self.is_given = true;
+        Some(Value::At(source, self.at))
     }
 }

@@ -1,33 +1,40 @@
-//! The deserializer: from tokens to any value. It refuses what the type would drop.
+//! The deserializer: from a [`Value`] to any type.
 
 use super::fault::Fault;
+use super::order::spell_out;
+use super::read::{Notes, Struct};
 use super::{Group, MAX_DEPTH, Members, Token, Value};
-use crate::persist::error::{listed, quoted, unknown};
+use crate::persist::error::{listed, quoted};
+use serde_core::de::value::BorrowedStrDeserializer;
 use serde_core::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use std::collections::HashSet;
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 
 type Result<T> = std::result::Result<T, Fault>;
 
+/// Leaves it to the caller to judge the notes.
 #[inline]
-pub(in crate::persist) fn replay<T: DeserializeOwned>(value: Value<'_>) -> Result<T> {
-    Replay::new(value).feed(PhantomData)
+pub(super) fn replay<T: DeserializeOwned>(value: Value<'_>, notes: &Notes) -> Result<T> {
+    Replay { value, role: Role::Plain, wrappers: 0, notes }.feed(PhantomData)
 }
 
 #[derive(Clone, Copy)]
 struct Replay<'a> {
     value: Value<'a>,
-    role: Role<'a>,
-    /// Options and newtypes entered so far. They take no token, so a type could recurse for ever.
-    wrappers: usize,
+    role: Role,
+    /// Options and newtypes entered so far. They take no byte, so a type could recurse for ever.
+    wrappers: u8,
+    notes: &'a Notes,
 }
 
 #[derive(Clone, Copy)]
-enum Role<'a> {
+enum Role {
     Plain,
     /// JSON spells a key as text, whatever its type.
     Key,
-    /// With its key, and the names that the struct knows.
-    Field(&'a Token<'a>, &'static [&'static str]),
+    /// Of a struct.
+    Field,
 }
 
 /// A number of any width.
@@ -62,18 +69,18 @@ fn too_large() -> Fault {
 
 impl<'a> Replay<'a> {
     #[inline]
-    fn new(value: Value<'a>) -> Self {
-        Self { value, role: Role::Plain, wrappers: 0 }
+    fn member(self, value: Value<'a>) -> Self {
+        Self { value, role: Role::Plain, wrappers: 0, notes: self.notes }
     }
 
-    #[inline]
+    #[inline(always)]
     fn feed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value> {
         seed.deserialize(self).map_err(|fault| fault.at(self.value))
     }
 
     #[inline]
     fn unwrapped(self) -> Result<Self> {
-        if self.wrappers < MAX_DEPTH {
+        if usize::from(self.wrappers) < MAX_DEPTH {
             Ok(Self { wrappers: self.wrappers + 1, ..self })
         } else {
             Err(Fault::too_deep())
@@ -83,22 +90,24 @@ impl<'a> Replay<'a> {
     /// Takes `3.0` for 3, and a key in its one spelling, so that two keys cannot mean one number.
     fn whole_number(self) -> Option<Number> {
         let number = match (self.value.head(), self.role) {
-            (&Token::Unsigned(value), _) => return Some(Number::Unsigned(value)),
-            (&Token::Negative(value), _) => return Some(Number::Negative(value)),
-            (Token::Number(text), _) => text
-                .split_once('.')
-                .filter(|(_, rest)| rest.bytes().all(|digit| digit == b'0'))
-                .map_or(*text, |it| it.0),
-            (Token::Text(text), Role::Key) if text.parse::<i128>().is_ok_and(|key| key.to_string() == *text) => text,
+            (Token::Negative(value), _) => return Some(Number::Negative(value)),
+            (Token::Number(text), _) => {
+                text.split_once('.').filter(|(_, rest)| rest.bytes().all(|digit| digit == b'0')).map_or(text, |it| it.0)
+            }
+            (Token::Text(text), Role::Key) if text.parse::<i128>().is_ok_and(|key| key.to_string() == text) => text,
             _ => return None,
         };
         number.parse().map(Number::Unsigned).or_else(|_| number.parse().map(Number::Negative)).ok()
     }
 
+    #[inline]
     fn integer<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        if let Token::Unsigned(value) = self.value.head() {
+            return visitor.visit_u64(value);
+        }
         match self.whole_number() {
             Some(number) => number.visit(visitor),
-            None => self.deserialize_any(visitor),
+            None => self.visit(visitor),
         }
     }
 
@@ -107,11 +116,36 @@ impl<'a> Replay<'a> {
         if let Token::Number(text) = self.value.head() { Some(text) } else { self.value.text() }
     }
 
+    /// Gives the value as what it is.
+    fn visit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        match self.value.head() {
+            Token::Null => visitor.visit_unit(),
+            Token::Bool(value) => visitor.visit_bool(value),
+            Token::Negative(value) => visitor.visit_i64(value),
+            Token::Unsigned(value) => visitor.visit_u64(value),
+            Token::F32(bits) => visitor.visit_f32(f32::from_bits(bits)),
+            Token::F64(bits) => visitor.visit_f64(f64::from_bits(bits)),
+            Token::Number(text) => Number::parse(text)?.visit(visitor),
+            Token::Entity(entity) => visitor.visit_u64(entity.to_bits()),
+            Token::Text(text) => visitor.visit_borrowed_str(text),
+            Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Token::Group(Group::List) => self.list(visitor),
+            Token::Group(Group::Map) => self.map(None, visitor),
+            Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
+        }
+    }
+
+    fn inside_some(self) -> Self {
+        self.member(self.value.members().next().unwrap_or(Value::Absent))
+    }
+
     fn list<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        let members = self.value.members();
-        let mut rest = Elements(members.clone());
+        let mut rest = Elements { list: self, members: self.value.members() };
         let value = visitor.visit_seq(&mut rest)?;
-        if rest.0.0.is_empty() { Ok(value) } else { Err(self.not_list_of(members.count() - rest.0.count())) }
+        match rest.members.count() {
+            0 => Ok(value),
+            left => Err(self.not_list_of(self.value.members().count() - left)),
+        }
     }
 
     #[cold]
@@ -120,45 +154,66 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn map<V: Visitor<'a>>(self, fields: Option<&'static [&'static str]>, visitor: V) -> Result<V::Value> {
-        let in_lists = self.value.group() == Some(Group::List);
-        let mut rest = Entries { members: self.value.members(), in_lists, fields, next: Self::new(Value::absent()) };
-        let value = visitor.visit_map(&mut rest)?;
+    fn map<V: Visitor<'a>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
+        let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
+        let mut rest = Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent };
+        let value = visitor.visit_map(&mut rest).map_err(|fault| self.notes.explain(fault, self.value))?;
         rest.members.next().map_or(Ok(value), |key| Err(Fault::mismatch("no more keys", key)))
+    }
+
+    #[inline]
+    fn fields<V: Visitor<'a>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
+        match self.value.head() {
+            // A marker that has since gained fields is null.
+            Token::Group(Group::Map) | Token::Null => self.map(Some(owner), visitor),
+            Token::Group(Group::List) => self.list(visitor),
+            _ => Err(Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)),
+        }
     }
 
     /// Checks a map that is spelled as a list of `[key, value]`.
     fn check_listed_entries(self) -> Result<()> {
-        let mut keys = Vec::new();
+        let (mut hashes, mut tokens) = (Vec::new(), Vec::new());
+        let keys = || self.value.members().filter_map(|entry| entry.members().next());
+        let mut hash = |key| {
+            tokens.clear();
+            spell_out(key, &mut tokens);
+            foldhash::quality::FixedState::default().hash_one(&tokens)
+        };
         for entry in self.value.members() {
             if entry.group() != Some(Group::List) || entry.members().count() != 2 {
                 return Err(Fault::mismatch("an object, or a list of [key, value]", self.value));
             }
-            keys.extend(entry.members().next().map(|key| key.0));
         }
-        refuse_repeats(&mut keys)
-    }
-
-    #[inline]
-    fn is_empty(self) -> bool {
-        matches!(self.value.head(), Token::Null | Token::Group(_, 0))
+        hashes.reserve_exact(keys().count());
+        hashes.extend(keys().map(&mut hash));
+        hashes.sort_unstable();
+        let mut suspects = Vec::new();
+        let repeats = |hash: u64| hashes.get(hashes.partition_point(|&other| other < hash) + 1) == Some(&hash);
+        if hashes.windows(2).any(|pair| pair[0] == pair[1]) {
+            let mut seen = HashSet::new();
+            for key in keys().filter(|&key| repeats(hash(key))) {
+                spell_out(key, &mut suspects);
+                if !seen.insert(std::mem::take(&mut suspects)) {
+                    return Err(repeated(key));
+                }
+            }
+        }
+        Ok(())
     }
 }
 
-/// Blames the later of two equal keys.
-pub(in crate::persist) fn refuse_repeats(keys: &mut [&[Token<'_>]]) -> Result<()> {
-    keys.sort_unstable();
-    let Some(&[a, b]) = keys.windows(2).find(|pair| pair[0] == pair[1]) else { return Ok(()) };
-    let (a, b) = (Value(a), Value(b));
-    let key = a.text().map_or("a key".to_owned(), |key| format!("the key {}", quoted(key)));
-    Err(Fault::new(format!("{key} is given twice")).at(if a.address() > b.address() { a } else { b }))
+#[cold]
+pub(in crate::persist) fn repeated(key: Value<'_>) -> Fault {
+    let name = key.text().map_or("a key".to_owned(), |key| format!("the key {}", quoted(key)));
+    Fault::new(format!("{name} is given twice")).at(key)
 }
 
-macro_rules! integers {
-    ($($method:ident)*) => {$(
+macro_rules! forward {
+    ($target:ident: $($method:ident)*) => {$(
         #[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-            self.integer(visitor)
+            self.$target(visitor)
         }
     )*};
 }
@@ -166,32 +221,19 @@ macro_rules! integers {
 impl<'a> Deserializer<'a> for Replay<'a> {
     type Error = Fault;
 
-    serde_core::forward_to_deserialize_any!(<W: Visitor<'a>> char str string bytes byte_buf);
-    integers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
-    integers!(deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    forward!(visit: deserialize_char deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf);
+    forward!(integer: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    forward!(integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.head() {
-            Token::Null => visitor.visit_unit(),
-            Token::Bool(value) => visitor.visit_bool(*value),
-            Token::Negative(value) => visitor.visit_i64(*value),
-            Token::Unsigned(value) => visitor.visit_u64(*value),
-            Token::F32(bits) => visitor.visit_f32(f32::from_bits(*bits)),
-            Token::F64(bits) => visitor.visit_f64(f64::from_bits(*bits)),
-            Token::Number(text) => Number::parse(text)?.visit(visitor),
-            Token::Entity(entity) => visitor.visit_u64(entity.to_bits()),
-            Token::Text(text) => visitor.visit_borrowed_str(text),
-            Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Token::Group(Group::List, _) => self.list(visitor),
-            Token::Group(Group::Map | Group::Struct, _) => self.map(None, visitor),
-            Token::Group(Group::Some, _) => visitor.visit_some(Self::new(Value(self.value.members().0))),
-        }
+        self.notes.has_guessed.set(true);
+        self.visit(visitor)
     }
 
     fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match (self.role, self.value.text().and_then(|text| text.parse().ok())) {
             (Role::Key, Some(key)) => visitor.visit_bool(key),
-            _ => self.deserialize_any(visitor),
+            _ => self.visit(visitor),
         }
     }
 
@@ -212,32 +254,36 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     #[inline]
     fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
-            Token::F32(bits) => visitor.visit_f32(f32::from_bits(*bits)),
+            Token::F32(bits) => visitor.visit_f32(f32::from_bits(bits)),
             Token::Number(text) => {
                 visitor.visit_f32(text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or_else(too_large)?)
             }
-            _ => self.deserialize_any(visitor),
+            _ => self.visit(visitor),
         }
     }
 
     #[inline]
     fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
-            Token::F64(bits) => visitor.visit_f64(f64::from_bits(*bits)),
-            _ => self.deserialize_any(visitor),
+            Token::F64(bits) => visitor.visit_f64(f64::from_bits(bits)),
+            _ => self.visit(visitor),
         }
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::Null => visitor.visit_none(),
-            Token::Group(Group::Some, _) => visitor.visit_some(Self::new(Value(self.value.members().0))),
+            Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
             _ => visitor.visit_some(self.unwrapped()?),
         }
     }
 
     fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        if self.is_empty() { visitor.visit_unit() } else { Err(Fault::mismatch("{}, as it has no fields", self.value)) }
+        if self.value.is_empty() {
+            visitor.visit_unit()
+        } else {
+            Err(Fault::mismatch("{}, as it has no fields", self.value))
+        }
     }
 
     fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
@@ -265,6 +311,8 @@ impl<'a> Deserializer<'a> for Replay<'a> {
 
     fn deserialize_tuple_struct<V: Visitor<'a>>(self, _: &'static str, len: usize, visitor: V) -> Result<V::Value> {
         if self.value.group() == Some(Group::List) {
+            // Defaults make up for what is missing, wherever it was left out.
+            self.notes.has_guessed.update(|has_guessed| has_guessed || self.value.members().left() < len);
             return self.list(visitor);
         }
         // It may be from a time when the struct had one field, and so was spelled as that field.
@@ -274,25 +322,21 @@ impl<'a> Deserializer<'a> for Replay<'a> {
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.group() {
-            Some(Group::Map | Group::Struct) => {}
+            Some(Group::Map) => {}
             Some(Group::List) => self.check_listed_entries()?,
             _ => return Err(Fault::mismatch("an object", self.value)),
         }
         self.map(None, visitor)
     }
 
+    #[inline]
     fn deserialize_struct<V: Visitor<'a>>(
         self,
-        _: &'static str,
+        name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        match self.value.head() {
-            // A marker that has since gained fields is null.
-            Token::Group(Group::Map | Group::Struct, _) | Token::Null => self.map(Some(fields), visitor),
-            Token::Group(Group::List, _) => self.list(visitor),
-            _ => Err(Fault::mismatch(&format!("an object with the fields {}", listed(fields)), self.value)),
-        }
+        self.fields(Struct { name, fields }, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
@@ -303,8 +347,8 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     ) -> Result<V::Value> {
         let mut members = self.value.members();
         visitor.visit_enum(match (self.value.head(), members.next(), members.next(), members.next()) {
-            (Token::Text(_), ..) => Variant { name: self.value, data: Value::absent() },
-            (Token::Group(Group::Map | Group::Struct, _), Some(name), Some(data), None) => Variant { name, data },
+            (Token::Text(_), ..) => Variant { name: self.value, data: self.member(Value::Absent) },
+            (Token::Group(Group::Map), Some(name), Some(data), None) => Variant { name, data: self.member(data) },
             _ => return Err(Fault::mismatch(&format!("one of the variants {}", listed(variants)), self.value)),
         })
     }
@@ -313,38 +357,31 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.text() {
             Some(name) => visitor.visit_borrowed_str(name),
-            None => self.deserialize_any(visitor),
+            None => self.visit(visitor),
         }
     }
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        if let Role::Field(key, known) = self.role {
-            refuse_unknown(Value(std::slice::from_ref(key)), known)?;
-        }
+        self.notes.was_ignored.set(matches!(self.role, Role::Field));
         visitor.visit_unit()
     }
 }
 
-/// A struct may ignore a field that it names, as by the type `IgnoredAny`, and no other.
-fn refuse_unknown(key: Value<'_>, known: &[&str]) -> Result<()> {
-    match key.text() {
-        Some(name) if known.contains(&name) => Ok(()),
-        name => Err(Fault::new(unknown("field", name.unwrap_or_default(), known)).at(key)),
-    }
+struct Elements<'a> {
+    list: Replay<'a>,
+    members: Members<'a>,
 }
-
-struct Elements<'a>(Members<'a>);
 
 impl<'a> de::SeqAccess<'a> for Elements<'a> {
     type Error = Fault;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.0.next().map(|value| Replay::new(value).feed(seed)).transpose()
+        self.members.next().map(|value| self.list.member(value).feed(seed)).transpose()
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.0.clone().count())
+        self.list.notes.size_hint.or_else(|| Some(self.members.left()))
     }
 }
 
@@ -359,69 +396,92 @@ impl<'a> de::SeqAccess<'a> for OnlyField<'a> {
 }
 
 struct Entries<'a> {
+    map: Replay<'a>,
     members: Members<'a>,
     /// Whether each member is a `[key, value]`.
     in_lists: bool,
-    fields: Option<&'static [&'static str]>,
-    /// The value of the last key.
-    next: Replay<'a>,
+    owner: Option<Struct<'a>>,
+    /// The last entry.
+    key: Value<'a>,
+    value: Value<'a>,
 }
 
 impl<'a> Entries<'a> {
-    #[inline]
-    fn next_key(&mut self) -> Option<Replay<'a>> {
-        let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
-        let (key, value) = (members.next()?, members.next()?);
-        let role = self.fields.map_or(Role::Plain, |known| Role::Field(key.head(), known));
-        self.next = Replay { role, ..Replay::new(value) };
-        Some(Replay { role: Role::Key, ..Replay::new(key) })
+    #[inline(always)]
+    fn next_key(&mut self) -> Option<Value<'a>> {
+        loop {
+            let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
+            (self.key, self.value) = (members.next()?, members.next()?);
+            if let Some(key) = self.map.notes.key_to_give(self.owner, self.key) {
+                self.key = key;
+                return Some(key);
+            }
+        }
     }
 }
 
 impl<'a> de::MapAccess<'a> for Entries<'a> {
     type Error = Fault;
 
-    #[inline]
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.next_key().map(|key| key.feed(seed)).transpose()
+        if self.owner.is_some()
+            && !self.map.notes.alters_keys()
+            && let Some((name, start, value)) = self.members.next_named()
+        {
+            (self.key, self.value) = (Value::Name(name, start), value);
+            let field = seed.deserialize(BorrowedStrDeserializer::new(name));
+            return field.map(Some).map_err(|fault: Fault| fault.at(self.key));
+        }
+        self.next_key().map(|key| Replay { role: Role::Key, ..self.map.member(key) }.feed(seed)).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value> {
-        self.next.feed(seed)
+        let role = if self.owner.is_some() { Role::Field } else { Role::Plain };
+        let value = Replay { role, ..self.map.member(self.value) }.feed(seed)?;
+        if let (true, Some(owner)) = (self.map.notes.was_ignored.take(), self.owner) {
+            self.map.notes.add_unread(owner, self.map.value, self.key)?;
+        }
+        Ok(value)
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.map.notes.size_hint
     }
 }
 
 struct Variant<'a> {
     name: Value<'a>,
-    data: Value<'a>,
+    data: Replay<'a>,
 }
 
 impl<'a> de::EnumAccess<'a> for Variant<'a> {
     type Error = Fault;
-    type Variant = Replay<'a>;
+    type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Replay<'a>)> {
-        Ok((Replay::new(self.name).feed(seed)?, Replay::new(self.data)))
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self)> {
+        Ok((self.data.member(self.name).feed(seed)?, self))
     }
 }
 
-impl<'a> de::VariantAccess<'a> for Replay<'a> {
+impl<'a> de::VariantAccess<'a> for Variant<'a> {
     type Error = Fault;
 
     fn unit_variant(self) -> Result<()> {
-        self.feed(PhantomData)
+        self.data.feed(PhantomData)
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value> {
-        self.feed(seed)
+        self.data.feed(seed)
     }
 
     fn tuple_variant<V: Visitor<'a>>(self, len: usize, visitor: V) -> Result<V::Value> {
-        self.deserialize_tuple_struct("", len, visitor).map_err(|fault| fault.at(self.value))
+        self.data.deserialize_tuple_struct("", len, visitor).map_err(|fault| fault.at(self.data.value))
     }
 
     fn struct_variant<V: Visitor<'a>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
-        self.deserialize_struct("", fields, visitor).map_err(|fault| fault.at(self.value))
+        let owner = Struct { name: self.name.text().unwrap_or_default(), fields };
+        self.data.fields(owner, visitor).map_err(|fault| fault.at(self.data.value))
     }
 }

@@ -101,16 +101,17 @@ impl World {
 
     /// Spawns the next `count` entities, whose slots the tables name at most once each. Those that no
     /// table names are despawned at once.
-    pub(crate) fn spawn_upcoming(&mut self, count: usize, tables: Vec<NewRows>) {
+    pub(crate) fn spawn_upcoming(&mut self, count: usize, tables: Vec<NewRows>) -> Vec<Entity> {
         let spawned: Vec<Entity> = (0..count).map(|_| self.entities.allocate(Location::NOWHERE)).collect();
         for rows in tables {
             assert!(self.place(rows).is_ok(), "each new entity has one row");
         }
-        for entity in spawned.into_iter().rev() {
+        for &entity in spawned.iter().rev() {
             if !self.contains(entity) {
                 self.entities.release(entity.index());
             }
         }
+        spawned
     }
 
     /// Gives rows to slots that have none and are not in the free list. After an error the world is

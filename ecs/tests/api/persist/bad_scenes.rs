@@ -172,3 +172,22 @@ fn a_scene_with_random_slips_loads_or_is_refused_whole() {
     }
     assert!((1000..3000).contains(&refused), "{refused}");
 }
+
+#[test]
+fn a_lower_limit_holds_for_loading_and_for_writing() {
+    let (world, path) = (sample_world(), empty_folder("limit").join("level.json"));
+    let (mut registry, scene) = (registry(), registry().write_scene(&world).unwrap());
+    registry.max_scene_bytes(scene.len() as u64).write_scene_file(&world, &path).unwrap();
+    registry.load_scene_file(&mut World::new(), &path).unwrap();
+
+    for limit in [scene.len() as u64 - 1, 1200, 100, 0] {
+        registry.max_scene_bytes(limit);
+        for error in [
+            registry.write_scene(&world).unwrap_err(),
+            registry.load_scene(&mut World::new(), &scene).unwrap_err(),
+            registry.load_scene_file(&mut World::new(), &path).unwrap_err(),
+        ] {
+            assert_mentions(error, &[&format!("over the limit of {limit} bytes")]);
+        }
+    }
+}

@@ -3,6 +3,8 @@
 mod bad_saves;
 mod bad_scenes;
 mod checksums;
+mod coming_back;
+mod orders;
 mod resuming;
 mod saves;
 mod scenes;

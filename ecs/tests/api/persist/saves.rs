@@ -118,3 +118,21 @@ fn a_link_and_permissions_outlast_a_save() {
     assert!(link.is_symlink() && fs::read_to_string(&real).unwrap().contains("Zoë"));
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_file_that_does_not_exist_yet_is_written_through() {
+    use std::os::unix::fs::symlink;
+    let folder = empty_folder("dangling");
+    fs::create_dir(folder.join("slots")).unwrap();
+    for (link, target) in [("a", "slots/b"), ("slots/b", "../real"), ("lost", "nowhere/real"), ("loop", "loop")] {
+        symlink(target, folder.join(link)).unwrap();
+    }
+
+    registry().save_file(&sample_world(), folder.join("a")).unwrap();
+    assert_eq!(registry().load_file(folder.join("real")).unwrap().len(), 6);
+    for link in ["lost", "loop"] {
+        assert_eq!(registry().save_file(&World::new(), folder.join(link)).unwrap_err().kind(), PersistErrorKind::Io);
+    }
+    assert!(["a", "slots/b", "lost", "loop"].iter().all(|link| folder.join(link).is_symlink()));
+}

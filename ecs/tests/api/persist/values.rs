@@ -40,17 +40,17 @@ impl Everything {
     }
 }
 
-trait Data: Serialize + for<'a> Deserialize<'a> + Clone + PartialEq + Debug + Send + Sync + 'static {}
+pub trait Data: Serialize + for<'a> Deserialize<'a> + Clone + PartialEq + Debug + Send + Sync + 'static {}
 impl<T: Serialize + for<'a> Deserialize<'a> + Clone + PartialEq + Debug + Send + Sync + 'static> Data for T {}
 
-fn through_save<T: Data>(value: &T) -> Result<T, PersistError> {
+pub fn through_save<T: Data>(value: &T) -> Result<T, PersistError> {
     let (registry, mut world) = (registry_of::<Any<T>>(), World::new());
     let entity = world.spawn(Any(value.clone()));
     let save = registry.save(&world)?;
     Ok(registry.load(&save).unwrap().remove::<Any<T>>(entity).unwrap().0)
 }
 
-fn through_scene<T: Data>(value: &T) -> Result<T, PersistError> {
+pub fn through_scene<T: Data>(value: &T) -> Result<T, PersistError> {
     let (registry, mut world) = (registry_of::<Any<T>>(), World::new());
     world.spawn(Any(value.clone()));
     let scene = registry.write_scene(&world)?;
@@ -59,7 +59,7 @@ fn through_scene<T: Data>(value: &T) -> Result<T, PersistError> {
 }
 
 #[track_caller]
-fn assert_survives<T: Data>(value: T) {
+pub fn assert_survives<T: Data>(value: T) {
     assert_eq!(through_save(&value).unwrap(), value);
     assert_eq!(through_scene(&value).unwrap(), value);
 }
@@ -68,6 +68,7 @@ fn assert_survives<T: Data>(value: T) {
 fn values_of_every_kind_survive() {
     assert_survives(Everything::sample());
     assert_survives(String::from_iter('\0'..='\u{a0}'));
+    assert_survives(BTreeMap::from(["]", "\\", "\"}", "[{", ""].map(|text| (text.to_owned(), vec![text.to_owned()]))));
     let nested = vec![None, Some(None), Some(Some(None)), Some(Some(Some(())))];
     assert_eq!(through_save(&nested).unwrap(), nested);
 }

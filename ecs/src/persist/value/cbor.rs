@@ -1,0 +1,253 @@
+//! Writes CBOR, and finds its way through what it wrote or a save's decoder has passed.
+
+use super::{Group, Token};
+use crate::storage::entity::Entity;
+use crate::world::time::Time;
+use std::ops::Range;
+
+/// CBOR's tag for identifiers, on `[index, generation]`.
+pub(in crate::persist) const ENTITY_TAG: u64 = 39;
+pub(in crate::persist) const SOME_TAG: u64 = 0xDFF0;
+/// Plus the number of a shape, on a struct's values.
+pub(in crate::persist) const FIRST_SHAPE_TAG: u64 = 0xE000;
+
+// The upper bits of an item's first byte.
+const UNSIGNED: u8 = 0;
+const NEGATIVE: u8 = 1 << 5;
+const BYTES: u8 = 2 << 5;
+const TEXT: u8 = 3 << 5;
+const ARRAY: u8 = 4 << 5;
+const MAP: u8 = 5 << 5;
+const TAG: u8 = 6 << 5;
+// Whole first bytes.
+const FALSE: u8 = 0xf4;
+const TRUE: u8 = 0xf5;
+const NULL: u8 = 0xf6;
+const F32: u8 = 0xfa;
+const F64: u8 = 0xfb;
+
+/// An item's kind, its number, and where what follows starts.
+#[inline(always)]
+fn head(bytes: &[u8], start: usize) -> (u8, u64, usize) {
+    fn next<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
+        *bytes[start + 1..].first_chunk().expect("the CBOR is whole")
+    }
+    let (number, len) = match bytes[start] & 31 {
+        number @ ..24 => (number.into(), 1),
+        24 => (bytes[start + 1].into(), 2),
+        25 => (u16::from_be_bytes(next(bytes, start)).into(), 3),
+        26 => (u32::from_be_bytes(next(bytes, start)).into(), 5),
+        _ => (u64::from_be_bytes(next(bytes, start)), 9),
+    };
+    (bytes[start] & !31, number, start + len)
+}
+
+#[inline(always)]
+pub(super) fn token(bytes: &[u8], start: usize) -> Token<'_> {
+    let (kind, number, next) = head(bytes, start);
+    match (kind, number) {
+        (UNSIGNED, _) => Token::Unsigned(number),
+        (NEGATIVE, _) => Token::Negative(!number.cast_signed()),
+        (BYTES, len) => Token::Bytes(&bytes[next..][..len as usize]),
+        (TEXT, len) => Token::Text(text(&bytes[next..][..len as usize])),
+        (ARRAY, _) => Token::Group(Group::List),
+        (TAG, ENTITY_TAG) => Token::Entity(entity(bytes, next)),
+        (TAG, SOME_TAG) => Token::Group(Group::Some),
+        (MAP | TAG, _) => Token::Group(Group::Map),
+        _ => match bytes[start] {
+            F32 => Token::F32(number as u32),
+            F64 => Token::F64(number),
+            NULL => Token::Null,
+            other => Token::Bool(other == TRUE),
+        },
+    }
+}
+
+fn text(bytes: &[u8]) -> &str {
+    str::from_utf8(bytes).expect("the text is UTF-8")
+}
+
+fn entity(bytes: &[u8], array: usize) -> Entity {
+    let (_, index, next) = head(bytes, head(bytes, array).2);
+    Entity::from_bits(head(bytes, next).1 << 32 | index).expect("the generation is not 0")
+}
+
+/// Where a group's members start, how many it has, and the keys that its shape gives.
+#[inline(always)]
+pub(super) fn inside<'a>(
+    bytes: &[u8],
+    shapes: &'a [Vec<&'a str>],
+    start: usize,
+) -> Option<(usize, usize, &'a [&'a str])> {
+    match head(bytes, start) {
+        (ARRAY, len, next) => Some((next, len as usize, &[])),
+        (MAP, len, next) => Some((next, len as usize * 2, &[])),
+        (TAG, SOME_TAG, next) => Some((next, 1, &[])),
+        (TAG, tag @ FIRST_SHAPE_TAG.., next) => {
+            let names = &shapes[(tag - FIRST_SHAPE_TAG) as usize];
+            Some((head(bytes, next).2, names.len() * 2, names))
+        }
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn end_of(bytes: &[u8], start: usize) -> usize {
+    match head(bytes, start) {
+        (BYTES..=TAG, ..) => end_of_long(bytes, start),
+        (.., next) => next,
+    }
+}
+
+fn end_of_long(bytes: &[u8], start: usize) -> usize {
+    let (mut at, mut left) = (start, 1);
+    while left > 0 {
+        let (kind, number, next) = head(bytes, at);
+        (at, left) = (next, left - 1);
+        match kind {
+            BYTES | TEXT => at += number as usize,
+            ARRAY => left += number,
+            MAP => left += number * 2,
+            TAG => left += 1,
+            _ => {}
+        }
+    }
+    at
+}
+
+#[derive(Default)]
+pub(in crate::persist) struct Encoder {
+    pub(in crate::persist) bytes: Vec<u8>,
+}
+
+impl Encoder {
+    /// Where the next item will start.
+    #[inline]
+    pub(in crate::persist) fn end(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// The header of a struct with a shape.
+    #[inline]
+    pub(super) fn shaped(&mut self, shape: usize, fields: usize) {
+        self.tag(FIRST_SHAPE_TAG + shape as u64);
+        self.array(fields);
+    }
+
+    /// Puts what `write` writes in the place of some earlier bytes.
+    #[inline]
+    pub(in crate::persist) fn replace(&mut self, old: Range<usize>, write: impl FnOnce(&mut Self)) {
+        let end = self.end();
+        write(self);
+        if self.end() - end == old.len() {
+            self.bytes.copy_within(end.., old.start);
+            self.bytes.truncate(end);
+        } else {
+            let new = self.bytes.split_off(end);
+            self.bytes.splice(old, new);
+        }
+    }
+
+    #[inline(always)]
+    fn head(&mut self, kind: u8, number: u64) {
+        match number {
+            ..24 => self.bytes.push(kind | number as u8),
+            24..=0xff => self.put(kind | 24, [number as u8]),
+            0x100..=0xffff => self.put(kind | 25, (number as u16).to_be_bytes()),
+            0x1_0000..=0xffff_ffff => self.put(kind | 26, (number as u32).to_be_bytes()),
+            _ => self.put(kind | 27, number.to_be_bytes()),
+        }
+    }
+
+    #[inline(always)]
+    fn put<const N: usize>(&mut self, first: u8, rest: [u8; N]) {
+        let mut item = [first; 9];
+        item[1..=N].copy_from_slice(&rest);
+        self.bytes.extend_from_slice(&item[..=N]);
+    }
+
+    #[inline]
+    pub(super) fn null(&mut self) {
+        self.bytes.push(NULL);
+    }
+
+    #[inline]
+    pub(super) fn bool(&mut self, value: bool) {
+        self.bytes.push(if value { TRUE } else { FALSE });
+    }
+
+    #[inline]
+    pub(in crate::persist) fn unsigned(&mut self, value: u64) {
+        self.head(UNSIGNED, value);
+    }
+
+    #[inline]
+    pub(super) fn signed(&mut self, value: i64) {
+        if value < 0 { self.head(NEGATIVE, !value.cast_unsigned()) } else { self.unsigned(value.cast_unsigned()) }
+    }
+
+    #[inline]
+    pub(super) fn f32(&mut self, bits: u32) {
+        self.put(F32, bits.to_be_bytes());
+    }
+
+    #[inline]
+    pub(super) fn f64(&mut self, bits: u64) {
+        self.put(F64, bits.to_be_bytes());
+    }
+
+    #[inline]
+    pub(in crate::persist) fn text(&mut self, text: &str) {
+        self.head(TEXT, text.len() as u64);
+        self.bytes.extend_from_slice(text.as_bytes());
+    }
+
+    pub(super) fn byte_string(&mut self, bytes: &[u8]) {
+        self.head(BYTES, bytes.len() as u64);
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    pub(in crate::persist) fn array(&mut self, len: usize) {
+        self.head(ARRAY, len as u64);
+    }
+
+    #[inline]
+    pub(in crate::persist) fn map(&mut self, len: usize) {
+        self.head(MAP, len as u64);
+    }
+
+    #[inline]
+    pub(super) fn tag(&mut self, tag: u64) {
+        self.head(TAG, tag);
+    }
+
+    /// Each as its difference from the one before, which mostly takes one byte.
+    pub(in crate::persist) fn slots(&mut self, slots: &[u32]) {
+        self.array(slots.len());
+        let mut previous = 0;
+        for &slot in slots {
+            self.signed(i64::from(slot) - std::mem::replace(&mut previous, slot.into()));
+        }
+    }
+
+    pub(in crate::persist) fn entity(&mut self, entity: Entity) {
+        self.tag(ENTITY_TAG);
+        self.array(2);
+        self.unsigned(entity.index().into());
+        self.unsigned(entity.generation().into());
+    }
+
+    pub(in crate::persist) fn time(&mut self, time: Option<&Time>) {
+        let Some(&Time { dt, stepping, ticks, steps, remainder }) = time else { return self.null() };
+        self.array(14);
+        self.f32(dt.to_bits());
+        self.bool(stepping);
+        self.unsigned(ticks.frame);
+        self.unsigned(steps.frame);
+        for duration in [ticks.delta, ticks.elapsed, steps.delta, steps.elapsed, remainder] {
+            self.unsigned(duration.as_secs());
+            self.unsigned(duration.subsec_nanos().into());
+        }
+    }
+}

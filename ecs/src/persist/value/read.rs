@@ -1,0 +1,144 @@
+//! Reads a value as a type, and refuses what the type would drop.
+//!
+//! A struct may leave a field unread if it names it, as by the type `IgnoredAny`, or if it writes that
+//! field itself, as with `skip_deserializing` or a tag.
+
+use super::fault::Fault;
+use super::order::Verdicts;
+use super::record::{Purpose, Recordable, Recorder};
+use super::replay::replay;
+use super::{Address, Value};
+use crate::persist::error::{nearest, unknown};
+use serde_core::Serialize;
+use serde_core::de::DeserializeOwned;
+use std::cell::{Cell, RefCell};
+
+type Result<T = ()> = std::result::Result<T, Fault>;
+
+/// No type writes so many fields that it does not read, and a file may have millions.
+const MAX_UNREAD: usize = 1000;
+
+/// What one reading does otherwise than a load, and what it saw.
+#[derive(Default)]
+pub(in crate::persist) struct Notes {
+    /// Whether the type had to tell from the data what it is, and so may have told wrongly.
+    pub(in crate::persist) has_guessed: Cell<bool>,
+    /// Given in place of each collection's length.
+    pub(in crate::persist) size_hint: Option<usize>,
+    /// The keys of entries to leave out, ascending.
+    pub(in crate::persist) omitted: Vec<Address>,
+    /// A field to give under another name.
+    renamed: Option<Box<(Unread, &'static &'static str)>>,
+    /// Whether the type passed over the field that it was last given.
+    pub(super) was_ignored: Cell<bool>,
+    unread: RefCell<Vec<Unread>>,
+}
+
+/// A struct or a variant, and the fields that it reads.
+#[derive(Clone, Copy)]
+pub(super) struct Struct<'a> {
+    pub(super) name: &'a str,
+    pub(super) fields: &'static [&'static str],
+}
+
+#[derive(Clone)]
+struct Unread {
+    owner: String,
+    known: &'static [&'static str],
+    name: String,
+    /// Where it was first met.
+    object: Option<Address>,
+    key: Option<Address>,
+}
+
+impl Unread {
+    fn is(&self, owner: Struct<'_>, key: Value<'_>) -> bool {
+        self.owner == owner.name && self.known == owner.fields && self.name == key.text().unwrap_or_default()
+    }
+
+    fn fault(&self) -> Fault {
+        Fault::new(unknown("field", &self.name, self.known)).at_address(self.key)
+    }
+}
+
+impl Notes {
+    #[inline]
+    pub(super) fn alters_keys(&self) -> bool {
+        self.renamed.is_some() || !self.omitted.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn key_to_give<'a>(&self, owner: Option<Struct<'_>>, key: Value<'a>) -> Option<Value<'a>> {
+        match (&self.renamed, owner) {
+            (Some(renamed), Some(owner)) if renamed.0.is(owner, key) => Some(Value::Name(renamed.1, 0)),
+            _ if !self.omitted.is_empty() && self.omitted.binary_search(&key.address()?).is_ok() => None,
+            _ => Some(key),
+        }
+    }
+
+    pub(super) fn add_unread(&self, owner: Struct<'_>, object: Value<'_>, key: Value<'_>) -> Result {
+        let (mut unread, name) = (self.unread.borrow_mut(), key.text().unwrap_or_default());
+        if !owner.fields.contains(&name) && !unread.iter().any(|field| field.is(owner, key)) {
+            let (object, key) = (object.address(), key.address());
+            unread.push(Unread { owner: owner.name.into(), known: owner.fields, name: name.into(), object, key });
+        }
+        if unread.len() > MAX_UNREAD { Err(unread[MAX_UNREAD].fault()) } else { Ok(()) }
+    }
+
+    /// A field that is missing is most often one that is misspelt.
+    #[cold]
+    pub(super) fn explain(&self, fault: Fault, object: Value<'_>) -> Fault {
+        let unread = self.unread.borrow();
+        let mut here = unread.iter().filter(|field| fault.is_missing_field() && field.object == object.address());
+        match (here.clone().find(|field| nearest(&field.name, field.known).is_some()), here.next_back()) {
+            (Some(misspelt), _) => misspelt.fault(),
+            (None, Some(other)) => Fault::new(format!("{}; {fault}", other.fault())).at_address(other.key),
+            (None, None) => fault,
+        }
+    }
+}
+
+#[inline]
+pub(in crate::persist) fn read<T: Serialize + DeserializeOwned + 'static>(value: Value<'_>) -> Result<T> {
+    read_with(value, &Notes::default())
+}
+
+#[inline]
+pub(in crate::persist) fn read_with<T>(value: Value<'_>, notes: &Notes) -> Result<T>
+where
+    T: Serialize + DeserializeOwned + 'static,
+{
+    let result: T = replay(value, notes)?;
+    if !notes.unread.borrow().is_empty() {
+        let read_again = |notes: &Notes| Some(Box::new(replay::<T>(value, notes).ok()?) as _);
+        check_unread(&result, &notes.unread.borrow(), &read_again)?;
+    }
+    Ok(result)
+}
+
+type ReadAgain<'a> = &'a dyn Fn(&Notes) -> Option<Box<dyn Recordable>>;
+
+fn check_unread(result: &dyn Recordable, unread: &[Unread], read_again: ReadAgain<'_>) -> Result {
+    let mut recorder = Recorder::new(Purpose::Checksum, Verdicts::default());
+    recorder.lists_fields = true;
+    // In any order, since two readings may differ in that.
+    let mut bytes_of = |value: &dyn Recordable| {
+        recorder.out.bytes.clear();
+        let _ = recorder.record(value);
+        let sum = recorder.out.bytes.iter().fold(0_u64, |sum, &byte| sum.wrapping_add((u64::from(byte) + 1).pow(7)));
+        (sum, std::mem::take(&mut recorder.traces.fields))
+    };
+    let (bytes, written) = bytes_of(result);
+    for field in unread {
+        let is_written = |name: &str| written.contains(&(&field.owner, name));
+        // It may be written under this name and read under another, which a default would hide.
+        let mut is_read_as = |name| {
+            let notes = Notes { renamed: Some(Box::new((field.clone(), name))), ..Notes::default() };
+            read_again(&notes).is_some_and(|other| bytes_of(&*other).0 != bytes)
+        };
+        if !is_written(&field.name) || field.known.iter().any(|name| !is_written(name) && is_read_as(name)) {
+            return Err(field.fault());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,252 @@
+//! From any value to CBOR.
+
+mod serializer;
+
+use super::cbor::Encoder;
+use super::fault::Fault;
+use super::order::{Part, Run, Sighting, Site, Verdicts};
+use super::shapes::Shapes;
+use super::{MAX_DEPTH, Source};
+use crate::storage::Map;
+use crate::storage::entity::Entity;
+use serde_core::Serialize;
+use std::any::{TypeId, type_name};
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+type Result<T = ()> = std::result::Result<T, Fault>;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::persist) enum Purpose {
+    Scene,
+    /// Structs refer to shapes. For the others a struct is a map that spells out its field names.
+    Save,
+    Checksum,
+}
+
+/// A value of any registered type.
+pub(in crate::persist) trait Recordable {
+    fn record_to(&self, recorder: &mut Recorder) -> Result;
+}
+
+impl<T: Serialize + 'static> Recordable for T {
+    fn record_to(&self, recorder: &mut Recorder) -> Result {
+        recorder.root = TypeId::of::<T>();
+        recorder.member("", 0, self)
+    }
+}
+
+pub(in crate::persist) struct Recorder {
+    pub(in crate::persist) out: Encoder,
+    pub(in crate::persist) shapes: Shapes,
+    pub(in crate::persist) traces: Traces,
+    /// Whether a unit struct is `{}`, and not null.
+    pub(in crate::persist) braces_markers: bool,
+    /// Whether [`Traces::fields`] has the written fields too.
+    pub(super) lists_fields: bool,
+    pub(in crate::persist) purpose: Purpose,
+    pub(in crate::persist) verdicts: Verdicts,
+    depth: usize,
+    root: TypeId,
+    part: Part,
+    /// The fields so far of the structs that are open.
+    names: Vec<&'static str>,
+    /// Where the value in the innermost `Some` starts.
+    some_at: Option<usize>,
+}
+
+/// What the last value showed of itself, beside its bytes.
+#[derive(Default)]
+pub(in crate::persist) struct Traces {
+    /// A sum over what the bytes do not tell: the widths of integers and the names of types.
+    pub(in crate::persist) kinds: u64,
+    /// The fields that it chose to leave out, each after the name of its struct or variant.
+    pub(in crate::persist) fields: Vec<(&'static str, &'static str)>,
+    /// For a scene.
+    pub(in crate::persist) entities: Vec<Entity>,
+    /// The untested collections, of those that have no other within.
+    pub(in crate::persist) sightings: Map<Site, Sighting>,
+    untested: usize,
+    has_sorted: bool,
+}
+
+/// How far a recorder had come.
+#[derive(Clone, Copy)]
+pub(in crate::persist) struct Mark {
+    pub(in crate::persist) start: usize,
+    shapes: usize,
+}
+
+impl Recorder {
+    pub(in crate::persist) fn new(purpose: Purpose, verdicts: Verdicts) -> Self {
+        Self {
+            out: Encoder::default(),
+            shapes: Shapes::default(),
+            traces: Traces::default(),
+            braces_markers: purpose == Purpose::Scene,
+            lists_fields: false,
+            purpose,
+            verdicts,
+            depth: 0,
+            root: TypeId::of::<()>(),
+            part: Part::default(),
+            names: Vec::new(),
+            some_at: None,
+        }
+    }
+
+    /// Adds a value to the output.
+    #[inline]
+    pub(in crate::persist) fn record(&mut self, value: &dyn Recordable) -> Result<Mark> {
+        let mark = self.mark();
+        self.start(value)?;
+        // Which shape came first may have been a matter of chance.
+        if self.traces.has_sorted && self.shapes.all().len() > mark.shapes + 1 {
+            self.shapes.sort_from(mark.shapes);
+            self.out.bytes.truncate(mark.start);
+            self.start(value)?;
+        }
+        Ok(mark)
+    }
+
+    #[inline]
+    fn start(&mut self, value: &dyn Recordable) -> Result {
+        let traces = &mut self.traces;
+        (self.depth, traces.kinds, traces.has_sorted) = (0, 0, false);
+        self.names.clear();
+        traces.fields.clear();
+        traces.entities.clear();
+        traces.sightings.clear();
+        value.record_to(self)
+    }
+
+    #[inline]
+    pub(in crate::persist) fn mark(&self) -> Mark {
+        Mark { start: self.out.end(), shapes: self.shapes.all().len() }
+    }
+
+    #[inline]
+    pub(in crate::persist) fn rewind(&mut self, mark: Mark) {
+        self.out.bytes.truncate(mark.start);
+        if self.shapes.all().len() > mark.shapes {
+            self.shapes.split_off(mark.shapes);
+        }
+    }
+
+    #[inline]
+    pub(in crate::persist) fn source(&self) -> Source<'_> {
+        Source::cbor(&self.out.bytes, self.shapes.all())
+    }
+
+    #[inline]
+    fn member<T: Serialize + ?Sized>(&mut self, owner: &'static str, field: usize, value: &T) -> Result {
+        self.part = Part { owner, field, ty: type_name::<T>() };
+        value.serialize(self)
+    }
+
+    #[inline(always)]
+    fn note_kind(&mut self, name: &str) {
+        self.traces.kinds = self.traces.kinds.wrapping_add(foldhash::fast::FixedState::default().hash_one(name));
+    }
+
+    #[inline]
+    fn put(&mut self, write: impl FnOnce(&mut Encoder)) -> Result {
+        write(&mut self.out);
+        Ok(())
+    }
+
+    #[inline]
+    fn descend(&mut self) -> Result {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err(Fault::too_deep()) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, form: Form, len: usize) -> Result<Frame> {
+        self.descend()?;
+        let start = self.out.end();
+        match form {
+            Form::Tuple | Form::List => self.out.array(len),
+            Form::Struct if self.purpose == Purpose::Save => self.out.shaped(self.shapes.last(), len),
+            Form::Struct | Form::Map => self.out.map(len),
+        }
+        Ok(Frame { form, header: start..self.out.end(), promised: len, guessed_shape: self.shapes.last(), count: 0 })
+    }
+
+    /// Corrects the header, which a struct's shape or a wrong length outdates.
+    #[inline(always)]
+    fn close(&mut self, Frame { form, header, promised, guessed_shape, count }: Frame) {
+        self.depth -= 1;
+        match form {
+            Form::Struct if self.purpose == Purpose::Save => {
+                let first = self.names.len() - count;
+                let shape = self.shapes.number_of(&self.names[first..]);
+                self.names.truncate(first);
+                if (shape, count) != (guessed_shape, promised) {
+                    self.out.replace(header, |out| out.shaped(shape, count));
+                }
+            }
+            _ if count == promised => {}
+            Form::Tuple | Form::List => self.out.replace(header, |out| out.array(count)),
+            Form::Struct | Form::Map => self.out.replace(header, |out| out.map(count)),
+        }
+    }
+
+    #[inline(always)]
+    fn key(&mut self, frame: &mut Frame, name: &'static str) {
+        frame.count += 1;
+        if self.purpose == Purpose::Save { self.names.push(name) } else { self.out.text(name) }
+    }
+
+    /// Sorts the items that end the output if they have no order, or notes them if that is not known.
+    fn settle(&mut self, open: &Started, site: &Site, is_map: bool) {
+        let run = Run { bytes: &self.out.bytes, shapes: self.shapes.all(), start: open.start, is_map };
+        let ignores_order = is_map && self.purpose == Purpose::Checksum;
+        match if ignores_order { Some(true) } else { self.verdicts.is_unordered(site) } {
+            Some(false) => {}
+            Some(true) => {
+                let sorted = run.sorted();
+                self.out.bytes[open.start..].copy_from_slice(&sorted);
+                self.traces.has_sorted = true;
+            }
+            // What is shuffled within would look like a shuffle of this.
+            None if self.traces.untested != open.untested => {}
+            None => {
+                let sighting = Sighting::of(&run);
+                if sighting.changes > 0 {
+                    self.traces.untested += 1;
+                    self.traces.sightings.entry(*site).or_default().add(sighting);
+                }
+            }
+        }
+    }
+
+    fn note_field(&mut self, owner: &'static str, name: &'static str) {
+        if !self.traces.fields.contains(&(owner, name)) {
+            self.traces.fields.push((owner, name));
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    Tuple,
+    List,
+    Struct,
+    Map,
+}
+
+struct Frame {
+    form: Form,
+    header: Range<usize>,
+    promised: usize,
+    guessed_shape: usize,
+    count: usize,
+}
+
+/// The state at the first of a collection's items.
+struct Started {
+    start: usize,
+    count: usize,
+    untested: usize,
+}
