@@ -1,5 +1,5 @@
 //! Races `ecs` against its peers; see `--help`.
 
 fn main() -> std::process::ExitCode {
-    bench_kit::main(benches::workloads())
+    bench_kit::main(benches::workloads(), benches::CASES)
 }

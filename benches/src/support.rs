@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bench_kit::jobs::{DT, V3, fragmented};
+use bench_kit::jobs::{DT, V3, checksum, fragmented};
 use bench_kit::{Contestant, Setup, contestant, for_each_marker};
 use ecs::prelude::*;
 use ecs::{ScheduleBuilder, Simd};
@@ -15,6 +15,15 @@ pub(crate) struct Velocity3(pub V3);
 
 #[derive(Component, Clone, Copy)]
 pub(crate) struct Data(pub f32);
+
+#[system]
+pub(crate) fn add_one(data: &mut Data) {
+    data.0 += 1.0;
+}
+
+pub(crate) fn data_checksum(world: &World) -> u64 {
+    checksum(world.query::<&Data>().iter().map(|data| data.0))
+}
 
 #[derive(Component)]
 struct Marker<const BIT: u32>;
@@ -56,6 +65,14 @@ pub(crate) fn builder(setup: Setup) -> ScheduleBuilder {
         bench_kit::Simd::Avx512 => Simd::Avx512,
     };
     Schedule::builder().threads(setup.threads).max_simd(simd)
+}
+
+pub(crate) fn add_copies<M>(
+    builder: ScheduleBuilder,
+    copies: usize,
+    system: impl IntoSystems<M> + Copy,
+) -> ScheduleBuilder {
+    (0..copies).fold(builder, |builder, _| builder.add(system))
 }
 
 /// A function that runs a tick of `DT`.

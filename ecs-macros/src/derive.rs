@@ -65,8 +65,12 @@ impl<'a> Derive<'a> {
         !self.input.generics.params.is_empty()
     }
 
-    /// A generic type keeps the unknown key, since its instances differ.
     fn key(&self) -> TokenStream {
+        self.key_named(quote!(KEY))
+    }
+
+    /// A generic type keeps the unknown key, since its instances differ.
+    fn key_named(&self, constant: TokenStream) -> TokenStream {
         // One `macro_rules!` call can define two types of one name, in two blocks, on one line.
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         if self.is_generic() {
@@ -74,7 +78,7 @@ impl<'a> Derive<'a> {
         }
         let (ecs, name, serial) = (&self.ecs, self.input.ident.to_string(), SERIAL.fetch_add(1, Ordering::Relaxed));
         quote! {
-            const KEY: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
+            const #constant: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
                 #name,
                 ::core::concat!(::core::module_path!(), " ", #name, " ", ::core::file!(), " ", #serial),
             );
@@ -108,7 +112,11 @@ fn fields(input: &DeriveInput) -> Vec<&Field> {
 }
 
 pub fn component(input: &DeriveInput) -> TokenStream {
-    let derive = Derive::new(input, "component", &["crate"]);
+    let mut derive = Derive::new(input, "component", &["split", "crate"]);
+    if let Some((_, split)) = derive.options.pop() {
+        split.refuse_value(&mut derive.errors);
+        return split_component(derive, &split.name);
+    }
     let (ecs, key) = (&derive.ecs, derive.key());
     let types = fields(input).into_iter().map(|field| &field.ty);
     let members = quote! {
@@ -120,6 +128,21 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         };
     };
     derive.implement(quote!(Component), true, members)
+}
+
+fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
+    let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key_named(quote!(STORED_KEY)));
+    if derive.is_generic() {
+        derive.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy));
+        return derive.implement(quote!(Stored), true, quote!(type Storage = #ecs::__private::Split;));
+    }
+    // A type that is not `Copy` stays whole, so that the check's error is its only one.
+    let is_copy = quote!({ use #ecs::__private::No as _; #ecs::__private::Probe::<#name>::IS_COPY });
+    let (allowed, text) = (allowed_in(derive.input), name.to_string());
+    let check = Extent::of(option).call(quote!(__ecs::split), quote!(#text, #is_copy));
+    let storage = quote!(<#ecs::__private::SplitIf<#is_copy> as #ecs::__private::Choice>::Storage);
+    let implementation = derive.implement(quote!(Stored), true, quote!(type Storage = #storage; #key));
+    quote!(#implementation #allowed const _: () = { use #ecs::__private as __ecs; #check };)
 }
 
 pub fn resource(input: &DeriveInput) -> TokenStream {

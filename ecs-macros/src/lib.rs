@@ -20,6 +20,7 @@ use system::Kind;
 /// | `parallel` | An error if the loop cannot be spread over threads. |
 /// | `serial` | Never spread the loop over threads. |
 /// | `per_chunk` | One call for up to 256 entities, with `&[T]` and `&mut [T]`. |
+/// | `scalar` | The body is not meant to vectorise: compile one plain loop, which `cargo ecs` does not report. |
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_attribute]
 pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -38,6 +39,7 @@ pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// | `parallel` | An error if the loop cannot be spread over threads. |
 /// | `serial` | Never spread the loop over threads. |
 /// | `parents_first` | Visit each source after its targets. The relation must be acyclic. |
+/// | `scalar` | The body is not meant to vectorise, so `cargo ecs` does not report it. |
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_attribute]
 pub fn for_each_pair(arguments: TokenStream, item: TokenStream) -> TokenStream {
@@ -52,7 +54,12 @@ pub fn exclusive(arguments: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(Kind::Service, arguments.into(), item.into()).into()
 }
 
-/// Lets entities have this type. `#[component(crate = path)]` says where a renamed `ecs` is.
+/// Lets entities have this type.
+///
+/// | In `#[component(..)]` | Meaning |
+/// |---|---|
+/// | `split` | Keep a column for each 4-byte word, so that a loop loads only what it touches. The type must be `Copy`. |
+/// | `crate = path` | Where `ecs` is, if it was renamed. |
 #[proc_macro_derive(Component, attributes(component))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     lints::derive(input.into(), derive::component).into()

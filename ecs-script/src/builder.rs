@@ -4,7 +4,7 @@ use crate::columns::{Exposed, Whole};
 use crate::script::Settings;
 use crate::vm::Budget;
 use crate::{Columns, Scripts, SetupError, vocabulary};
-use ecs::Component;
+use ecs::Stored;
 use rayon::ThreadPoolBuilder;
 use std::fmt;
 use std::path::PathBuf;
@@ -49,7 +49,7 @@ impl ScriptsBuilder {
 
     /// Lets scripts name the component `T` in their queries. Giving it a name of the built-in
     /// vocabulary, such as `"Position2D"`, replaces that entry.
-    pub fn expose<T: Component + Columns>(mut self, name: &str) -> Self {
+    pub fn expose<T: Stored + Columns>(mut self, name: &str) -> Self {
         self.exposed.push(Exposed::new(name, Whole::<T>::new()));
         self
     }

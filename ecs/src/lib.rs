@@ -27,31 +27,37 @@
 //! The cargo features are `threads` (a rayon pool) and `serde` (scenes, saves and checksums), which are
 //! on by default, and `tracing`.
 
+// Only the modules that allow it, where they are declared, hold any.
+#![deny(unsafe_code)]
+
 // Imports run one way, down this list.
 #[macro_use]
 mod tuples;
 
+pub mod math;
 mod pool;
+mod timer;
 mod type_info;
+
+#[macro_use]
+mod rules;
 
 mod storage;
 
 mod world;
 
-mod access;
 mod query;
 
 mod param;
 
-mod system;
+mod run;
 
 mod schedule;
 
 #[cfg(feature = "serde")]
 mod persist;
 
-// It looks at all the layers, and each may ask it to check a type at compile time.
-mod check;
+mod diagnose;
 
 #[doc(hidden)]
 #[path = "private.rs"]
@@ -60,11 +66,12 @@ pub mod __private;
 pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemSet};
 pub use ecs_macros::{exclusive, for_each_pair, system};
 
-pub use param::command_queue::CommandError;
-pub use param::commands::{CommandTarget, CommandTargets, Commands, Spawned};
-pub use param::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
-pub use param::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
-pub use param::resource::{Local, Res, ResMut};
+pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
+pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
+pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
+pub use param::service::queries::Single;
+pub use param::service::random::{Random, Seed};
+pub use param::service::resource::{Local, Res, ResMut};
 #[cfg(feature = "serde")]
 pub use persist::{PersistError, PersistErrorKind, Registry};
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
@@ -72,23 +79,26 @@ pub use query::error::QueryError;
 pub use query::filter::{Added, Changed, Not, Or, QueryFilter, SourceOf, TargetOf, UntrackedFilter, With, Without};
 pub use query::iter::QueryIter;
 pub use query::{Query, QueryRef};
+pub use run::chooser::Variant;
+pub use run::simd::Simd;
+pub use run::system::System;
 pub use schedule::builder::ScheduleBuilder;
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
 pub use schedule::systems::{IntoSystems, RunCondition, SystemOrSet, SystemSet, Systems, not};
 pub use schedule::{Schedule, Stage};
-pub use storage::archetype::ArchetypeId;
-pub use storage::component::Component;
+pub use storage::change::Mut;
+pub use storage::component::{Component, ReadGuard, Stored, WriteGuard};
 pub use storage::entity::Entity;
+pub use storage::ids::ArchetypeId;
 pub use storage::pairs::{OnTargetDespawn, Relation};
+pub use storage::place::{SplitMut, SplitRef};
 pub use storage::resources::Resource;
-pub use system::System;
-pub use system::simd::Simd;
+pub use timer::Timer;
 pub use world::World;
 pub use world::bundle::Bundle;
-pub use world::change::Mut;
 pub use world::columns::{ArchetypeRef, ColumnMut};
-pub use world::error::{DeadEntity, RelateError, RelateErrorKind};
+pub use world::error::{CommandError, DeadEntity, RelateError, RelateErrorKind};
 pub use world::events::Event;
 pub use world::name::Name;
 pub use world::relations::{ChildOf, PairReader};

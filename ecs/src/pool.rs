@@ -2,6 +2,8 @@
 
 pub(crate) use platform::{Pool, Stopwatch};
 
+pub(crate) const HAS_CLOCK: bool = cfg!(all(feature = "threads", not(target_family = "wasm")));
+
 #[cfg(all(feature = "threads", not(target_family = "wasm")))]
 mod platform {
     use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
@@ -65,7 +67,7 @@ mod platform {
 
         pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
             let own = self.own.as_ref().map(|own| own.get_or_init(|| start(1).expect("cannot start a thread")));
-            match own.or_else(|| shared()) {
+            match if own.is_some() { own } else { shared() } {
                 Some(pool) => pool.install(work),
                 None => work(),
             }

@@ -1,14 +1,14 @@
 //! What generated code needs. It is no part of the API, and changes with any release.
 
-pub use crate::access::Term;
-pub use crate::check::probe::{BOUNDS, Fallback, No, PayloadProbe, Probe, types};
-pub use crate::check::standalone::bundle;
-pub use crate::check::written::{Role, Written};
-pub use crate::check::{Kind, Part, Signature};
-pub use crate::storage::component::Plain;
-pub use crate::system::Options;
-pub use crate::system::pairs::pairs;
-pub use crate::system::rows::rows;
+pub use crate::diagnose::probe::{BOUNDS, Choice, Fallback, No, PayloadProbe, Probe, SplitIf, split, types};
+pub use crate::diagnose::written::{Role, Written};
+pub use crate::rules::signature::{Kind, Part, Signature};
+pub use crate::rules::term::Term;
+pub use crate::rules::twice::bundle;
+pub use crate::run::kernel::{rows, scalar_rows};
+pub use crate::run::pairs::pairs;
+pub use crate::run::system::Options;
+pub use crate::storage::place::{Plain, Split};
 pub use crate::type_info::TypeKey;
 pub use crate::world::bundle::Parts;
 

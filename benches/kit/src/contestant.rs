@@ -45,6 +45,13 @@ pub struct Setup {
     pub idle_archetypes: usize,
 }
 
+impl Setup {
+    /// One thread and one archetype, at this CPU's widest level.
+    pub fn new(entities: usize) -> Self {
+        Self { entities, threads: 1, simd: Simd::detect(), archetypes: 1, idle_archetypes: 0 }
+    }
+}
+
 /// A job, set up and ready to run. Make one with [`contestant`] or [`prepared_contestant`].
 pub trait Contestant {
     /// Does the job `steps` times, and returns how long that took.
@@ -131,6 +138,8 @@ pub enum Role {
     Ours,
     /// Another library. The fastest is the best peer.
     Peer,
+    /// A peer in the program that `--native` names. The fastest is shown, and no target judges it.
+    Native,
     /// A hand-written program. The fastest is the limit.
     Limit,
     /// Listed under the table, and there for a target to name.

@@ -35,6 +35,7 @@ pub struct Workload {
     targets: Vec<(Option<Simd>, Target)>,
     pub(crate) cost: Cost,
     pub(crate) sample_steps: u64,
+    pub(crate) warm_up: u64,
     pub(crate) lifespan: u64,
     pub(crate) spreadable: bool,
 }
@@ -42,14 +43,14 @@ pub struct Workload {
 impl Workload {
     /// A workload on one thread and one archetype, whose time follows its entities.
     pub fn new(name: &'static str, entities: usize) -> Self {
-        let setup = Setup { entities, threads: 1, simd: Simd::detect(), archetypes: 1, idle_archetypes: 0 };
         Self {
             name,
-            setup,
+            setup: Setup::new(entities),
             entries: Vec::new(),
             targets: Vec::new(),
             cost: Cost::PerEntity,
             sample_steps: 1,
+            warm_up: 0,
             lifespan: u64::MAX,
             spreadable: false,
         }
@@ -104,6 +105,12 @@ impl Workload {
     /// Makes each sample the mean of at least so many steps, for a job whose steps differ in cost.
     pub fn sample_steps(mut self, steps: u64) -> Self {
         self.sample_steps = steps;
+        self
+    }
+
+    /// Gives each contestant so many steps before it is checked or timed.
+    pub fn warm_up(mut self, steps: u64) -> Self {
+        self.warm_up = steps;
         self
     }
 

@@ -5,8 +5,8 @@ use bench_kit::jobs::particles::{advance, all_steps, bounce, friction, particle,
 use bench_kit::jobs::predator_prey::{self, Herd};
 use bench_kit::jobs::structure::{Lookups, row};
 use bench_kit::jobs::writes::{self, Batches, Order};
-use bench_kit::jobs::{DT, Digest, V2, V3, checksum, fragmented, integrate, pair_walk};
-use bench_kit::{Contestant, Entry, Role, Setup, contestant, for_each_marker, prepared_contestant};
+use bench_kit::jobs::{DT, Digest, SCHEDULE_SYSTEMS, V2, V3, checksum, fragmented, integrate, pair_walk};
+use bench_kit::{Contestant, Entry, Setup, contestant, for_each_marker, prepared_contestant};
 use hecs::{ChangeTracker, ColumnBatchType, Entity, PreparedQuery, Query, World};
 use rayon::prelude::*;
 
@@ -15,23 +15,29 @@ use crate::{Job, peer};
 crate::components!();
 
 pub(crate) fn entries(job: Job) -> Vec<Entry> {
+    const LISTED: &str = "hecs with a list of writes";
     let only = |build: fn(Setup) -> Box<dyn Contestant>| vec![peer("hecs", build)];
     match job {
         Job::Particles | Job::Memory => only(particles),
         Job::ParticleSteps => only(particle_steps),
         Job::Integrate => only(integrate),
         Job::Fragmented => vec![peer("hecs", fragmented), peer("hecs prepared", fragmented_prepared)],
-        Job::Sparse(order) => vec![peer("hecs", move |setup| sparse(setup, order))],
-        Job::Realistic => only(realistic),
+        Job::Sparse(order) => vec![
+            peer("hecs", move |setup| sparse(setup, order, Finding::Tracker)),
+            peer(LISTED, move |setup| sparse(setup, order, Finding::List)),
+        ],
+        Job::Realistic => vec![
+            peer("hecs", |setup| realistic(setup, Finding::Tracker)),
+            peer(LISTED, |setup| realistic(setup, Finding::List)),
+        ],
         Job::PairWalk => only(pair_walk),
-        // The job is the upkeep of a relation, which the user's code does here.
-        Job::PredatorPrey => vec![Entry::new(Role::Reference, "hecs with links kept by hand", predator_prey)],
+        Job::PredatorPrey => only(predator_prey),
         Job::SpawnBatch => vec![peer("hecs", spawn_batch), peer("hecs columns", spawn_columns)],
         Job::SpawnEach => only(spawn_each),
         Job::Despawn => only(despawn),
         Job::AddRemove => only(add_remove),
         Job::Get => only(get),
-        Job::Schedule => Vec::new(),
+        Job::Schedule => only(schedule),
     }
 }
 
@@ -92,14 +98,21 @@ fn integrate(setup: Setup) -> Box<dyn Contestant> {
     )
 }
 
-fn data_contestant(setup: Setup, step: impl FnMut(&mut World) + 'static) -> Box<dyn Contestant> {
+/// A `component` per entity, spread over the archetypes, and the handles in order.
+fn spread<T: hecs::Component>(setup: Setup, component: impl Fn(usize) -> T) -> (World, Vec<Entity>) {
     struct Marker<const BIT: u32>;
     let mut world = World::new();
-    for index in 0..setup.entities {
+    let spawn = |index| {
         let mut builder = hecs::EntityBuilder::new();
         for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => builder.add(Marker::<BIT>));
-        world.spawn(builder.add(Data(index as f32)).build());
-    }
+        world.spawn(builder.add(component(index)).build())
+    };
+    let handles = (0..setup.entities).map(spawn).collect();
+    (world, handles)
+}
+
+fn data_contestant(setup: Setup, step: impl FnMut(&mut World) + 'static) -> Box<dyn Contestant> {
+    let (world, _) = spread(setup, |index| Data(index as f32));
     contestant(world, step, |world| checksum(world.query_mut::<&Data>().into_iter().map(|data| data.0)))
 }
 
@@ -112,6 +125,16 @@ fn fragmented_prepared(setup: Setup) -> Box<dyn Contestant> {
     data_contestant(setup, move |world| query.query_mut(world).for_each(|data| data.0 += 1.0))
 }
 
+/// A list of closures, each with its own query.
+fn schedule(setup: Setup) -> Box<dyn Contestant> {
+    let system = |_| -> Box<dyn FnMut(&mut World)> {
+        let mut query = PreparedQuery::<&mut Data>::new();
+        Box::new(move |world| query.query_mut(world).for_each(|data| data.0 += 1.0))
+    };
+    let mut systems: Vec<_> = (0..SCHEDULE_SYSTEMS).map(system).collect();
+    data_contestant(setup, move |world| systems.iter_mut().for_each(|system| system(world)))
+}
+
 #[derive(Clone, PartialEq)]
 struct Health(i32);
 #[derive(Clone, PartialEq)]
@@ -120,11 +143,40 @@ struct Mana(i32);
 /// Writes a batch, and then sums what changed.
 type Watcher = Box<dyn FnMut(&mut World, &[Entity]) -> i64>;
 
+/// How the changes are found.
+#[derive(Clone, Copy)]
+enum Finding {
+    /// By comparing each value with a copy.
+    Tracker,
+    /// Whoever writes lists the entity, once.
+    List,
+}
+
 fn watch<T: hecs::Component + Clone + PartialEq>(
+    finding: Finding,
     world: &mut World,
     write: impl Fn(&mut T) + 'static,
     read: impl Fn(&T) -> i64 + 'static,
 ) -> Watcher {
+    if let Finding::List = finding {
+        let (mut written, mut is_listed) = (Vec::new(), vec![false; world.len() as usize]);
+        return Box::new(move |world, batch| {
+            let mut view = world.view_mut::<&mut T>();
+            for &entity in batch {
+                write(view.get_mut(entity).unwrap());
+                if !std::mem::replace(&mut is_listed[entity.id() as usize], true) {
+                    written.push(entity);
+                }
+            }
+            drop(view);
+            let view = world.view_mut::<&T>();
+            let take = |entity: Entity| {
+                is_listed[entity.id() as usize] = false;
+                read(view.get(entity).unwrap())
+            };
+            written.drain(..).map(take).sum()
+        });
+    }
     let mut tracker = ChangeTracker::<T>::new();
     tracker.track(world);
     Box::new(move |world, batch| {
@@ -134,24 +186,24 @@ fn watch<T: hecs::Component + Clone + PartialEq>(
     })
 }
 
-fn sparse(setup: Setup, order: Order) -> Box<dyn Contestant> {
+fn sparse(setup: Setup, order: Order, finding: Finding) -> Box<dyn Contestant> {
     let mut world = World::new();
     let handles = world.spawn_batch((0..setup.entities).map(|index| (Health(writes::points(index)),)));
     let mut batches = Batches::new(handles.collect(), order);
-    let mut health = watch::<Health>(&mut world, |health| health.0 -= 1, |health| health.0.into());
+    let mut health = watch::<Health>(finding, &mut world, |health| health.0 -= 1, |health| health.0.into());
     contestant(0, move |sum| *sum += health(&mut world, batches.deal()), |sum| sum.digest())
 }
 
-fn realistic(setup: Setup) -> Box<dyn Contestant> {
+fn realistic(setup: Setup, finding: Finding) -> Box<dyn Contestant> {
     let mut world = World::new();
     let handles = world.spawn_batch((0..setup.entities).map(|index| {
         let (place, points) = (writes::place(index), writes::points(index));
         (Position3(place), Velocity3(place), Health(points), Mana(points))
     }));
     let mut batches = Batches::new(handles.collect(), Order::Consecutive);
-    let mut position = watch::<Position3>(&mut world, |p| p.0.x += 1.0, |p| p.0.x as i64);
-    let mut health = watch::<Health>(&mut world, |health| health.0 -= 1, |health| health.0.into());
-    let mut mana = watch::<Mana>(&mut world, |mana| mana.0 -= 1, |mana| mana.0.into());
+    let mut position = watch::<Position3>(finding, &mut world, |p| p.0.x += 1.0, |p| p.0.x as i64);
+    let mut health = watch::<Health>(finding, &mut world, |health| health.0 -= 1, |health| health.0.into());
+    let mut mana = watch::<Mana>(finding, &mut world, |mana| mana.0 -= 1, |mana| mana.0.into());
     contestant(
         ((0, 0), 0),
         move |((position_sum, health_sum), mana_sum)| {
@@ -297,13 +349,9 @@ fn despawn(setup: Setup) -> Box<dyn Contestant> {
     )
 }
 
-fn indexed(world: &mut World, setup: Setup) -> Vec<Entity> {
-    world.spawn_batch((0..setup.entities as u32).map(|index| (Index(index),))).collect()
-}
-
 fn add_remove(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::new();
-    let handles = indexed(&mut world, setup);
+    let handles: Vec<_> = world.spawn_batch((0..setup.entities as u32).map(|index| (Index(index),))).collect();
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
@@ -315,8 +363,7 @@ fn add_remove(setup: Setup) -> Box<dyn Contestant> {
 }
 
 fn get(setup: Setup) -> Box<dyn Contestant> {
-    let mut world = World::new();
-    let handles = indexed(&mut world, setup);
+    let (mut world, handles) = spread(setup, |index| Index(index as u32));
     prepared_contestant(
         Lookups::new(handles),
         Lookups::draw,

@@ -83,14 +83,22 @@ fn data_checksum(world: &mut World) -> u64 {
     checksum(<&Data>::query().iter(world).map(|data| data.0))
 }
 
-fn fragmented(setup: Setup) -> Box<dyn Contestant> {
+/// A `component` per entity, spread over the archetypes, and the handles in order.
+fn spread<T: legion::storage::Component>(setup: Setup, component: impl Fn(usize) -> T) -> (World, Vec<Entity>) {
     struct Marker<const BIT: u32>;
     let mut world = World::default();
-    for index in 0..setup.entities {
-        let entity = world.push((Data(index as f32),));
+    let spawn = |index| {
+        let entity = world.push((component(index),));
         let mut entry = world.entry(entity).unwrap();
         for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => entry.add_component(Marker::<BIT>));
-    }
+        entity
+    };
+    let handles = (0..setup.entities).map(spawn).collect();
+    (world, handles)
+}
+
+fn fragmented(setup: Setup) -> Box<dyn Contestant> {
+    let (world, _) = spread(setup, |index| Data(index as f32));
     let mut query = <&mut Data>::query();
     contestant(world, move |world| query.for_each_mut(world, |data| data.0 += 1.0), data_checksum)
 }
@@ -179,13 +187,9 @@ fn despawn(setup: Setup) -> Box<dyn Contestant> {
     )
 }
 
-fn indexed(world: &mut World, setup: Setup) -> Vec<Entity> {
-    world.extend((0..setup.entities as u32).map(|index| (Index(index),))).to_vec()
-}
-
 fn add_remove(setup: Setup) -> Box<dyn Contestant> {
     let mut world = World::default();
-    let handles = indexed(&mut world, setup);
+    let handles = world.extend((0..setup.entities as u32).map(|index| (Index(index),))).to_vec();
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
@@ -202,8 +206,7 @@ fn add_remove(setup: Setup) -> Box<dyn Contestant> {
 }
 
 fn get(setup: Setup) -> Box<dyn Contestant> {
-    let mut world = World::default();
-    let handles = indexed(&mut world, setup);
+    let (world, handles) = spread(setup, |index| Index(index as u32));
     prepared_contestant(
         Lookups::new(handles),
         Lookups::draw,

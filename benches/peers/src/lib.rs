@@ -1,4 +1,5 @@
-//! The contestants other than `ecs`: hand-written loops, and with the feature `enabled` the peers.
+//! The contestants other than `ecs`: hand-written loops, hecs with the feature `hecs`, and
+//! all the peers with `enabled`.
 //!
 //! Where it is not obvious which of a library's idioms is the fastest, several take part.
 
@@ -7,7 +8,7 @@ mod bevy;
 #[cfg(feature = "enabled")]
 mod flecs;
 mod hand;
-#[cfg(feature = "enabled")]
+#[cfg(feature = "hecs")]
 mod hecs;
 #[cfg(feature = "enabled")]
 mod legion;
@@ -44,7 +45,7 @@ pub enum Job {
     Despawn,
     /// Adds a float to each entity of one small component, then removes it from each.
     AddRemove,
-    /// Random lookups through a held query.
+    /// Random lookups through a held query, over several archetypes.
     Get,
     /// Many tiny systems.
     Schedule,
@@ -60,7 +61,7 @@ pub fn entries(job: Job) -> Vec<Entry> {
         bevy::entries(job),
         #[cfg(feature = "enabled")]
         flecs::entries(job),
-        #[cfg(feature = "enabled")]
+        #[cfg(feature = "hecs")]
         hecs::entries(job),
         #[cfg(feature = "enabled")]
         legion::entries(job),
@@ -73,13 +74,13 @@ fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads can be started")
 }
 
-#[cfg(feature = "enabled")]
+#[cfg(feature = "hecs")]
 fn peer(name: &'static str, build: impl Fn(bench_kit::Setup) -> Box<dyn bench_kit::Contestant> + 'static) -> Entry {
     Entry::new(bench_kit::Role::Peer, name, build)
 }
 
 /// Declares the components that the libraries share, with a library's own derives.
-#[cfg(feature = "enabled")]
+#[cfg(feature = "hecs")]
 macro_rules! components {
     ($(#[$attribute:meta])*) => {
         $crate::components! { @each [$(#[$attribute])* #[derive(Clone, Copy, Default, PartialEq)]]
@@ -94,5 +95,5 @@ macro_rules! components {
         $($attribute)* struct $name($type);
     };
 }
-#[cfg(feature = "enabled")]
+#[cfg(feature = "hecs")]
 use components;

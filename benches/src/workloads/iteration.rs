@@ -3,7 +3,7 @@ use bench_kit::{Contestant, Setup, Target, Workload};
 use bench_peers::{Job, entries};
 use ecs::prelude::*;
 
-use crate::support::{Data, Position3, Velocity3, builder, populated, ticking};
+use crate::support::{Data, Position3, Velocity3, add_copies, add_one, builder, data_checksum, populated, ticking};
 
 pub(super) fn workloads() -> Vec<Workload> {
     let integrate = |name, entities, factor| {
@@ -44,13 +44,7 @@ fn integration(setup: Setup) -> Box<dyn Contestant> {
     })
 }
 
-#[system]
-fn add_one(data: &mut Data) {
-    data.0 += 1.0;
-}
-
 fn adding(setup: Setup, systems: usize) -> Box<dyn Contestant> {
     let (world, _) = populated(setup, |index| Data(index as f32));
-    let builder = (0..systems).fold(builder(setup), |builder, _| builder.add(add_one));
-    ticking(world, builder, |world| checksum(world.query::<&Data>().iter().map(|data| data.0)))
+    ticking(world, add_copies(builder(setup), systems, add_one), data_checksum)
 }

@@ -17,7 +17,7 @@ pub(super) fn workloads() -> Vec<Workload> {
             .against(entries(Job::PredatorPrey))
             // Only some ticks have a catch.
             .sample_steps(300)
-            .target(Target::times_best_peer(1.5)),
+            .target(Target::NO_SLOWER),
     ]
 }
 

@@ -17,6 +17,7 @@ pub(super) fn workloads() -> Vec<Workload> {
         Workload::new("add_remove", 10_000).ours(add_remove).against(entries(Job::AddRemove)).target(Target::NO_SLOWER),
         Workload::new("get", 1_000_000)
             .cost(Cost::PerStep)
+            .archetypes(8)
             .spreadable()
             .ours(get)
             .against(entries(Job::Get))

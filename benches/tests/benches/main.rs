@@ -23,8 +23,23 @@ fn a_filter_picks_the_rows_of_the_table() {
 }
 
 #[test]
+fn a_filter_picks_a_case_of_the_scale_mode() {
+    let output = bench(&["scale", "shape/sources", "--budget", "0"]);
+    assert!(output.status.success());
+    let table = String::from_utf8(output.stdout).unwrap();
+    let rows: Vec<_> = table.lines().filter(|line| line.starts_with("| `")).collect();
+    assert!(matches!(rows[..], [row] if row.starts_with("| `shape/sources`")), "{table}");
+}
+
+#[test]
 fn bad_arguments_are_refused_by_name() {
-    for arguments in [&["fragmentde"][..], &["--simd", "avx3"], &["--budget", "-1"], &["--fast"]] {
+    for arguments in [
+        &["fragmentde"][..],
+        &["--simd", "avx3"],
+        &["--budget", "-1"],
+        &["--fast"],
+        &["get", "--native", "no-such-program"],
+    ] {
         let output = bench(arguments);
         assert_eq!(output.status.code(), Some(2));
         let message = String::from_utf8(output.stderr).unwrap();

@@ -18,16 +18,19 @@ pub struct Arguments {
     pub serial: Option<Ident>,
     pub per_chunk: Option<Ident>,
     pub parents_first: Option<Ident>,
+    pub scalar: Option<Ident>,
 }
 
 impl Arguments {
     pub fn parse(kind: Kind, tokens: TokenStream, errors: &mut Errors) -> Self {
-        let (relation, filters, target_filters, parallel, serial, per_chunk, parents_first) = Default::default();
+        let (relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar) =
+            Default::default();
         let ecs = parse_quote!(::ecs);
-        let mut arguments = Self { ecs, relation, filters, target_filters, parallel, serial, per_chunk, parents_first };
+        let mut arguments =
+            Self { ecs, relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar };
         let mut known = Known::new(match kind {
-            Kind::Rows => &["parallel", "serial", "per_chunk", "crate"],
-            Kind::Pairs => &["parallel", "serial", "parents_first", "target", "crate"],
+            Kind::Rows => &["parallel", "serial", "per_chunk", "scalar", "crate"],
+            Kind::Pairs => &["parallel", "serial", "parents_first", "target", "scalar", "crate"],
             Kind::Service => &["crate"],
         });
         for item in items(tokens) {
@@ -81,6 +84,7 @@ impl Arguments {
             "parallel" => &mut self.parallel,
             "serial" => &mut self.serial,
             "per_chunk" => &mut self.per_chunk,
+            "scalar" => &mut self.scalar,
             _ => &mut self.parents_first,
         };
         word.refuse_value(errors);
@@ -95,7 +99,7 @@ impl Arguments {
                 format!("say this where the system is added: `add(my_system.{name}(..))`")
             }
             ("stage" | "schedule", _) => "say this where the system is added: `add_to(Stage::Last, my_system)`".into(),
-            ("parallel" | "serial" | "per_chunk" | "parents_first" | "target", _) => {
+            ("parallel" | "serial" | "per_chunk" | "parents_first" | "target" | "scalar", _) => {
                 what = format!("`{name}` is not an option of `#[{attribute}]`");
                 match (&*name, kind) {
                     (_, Kind::Service) => "remove it: this function is called once, so there is no loop to tune",
@@ -109,11 +113,11 @@ impl Arguments {
                 format!("filters are types: write `{}{}<T>`", name[..1].to_uppercase(), &name[1..])
             }
             (_, Kind::Rows) => {
-                "`#[system]` takes filter types such as `With<T>`, `parallel`, `serial`, `per_chunk` and `crate = path`"
+                "`#[system]` takes filter types such as `With<T>`, `parallel`, `serial`, `per_chunk`, `scalar` and `crate = path`"
                     .into()
             }
             (_, Kind::Pairs) => "after the relation come filter types such as `With<T>`, `target(filters)`, \
-                                 `parallel`, `serial`, `parents_first` and `crate = path`"
+                                 `parallel`, `serial`, `parents_first`, `scalar` and `crate = path`"
                 .into(),
         };
         errors.add(&word.name, what, help);

@@ -34,12 +34,14 @@ impl System {
             Body::Closure => (attrs.clone(), None),
             Body::Method | Body::Apart => (attrs.iter().map(expect_to_allow).collect(), Some(self.hidden_method())),
         };
-        // A `System` must be used in any case.
-        attrs.retain(|attr| !attr.path().is_ident("must_use"));
+        // A `System` must be used in any case. If the constructor were inlined, the crate that adds the system would
+        // compile its loops, and could not inline the helpers of this one.
+        attrs.retain(|attr| !attr.path().is_ident("must_use") && !attr.path().is_ident("inline"));
         let checker = self.has_checker().then(|| self.checker());
         quote! {
             #checker
             #(#attrs)*
+            #[inline(never)]
             #vis #constness #fn_token #name #generics #parentheses -> #ecs::System<#output #close #where_clause #block
             #method
         }
@@ -124,6 +126,7 @@ impl System {
             return quote!(#ecs::__private::refused());
         }
         let constructor = match self.kind {
+            Kind::Rows if self.arguments.scalar.is_some() => quote!(::scalar_rows),
             Kind::Rows => quote!(::rows),
             Kind::Pairs => quote!(::pairs),
             Kind::Service => {
@@ -145,7 +148,7 @@ impl System {
             self.separate_checks()
         };
         let (imports, bounds, types, closure) = (self.imports(), self.bounds(), self.types(), self.closure());
-        let allowed = self.allowed_on_parameters();
+        let (allowed, name) = (self.allowed_on_parameters(), self.function.sig.ident.to_string());
         quote! {
             #imports
             #allowed
@@ -162,6 +165,7 @@ impl System {
                 #[inline(always)]
                 #closure,
             )
+            .at(::core::concat!(::core::module_path!(), "::", #name))
         }
     }
 

@@ -4,7 +4,7 @@ use super::run::{Rows, Run};
 use super::scalar::Scalar;
 use super::{Columns, Lens, ScalarType, Shape};
 use bytemuck::{cast_slice, cast_slice_mut};
-use ecs::{ArchetypeRef, ColumnMut, Component, World};
+use ecs::{ArchetypeRef, Stored, World};
 use std::any::TypeId;
 use std::iter::zip;
 use std::ops::Range;
@@ -13,16 +13,28 @@ use std::sync::Arc;
 /// How many rows are compared before looking whether one differed.
 const COMPARE_BLOCK: usize = 256;
 
-/// Visits each run with its archetype's components, and its place in the call.
-fn read_runs<C: Component>(world: &World, runs: &[Run], mut visit: impl FnMut(&[C], &Rows, Range<usize>)) {
+/// Visits each run with its archetype, and its place in the call.
+fn read_runs(world: &World, runs: &[Run], mut visit: impl FnMut(ArchetypeRef<'_>, &Rows, Range<usize>)) {
     let mut start = 0;
-    for runs in runs.chunk_by(|a, b| a.archetype == b.archetype) {
-        let column = runs[0].archetype_in(world).column::<C>().expect("runs match the query");
-        for run in runs {
-            visit(column, &run.rows, start..start + run.rows.len());
-            start += run.rows.len();
-        }
+    for run in runs {
+        visit(run.archetype_in(world), &run.rows, start..start + run.rows.len());
+        start += run.rows.len();
     }
+}
+
+/// One field of some rows that lie side by side.
+#[inline]
+fn fields<S: Scalar, L: Lens<Target = S>>(
+    lens: L,
+    archetype: ArchetypeRef<'_>,
+    rows: Range<usize>,
+) -> impl Iterator<Item = S> {
+    archetype.values::<L::Root>(rows).expect("runs match the query").map(move |component| *lens.get(&component))
+}
+
+#[inline]
+fn field<S: Scalar, L: Lens<Target = S>>(lens: L, archetype: ArchetypeRef<'_>, row: usize) -> S {
+    fields(lens, archetype, row..row + 1).next().expect("the range holds one row")
 }
 
 /// One field of one component. `values` always has an element for each row of `runs`.
@@ -50,14 +62,14 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
 
     fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
         let values: &mut [S::Stored] = cast_slice_mut(values);
-        read_runs(world, runs, |components, rows, place| gather(self.0, components, rows, &mut values[place]));
+        read_runs(world, runs, |archetype, rows, place| gather(self.0, archetype, rows, &mut values[place]));
     }
 
     fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool {
         let values: &[S::Stored] = cast_slice(values);
         let mut found = false;
-        read_runs(world, runs, |components, rows, place| {
-            found = found || differs(self.0, components, rows, &values[place]);
+        read_runs(world, runs, |archetype, rows, place| {
+            found = found || differs(self.0, archetype, rows, &values[place]);
         });
         found
     }
@@ -69,11 +81,11 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
         }
         // One that the component held already is not the script's doing.
         let mut stored = None;
-        read_runs(world, runs, |components, rows, mut place| {
+        read_runs(world, runs, |archetype, rows, mut place| {
             let start = place.start;
             let was_stored = |&index: &usize| {
                 let value = S::restore(values[index]);
-                !value.is_finite() && value.differs(*self.0.get(&components[rows.get(index - start)]))
+                !value.is_finite() && value.differs(field(self.0, archetype, rows.get(index - start)))
             };
             stored = stored.or_else(|| place.find(was_stored));
         });
@@ -82,12 +94,9 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
 
     fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
         let mut rest: &[S::Stored] = cast_slice(values);
-        for runs in runs.chunk_by(|a, b| a.archetype == b.archetype) {
-            let mut column = world.column_mut(runs[0].archetype).expect("runs match the query");
-            for run in runs {
-                let values = rest.split_off(..run.rows.len()).expect("there is a value for each row");
-                scatter(self.0, &mut column, &run.rows, values);
-            }
+        for run in runs {
+            let values = rest.split_off(..run.rows.len()).expect("there is a value for each row");
+            scatter(self.0, world, run, values);
         }
     }
 }
@@ -102,44 +111,45 @@ fn copy_and_check<S: Scalar>(values: &[S::Stored], copies: &mut [S::Stored]) -> 
     all_finite
 }
 
-fn gather<S: Scalar, L: Lens<Target = S>>(lens: L, components: &[L::Root], rows: &Rows, values: &mut [S::Stored]) {
-    let read = |component: &L::Root| lens.get(component).store();
-    match rows {
-        Rows::Span(span) => zip(values, &components[span.clone()]).for_each(|(value, from)| *value = read(from)),
-        Rows::Picked(rows) => zip(values, rows).for_each(|(value, &row)| *value = read(&components[row])),
-    }
-}
-
-fn differs<S: Scalar, L: Lens<Target = S>>(lens: L, components: &[L::Root], rows: &Rows, values: &[S::Stored]) -> bool {
-    let differs = |old: &L::Root, new: S::Stored| S::restore(new).differs(*lens.get(old));
-    match rows {
-        // A fold has no early exit, so it vectorises.
-        Rows::Span(span) => zip(components[span.clone()].chunks(COMPARE_BLOCK), values.chunks(COMPARE_BLOCK))
-            .any(|(old, new)| zip(old, new).fold(false, |any, (old, &new)| any | differs(old, new))),
-        Rows::Picked(rows) => zip(rows, values).any(|(&row, &new)| differs(&components[row], new)),
-    }
-}
-
-fn scatter<S: Scalar, L: Lens<Target = S>>(
-    lens: L,
-    column: &mut ColumnMut<'_, L::Root>,
-    rows: &Rows,
-    values: &[S::Stored],
-) {
-    let write = |component: &mut L::Root, stored: S::Stored| {
-        let value = S::restore(stored);
-        value.differs(std::mem::replace(lens.get_mut(component), value))
-    };
+fn gather<S: Scalar, L: Lens<Target = S>>(lens: L, archetype: ArchetypeRef<'_>, rows: &Rows, values: &mut [S::Stored]) {
     match rows {
         Rows::Span(span) => {
-            let first = span.start;
-            column.update(first..first + values.len(), |row, component| write(component, values[row - first]));
+            zip(values, fields(lens, archetype, span.clone())).for_each(|(value, from)| *value = from.store())
         }
-        Rows::Picked(rows) => {
-            for (&row, &value) in zip(rows, values) {
-                column.update(row..row + 1, |_, component| write(component, value));
-            }
+        Rows::Picked(rows) => zip(values, rows).for_each(|(value, &row)| *value = field(lens, archetype, row).store()),
+    }
+}
+
+fn differs<S: Scalar, L: Lens<Target = S>>(
+    lens: L,
+    archetype: ArchetypeRef<'_>,
+    rows: &Rows,
+    values: &[S::Stored],
+) -> bool {
+    let differs = |old: S, new: S::Stored| S::restore(new).differs(old);
+    match rows {
+        // A fold has no early exit, so it vectorises.
+        Rows::Span(span) => {
+            zip(span.clone().step_by(COMPARE_BLOCK), values.chunks(COMPARE_BLOCK)).any(|(first, new)| {
+                zip(fields(lens, archetype, first..first + new.len()), new)
+                    .fold(false, |any, (old, &new)| any | differs(old, new))
+            })
         }
+        Rows::Picked(rows) => zip(rows, values).any(|(&row, &new)| differs(field(lens, archetype, row), new)),
+    }
+}
+
+fn scatter<S: Scalar, L: Lens<Target = S>>(lens: L, world: &mut World, run: &Run, values: &[S::Stored]) {
+    let mut write = |first: usize, values: &[S::Stored]| {
+        let has_it = world.update_column(run.archetype, first..first + values.len(), |row, component| {
+            let value = S::restore(values[row - first]);
+            value.differs(std::mem::replace(lens.get_mut(component), value))
+        });
+        assert!(has_it, "runs match the query");
+    };
+    match &run.rows {
+        Rows::Span(span) => write(span.start, values),
+        Rows::Picked(rows) => zip(rows, values).for_each(|(&row, &value)| write(row, &[value])),
     }
 }
 
@@ -170,7 +180,7 @@ impl Exposed {
     }
 
     /// `describe` must add only columns of `C`.
-    pub fn describe<C: Component>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
+    pub fn describe<C: Stored>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
         let mut columns = ColumnList::default();
         Self {
             name: name.to_owned(),

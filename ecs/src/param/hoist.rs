@@ -4,7 +4,6 @@
 //! that, resource fields are loaded once and columns need no overlap checks.
 
 use std::ptr::NonNull;
-use std::slice;
 
 /// A `Base`, and its form as an argument.
 pub trait Hoist: Copy {
@@ -12,60 +11,50 @@ pub trait Hoist: Copy {
     type Argument;
 
     /// # Safety
-    /// While the result is in use, the pointer is valid as that kind of reference, for `rows`
-    /// values if it is a column.
-    unsafe fn raise(self, rows: usize) -> Self::Argument;
+    /// While the result is in use, the pointer is valid as that kind of reference.
+    unsafe fn raise(self) -> Self::Argument;
 
     /// The pointer again, now derived from the argument.
     fn lower(argument: Self::Argument) -> Self;
 }
 
 macro_rules! pointer {
-    ($(#[$doc:meta])* $Name:ident, $Argument:ty, |$pointer:ident, $rows:pat_param| $raise:expr) => {
+    ($(#[$doc:meta])* $Name:ident, $borrow:ident $(, $mutable:tt)?) => {
         $(#[$doc])*
-        pub struct $Name<T>(pub(crate) NonNull<T>);
+        pub struct $Name<T: ?Sized>(pub(crate) NonNull<T>);
 
-        impl<T> Clone for $Name<T> {
+        impl<T: ?Sized> Clone for $Name<T> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<T> Copy for $Name<T> {}
+        impl<T: ?Sized> Copy for $Name<T> {}
 
-        impl<T: 'static> Hoist for $Name<T> {
-            type Argument = $Argument;
+        impl<T: ?Sized + 'static> Hoist for $Name<T> {
+            type Argument = &'static $($mutable)? T;
 
             #[inline(always)]
-            unsafe fn raise(self, $rows: usize) -> $Argument {
-                let $pointer = self.0.as_ptr();
+            unsafe fn raise($($mutable)? self) -> Self::Argument {
                 // SAFETY: passed on to the caller.
-                unsafe { $raise }
+                unsafe { self.0.$borrow() }
             }
 
             #[inline(always)]
-            fn lower(argument: $Argument) -> Self {
-                Self(NonNull::from(argument).cast())
+            fn lower(argument: Self::Argument) -> Self {
+                Self(NonNull::from(argument))
             }
         }
     };
 }
 
 pointer!(
-    /// Rows to read.
-    ReadColumn, &'static [T], |first, rows| slice::from_raw_parts(first, rows)
+    /// A value, or the rows of a span, that the calls read.
+    Shared, as_ref
 );
 pointer!(
-    /// Rows to write.
-    WriteColumn, &'static mut [T], |first, rows| slice::from_raw_parts_mut(first, rows)
-);
-pointer!(
-    /// One value that every call reads.
-    ReadOne, &'static T, |value, _| &*value
-);
-pointer!(
-    /// One value that every call writes.
-    WriteOne, &'static mut T, |value, _| &mut *value
+    /// A value, or the rows of a span, that the calls write.
+    Unique, as_mut, mut
 );
 
 /// A value that gains nothing from being a reference.
@@ -76,7 +65,7 @@ impl<T: Copy> Hoist for ByValue<T> {
     type Argument = T;
 
     #[inline(always)]
-    unsafe fn raise(self, _: usize) -> T {
+    unsafe fn raise(self) -> T {
         self.0
     }
 
@@ -90,9 +79,9 @@ impl<B: Hoist> Hoist for Option<B> {
     type Argument = Option<B::Argument>;
 
     #[inline(always)]
-    unsafe fn raise(self, rows: usize) -> Self::Argument {
+    unsafe fn raise(self) -> Self::Argument {
         // SAFETY: passed on to the caller.
-        Some(unsafe { self?.raise(rows) })
+        Some(unsafe { self?.raise() })
     }
 
     #[inline(always)]
@@ -107,9 +96,9 @@ macro_rules! impl_hoist {
             type Argument = ($($B::Argument,)*);
 
             #[inline(always)]
-            unsafe fn raise(self, rows: usize) -> Self::Argument {
+            unsafe fn raise(self) -> Self::Argument {
                 // SAFETY: passed on to the caller.
-                unsafe { ($(self.$at.raise(rows),)*) }
+                unsafe { ($(self.$at.raise(),)*) }
             }
 
             #[inline(always)]

@@ -1,13 +1,14 @@
 //! The parameters of a pair system, each of the source, the target or the payload.
 
-use super::Param;
-use crate::access::Term;
+use super::steps::Param;
 use crate::query::data::{Has, QueryData};
-use crate::storage::component::Component;
+use crate::rules::term::Term;
+use crate::storage::change::Mut;
+use crate::storage::component::Stored;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::Relation;
+use crate::storage::place::Storage;
 use crate::type_info::TypeInfo;
-use crate::world::change::Mut;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 
@@ -25,7 +26,7 @@ pub trait PairParam<R>: Sealed + 'static {
     /// For `'a`, the payload may be used as [`TERM`](Self::TERM) declares.
     unsafe fn item<'a>(
         source: <Self::Source as Param>::Item<'a>,
-        target: <Self::Target as QueryData>::Item<'a>,
+        target: &'a mut <Self::Target as QueryData>::Item<'_>,
         payload: NonNull<R>,
     ) -> Self::Item<'a>;
 }
@@ -50,7 +51,7 @@ impl<R, P: Param> PairParam<R> for OfSource<P> {
     type Item<'a> = P::Item<'a>;
 
     #[inline(always)]
-    unsafe fn item<'a>(source: P::Item<'a>, (): (), _: NonNull<R>) -> P::Item<'a> {
+    unsafe fn item<'a>(source: P::Item<'a>, (): &'a mut (), _: NonNull<R>) -> P::Item<'a> {
         source
     }
 }
@@ -64,7 +65,7 @@ pub trait TargetParam: QueryData + 'static {
     /// What the function receives.
     type Argument<'a>;
     /// Converts.
-    fn argument<'a>(item: Self::Item<'a>) -> Self::Argument<'a>;
+    fn argument<'a>(item: &'a mut Self::Item<'_>) -> Self::Argument<'a>;
 }
 
 macro_rules! target_param {
@@ -73,19 +74,19 @@ macro_rules! target_param {
             type Argument<'a> = $Argument;
 
             #[inline(always)]
-            fn argument<'a>($item: Self::Item<'a>) -> Self::Argument<'a> {
+            fn argument<'a>($item: &'a mut Self::Item<'_>) -> Self::Argument<'a> {
                 $convert
             }
         }
     )*};
 }
 target_param! {
-    [T: Component] &'static T => &'a T, |item| item;
-    [T: Component] &'static mut T => &'a mut T, |item| item.into_inner();
-    [T: Component] Mut<'static, T> => Mut<'a, T>, |item| item;
-    [T: Component] Has<T> => Has<T>, |item| Has::new(item);
-    [P: TargetParam] Option<P> => Option<P::Argument<'a>>, |item| item.map(P::argument);
-    [] Entity => Entity, |item| item;
+    [T: Stored] &'static T => &'a T, |item| &**item;
+    [T: Stored] &'static mut T => &'a mut T, |item| &mut **item;
+    [T: Stored] Mut<'static, T> => Mut<'a, T>, |item| T::Storage::reborrow(item);
+    [T: Stored] Has<T> => Has<T>, |item| Has::new(*item);
+    [P: TargetParam] Option<P> => Option<P::Argument<'a>>, |item| item.as_mut().map(P::argument);
+    [] Entity => Entity, |item| *item;
 }
 
 impl<R, P: TargetParam> PairParam<R> for OfTarget<P> {
@@ -95,7 +96,7 @@ impl<R, P: TargetParam> PairParam<R> for OfTarget<P> {
     type Item<'a> = P::Argument<'a>;
 
     #[inline(always)]
-    unsafe fn item<'a>((): (), target: P::Item<'a>, _: NonNull<R>) -> P::Argument<'a> {
+    unsafe fn item<'a>((): (), target: &'a mut P::Item<'_>, _: NonNull<R>) -> P::Argument<'a> {
         P::argument(target)
     }
 }
@@ -111,7 +112,7 @@ macro_rules! payload_param {
             #[inline(always)]
             unsafe fn item<'a>(
                 (): <() as Param>::Item<'a>,
-                (): <() as QueryData>::Item<'a>,
+                (): &'a mut <() as QueryData>::Item<'_>,
                 $($mutable)? payload: NonNull<R>,
             ) -> Self::Item<'a> {
                 // SAFETY: passed on to the caller.
@@ -135,11 +136,11 @@ macro_rules! impl_pair_param {
             #[inline(always)]
             unsafe fn item<'a>(
                 source: <Self::Source as Param>::Item<'a>,
-                target: <Self::Target as QueryData>::Item<'a>,
+                target: &'a mut <Self::Target as QueryData>::Item<'_>,
                 payload: NonNull<R>,
             ) -> Self::Item<'a> {
                 // SAFETY: passed on to the caller.
-                unsafe { ($($P::item(source.$at, target.$at, payload),)*) }
+                unsafe { ($($P::item(source.$at, &mut target.$at, payload),)*) }
             }
         }
     };

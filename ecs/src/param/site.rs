@@ -2,130 +2,109 @@
 
 use crate::pool::Pool;
 use crate::query::data::Table;
-use crate::storage::ReaderId;
-use crate::storage::archetype::Archetype;
-use crate::storage::component::ComponentId;
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
-use crate::world::World;
-use std::ptr::NonNull;
+use crate::world::access::WorldCell;
 
-/// The world as running systems share it, each touching only what its access check allows.
+/// The loops that call a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Loop {
+    /// Over rows side by side, in place. A service's one call counts as this.
+    Plain,
+    /// Over rows side by side, on copies, with outputs in slots. Split columns have the full stride.
+    Vector,
+    /// Over a list of rows, in place.
+    Listed,
+    /// Over the sources of pairs, on copies.
+    Pairs,
+}
+
+/// One row of a span.
 #[derive(Clone, Copy)]
-pub struct SharedWorld(NonNull<World>);
+pub struct Call {
+    /// A constant in each loop, so that what depends on it folds away.
+    pub(crate) within: Loop,
+    /// How far the row lies past the base.
+    pub(crate) offset: usize,
+    /// Its number in the span.
+    pub(crate) nth: usize,
+}
 
-// SAFETY: a world is `Send` and `Sync`, and using the pointer is unsafe.
-unsafe impl Send for SharedWorld {}
-// SAFETY: as above.
-unsafe impl Sync for SharedWorld {}
-
-impl SharedWorld {
-    #[inline]
-    pub(crate) fn new(world: &mut World) -> Self {
-        Self(NonNull::from(world))
-    }
-
-    /// # Safety
-    /// For `'w`, the borrow that this was made from lasts and [`get_mut`](Self::get_mut) is not used.
+impl Call {
     #[inline(always)]
-    pub(crate) unsafe fn get<'w>(self) -> &'w World {
-        // SAFETY: passed on to the caller.
-        unsafe { self.0.as_ref() }
-    }
-
-    /// # Safety
-    /// For `'w`, the borrow that this was made from lasts and nothing else uses the world.
-    #[inline(always)]
-    pub(crate) unsafe fn get_mut<'w>(mut self) -> &'w mut World {
-        // SAFETY: passed on to the caller.
-        unsafe { self.0.as_mut() }
+    pub(super) fn copies(self) -> bool {
+        matches!(self.within, Loop::Vector | Loop::Pairs)
     }
 }
 
 /// A bit for each call of a span.
-pub type RowMask = [u64; CHUNK_WORDS];
+pub(super) type RowMask = [u64; CHUNK_WORDS];
 
 /// The rows of a span: a chunk's worth at most, all in use.
-#[derive(Clone, Copy)]
-pub(crate) struct Rows {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rows<'a> {
     /// Where the bases point: the start of a chunk or of a piece of one, or 0 if the rows are listed.
     pub(crate) start: usize,
     pub(crate) count: usize,
     /// If `None`, the rows lie side by side from `start`, which is a multiple of 64.
-    pub(crate) listed: Option<&'static [u32]>,
+    pub(crate) listed: Option<&'a [u32]>,
 }
 
-impl Rows {
-    pub(crate) fn all(&self) -> RowMask {
-        std::array::from_fn(|word| low_bits(self.count.saturating_sub(word * 64)))
+impl Rows<'_> {
+    #[inline(never)]
+    pub(super) fn mark_all(self, marks: &DirtyRows) {
+        self.mark(marks, &std::array::from_fn(|word| low_bits(self.count.saturating_sub(word * 64))));
     }
 
-    /// Marks some of the rows as changed for every reader but the writer.
-    pub(crate) fn mark(&self, readers: &[DirtyRows], writer: ReaderId, mask: &RowMask) {
-        for dirty in readers.iter().filter(|dirty| dirty.reader() != writer) {
-            match self.listed {
-                None => dirty.set_in_own_chunk(self.start / 64, &mask[..self.count.div_ceil(64)]),
-                Some(rows) => {
-                    for (word, &bits) in mask.iter().enumerate() {
-                        set_bits(bits).for_each(|at| dirty.set_shared(rows[word * 64 + at] as usize));
-                    }
-                }
-            }
+    /// Marks the rows whose flag is set. The flags are padded to a multiple of 64.
+    pub(super) fn mark_flagged(self, marks: &DirtyRows, flags: &[bool]) {
+        let mut mask = RowMask::default();
+        mask.iter_mut().zip(flags.as_chunks().0).for_each(|(word, flags)| *word = pack(&flags.map(u8::from)));
+        self.mark(marks, &mask);
+    }
+
+    fn mark(self, marks: &DirtyRows, mask: &RowMask) {
+        let Some(rows) = self.listed else {
+            return marks.set_in_own_chunk(self.start / 64, &mask[..self.count.div_ceil(64)]);
+        };
+        for (word, &bits) in mask.iter().enumerate() {
+            set_bits(bits).for_each(|at| marks.set_shared(rows[word * 64 + at] as usize));
         }
     }
 }
 
-/// Who is running, and on what. It does not outlive the world, the pool or the list of rows.
+/// The low bit of each byte.
+#[inline]
+pub(super) fn pack(bytes: &[u8; 64]) -> u64 {
+    bytes.as_chunks::<8>().0.iter().rev().fold(0, |word, &eight| {
+        // The product gathers the bits in its top byte.
+        word << 8 | (u64::from_le_bytes(eight) & 0x0101_0101_0101_0101).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
+}
+
+/// Which thread is running, and on what.
 #[derive(Clone, Copy)]
-pub struct Site {
-    pub(crate) world: SharedWorld,
-    pub(crate) pool: &'static Pool,
-    pub(crate) reader: ReaderId,
+pub struct Site<'w> {
+    pub(crate) seat: Seat<'w>,
+    pub(crate) within: Loop,
+    /// `None` in a service call, whose `&mut World` no reference may overlap.
+    pub(crate) table: Option<Table<'w>>,
+    pub(crate) rows: Rows<'w>,
+}
+
+/// Where a thread is in a run.
+#[derive(Clone, Copy)]
+pub struct Seat<'w> {
+    pub(crate) world: WorldCell<'w>,
+    pub(crate) pool: &'w Pool,
     /// Which of the system's output buffers to use.
     pub(crate) lane: usize,
     /// Below the pool's number of threads.
     pub(crate) worker: usize,
-    /// `None` in a service call, whose `&mut World` no reference may overlap.
-    pub(crate) archetype: Option<&'static Archetype>,
-    pub(crate) rows: Rows,
-    /// Whether the function will be called for every row. A pair loop cannot tell beforehand.
-    pub(crate) visits_all: bool,
 }
 
-impl Site {
+impl<'w> Site<'w> {
     #[inline(always)]
-    pub(crate) fn world(&self) -> &'static World {
-        // SAFETY: a site exists only during a run. A system that takes `&mut World` has no other
-        // parameter that calls this, and runs alone.
-        unsafe { self.world.get() }
+    pub(crate) fn table(&self) -> Table<'w> {
+        self.table.expect("a loop has rows")
     }
-
-    #[inline(always)]
-    pub(crate) fn table(&self) -> Table<'static> {
-        Table { world: self.world(), archetype: self.archetype.expect("a loop has rows"), reader: self.reader }
-    }
-
-    #[inline(always)]
-    pub(crate) fn has(&self, id: ComponentId) -> bool {
-        self.table().archetype.has(id)
-    }
-
-    #[inline(always)]
-    pub(crate) fn values<T>(&self, id: ComponentId) -> NonNull<T> {
-        self.table().archetype.values(id).expect("a loop visits only archetypes with its components")
-    }
-
-    #[inline(always)]
-    pub(crate) fn change_readers(&self, id: ComponentId) -> &'static [DirtyRows] {
-        self.table().archetype.change_readers(id)
-    }
-}
-
-/// Drops a lifetime, for a reference that goes into a [`Site`] or a parameter's `Base`.
-///
-/// # Safety
-/// The result, and all that is made from it, is used only while the original borrow lasts.
-#[inline(always)]
-pub(crate) unsafe fn for_this_run<T: ?Sized>(reference: &T) -> &'static T {
-    // SAFETY: passed on to the caller.
-    unsafe { &*std::ptr::from_ref(reference) }
 }

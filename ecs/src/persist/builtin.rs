@@ -2,6 +2,7 @@
 
 use super::scene::labels;
 use super::value::ENTITY_NEWTYPE;
+use crate::param::service::random::Seed;
 use crate::storage::entity::Entity;
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
@@ -88,5 +89,17 @@ impl Serialize for ChildOf {
 impl<'de> Deserialize<'de> for ChildOf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         <()>::deserialize(deserializer).map(|()| Self)
+    }
+}
+
+impl Serialize for Seed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Seed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        u64::deserialize(deserializer).map(Self)
     }
 }

@@ -50,10 +50,12 @@ impl Registry {
     /// If a value fails to serialize.
     pub fn checksum(&self, world: &World) -> Result<u64, PersistError> {
         let mut sum = Sum { total: 0, walk: Walk::new(self, world, Purpose::Checksum) };
-        for (&archetype, table) in world.archetype_ids.iter().zip(&world.archetypes).filter(|(_, it)| it.len() > 0) {
-            let columns = self.columns_of(world, table);
+        for (&archetype, table) in
+            world.tables().ids().iter().map(|id| (id, &world.tables()[*id])).filter(|(_, it)| it.len() > 0)
+        {
+            let columns = self.columns_of(world, archetype);
             for (&slot, row) in table.indices().iter().zip(0..) {
-                let entity = world.entities.at(slot);
+                let entity = world.entity_slots().at(slot);
                 sum.fact().entity(entity);
                 sum.add(Fact::Entity);
                 for entry in &columns {

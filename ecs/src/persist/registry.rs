@@ -5,17 +5,18 @@ use super::value::Value;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
 use super::value::read::{Notes, read, read_with};
-use super::value::record::Recordable;
-use crate::storage::archetype::Archetype;
-use crate::storage::component::Component;
+use super::value::record::{Mark, Purpose, Recordable, Recorder};
+use crate::param::service::random::Seed;
+use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location};
+use crate::storage::ids::ArchetypeId;
 use crate::storage::pairs::Relation;
 use crate::storage::resources::Resource;
 use crate::type_info::{ShortName, TypeKey};
 use crate::world::World;
+use crate::world::loading::{CheckedPairs, NewColumn, NewRows, PairEnds, PairRules};
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
-use crate::world::restore::{CheckedPairs, NewColumn, NewRows, PairEnds, PairRules};
 use crate::world::time::Time;
 use serde_core::Serialize;
 use serde_core::de::DeserializeOwned;
@@ -48,8 +49,8 @@ pub(super) const NAME_COMPONENT: &str = "ecs::Name";
 /// # Ok::<(), ecs::PersistError>(())
 /// ```
 ///
-/// [`Name`], [`ChildOf`] (as `child_of`) and [`Time`] are built in. A registry can itself be a
-/// resource, for systems that save, and is then transient.
+/// [`Name`], [`ChildOf`] (as `child_of`), [`Seed`] (as `ecs::Seed`) and [`Time`] are built in. A registry can
+/// itself be a resource, for systems that save, and is then transient.
 #[derive(Clone)]
 pub struct Registry {
     pub(super) components: Entries<ComponentCodec>,
@@ -76,6 +77,7 @@ impl Registry {
             verdicts: Verdicts::default(),
         };
         registry.components.sorted.push(Entry::of::<Name>(NAME_COMPONENT, ComponentCodec::of::<Name>()));
+        registry.resources.sorted.push(Entry::of::<Seed>("ecs::Seed", ResourceCodec::of::<Seed>()));
         registry.relation::<ChildOf>("child_of");
         registry
     }
@@ -86,7 +88,7 @@ impl Registry {
     /// If the type has another name or is transient, another component has the name, or the name
     /// starts with `ecs::`.
     #[track_caller]
-    pub fn component<T: Component + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+    pub fn component<T: Stored + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         self.components.add(Entry::of::<T>(name, ComponentCodec::of::<T>()), &self.transient);
         self
     }
@@ -97,12 +99,7 @@ impl Registry {
     /// As for [`component`](Self::component).
     #[track_caller]
     pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        let codec = ResourceCodec {
-            is_present: World::contains_resource::<R>,
-            get: |world| world.resource::<R>(),
-            read: |value| Ok(Box::new(read::<R>(value)?)),
-        };
-        self.resources.add(Entry::of::<R>(name, codec), &self.transient);
+        self.resources.add(Entry::of::<R>(name, ResourceCodec::of::<R>()), &self.transient);
         self
     }
 
@@ -113,6 +110,7 @@ impl Registry {
     #[track_caller]
     pub fn relation<R: Relation + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         let codec = RelationCodec {
+            log_removals: |world| _ = world.pair_removals::<R>(copy),
             rules: PairRules::of::<R>(),
             list: World::list_pairs::<R>,
             get: |world, pair| world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed"),
@@ -140,8 +138,9 @@ impl Registry {
     }
 
     /// The registered components of an archetype, by name.
-    pub(super) fn columns_of(&self, world: &World, archetype: &Archetype) -> Vec<&Entry<ComponentCodec>> {
-        self.components.sorted.iter().filter(|entry| archetype.has(world.components.id_of(entry.type_id))).collect()
+    pub(super) fn columns_of(&self, world: &World, id: ArchetypeId) -> Vec<&Entry<ComponentCodec>> {
+        let tables = world.tables();
+        self.components.sorted.iter().filter(|entry| tables.has(id, tables.components.id_of(entry.type_id))).collect()
     }
 
     /// The registered resources that a world has, by name.
@@ -157,16 +156,18 @@ impl Registry {
                 missing.push(format!("the {what} `{}`", ShortName(name)));
             }
         };
-        for info in &world.components.infos {
-            if info.archetypes.iter().any(|id| world.archetypes[id.index()].len() > 0) {
+        let tables = world.tables();
+        for info in tables.components.ids().map(|id| &tables.components[id]) {
+            if tables.take_occupied(&mut &info.archetypes[..]).is_some() {
                 check("component", self.components.has(info.type_id), info.type_id, info.name);
             }
         }
-        for cell in world.resources.cells.iter().filter(|cell| cell.is_present()) {
+        for cell in world.resource_cells().cells.iter().filter(|cell| cell.is_present()) {
             let is_named = self.resources.has(cell.type_id) || cell.type_id == TypeId::of::<Time>();
             check("resource", is_named, cell.type_id, cell.name);
         }
-        for (id, name) in world.relations.stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.relation())
+        for (id, name) in
+            world.relations().stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.relation())
         {
             check("relation", self.relations.has(id), id, name);
         }
@@ -276,16 +277,18 @@ impl<C> Entries<C> {
 #[derive(Clone)]
 pub(super) struct ComponentCodec {
     /// The archetype has the component.
-    pub(super) get: fn(&World, Location) -> &dyn Recordable,
+    pub(super) record: fn(&World, Location, &mut Recorder) -> Result<Mark, Fault>,
     pub(super) stage: fn() -> Box<dyn StagedColumn>,
 }
 
 impl ComponentCodec {
-    fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
+    fn of<T: Stored + Serialize + DeserializeOwned>() -> Self {
         Self {
-            get: |world, at| {
-                let column = world.archetype(at.archetype).and_then(|archetype| archetype.column::<T>());
-                &column.expect("the archetype has the component")[at.row as usize]
+            record: |world, at, recorder| {
+                let row = at.row as usize;
+                let value =
+                    world.archetype(at.archetype).and_then(|archetype| archetype.values::<T>(row..row + 1)?.next());
+                recorder.record(&*value.expect("the archetype has the component"))
             },
             stage: || Box::new(Vec::<T>::new()),
         }
@@ -300,8 +303,27 @@ pub(super) struct ResourceCodec {
     pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,
 }
 
+impl ResourceCodec {
+    fn of<R: Resource + Serialize + DeserializeOwned>() -> Self {
+        Self {
+            is_present: World::contains_resource::<R>,
+            get: |world| world.resource::<R>(),
+            read: |value| Ok(Box::new(read::<R>(value)?)),
+        }
+    }
+}
+
+/// A copy of a value that need not be `Clone`, as a save would bring it back.
+fn copy<T: Serialize + DeserializeOwned + 'static>(value: &T) -> Option<T> {
+    let mut recorder = Recorder::new(Purpose::Save, Verdicts::default());
+    let mark = recorder.record(value).ok()?;
+    read(recorder.source().at(mark.start)).ok()
+}
+
 #[derive(Clone)]
 pub(super) struct RelationCodec {
+    /// Keeps a loaded world's removed pairs for the readers of its first tick.
+    pub(super) log_removals: fn(&mut World),
     pub(super) rules: PairRules,
     pub(super) list: fn(&World) -> Vec<PairEnds>,
     pub(super) get: fn(&World, PairEnds) -> &dyn Recordable,
@@ -321,7 +343,7 @@ impl<T: Serialize + DeserializeOwned + 'static> Staged for Vec<T> {
 
 pub(super) trait StagedColumn: Staged + NewColumn {}
 
-impl<T: Component + Serialize + DeserializeOwned> StagedColumn for Vec<T> {}
+impl<T: Stored + Serialize + DeserializeOwned> StagedColumn for Vec<T> {}
 
 /// The staged rows of one archetype.
 pub(super) struct Table {
@@ -357,6 +379,6 @@ impl<R: Resource> StagedResource for R {
     }
 
     fn restore(self: Box<Self>, world: &mut World) {
-        world.resources.put_back(self, true);
+        world.restore_resource(*self);
     }
 }

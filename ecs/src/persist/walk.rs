@@ -6,11 +6,11 @@ use super::scene::labels::Scope;
 use super::value::Value;
 use super::value::fault::Fault;
 use super::value::read::Notes;
-use super::value::record::{Mark, Purpose, Recordable, Recorder};
+use super::value::record::{Mark, Purpose, Recorder};
 use crate::storage::Map;
 use crate::storage::entity::Location;
 use crate::world::World;
-use crate::world::restore::PairEnds;
+use crate::world::loading::PairEnds;
 
 /// A shuffled collection passes for an ordered one with a chance of at most 2 to the minus this.
 const CERTAINTY: usize = 32;
@@ -27,11 +27,11 @@ pub(super) enum Item<'r> {
 
 impl Item<'_> {
     #[inline]
-    fn value(self, world: &World) -> &dyn Recordable {
+    fn record(self, world: &World, recorder: &mut Recorder) -> Result<Mark, Fault> {
         match self {
-            Self::Component(entry, at) => (entry.codec.get)(world, at),
-            Self::Payload(entry, pair) => (entry.codec.get)(world, pair),
-            Self::Resource(entry) => (entry.codec.get)(world),
+            Self::Component(entry, at) => (entry.codec.record)(world, at, recorder),
+            Self::Payload(entry, pair) => recorder.record((entry.codec.get)(world, pair)),
+            Self::Resource(entry) => recorder.record((entry.codec.get)(world)),
         }
     }
 
@@ -49,7 +49,7 @@ impl Item<'_> {
     pub(super) fn unwritable(self, world: &World, fault: Fault, root: Value<'_>) -> PersistError {
         let place = match self {
             Self::Component(entry, at) => {
-                let entity = world.entities.at(world.archetypes[at.archetype.index()].indices()[at.row as usize]);
+                let entity = world.entity_slots().at(world.tables()[at.archetype].indices()[at.row as usize]);
                 format!("{}, components.{}", describe(world, entity), entry.name)
             }
             Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world, pair.source), entry.name),
@@ -74,7 +74,7 @@ impl<'w> Walk<'w> {
     pub(super) fn record(&mut self, item: Item<'_>) -> Result<Mark, PersistError> {
         let (world, mut can_test) = (self.world, true);
         loop {
-            let recorded = self.recorder.record(item.value(world));
+            let recorded = item.record(world, &mut self.recorder);
             let mark = recorded.map_err(|fault| item.unwritable(world, fault, Value::Absent))?;
             if self.recorder.traces.sightings.is_empty() || !can_test {
                 return Ok(mark);

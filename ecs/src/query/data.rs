@@ -1,21 +1,23 @@
 //! What a query can fetch from an entity.
 
-use crate::access::Term;
-use crate::storage::ReaderId;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::{Component, ComponentId, Components};
-use crate::storage::dirty::DirtyRows;
+use crate::rules::term::Term;
+use crate::storage::change::{Mark, Mut, Writers};
+use crate::storage::component::{Components, PlaceOf, ReadGuard, Stored, WriteGuard};
+use crate::storage::dirty::{DirtyRows, Watch};
 use crate::storage::entity::{Entity, Slot};
+use crate::storage::held::ReadHold;
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::place::Storage;
 use crate::type_info::TypeInfo;
 use crate::world::World;
-use crate::world::change::{Mark, Mut, Writers};
+use crate::world::access::for_this_run;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Not};
-use std::ptr::NonNull;
 
 /// What a query yields for each entity: `&T`, `&mut T` or `Mut<T>` (both as a [`Mut<T>`]), `Entity`,
-/// `Has<T>` (as a `bool`), an `Option` of these, or a tuple of them.
+/// `Has<T>` (as a `bool`), an `Option` of these, or a tuple of them. A split component comes as a
+/// [`SplitRef`](crate::SplitRef) or a [`SplitMut`](crate::SplitMut).
 #[diagnostic::on_unimplemented(
     message = "a query cannot fetch `{Self}`",
     label = "not query data",
@@ -34,10 +36,13 @@ pub trait QueryData: Sealed {
     type State: Copy + Send + Sync + 'static;
     /// Columns of one archetype.
     #[doc(hidden)]
-    type Fetch<'w>: Copy;
+    type Fetch<'w>: Copy + Send + Sync;
+    /// One row, with what is only read copied out, so that a loop can load it before it begins.
+    #[doc(hidden)]
+    type Pinned: Sync + 'static;
 
     #[doc(hidden)]
-    fn register(_components: &mut Components) {}
+    fn register(_: &mut World) {}
 
     #[doc(hidden)]
     fn state(components: &Components) -> Self::State;
@@ -58,6 +63,16 @@ pub trait QueryData: Sealed {
     /// writes what this reads, or touches what this writes, in that row.
     #[doc(hidden)]
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w>;
+
+    /// # Safety
+    /// As for `item`, as long as the result is in use.
+    #[doc(hidden)]
+    unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned;
+
+    /// # Safety
+    /// If it writes, no other item of this row is in use.
+    #[doc(hidden)]
+    unsafe fn pinned(pinned: &Self::Pinned) -> Self::Item<'_>;
 }
 
 /// Query data that writes nothing.
@@ -70,12 +85,30 @@ pub trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
 
 pub trait Sealed {}
 
-/// One archetype, and who is asking.
+/// One archetype of a world.
 #[derive(Clone, Copy)]
 pub struct Table<'w> {
     pub(crate) world: &'w World,
-    pub(crate) archetype: &'w Archetype,
-    pub(crate) reader: ReaderId,
+    pub(crate) id: ArchetypeId,
+}
+
+impl<'w> Table<'w> {
+    #[inline(always)]
+    pub(crate) fn has(self, component: ComponentId) -> bool {
+        self.world.tables().has(self.id, component)
+    }
+
+    /// The slot of the entity in each row.
+    #[inline(always)]
+    pub(crate) fn slots(self) -> &'w [u32] {
+        self.world.tables()[self.id].indices()
+    }
+
+    /// Where to record a write, if anybody watches the component.
+    #[inline(always)]
+    pub(crate) fn marks(self, component: ComponentId) -> Option<&'w DirtyRows> {
+        self.world.tables().open_marks(self.id, component, Watch::Changed)
+    }
 }
 
 #[inline]
@@ -88,8 +121,8 @@ macro_rules! component_state {
     ($T:ident) => {
         type State = ComponentId;
 
-        fn register(components: &mut Components) {
-            components.register::<$T>();
+        fn register(world: &mut World) {
+            world.register::<$T>();
         }
 
         #[inline]
@@ -107,53 +140,98 @@ macro_rules! component_state {
     };
 }
 
-impl<T: Component> Sealed for &T {}
-impl<T: Component> ReadOnlyQueryData for &T {}
-impl<T: Component> QueryData for &T {
-    type Item<'w> = &'w T;
+impl<T: Stored> Sealed for &T {}
+impl<T: Stored> ReadOnlyQueryData for &T {}
+impl<T: Stored> QueryData for &T {
+    type Item<'w> = ReadGuard<'w, T>;
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
-    type Fetch<'w> = NonNull<T>;
+    type Fetch<'w> = PlaceOf<T>;
+    type Pinned = ReadHold<T>;
     component_state!(T, required);
 
     #[inline(always)]
-    fn fetch(id: ComponentId, table: Table<'_>) -> Option<NonNull<T>> {
-        table.archetype.values(id)
+    fn fetch(id: ComponentId, table: Table<'_>) -> Option<PlaceOf<T>> {
+        table.world.tables().column::<T>(table.id, id)
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(values: Self::Fetch<'w>, row: usize, _: Writers) -> &'w T {
+    unsafe fn item<'w>(column: Self::Fetch<'w>, row: usize, _: Writers) -> Self::Item<'w> {
         // SAFETY: the caller vouches for the column's type, the row and the absence of writers.
-        unsafe { values.add(row).as_ref() }
+        unsafe { T::Storage::lend(column.at(row)) }
+    }
+
+    #[inline(always)]
+    unsafe fn pin(column: Self::Fetch<'_>, row: usize) -> ReadHold<T> {
+        // SAFETY: as for `item`.
+        let mut hold = unsafe { ReadHold::new(column.at(row), true) };
+        hold.get();
+        hold
+    }
+
+    #[inline(always)]
+    unsafe fn pinned(hold: &ReadHold<T>) -> Self::Item<'_> {
+        // SAFETY: `pin` made the copy, which the item borrows, and the caller vouches for the original.
+        unsafe { T::Storage::lend(hold.copied_place()) }
     }
 }
 
 macro_rules! impl_written {
     ($($written:ty),*) => {$(
-        impl<'a, T: Component> QueryData for $written {
-            type Item<'w> = Mut<'w, T>;
+        impl<'a, T: Stored> QueryData for $written {
+            type Item<'w> = WriteGuard<'w, T>;
             type ReadOnly = &'a T;
             const TERM: Term = Term::Write(TypeInfo::component::<T>());
-            type Fetch<'w> = (NonNull<T>, &'w [DirtyRows], ReaderId);
+            type Fetch<'w> = (PlaceOf<T>, Option<&'w DirtyRows>);
+            type Pinned = (PlaceOf<T>, Option<&'static DirtyRows>, usize);
             component_state!(T, required);
 
             #[inline(always)]
             fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
-                Some((table.archetype.values(id)?, table.archetype.change_readers(id), table.reader))
+                Some((<&T>::fetch(id, table)?, table.marks(id)))
             }
 
             #[inline(always)]
-            unsafe fn item<'w>((values, readers, writer): Self::Fetch<'w>, row: usize, writers: Writers) -> Mut<'w, T> {
+            unsafe fn item<'w>((column, marks): Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
                 // SAFETY: the caller vouches for the column's type, the row and sole access to it.
-                let value = unsafe { values.add(row).as_mut() };
-                Mut::new(value, Mark::Row { readers, row: row as u32, writer, writers })
+                unsafe { T::Storage::lend_mut(column.at(row), Mark::Row { marks, row: row as u32, writers }) }
+            }
+
+            #[inline(always)]
+            unsafe fn pin((column, marks): Self::Fetch<'_>, row: usize) -> Self::Pinned {
+                // SAFETY: the caller uses the result only while the fetch holds.
+                (column, marks.map(|marks| unsafe { for_this_run(marks) }), row)
+            }
+
+            #[inline(always)]
+            unsafe fn pinned(&(column, marks, row): &Self::Pinned) -> Self::Item<'_> {
+                // SAFETY: passed on to the caller.
+                unsafe { Self::item((column, marks), row, Writers::Many) }
             }
         }
     )*};
 }
-impl<T: Component> Sealed for &mut T {}
-impl<T: Component> Sealed for Mut<'_, T> {}
+impl<T: Stored> Sealed for &mut T {}
+impl<T: Stored> Sealed for Mut<'_, T> {}
 impl_written!(&'a mut T, Mut<'a, T>);
+
+/// The members of data whose item is a plain value.
+macro_rules! pinned_by_value {
+    ($Item:ty) => {
+        type Pinned = $Item;
+
+        #[inline(always)]
+        unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> $Item {
+            // SAFETY: passed on to the caller.
+            unsafe { Self::item(fetch, row, Writers::One) }
+        }
+
+        #[inline(always)]
+        unsafe fn pinned(item: &$Item) -> $Item {
+            *item
+        }
+    };
+}
 
 impl Sealed for Entity {}
 impl ReadOnlyQueryData for Entity {}
@@ -163,13 +241,14 @@ impl QueryData for Entity {
     const TERM: Term = Term::Entity;
     type State = ();
     type Fetch<'w> = (&'w [u32], &'w [Slot]);
+    pinned_by_value!(Self);
 
     #[inline]
     fn state(_: &Components) {}
 
     #[inline(always)]
     fn fetch<'w>((): (), table: Table<'w>) -> Option<Self::Fetch<'w>> {
-        Some((table.archetype.indices(), &table.world.entities.slots))
+        Some((table.slots(), &table.world.entity_slots().slots))
     }
 
     #[inline(always)]
@@ -239,18 +318,19 @@ impl<T> fmt::Debug for Has<T> {
     }
 }
 
-impl<T: Component> Sealed for Has<T> {}
-impl<T: Component> ReadOnlyQueryData for Has<T> {}
-impl<T: Component> QueryData for Has<T> {
+impl<T: Stored> Sealed for Has<T> {}
+impl<T: Stored> ReadOnlyQueryData for Has<T> {}
+impl<T: Stored> QueryData for Has<T> {
     type Item<'w> = bool;
     type ReadOnly = Self;
     const TERM: Term = Term::Has(TypeInfo::component::<T>());
     type Fetch<'w> = bool;
+    pinned_by_value!(bool);
     component_state!(T);
 
     #[inline(always)]
     fn fetch(id: ComponentId, table: Table<'_>) -> Option<bool> {
-        Some(table.archetype.has(id))
+        Some(table.has(id))
     }
 
     #[inline(always)]
@@ -267,9 +347,10 @@ impl<D: QueryData> QueryData for Option<D> {
     const TERM: Term = Term::Optional(&D::TERM);
     type State = D::State;
     type Fetch<'w> = Option<D::Fetch<'w>>;
+    type Pinned = Option<D::Pinned>;
 
-    fn register(components: &mut Components) {
-        D::register(components);
+    fn register(world: &mut World) {
+        D::register(world);
     }
 
     #[inline]
@@ -287,6 +368,18 @@ impl<D: QueryData> QueryData for Option<D> {
         // SAFETY: passed on to the caller.
         Some(unsafe { D::item(fetch?, row, writers) })
     }
+
+    #[inline(always)]
+    unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { D::pin(fetch?, row) })
+    }
+
+    #[inline(always)]
+    unsafe fn pinned(pinned: &Self::Pinned) -> Self::Item<'_> {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { D::pinned(pinned.as_ref()?) })
+    }
 }
 
 macro_rules! impl_query_data {
@@ -299,9 +392,10 @@ macro_rules! impl_query_data {
             const TERM: Term = Term::All(&[$($D::TERM),*]);
             type State = ($($D::State,)*);
             type Fetch<'w> = ($($D::Fetch<'w>,)*);
+            type Pinned = ($($D::Pinned,)*);
 
-            fn register(components: &mut Components) {
-                $($D::register(components);)*
+            fn register(world: &mut World) {
+                $($D::register(world);)*
             }
 
             #[inline]
@@ -324,6 +418,18 @@ macro_rules! impl_query_data {
             unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
                 // SAFETY: passed on to the caller, who also vouches that the parts do not alias.
                 unsafe { ($($D::item(fetch.$at, row, writers),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned {
+                // SAFETY: as for `item`.
+                unsafe { ($($D::pin(fetch.$at, row),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn pinned(pinned: &Self::Pinned) -> Self::Item<'_> {
+                // SAFETY: passed on to the caller.
+                unsafe { ($($D::pinned(&pinned.$at),)*) }
             }
         }
     };

@@ -4,15 +4,17 @@
 //! and gives hints that let a scan skip the chunks and words where nothing can match.
 
 use super::data::{Table, shorter};
-use crate::access::Term;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::{Component, ComponentId, Components};
-use crate::storage::dirty::{DirtyRows, Watch, set_bits};
+use crate::rules::term::Term;
+use crate::storage::component::{Components, Stored};
+use crate::storage::dirty::{Watch, set_bits};
+use crate::storage::entity::Entity;
+use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::pair_lists::NO_LIST;
 use crate::storage::pairs::Relation;
+use crate::storage::tables::WatchSeat;
 use crate::type_info::TypeInfo;
 use crate::world::World;
-use crate::world::readers::Reader;
+use crate::world::readers::{Reader, Unseen};
 use std::marker::PhantomData;
 
 /// How many rows of an archetype pass. `min` is "and", and `max` is "or".
@@ -47,7 +49,7 @@ pub trait QueryFilter: Sealed + 'static {
     fn register(world: &mut World, reader: &mut Reader);
 
     #[doc(hidden)]
-    fn state(components: &Components) -> Self::State;
+    fn state(components: &Components, seats: &[WatchSeat]) -> Self::State;
 
     /// A list that holds every match, and is no longer than `so_far`.
     #[doc(hidden)]
@@ -56,8 +58,15 @@ pub trait QueryFilter: Sealed + 'static {
         so_far
     }
 
+    /// A list that holds every entity that passes, if the world keeps one.
     #[doc(hidden)]
-    fn verdict(state: Self::State, archetype: &Archetype) -> Verdict;
+    #[inline]
+    fn suspects(_: &World) -> Option<&[Entity]> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn verdict(state: Self::State, table: Table<'_>) -> Verdict;
 
     #[doc(hidden)]
     fn rows<'w>(state: Self::State, table: Table<'w>) -> Self::Rows<'w>;
@@ -126,9 +135,9 @@ pub struct Not<F>(PhantomData<fn() -> F>);
 
 macro_rules! impl_presence {
     ($Filter:ident, $wanted:literal, $term:expr) => {
-        impl<T: Component> Sealed for $Filter<T> {}
-        impl<T: Component> UntrackedFilter for $Filter<T> {}
-        impl<T: Component> QueryFilter for $Filter<T> {
+        impl<T: Stored> Sealed for $Filter<T> {}
+        impl<T: Stored> UntrackedFilter for $Filter<T> {}
+        impl<T: Stored> QueryFilter for $Filter<T> {
             const TERM: Term = $term;
             const PER_ROW: bool = false;
             type State = ComponentId;
@@ -136,11 +145,11 @@ macro_rules! impl_presence {
             type Rows<'w> = u64;
 
             fn register(world: &mut World, _: &mut Reader) {
-                world.components.register::<T>();
+                world.register::<T>();
             }
 
             #[inline]
-            fn state(components: &Components) -> ComponentId {
+            fn state(components: &Components, _: &[WatchSeat]) -> ComponentId {
                 components.id::<T>()
             }
 
@@ -154,13 +163,13 @@ macro_rules! impl_presence {
             }
 
             #[inline]
-            fn verdict(id: ComponentId, archetype: &Archetype) -> Verdict {
-                if archetype.has(id) == $wanted { Verdict::All } else { Verdict::None }
+            fn verdict(id: ComponentId, table: Table<'_>) -> Verdict {
+                if table.has(id) == $wanted { Verdict::All } else { Verdict::None }
             }
 
             #[inline]
             fn rows(id: ComponentId, table: Table<'_>) -> u64 {
-                if table.archetype.has(id) == $wanted { u64::MAX } else { 0 }
+                if table.has(id) == $wanted { u64::MAX } else { 0 }
             }
 
             #[inline]
@@ -185,46 +194,46 @@ impl_presence!(Without, false, Term::Not(&With::<T>::TERM));
 
 macro_rules! impl_watch {
     ($Filter:ident) => {
-        impl<T: Component> Sealed for $Filter<T> {}
-        impl<T: Component> QueryFilter for $Filter<T> {
+        impl<T: Stored> Sealed for $Filter<T> {}
+        impl<T: Stored> QueryFilter for $Filter<T> {
             const TERM: Term = Term::Watch(TypeInfo::component::<T>());
             const PER_ROW: bool = true;
-            type State = ComponentId;
-            type Rows<'w> = Option<&'w DirtyRows>;
+            type State = WatchSeat;
+            type Rows<'w> = Unseen<'w>;
 
             fn register(world: &mut World, reader: &mut Reader) {
-                let id = world.components.register::<T>();
+                let id = world.register::<T>();
                 world.watch(reader, id, Watch::$Filter);
             }
 
-            #[inline]
-            fn state(components: &Components) -> ComponentId {
-                components.id::<T>()
+            fn state(components: &Components, seats: &[WatchSeat]) -> WatchSeat {
+                let is_it = |seat: &&WatchSeat| (seat.component, seat.watch) == (components.id::<T>(), Watch::$Filter);
+                *seats.iter().find(is_it).expect("only a system that registered it has this filter")
             }
 
             #[inline]
-            fn verdict(id: ComponentId, archetype: &Archetype) -> Verdict {
-                if archetype.has(id) { Verdict::PerRow } else { Verdict::None }
+            fn verdict(seat: WatchSeat, table: Table<'_>) -> Verdict {
+                if table.has(seat.component) { Verdict::PerRow } else { Verdict::None }
             }
 
             #[inline]
-            fn rows<'w>(id: ComponentId, table: Table<'w>) -> Self::Rows<'w> {
-                table.archetype.column(id)?.dirty(Watch::$Filter, table.reader)
+            fn rows<'w>(seat: WatchSeat, table: Table<'w>) -> Unseen<'w> {
+                table.world.unseen(seat, table.id)
             }
 
             #[inline]
-            fn word(dirty: Self::Rows<'_>, word: usize, among: u64) -> u64 {
-                dirty.map_or(0, |dirty| dirty.word(word) & among)
+            fn word(unseen: Unseen<'_>, word: usize, among: u64) -> u64 {
+                unseen.word(word, among)
             }
 
             #[inline]
-            fn words_hint(dirty: Self::Rows<'_>, chunk: usize) -> u16 {
-                dirty.map_or(0, |dirty| dirty.words_hint(chunk))
+            fn words_hint(unseen: Unseen<'_>, chunk: usize) -> u16 {
+                unseen.union(|marks| marks.words_hint(chunk).into()) as u16
             }
 
             #[inline]
-            fn chunks_hint(dirty: Self::Rows<'_>, group: usize) -> u64 {
-                dirty.map_or(0, |dirty| dirty.chunks_hint(group))
+            fn chunks_hint(unseen: Unseen<'_>, group: usize) -> u64 {
+                unseen.union(|marks| marks.chunks_hint(group))
             }
         }
     };
@@ -246,17 +255,21 @@ macro_rules! impl_related {
             fn register(_: &mut World, _: &mut Reader) {}
 
             #[inline]
-            fn state(_: &Components) {}
+            fn state(_: &Components, _: &[WatchSeat]) {}
+
+            fn suspects(world: &World) -> Option<&[Entity]> {
+                Some(world.relations().get::<R>().map_or(&[], |pairs| pairs.$direction.owners()))
+            }
 
             #[inline]
-            fn verdict((): (), _: &Archetype) -> Verdict {
+            fn verdict((): (), _: Table<'_>) -> Verdict {
                 Verdict::PerRow
             }
 
             #[inline]
             fn rows<'w>((): (), table: Table<'w>) -> Self::Rows<'w> {
-                let pairs = table.world.relations.get::<R>();
-                (table.archetype.indices(), pairs.map_or(&[], |pairs| pairs.$direction.list_of()))
+                let pairs = table.world.relations().get::<R>();
+                (table.slots(), pairs.map_or(&[], |pairs| pairs.$direction.list_of()))
             }
 
             #[inline]
@@ -291,13 +304,13 @@ impl<F: QueryFilter> QueryFilter for Not<F> {
     }
 
     #[inline]
-    fn state(components: &Components) -> F::State {
-        F::state(components)
+    fn state(components: &Components, seats: &[WatchSeat]) -> F::State {
+        F::state(components, seats)
     }
 
     #[inline]
-    fn verdict(state: F::State, archetype: &Archetype) -> Verdict {
-        match F::verdict(state, archetype) {
+    fn verdict(state: F::State, table: Table<'_>) -> Verdict {
+        match F::verdict(state, table) {
             Verdict::None => Verdict::All,
             Verdict::PerRow => Verdict::PerRow,
             Verdict::All => Verdict::None,
@@ -327,8 +340,8 @@ macro_rules! combine_filters {
         }
 
         #[inline]
-        fn state(components: &Components) -> Self::State {
-            ($($F::state(components),)*)
+        fn state(components: &Components, seats: &[WatchSeat]) -> Self::State {
+            ($($F::state(components, seats),)*)
         }
 
         #[inline]
@@ -352,9 +365,13 @@ macro_rules! impl_filter_tuple {
                 so_far
             }
 
+            fn suspects(world: &World) -> Option<&[Entity]> {
+                [None $(, $F::suspects(world))*].into_iter().flatten().min_by_key(|list: &&[Entity]| list.len())
+            }
+
             #[inline]
-            fn verdict(state: Self::State, archetype: &Archetype) -> Verdict {
-                Verdict::All $(.min($F::verdict(state.$at, archetype)))*
+            fn verdict(state: Self::State, table: Table<'_>) -> Verdict {
+                Verdict::All $(.min($F::verdict(state.$at, table)))*
             }
 
             #[inline]
@@ -381,8 +398,8 @@ macro_rules! impl_filter_tuple {
             combine_filters!($($F $at)*);
 
             #[inline]
-            fn verdict(state: Self::State, archetype: &Archetype) -> Verdict {
-                Verdict::None $(.max($F::verdict(state.$at, archetype)))*
+            fn verdict(state: Self::State, table: Table<'_>) -> Verdict {
+                Verdict::None $(.max($F::verdict(state.$at, table)))*
             }
 
             #[inline]

@@ -1,110 +1,190 @@
-//! Unchecked access to the matches of a query, and the iterator over them.
+//! Access to the matches of a query, and the iterator over them.
 
-use super::data::{QueryData, Table};
+use super::data::{QueryData, ReadOnlyQueryData, Table};
 use super::error::QueryError;
-use super::filter::{QueryFilter, Verdict};
+use super::filter::{QueryFilter, UntrackedFilter, Verdict};
+use super::matcher::{Found, States};
 use super::scan::{PassingWords, row_passes};
-use crate::storage::ReaderId;
-use crate::storage::archetype::ArchetypeId;
-use crate::storage::entity::Entity;
+use crate::rules::term::Trait;
+use crate::rules::twice;
+use crate::storage::change::Writers;
+use crate::storage::entity::{Entity, Location};
 use crate::world::World;
-use crate::world::change::Writers;
 use std::any::type_name;
 use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-/// A query's matches, with no claim to them. Its owner decides who may borrow what.
-pub struct Matches<'w, D: QueryData, F: QueryFilter> {
-    /// The world that both states came from.
-    pub(crate) world: &'w World,
-    pub(crate) data: D::State,
-    pub(crate) filter: F::State,
-    /// Holds every matching archetype, in order.
-    pub(crate) candidates: &'w [ArchetypeId],
-    pub(crate) reader: ReaderId,
+/// What `single` gives.
+pub(crate) type Only<D> = Result<<<D as QueryData>::ReadOnly as QueryData>::Pinned, Count>;
+
+/// How many entities match, if not one.
+#[derive(Clone, Copy)]
+pub enum Count {
+    None,
+    Many,
 }
 
-impl<D: QueryData, F: QueryFilter> Clone for Matches<'_, D, F> {
+/// A query's matches. For `'w`, nothing else writes what `D` reads, or touches what it writes, on any of them.
+/// Its methods lend that on by Rust's rules.
+pub(crate) struct Matches<'w, D: QueryData, F: QueryFilter> {
+    /// The world that both states came from.
+    world: &'w World,
+    data: D::State,
+    filter: F::State,
+    found: Found<'w>,
+    /// If it was worked out beforehand.
+    only: Option<&'w Only<D>>,
+}
+
+impl<D: ReadOnlyQueryData, F: QueryFilter> Clone for Matches<'_, D, F> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<D: QueryData, F: QueryFilter> Copy for Matches<'_, D, F> {}
+impl<D: ReadOnlyQueryData, F: QueryFilter> Copy for Matches<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
-    #[inline]
-    pub(super) fn new(world: &'w World) -> Self {
-        let components = &world.components;
-        let (data, filter) = (D::state(components), F::state(components));
-        let candidates = F::candidates(filter, components, D::candidates(data, components, &world.archetype_ids));
-        Self { world, data, filter, candidates, reader: ReaderId::NOBODY }
+    /// # Safety
+    /// The states, `found` and `only` are of this world as it is. `D` does not alias itself, and has the
+    /// access that this type stands for.
+    #[inline(always)]
+    pub(crate) unsafe fn new(
+        world: &'w World,
+        states: &States<D, F>,
+        found: Found<'w>,
+        only: Option<&'w Only<D>>,
+    ) -> Self {
+        Self { world, data: states.data, filter: states.filter, found, only }
     }
 
     #[inline(always)]
-    pub(super) fn read_only(self) -> Matches<'w, D::ReadOnly, F> {
-        let Self { world, data, filter, candidates, reader } = self;
-        Matches { world, data, filter, candidates, reader }
+    fn search(world: &'w World) -> Self
+    where
+        F: UntrackedFilter,
+    {
+        let (components, all) = (&world.tables().components, world.tables().ids());
+        let (data, filter) = (D::state(components), F::state(components, &[]));
+        let archetypes = F::candidates(filter, components, D::candidates(data, components, all));
+        Self { world, data, filter, found: Found { archetypes, rows: &[] }, only: None }
     }
 
     #[inline(always)]
-    fn table(&self, id: ArchetypeId) -> Table<'w> {
-        Table { world: self.world, archetype: &self.world.archetypes[id.index()], reader: self.reader }
+    pub(super) fn reading(world: &'w World) -> Self
+    where
+        D: ReadOnlyQueryData,
+        F: UntrackedFilter,
+    {
+        Self::search(world)
+    }
+
+    /// Panics if `D` aliases itself.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn writing(world: &'w mut World) -> Self
+    where
+        F: UntrackedFilter,
+    {
+        if Check::<D>::QUERY
+            && let Some(component) = twice::exactly_twice(&D::TERM)
+        {
+            panic!("the query borrows `{}` twice, and writes it", component.short_name());
+        }
+        Self::search(world)
+    }
+
+    #[inline(always)]
+    pub(super) fn shared(&self) -> Matches<'_, D::ReadOnly, F> {
+        let Self { world, data, filter, found, only } = *self;
+        Matches { world, data, filter, found, only }
+    }
+
+    #[inline(always)]
+    pub(super) fn reborrow(&mut self) -> Matches<'_, D, F> {
+        let Self { world, data, filter, found, only } = *self;
+        Matches { world, data, filter, found, only }
     }
 
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Result<(D::Fetch<'w>, usize), QueryError> {
-        // With one archetype to expect, finding its columns need not wait for the entity's slot to
-        // load, and so more cache misses overlap.
-        if let &[only] = self.candidates {
-            let table = self.table(only);
-            if let Some(fetch) = D::fetch(self.data, table)
-                && let Some(row) = self.world.entities.row_in(only, entity)
-            {
-                return self.if_passing(table, fetch, entity, row);
-            }
-            std::hint::cold_path();
-            let is_alive = self.world.contains(entity);
-            return Err(if is_alive { Self::no_match(entity) } else { QueryError::Dead(entity) });
+        if let Some(Location { archetype: id, row }) = self.world.entity_slots().locate(entity)
+            && let table = (Table { world: self.world, id })
+            && let Some(fetch) = D::fetch(self.data, table)
+            && row_passes::<F>(self.filter, table, row as usize)
+        {
+            return Ok((fetch, row as usize));
         }
-        let (archetype, row) = self.world.find_row(entity).ok_or(QueryError::Dead(entity))?;
-        let table = Table { world: self.world, archetype, reader: self.reader };
-        self.if_passing(table, D::fetch(self.data, table).ok_or(Self::no_match(entity))?, entity, row)
+        let is_alive = self.world.contains(entity);
+        Err(if is_alive { QueryError::NoMatch(entity, type_name::<(D, F)>()) } else { QueryError::Dead(entity) })
     }
 
     #[inline(always)]
-    fn no_match(entity: Entity) -> QueryError {
-        QueryError::NoMatch(entity, type_name::<(D, F)>())
-    }
-
-    #[inline(always)]
-    fn if_passing<T>(&self, table: Table<'w>, fetch: T, entity: Entity, row: u32) -> Result<(T, usize), QueryError> {
-        let passes = row_passes::<F>(self.filter, table, row as usize);
-        if passes { Ok((fetch, row as usize)) } else { Err(Self::no_match(entity)) }
-    }
-
-    /// # Safety
-    /// For `'w`, nothing else writes what `D` reads, or touches what it writes, on this entity.
-    #[inline(always)]
-    pub(super) unsafe fn get(self, entity: Entity, writers: Writers) -> Result<D::Item<'w>, QueryError> {
+    pub(super) fn get(self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
         let (fetch, row) = self.find(entity)?;
-        // SAFETY: the row is that of a live entity of this world, and the caller vouches for the rest.
-        Ok(unsafe { D::item(fetch, row, writers) })
+        // SAFETY: the row is that of a live match, and the item takes over the access.
+        Ok(unsafe { D::item(fetch, row, Writers::One) })
     }
 
-    /// # Safety
-    /// For `'w`, nothing else writes what `D` reads, or touches what it writes, on any match.
+    /// An entity may come twice only if `D` writes nothing, and not `once_each`.
+    pub(super) fn get_many<const N: usize>(
+        self,
+        entities: [Entity; N],
+        once_each: bool,
+    ) -> Result<[D::Item<'w>; N], QueryError> {
+        for (at, &entity) in entities.iter().enumerate() {
+            self.find(entity)?;
+            if (once_each || const { D::TERM.has(Trait::Write) }) && entities[..at].contains(&entity) {
+                return Err(QueryError::Repeated(entity));
+            }
+        }
+        Ok(entities.map(|entity| {
+            let (fetch, row) = self.find(entity).expect("it was just found");
+            // SAFETY: the rows are those of live matches, and differ if they are written.
+            unsafe { D::item(fetch, row, Writers::Many) }
+        }))
+    }
+
     #[inline(always)]
-    pub(super) unsafe fn iter(self) -> QueryIter<'w, D, F> {
+    pub(super) fn iter(self) -> QueryIter<'w, D, F> {
         QueryIter { matches: self, fetch: None, run: 0..0, words: None, word: 0, bits: 0 }
     }
+
+    #[inline(always)]
+    pub(super) fn single(self) -> Result<D::Item<'w>, QueryError>
+    where
+        D: ReadOnlyQueryData,
+    {
+        match self.only {
+            // SAFETY: `D` only reads.
+            Some(Ok(pinned)) => Ok(unsafe { D::pinned(pinned) }),
+            Some(&Err(count)) => Err(count.error::<D, F>()),
+            None => self.iter().single(),
+        }
+    }
+}
+
+impl Count {
+    #[inline(always)]
+    fn error<D, F>(self) -> QueryError {
+        match self {
+            Self::None => QueryError::NoEntity(type_name::<(D, F)>()),
+            Self::Many => QueryError::ManyEntities(type_name::<(D, F)>()),
+        }
+    }
+}
+
+/// A function that names the constant is checked for each query that it is built with.
+pub(super) struct Check<D>(D);
+
+impl<D: QueryData> Check<D> {
+    pub(super) const QUERY: bool = twice::query(&D::TERM);
 }
 
 /// The items of a query, by archetype and then by row.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter> {
-    /// Its candidates are those not yet begun.
+    /// What it has found is what is not yet begun.
     matches: Matches<'w, D, F>,
     fetch: Option<D::Fetch<'w>>,
     /// Matching rows that lie side by side. Empty unless `fetch` is set.
@@ -114,11 +194,6 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter> {
     word: usize,
     bits: u64,
 }
-
-// SAFETY: the pointers in `fetch` stand for references to components, which are `Send` and `Sync`.
-unsafe impl<D: QueryData, F: QueryFilter> Send for QueryIter<'_, D, F> {}
-// SAFETY: a shared iterator gives access to nothing.
-unsafe impl<D: QueryData, F: QueryFilter> Sync for QueryIter<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// Moves on to the next run, which may be empty, or returns `None` at the end.
@@ -137,12 +212,17 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
                 return Some(());
             }
             self.words = None;
+            if let Some(at) = self.matches.found.rows.split_off_first() {
+                self.fetch = Some(D::fetch(self.matches.data, Table { world: self.matches.world, id: at.archetype })?);
+                self.run = at.row as usize..at.row as usize + 1;
+                return Some(());
+            }
         }
-        let id = *self.matches.candidates.split_off_first()?;
-        let table = self.matches.table(id);
+        let id = self.matches.world.tables().take_occupied(&mut self.matches.found.archetypes)?;
+        let table = Table { world: self.matches.world, id };
         self.fetch = D::fetch(self.matches.data, table);
-        match F::verdict(self.matches.filter, table.archetype) {
-            Verdict::All if self.fetch.is_some() => self.run = 0..table.archetype.len(),
+        match F::verdict(self.matches.filter, table) {
+            Verdict::All if self.fetch.is_some() => self.run = 0..table.slots().len(),
             Verdict::PerRow if self.fetch.is_some() => self.words = Some(PassingWords::new(self.matches.filter, table)),
             _ => {}
         }
@@ -154,7 +234,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     #[inline(always)]
     unsafe fn item(&self, row: usize) -> D::Item<'w> {
         // SAFETY: a run holds rows in use of the fetched archetype, and no row is in two runs.
-        // Whoever made the iterator vouched for access to every match.
+        // The iterator has taken over the access to every match.
         unsafe { D::item(self.fetch.unwrap_unchecked(), row, Writers::Many) }
     }
 }
@@ -200,11 +280,12 @@ impl<D: QueryData, F: QueryFilter> fmt::Debug for QueryIter<'_, D, F> {
 }
 
 impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
+    #[inline]
     pub(super) fn single(mut self) -> Result<D::Item<'w>, QueryError> {
         match (self.next(), self.next()) {
             (Some(item), None) => Ok(item),
-            (None, _) => Err(QueryError::NoEntity(type_name::<(D, F)>())),
-            _ => Err(QueryError::ManyEntities(type_name::<(D, F)>())),
+            (None, _) => Err(Count::None.error::<D, F>()),
+            _ => Err(Count::Many.error::<D, F>()),
         }
     }
 }

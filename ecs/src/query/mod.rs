@@ -1,20 +1,20 @@
 //! Queries: borrowing components of many entities, inside a system or outside.
 
+#[allow(unsafe_code)]
 pub(crate) mod data;
 pub(crate) mod error;
 pub(crate) mod filter;
+#[allow(unsafe_code)]
 pub(crate) mod iter;
+pub(crate) mod matcher;
 pub(crate) mod scan;
 
-use crate::access::query_alias;
-use crate::check::standalone::Check;
 use crate::storage::entity::Entity;
 use crate::world::World;
-use crate::world::change::Writers;
 use data::{QueryData, ReadOnlyQueryData};
 use error::QueryError;
 use filter::{QueryFilter, UntrackedFilter};
-use iter::{Matches, QueryIter};
+use iter::{Check, Matches, QueryIter};
 use std::any::type_name;
 use std::borrow::Borrow;
 use std::fmt;
@@ -37,23 +37,18 @@ type ReadItem<'w, D> = <<D as QueryData>::ReadOnly as QueryData>::Item<'w>;
 /// }
 /// ```
 pub struct Query<'w, D: QueryData, F: QueryFilter = ()> {
-    /// For `'w` this query has the access that `D` asks for to every match. Its methods lend that on
-    /// by Rust's rules: reads under `&self`, and writes under `&mut self`.
     matches: Matches<'w, D, F>,
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
-    /// # Safety
-    /// `D` does not alias itself, and for `'w` nothing else writes what it reads, or touches what it
-    /// writes, on any match.
     #[inline(always)]
-    pub(crate) unsafe fn new(matches: Matches<'w, D, F>) -> Self {
+    pub(crate) fn new(matches: Matches<'w, D, F>) -> Self {
         Self { matches }
     }
 
     #[inline(always)]
     fn shared(&self) -> QueryRef<'_, D::ReadOnly, F> {
-        QueryRef { matches: self.matches.read_only() }
+        QueryRef { matches: self.matches.shared() }
     }
 
     /// Every match, read-only.
@@ -65,8 +60,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Every match.
     #[inline]
     pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
-        // SAFETY: the items borrow the query mutably.
-        unsafe { self.matches.iter() }
+        self.matches.reborrow().iter()
     }
 
     /// One entity's item, read-only.
@@ -84,8 +78,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// If the entity is dead or does not match.
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, QueryError> {
-        // SAFETY: the item borrows the query mutably.
-        unsafe { self.matches.get(entity, Writers::One) }
+        self.matches.reborrow().get(entity)
     }
 
     /// The items of several entities, read-only.
@@ -109,28 +102,23 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Errors
     /// If one of them is dead, does not match, or is given twice.
     pub fn get_many_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N], QueryError> {
-        for (at, &entity) in entities.iter().enumerate() {
-            self.matches.find(entity)?;
-            if entities[..at].contains(&entity) {
-                return Err(QueryError::Repeated(entity));
-            }
-        }
-        // SAFETY: the entities differ, and the items borrow the query mutably.
-        Ok(entities.map(|entity| unsafe { self.matches.get(entity, Writers::Many) }.expect("it was just found")))
+        self.matches.reborrow().get_many(entities, true)
     }
 
-    /// The only match, read-only.
+    /// The only match, read-only. In a loop, a query that only reads finds it once per run.
     ///
     /// # Errors
     /// If there is none, or more than one.
+    #[inline(always)]
     pub fn single(&self) -> Result<ReadItem<'_, D>, QueryError> {
-        self.iter().single()
+        self.matches.shared().single()
     }
 
     /// The only match.
     ///
     /// # Errors
     /// If there is none, or more than one.
+    #[inline]
     pub fn single_mut(&mut self) -> Result<D::Item<'_>, QueryError> {
         self.iter_mut().single()
     }
@@ -154,7 +142,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
 /// A read-only query from [`World::query`]. Its items borrow the world, and so may outlive it.
 pub struct QueryRef<'w, D: ReadOnlyQueryData, F: QueryFilter = ()> {
-    /// For `'w` nothing writes what `D` reads on any match.
     matches: Matches<'w, D, F>,
 }
 
@@ -162,8 +149,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     /// Every match.
     #[inline]
     pub fn iter(&self) -> QueryIter<'w, D, F> {
-        // SAFETY: `D` only reads, and nothing writes for `'w`.
-        unsafe { self.matches.iter() }
+        self.matches.iter()
     }
 
     /// One entity's item.
@@ -172,8 +158,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     /// If the entity is dead or does not match.
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
-        // SAFETY: `D` only reads, and nothing writes for `'w`.
-        unsafe { self.matches.get(entity, Writers::One) }
+        self.matches.get(entity)
     }
 
     /// The items of several entities.
@@ -181,8 +166,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     /// # Errors
     /// If one of them is dead or does not match.
     pub fn get_many<const N: usize>(&self, entities: [Entity; N]) -> Result<[D::Item<'w>; N], QueryError> {
-        entities.iter().try_for_each(|&entity| self.matches.find(entity).map(drop))?;
-        Ok(entities.map(|entity| self.get(entity).expect("it was just found")))
+        self.matches.get_many(entities, false)
     }
 
     /// The items of those of `entities` that match, in the order given.
@@ -199,7 +183,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     /// # Errors
     /// If there is none, or more than one.
     pub fn single(&self) -> Result<D::Item<'w>, QueryError> {
-        self.iter().single()
+        self.matches.single()
     }
 
     /// Whether the entity is alive and matches.
@@ -237,7 +221,7 @@ impl World {
     /// Reads `D` from the entities that have it and pass `F`.
     #[inline]
     pub fn query_filtered<D: ReadOnlyQueryData, F: UntrackedFilter>(&self) -> QueryRef<'_, D, F> {
-        QueryRef { matches: Matches::new(self) }
+        QueryRef { matches: Matches::reading(self) }
     }
 
     /// Reads and writes `D` on the entities that have it.
@@ -247,7 +231,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
-        let () = Check::<D>::QUERY;
+        let _ = Check::<D>::QUERY;
         self.query_filtered_mut()
     }
 
@@ -258,12 +242,8 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn query_filtered_mut<D: QueryData, F: UntrackedFilter>(&mut self) -> Query<'_, D, F> {
-        let () = Check::<D>::QUERY;
-        if let Some(component) = query_alias(&D::TERM) {
-            panic!("the query borrows `{}` twice, and writes it", component.short_name());
-        }
-        // SAFETY: `D` does not alias itself, and the query borrows the world mutably.
-        unsafe { Query::new(Matches::new(self)) }
+        let _ = Check::<D>::QUERY;
+        Query::new(Matches::writing(self))
     }
 }
 
@@ -273,8 +253,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
-        // SAFETY: the query hands all its access to the iterator.
-        unsafe { self.matches.iter() }
+        self.matches.iter()
     }
 }
 

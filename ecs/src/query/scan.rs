@@ -19,7 +19,7 @@ pub(crate) struct PassingWords<'w, F: QueryFilter> {
 impl<'w, F: QueryFilter> PassingWords<'w, F> {
     #[inline]
     pub(crate) fn new(state: F::State, table: Table<'w>) -> Self {
-        Self { rows: F::rows(state, table), len: table.archetype.len(), next_group: 0, chunks: 0, words: 0, chunk: 0 }
+        Self { rows: F::rows(state, table), len: table.slots().len(), next_group: 0, chunks: 0, words: 0, chunk: 0 }
     }
 
     #[inline]
@@ -73,7 +73,7 @@ impl<F: QueryFilter> Iterator for PassingWords<'_, F> {
 /// Whether one row, which is in use, passes.
 #[inline]
 pub(crate) fn row_passes<F: QueryFilter>(state: F::State, table: Table<'_>, row: usize) -> bool {
-    match F::verdict(state, table.archetype) {
+    match F::verdict(state, table) {
         Verdict::None => false,
         Verdict::PerRow => F::word(F::rows(state, table), row / 64, 1 << (row % 64)) != 0,
         Verdict::All => true,

@@ -1,17 +1,21 @@
-//! Collects systems and settings, checks them, and decides what may overlap.
+//! Collects systems and settings, and checks them.
 
 use super::error::BuildError;
-use super::group::Group;
-use super::node::Node;
 use super::order::{Placed, order};
-use super::pass::{Condition, Pass, Wave};
-use super::systems::{IntoSystems, Systems};
+use super::pass::Pass;
+use super::systems::{Guard, IntoSystems, Systems};
 use super::{Schedule, Settings, Stage};
-use crate::access::{Overlap, Shape};
+use crate::param::service::random::absorb;
 use crate::pool::Pool;
-use crate::system::simd::Simd;
+use crate::rules::access::Keys;
+use crate::run::condition::Condition;
+use crate::run::group::Workforce;
+use crate::run::node::Node;
+use crate::run::pack::{Entrant, Packing, pack};
+use crate::run::simd::Simd;
+use crate::run::system::Blueprint;
+use crate::storage::Map;
 use crate::world::ticks::Pace;
-use std::ops::Range;
 use std::time::Duration;
 
 /// Collects the systems and settings of a [`Schedule`].
@@ -78,7 +82,7 @@ impl ScheduleBuilder {
         self
     }
 
-    /// Caps the vector level, which by default is the highest that the CPU has.
+    /// Caps the vector level of the loops that a system chooses among. By default it is the highest that the CPU has.
     pub fn max_simd(mut self, level: Simd) -> Self {
         self.max_simd = Some(level);
         self
@@ -119,25 +123,46 @@ impl ScheduleBuilder {
         let settings = self.settings()?;
         let Systems { entries, conditions } = self.systems;
         let order = order(&entries, &self.stages)?;
-        let (mut passes, mut places) = (Vec::new(), 0..);
+        let (mut namesakes, mut keys) = (Map::default(), Keys::default());
+        let mut identity = |blueprint: Blueprint| {
+            let number: &mut u64 = namesakes.entry(blueprint.place).or_default();
+            *number += 1;
+            blueprint.place.bytes().map(u64::from).fold(*number, absorb)
+        };
+        let identities: Vec<u64> = entries.iter().map(|entry| identity(entry.blueprint)).collect();
+        let mut node = |blueprint: Blueprint, identity: u64| {
+            let node = Node::new(blueprint, identity, settings.simd, &mut keys);
+            node.map_err(|reason| BuildError::Parameters { system: blueprint.name(), reason })
+        };
+        let (mut passes, mut first_place) = (Vec::new(), 0);
         for sequence in order.chunk_by(|a, b| self.stages[a.entry] == self.stages[b.entry]) {
-            let mut packer = Packer::new(self.stages[sequence[0].entry], self.fusion, settings.pool.is_single());
-            let mut known_conditions = Vec::new();
-            for &Placed { entry: at, ref follows } in sequence {
-                let mut node = Node::new(entries[at].blueprint)?;
-                for &condition in &entries[at].conditions {
-                    if !known_conditions.contains(&condition) {
-                        packer.pass.conditions.push(Condition::new(conditions[condition])?);
-                        known_conditions.push(condition);
+            let stage = self.stages[sequence[0].entry];
+            let (mut entrants, mut asked, mut positions) = (Vec::new(), Vec::new(), Map::default());
+            for &Placed { entry, ref follows } in sequence {
+                let mut system = node(entries[entry].blueprint, identities[entry])?;
+                system.is_retried = stage == Stage::Startup;
+                for &condition in &entries[entry].conditions {
+                    let position = *positions.entry(condition).or_insert(asked.len());
+                    if position == asked.len() {
+                        let Guard { blueprint, negated, backlog } = conditions[condition];
+                        asked.push(Condition::new(node(blueprint, identity(blueprint))?, negated, backlog));
                     }
-                    node.conditions.extend(known_conditions.iter().position(|&known| known == condition));
+                    system.conditions.push(position);
                 }
-                packer.place(node, places.next().unwrap_or_default(), follows);
+                let follows = follows
+                    .iter()
+                    .map(|places| places.start.saturating_sub(first_place)..places.end.saturating_sub(first_place));
+                entrants.push(Entrant { node: system, follows: follows.collect() });
             }
-            passes.push(packer.finish());
+            let packing = match stage {
+                Stage::Startup => Packing::OneByOne,
+                _ => Packing::Together { fusion: self.fusion, single_thread: settings.workforce.pool.is_single() },
+            };
+            passes.push(Pass { stage, waves: pack(entrants, &asked, packing), conditions: asked, is_bound: false });
+            first_place += sequence.len();
         }
         let keeps_steps = self.fixed_step.is_some() || self.stages.contains(&Stage::FixedUpdate);
-        Ok(Schedule { passes, settings, pace: Pace::new(keeps_steps), world: None })
+        Ok(Schedule { passes, settings, pace: Pace::new(keeps_steps), world: None, ticks: 0 })
     }
 
     fn settings(&self) -> Result<Settings, BuildError> {
@@ -150,109 +175,13 @@ impl ScheduleBuilder {
         if let Some(&(name, _)) = zero.iter().find(|(_, is_zero)| *is_zero) {
             return Err(BuildError::Setting { name, reason: "it must be above zero".into() });
         }
+        let pool = Pool::new(self.threads).map_err(|reason| BuildError::Setting { name: "threads", reason })?;
         Ok(Settings {
-            pool: Pool::new(self.threads).map_err(|reason| BuildError::Setting { name: "threads", reason })?,
+            workforce: Workforce { pool, fork_nanos: self.fork_threshold.as_nanos() as f64 },
             simd: Simd::detect().min(self.max_simd.unwrap_or(Simd::Avx512)),
-            fork_nanos: self.fork_threshold.as_nanos() as f64,
             fixed_step,
             max_fixed_steps: self.max_fixed_steps,
             max_backlog: self.max_backlog,
         })
-    }
-}
-
-/// Packs the systems of a stage, in order, into fused groups, and the groups into waves.
-struct Packer {
-    pass: Pass,
-    fusion: bool,
-    single_thread: bool,
-    /// The group being filled, and the entries and predecessors of its members.
-    group: Vec<Node>,
-    group_entries: Vec<usize>,
-    group_predecessors: Vec<Range<usize>>,
-    /// The entries in the last wave.
-    wave_entries: Vec<usize>,
-}
-
-impl Packer {
-    fn new(stage: Stage, fusion: bool, single_thread: bool) -> Self {
-        let (group, group_entries, group_predecessors, wave_entries) = Default::default();
-        Self { pass: Pass::new(stage), fusion, single_thread, group, group_entries, group_predecessors, wave_entries }
-    }
-
-    fn place(&mut self, mut node: Node, entry: usize, predecessors: &[Range<usize>]) {
-        node.unfused_because = self.fusion_obstacle(&node);
-        if node.unfused_because.is_some() {
-            self.close_group();
-        }
-        self.group.push(node);
-        self.group_entries.push(entry);
-        self.group_predecessors.extend_from_slice(predecessors);
-    }
-
-    /// Why the node cannot join the group before it.
-    fn fusion_obstacle(&self, node: &Node) -> Option<String> {
-        let unfusable = |node: &Node| match node.blueprint.shape {
-            Shape::Rows | Shape::Chunks if node.blueprint.per_row_filter => Some("picks single rows"),
-            Shape::Rows | Shape::Chunks => None,
-            Shape::Pairs { .. } => Some("walks pairs"),
-            Shape::Service | Shape::Condition => Some("is not a loop"),
-        };
-        if !self.fusion {
-            return Some("fusion is off".into());
-        }
-        if let Some(reason) = unfusable(node) {
-            return Some(format!("it {reason}"));
-        }
-        let Some(last) = self.group.last() else { return Some("it is first in its stage".into()) };
-        if let Some(reason) = unfusable(last) {
-            return Some(format!("`{}` {reason}", last.name));
-        }
-        if let Some(reason) = self.group.iter().find_map(|earlier| self.conflict(earlier, node, Overlap::Fused)) {
-            return Some(reason);
-        }
-        if !self.single_thread && last.serial_because.is_some() != node.serial_because.is_some() {
-            return Some(format!("only one of it and `{}` can use threads", last.name));
-        }
-        let shares_column = self.group.iter().any(|earlier| earlier.access.shares_column(&node.access));
-        (!shares_column).then(|| format!("it shares no component with `{}`", last.name))
-    }
-
-    fn conflict(&self, earlier: &Node, later: &Node, overlap: Overlap) -> Option<String> {
-        if let Some(item) = earlier.access.conflict(&later.access, overlap) {
-            return Some(format!("it must wait for `{}` over `{item}`", earlier.name));
-        }
-        // Conditions are evaluated before anything that they overlap with has run.
-        let mut fresh = later.conditions.iter().filter(|condition| !earlier.conditions.contains(condition));
-        fresh.find_map(|&at| {
-            let condition = &self.pass.conditions[at].node;
-            let item = earlier.access.conflict(&condition.access, Overlap::SideBySide)?;
-            Some(format!("its condition `{}` must wait for `{}` over `{item}`", condition.name, earlier.name))
-        })
-    }
-
-    fn close_group(&mut self) {
-        if self.group.is_empty() {
-            return;
-        }
-        let nodes = std::mem::take(&mut self.group);
-        let is_ordered =
-            self.group_predecessors.drain(..).any(|places| self.wave_entries.iter().any(|at| places.contains(at)));
-        // Nothing may have run once a system before it has failed.
-        let blocks = |earlier: &Node| {
-            earlier.blueprint.can_fail
-                || nodes.iter().any(|later| self.conflict(earlier, later, Overlap::SideBySide).is_some())
-        };
-        if is_ordered || self.pass.waves.last().is_none_or(|wave| wave.nodes().any(blocks)) {
-            self.wave_entries.clear();
-            self.pass.waves.push(Wave::default());
-        }
-        self.wave_entries.append(&mut self.group_entries);
-        self.pass.waves.last_mut().expect("a wave was just ensured").push(Group::new(nodes));
-    }
-
-    fn finish(mut self) -> Pass {
-        self.close_group();
-        self.pass
     }
 }

@@ -4,7 +4,7 @@
 //! systems. So the impls for functions apply to every function, and then ask for one more bound, on a
 //! type that is inferred through [`Is`] only after the impl is chosen. That bound carries the message.
 
-use crate::system::{Blueprint, System};
+use crate::run::system::{Blueprint, System};
 
 /// A blueprint, as a public trait can return it.
 pub struct Constructed(pub(super) Blueprint);

@@ -1,7 +1,9 @@
 //! Why a schedule could not be built, or a tick failed.
 
 use super::Stage;
-use crate::param::command_queue::CommandError;
+use crate::run::fault::{Cause, Fault};
+use crate::type_info::ShortName;
+use crate::world::error::CommandError;
 use std::error::Error;
 use std::fmt;
 
@@ -72,6 +74,29 @@ pub enum TickError {
     OtherWorld,
     /// The systems given to [`World::run`](crate::World::run) do not make a schedule.
     Build(BuildError),
+    /// Several entities match the system's `Single`, so it did not start. No later system ran, and earlier
+    /// commands were applied.
+    #[non_exhaustive]
+    ManyMatches { system: String, single: String },
+}
+
+impl TickError {
+    #[cold]
+    #[expect(clippy::boxed_local, reason = "the way without an error passes one word")]
+    pub(super) fn of(fault: Box<Fault>) -> Self {
+        let Fault { system, cause } = *fault;
+        match cause {
+            Cause::MissingResource(name) => Self::MissingResource { system, resource: ShortName(name).to_string() },
+            Cause::ManyMatches(name) => Self::ManyMatches {
+                system,
+                single: ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">"),
+            },
+            Cause::Failed(error) => Self::System { system, error },
+            Cause::Command(error) => Self::Command { system, error },
+            Cause::OtherWorld => Self::OtherWorld,
+            Cause::Panic(payload) => std::panic::resume_unwind(payload),
+        }
+    }
 }
 
 impl fmt::Display for TickError {
@@ -81,6 +106,10 @@ impl fmt::Display for TickError {
                 f,
                 "system `{system}` needs the resource `{resource}`, which the world lacks; add it with `insert_resource` \
                  (through `Commands`, that must be in an earlier stage)"
+            ),
+            Self::ManyMatches { system, single } => write!(
+                f,
+                "system `{system}` takes `{single}`, but several entities match; narrow its filter, or take a `Query`"
             ),
             Self::System { system, error } => write!(f, "system `{system}` failed: {error}"),
             Self::Command { system, error } => write!(f, "a command of system `{system}` was refused: {error}"),

@@ -1,8 +1,9 @@
 //! What a schedule decided about each system, and what it measured.
 
 use super::{Schedule, Stage};
-use crate::access::Shape;
-use crate::system::simd::Simd;
+use crate::run::chooser::Variant;
+use crate::run::node::Node;
+use crate::run::simd::Simd;
 use std::fmt;
 use std::time::Duration;
 
@@ -15,7 +16,7 @@ pub struct Explanation {
     pub systems: Vec<SystemReport>,
     /// The number of threads in the schedule's pool.
     pub threads: usize,
-    /// The vector level of its chunk loops.
+    /// The widest vector level that its loops may use.
     pub simd: Simd,
 }
 
@@ -33,8 +34,13 @@ pub struct SystemReport {
     pub reads: Vec<String>,
     /// The types that it writes.
     pub writes: Vec<String>,
-    /// The level that its chunk loop is compiled for. `None` if it has no chunk loop.
+    /// The widest level that its chunk loop may use. `None` if it has no chunk loop.
     pub simd: Option<Simd>,
+    /// The chunk loop that was measured to be fastest. `None` if it has none, and for the dozen runs that
+    /// the timing takes.
+    pub variant: Option<Variant>,
+    /// How many times as fast as the plain loop that one was.
+    pub gain: Option<f64>,
     /// Why its loop cannot be spread over threads. `None` if it can.
     pub serial_because: Option<String>,
     /// The other systems that it takes turns with on each chunk.
@@ -52,8 +58,12 @@ pub struct SystemReport {
     /// The events and removals that it had not read when the last tick ended.
     pub backlog: usize,
     /// How long its last timed run took, together with the systems it is fused with. Cheap systems are
-    /// timed once in 64 runs, and none is without the `threads` feature.
+    /// timed once in 64 runs, and none is without the `threads` feature. `None` also if it was skipped last time.
     pub time: Option<Duration>,
+    /// The nanoseconds that its own loop takes on one thread, for each entity or pair.
+    pub nanos_per_entity: Option<f64>,
+    /// Its part of the time of the systems that it is fused with, from 0 to 1. `None` if there are none.
+    pub share: Option<f64>,
 }
 
 impl Schedule {
@@ -70,17 +80,20 @@ impl Schedule {
         let mut systems = Vec::new();
         let waves = self.passes.iter().flat_map(|pass| pass.waves.iter().map(|wave| (pass.stage, wave)));
         for ((stage, wave), number) in waves.zip(1..) {
-            for group in &wave.groups {
-                for (at, node) in group.nodes.iter().enumerate() {
+            for group in wave.groups() {
+                let total: f64 = group.nodes().iter().filter_map(Node::nanos).sum();
+                for (at, node) in group.nodes().iter().enumerate() {
                     let (reads, writes) = node.access.reads_and_writes();
-                    let others = group.nodes.iter().enumerate().filter(|&(other, _)| other != at);
+                    let others = group.nodes().iter().enumerate().filter(|&(other, _)| other != at);
                     systems.push(SystemReport {
                         name: node.name.clone(),
                         stage,
                         wave: number,
                         reads,
                         writes,
-                        simd: matches!(node.blueprint.shape, Shape::Rows | Shape::Chunks).then_some(self.settings.simd),
+                        simd: node.blueprint.has_chunk_loop().then_some(self.settings.simd),
+                        variant: node.variant(),
+                        gain: node.chooser.gain.map(f64::from),
                         serial_because: node.serial_because.clone(),
                         fused_with: others.map(|(_, other)| other.name.clone()).collect(),
                         unfused_because: node.unfused_because.clone(),
@@ -89,17 +102,25 @@ impl Schedule {
                         side_by_side_runs: wave.side_by_side_runs,
                         visited: node.visited(),
                         backlog: node.backlog(),
-                        time: group.cost.wall_time,
+                        time: group.time().filter(|_| node.has_begun),
+                        nanos_per_entity: node
+                            .nanos()
+                            .filter(|_| node.visited() > 0)
+                            .map(|nanos| nanos / node.visited() as f64),
+                        share: node
+                            .nanos()
+                            .filter(|_| group.nodes().len() > 1 && total > 0.0)
+                            .map(|nanos| nanos / total),
                     });
                 }
             }
         }
-        Explanation { systems, threads: self.settings.pool.threads(), simd: self.settings.simd }
+        Explanation { systems, threads: self.settings.workforce.pool.threads(), simd: self.settings.simd }
     }
 }
 
-const HEADINGS: [&str; 11] =
-    ["stage", "wave", "system", "reads", "writes", "vector", "threads", "fused", "visited", "backlog", "time"];
+const HEADINGS: [&str; 12] =
+    ["stage", "wave", "system", "reads", "writes", "loop", "threads", "fused", "visited", "backlog", "ns each", "time"];
 
 impl SystemReport {
     fn cells(&self) -> [String; HEADINGS.len()] {
@@ -115,19 +136,31 @@ impl SystemReport {
             }
             (_, others) => format!("with {}", list(others)),
         };
-        let shared = if self.fused_with.is_empty() { "" } else { " together" };
+        let variant = match (self.simd, self.variant, self.gain) {
+            (None, ..) => "-".into(),
+            (_, None, _) => "baseline or wider: timing".into(),
+            (_, Some(Variant::Plain), _) => "plain, baseline".into(),
+            (_, Some(Variant::Vector(level)), Some(gain)) => format!("built for {level}: {gain:.1}× plain"),
+            (_, Some(Variant::Vector(_)), None) => "baseline or wider: not timed".into(),
+        };
+        let time = self.time.map_or("-".into(), |time| match self.share {
+            Some(share) => format!("{:.0}% of {time:.1?}", share * 100.0),
+            None if self.fused_with.is_empty() => format!("{time:.1?}"),
+            None => format!("{time:.1?} together"),
+        });
         [
             format!("{:?}", self.stage),
             self.wave.to_string(),
             self.name.clone(),
             list(&self.reads),
             list(&self.writes),
-            self.simd.map_or("-".into(), |simd| simd.to_string()),
+            variant,
             threads,
             fused,
             self.visited.to_string(),
             self.backlog.to_string(),
-            self.time.map_or("-".into(), |time| format!("{time:.1?}{shared}")),
+            self.nanos_per_entity.map_or("-".into(), |nanos| format!("{nanos:.2}")),
+            time,
         ]
     }
 }

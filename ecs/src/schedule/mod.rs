@@ -1,26 +1,26 @@
 //! Schedules: systems in order, and the tick that runs them.
 
+#![forbid(unsafe_code)]
+
 pub(crate) mod builder;
 mod constructor;
-mod cost;
 pub(crate) mod error;
 pub(crate) mod explain;
-mod group;
-mod node;
 mod order;
 mod pass;
 pub(crate) mod systems;
 
-use crate::pool::Pool;
+use crate::run::fault::Fault;
+use crate::run::group::{Wave, Workforce};
+use crate::run::node::Node;
+use crate::run::simd::Simd;
 use crate::storage::log::Lagging;
-use crate::system::simd::Simd;
-use crate::type_info::ShortName;
 use crate::world::World;
 use crate::world::ticks::Pace;
 use crate::world::time::Time;
 use builder::ScheduleBuilder;
 use error::TickError;
-use pass::{Failure, Pass};
+use pass::Pass;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
@@ -47,11 +47,13 @@ pub enum Stage {
     Last,
 }
 
+/// Ticks between two chances for systems to give memory back. A burst is forgotten by the second.
+const TRIM_PERIOD: u32 = 32;
+
 struct Settings {
-    pool: Pool,
+    workforce: Workforce,
     /// The CPU has it.
     simd: Simd,
-    fork_nanos: f64,
     fixed_step: Duration,
     max_fixed_steps: u32,
     max_backlog: usize,
@@ -85,6 +87,7 @@ pub struct Schedule {
     pace: Pace,
     /// The id of the world of the first tick.
     world: Option<u64>,
+    ticks: u32,
 }
 
 impl Schedule {
@@ -99,8 +102,8 @@ impl Schedule {
     /// See [`TickError`]. The world and the schedule stay usable.
     ///
     /// # Panics
-    /// If a system does. Pending commands are then dropped, values are valid but unspecified, and the
-    /// world and the schedule stay usable.
+    /// If a system does. Pending commands are then dropped, the values that it writes are valid but
+    /// unspecified, and the world and the schedule stay usable.
     #[doc(alias = "run", alias = "update")]
     pub fn tick(&mut self, world: &mut World, dt: Duration) -> Result<(), TickError> {
         #[cfg(feature = "tracing")]
@@ -109,30 +112,36 @@ impl Schedule {
         let tick = world.begin_tick(&mut self.pace, dt);
         let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt))));
         let lagging = world.end_tick(&mut self.pace, tick, self.settings.max_backlog);
-        result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(|failure| *failure)?;
-        lagging.map_or(Ok(()), |lagging| backlog_error(world, lagging))
+        result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(TickError::of)?;
+        self.ticks = self.ticks.wrapping_add(1);
+        if self.ticks.is_multiple_of(TRIM_PERIOD) {
+            self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::trim);
+        }
+        let Some(lagging) = lagging else { return Ok(()) };
+        let Lagging { reader, items, unread } = *lagging;
+        Err(TickError::Backlog { system: reader.to_string(), items, unread })
     }
 
     #[inline]
     fn bind(&mut self, world: &mut World) -> Result<(), TickError> {
         match self.world {
-            Some(id) if id == world.id => return Ok(()),
+            Some(id) if id == world.id() => return Ok(()),
             Some(_) => return Err(TickError::OtherWorld),
             None => {}
         }
-        let resumed = world.resumed;
+        let resumed = world.continues_a_save();
         for pass in self.passes.iter_mut().filter(|pass| !(resumed && pass.stage == Stage::Startup)) {
-            pass.bind(world, &self.settings);
+            pass.bind(world);
         }
-        self.world = Some(world.id);
+        self.world = Some(world.id());
         Ok(())
     }
 
     /// Runs the stages, and tidies up after a panic. Without a `dt`, time stands still.
     #[inline]
-    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Failure> {
+    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<Fault>> {
         catch_unwind(AssertUnwindSafe(|| self.run_stages(world, dt))).unwrap_or_else(|payload| {
-            self.passes.iter_mut().for_each(Pass::abort);
+            self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::abort);
             if dt.is_some() {
                 world.edit_time(Time::leave_steps);
                 self.passes.iter_mut().filter(|pass| pass.stage == Stage::Startup).for_each(Pass::retire_finished);
@@ -142,10 +151,10 @@ impl Schedule {
     }
 
     #[inline]
-    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Failure> {
+    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<Fault>> {
         let (settings, mut refusal) = (&self.settings, None);
         let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
-        for pass in self.passes.iter_mut().filter(|pass| pass.is_bound()) {
+        for pass in self.passes.iter_mut().filter(|pass| pass.is_bound) {
             if pass.stage >= Stage::FixedUpdate
                 && let Some(dt) = steps_dt.take()
             {
@@ -155,12 +164,12 @@ impl Schedule {
             match pass.stage {
                 Stage::FixedUpdate => {}
                 Stage::Startup => {
-                    let result = pass.run(world, settings, &mut refusal);
+                    let result = pass.run(world, &settings.workforce, &mut refusal);
                     pass.retire_finished();
                     world.release_dropped_readers();
                     result?;
                 }
-                _ => pass.run(world, settings, &mut refusal)?,
+                _ => pass.run(world, &settings.workforce, &mut refusal)?,
             }
         }
         if let Some(dt) = steps_dt {
@@ -175,27 +184,20 @@ fn run_steps(
     world: &mut World,
     dt: Duration,
     settings: &Settings,
-    refusal: &mut Option<Failure>,
-) -> Result<(), Failure> {
+    refusal: &mut Option<Box<Fault>>,
+) -> Result<(), Box<Fault>> {
     let due = world.edit_time(|time| time.steps_due(dt, settings.fixed_step, settings.max_fixed_steps));
     let result = (0..due).try_for_each(|_| {
         world.edit_time(|time| time.begin_step(settings.fixed_step));
-        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, settings, refusal))
+        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, &settings.workforce, refusal))
     });
     world.edit_time(Time::leave_steps);
     result
 }
 
-#[cold]
-fn backlog_error(world: &World, Lagging { reader, log, unread }: Lagging) -> Result<(), TickError> {
-    // A reader that has just been dropped holds nothing back.
-    let Some(system) = world.reader_name(reader) else { return Ok(()) };
-    Err(TickError::Backlog { system: system.to_string(), items: ShortName(log).to_string(), unread })
-}
-
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let nodes = self.passes.iter().flat_map(|pass| &pass.waves).flat_map(pass::Wave::nodes);
+        let nodes = self.passes.iter().flat_map(|pass| &pass.waves).flat_map(Wave::nodes);
         f.debug_struct("Schedule")
             .field("systems", &nodes.map(|node| &node.name).collect::<Vec<_>>())
             .finish_non_exhaustive()
@@ -233,6 +235,6 @@ impl World {
         let result = schedule.run_guarded(self, None);
         drop(schedule);
         self.release_dropped_readers();
-        result.map_err(|failure| *failure)
+        result.map_err(TickError::of)
     }
 }

@@ -7,8 +7,8 @@
 use super::Stage;
 use super::error::BuildError;
 use super::systems::{Entry, Named, SetId};
+use crate::run::system::function_name;
 use crate::storage::Map;
-use crate::system::function_name;
 use std::any::TypeId;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

@@ -1,7 +1,8 @@
 //! Systems on their way into a schedule, with their order, sets and conditions.
 
 use super::constructor::{Constructed, HasMacro, Is, MakesCondition, MakesSystem, Plain, TakesArguments};
-use crate::system::Blueprint;
+use crate::run::condition::Backlog;
+use crate::run::system::Blueprint;
 use std::any::TypeId;
 use std::fmt;
 
@@ -140,13 +141,6 @@ refuse_plain_functions! {
     IntoSystems::into_systems -> Systems where HasMacro;
     SystemOrSet::label -> Label where HasMacro;
     RunCondition::into_condition -> Constructed where MakesCondition;
-}
-
-/// What a false condition does to the changes and events that its systems have not seen.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Backlog {
-    Keep,
-    Discard,
 }
 
 /// A condition as it was attached to systems.

@@ -2,27 +2,11 @@
 //!
 //! Every column has room for `capacity` rows and holds a value in each of the first `len()`.
 
-use super::column::{Column, Values};
-use super::component::{ComponentId, Components};
-use super::dirty::DirtyRows;
+use super::column::Column;
 use super::entity::Entities;
+use super::ids::{ArchetypeId, ComponentId};
 use super::unwind::HeldPanic;
 use std::ops::Range;
-use std::ptr::NonNull;
-
-/// Names one archetype of one world: a table of the entities that have the same component types.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
-pub struct ArchetypeId(pub(crate) u32);
-
-impl ArchetypeId {
-    pub(crate) const EMPTY: Self = Self(0);
-    pub(crate) const NONE: Self = Self(u32::MAX);
-
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 const NO_COLUMN: u16 = u16::MAX;
 
@@ -34,44 +18,26 @@ pub struct Archetype {
     pub(crate) columns: Box<[Column]>,
     /// By component id, up to the highest one here.
     column_of: Box<[u16]>,
-    /// The same for each column's first row, which saves a loop or a lookup two dependent loads.
-    values_of: Box<[Option<Values>]>,
     /// Whether any column has a reader. If not, moving a row skips all change data.
     observed: bool,
+    /// As the tables last heard.
+    pub(super) is_occupied: bool,
 }
 
 impl Archetype {
-    /// `sorted` holds no id twice.
-    pub(crate) fn new(archetype: ArchetypeId, sorted: &[ComponentId], components: &Components) -> Self {
-        let mut column_of = vec![NO_COLUMN; sorted.last().map_or(0, |id| id.0 as usize + 1)];
-        for (position, id) in sorted.iter().enumerate() {
-            column_of[id.0 as usize] = position as u16;
+    /// The columns are sorted by component, with none twice.
+    pub(super) fn new(columns: Box<[Column]>) -> Self {
+        let mut column_of = vec![NO_COLUMN; columns.last().map_or(0, |last| last.component.0 as usize + 1)];
+        for (position, column) in columns.iter().enumerate() {
+            column_of[column.component.0 as usize] = position as u16;
         }
-        let columns: Box<[Column]> = sorted.iter().map(|&id| Column::new(archetype, id, &components[id])).collect();
         let observed = columns.iter().any(Column::is_observed);
-        let (values_of, column_of) = (vec![None; column_of.len()].into(), column_of.into());
-        let mut archetype = Self { indices: Vec::new(), capacity: 0, columns, column_of, values_of, observed };
-        archetype.note_buffers();
-        archetype
+        Self { indices: Vec::new(), capacity: 0, columns, column_of: column_of.into(), observed, is_occupied: false }
     }
 
-    /// Follows anything that may move a column's buffer.
-    fn note_buffers(&mut self) {
-        for column in &self.columns {
-            self.values_of[column.component.0 as usize] = Some(column.buffer());
-        }
-    }
-
-    /// A column's first row. It may be read or written only as that component's type.
     #[inline(always)]
-    pub(crate) fn values<T>(&self, id: ComponentId) -> Option<NonNull<T>> {
-        Some((*self.values_of.get(id.0 as usize)?)?.cast())
-    }
-
-    /// Those who watch a component for changes.
-    #[inline(always)]
-    pub(crate) fn change_readers(&self, id: ComponentId) -> &[DirtyRows] {
-        if self.observed { self.column(id).map_or(&[], |column| &column.changed) } else { &[] }
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
     }
 
     #[inline(always)]
@@ -89,11 +55,11 @@ impl Archetype {
         self.observed
     }
 
-    /// Adds or removes readers of one column, which the closure gets with the length and capacity.
-    pub(crate) fn edit_readers(&mut self, id: ComponentId, edit: impl FnOnce(&mut Column, usize, usize)) {
-        let (len, capacity) = (self.len(), self.capacity);
+    /// Changes who hears of one column, which the closure gets with the capacity.
+    pub(super) fn observe(&mut self, id: ComponentId, edit: impl FnOnce(&mut Column, usize)) {
+        let capacity = self.capacity;
         if let Some(column) = self.column_mut(id) {
-            edit(column, len, capacity);
+            edit(column, capacity);
         }
         self.observed = self.columns.iter().any(Column::is_observed);
     }
@@ -113,28 +79,21 @@ impl Archetype {
         self.columns.get_mut(usize::from(*self.column_of.get(id.0 as usize)?))
     }
 
-    #[inline(always)]
-    pub(crate) fn reserve_one(&mut self) {
-        if self.len() == self.capacity {
-            assert!(self.try_reserve(1), "out of memory for the components of one more entity");
+    /// Moves every column to a buffer for `capacity` rows, or for those in use. On failure nothing changes.
+    pub(super) fn try_resize(&mut self, capacity: usize) -> bool {
+        let (len, capacity) = (self.len(), capacity.max(self.len()));
+        let rooms: Option<Vec<Column>> = self.columns.iter().map(|column| column.with_capacity(capacity)).collect();
+        let Some(rooms) = rooms.filter(|_| self.indices.try_reserve_exact(capacity - len).is_ok()) else {
+            return false;
+        };
+        for (column, room) in self.columns.iter_mut().zip(rooms) {
+            // SAFETY: the room was made for this column, and for `len` rows at least.
+            unsafe { column.move_to(room, len) };
+            column.all_marks().for_each(|marks| marks.resize(capacity));
         }
-    }
-
-    #[cold]
-    pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {
-        let len = self.len();
-        if additional <= self.capacity - len {
-            return true;
-        }
-        let capacity = len.saturating_add(additional).max(self.capacity * 2).max(4);
-        let grown = self.indices.try_reserve_exact(capacity - len).is_ok()
-            && self.columns.iter_mut().all(|column| column.try_grow(len, capacity));
-        self.note_buffers();
-        if grown {
-            self.columns.iter_mut().flat_map(Column::all_dirty_mut).for_each(|dirty| dirty.grow(capacity));
-            self.capacity = capacity;
-        }
-        grown
+        self.indices.shrink_to(capacity);
+        self.capacity = capacity;
+        true
     }
 
     /// Makes the row past the end count.
@@ -164,7 +123,9 @@ impl Archetype {
     #[inline]
     pub(crate) fn mark_spawned(&mut self, rows: Range<usize>) {
         if self.observed {
-            for dirty in self.columns.iter_mut().flat_map(Column::all_dirty_mut) {
+            for dirty in
+                self.columns.iter_mut().flat_map(|column| &mut column.marks).filter_map(|layers| layers.first_mut())
+            {
                 if rows.len() == 1 { dirty.set(rows.start) } else { dirty.set_range(rows.clone()) }
             }
         }
@@ -180,7 +141,9 @@ impl Archetype {
             // overwritten or left past the end, with no unwinding in between.
             unsafe {
                 column.drop_rows(row..row + 1, panic);
-                column.fill_hole(row, last);
+                if row != last {
+                    column.copy(last, column, row);
+                }
             }
         }
         self.remove_marks(row, last);
@@ -201,18 +164,20 @@ impl Archetype {
         for column in &mut self.columns {
             if let Some(destination) = other.column_mut(column.component) {
                 // SAFETY: one id means one type within a world; `row` was in use and `other_row`
-                // is reserved. `fill_hole` then forgets the original.
-                unsafe { column.copy_to(row, destination, other_row) };
+                // is reserved. The original is then forgotten.
+                unsafe { column.copy(row, destination, other_row) };
                 if self.observed {
-                    for (from, to) in column.all_dirty_mut().zip(destination.all_dirty_mut()) {
-                        if from.take(row) {
+                    for (from, to) in column.all_marks().zip(destination.all_marks()) {
+                        if from.may_have_any() && from.take(row) {
                             to.set(other_row);
                         }
                     }
                 }
             }
-            // SAFETY: `row` and `last` were both in use.
-            unsafe { column.fill_hole(row, last) };
+            if row != last {
+                // SAFETY: `row` and `last` were both in use.
+                unsafe { column.copy(last, column, row) };
+            }
         }
         self.remove_marks(row, last);
         // SAFETY: the shared columns were filled above, and the caller fills the rest.
@@ -229,7 +194,12 @@ impl Archetype {
     #[inline]
     fn remove_marks(&mut self, row: usize, last: usize) {
         if self.observed {
-            self.columns.iter_mut().flat_map(Column::all_dirty_mut).for_each(|dirty| dirty.swap_remove(row, last));
+            for column in &mut self.columns {
+                column
+                    .all_marks()
+                    .filter_map(|marks| marks.may_have_any().then_some(marks))
+                    .for_each(|marks| marks.swap_remove(row, last));
+            }
         }
     }
 
@@ -239,7 +209,7 @@ impl Archetype {
         for column in &mut self.columns {
             // SAFETY: these rows held values, and no longer count.
             unsafe { column.drop_rows(0..len, panic) };
-            column.all_dirty_mut().for_each(|dirty| dirty.clear());
+            column.all_marks().for_each(|dirty| dirty.clear());
         }
     }
 }

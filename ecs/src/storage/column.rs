@@ -2,13 +2,12 @@
 //!
 //! The archetype knows how many rows hold a value, so it is the one that drops them.
 
-use super::ReaderId;
-use super::archetype::ArchetypeId;
-use super::component::{ComponentId, ComponentInfo, DropFn};
-use super::dirty::{DirtyRows, Watch};
-use super::log::LogId;
+use super::dirty::DirtyRows;
+use super::ids::{ComponentId, LogId};
+use super::place::{Word, first_word, stride};
 use super::prefetch::{CACHE_LINE, Stream};
 use super::unwind::HeldPanic;
+use super::{CHUNK_ROWS, PIECE_ROWS};
 use std::alloc::{self, Layout};
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -19,171 +18,174 @@ const COLUMN_ALIGN: usize = 64;
 
 /// The address of a column's first row.
 #[derive(Clone, Copy)]
-pub(super) struct Values(NonNull<u8>);
+pub(super) struct Values(pub(super) NonNull<u8>);
 
 // SAFETY: it stands for the column's buffer, and components are `Send`.
 unsafe impl Send for Values {}
 // SAFETY: components are `Sync`, and whoever writes through the pointer has proved sole access.
 unsafe impl Sync for Values {}
 
-impl Values {
-    #[inline(always)]
-    pub(super) fn cast<T>(self) -> NonNull<T> {
-        self.0.cast()
+/// What a column has to know of its type.
+#[derive(Clone, Copy)]
+pub(super) struct ItemKind {
+    layout: Layout,
+    is_split: bool,
+    /// Drops `count` values that lie side by side. A split type is `Copy`.
+    drop: Option<unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic)>,
+}
+
+impl ItemKind {
+    pub(super) fn of<T>(is_split: bool) -> Self {
+        /// # Safety
+        /// `first` points at `count` values of `T` that nobody uses again.
+        unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
+            for at in 0..count {
+                // SAFETY: the caller gives up this value, and the loop reaches it once.
+                panic.catch(|| unsafe { first.cast::<T>().add(at).drop_in_place() });
+            }
+        }
+        let drop = if const { std::mem::needs_drop::<T>() } { Some(drop_values::<T> as _) } else { None };
+        Self { layout: Layout::new::<T>(), is_split, drop }
     }
 }
 
 pub struct Column {
-    data: NonNull<u8>,
-    /// Of `data`, which is dangling while the size is 0.
+    pub(super) values: Values,
+    /// Of `values`, which is dangling while the size is 0.
     allocation: Layout,
-    item_size: usize,
-    drop: Option<DropFn>,
+    kind: ItemKind,
+    /// If it is split.
+    stride: usize,
     pub(crate) component: ComponentId,
-    pub(crate) changed: Vec<DirtyRows>,
-    pub(crate) added: Vec<DirtyRows>,
+    /// By `Watch`, and then by the place of each layer.
+    pub(crate) marks: [Vec<DirtyRows>; 2],
+    /// Set while somebody wants to hear of removals.
     pub(crate) removals: Option<LogId>,
 }
 
-// SAFETY: a column owns its buffer, and components are `Send`.
-unsafe impl Send for Column {}
-// SAFETY: components are `Sync`, and whoever writes through `values` has proved sole access.
-unsafe impl Sync for Column {}
+fn dangling(align: usize) -> Values {
+    Values(NonNull::without_provenance(NonZeroUsize::new(align).expect("an alignment is not 0")))
+}
 
 impl Column {
-    pub(crate) fn new(archetype: ArchetypeId, component: ComponentId, info: &ComponentInfo) -> Self {
-        let align = info.layout.align().max(COLUMN_ALIGN);
-        let watching = |kind: Watch| {
-            let watchers = info.watchers.iter().filter(|(_, watch)| *watch == kind);
-            watchers.map(|(watcher, _)| DirtyRows::new(watcher, archetype, 0)).collect()
-        };
-        Self {
-            data: NonNull::without_provenance(NonZeroUsize::new(align).expect("an alignment is not 0")),
-            allocation: Layout::from_size_align(0, align).expect("an alignment is a power of two"),
-            item_size: info.layout.size(),
-            drop: info.drop,
-            component,
-            changed: watching(Watch::Changed),
-            added: watching(Watch::Added),
-            removals: info.removals,
-        }
-    }
-
-    /// The first row. It may be read or written only as the column's own type.
-    #[inline(always)]
-    pub(crate) fn values<T>(&self) -> NonNull<T> {
-        debug_assert_eq!(size_of::<T>(), self.item_size);
-        self.data.cast()
-    }
-
-    pub(super) fn buffer(&self) -> Values {
-        Values(self.data)
+    pub(super) fn new(
+        component: ComponentId,
+        kind: ItemKind,
+        marks: [Vec<DirtyRows>; 2],
+        removals: Option<LogId>,
+    ) -> Self {
+        let align = kind.layout.align().max(COLUMN_ALIGN);
+        let allocation = Layout::from_size_align(0, align).expect("an alignment is a power of two");
+        Self { values: dangling(align), allocation, kind, stride: 0, component, marks, removals }
     }
 
     #[inline]
     fn row(&self, row: usize) -> *mut u8 {
-        self.data.as_ptr().wrapping_add(row * self.item_size)
+        self.values.0.as_ptr().wrapping_add(row * self.kind.layout.size())
     }
 
-    /// Loads `rows` rows in every `steps` steps. `None` for values so large that a loop may read little
-    /// of each.
+    fn words(&self) -> usize {
+        self.kind.layout.size().div_ceil(4)
+    }
+
+    /// One word of a split row.
     #[inline]
-    pub(crate) fn stream(&self, first_row: usize, rows: usize, steps: usize) -> Option<Stream> {
-        (self.item_size <= CACHE_LINE).then(|| Stream::new(self.row(first_row), rows * self.item_size, steps))
+    fn word(&self, row: usize, word: usize) -> *mut Word {
+        self.values.0.as_ptr().cast::<Word>().wrapping_add(first_word(row, self.words()) + word * self.stride)
     }
 
-    /// Makes room for `capacity` rows, keeping the first `len`. On failure nothing changes.
-    pub(crate) fn try_grow(&mut self, len: usize, capacity: usize) -> bool {
-        let size = self.item_size.checked_mul(capacity);
-        let Some(Ok(layout)) = size.map(|size| Layout::from_size_align(size, self.allocation.align())) else {
-            return false;
+    /// Loads a piece in every `steps` steps, from `first_row` on. None for values so large that a loop may
+    /// read little of each.
+    #[inline]
+    pub(crate) fn streams(&self, first_row: usize, steps: usize) -> impl Iterator<Item = Stream> {
+        let (is_split, size) = (self.kind.is_split, self.kind.layout.size());
+        let count = if is_split && size <= 16 { self.words() } else { usize::from(!is_split && size <= CACHE_LINE) };
+        (0..count).map(move |word| match is_split {
+            true => Stream::new(self.word(first_row, word).cast(), PIECE_ROWS * size_of::<Word>(), steps),
+            false => Stream::new(self.row(first_row), PIECE_ROWS * size, steps),
+        })
+    }
+
+    /// A buffer of the same kind with room for `capacity` rows, and no values or marks.
+    pub(super) fn with_capacity(&self, capacity: usize) -> Option<Self> {
+        let size = match self.kind.is_split {
+            true => capacity.div_ceil(CHUNK_ROWS).checked_mul(stride(capacity) * self.words() * size_of::<Word>()),
+            false => capacity.checked_mul(self.kind.layout.size()),
         };
-        if layout.size() > self.allocation.size() {
-            // SAFETY: the size is above another size, so it is not 0.
-            let Some(data) = NonNull::new(unsafe { alloc::alloc(layout) }) else { return false };
-            let used = (len * self.item_size).min(self.allocation.size());
-            // SAFETY: both buffers hold `used` bytes, and the new one is a separate allocation.
-            unsafe { data.copy_from_nonoverlapping(self.data, used) };
-            self.replace_buffer(data, layout);
-        }
-        true
+        let allocation = Layout::from_size_align(size?, self.allocation.align()).ok()?;
+        let values = match allocation.size() {
+            0 => dangling(allocation.align()),
+            // SAFETY: the size is not 0.
+            _ => Values(NonNull::new(unsafe { alloc::alloc(allocation) })?),
+        };
+        Some(Self { values, allocation, stride: stride(capacity), marks: Default::default(), ..*self })
     }
 
-    fn replace_buffer(&mut self, data: NonNull<u8>, allocation: Layout) {
-        if self.allocation.size() != 0 {
-            // SAFETY: `self.data` came from `alloc` with this layout, and is replaced below.
-            unsafe { alloc::dealloc(self.data.as_ptr(), self.allocation) };
+    /// Moves the first `len` values to another buffer, which becomes this column's.
+    ///
+    /// # Safety
+    /// `room` came from [`with_capacity`](Self::with_capacity) on this column, and both have room for `len` rows.
+    pub(super) unsafe fn move_to(&mut self, mut room: Self, len: usize) {
+        // SAFETY: every copy stays within the first `len` rows of two separate buffers.
+        unsafe {
+            if self.kind.is_split {
+                for (row, word) in
+                    (0..len).step_by(CHUNK_ROWS).flat_map(|row| (0..self.words()).map(move |word| (row, word)))
+                {
+                    ptr::copy_nonoverlapping(self.word(row, word), room.word(row, word), CHUNK_ROWS.min(len - row));
+                }
+            } else {
+                ptr::copy_nonoverlapping(self.row(0), room.row(0), len * self.kind.layout.size());
+            }
         }
-        (self.data, self.allocation) = (data, allocation);
+        room.marks = std::mem::take(&mut self.marks);
+        *self = room;
     }
 
     /// # Safety
     /// The rows hold values, which the caller does not use again.
     #[inline]
     pub(crate) unsafe fn drop_rows(&mut self, rows: Range<usize>, panic: &mut HeldPanic) {
-        if let Some(drop) = self.drop {
+        if let Some(drop) = self.kind.drop {
             // SAFETY: `drop` belongs to this column's type, and the caller gives up the values.
             unsafe { drop(self.row(rows.start), rows.len(), panic) };
         }
     }
 
-    /// Moves the value in `last` into `row`, whose own value is forgotten.
+    /// Copies the bytes of a value to another row, of this column or another.
     ///
     /// # Safety
-    /// Both rows are within the capacity.
-    #[inline]
-    pub(crate) unsafe fn fill_hole(&mut self, row: usize, last: usize) {
-        if row != last {
-            // SAFETY: two different rows of one buffer do not overlap.
-            unsafe { copy_value(self.row(last), self.row(row), self.item_size) };
+    /// Both columns are of one type, the rows differ and are within their capacity, and nothing else touches them.
+    #[inline(always)]
+    pub(super) unsafe fn copy(&self, row: usize, other: &Self, other_row: usize) {
+        // SAFETY: the rows are in bounds and of one size, and do not overlap.
+        unsafe {
+            if self.kind.is_split {
+                (0..self.words()).for_each(|word| other.word(other_row, word).write(self.word(row, word).read()));
+            } else {
+                copy_value(self.row(row), other.row(other_row), self.kind.layout.size());
+            }
         }
     }
 
-    /// Copies the bytes of a value to another archetype.
-    ///
-    /// # Safety
-    /// Both columns are of one type, and both rows are within their capacity.
-    #[inline]
-    pub(crate) unsafe fn copy_to(&self, row: usize, other: &mut Self, other_row: usize) {
-        // SAFETY: the rows are in bounds and of one size, and columns share no buffer.
-        unsafe { copy_value(self.row(row), other.row(other_row), self.item_size) };
-    }
-
-    pub(crate) fn is_observed(&self) -> bool {
-        !self.changed.is_empty() || !self.added.is_empty() || self.removals.is_some()
-    }
-
-    #[inline]
-    pub(crate) fn readers(&self, watch: Watch) -> &[DirtyRows] {
-        match watch {
-            Watch::Added => &self.added,
-            Watch::Changed => &self.changed,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn readers_mut(&mut self, watch: Watch) -> &mut Vec<DirtyRows> {
-        match watch {
-            Watch::Added => &mut self.added,
-            Watch::Changed => &mut self.changed,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn dirty(&self, watch: Watch, reader: ReaderId) -> Option<&DirtyRows> {
-        self.readers(watch).iter().find(|dirty| dirty.reader() == reader)
+    pub(super) fn is_observed(&self) -> bool {
+        self.marks.iter().any(|layers| !layers.is_empty()) || self.removals.is_some()
     }
 
     /// In the same order for every column of one type.
     #[inline]
-    pub(crate) fn all_dirty_mut(&mut self) -> impl Iterator<Item = &mut DirtyRows> {
-        self.changed.iter_mut().chain(&mut self.added)
+    pub(super) fn all_marks(&mut self) -> impl Iterator<Item = &mut DirtyRows> {
+        let [added, changed] = &mut self.marks;
+        added.iter_mut().chain(changed)
     }
 }
 
 impl Drop for Column {
     fn drop(&mut self) {
-        self.replace_buffer(NonNull::dangling(), Layout::new::<()>());
+        if self.allocation.size() != 0 {
+            // SAFETY: the buffer came from `alloc` with this layout.
+            unsafe { alloc::dealloc(self.values.0.as_ptr(), self.allocation) };
+        }
     }
 }
 

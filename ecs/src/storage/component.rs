@@ -1,15 +1,12 @@
 //! The `Component` trait, and what a world knows about each component type.
 
-use super::archetype::ArchetypeId;
-use super::dirty::Watch;
-use super::log::LogId;
+use super::column::{ItemKind, Values};
+use super::ids::{ArchetypeId, ComponentId, LogId};
+use super::place::{Place, Plain, Storage, Whole};
+use super::tracker::Tracker;
 use super::type_map::TypeMap;
-use super::unwind::HeldPanic;
-use super::watcher::Watcher;
-use crate::type_info::TypeKey;
-use std::alloc::Layout;
+use crate::type_info::{TypeInfo, TypeKey};
 use std::any::{TypeId, type_name};
-use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 /// Data that an entity can have. Derive it for any `Send + Sync + 'static` type.
@@ -19,10 +16,13 @@ use std::ops::{Index, IndexMut};
 /// #[derive(Component)]
 /// struct Health(i32);
 /// ```
+///
+/// With `#[component(split)]` the derive implements only [`Stored`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "add `#[derive(Component)]` to `{Self}`",
+    note = "if it is `#[component(split)]`, call `read` or `write` in place of `get` or `get_mut`, and bound it by `Stored`",
     note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
@@ -32,58 +32,89 @@ pub trait Component: Send + Sync + Sized + 'static {
     const PLAIN: Plain<Self> = Plain::UNKNOWN;
 }
 
-/// The derive's claim that a `&T` may point at a bitwise copy, because all fields of `T` are `Copy`.
-pub struct Plain<T>(bool, PhantomData<fn(T) -> T>);
-
-impl<T> Plain<T> {
-    /// Claims nothing.
-    pub const UNKNOWN: Self = Self(false, PhantomData);
-
-    /// # Safety
-    /// If `all_fields_are_copy`, every field of `T` is `Copy`.
-    pub const unsafe fn new(all_fields_are_copy: bool) -> Self {
-        Self(all_fields_are_copy, PhantomData)
-    }
-
-    pub(crate) const fn is_claimed(&self) -> bool {
-        self.0
-    }
+/// What an entity can have, in any storage: every [`Component`], and every `#[component(split)]` type.
+/// Generic code asks for this.
+///
+/// A split type is `Copy`, and has a column for each 4-byte word, so that a loop loads only what it touches.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Clone, Copy)]
+/// #[component(split)]
+/// struct Transform { translation: [f32; 3], rotation: [f32; 4], scale: [f32; 3] }
+///
+/// fn count<T: ecs::Stored>(world: &World) -> usize {
+///     world.query::<&T>().count()
+/// }
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Transform { translation: [0.0; 3], rotation: [0.0; 4], scale: [1.0; 3] });
+/// world.write::<Transform>(ship).unwrap().translation[0] += 2.0;
+/// assert_eq!(world.read::<Transform>(ship).unwrap().translation[0], 2.0);
+/// assert_eq!(count::<Transform>(&world), 1);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to `{Self}`",
+    note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
+)]
+pub trait Stored: Send + Sync + Sized + 'static {
+    #[doc(hidden)]
+    type Storage: Storage<Self>;
+    #[doc(hidden)]
+    const STORED_KEY: TypeKey = TypeKey::UNKNOWN;
+    #[doc(hidden)]
+    const STORED_PLAIN: Plain<Self> = Plain::UNKNOWN;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ComponentId(pub(crate) u32);
-
-impl ComponentId {
-    /// Stands for a type that the world has never seen, and so is in no archetype.
-    pub(crate) const NONE: Self = Self(u32::MAX);
+impl<T: Component> Stored for T {
+    type Storage = Whole;
+    const STORED_KEY: TypeKey = T::KEY;
+    const STORED_PLAIN: Plain<Self> = T::PLAIN;
 }
 
-/// Drops `count` values that lie side by side.
-pub(crate) type DropFn = unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic);
+/// What reading a `T` gives: `&T`, or a [`SplitRef`](crate::SplitRef) if it is split.
+pub type ReadGuard<'a, T> = <<T as Stored>::Storage as Storage<T>>::Ref<'a>;
+
+/// What writing a `T` gives: a [`Mut`](crate::Mut), or a [`SplitMut`](crate::SplitMut) if it is split.
+pub type WriteGuard<'a, T> = <<T as Stored>::Storage as Storage<T>>::RefMut<'a>;
+
+pub(crate) type PlaceOf<T> = Place<T, <T as Stored>::Storage>;
+
+pub(crate) const fn is_split<T: Stored>() -> bool {
+    <T::Storage as Storage<T>>::SPLIT
+}
+
+impl TypeInfo {
+    pub(crate) const fn component<T: Stored>() -> Self {
+        Self::of::<T>(T::STORED_KEY)
+    }
+}
 
 pub struct ComponentInfo {
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) type_id: TypeId,
     pub(crate) name: &'static str,
-    pub(crate) layout: Layout,
-    pub(crate) drop: Option<DropFn>,
+    pub(super) kind: ItemKind,
     /// Those with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
-    /// Every column of this type keeps one set of dirty rows for each, in this order.
-    pub(crate) watchers: Vec<(Watcher, Watch)>,
-    /// Set once a system has asked for `RemovedComponents` of this type.
+    /// By archetype id, up to the last of those: the column's buffer. A lookup so never touches the archetype.
+    pub(super) values: Vec<Option<Values>>,
+    /// By `Watch`.
+    pub(crate) trackers: [Tracker; 2],
+    /// Set while somebody wants to hear of removals.
     pub(crate) removals: Option<LogId>,
 }
 
 #[derive(Default)]
 pub struct Components {
     ids: TypeMap,
-    pub(crate) infos: Vec<ComponentInfo>,
+    infos: Vec<ComponentInfo>,
 }
 
 impl Components {
     #[inline]
-    pub(crate) fn id<T: Component>(&self) -> ComponentId {
+    pub(crate) fn id<T: Stored>(&self) -> ComponentId {
         self.id_of(TypeId::of::<T>())
     }
 
@@ -92,39 +123,33 @@ impl Components {
         self.ids.get(type_id).map_or(ComponentId::NONE, ComponentId)
     }
 
-    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
-        /// # Safety
-        /// `first` points at `count` values of `T` that nobody uses again.
-        unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
-            for at in 0..count {
-                // SAFETY: the caller gives up this value, and the loop reaches it once.
-                panic.catch(|| unsafe { first.cast::<T>().add(at).drop_in_place() });
-            }
-        }
-        let drop = std::mem::needs_drop::<T>().then_some(drop_values::<T> as DropFn);
-        self.register_erased(TypeId::of::<T>(), type_name::<T>(), Layout::new::<T>(), drop)
+    pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
+        self.register_erased(TypeId::of::<T>(), type_name::<T>(), ItemKind::of::<T>(is_split::<T>()))
     }
 
-    fn register_erased(
-        &mut self,
-        type_id: TypeId,
-        name: &'static str,
-        layout: Layout,
-        drop: Option<DropFn>,
-    ) -> ComponentId {
+    fn register_erased(&mut self, type_id: TypeId, name: &'static str, kind: ItemKind) -> ComponentId {
         if let Some(id) = self.ids.get(type_id) {
             return ComponentId(id);
         }
         assert!(self.infos.len() < usize::from(u16::MAX), "a world holds at most 65,535 component types");
-        let (archetypes, watchers) = Default::default();
-        self.infos.push(ComponentInfo { type_id, name, layout, drop, archetypes, watchers, removals: None });
+        let (archetypes, values, trackers, removals) = Default::default();
+        self.infos.push(ComponentInfo { type_id, name, kind, archetypes, values, trackers, removals });
         ComponentId(self.ids.push(type_id))
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&self, id: ComponentId) -> Option<&ComponentInfo> {
+        self.infos.get(id.0 as usize)
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ComponentId> + use<> {
+        (0..self.infos.len() as u32).map(ComponentId)
     }
 
     /// The archetypes that have the component.
     #[inline]
     pub(crate) fn archetypes(&self, id: ComponentId) -> &[ArchetypeId] {
-        self.infos.get(id.0 as usize).map_or(&[], |info| &info.archetypes)
+        self.get(id).map_or(&[], |info| &info.archetypes)
     }
 }
 

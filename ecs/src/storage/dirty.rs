@@ -1,4 +1,4 @@
-//! Which rows of a column one reader has yet to see.
+//! One layer of marks on the rows of a column.
 //!
 //! A bit per row, under two levels of hints: which words of a chunk, and which chunks, may hold a
 //! set bit. Reading and clearing follow the hints, so they cost what changed. Bits past the last
@@ -7,11 +7,11 @@
 //! The words are atomic because threads that write different rows can meet in one word. Relaxed
 //! order is enough: a reader starts only after the writers have been joined.
 
-use super::archetype::ArchetypeId;
-use super::watcher::Watcher;
-use super::{CHUNK_ROWS, ReaderId};
+use super::CHUNK_ROWS;
+use super::ids::ArchetypeId;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) const CHUNK_WORDS: usize = CHUNK_ROWS / 64;
 
@@ -21,10 +21,37 @@ pub(crate) enum Watch {
     Changed,
 }
 
+/// The archetypes in which a layer has marks, so that it costs nothing for the others.
+#[derive(Default)]
+pub(super) struct Marked {
+    any: AtomicBool,
+    /// In no order. Writers on any thread add to it.
+    archetypes: Mutex<Vec<ArchetypeId>>,
+}
+
+impl Marked {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        !self.any.load(Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn archetypes(&self) -> MutexGuard<'_, Vec<ArchetypeId>> {
+        self.archetypes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Empties the list. The caller clears or pours the marks of each archetype.
+    #[inline]
+    pub(super) fn drain(&self, visit: impl FnMut(ArchetypeId)) {
+        self.any.store(false, Relaxed);
+        self.archetypes().drain(..).for_each(visit);
+    }
+}
+
 pub struct DirtyRows {
-    watcher: Watcher,
+    layer: Arc<Marked>,
     archetype: ArchetypeId,
-    /// Whether the watcher's list has the archetype on its account, as it does whenever a bit is set.
+    /// Whether the layer's list has the archetype, as it does whenever a bit is set.
     is_listed: AtomicBool,
     words: Vec<AtomicU64>,
     words_in_chunk: Vec<AtomicU16>,
@@ -50,26 +77,22 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
 }
 
 impl DirtyRows {
-    pub(crate) fn new(watcher: &Watcher, archetype: ArchetypeId, rows: usize) -> Self {
+    pub(super) fn new(layer: &Arc<Marked>, archetype: ArchetypeId, rows: usize) -> Self {
         let (is_listed, words, words_in_chunk, chunks) = Default::default();
-        let mut dirty = Self { watcher: watcher.clone(), archetype, is_listed, words, words_in_chunk, chunks };
-        dirty.grow(rows);
+        let mut dirty = Self { layer: Arc::clone(layer), archetype, is_listed, words, words_in_chunk, chunks };
+        dirty.resize(rows);
         dirty
-    }
-
-    #[inline]
-    pub(crate) fn reader(&self) -> ReaderId {
-        self.watcher.id
     }
 
     #[inline]
     fn list(&self) {
         #[cold]
         fn add(dirty: &DirtyRows) {
-            let mut marked = dirty.watcher.marked();
+            let mut marked = dirty.layer.archetypes();
             if !dirty.is_listed.load(Relaxed) {
                 marked.push(dirty.archetype);
                 dirty.is_listed.store(true, Relaxed);
+                dirty.layer.any.store(true, Relaxed);
             }
         }
         if !self.is_listed.load(Relaxed) {
@@ -77,11 +100,21 @@ impl DirtyRows {
         }
     }
 
-    pub(crate) fn grow(&mut self, rows: usize) {
-        let chunks = rows.div_ceil(CHUNK_ROWS).max(self.words_in_chunk.len());
-        self.words.resize_with(chunks * CHUNK_WORDS, AtomicU64::default);
-        self.words_in_chunk.resize_with(chunks, AtomicU16::default);
-        self.chunks.resize_with(chunks.div_ceil(64), AtomicU64::default);
+    /// No row in use lies past `rows`.
+    pub(super) fn resize(&mut self, rows: usize) {
+        fn fit<T: Default>(list: &mut Vec<T>, len: usize) {
+            list.reserve_exact(len.saturating_sub(list.len()));
+            list.resize_with(len, T::default);
+            list.shrink_to_fit();
+        }
+        let chunks = rows.div_ceil(CHUNK_ROWS);
+        fit(&mut self.words, chunks * CHUNK_WORDS);
+        fit(&mut self.words_in_chunk, chunks);
+        fit(&mut self.chunks, chunks.div_ceil(64));
+        // Hints outlast their rows.
+        if let Some(last) = self.chunks.last_mut() {
+            *last.get_mut() &= low_bits((chunks - 1) % 64 + 1);
+        }
     }
 
     #[inline]
@@ -160,6 +193,12 @@ impl DirtyRows {
         }
     }
 
+    /// If not, no row is set.
+    #[inline]
+    pub(super) fn may_have_any(&mut self) -> bool {
+        *self.is_listed.get_mut()
+    }
+
     /// Clears a row, and says whether it was set.
     #[inline]
     pub(crate) fn take(&mut self, row: usize) -> bool {
@@ -178,11 +217,24 @@ impl DirtyRows {
         }
     }
 
-    /// Clears every row, for a watcher that is emptying its list.
-    pub(crate) fn catch_up(&mut self) {
-        if std::mem::take(self.is_listed.get_mut()) {
-            self.clear();
+    /// Moves every mark to another layer of the column, or drops them. The layer's list is being drained.
+    pub(super) fn pour(&mut self, into: Option<&mut Self>) {
+        *self.is_listed.get_mut() = false;
+        if let Some(into) = into {
+            if !*into.is_listed.get_mut() {
+                std::mem::swap(&mut self.words, &mut into.words);
+                std::mem::swap(&mut self.words_in_chunk, &mut into.words_in_chunk);
+                std::mem::swap(&mut self.chunks, &mut into.chunks);
+                return into.list();
+            }
+            for group in 0..self.chunks.len() {
+                for chunk in set_bits(self.chunks_hint(group)).map(|at| group * 64 + at) {
+                    let words: [u64; CHUNK_WORDS] = std::array::from_fn(|at| self.word(chunk * CHUNK_WORDS + at));
+                    into.set_in_own_chunk(chunk * CHUNK_WORDS, &words);
+                }
+            }
         }
+        self.clear();
     }
 
     pub(crate) fn clear(&mut self) {
@@ -195,13 +247,5 @@ impl DirtyRows {
                 }
             }
         }
-    }
-
-    pub(crate) fn copy_for(&self, watcher: &Watcher) -> Self {
-        let copy = Self::new(watcher, self.archetype, self.words.len() * 64);
-        for word in 0..self.words.len() {
-            copy.set_word_shared(word, self.word(word));
-        }
-        copy
     }
 }

@@ -4,10 +4,10 @@
 //! block has room for its length rounded up to a power of two. One that outgrows that moves, and
 //! leaves its room to the next block of that size.
 
-use super::archetype::ArchetypeId;
+use super::cell::SharedCell;
 use super::entity::{Entity, Location};
+use super::ids::ArchetypeId;
 use super::prefetch::{Reuse, prefetch};
-use std::cell::UnsafeCell;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -19,17 +19,14 @@ pub(crate) struct Edge<R> {
     /// use, so moving an entity touches no pair, and a torn read does no harm.
     archetype: AtomicU32,
     row: AtomicU32,
-    pub(crate) payload: UnsafeCell<R>,
+    pub(crate) payload: SharedCell<R>,
 }
-
-// SAFETY: the payload is `Sync`, and whoever writes it through the cell has proved sole access.
-unsafe impl<R: Send + Sync> Sync for Edge<R> {}
 
 impl<R> Edge<R> {
     #[inline]
     pub(crate) fn new(target: Entity, at: Location, payload: R) -> Self {
         let target = NonZeroU32::new(!target.index()).expect("the last slot is never used");
-        Self { target, archetype: at.archetype.0.into(), row: at.row.into(), payload: payload.into() }
+        Self { target, archetype: at.archetype.0.into(), row: at.row.into(), payload: SharedCell::new(payload) }
     }
 
     /// Loads the edges that a walk will probably meet later. Among the scattered reads of targets, the
@@ -58,13 +55,6 @@ impl<R> Edge<R> {
     pub(crate) fn set_hint(&self, location: Location) {
         self.archetype.store(location.archetype.0, Relaxed);
         self.row.store(location.row, Relaxed);
-    }
-
-    #[inline]
-    pub(crate) fn read(&self) -> &R {
-        // SAFETY: the one writer through a shared reference is a pair loop with `#[pair] &mut R`,
-        // and the access check lets nothing that can call this run in or beside it.
-        unsafe { &*self.payload.get() }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Entity ids, and the table that says where each one's row is.
 
-use super::archetype::ArchetypeId;
+use super::ids::ArchetypeId;
 use std::fmt;
 use std::num::NonZeroU32;
 
@@ -110,11 +110,11 @@ impl Entities {
         (slot.generation == entity.generation && slot.location.archetype != ArchetypeId::NONE).then_some(slot.location)
     }
 
-    /// The entity's row, if it is alive and in that archetype.
+    /// The same with one test less, for a caller that looks the archetype up: a dead entity may be in `NONE`.
     #[inline(always)]
-    pub(crate) fn row_in(&self, archetype: ArchetypeId, entity: Entity) -> Option<u32> {
+    pub(crate) fn locate_roughly(&self, entity: Entity) -> Option<Location> {
         let slot = self.slots.get(entity.index as usize)?;
-        (slot.generation == entity.generation && slot.location.archetype == archetype).then_some(slot.location.row)
+        (slot.generation == entity.generation).then_some(slot.location)
     }
 
     /// The live entity in slot `index`.

@@ -2,19 +2,34 @@
 //!
 //! Positions count every item ever pushed, so they stay put when the front is dropped.
 
-use super::ReaderId;
+use super::ids::LogId;
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
+use crate::type_info::ShortName;
+use slab::Slab;
 use std::any::{Any, TypeId};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+/// What a log tells about its type.
 #[derive(Clone, Copy)]
-pub struct LogId(u32);
+pub(crate) enum Topic {
+    Events,
+    RemovedComponents,
+    RemovedRelations,
+}
+
+/// One reader's claim on one log.
+#[derive(Clone, Copy)]
+pub struct LogSeat {
+    pub(crate) log: LogId,
+    seat: usize,
+}
 
 struct Cursor {
-    reader: ReaderId,
+    /// The system's name.
+    reader: Arc<str>,
     position: u64,
     /// Shared with the reader, so that its schedule can report it without the world.
     backlog: Arc<AtomicUsize>,
@@ -23,12 +38,17 @@ struct Cursor {
 /// A `Vec` of any item type.
 trait Items: Any + Send + Sync {
     fn count(&self) -> usize;
+    fn shrink_to_fit(&mut self);
     fn drop_front(&mut self, count: usize, panic: &mut HeldPanic);
 }
 
 impl<T: Send + Sync + 'static> Items for Vec<T> {
     fn count(&self) -> usize {
         self.len()
+    }
+
+    fn shrink_to_fit(&mut self) {
+        Vec::shrink_to_fit(self);
     }
 
     fn drop_front(&mut self, count: usize, panic: &mut HeldPanic) {
@@ -46,14 +66,15 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
 }
 
 pub(crate) struct Log {
-    /// What the items are, for messages.
-    pub(crate) name: &'static str,
+    topic: Topic,
+    /// Of the type that it is about.
+    name: &'static str,
     items: Box<dyn Items>,
     /// The position of the first item.
     start: u64,
     /// The end of the log when the running tick began. Later items outlive that tick.
     end_before_tick: u64,
-    cursors: Vec<Cursor>,
+    cursors: Slab<Cursor>,
 }
 
 impl Log {
@@ -67,28 +88,8 @@ impl Log {
         (&mut *self.items as &mut dyn Any).downcast_mut().expect("a log keeps its item type")
     }
 
-    #[inline]
-    pub(crate) fn has_readers(&self) -> bool {
-        !self.cursors.is_empty()
-    }
-
     pub(crate) fn end(&self) -> u64 {
         self.start + self.items.count() as u64
-    }
-
-    /// Starts a reader at the oldest item. Returns its backlog counter, unless it already reads here.
-    pub(crate) fn subscribe(&mut self, reader: ReaderId) -> Option<Arc<AtomicUsize>> {
-        if self.cursors.iter().any(|cursor| cursor.reader == reader) {
-            return None;
-        }
-        let backlog = Arc::default();
-        self.cursors.push(Cursor { reader, position: self.start, backlog: Arc::clone(&backlog) });
-        Some(backlog)
-    }
-
-    pub(crate) fn unread(&self, reader: ReaderId) -> Range<u64> {
-        let cursor = self.cursors.iter().find(|cursor| cursor.reader == reader);
-        cursor.expect("a reader subscribes before it reads").position..self.end()
     }
 
     #[inline]
@@ -96,39 +97,50 @@ impl Log {
         &self.items()[(positions.start - self.start) as usize..(positions.end - self.start) as usize]
     }
 
-    pub(crate) fn advance(&mut self, reader: ReaderId, position: u64) {
-        for cursor in self.cursors.iter_mut().filter(|cursor| cursor.reader == reader) {
-            cursor.position = position;
+    fn describe(&self) -> String {
+        let name = ShortName(self.name);
+        match self.topic {
+            Topic::Events => name.to_string(),
+            Topic::RemovedComponents => format!("RemovedComponents<'_, {name}>"),
+            Topic::RemovedRelations => format!("RemovedRelations<'_, {name}>"),
         }
     }
 }
 
 /// A reader that has left more items unread than it may.
 pub(crate) struct Lagging {
-    pub(crate) reader: ReaderId,
-    pub(crate) log: &'static str,
+    pub(crate) reader: Arc<str>,
+    pub(crate) items: String,
     pub(crate) unread: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct Logs {
-    ids: TypeMap,
+    /// By topic.
+    ids: [TypeMap; 3],
     logs: Vec<Log>,
+    /// Whether removals are logged even for no reader.
+    pub(crate) keeps_removals: bool,
 }
 
 impl Logs {
-    /// The log of `T`s that the type `Key` stands for.
-    pub(crate) fn register<Key: 'static, T: Send + Sync + 'static>(&mut self, name: &'static str) -> LogId {
-        self.find::<Key>().unwrap_or_else(|| {
+    /// The log of `T`s on a topic, about the type with this id and name.
+    pub(crate) fn register<T: Send + Sync + 'static>(
+        &mut self,
+        topic: Topic,
+        about: TypeId,
+        name: &'static str,
+    ) -> LogId {
+        self.find(topic, about).unwrap_or_else(|| {
             let items = Box::new(Vec::<T>::new());
-            self.logs.push(Log { name, items, start: 0, end_before_tick: 0, cursors: Vec::new() });
-            LogId(self.ids.push(TypeId::of::<Key>()))
+            self.logs.push(Log { topic, name, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
+            LogId(self.ids[topic as usize].insert(about, self.logs.len() as u32 - 1))
         })
     }
 
     #[inline]
-    pub(crate) fn find<Key: 'static>(&self) -> Option<LogId> {
-        self.ids.get(TypeId::of::<Key>()).map(LogId)
+    pub(crate) fn find(&self, topic: Topic, about: TypeId) -> Option<LogId> {
+        self.ids[topic as usize].get(about).map(LogId)
     }
 
     #[inline]
@@ -141,17 +153,40 @@ impl Logs {
         &mut self.logs[id.0 as usize]
     }
 
-    /// The items of a log of removals, if anybody will read what is pushed.
+    /// Whether anybody may read what is pushed to a log of removals.
     #[inline]
-    pub(crate) fn wanted<T: 'static>(&mut self, id: Option<LogId>) -> Option<&mut Vec<T>> {
-        let log = self.get_mut(id?);
-        log.has_readers().then(|| log.items_mut())
+    pub(crate) fn is_wanted(&self, id: LogId) -> bool {
+        self.keeps_removals || !self.get(id).cursors.is_empty()
     }
 
-    pub(crate) fn unsubscribe(&mut self, reader: ReaderId) {
-        for log in &mut self.logs {
-            log.cursors.retain(|cursor| cursor.reader != reader);
-        }
+    /// The items of such a log.
+    #[inline]
+    pub(crate) fn wanted<T: 'static>(&mut self, id: Option<LogId>) -> Option<&mut Vec<T>> {
+        id.filter(|&id| self.is_wanted(id)).map(|id| self.get_mut(id).items_mut())
+    }
+
+    /// Starts a reader at the oldest item. The counter tells its backlog at the end of each tick.
+    pub(crate) fn subscribe(&mut self, id: LogId, reader: Arc<str>, backlog: Arc<AtomicUsize>) -> LogSeat {
+        let log = self.get_mut(id);
+        LogSeat { log: id, seat: log.cursors.insert(Cursor { reader, position: log.start, backlog }) }
+    }
+
+    pub(crate) fn unsubscribe(&mut self, LogSeat { log, seat }: LogSeat) {
+        self.get_mut(log).cursors.remove(seat);
+    }
+
+    #[inline]
+    pub(crate) fn unread(&self, LogSeat { log, seat }: LogSeat) -> Range<u64> {
+        self.get(log).cursors[seat].position..self.get(log).end()
+    }
+
+    #[inline]
+    pub(crate) fn advance(&mut self, LogSeat { log, seat }: LogSeat, position: u64) {
+        self.get_mut(log).cursors[seat].position = position;
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.logs.iter_mut().for_each(|log| log.items.shrink_to_fit());
     }
 
     #[inline]
@@ -164,16 +199,18 @@ impl Logs {
     /// Drops what is older than this tick and has been read by all. Reports the first reader that
     /// holds back more than `limit` such items.
     #[inline]
-    pub(crate) fn end_tick(&mut self, limit: usize) -> Option<Lagging> {
+    pub(crate) fn end_tick(&mut self, limit: usize) -> Option<Box<Lagging>> {
         let (mut lagging, mut panic) = (None, HeldPanic::default());
         for log in &mut self.logs {
             let (end, mut keep_from) = (log.end(), log.end_before_tick);
-            for cursor in &log.cursors {
+            for (_, cursor) in &log.cursors {
                 let unread = (end - cursor.position) as usize;
                 cursor.backlog.store(unread, Relaxed);
                 keep_from = keep_from.min(cursor.position);
                 if log.end_before_tick.saturating_sub(cursor.position) > limit as u64 {
-                    lagging.get_or_insert(Lagging { reader: cursor.reader, log: log.name, unread });
+                    lagging.get_or_insert_with(|| {
+                        Box::new(Lagging { reader: cursor.reader.clone(), items: log.describe(), unread })
+                    });
                 }
             }
             let count = keep_from.saturating_sub(log.start);

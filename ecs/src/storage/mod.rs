@@ -1,34 +1,42 @@
-//! Where data lives: entities, archetypes, resources, logs and pairs. Nothing here knows of systems.
+//! Where data lives: raw memory behind safe types. Nothing here knows of systems.
 
+#[allow(unsafe_code)]
 pub(crate) mod archetype;
+#[allow(unsafe_code)]
+pub(crate) mod cell;
+pub(crate) mod change;
+#[allow(unsafe_code)]
 pub(crate) mod column;
 pub(crate) mod component;
 pub(crate) mod dirty;
 pub(crate) mod edges;
 pub(crate) mod entity;
+#[allow(unsafe_code)]
+pub(crate) mod held;
+pub(crate) mod ids;
 pub(crate) mod log;
+mod occupancy;
 pub(crate) mod pair_lists;
 pub(crate) mod pairs;
+#[allow(unsafe_code)]
+pub(crate) mod place;
+#[allow(unsafe_code)]
 pub(crate) mod prefetch;
+#[allow(unsafe_code)]
+pub(crate) mod queue;
 pub(crate) mod resources;
+pub(crate) mod tables;
+pub(crate) mod tracker;
+pub(crate) mod trim;
 pub(crate) mod type_map;
 pub(crate) mod unwind;
-pub(crate) mod watcher;
 
 /// Rows in a chunk: the unit of change tracking, threading and fusion.
 pub(crate) const CHUNK_ROWS: usize = 1024;
 
+/// Fused loops over rows that come from memory take turns on pieces of this size, and a `per_chunk`
+/// function gets one at a time.
+pub(crate) const PIECE_ROWS: usize = 256;
+
 /// A map with a fixed hasher. Nothing may depend on the order of its entries.
 pub(crate) type Map<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
-
-/// Names one system towards the world, which keeps that system's unread changes and events.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct ReaderId(pub(crate) u64);
-
-impl ReaderId {
-    /// Code outside any system. Every reader sees its writes.
-    pub(crate) const NOBODY: Self = Self(0);
-    /// Marks the rows added since a save was loaded, which new `Added` readers start from.
-    pub(crate) const SINCE_LOAD: Self = Self(1);
-    pub(crate) const FIRST_SYSTEM: Self = Self(2);
-}

@@ -2,11 +2,12 @@
 
 use super::edges::{Edge, Edges};
 use super::entity::{Entity, Location};
-use super::log::{LogId, Logs};
+use super::ids::LogId;
+use super::log::Logs;
 use super::pair_lists::{Link, Lists};
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
-use crate::type_info::TypeKey;
+use crate::type_info::{TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
 
 /// A kind of pair from a source entity to a target entity. The value is the pair's payload.
@@ -47,6 +48,17 @@ pub enum OnTargetDespawn {
     Keep,
 }
 
+impl TypeInfo {
+    pub(crate) const fn relation<R: Relation>() -> Self {
+        Self::of::<R>(R::KEY)
+    }
+}
+
+/// Whether a pair of `R` can have one entity at both ends.
+pub(crate) const fn allows_self_pairs<R: Relation>() -> bool {
+    R::REFLEXIVE && !R::ACYCLIC
+}
+
 /// An item of a relation's log of removals: source, target and payload.
 pub(crate) type Removal<R> = (Entity, Entity, R);
 
@@ -56,9 +68,9 @@ pub struct Pairs<R> {
     /// One for each link of `forward`.
     pub(crate) edges: Edges<R>,
     len: usize,
-    /// Both are set once a system has asked for `RemovedRelations`.
+    /// Both are set once a system has asked for `RemovedRelations`, and in a world from a save.
     pub(crate) removals: Option<LogId>,
-    pub(crate) clone_payload: Option<fn(&R) -> R>,
+    pub(crate) clone_payload: Option<fn(&R) -> Option<R>>,
     search: CycleSearch,
 }
 
@@ -69,7 +81,7 @@ impl<R: Relation> Pairs<R> {
 
     #[inline]
     pub(crate) fn get(&self, source: Entity, target: Entity) -> Option<&R> {
-        Some(self.edges.at(source, self.forward.get(source)?.find(target)?).read())
+        Some(self.edges.at(source, self.forward.get(source)?.find(target)?).payload.get())
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 //! One value per type, with a version that tells readers when it changed.
 
+use super::cell::SharedCell;
 use super::type_map::TypeMap;
-use crate::type_info::TypeKey;
+use crate::type_info::{TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
@@ -26,26 +27,18 @@ pub trait Resource: Send + Sync + Sized + 'static {
 #[derive(Clone, Copy)]
 pub struct ResourceId(u32);
 
-/// A box that systems can write through a shared reference to the world.
-struct RawBox(NonNull<dyn Any + Send + Sync>);
-
-// SAFETY: it owns a value that is `Send`.
-unsafe impl Send for RawBox {}
-// SAFETY: the value is `Sync`, and whoever writes through the pointer has proved sole access.
-unsafe impl Sync for RawBox {}
-
-impl Drop for RawBox {
-    fn drop(&mut self) {
-        // SAFETY: the pointer came from a box, and nothing else owns it.
-        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
+impl TypeInfo {
+    pub(crate) const fn resource<R: Resource>() -> Self {
+        Self::of::<R>(R::KEY)
     }
 }
 
 pub(crate) struct ResourceCell {
+    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     pub(crate) type_id: TypeId,
     pub(crate) name: &'static str,
-    /// Of the type `type_id`.
-    value: Option<RawBox>,
+    /// A `SharedCell` of the type `type_id`.
+    value: Option<Box<dyn Any + Send + Sync>>,
     /// Set by a write, and folded into `version` when somebody next asks.
     pub(crate) touched: AtomicBool,
     version: u64,
@@ -61,11 +54,15 @@ impl ResourceCell {
         self.value.is_some()
     }
 
-    /// It may be read or written only as the cell's own type.
     #[inline]
-    pub(crate) fn pointer<R: Resource>(&self) -> Option<NonNull<R>> {
-        debug_assert!(self.type_id == TypeId::of::<R>());
-        Some(self.value.as_ref()?.0.cast())
+    pub(crate) fn value<R: Resource>(&self) -> Option<&SharedCell<R>> {
+        self.value.as_deref()?.downcast_ref()
+    }
+
+    /// The value's address, without the cost of checking its type. It may be used only as the cell's own.
+    #[inline(always)]
+    pub(crate) fn address(&self) -> Option<NonNull<()>> {
+        Some(NonNull::from(self.value.as_deref()?).cast())
     }
 
     /// Grows with every change, and is above 0 once there has been a value.
@@ -113,17 +110,14 @@ impl Resources {
 
     #[inline]
     pub(crate) fn get<R: Resource>(&self) -> Option<&R> {
-        let pointer = self.cells[self.ids.get(TypeId::of::<R>())? as usize].pointer::<R>()?;
-        // SAFETY: the cell is that of `R`. No system that writes it runs beside one that can call this.
-        Some(unsafe { pointer.as_ref() })
+        Some(self.cells[self.ids.get(TypeId::of::<R>())? as usize].value::<R>()?.get())
     }
 
     /// The value, and the flag to set when it is written.
     #[inline]
     pub(crate) fn get_mut<R: Resource>(&mut self) -> Option<(&mut R, &mut bool)> {
         let cell = self.find_mut::<R>()?;
-        // SAFETY: the cell is that of `R`, and is borrowed mutably for as long as the result.
-        Some((unsafe { cell.pointer::<R>()?.as_mut() }, cell.touched.get_mut()))
+        Some((cell.value.as_deref_mut()?.downcast_mut::<SharedCell<R>>()?.get_mut(), cell.touched.get_mut()))
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, value: R) {
@@ -135,21 +129,19 @@ impl Resources {
         }
         match self.get_mut::<R>() {
             Some((old, _)) => *old = value,
-            None => self.put_back(Box::new(value), false),
+            None => self.put_back(Box::new(SharedCell::new(value))),
         }
     }
 
-    pub(crate) fn take<R: Resource>(&mut self) -> Option<Box<R>> {
-        let raw = std::mem::ManuallyDrop::new(self.find_mut::<R>()?.value.take()?);
-        // SAFETY: the cell is that of `R`, and its box has given up the value.
-        Some(unsafe { Box::from_raw(raw.0.cast::<R>().as_ptr()) })
+    pub(crate) fn take<R: Resource>(&mut self) -> Option<Box<SharedCell<R>>> {
+        self.find_mut::<R>()?.value.take()?.downcast().ok()
     }
 
-    /// Stores a value without counting it as added.
-    pub(crate) fn put_back<R: Resource>(&mut self, value: Box<R>, changed: bool) {
+    /// Stores a value, which counts as changed but not as added.
+    pub(crate) fn put_back<R: Resource>(&mut self, value: Box<SharedCell<R>>) {
         let id = self.register::<R>();
         let cell = self.cell_mut(id);
-        *cell.touched.get_mut() |= changed;
-        cell.value = Some(RawBox(NonNull::from(Box::leak(value) as &mut (dyn Any + Send + Sync))));
+        *cell.touched.get_mut() = true;
+        cell.value = Some(value);
     }
 }

@@ -33,13 +33,17 @@ impl TypeMap {
 
     /// Gives a type that is not in the map the next index.
     pub(crate) fn push(&mut self, key: TypeId) -> u32 {
+        self.insert(key, self.len as u32)
+    }
+
+    /// Gives a type that is not in the map any index, and returns that.
+    pub(crate) fn insert(&mut self, key: TypeId, value: u32) -> u32 {
         if (self.len + 1) * 4 > self.slots.len() {
             let larger = vec![None; self.slots.len() * 2].into();
             for (key, value) in std::mem::replace(&mut self.slots, larger).into_iter().flatten() {
                 self.place(key, value);
             }
         }
-        let value = self.len as u32;
         self.place(key, value);
         self.len += 1;
         value

@@ -18,12 +18,25 @@ impl HeldPanic {
     }
 
     #[cold]
-    fn hold(&mut self, payload: Box<dyn Any + Send>) {
+    pub(crate) fn hold(&mut self, payload: Box<dyn Any + Send>) {
         if self.0.is_none() {
             self.0 = Some(payload);
         } else if let Err(nested) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
             // A payload's own destructor panicked, and so might this one's.
             std::mem::forget(nested);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_held(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Lets the panic go on, as if it had never been caught.
+    #[inline]
+    pub(crate) fn raise(self) {
+        if let Some(payload) = self.0 {
+            resume_unwind(payload);
         }
     }
 

@@ -1,14 +1,14 @@
 //! Sets of components that are spawned or inserted together, and where they lead.
 
 use super::World;
-use crate::access::Term;
+use crate::rules::term::Term;
 use crate::storage::Map;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::{Component, ComponentId, Components};
+use crate::storage::component::{Components, PlaceOf, Stored};
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::tables::Tables;
 use crate::storage::type_map::TypeMap;
 use crate::type_info::{ShortName, TypeInfo};
 use std::any::{TypeId, type_name};
-use std::ptr::NonNull;
 use std::slice;
 
 /// A component, a tuple of bundles, or a struct that derives `Bundle`.
@@ -45,20 +45,16 @@ pub trait Bundle: Send + Sync + Sized + 'static {
 pub trait Parts: sealed::Sealed {
     #[doc(hidden)]
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>);
-    /// Hands over each component in the order of `register`, and runs no user code.
-    #[doc(hidden)]
-    fn deliver(self, sink: &mut impl Sink);
 
-    /// A pointer to each component's column.
+    /// The first row of each component's column.
     #[doc(hidden)]
     type Columns: Copy;
     /// Takes its own ids, as `register` gave them, from the front.
     #[doc(hidden)]
-    fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns;
-    /// # Safety
-    /// The columns were found with this type's ids. The row is reserved in them, and holds no value.
+    fn columns(tables: &Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns;
+    /// Hands over each component with its column, in the order of `register`, and runs no user code.
     #[doc(hidden)]
-    unsafe fn write(self, columns: Self::Columns, row: usize);
+    fn deliver(self, columns: Self::Columns, sink: &mut impl Sink);
 }
 
 mod sealed {
@@ -66,44 +62,38 @@ mod sealed {
 }
 
 pub trait Sink {
-    fn take<T: Component>(&mut self, value: T);
+    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>);
 }
 
-struct Single<T>(T);
+struct One<T>(T);
 
-impl<T> sealed::Sealed for Single<T> {}
+impl<T> sealed::Sealed for One<T> {}
 
-impl<T: Component> Parts for Single<T> {
+impl<T: Stored> Parts for One<T> {
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
         ids.push(components.register::<T>());
     }
 
-    #[inline(always)]
-    fn deliver(self, sink: &mut impl Sink) {
-        sink.take(self.0);
-    }
-
-    type Columns = NonNull<T>;
+    type Columns = PlaceOf<T>;
 
     #[inline(always)]
-    fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> NonNull<T> {
-        ids.next().and_then(|&id| archetype.values(id)).expect("the archetype has the bundle's columns")
+    fn columns(tables: &Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> PlaceOf<T> {
+        ids.next().and_then(|&component| tables.column(id, component)).expect("the archetype has the bundle's columns")
     }
 
     #[inline(always)]
-    unsafe fn write(self, column: NonNull<T>, row: usize) {
-        // SAFETY: passed on to the caller.
-        unsafe { column.add(row).write(self.0) };
+    fn deliver(self, column: PlaceOf<T>, sink: &mut impl Sink) {
+        sink.take(self.0, column);
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Component> Bundle for T {
+impl<T: Stored> Bundle for T {
     const TERM: Term = Term::Write(TypeInfo::component::<T>());
 
     #[inline(always)]
     fn into_parts(self) -> impl Parts {
-        Single(self)
+        One(self)
     }
 }
 
@@ -126,27 +116,28 @@ macro_rules! impl_bundle {
                 $($B::register(components, ids);)*
             }
 
-            #[inline(always)]
-            fn deliver(self, sink: &mut impl Sink) {
-                $(self.$at.deliver(sink);)*
-            }
-
             type Columns = ($($B::Columns,)*);
 
             #[inline(always)]
-            fn columns(archetype: &Archetype, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns {
-                ($($B::columns(archetype, ids),)*)
+            fn columns(tables: &Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns {
+                ($($B::columns(tables, id, ids),)*)
             }
 
             #[inline(always)]
-            unsafe fn write(self, columns: Self::Columns, row: usize) {
-                // SAFETY: passed on to the caller.
-                unsafe { $(self.$at.write(columns.$at, row);)* }
+            fn deliver(self, columns: Self::Columns, sink: &mut impl Sink) {
+                $(self.$at.deliver(columns.$at, sink);)*
             }
         }
     };
 }
 for_each_tuple!(impl_bundle);
+
+/// A function that names the constant is checked for each bundle that it is built with.
+pub(crate) struct Check<B>(B);
+
+impl<B: Bundle> Check<B> {
+    pub(crate) const BUNDLE: () = crate::rules::twice::bundle(&B::TERM);
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct BundleId(u32);
@@ -191,9 +182,9 @@ impl World {
     #[cold]
     fn add_bundle(&mut self, type_id: TypeId, name: &str, register: RegisterFn) -> BundleId {
         let mut ids = Vec::new();
-        register(&mut self.components, &mut ids);
+        register(&mut self.tables.components, &mut ids);
         if let Some(at) = (0..ids.len()).find(|&at| ids[..at].contains(&ids[at])) {
-            let component = ShortName(self.components[ids[at]].name);
+            let component = ShortName(self.tables.components[ids[at]].name);
             panic!("the bundle `{}` holds `{component}` twice; an entity has one of each type", ShortName(name));
         }
         self.bundles.infos.push(BundleInfo { components: ids.into(), archetype: ArchetypeId::NONE });
@@ -227,7 +218,7 @@ impl World {
 
     #[cold]
     fn add_insert_edge(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
-        let present = self.archetypes[from.index()].columns.iter().map(|column| column.component);
+        let present = self.tables[from].columns.iter().map(|column| column.component);
         let to = self.archetype_for(present.chain(self.bundles.components(bundle).iter().copied()).collect());
         self.bundles.after_insert.insert((from, bundle), to);
         to
@@ -235,7 +226,7 @@ impl World {
 
     #[cold]
     fn add_remove_edge(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
-        let present = self.archetypes[from.index()].columns.iter().map(|column| column.component);
+        let present = self.tables[from].columns.iter().map(|column| column.component);
         let to = self.archetype_for(present.filter(|&id| id != component).collect());
         self.bundles.after_remove.insert((from, component), to);
         to

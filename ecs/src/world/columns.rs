@@ -1,32 +1,43 @@
 //! Whole columns, for code that learns at run time which components it needs.
 
 use super::World;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::Component;
+use crate::storage::archetype::Archetype;
+use crate::storage::component::{Component, ReadGuard, Stored};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::Entity;
-use std::ops::{Deref, Range};
-use std::{fmt, slice};
+use crate::storage::ids::ArchetypeId;
+use std::fmt;
+use std::ops::{Deref, DerefMut, Range};
 
 impl World {
     /// Every archetype, empty ones too, in the order that systems visit them.
     pub fn archetypes(&self) -> impl ExactSizeIterator<Item = ArchetypeRef<'_>> {
-        self.archetype_ids.iter().map(|&id| ArchetypeRef { world: self, id })
+        self.tables.ids().iter().map(|&id| ArchetypeRef { world: self, id })
     }
 
     /// One archetype of this world.
     pub fn archetype(&self, id: ArchetypeId) -> Option<ArchetypeRef<'_>> {
-        (id.index() < self.archetypes.len()).then_some(ArchetypeRef { world: self, id })
+        (id.index() < self.tables.ids().len()).then_some(ArchetypeRef { world: self, id })
     }
 
     /// The `T`s of an archetype, for writing, if it has that component.
     pub fn column_mut<T: Component>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
-        let archetype = self.archetypes.get_mut(id.index())?;
-        let len = archetype.len();
-        let column = archetype.column_mut(self.components.id::<T>())?;
-        // SAFETY: the column holds `len` values of `T`, and the world is borrowed mutably.
-        let values = unsafe { slice::from_raw_parts_mut(column.values::<T>().as_ptr(), len) };
-        Some(ColumnMut { values, readers: &mut column.changed })
+        self.slice_mut(id).map(|(values, marks)| ColumnMut { values, marks })
+    }
+
+    /// Calls `write` with some rows of an archetype and their `T`s, in any storage. Those for which it
+    /// returns `true` count as changed. Says whether the archetype has that component.
+    ///
+    /// # Panics
+    /// If the range passes the end of the column.
+    #[inline]
+    pub fn update_column<T: Stored>(
+        &mut self,
+        id: ArchetypeId,
+        rows: Range<usize>,
+        write: impl FnMut(usize, &mut T) -> bool,
+    ) -> bool {
+        self.write_rows::<T>(id, rows.clone()).map(|(values, marks)| update(rows.zip(values), marks, write)).is_some()
     }
 }
 
@@ -40,7 +51,7 @@ pub struct ArchetypeRef<'w> {
 impl<'w> ArchetypeRef<'w> {
     #[inline]
     fn table(&self) -> &'w Archetype {
-        &self.world.archetypes[self.id.index()]
+        &self.world.tables[self.id]
     }
 
     /// Its id, which holds for the life of the world.
@@ -73,22 +84,31 @@ impl<'w> ArchetypeRef<'w> {
     }
 
     /// Whether its entities have a `T`.
-    pub fn has<T: Component>(&self) -> bool {
-        self.table().has(self.world.components.id::<T>())
+    pub fn has<T: Stored>(&self) -> bool {
+        self.table().has(self.world.tables.components.id::<T>())
     }
 
     /// The `T` of each row, if it has that component.
     pub fn column<T: Component>(&self) -> Option<&'w [T]> {
-        let column = self.table().column(self.world.components.id::<T>())?;
-        // SAFETY: the column holds `len` values of `T`. No system that writes components runs
-        // beside one that holds a `&World`.
-        Some(unsafe { slice::from_raw_parts(column.values::<T>().as_ptr(), self.len()) })
+        self.world.slice(self.id)
+    }
+
+    /// The `T` of some rows, in any storage, if it has that component.
+    ///
+    /// # Panics
+    /// If the range passes the end of the column.
+    #[inline]
+    pub fn values<T: Stored>(
+        &self,
+        rows: Range<usize>,
+    ) -> Option<impl ExactSizeIterator<Item = ReadGuard<'w, T>> + use<'w, T>> {
+        self.world.read_rows::<T>(self.id, rows)
     }
 }
 
 impl fmt::Debug for ArchetypeRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.table().columns.iter().map(|column| self.world.components[column.component].name);
+        let names = self.table().columns.iter().map(|column| self.world.tables.components[column.component].name);
         f.debug_struct("ArchetypeRef")
             .field("id", &self.id)
             .field("len", &self.len())
@@ -100,7 +120,7 @@ impl fmt::Debug for ArchetypeRef<'_> {
 /// One column, which reads as a slice and is written through [`update`](Self::update).
 pub struct ColumnMut<'w, T> {
     values: &'w mut [T],
-    readers: &'w mut [DirtyRows],
+    marks: Option<&'w DirtyRows>,
 }
 
 impl<T> ColumnMut<'_, T> {
@@ -110,27 +130,30 @@ impl<T> ColumnMut<'_, T> {
     /// # Panics
     /// If the range passes the end of the column.
     #[inline]
-    pub fn update(&mut self, rows: Range<usize>, mut write: impl FnMut(usize, &mut T) -> bool) {
-        /// Marks a row unless it is disarmed, so that a panic in mid-write loses no mark.
-        struct Marker<'a>(&'a mut [DirtyRows], Option<usize>);
-        impl Drop for Marker<'_> {
-            fn drop(&mut self) {
-                if let Some(row) = self.1 {
-                    self.0.iter_mut().for_each(|dirty| dirty.set(row));
-                }
-            }
-        }
+    pub fn update(&mut self, rows: Range<usize>, write: impl FnMut(usize, &mut T) -> bool) {
+        update(rows.clone().zip(&mut self.values[rows]), self.marks, write);
+    }
+}
 
-        let values = rows.clone().zip(&mut self.values[rows]);
-        if self.readers.is_empty() {
-            values.for_each(|(row, value)| _ = write(row, value));
-            return;
+#[inline]
+fn update<T>(
+    values: impl Iterator<Item = (usize, impl DerefMut<Target = T>)>,
+    marks: Option<&DirtyRows>,
+    mut write: impl FnMut(usize, &mut T) -> bool,
+) {
+    /// Marks a row unless it is forgotten, so that a panic in mid-write loses no mark.
+    struct Marker<'a>(&'a DirtyRows, usize);
+    impl Drop for Marker<'_> {
+        fn drop(&mut self) {
+            self.0.set(self.1);
         }
-        for (row, value) in values {
-            let mut marker = Marker(self.readers, Some(row));
-            if !write(row, value) {
-                marker.1 = None;
-            }
+    }
+
+    let Some(marks) = marks else { return values.for_each(|(row, mut value)| _ = write(row, &mut value)) };
+    for (row, mut value) in values {
+        let marker = Marker(marks, row);
+        if !write(row, &mut value) {
+            std::mem::forget(marker);
         }
     }
 }

@@ -62,3 +62,26 @@ impl fmt::Display for RelateError {
 }
 
 impl Error for RelateError {}
+
+/// Why a command was refused. It changed nothing, and the commands after it were applied.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// The relation forbids the pair.
+    Relate(RelateError),
+    /// A [`Spawned`](crate::Spawned) was used outside the call that made it.
+    StaleHandle,
+}
+
+impl fmt::Display for CommandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Relate(error) => error.fmt(f),
+            Self::StaleHandle => f.write_str(
+                "a `Spawned` handle was used outside the call that made it; keep the real id from `with_id` instead",
+            ),
+        }
+    }
+}
+
+impl Error for CommandError {}

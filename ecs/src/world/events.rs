@@ -1,9 +1,10 @@
 //! Events, as seen from outside systems.
 
 use super::World;
-use crate::storage::log::LogId;
+use crate::storage::ids::LogId;
+use crate::storage::log::Topic;
 use crate::type_info::TypeKey;
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::slice;
 
 /// A message from some systems to others. Derive it for any `Send + Sync + 'static` type.
@@ -27,7 +28,12 @@ pub trait Event: Send + Sync + Sized + 'static {
 
 impl World {
     pub(crate) fn event_log<E: Event>(&mut self) -> LogId {
-        self.logs.register::<E, E>(type_name::<E>())
+        self.logs.register::<E>(Topic::Events, TypeId::of::<E>(), type_name::<E>())
+    }
+
+    /// Sends the events of a list, which is left empty.
+    pub(crate) fn send_events<E: Event>(&mut self, log: LogId, events: &mut Vec<E>) {
+        self.logs.get_mut(log).items_mut().append(events);
     }
 
     /// Sends an event to every system that reads its type.
@@ -40,6 +46,6 @@ impl World {
     /// The events of one type that the world still keeps, oldest first. After a tick these include
     /// all that its systems wrote.
     pub fn events<E: Event>(&self) -> slice::Iter<'_, E> {
-        self.logs.find::<E>().map_or(&[][..], |log| self.logs.get(log).items()).iter()
+        self.logs.find(Topic::Events, TypeId::of::<E>()).map_or(&[][..], |log| self.logs.get(log).items()).iter()
     }
 }

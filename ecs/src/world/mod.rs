@@ -1,31 +1,36 @@
 //! The world, and everything that can be done to it directly.
 
+#[allow(unsafe_code)]
+pub(crate) mod access;
 pub(crate) mod bundle;
-pub(crate) mod change;
 pub(crate) mod columns;
-mod components;
 pub(crate) mod error;
 pub(crate) mod events;
+pub(crate) mod loaded;
+#[cfg(feature = "serde")]
+pub(crate) mod loading;
 pub(crate) mod name;
 pub(crate) mod readers;
 pub(crate) mod relations;
 mod resources;
-#[cfg(feature = "serde")]
-pub(crate) mod restore;
+#[allow(unsafe_code)]
+pub(crate) mod rows;
 pub(crate) mod spawn;
 pub(crate) mod ticks;
 pub(crate) mod time;
 
-use crate::storage::Map;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::{ComponentId, Components};
+use crate::storage::component::Stored;
 use crate::storage::entity::{Entities, Entity};
+use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::log::Logs;
 use crate::storage::pairs::Relations;
 use crate::storage::resources::Resources;
+use crate::storage::tables::Tables;
 use bundle::Bundles;
-use readers::Readers;
+use loaded::Loaded;
+use readers::Departures;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use ticks::Ticks;
 
@@ -43,27 +48,20 @@ use ticks::Ticks;
 /// ```
 pub struct World {
     /// Unique in the process. Ids that a system has cached hold only in the world that gave them.
-    pub(crate) id: u64,
-    pub(crate) entities: Entities,
-    pub(crate) components: Components,
-    /// In order of creation, which is the order of visits. None is ever removed.
-    pub(crate) archetypes: Vec<Archetype>,
-    /// The id of every archetype, for queries that require no component.
-    pub(crate) archetype_ids: Vec<ArchetypeId>,
-    archetype_of_set: Map<Box<[ComponentId]>, ArchetypeId>,
+    id: u64,
+    entities: Entities,
+    tables: Tables,
     bundles: Bundles,
-    pub(crate) relations: Relations,
-    pub(crate) logs: Logs,
+    relations: Relations,
+    logs: Logs,
     /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
-    pub(crate) resources: Resources,
+    resources: Resources,
     ticks: Ticks,
-    readers: Readers,
-    /// Grows whenever an archetype gains or loses a row.
-    pub(crate) layout_version: u64,
+    departures: Arc<Departures>,
     /// Grows whenever a pair comes or goes other than with an entity.
-    pub(crate) pairs_version: u64,
-    /// Whether this world continues a saved one, whose `Startup` has run.
-    pub(crate) resumed: bool,
+    pairs_version: u64,
+    /// If this world continues a saved one, whose `Startup` has run.
+    loaded: Option<Loaded>,
     /// Scratch space for cascades.
     doomed: Vec<Entity>,
 }
@@ -75,19 +73,15 @@ impl World {
         let mut world = Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             entities: Entities::default(),
-            components: Components::default(),
-            archetypes: Vec::new(),
-            archetype_ids: Vec::new(),
-            archetype_of_set: Map::default(),
+            tables: Tables::default(),
             bundles: Bundles::default(),
             resources: Resources::default(),
             logs: Logs::default(),
             relations: Relations::default(),
             ticks: Ticks::default(),
-            readers: Readers::default(),
-            layout_version: 0,
+            departures: Arc::default(),
             pairs_version: 0,
-            resumed: false,
+            loaded: None,
             doomed: Vec::new(),
         };
         world.archetype_for(Vec::new());
@@ -110,22 +104,68 @@ impl World {
         self.entities.locate(entity).is_some()
     }
 
+    /// Gives back the memory that the tables and logs hold beyond their present contents, as after a level
+    /// with many entities has ended. The 16 bytes of each id that was ever in use stay.
+    pub fn shrink_to_fit(&mut self) {
+        self.tables.shrink_to_fit();
+        self.logs.shrink_to_fit();
+        self.entities.slots.shrink_to_fit();
+        self.entities.free.shrink_to_fit();
+        self.doomed = Vec::new();
+    }
+
     /// Finds or creates the archetype of a set of registered components, in any order.
-    pub(crate) fn archetype_for(&mut self, mut set: Vec<ComponentId>) -> ArchetypeId {
-        set.sort_unstable();
-        set.dedup();
-        if let Some(&id) = self.archetype_of_set.get(&*set) {
-            return id;
+    fn archetype_for(&mut self, set: Vec<ComponentId>) -> ArchetypeId {
+        if self.logs.keeps_removals {
+            set.iter().for_each(|&component| _ = self.component_removals(component));
         }
-        let id = ArchetypeId(u32::try_from(self.archetypes.len()).unwrap_or(u32::MAX));
-        assert!(id != ArchetypeId::NONE, "a world holds fewer than 2^32 archetypes");
-        self.archetypes.push(Archetype::new(id, &set, &self.components));
-        self.archetype_ids.push(id);
-        for &component in &set {
-            self.components[component].archetypes.push(id);
-        }
-        self.archetype_of_set.insert(set.into(), id);
-        id
+        self.tables.find_or_add(set)
+    }
+
+    pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
+        self.tables.components.register::<T>()
+    }
+}
+
+/// What the later layers may look at. They change it only through the world's methods.
+impl World {
+    #[inline(always)]
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    #[inline(always)]
+    pub(crate) fn entity_slots(&self) -> &Entities {
+        &self.entities
+    }
+
+    #[inline(always)]
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.tables
+    }
+
+    #[inline(always)]
+    pub(crate) fn relations(&self) -> &Relations {
+        &self.relations
+    }
+
+    #[inline(always)]
+    pub(crate) fn logs(&self) -> &Logs {
+        &self.logs
+    }
+
+    #[inline(always)]
+    pub(crate) fn resource_cells(&self) -> &Resources {
+        &self.resources
+    }
+
+    #[inline(always)]
+    pub(crate) fn pairs_version(&self) -> u64 {
+        self.pairs_version
+    }
+
+    pub(crate) fn continues_a_save(&self) -> bool {
+        self.loaded.is_some()
     }
 }
 
@@ -139,7 +179,7 @@ impl fmt::Debug for World {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("World")
             .field("entities", &self.len())
-            .field("archetypes", &self.archetypes.len())
+            .field("archetypes", &self.tables.ids().len())
             .finish_non_exhaustive()
     }
 }

@@ -1,21 +1,35 @@
 //! What the world keeps on behalf of each system: its unseen changes and its places in logs.
 
 use super::World;
-use crate::storage::ReaderId;
-use crate::storage::component::ComponentId;
-use crate::storage::dirty::{DirtyRows, Watch};
-use crate::storage::log::LogId;
-use crate::storage::watcher::Watcher;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use super::loaded::Loaded;
+use crate::storage::dirty::{DirtyRows, Watch, set_bits};
+use crate::storage::entity::{Entities, Entity};
+use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
+use crate::storage::log::{LogSeat, Topic};
+use crate::storage::tables::WatchSeat;
+use crate::storage::tracker::{Layer, OPEN};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
-/// A system's claim on what the world keeps for it. Once it is dropped, the next tick frees that.
+#[derive(Default)]
+struct Seats {
+    watches: Vec<WatchSeat>,
+    logs: Vec<LogSeat>,
+}
+
+/// The seats of readers that were dropped, which they cannot free without the world.
+#[derive(Default)]
+pub(super) struct Departures {
+    any: AtomicBool,
+    seats: Mutex<Vec<Seats>>,
+}
+
+/// A system's claim on what one world keeps for it. Once it is dropped, the next tick frees that.
 pub struct Reader {
-    pub(crate) id: ReaderId,
     name: Arc<str>,
-    pub(crate) watcher: Watcher,
-    watches: Vec<(ComponentId, Watch)>,
+    seats: Seats,
     backlogs: Vec<Arc<AtomicUsize>>,
+    departures: Arc<Departures>,
 }
 
 impl Reader {
@@ -23,132 +37,155 @@ impl Reader {
     pub(crate) fn backlog(&self) -> usize {
         self.backlogs.iter().map(|backlog| backlog.load(Relaxed)).sum()
     }
+
+    pub(crate) fn watches(&self) -> &[WatchSeat] {
+        &self.seats.watches
+    }
 }
 
-pub(super) struct Readers {
-    next: ReaderId,
-    /// Those for which the world keeps anything.
-    subscribed: Vec<(ReaderId, Weak<str>)>,
+impl Drop for Reader {
+    fn drop(&mut self) {
+        if !self.seats.watches.is_empty() || !self.seats.logs.is_empty() {
+            let mut departed = self.departures.seats.lock().unwrap_or_else(PoisonError::into_inner);
+            departed.push(std::mem::take(&mut self.seats));
+            self.departures.any.store(true, Relaxed);
+        }
+    }
 }
 
-impl Default for Readers {
-    fn default() -> Self {
-        Self { next: ReaderId::FIRST_SYSTEM, subscribed: Vec::new() }
+/// The rows of one column that a reader has yet to see.
+#[derive(Clone, Copy)]
+pub enum Unseen<'w> {
+    All,
+    /// All but those that a save brought.
+    Unsaved(SavedRows<'w>),
+    Marked(MarkedRows<'w>),
+}
+
+#[derive(Clone, Copy)]
+pub struct SavedRows<'w> {
+    loaded: &'w Loaded,
+    entities: &'w Entities,
+    slots: &'w [u32],
+    component: ComponentId,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct MarkedRows<'w> {
+    open: Option<&'w DirtyRows>,
+    sealed: &'w [Layer],
+    marks: &'w [DirtyRows],
+}
+
+impl Unseen<'_> {
+    /// Bits from each of the layers together, or all bits.
+    #[inline]
+    pub(crate) fn union(self, bits: impl Fn(&DirtyRows) -> u64) -> u64 {
+        let Self::Marked(MarkedRows { open, sealed, marks }) = self else { return u64::MAX };
+        sealed.iter().fold(open.map_or(0, &bits), |union, layer| union | bits(&marks[layer.place]))
+    }
+
+    /// Those of the rows `among` that are unseen, in the 64 from `word * 64`.
+    #[inline]
+    pub(crate) fn word(self, word: usize, among: u64) -> u64 {
+        match self {
+            Self::Unsaved(saved) => saved.others(word, among),
+            _ => self.union(|marks| marks.word(word)) & among,
+        }
+    }
+}
+
+impl SavedRows<'_> {
+    #[cold]
+    fn others(self, word: usize, among: u64) -> u64 {
+        let is_saved = |&at: &usize| self.loaded.brought(self.entities, self.slots[word * 64 + at], self.component);
+        set_bits(among).filter(is_saved).fold(among, |others, at| others ^ 1 << at)
     }
 }
 
 impl World {
-    pub(crate) fn new_reader(&mut self, name: &str) -> Reader {
-        let id = self.readers.next;
-        self.readers.next.0 += 1;
-        Reader { id, name: name.into(), watcher: Watcher::new(id), watches: Vec::new(), backlogs: Vec::new() }
+    pub(crate) fn new_reader(&self, name: &str) -> Reader {
+        Reader { name: name.into(), seats: Seats::default(), backlogs: Vec::new(), departures: self.departures.clone() }
     }
 
-    pub(crate) fn reader_name(&self, id: ReaderId) -> Option<Arc<str>> {
-        self.readers.subscribed.iter().find(|(reader, _)| *reader == id)?.1.upgrade()
+    pub(crate) fn subscribe(&mut self, reader: &mut Reader, log: LogId) -> LogSeat {
+        reader.seats.logs.iter().find(|seat| seat.log == log).copied().unwrap_or_else(|| {
+            let backlog = reader.backlogs.push_mut(Arc::default());
+            *reader.seats.logs.push_mut(self.logs.subscribe(log, reader.name.clone(), backlog.clone()))
+        })
     }
 
-    fn remember(&mut self, reader: &Reader) {
-        if reader.watches.is_empty() && reader.backlogs.is_empty() {
-            self.readers.subscribed.push((reader.id, Arc::downgrade(&reader.name)));
-        }
-    }
-
-    pub(crate) fn subscribe(&mut self, reader: &mut Reader, log: LogId) {
-        if let Some(backlog) = self.logs.get_mut(log).subscribe(reader.id) {
-            self.remember(reader);
-            reader.backlogs.push(backlog);
-        }
-    }
-
-    /// Starts tracking a component. The reader has seen none of its rows, except that rows from a
-    /// save do not count as added.
-    pub(crate) fn watch(&mut self, reader: &mut Reader, component: ComponentId, watch: Watch) {
-        if reader.watches.contains(&(component, watch)) {
-            return;
-        }
-        self.remember(reader);
-        reader.watches.push((component, watch));
-        let info = &mut self.components[component];
-        info.watchers.push((reader.watcher.clone(), watch));
-        for archetype in &info.archetypes {
-            self.archetypes[archetype.index()].edit_readers(component, |column, len, capacity| {
-                let dirty = match column.dirty(watch, ReaderId::SINCE_LOAD) {
-                    Some(since_load) => since_load.copy_for(&reader.watcher),
-                    None => {
-                        let mut all = DirtyRows::new(&reader.watcher, *archetype, capacity);
-                        all.set_range(0..len);
-                        all
-                    }
-                };
-                column.readers_mut(watch).push(dirty);
-            });
-        }
-    }
-
-    /// Declares that every row so far came from a save. Call it once, before any system runs.
-    #[cfg(feature = "serde")]
-    pub(crate) fn mark_loaded(&mut self) {
-        let since_load = Watcher::new(ReaderId::SINCE_LOAD);
-        for (info, id) in self.components.infos.iter_mut().zip(0..) {
-            info.watchers.push((since_load.clone(), Watch::Added));
-            for archetype in &info.archetypes {
-                self.archetypes[archetype.index()].edit_readers(ComponentId(id), |column, _, capacity| {
-                    column.added.push(DirtyRows::new(&since_load, *archetype, capacity));
-                });
-            }
-        }
-    }
-
-    /// Starts logging the entities that lose a component.
-    pub(crate) fn log_removals(&mut self, component: ComponentId, log: LogId) {
-        let info = &mut self.components[component];
-        info.removals = Some(log);
-        for archetype in &info.archetypes {
-            self.archetypes[archetype.index()].edit_readers(component, |column, _, _| column.removals = Some(log));
-        }
-    }
-
-    /// Counts every change so far as seen by the reader.
+    /// Counts the items before a position as read.
     #[inline]
-    pub(crate) fn clear_changes(&mut self, reader: &Reader) {
-        if !reader.watches.is_empty() {
-            self.clear_marked(reader);
+    pub(crate) fn advance_reader(&mut self, seat: LogSeat, position: u64) {
+        self.logs.advance(seat, position);
+    }
+
+    /// Starts tracking a component for a reader, which has seen none of its rows.
+    pub(crate) fn watch(&mut self, reader: &mut Reader, component: ComponentId, watch: Watch) {
+        if !reader.watches().iter().any(|seat| (seat.component, seat.watch) == (component, watch)) {
+            reader.seats.watches.push(self.tables.watch(component, watch));
         }
     }
 
-    fn clear_marked(&mut self, reader: &Reader) {
-        for archetype in reader.watcher.marked().drain(..) {
-            for &(component, watch) in &reader.watches {
-                if let Some(column) = self.archetypes[archetype.index()].column_mut(component) {
-                    let own = column.readers_mut(watch).iter_mut().filter(|dirty| dirty.reader() == reader.id);
-                    own.for_each(DirtyRows::catch_up);
-                }
+    /// The log of the entities that lose a component, which it starts.
+    pub(crate) fn component_removals(&mut self, component: ComponentId) -> LogId {
+        let info = &self.tables.components[component];
+        let log = self.logs.register::<Entity>(Topic::RemovedComponents, info.type_id, info.name);
+        self.tables.log_removals(component, Some(log));
+        log
+    }
+
+    #[inline]
+    pub(crate) fn unseen(&self, WatchSeat { component, watch, seat }: WatchSeat, id: ArchetypeId) -> Unseen<'_> {
+        let Some(column) = self.tables[id].column(component) else { return Unseen::Marked(MarkedRows::default()) };
+        let marks = &column.marks[watch as usize][..];
+        match (self.tables.components[component].trackers[watch as usize].unseen(seat), &self.loaded) {
+            (Some((sealed, open)), _) => Unseen::Marked(MarkedRows { open: open.then(|| &marks[OPEN]), sealed, marks }),
+            (None, Some(loaded)) if watch == Watch::Added => {
+                let (entities, slots) = (&self.entities, self.tables[id].indices());
+                Unseen::Unsaved(SavedRows { loaded, entities, slots, component })
             }
+            (None, _) => Unseen::All,
         }
+    }
+
+    /// Appends the archetypes in which a reader may have a row to see. False if that can be any.
+    pub(crate) fn list_marked(&self, reader: &Reader, into: &mut Vec<ArchetypeId>) -> bool {
+        let tracker = |seat: &WatchSeat| &self.tables.components[seat.component].trackers[seat.watch as usize];
+        reader.watches().iter().all(|seat| tracker(seat).list_marked(seat.seat, into))
+    }
+
+    /// Keeps later changes out of the reader's sight, until it catches up.
+    #[inline]
+    pub(crate) fn set_bookmarks(&mut self, reader: &Reader) {
+        reader.watches().iter().for_each(|&seat| self.tables.set_bookmark(seat));
+    }
+
+    /// Counts the changes as seen by the reader: up to its bookmarks, or else all so far.
+    #[inline]
+    pub(crate) fn catch_up(&mut self, reader: &Reader, to_bookmarks: bool) {
+        reader.watches().iter().for_each(|&seat| self.tables.catch_up(seat, to_bookmarks));
     }
 
     #[inline]
     pub(crate) fn release_dropped_readers(&mut self) {
-        while let Some(at) = self.readers.subscribed.iter().position(|(_, name)| name.strong_count() == 0) {
-            let (reader, _) = self.readers.subscribed.swap_remove(at);
-            self.release_reader(reader);
+        if self.departures.any.load(Relaxed) {
+            self.release_seats();
         }
     }
 
     #[cold]
-    fn release_reader(&mut self, reader: ReaderId) {
-        self.logs.unsubscribe(reader);
-        for (info, id) in self.components.infos.iter_mut().zip(0..) {
-            if info.watchers.extract_if(.., |(watcher, _)| watcher.id == reader).count() == 0 {
-                continue;
-            }
-            for archetype in &info.archetypes {
-                self.archetypes[archetype.index()].edit_readers(ComponentId(id), |column, _, _| {
-                    column.changed.retain(|dirty| dirty.reader() != reader);
-                    column.added.retain(|dirty| dirty.reader() != reader);
-                });
-            }
+    pub(super) fn release_seats(&mut self) {
+        self.departures.any.store(false, Relaxed);
+        let departed = std::mem::take(&mut *self.departures.seats.lock().unwrap_or_else(PoisonError::into_inner));
+        for Seats { watches, logs } in departed {
+            watches.into_iter().for_each(|seat| self.tables.unwatch(seat));
+            logs.into_iter().for_each(|seat| self.logs.unsubscribe(seat));
+        }
+        for component in self.tables.components.ids() {
+            let log = self.tables.components[component].removals.filter(|&log| self.logs.is_wanted(log));
+            self.tables.log_removals(component, log);
         }
     }
 }

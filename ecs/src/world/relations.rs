@@ -3,10 +3,12 @@
 use super::World;
 use super::error::{RelateError, RelateErrorKind};
 use crate::storage::entity::Entity;
+use crate::storage::ids::LogId;
+use crate::storage::log::Topic;
 use crate::storage::pair_lists::{Link, List};
-use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal};
+use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal, allows_self_pairs};
 use crate::type_info::TypeKey;
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 use std::fmt;
 
 /// The built-in hierarchy: the source is a child of the target.
@@ -20,11 +22,6 @@ impl Relation for ChildOf {
     const ACYCLIC: bool = true;
     const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Cascade;
     const KEY: TypeKey = TypeKey::new("ChildOf", "ecs::ChildOf");
-}
-
-/// Whether a pair of `R` can have one entity at both ends.
-pub(crate) const fn allows_self_pairs<R: Relation>() -> bool {
-    R::REFLEXIVE && !R::ACYCLIC
 }
 
 impl World {
@@ -74,10 +71,18 @@ impl World {
         let pairs = self.relations.get_or_add::<R>();
         let position = pairs.forward.get(source)?.find(target)?;
         if let (Some(clone), Some(log)) = (pairs.clone_payload, self.logs.wanted::<Removal<R>>(pairs.removals)) {
-            log.push((source, target, clone(pairs.edges.at(source, position).read())));
+            log.extend(clone(pairs.edges.at(source, position).payload.get()).map(|copy| (source, target, copy)));
         }
         self.pairs_version += 1;
         Some(pairs.remove_at(source, position).2)
+    }
+
+    /// The log of a relation's removed pairs, which it starts. `unrelate` needs a copy of the payload for it.
+    pub(crate) fn pair_removals<R: Relation>(&mut self, copy: fn(&R) -> Option<R>) -> LogId {
+        let log = self.logs.register::<Removal<R>>(Topic::RemovedRelations, TypeId::of::<R>(), type_name::<R>());
+        let pairs = self.relations.get_or_add::<R>();
+        (pairs.removals, pairs.clone_payload) = (Some(log), Some(copy));
+        log
     }
 
     /// Reads the pairs of a relation.
@@ -124,7 +129,7 @@ impl<'w, R: Relation> PairReader<'w, R> {
         };
         let links = Links::of(list);
         let edges = Links { links: edges.iter(), remaining: links.remaining };
-        links.zip(edges).map(|(link, edge)| (link.other, edge.read()))
+        links.zip(edges).map(|(link, edge)| (link.other, edge.payload.get()))
     }
 
     /// The sources of `target` with their payloads, in the order they were related.
@@ -223,13 +228,13 @@ struct Sources<'w, R> {
     pairs: Option<&'w Pairs<R>>,
 }
 
-impl<'w, R> Iterator for Sources<'w, R> {
+impl<'w, R: Sync> Iterator for Sources<'w, R> {
     type Item = (Entity, &'w R);
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         let link = self.links.next()?;
-        Some((link.other, self.pairs?.edges.at(link.other, link.twin).read()))
+        Some((link.other, self.pairs?.edges.at(link.other, link.twin).payload.get()))
     }
 
     #[inline]
@@ -243,7 +248,7 @@ impl<'w, R> Iterator for Sources<'w, R> {
     }
 }
 
-impl<R> ExactSizeIterator for Sources<'_, R> {}
+impl<R: Sync> ExactSizeIterator for Sources<'_, R> {}
 
 impl<R> Clone for Sources<'_, R> {
     fn clone(&self) -> Self {

@@ -1,8 +1,8 @@
 //! The world's resources.
 
 use super::World;
-use super::change::{Mark, Mut};
-use crate::storage::resources::Resource;
+use crate::storage::change::{Mark, Mut};
+use crate::storage::resources::{Resource, ResourceId};
 use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
 use std::any::type_name;
@@ -30,9 +30,25 @@ impl World {
         self.resource_mut()
     }
 
+    /// Stores a resource from a save, which counts as changed but not as added.
+    #[cfg(feature = "serde")]
+    pub(crate) fn restore_resource<R: Resource>(&mut self, resource: R) {
+        self.resources.put_back(Box::new(crate::storage::cell::SharedCell::new(resource)));
+    }
+
+    pub(crate) fn resource_id<R: Resource>(&mut self) -> ResourceId {
+        self.resources.register::<R>()
+    }
+
+    /// Grows with every change, and is above 0 once there has been a value.
+    #[inline]
+    pub(crate) fn resource_version(&mut self, id: ResourceId) -> u64 {
+        self.resources.cell_mut(id).version()
+    }
+
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        self.resources.take().map(|boxed| *boxed)
+        self.resources.take().map(|boxed| boxed.into_inner())
     }
 
     /// Whether the world has the resource.
@@ -85,7 +101,7 @@ impl World {
     #[track_caller]
     pub fn resource_scope<R: Resource, T>(&mut self, scope: impl FnOnce(&mut Self, &mut R) -> T) -> T {
         let Some(mut resource) = self.resources.take::<R>() else { missing(type_name::<R>()) };
-        let result = catch_unwind(AssertUnwindSafe(|| scope(self, &mut resource)));
+        let result = catch_unwind(AssertUnwindSafe(|| scope(self, resource.get_mut())));
         let id = self.resources.register::<R>();
         let cell = self.resources.cell_mut(id);
         let is_stopgap = cell.version() == cell.stopgap_at;
@@ -93,7 +109,7 @@ impl World {
             Some(inserted) if !is_stopgap => (inserted, Some(resource)),
             stopgap => (resource, stopgap),
         };
-        self.resources.put_back(kept, true);
+        self.resources.put_back(kept);
         let mut panic = HeldPanic::default();
         panic.catch(|| drop(replaced));
         let value = result.unwrap_or_else(|payload| resume_unwind(payload));

@@ -1,90 +1,15 @@
 //! Creating and destroying entities.
 
 use super::World;
-use super::bundle::{Bundle, Parts};
+use super::bundle::{Bundle, Check};
 use super::error::DeadEntity;
-use crate::check::standalone::Check;
-use crate::storage::archetype::{Archetype, ArchetypeId};
-use crate::storage::component::ComponentId;
-use crate::storage::entity::{Entities, Entity, Location};
+use super::rows::Spawner;
+use crate::storage::entity::{Entities, Entity};
 use crate::storage::unwind::HeldPanic;
 use std::iter::FusedIterator;
 use std::{fmt, slice};
 
-/// Appends rows to one archetype, and marks them when it is dropped, also by a panic.
-struct Appender<'a> {
-    entities: &'a mut Entities,
-    archetype: &'a mut Archetype,
-    id: ArchetypeId,
-    components: &'a [ComponentId],
-    first_row: usize,
-}
-
-impl Appender<'_> {
-    fn try_reserve(&mut self, additional: usize) -> bool {
-        self.entities.try_reserve(additional) && self.archetype.try_reserve(additional)
-    }
-
-    /// # Safety
-    /// The appender was made for the bundle that these are the parts of.
-    #[inline(always)]
-    unsafe fn push<P: Parts>(&mut self, parts: P) -> Entity {
-        // All that can panic comes before the first write.
-        self.archetype.reserve_one();
-        let (columns, row) = (P::columns(self.archetype, &mut self.components.iter()), self.archetype.len());
-        let entity = self.entities.allocate(Location { archetype: self.id, row: row as u32 });
-        // SAFETY: the row is reserved, and the archetype has just the columns that the parts fill.
-        unsafe {
-            parts.write(columns, row);
-            self.archetype.push(entity.index());
-        }
-        entity
-    }
-
-    /// Writes up to `reserved` rows in a loop that touches only the columns, and makes the entities after it.
-    ///
-    /// # Safety
-    /// As for [`push`](Self::push). That many rows and entities are reserved.
-    #[inline(always)]
-    unsafe fn fill<P: Parts>(&mut self, rows: &mut impl Iterator<Item = P>, reserved: usize) {
-        struct Written<'a, 'w>(&'a mut Appender<'w>, usize);
-        impl Drop for Written<'_, '_> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                // SAFETY: the loop below has filled this many of the reserved rows.
-                unsafe { self.0.archetype.push_many(self.0.id, self.0.entities, self.1) };
-            }
-        }
-        let (columns, first_row) = (P::columns(self.archetype, &mut self.components.iter()), self.archetype.len());
-        let mut written = Written(self, 0);
-        while written.1 < reserved
-            && let Some(parts) = rows.next()
-        {
-            // SAFETY: the row is reserved and empty. The iterator cannot reach the world, so no column moves.
-            unsafe { parts.write(columns, first_row + written.1) };
-            written.1 += 1;
-        }
-    }
-}
-
-impl Drop for Appender<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.archetype.mark_spawned(self.first_row..self.archetype.len());
-    }
-}
-
 impl World {
-    #[inline(always)]
-    fn appender<B: Bundle>(&mut self) -> Appender<'_> {
-        let bundle = self.bundle_id::<B>();
-        let id = self.archetype_of_bundle(bundle);
-        self.layout_version += 1;
-        let archetype = &mut self.archetypes[id.index()];
-        let (components, first_row) = (self.bundles.components(bundle), archetype.len());
-        Appender { entities: &mut self.entities, archetype, id, components, first_row }
-    }
-
     /// Creates an entity with the bundle's components. `spawn(())` gives one without any.
     ///
     /// # Panics
@@ -93,8 +18,7 @@ impl World {
     #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = Check::<B>::BUNDLE;
-        // SAFETY: the appender is made for `B`.
-        unsafe { self.appender::<B>().push(bundle.into_parts()) }
+        Spawner::new(self).push(bundle)
     }
 
     /// Creates an entity for each bundle, reserving once. They exist whether or not the result is read.
@@ -106,20 +30,14 @@ impl World {
         I: IntoIterator<Item: Bundle>,
     {
         let () = Check::<I::Item>::BUNDLE;
-        let mut rows = bundles.into_iter().map(Bundle::into_parts).fuse();
-        let mut appender = self.appender::<I::Item>();
+        let (mut bundles, mut spawner) = (bundles.into_iter().fuse(), Spawner::new(self));
         // The length is only a claim. If it cannot be met, the rows grow as they arrive.
-        let claimed = rows.size_hint().0;
-        // SAFETY: the appender was made for this bundle type, and `fill` follows a reservation.
-        unsafe {
-            if appender.try_reserve(claimed) {
-                appender.fill(&mut rows, claimed);
-            }
-            rows.for_each(|parts| _ = appender.push(parts));
-        }
-        let (id, first_row) = (appender.id, appender.first_row);
-        drop(appender);
-        SpawnedBatch { entities: &self.entities, indices: self.archetypes[id.index()].indices()[first_row..].iter() }
+        let claimed = bundles.size_hint().0;
+        spawner.fill(&mut bundles, claimed);
+        bundles.for_each(|bundle| _ = spawner.push(bundle));
+        let (id, first_row) = spawner.start();
+        drop(spawner);
+        SpawnedBatch { entities: &self.entities, indices: self.tables[id].indices()[first_row..].iter() }
     }
 
     /// Makes room for `additional` more entities with exactly the components of `B`.
@@ -127,7 +45,7 @@ impl World {
     /// # Panics
     /// If the bundle holds a type twice, or the memory or the entity ids are not to be had.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) {
-        let reserved = self.appender::<B>().try_reserve(additional);
+        let reserved = Spawner::<B>::new(self).try_reserve(additional);
         assert!(reserved, "there is no room for {additional} more entities");
     }
 
@@ -178,43 +96,18 @@ impl World {
         }
     }
 
-    #[inline]
-    fn remove_row(&mut self, entity: Entity, location: Location, panic: &mut HeldPanic) {
-        self.layout_version += 1;
-        let archetype = &mut self.archetypes[location.archetype.index()];
-        if archetype.is_observed() {
-            for column in &archetype.columns {
-                if let Some(log) = self.logs.wanted(column.removals) {
-                    log.push(entity);
-                }
-            }
-        }
-        if let Some(moved) = archetype.remove(location.row as usize, panic) {
-            self.entities.relocate(moved, location);
-        }
-        self.entities.release(entity.index());
-    }
-
     /// Despawns every entity. Resources and events stay, and so does the reserved memory.
     pub fn clear(&mut self) {
         let mut panic = HeldPanic::default();
-        self.layout_version += 1;
-        for archetype in &mut self.archetypes {
-            let entities = archetype.indices().iter().map(|&index| self.entities.at(index));
+        for at in 0..self.tables.ids().len() {
+            let id = self.tables.ids()[at];
             for pairs in self.relations.stores.iter_mut().filter(|pairs| !pairs.is_empty()) {
-                for entity in entities.clone() {
-                    pairs.detach(entity, &mut self.doomed, &mut self.logs, &mut panic);
+                for &index in self.tables[id].indices() {
+                    pairs.detach(self.entities.at(index), &mut self.doomed, &mut self.logs, &mut panic);
                     self.doomed.clear();
                 }
             }
-            for column in &archetype.columns {
-                if let Some(log) = self.logs.wanted::<Entity>(column.removals) {
-                    log.extend(entities.clone());
-                }
-            }
-            // Backwards, so that the next spawns take the slots in their old order.
-            archetype.indices().iter().rev().for_each(|&index| self.entities.release(index));
-            archetype.clear(&mut panic);
+            self.remove_all_rows(id, &mut panic);
         }
         panic.resume();
     }

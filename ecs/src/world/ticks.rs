@@ -87,13 +87,18 @@ impl World {
 
     /// Also after a panic. Returns a reader that holds back more than `max_backlog` items.
     #[inline]
-    pub(crate) fn end_tick(&mut self, pace: &mut Pace, tick: Tick, max_backlog: usize) -> Option<Lagging> {
+    pub(crate) fn end_tick(&mut self, pace: &mut Pace, tick: Tick, max_backlog: usize) -> Option<Box<Lagging>> {
         match tick {
             Tick::Outermost => {
                 pace.is_ticking.store(false, Relaxed);
                 if pace.keeps_steps {
                     pace.steps = self.get_resource::<Time>().map(|time| Steps(time.steps, time.remainder));
                 }
+                if std::mem::take(&mut self.logs.keeps_removals) {
+                    self.release_seats();
+                }
+                // One that has just been dropped holds nothing back.
+                self.release_dropped_readers();
                 self.logs.end_tick(max_backlog)
             }
             Tick::Inner(outer, world) => {

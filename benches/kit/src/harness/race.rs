@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::{Contestant, Entry, Result, Setup, Workload};
+use crate::{Contestant, Entry, Figures, Result, Role, Setup, Workload};
 
 /// Long enough that reading the clock adds under 0.2%.
 const SAMPLE: Duration = Duration::from_micros(25);
@@ -28,7 +28,9 @@ impl<'a> Runner<'a> {
     }
 
     pub(super) fn with_setup(workload: &'a Workload, entry: &'a Entry, setup: Setup) -> Self {
-        Self { workload, entry, setup, contestant: (entry.build)(setup), age: 0 }
+        let mut contestant = (entry.build)(setup);
+        contestant.time(workload.warm_up);
+        Self { workload, entry, setup, contestant, age: 0 }
     }
 
     /// How long `steps` steps take.
@@ -87,6 +89,26 @@ pub(super) fn agree(workload: &Workload, runners: &mut [Runner]) -> Result<()> {
     Err(format!("the contestants of `{}` disagree: {checksums:x?}", workload.name).into())
 }
 
+/// Races what `build` makes of the subject's input against what it makes of the baseline's. Both must
+/// reach the same checksum.
+pub fn duel<T: Copy + 'static>(
+    setup: Setup,
+    budget: Duration,
+    build: fn(Setup, T) -> Box<dyn Contestant>,
+    [subject, baseline]: [T; 2],
+) -> Result<Figures> {
+    let workload = Workload::new("the case", setup.entities).ours(move |setup| build(setup, subject)).with(
+        Role::Reference,
+        "baseline",
+        move |setup| build(setup, baseline),
+    );
+    let mut runners: Vec<_> =
+        workload.entries.iter().map(|entry| Runner::with_setup(&workload, entry, setup)).collect();
+    agree(&workload, &mut runners)?;
+    let times = minima(&mut runners, budget);
+    Ok(Figures::Seconds([times[0], times[1]]))
+}
+
 /// Fails unless all contestants of `workload` compute the same checksum.
 pub fn verify(workload: &Workload) -> Result<()> {
     let checked = workload.entries.iter().filter(|entry| entry.checked);
@@ -105,7 +127,7 @@ pub fn verify(workload: &Workload) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Role, contestant};
+    use crate::contestant;
 
     fn adding(amount: u64) -> impl Fn(Setup) -> Box<dyn Contestant> {
         move |_| contestant(0, move |total| *total += amount, |total| *total)
@@ -124,10 +146,10 @@ mod tests {
     }
 
     #[test]
-    fn a_contestant_is_rebuilt_after_its_lifespan() {
-        let workload = Workload::new("add", 1).ours(adding(1)).lifespan(10);
+    fn a_contestant_is_rebuilt_and_warmed_up_after_its_lifespan() {
+        let workload = Workload::new("add", 1).ours(adding(1)).warm_up(100).lifespan(10);
         let mut runner = Runner::new(&workload, &workload.entries[0]);
         runner.time(24);
-        assert_eq!(runner.contestant.checksum(), 4);
+        assert_eq!(runner.contestant.checksum(), 104);
     }
 }

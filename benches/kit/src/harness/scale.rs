@@ -6,12 +6,13 @@ use super::table::{self, Unit};
 use crate::{Cost, Role, Setup, Workload};
 
 const MANY_ARCHETYPES: usize = 10_000;
+const SMALL_ARCHETYPE: usize = 100;
 /// How much a cost may grow and still count as flat.
 const TOLERANCE: f64 = 1.5;
 
 /// Prints the table, and returns whether every cost was flat.
 pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
-    let share = options.budget / workloads.len().max(1) as u32;
+    let share = options.share(workloads.len());
     let mut rows = Vec::new();
     let mut all_flat = true;
     for workload in workloads.iter().filter(|workload| workload.is_timed()) {
@@ -55,7 +56,7 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
         }
     }
     let header = ["Workload", "Change", "Cost per", "Before", "After", "Growth", "By hand", "Flat"];
-    println!("{}\n\n{}", super::machine(options.simd), table::grid(&header, rows));
+    println!("\n{}", table::grid(&header, rows));
     println!("Flat: grew at most {TOLERANCE}×, beyond what the hand-written loop grew.");
     all_flat
 }
@@ -68,11 +69,9 @@ fn variants(workload: &Workload) -> Vec<(&'static str, Setup)> {
         ("10,000 idle archetypes", Setup { idle_archetypes: MANY_ARCHETYPES, ..base }),
     ];
     if workload.spreadable {
-        // A workload that has several archetypes keeps their size.
-        let entities = match base.archetypes {
-            1 => base.entities,
-            archetypes => base.entities / archetypes * MANY_ARCHETYPES,
-        };
+        // A workload of small archetypes keeps their size.
+        let rows = base.entities / base.archetypes;
+        let entities = if rows < SMALL_ARCHETYPE { rows * MANY_ARCHETYPES } else { base.entities };
         variants.push(("over 10,000 archetypes", Setup { entities, archetypes: MANY_ARCHETYPES, ..base }));
     }
     variants

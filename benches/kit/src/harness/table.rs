@@ -13,7 +13,9 @@ impl Unit {
     /// Three significant digits.
     pub fn format(self, value: f64) -> String {
         let (value, unit) = match self {
-            Self::Bytes => (value, "B"),
+            Self::Bytes if value < 1e3 => (value, "B"),
+            Self::Bytes if value < 1e6 => (value / 1e3, "kB"),
+            Self::Bytes => (value / 1e6, "MB"),
             Self::Seconds if value < 1e-6 => (value * 1e9, "ns"),
             Self::Seconds if value < 1e-3 => (value * 1e6, "µs"),
             Self::Seconds if value < 1.0 => (value * 1e3, "ms"),
@@ -87,12 +89,16 @@ impl Row {
         let (ours, peer) = (self.best(Role::Ours), self.best(Role::Peer));
         let plain = |figure: &Figure| self.unit.format(figure.value);
         let targets: Vec<_> = self.verdicts().into_iter().map(|verdict| verdict.text).collect();
+        let ratio = |peer: Option<&Figure>| Some(format!("{}×", three_digits(peer?.value / ours?.value)));
+        let native = self.best(Role::Native);
         let cells = [
             Some(format!("`{}`", self.name)),
             ours.map(plain),
             peer.map(|peer| self.named(peer)),
             self.best(Role::Limit).map(plain),
-            ours.zip(peer).map(|(ours, peer)| format!("{}×", three_digits(peer.value / ours.value))),
+            ratio(peer),
+            native.map(|native| self.named(native)),
+            ratio(native),
             Some(targets.join("; ")),
             self.met().map(|met| yes_or_no(met).to_owned()),
         ];
@@ -106,8 +112,8 @@ pub(super) fn yes_or_no(met: bool) -> &'static str {
 
 /// The table, and below it the references, or with `all` every contestant.
 pub(super) fn markdown(rows: &[Row], all: bool) -> String {
-    let header = ["Workload", "ecs", "Best peer", "By hand", "Ratio", "Target", "Met"];
-    let mut text = grid(&header, rows.iter().map(Row::cells).collect());
+    let header = ["Workload", "ecs", "Best peer", "By hand", "Ratio", "Best native peer", "Ratio", "Target", "Met"];
+    let mut text = filled_grid(&header, rows.iter().map(Row::cells).collect());
     let mut notes = String::new();
     for row in rows {
         let listed = |figure: &&Figure| all || figure.role == Some(Role::Reference);
@@ -122,6 +128,13 @@ pub(super) fn markdown(rows: &[Row], all: bool) -> String {
         text += &format!("\n{}:\n\n{notes}", if all { "All contestants" } else { "For reference" });
     }
     text
+}
+
+/// A [`grid`] without the columns that are empty.
+pub(super) fn filled_grid(header: &[&str], rows: Vec<Vec<String>>) -> String {
+    let filled: Vec<_> = (0..header.len()).filter(|&column| rows.iter().any(|row| !row[column].is_empty())).collect();
+    let header: Vec<_> = filled.iter().map(|&column| header[column]).collect();
+    grid(&header, rows.iter().map(|row| filled.iter().map(|&column| row[column].clone()).collect()).collect())
 }
 
 /// A Markdown table that also lines up in a terminal.
@@ -142,7 +155,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_fastest_peer_is_the_one_to_beat_and_a_reference_is_not() {
+    fn the_fastest_peer_is_the_one_to_beat_and_a_reference_or_a_native_one_is_not() {
         let figure = |role, name, value| Figure { role: Some(role), name, value };
         let row = Row {
             name: "job",
@@ -152,9 +165,13 @@ mod tests {
                 figure(Role::Peer, "slow", 30e-6),
                 figure(Role::Peer, "fast", 5e-6),
                 figure(Role::Reference, "other", 1e-6),
+                figure(Role::Native, "wide", 3e-6),
             ],
             targets: vec![Target::times_best_peer(3.0)],
         };
-        assert_eq!(row.cells(), ["`job`", "2.00 µs", "5.00 µs, fast", "", "2.50×", "3×", "**no**"]);
+        assert_eq!(
+            row.cells(),
+            ["`job`", "2.00 µs", "5.00 µs, fast", "", "2.50×", "3.00 µs, wide", "1.50×", "3×", "**no**"]
+        );
     }
 }

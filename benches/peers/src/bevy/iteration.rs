@@ -1,14 +1,14 @@
 //! The `slices` idiom iterates contiguously and bypasses change detection, which nothing here reads.
 
 use bench_kit::jobs::particles::{advance, all_steps, bounce, friction, particle, pull};
-use bench_kit::jobs::{DT, SCHEDULE_SYSTEMS, checksum, fragmented, integrate};
-use bench_kit::{Contestant, Setup, contestant, for_each_marker};
+use bench_kit::jobs::{DT, SCHEDULE_SYSTEMS, checksum, integrate};
+use bench_kit::{Contestant, Setup, contestant};
 use bevy_ecs::prelude::*;
 use bevy_ecs::query::ContiguousQueryData;
 use bevy_ecs::query::IterQueryData;
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
-use super::{Data, Position, Position3, Velocity, Velocity3, serial};
+use super::{Data, Position, Position3, Velocity, Velocity3, serial, spread};
 
 fn particle_contestant(setup: Setup, mut schedule: Schedule) -> Box<dyn Contestant> {
     let mut world = World::new();
@@ -118,14 +118,7 @@ fn add_one_to_slices(mut query: Query<&mut Data>) {
 
 /// `step` gets a world of [`Data`] in the archetypes of the setup.
 fn data_contestant(setup: Setup, step: impl FnMut(&mut World) + 'static) -> Box<dyn Contestant> {
-    #[derive(Component)]
-    struct Marker<const BIT: u32>;
-    let mut world = World::new();
-    for index in 0..setup.entities {
-        let mut entity = world.spawn_empty();
-        for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => entity.insert(Marker::<BIT>));
-        entity.insert(Data(index as f32));
-    }
+    let (world, _) = spread(setup, |index| Data(index as f32));
     contestant(world, step, |world| checksum(world.query::<&Data>().iter(world).map(|data| data.0)))
 }
 

@@ -5,8 +5,8 @@ mod iteration;
 mod relations;
 mod structure;
 
-use bench_kit::jobs::{V2, V3};
-use bench_kit::{Contestant, Entry, Setup};
+use bench_kit::jobs::{V2, V3, fragmented};
+use bench_kit::{Contestant, Entry, Setup, for_each_marker};
 use bevy_ecs::prelude::*;
 use bevy_ecs::schedule::SingleThreadedExecutor;
 use bevy_ecs::system::ScheduleSystem;
@@ -46,4 +46,18 @@ fn serial<M>(systems: impl IntoScheduleConfigs<ScheduleSystem, M>) -> Schedule {
     let mut schedule = Schedule::default();
     schedule.set_executor(SingleThreadedExecutor::new()).add_systems(systems);
     schedule
+}
+
+/// A `component` per entity, spread over the archetypes, and the handles in order.
+fn spread<T: Component>(setup: Setup, component: impl Fn(usize) -> T) -> (World, Vec<Entity>) {
+    #[derive(Component)]
+    struct Marker<const BIT: u32>;
+    let mut world = World::new();
+    let spawn = |index| {
+        let mut entity = world.spawn_empty();
+        for_each_marker!(BIT in fragmented::markers(index, setup.archetypes) => entity.insert(Marker::<BIT>));
+        entity.insert(component(index)).id()
+    };
+    let handles = (0..setup.entities).map(spawn).collect();
+    (world, handles)
 }

@@ -3,7 +3,7 @@ use bench_kit::jobs::{Digest, checksum};
 use bench_kit::{Contestant, Setup, contestant, prepared_contestant};
 use bevy_ecs::prelude::*;
 
-use super::{Index, Position3, Rotation, Transform, Velocity3};
+use super::{Index, Position3, Rotation, Transform, Velocity3, spread};
 
 #[inline(always)]
 fn bundle(index: usize) -> (Transform, Position3, Rotation, Velocity3) {
@@ -68,8 +68,7 @@ pub(super) fn add_remove<T: Component + Default>(setup: Setup) -> Box<dyn Contes
 }
 
 pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
-    let mut world = World::new();
-    let handles = world.spawn_batch((0..setup.entities as u32).map(Index)).collect();
+    let (mut world, handles) = spread(setup, |index| Index(index as u32));
     let mut state = world.query::<&Index>();
     prepared_contestant(
         Lookups::new(handles),

@@ -1,12 +1,11 @@
-//! flecs detects changes per table only. Its observers hear of single writes, but at once and of
-//! each, which is another job than a `Changed` system's; they take part for reference.
+//! flecs detects changes per table only. Its observers hear of single writes, so they find the changes here.
 
 mod iteration;
 mod relations;
 mod structure;
 
 use bench_kit::jobs::{Digest, V2, V3};
-use bench_kit::{Contestant, Entry, Role, Setup};
+use bench_kit::{Contestant, Entry, Setup};
 use flecs_ecs::prelude::*;
 
 use crate::{Job, peer};
@@ -23,9 +22,9 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Fragmented => only(iteration::fragmented),
         Job::Schedule => only(iteration::schedule),
         Job::Sparse(order) => {
-            vec![Entry::new(Role::Reference, OBSERVERS, move |setup| structure::sparse(setup, order))]
+            vec![peer(OBSERVERS, move |setup| structure::sparse(setup, order))]
         }
-        Job::Realistic => vec![Entry::new(Role::Reference, OBSERVERS, structure::realistic)],
+        Job::Realistic => vec![peer(OBSERVERS, structure::realistic)],
         Job::PairWalk => only(relations::pair_walk),
         Job::PredatorPrey => only(relations::predator_prey),
         Job::SpawnBatch => only(structure::spawn_batch),

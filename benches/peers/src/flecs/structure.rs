@@ -146,8 +146,13 @@ pub(super) fn add_remove(setup: Setup, fragmenting: bool) -> Box<dyn Contestant>
 
 pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
     let world = World::new();
+    let handles = indexed(&world, setup);
+    let markers: Vec<_> = (0..setup.archetypes).map(|_| world.entity().id()).collect();
+    for (&entity, &marker) in handles.iter().zip(markers.iter().cycle()) {
+        world.entity_from_id(entity).add(marker);
+    }
     prepared_contestant(
-        Lookups::new(indexed(&world, setup)),
+        Lookups::new(handles),
         Lookups::draw,
         move |lookups| {
             let read = |&entity: &Entity| u64::from(world.entity_from_id(entity).cloned::<&Index>().0);

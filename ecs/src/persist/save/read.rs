@@ -9,7 +9,7 @@ use crate::persist::value::Value;
 use crate::persist::value::fault::Fault;
 use crate::storage::entity::MAX_ENTITIES;
 use crate::world::World;
-use crate::world::restore::{BadSlot, CheckedPairs, PairEnds, Unfinished};
+use crate::world::loading::{BadSlot, CheckedPairs, PairEnds, Unfinished};
 
 type Result<T> = std::result::Result<T, PersistError>;
 
@@ -32,6 +32,7 @@ pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
     for (pairs, payloads) in read_relations(registry, &world, &mut input)? {
         payloads.add_to(&mut world, &pairs);
     }
+    registry.relations.sorted.iter().for_each(|entry| (entry.codec.log_removals)(&mut world));
     let mut names = Names::default();
     for _ in 0..input.map()? {
         let name = names.next(&mut input)?;
@@ -40,7 +41,7 @@ pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
         read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
     }
     if let Some(time) = time {
-        world.resources.put_back(Box::new(time), true);
+        world.restore_resource(time);
     }
     if input.is_done() { Ok(world) } else { Err(corrupted("it goes on past its last part")) }
 }

@@ -13,15 +13,15 @@ use crate::world::World;
 pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, PersistError> {
     let mut walk = Walk::new(registry, world, Purpose::Save);
     let mut out = &mut walk.recorder.out;
-    out.array(world.entities.slots.len());
-    world.entities.slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
-    out.slots(&world.entities.free);
+    out.array(world.entity_slots().slots.len());
+    world.entity_slots().slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
+    out.slots(&world.entity_slots().free);
     out.time(world.get_resource());
 
     // An empty archetype holds the place of its future rows in the order of visits. One with an
     // unnamed component cannot be made again, and must not take the place of another.
-    let tables = world.archetype_ids.iter().zip(&world.archetypes);
-    let tables = tables.map(|(&id, table)| (id, table, registry.columns_of(world, table)));
+    let tables = world.tables().ids().iter().map(|id| (id, &world.tables()[*id]));
+    let tables = tables.map(|(&id, table)| (id, table, registry.columns_of(world, id)));
     let tables: Vec<_> =
         tables.filter(|(_, table, named)| table.len() > 0 || named.len() == table.columns.len()).collect();
     out.array(tables.len());

@@ -11,7 +11,7 @@ use crate::persist::value::{Address, Group, Members, Token, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::world::World;
-use crate::world::restore::{CheckedPairs, PairEnds};
+use crate::world::loading::{CheckedPairs, PairEnds};
 
 const SCENE_KEYS: [&str; 4] = ["version", "resources", "entities", "dead"];
 const ENTITY_KEYS: [&str; 4] = ["name", "id", "components", "pairs"];

@@ -16,8 +16,8 @@ use crate::persist::walk::{Item, Walk};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::world::World;
+use crate::world::loading::PairEnds;
 use crate::world::name::Name;
-use crate::world::restore::PairEnds;
 
 type Result<T = ()> = std::result::Result<T, PersistError>;
 
@@ -57,7 +57,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
 }
 
 fn live_entities(world: &World) -> impl Iterator<Item = Entity> {
-    let entities = world.entities.slots.iter().zip(0..).map(|(slot, index)| slot.entity(index));
+    let entities = world.entity_slots().slots.iter().zip(0..).map(|(slot, index)| slot.entity(index));
     entities.filter(|&entity| world.contains(entity))
 }
 
@@ -109,7 +109,7 @@ struct ListedPairs<'a> {
 
 impl<'a> Contents<'a> {
     fn new(registry: &'a Registry, world: &'a World) -> Self {
-        let mut columns: Vec<_> = world.archetypes.iter().map(|table| registry.columns_of(world, table)).collect();
+        let mut columns: Vec<_> = world.tables().ids().iter().map(|&id| registry.columns_of(world, id)).collect();
         columns.iter_mut().for_each(|columns| columns.retain(|entry| entry.name != NAME_COMPONENT));
         let list = |entry: &'a Entry<RelationCodec>| {
             let (pairs, mut targets) = ((entry.codec.list)(world), Map::default());
@@ -128,7 +128,7 @@ impl<'a> Contents<'a> {
     }
 
     fn components(&self, entity: Entity) -> impl Iterator<Item = (&'a str, Item<'a>)> {
-        let at = self.world.entities.locate(entity).expect("the entity is alive");
+        let at = self.world.entity_slots().locate(entity).expect("the entity is alive");
         self.columns[at.archetype.index()].iter().map(move |&entry| (&*entry.name, Item::Component(entry, at)))
     }
 

@@ -45,7 +45,8 @@ impl Trial {
 
         let changed = self.naive.entities.keys().filter(|&&entity| self.naive.get(entity, PLAIN).is_some());
         self.naive.news = News { changed: changed.copied().collect(), ..News::default() };
-        (self.schedule, self.has_ticked) = (systems::schedule(self.threads), false);
+        // A loaded world keeps removals for its first tick.
+        (self.schedule, self.has_ticked) = (systems::schedule(self.threads), true);
         self.naive.check(&self.world);
 
         // Both worlds go on to give the same ids, and to visit them in the same order.

@@ -1,0 +1,236 @@
+//! Asks what a type is, without an error if it is not.
+//!
+//! `Probe::<T>::NAME` finds the inherent constant if `T` meets its bounds, and else that of
+//! [`Fallback`]. The two may differ in type. So a wrong type still type-checks, with a stand-in, and
+//! its one error comes from a check that knows what the type is instead.
+
+#![allow(missing_docs)]
+
+use super::written::{Wants, Wrapper};
+use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, TargetParam};
+use crate::param::service::lend::StandIn;
+use crate::param::steps::Param;
+use crate::query::filter::QueryFilter;
+use crate::rules::problem::{problem, raise};
+use crate::rules::signature::RelationFacts;
+use crate::rules::term::Term;
+use crate::run::output::Output;
+use crate::run::pairs::facts;
+use crate::run::system::{Body, Options, System, service};
+use crate::storage::component::Stored;
+use crate::storage::pairs::Relation;
+use crate::storage::place::{Split, Whole};
+use crate::storage::resources::Resource;
+use crate::world::bundle::{Bundle, Parts};
+use crate::world::events::Event;
+use crate::world::relations::ChildOf;
+use std::marker::PhantomData;
+
+pub struct Probe<T: ?Sized>(PhantomData<T>);
+
+/// For a `#[pair]` parameter `P` in a loop over `R`.
+pub struct PayloadProbe<R, P>(PhantomData<(R, P)>);
+
+type MaybeTerm = Option<&'static Term>;
+
+pub trait Fallback<T> {
+    const PARAMETER: Tag<StandIn<T>> = Tag::NEW;
+    const PARAMETER_TERM: MaybeTerm = None;
+    const SOURCE: Tag<OfSource<StandIn<T>>> = Tag::NEW;
+    // A query with a wrong argument is an error wherever it appears, so these leave it out.
+    const QUERY: Tag<StandIn<()>> = Tag::NEW;
+    const SOURCE_QUERY: Tag<OfSource<StandIn<()>>> = Tag::NEW;
+    const TARGET: Tag<OfSource<StandIn<T>>> = Tag::NEW;
+    const TARGET_TERM: MaybeTerm = None;
+    const PAYLOAD: Tag<OfSource<StandIn<T>>> = Tag::NEW;
+    const PAYLOAD_TERM: MaybeTerm = None;
+    const FILTER: Tag<()> = Tag::NEW;
+    const FILTER_TERM: MaybeTerm = None;
+    const RELATION: Tag<ChildOf> = Tag::NEW;
+    const RELATION_FACTS: Option<RelationFacts> = None;
+    const BUNDLE_TERM: Term = Term::NOTHING;
+
+    fn parts(_: T) {}
+
+    /// The result has no known type, which silences every error about its uses.
+    fn argument<Unknown>((): ()) -> Unknown {
+        unreachable!("a function with a refused parameter does not compile")
+    }
+}
+
+impl<T> Fallback<T> for Probe<T> {}
+impl<R, P> Fallback<P> for PayloadProbe<R, P> {}
+
+/// The fallback for the questions that may be asked of an unsized type.
+pub trait No {
+    const IS_COPY: bool = false;
+    const IS_BOOL: bool = false;
+    const IS_COMPONENT: bool = false;
+    const IS_RESOURCE: bool = false;
+    const IS_RELATION: bool = false;
+    const IS_EVENT: bool = false;
+    const IS_PARAMETER: bool = false;
+    const WANTS: Wants = Wants::Nothing;
+}
+
+impl<T: ?Sized> No for Probe<T> {}
+
+impl<P: Param> Probe<P> {
+    pub const IS_PARAMETER: bool = true;
+    pub const PARAMETER: Tag<P> = Tag::NEW;
+    pub const PARAMETER_TERM: MaybeTerm = Some(&P::TERM);
+    pub const SOURCE: Tag<OfSource<P>> = Tag::NEW;
+    pub const QUERY: Tag<P> = Tag::NEW;
+    pub const SOURCE_QUERY: Tag<OfSource<P>> = Tag::NEW;
+
+    #[inline(always)]
+    pub fn argument(argument: P::Item<'_>) -> P::Item<'_> {
+        argument
+    }
+}
+
+impl<P: TargetParam> Probe<P> {
+    pub const TARGET: Tag<OfTarget<P>> = Tag::NEW;
+    pub const TARGET_TERM: MaybeTerm = Some(&<OfTarget<P> as PairParam<()>>::TERM);
+}
+
+impl<R, P> PayloadProbe<R, P>
+where
+    OfPair<P>: PairParam<R>,
+{
+    pub const PAYLOAD: Tag<OfPair<P>> = Tag::NEW;
+    pub const PAYLOAD_TERM: MaybeTerm = Some(&<OfPair<P> as PairParam<R>>::TERM);
+}
+
+impl<F: QueryFilter> Probe<F> {
+    pub const FILTER: Tag<F> = Tag::NEW;
+    pub const FILTER_TERM: MaybeTerm = Some(&F::TERM);
+}
+
+impl<R: Relation> Probe<R> {
+    pub const IS_RELATION: bool = true;
+    pub const RELATION: Tag<R> = Tag::NEW;
+    pub const RELATION_FACTS: Option<RelationFacts> = Some(facts::<R>());
+}
+
+impl<B: Bundle> Probe<B> {
+    pub const BUNDLE_TERM: Term = B::TERM;
+
+    #[inline(always)]
+    pub fn parts(bundle: B) -> impl Parts {
+        bundle.into_parts()
+    }
+}
+
+impl<T: Copy> Probe<T> {
+    pub const IS_COPY: bool = true;
+}
+
+impl Probe<bool> {
+    pub const IS_BOOL: bool = true;
+}
+
+impl<T: Stored> Probe<T> {
+    pub const IS_COMPONENT: bool = true;
+}
+
+impl<T: Resource> Probe<T> {
+    pub const IS_RESOURCE: bool = true;
+}
+
+impl<T: Event> Probe<T> {
+    pub const IS_EVENT: bool = true;
+}
+
+impl<T: Wrapper> Probe<T> {
+    pub const WANTS: Wants = T::WANTS;
+}
+
+/// For a parameter that the macro has already refused.
+impl<T> Probe<T> {
+    pub const NO_PARAMETER: Tag<StandIn<T>> = Tag::NEW;
+    pub const NO_SOURCE: Tag<OfSource<StandIn<T>>> = Tag::NEW;
+    pub const NO_TERM: MaybeTerm = None;
+}
+
+/// The storage of a type that asks to be split, given whether it is `Copy`.
+pub struct SplitIf<const IS_COPY: bool>;
+
+pub trait Choice {
+    type Storage;
+}
+
+impl Choice for SplitIf<true> {
+    type Storage = Split;
+}
+
+impl Choice for SplitIf<false> {
+    type Storage = Whole;
+}
+
+/// Checks the option `split`.
+#[track_caller]
+pub const fn split(component: &'static str, is_copy: bool) {
+    if !is_copy {
+        raise(Some(problem!(
+            "`{0}` cannot be `split`, because it is not `Copy`",
+            "put `#[derive(Clone, Copy)]` on `{0}`, or remove `split`",
+            component
+        )));
+    }
+}
+
+/// A type, as a value that inference can follow.
+pub struct Tag<T>(PhantomData<T>);
+
+impl<T> Tag<T> {
+    const NEW: Self = Self(PhantomData);
+}
+
+/// A tag, or nested tuples of them.
+pub trait Tags {
+    type Types;
+}
+
+impl<T> Tags for Tag<T> {
+    type Types = T;
+}
+
+macro_rules! impl_tags {
+    ($($T:ident $at:tt)*) => {
+        impl<$($T: Tags),*> Tags for ($($T,)*) {
+            type Types = ($($T::Types,)*);
+        }
+    };
+}
+for_each_tuple!(impl_tags);
+
+/// The type arguments of a system's constructor.
+#[inline(always)]
+pub const fn types<T: Tags>(_: &T) -> PhantomData<T::Types> {
+    PhantomData
+}
+
+/// Plain bounds, where the compiler's own advice is the better one, as for a type parameter that
+/// lacks one. The error is then in the generic function itself.
+pub struct Bounds;
+
+impl Bounds {
+    pub const fn parameter<P: Param>(self) {}
+    pub const fn target<P: TargetParam>(self) {}
+    pub const fn bundle<B: Bundle>(self) {}
+    pub const fn filter<F: QueryFilter>(self) {}
+    pub const fn relation<R: Relation>(self) {}
+
+    pub const fn service<P, Out, M, F>(self, types: PhantomData<P>, options: Options, body: F) -> System<Out>
+    where
+        P: Param,
+        Out: Output<M>,
+        F: Body + for<'a> Fn(P::Item<'a>) -> Out,
+    {
+        service(types, options, body)
+    }
+}
+
+/// Generated code reaches the type through this, so that no error has to name a hidden module.
+pub const BOUNDS: Bounds = Bounds;

@@ -1,0 +1,290 @@
+//! The parameters of one row.
+
+use crate::param::hoist::{ByValue, Shared, Unique};
+use crate::param::site::{Call, Loop, Rows, Site};
+use crate::param::state::Setup;
+use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context};
+use crate::query::data::{Has, QueryData};
+use crate::rules::term::Term;
+use crate::storage::CHUNK_ROWS;
+use crate::storage::change::{Mut, Writers};
+use crate::storage::component::{PlaceOf, Stored, is_split};
+use crate::storage::dirty::DirtyRows;
+use crate::storage::entity::{Entity, Slot};
+use crate::storage::held::{FlaggedHold, ReadHold, WriteHold};
+use crate::storage::ids::ComponentId;
+use crate::storage::place::{FULL_STRIDE, Storage};
+use crate::world::access::for_this_run;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
+
+/// The memory of a span's rows.
+pub(super) type Units<T> = [<<T as Stored>::Storage as Storage<T>>::Unit];
+
+/// The members of every parameter that borrows the component `$T`.
+macro_rules! component_state {
+    ($T:ident) => {
+        const SPLIT: bool = is_split::<$T>();
+        const COPIES_WIDE_ROWS: bool = !is_split::<$T>() && size_of::<$T>() > 24;
+        type State = ComponentId;
+
+        fn init(setup: &mut Setup<'_>) -> ComponentId {
+            setup.world.register::<$T>()
+        }
+    };
+}
+pub(super) use component_state;
+
+macro_rules! optional_component {
+    ($($Param:ty),*) => {$(
+        impl<T: Stored> Sealed for $Param {}
+
+        impl<T: Stored> Optional for $Param {
+            #[inline(always)]
+            fn is_present(id: &ComponentId, site: &Site<'_>) -> bool {
+                site.table().has(*id)
+            }
+        }
+    )*};
+}
+pub(super) use optional_component;
+optional_component!(&'static T, &'static mut T, Mut<'static, T>);
+
+/// # Safety
+/// The id is that of `T` in the site's world.
+#[inline(always)]
+unsafe fn units<T: Stored>(id: ComponentId, site: &Site<'_>) -> NonNull<Units<T>> {
+    let column = <&T>::fetch(id, site.table()).expect("a loop visits only archetypes with its components");
+    // SAFETY: the column is of `T`, and the span starts within it.
+    unsafe { column.at(site.rows.start) }.units(site.rows.count)
+}
+
+#[inline(always)]
+pub(super) fn stride<T: Stored>(site: &Site<'_>) -> usize {
+    if const { is_split::<T>() } { site.table().world.tables().stride(site.table().id) } else { 0 }
+}
+
+/// # Safety
+/// The units and the stride are those of the call's span.
+#[inline(always)]
+pub(super) unsafe fn place<T: Stored>(units: NonNull<Units<T>>, stride: usize, call: Call) -> PlaceOf<T> {
+    let first = PlaceOf::<T>::new(units.cast(), if let Loop::Vector = call.within { FULL_STRIDE } else { stride });
+    // SAFETY: the row is in use. Rows side by side are in one chunk, and the others count from the start of one.
+    unsafe { if let Loop::Plain | Loop::Vector = call.within { first.add(call.offset) } else { first.at(call.offset) } }
+}
+
+/// The `Context` of a parameter that needs only its column's stride.
+macro_rules! stride_context {
+    ($T:ident) => {
+        type Context = usize;
+
+        #[inline(always)]
+        unsafe fn context(_: &ComponentId, site: &Site<'_>) -> usize {
+            stride::<$T>(site)
+        }
+    };
+}
+
+impl<T: Stored> Param for &'static T {
+    const TERM: Term = <Self as QueryData>::TERM;
+    type Base = Shared<Units<T>>;
+    type Held = ReadHold<T>;
+    type Item<'a> = &'a T;
+    component_state!(T);
+    stride_context!(T);
+
+    #[inline(always)]
+    unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
+        // SAFETY: `init` got the id for `T` from this world.
+        Shared(unsafe { units::<T>(*id, site) })
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
+        // SAFETY: the row is in use, and nothing writes it.
+        unsafe { ReadHold::new(place::<T>(base.0, *stride, call), call.copies()) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> &T {
+        held.get()
+    }
+}
+
+impl<T: Stored> Param for &'static mut T {
+    const TERM: Term = <Self as QueryData>::TERM;
+    type Base = Unique<Units<T>>;
+    type Held = WriteHold<T, T::Storage>;
+    type Item<'a> = &'a mut T;
+    component_state!(T);
+    stride_context!(T);
+
+    /// Marks the rows first, so that a panic loses no mark.
+    #[inline(always)]
+    unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
+        // SAFETY: `init` got the id for `T` from this world.
+        let units = unsafe { units::<T>(*id, site) };
+        if site.within != Loop::Pairs
+            && let Some(marks) = site.table().marks(*id)
+        {
+            std::hint::cold_path();
+            site.rows.mark_all(marks);
+        }
+        Unique(units)
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
+        // SAFETY: the row is in use, and nothing else touches it.
+        unsafe { WriteHold::new(place::<T>(base.0, *stride, call), call.copies()) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> &mut T {
+        held.get()
+    }
+
+    #[inline]
+    fn visited(id: &ComponentId, site: &Site<'_>, called: &[bool]) {
+        if let Some(marks) = site.table().marks(*id) {
+            site.rows.mark_flagged(marks, &called[..site.rows.count.next_multiple_of(64)]);
+        }
+    }
+}
+
+/// The `Mut` context of a span: a byte per row on the stack, committed once.
+#[repr(C, align(64))]
+pub struct WrittenRows {
+    flags: [MaybeUninit<bool>; CHUNK_ROWS],
+    /// `None` if nobody watches the component, and once the flags are committed.
+    marks: Option<&'static DirtyRows>,
+    rows: Rows<'static>,
+    stride: usize,
+}
+
+impl WrittenRows {
+    /// # Safety
+    /// The flag of every row has been stored.
+    #[inline(never)]
+    unsafe fn commit(&mut self, marks: &DirtyRows) {
+        let padded = self.rows.count.next_multiple_of(64);
+        self.flags[self.rows.count..padded].fill(MaybeUninit::new(false));
+        // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
+        self.rows.mark_flagged(marks, unsafe { self.flags[..padded].assume_init_ref() });
+    }
+}
+
+impl Drop for WrittenRows {
+    /// After a panic it is not known how far the flags go, so every row counts as written.
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(marks) = self.marks {
+            self.rows.mark_all(marks);
+        }
+    }
+}
+
+impl<T: Stored> Param for Mut<'static, T> {
+    const TERM: Term = <Self as QueryData>::TERM;
+    type Base = Unique<Units<T>>;
+    type Context = WrittenRows;
+    type Held = FlaggedHold<T, T::Storage>;
+    type Item<'a> = Mut<'a, T>;
+    component_state!(T);
+
+    #[inline(always)]
+    unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
+        // SAFETY: `init` got the id for `T` from this world.
+        Unique(unsafe { units::<T>(*id, site) })
+    }
+
+    #[inline(always)]
+    unsafe fn context(id: &ComponentId, site: &Site<'_>) -> WrittenRows {
+        let (flags, Rows { start, count, listed }) = ([const { MaybeUninit::uninit() }; CHUNK_ROWS], site.rows);
+        // SAFETY: a context does not outlive its site.
+        let (marks, listed) = unsafe {
+            (site.table().marks(*id).map(|marks| for_this_run(marks)), listed.map(|rows| for_this_run(rows)))
+        };
+        WrittenRows { flags, marks, rows: Rows { start, count, listed }, stride: stride::<T>(site) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, context: &mut WrittenRows, call: Call) -> Self::Held {
+        // SAFETY: the row is in use and nothing else touches it, and a span has a flag for each call.
+        unsafe {
+            let value = WriteHold::new(place::<T>(base.0, context.stride, call), call.copies());
+            FlaggedHold::new(value, false, NonNull::from(&mut context.flags).cast().add(call.nth))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> Mut<'_, T> {
+        held.get()
+    }
+
+    #[inline(always)]
+    unsafe fn close(context: &mut WrittenRows) {
+        if let Some(marks) = context.marks.take() {
+            // SAFETY: every row has been held, which stored its flag.
+            unsafe { context.commit(marks) };
+        }
+    }
+}
+
+impl Sealed for Entity {}
+impl Param for Entity {
+    const TERM: Term = Term::Entity;
+    type State = ();
+    type Base = Shared<[u32]>;
+    type Context = &'static [Slot];
+    type Held = Self;
+    type Item<'a> = Self;
+
+    fn init(_: &mut Setup<'_>) {}
+
+    #[inline(always)]
+    unsafe fn open((): &(), site: &Site<'_>) -> Self::Base {
+        Shared(NonNull::from(&site.table().slots()[site.rows.start..]))
+    }
+
+    #[inline(always)]
+    unsafe fn context((): &(), site: &Site<'_>) -> Self::Context {
+        // SAFETY: a context does not outlive its site.
+        unsafe { for_this_run(&site.table().world.entity_slots().slots[..]) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(indices: Self::Base, slots: &mut Self::Context, call: Call) -> Self {
+        // SAFETY: the row is in use.
+        unsafe { <Self as QueryData>::item((indices.0.as_ref(), slots), call.offset, Writers::One) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(entity: &mut Self, _: Option<u32>) -> Self {
+        *entity
+    }
+}
+
+impl<T: Stored> Sealed for Has<T> {}
+impl<T: Stored> Param for Has<T> {
+    const TERM: Term = <Self as QueryData>::TERM;
+    type State = ComponentId;
+    type Base = ByValue<bool>;
+    type Item<'a> = Self;
+    no_context!();
+    holds_base!();
+
+    fn init(setup: &mut Setup<'_>) -> ComponentId {
+        setup.world.register::<T>()
+    }
+
+    #[inline(always)]
+    unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
+        ByValue(site.table().has(*id))
+    }
+
+    #[inline(always)]
+    unsafe fn item(has: &mut Self::Held, _: Option<u32>) -> Self {
+        Self::new(has.0)
+    }
+}

@@ -1,0 +1,384 @@
+//! `Commands`: changes to the world that wait until no loop is running.
+
+use super::lanes::Lanes;
+use super::outlet::{Outlet, Sink, WorkerSlots};
+use crate::param::state::State;
+use crate::storage::component::Stored;
+use crate::storage::entity::Entity;
+use crate::storage::pairs::{OnTargetDespawn, Relation};
+use crate::storage::queue::{Queue, Subject};
+use crate::storage::resources::Resource;
+use crate::storage::trim::Peak;
+use crate::storage::unwind::HeldPanic;
+use crate::world::World;
+use crate::world::bundle::{Bundle, Check};
+use crate::world::error::{CommandError, RelateErrorKind};
+use sealed::{Pending, Resolve};
+use std::fmt;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Queues changes to the world.
+///
+/// They are applied in order at the end of the stage, after each fixed step, and before a system
+/// that takes `&mut World`. A command on a dead entity is skipped.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Gun { loaded: bool }
+/// # #[derive(Component)] struct Bullet;
+/// #[system]
+/// fn fire(shooter: Entity, gun: &Gun, mut commands: Commands) {
+///     if gun.loaded {
+///         let bullet = commands.spawn(Bullet);
+///         commands.relate(bullet, shooter, ChildOf);
+///     }
+/// }
+/// ```
+pub struct Commands<'a> {
+    pub(super) outlet: &'a mut Outlet<CommandLane>,
+    pub(super) spawns: &'a mut Spawns,
+}
+
+/// The spawns of one call. Whether other calls share its lane depends on the threads, so their handles are refused.
+pub struct Spawns {
+    /// No other row of any run has it.
+    pub(super) stamp: u64,
+    /// The earlier ones belong to other pairs of the same source.
+    pub(super) own: Range<u32>,
+}
+
+/// An entity that [`Commands::spawn`] will create.
+///
+/// It has no id yet, since ids from a shared counter would depend on thread timing. Other commands
+/// of the same call accept it as an entity, and [`Commands::with_id`] gives the id. Using it in a
+/// later call fails the tick.
+#[derive(Clone, Copy)]
+pub struct Spawned {
+    stamp: u64,
+    nth: u32,
+}
+
+/// What a command accepts as an entity: an [`Entity`] or a [`Spawned`].
+pub trait CommandTarget: CommandTargets<Ids = Entity> {}
+
+impl CommandTarget for Entity {}
+impl CommandTarget for Spawned {}
+
+/// What [`Commands::with_id`] accepts: a [`CommandTarget`], or an array of them.
+pub trait CommandTargets: Resolve {}
+
+impl<T: Resolve> CommandTargets for T {}
+
+mod sealed {
+    use super::Spawns;
+    use crate::storage::entity::Entity;
+
+    pub trait Resolve: Copy + Send + 'static {
+        type Ids;
+        /// What a command that is queued now has to keep, or `None` if it is stale.
+        fn pin(self, spawns: &Spawns) -> Option<Self>;
+        fn resolve(self, spawned: Pending<'_>) -> Self::Ids;
+
+        /// Whether these commands create it.
+        fn is_new(self) -> bool {
+            false
+        }
+    }
+
+    #[derive(Clone, Copy)]
+    pub struct Pending<'a>(pub(super) &'a [Entity]);
+}
+
+impl Resolve for Entity {
+    type Ids = Self;
+
+    #[inline(always)]
+    fn pin(self, _: &Spawns) -> Option<Self> {
+        Some(self)
+    }
+
+    #[inline]
+    fn resolve(self, _: Pending<'_>) -> Self {
+        self
+    }
+}
+
+impl Resolve for Spawned {
+    type Ids = Entity;
+
+    /// From here on, `nth` counts back from the latest spawn.
+    #[inline(always)]
+    fn pin(self, spawns: &Spawns) -> Option<Self> {
+        (self.stamp == spawns.stamp && spawns.own.contains(&self.nth))
+            .then(|| Self { stamp: 0, nth: spawns.own.end - self.nth })
+    }
+
+    #[inline]
+    fn resolve(self, spawned: Pending<'_>) -> Entity {
+        spawned.0[spawned.0.len() - self.nth as usize]
+    }
+
+    fn is_new(self) -> bool {
+        true
+    }
+}
+
+impl<T: CommandTarget, const N: usize> Resolve for [T; N] {
+    type Ids = [Entity; N];
+
+    #[inline]
+    fn pin(mut self, spawns: &Spawns) -> Option<Self> {
+        self.iter_mut().try_for_each(|target| target.pin(spawns).map(|pinned| *target = pinned))?;
+        Some(self)
+    }
+
+    fn resolve(self, spawned: Pending<'_>) -> [Entity; N] {
+        self.map(|target| target.resolve(spawned))
+    }
+}
+
+impl Commands<'_> {
+    #[inline(always)]
+    fn push(&mut self, command: impl FnOnce(&mut Applying<'_>) + Send + 'static) {
+        self.outlet.send_closure(
+            #[inline(always)]
+            |lane| lane.queue.push(command),
+        );
+    }
+
+    /// Queues a command with what it keeps of its entities, unless one of them is stale.
+    #[inline(always)]
+    fn push_for<T: Send + 'static>(
+        &mut self,
+        pinned: Option<T>,
+        command: impl FnOnce(&mut Applying<'_>, T) + Send + 'static,
+    ) {
+        match pinned {
+            Some(pinned) => self.push(|applying| command(applying, pinned)),
+            None => self.push(|applying| applying.refuse(CommandError::StaleHandle)),
+        }
+    }
+
+    /// Creates an entity.
+    #[inline(always)]
+    #[doc(alias = "spawn_empty")]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Spawned {
+        let () = Check::<B>::BUNDLE;
+        let nth = self.spawns.own.end;
+        self.spawns.own.end = nth.checked_add(1).expect("more spawns than a world has ids");
+        self.push(|applying| applying.spawned.push(applying.world.spawn(bundle)));
+        Spawned { stamp: self.spawns.stamp, nth }
+    }
+
+    /// Creates an entity for each bundle. The iterator runs when the command is applied.
+    pub fn spawn_batch<I: IntoIterator<Item: Bundle> + Send + 'static>(&mut self, bundles: I) {
+        let () = Check::<I::Item>::BUNDLE;
+        self.queue(|world| _ = world.spawn_batch(bundles));
+    }
+
+    /// Destroys an entity.
+    #[inline(always)]
+    pub fn despawn(&mut self, entity: impl CommandTarget) {
+        self.with_id(entity, |world, entity| _ = world.despawn(entity));
+    }
+
+    /// Gives an entity components, or overwrites them.
+    #[inline(always)]
+    pub fn insert<B: Bundle>(&mut self, entity: impl CommandTarget, bundle: B) {
+        let () = Check::<B>::BUNDLE;
+        self.with_id(entity, |world, entity| _ = world.insert(entity, bundle));
+    }
+
+    /// Takes a component from an entity, if it has one.
+    #[inline(always)]
+    pub fn remove<T: Stored>(&mut self, entity: impl CommandTarget) {
+        self.with_id(entity, |world, entity| drop(world.remove::<T>(entity)));
+    }
+
+    /// Pairs two entities. If the relation forbids the pair, the tick finishes and returns the error.
+    ///
+    /// If the target is dead by then and the relation cascades, a source that this call spawned dies too.
+    #[inline(always)]
+    pub fn relate<R: Relation>(&mut self, source: impl CommandTarget, target: impl CommandTarget, payload: R) {
+        self.push_for(source.pin(self.spawns).zip(target.pin(self.spawns)), move |applying, (source, target)| {
+            let spawned = Pending(applying.spawned);
+            let Err(error) = applying.world.relate(source.resolve(spawned), target.resolve(spawned), payload) else {
+                return;
+            };
+            match error.kind {
+                RelateErrorKind::DeadTarget if source.is_new() && R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade => {
+                    _ = applying.world.despawn(error.source);
+                }
+                RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget => {}
+                _ => applying.refuse(CommandError::Relate(error)),
+            }
+        });
+    }
+
+    /// Removes a pair, if it exists.
+    #[inline(always)]
+    pub fn unrelate<R: Relation>(&mut self, source: impl CommandTarget, target: impl CommandTarget) {
+        self.push_for(source.pin(self.spawns).zip(target.pin(self.spawns)), move |applying, (source, target)| {
+            let spawned = Pending(applying.spawned);
+            applying.world.unrelate::<R>(source.resolve(spawned), target.resolve(spawned));
+        });
+    }
+
+    /// Stores a resource.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.queue(|world| world.insert_resource(resource));
+    }
+
+    /// Stores `R::default()`, unless the world has an `R` by then.
+    pub fn init_resource<R: Resource + Default>(&mut self) {
+        self.queue(World::init_resource::<R>);
+    }
+
+    /// Drops a resource.
+    pub fn remove_resource<R: Resource>(&mut self) {
+        self.queue(|world| drop(world.remove_resource::<R>()));
+    }
+
+    /// Runs any code on the world, in its turn among the commands.
+    #[inline(always)]
+    pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
+        self.push(|applying| command(applying.world));
+    }
+
+    /// Runs code with the real id of a [`Spawned`], or the ids of an array of them.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// #[derive(Resource)]
+    /// struct Player(Entity);
+    ///
+    /// #[exclusive]
+    /// fn setup(mut commands: Commands) {
+    ///     let player = commands.spawn(());
+    ///     commands.with_id(player, |world, id| world.insert_resource(Player(id)));
+    /// }
+    /// ```
+    #[inline(always)]
+    pub fn with_id<T: CommandTargets>(
+        &mut self,
+        targets: T,
+        command: impl FnOnce(&mut World, T::Ids) + Send + 'static,
+    ) {
+        self.push_for(targets.pin(self.spawns), move |applying, targets| {
+            command(applying.world, targets.resolve(Pending(applying.spawned)));
+        });
+    }
+
+    /// A shorter-lived `Commands` for the same call, to pass to a function.
+    #[inline(always)]
+    pub fn reborrow(&mut self) -> Commands<'_> {
+        Commands { outlet: self.outlet, spawns: self.spawns }
+    }
+}
+
+impl fmt::Debug for Commands<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Spawned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Spawned").finish_non_exhaustive()
+    }
+}
+
+/// What a command works on.
+pub struct Applying<'a> {
+    world: &'a mut World,
+    /// The entities of this lane's spawns so far.
+    spawned: &'a mut Vec<Entity>,
+    refused: &'a mut Option<CommandError>,
+}
+
+impl Applying<'_> {
+    fn refuse(&mut self, error: CommandError) {
+        self.refused.get_or_insert(error);
+    }
+}
+
+#[derive(Default)]
+pub struct CommandLane {
+    queue: Queue<Self>,
+    /// Taken from the process's counter, and not yet given to a row.
+    stamps: Range<u64>,
+}
+
+impl Subject for CommandLane {
+    type Of<'a> = Applying<'a>;
+}
+
+impl Sink for CommandLane {
+    const TAKES_CLOSURES: bool = true;
+    type Item = std::convert::Infallible;
+
+    fn accept(&mut self, item: Self::Item) {
+        match item {}
+    }
+}
+
+impl CommandLane {
+    /// The first of a stamp for each row of a span.
+    #[inline]
+    pub(super) fn take_stamps(&mut self, rows: usize) -> u64 {
+        const BATCH: u64 = 1 << 20;
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let count = rows.max(1) as u64;
+        if self.stamps.end - self.stamps.start < count {
+            let first = NEXT.fetch_add(BATCH, Relaxed);
+            self.stamps = first..first + BATCH;
+        }
+        self.stamps.start += count;
+        self.stamps.start - count
+    }
+}
+
+pub struct CommandState {
+    pub(super) lanes: Lanes<CommandLane>,
+    pub(super) slots: WorkerSlots,
+    /// Scratch space.
+    spawned: Vec<Entity>,
+    peak: Peak,
+}
+
+impl CommandState {
+    pub(super) fn new(has_vector_loop: bool) -> Self {
+        Self {
+            lanes: Lanes::one(),
+            slots: WorkerSlots::new(has_vector_loop),
+            spawned: Vec::new(),
+            peak: Peak::default(),
+        }
+    }
+}
+
+impl State for CommandState {
+    fn widen(&mut self, lanes: usize, workers: usize) {
+        self.lanes.widen(lanes);
+        self.slots.widen(workers);
+    }
+
+    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
+        self.lanes.hand_over(|lane| {
+            lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused });
+            self.peak.note(self.spawned.len());
+            self.spawned.clear();
+        });
+    }
+
+    fn abort(&mut self) {
+        let mut ignored = HeldPanic::default();
+        self.lanes.hand_over(|lane| lane.queue.clear(&mut ignored));
+    }
+
+    fn trim(&mut self) {
+        self.lanes.iter_mut().for_each(|lane| lane.queue.trim());
+        self.peak.trim(&mut self.spawned);
+    }
+}

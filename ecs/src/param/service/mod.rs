@@ -1,0 +1,14 @@
+//! Parameters that do not belong to the visited entity.
+
+pub(crate) mod commands;
+mod lanes;
+#[allow(unsafe_code)]
+pub(crate) mod lend;
+pub(crate) mod messages;
+#[allow(unsafe_code)]
+mod outlet;
+pub(crate) mod parallel;
+pub(crate) mod queries;
+pub(crate) mod random;
+pub(crate) mod resource;
+mod wrapper;

@@ -1,0 +1,150 @@
+//! Ways for a threaded loop to produce one result: `Reduce`, `PerWorker` and `Threads`.
+
+use super::lanes::Lanes;
+use super::resource::ResourceState;
+use super::wrapper::acts_as_value;
+use crate::param::state::{Obstacle, Start, State};
+use crate::pool::Pool;
+use crate::storage::resources::Resource;
+use crate::world::World;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// A value that partial results can be folded into, for [`Reduce`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be reduced into",
+    label = "does not implement `Merge`",
+    note = "write `impl Merge for {Self} {{ fn merge(&mut self, other: Self) {{ .. }} }}`"
+)]
+pub trait Merge: Default {
+    /// Takes in a partial result. Merging a default value must change nothing.
+    fn merge(&mut self, other: Self);
+}
+
+/// A default `R` for each chunk of up to 1,024 entities. After the run they are merged into the resource
+/// `R` in chunk order, so even a sum of floats is the same on any number of threads. You insert the
+/// resource, and you reset it.
+///
+/// All partials of a run are held at once, so keep `R` small; big buffers go in a [`PerWorker`].
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Mass(f32);
+/// #[derive(Resource, Default)]
+/// struct TotalMass(f32);
+///
+/// impl Merge for TotalMass {
+///     fn merge(&mut self, other: Self) { self.0 += other.0; }
+/// }
+///
+/// #[system(parallel)]
+/// fn weigh(mass: &Mass, mut total: Reduce<TotalMass>) { total.0 += mass.0; }
+/// ```
+pub struct Reduce<'a, R> {
+    pub(super) value: &'a mut R,
+}
+acts_as_value!(Reduce);
+
+/// The resource, and the partial results of each lane.
+pub struct Partials<R>(pub(super) ResourceState, pub(super) Lanes<Vec<R>>);
+
+impl<R: Resource + Merge> State for Partials<R> {
+    #[inline]
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        self.0.begin(start)
+    }
+
+    fn widen(&mut self, lanes: usize, _: usize) {
+        self.1.widen(lanes);
+    }
+
+    fn publish(&mut self, world: &mut World) {
+        let mut total = world.resource_mut::<R>();
+        self.1.hand_over_items(|lane| lane.drain(..).for_each(|partial| total.merge(partial)));
+    }
+
+    fn abort(&mut self) {
+        self.1.drop_items();
+    }
+
+    fn trim(&mut self) {
+        self.1.trim();
+    }
+}
+
+/// The resource behind [`PerWorker<T>`]: a `T` for each worker that has needed one.
+pub struct WorkerLocal<T> {
+    pub(super) init: Box<dyn Fn() -> T + Send + Sync>,
+    pub(super) values: Lanes<Option<T>>,
+}
+
+impl<T: Send + Sync + 'static> Resource for WorkerLocal<T> {}
+
+impl<T: Send + Sync + 'static> WorkerLocal<T> {
+    /// Makes the first worker's value now, and each other's when that worker first runs.
+    pub fn new(init: impl Fn() -> T + Send + Sync + 'static) -> Self {
+        let mut values = Lanes::one();
+        values.iter_mut().for_each(|first| *first = Some(init()));
+        Self { init: Box::new(init), values }
+    }
+
+    /// The values so far: at least one.
+    pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
+        self.values.iter().flatten()
+    }
+
+    /// The values so far, for writing.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.values.iter_mut().flatten()
+    }
+}
+
+impl<T: fmt::Debug + Send + Sync + 'static> fmt::Debug for WorkerLocal<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// This worker's `T` in the resource [`WorkerLocal<T>`], for big buffers such as pixels.
+///
+/// Which worker gets which rows varies. The combined result is deterministic only if the system
+/// accumulates with an associative, commutative operation, such as a maximum or an integer sum.
+pub struct PerWorker<'a, T> {
+    pub(super) value: &'a mut T,
+}
+acts_as_value!(PerWorker);
+
+pub struct Workers<T>(pub(super) ResourceState, pub(super) PhantomData<fn() -> T>);
+
+impl<T: Send + Sync + 'static> State for Workers<T> {
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        self.0.begin(start)?;
+        start.world.resource_mut::<WorkerLocal<T>>().values.widen(start.pool.threads());
+        Ok(())
+    }
+}
+
+/// The schedule's thread pool, for a system's own rayon code.
+#[derive(Clone, Copy)]
+pub struct Threads<'a> {
+    pub(super) pool: &'a Pool,
+}
+
+impl Threads<'_> {
+    /// Runs `work` so that the rayon calls in it use the schedule's pool. Without the `threads`
+    /// feature it just calls `work`.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    /// The number of threads in the pool.
+    pub fn count(&self) -> usize {
+        self.pool.threads()
+    }
+}
+
+impl fmt::Debug for Threads<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Threads").field("count", &self.count()).finish()
+    }
+}

@@ -1,0 +1,154 @@
+//! The half of a parameter that runs between loops, with the world to itself.
+
+use crate::pool::Pool;
+use crate::storage::ids::ComponentId;
+use crate::world::World;
+use crate::world::error::CommandError;
+use crate::world::readers::Reader;
+
+/// A system that is being bound to a world.
+pub struct Setup<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) reader: &'a mut Reader,
+    /// A hash of what names the system. Each `Random` moves it on.
+    pub(crate) identity: u64,
+    /// Whether it may run in a [`Loop::Vector`](super::site::Loop::Vector).
+    pub(crate) has_vector_loop: bool,
+}
+
+/// A system that is about to run.
+pub struct Start<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) reader: &'a Reader,
+    pub(crate) pool: &'a Pool,
+}
+
+/// Why a system cannot start, with the name of a type. Of several, the later kind counts.
+#[derive(Clone, Copy)]
+pub enum Obstacle {
+    MissingResource(&'static str),
+    NoMatch,
+    ManyMatches(&'static str),
+}
+
+impl Obstacle {
+    #[cold]
+    fn or_worse(self, earlier: Result<(), Self>) -> Self {
+        match (earlier, self) {
+            (Err(earlier @ Self::ManyMatches(_)), _) | (Err(earlier), Self::MissingResource(_)) => earlier,
+            _ => self,
+        }
+    }
+}
+
+/// How much of its input counts as read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Read {
+    /// What the run that has just ended was given. Its own changes are no news to it either.
+    ByRun,
+    /// What a condition was given, when it was evaluated earlier in the pass.
+    ByCondition,
+    /// All so far, in place of a run.
+    Everything,
+    /// All events and removals so far, but no changes.
+    Messages,
+}
+
+/// What a parameter keeps from run to run. Each step does nothing unless it is written.
+pub trait State: Send + Sync + 'static {
+    /// Before a run.
+    #[inline]
+    fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
+        Ok(())
+    }
+
+    /// Before a run that is cut into lanes, for several workers. There is always one of each.
+    #[inline]
+    fn widen(&mut self, _lanes: usize, _workers: usize) {}
+
+    /// After a run: hands over the output, lane by lane.
+    #[inline]
+    fn publish(&mut self, _: &mut World) {}
+
+    /// After a run, this follows the `publish` of every parameter.
+    #[inline]
+    fn catch_up(&mut self, _: &mut World, _: Read) {}
+
+    /// Applies commands. The world may have been swapped for another, so no cached id holds.
+    #[inline]
+    fn apply(&mut self, _: &mut World, _refused: &mut Option<CommandError>) {}
+
+    /// After a failure: drops the output that was not yet published or applied.
+    #[inline]
+    fn abort(&mut self) {}
+
+    /// Now and then: gives back the memory that has not been needed since the last call.
+    #[inline]
+    fn trim(&mut self) {}
+}
+
+impl State for ComponentId {}
+
+/// The state of a parameter in an `Option`, which may be absent.
+pub struct Lenient<S>(pub(super) S);
+
+impl<S: State> State for Lenient<S> {
+    #[inline]
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        match self.0.begin(start) {
+            Err(Obstacle::MissingResource(_) | Obstacle::NoMatch) => Ok(()),
+            result => result,
+        }
+    }
+
+    #[inline]
+    fn catch_up(&mut self, world: &mut World, read: Read) {
+        self.0.catch_up(world, read);
+    }
+}
+
+macro_rules! impl_state {
+    ($($S:ident $at:tt)*) => {
+        impl<$($S: State),*> State for ($($S,)*) {
+            #[inline]
+            fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+                let mut result = Ok(());
+                $(if let Err(obstacle) = self.$at.begin(start) {
+                    result = Err(obstacle.or_worse(result));
+                })*
+                result
+            }
+
+            #[inline]
+            fn widen(&mut self, lanes: usize, workers: usize) {
+                $(self.$at.widen(lanes, workers);)*
+            }
+
+            #[inline]
+            fn publish(&mut self, world: &mut World) {
+                $(self.$at.publish(world);)*
+            }
+
+            #[inline]
+            fn catch_up(&mut self, world: &mut World, read: Read) {
+                $(self.$at.catch_up(world, read);)*
+            }
+
+            #[inline]
+            fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
+                $(self.$at.apply(world, refused);)*
+            }
+
+            #[inline]
+            fn abort(&mut self) {
+                $(self.$at.abort();)*
+            }
+
+            #[inline]
+            fn trim(&mut self) {
+                $(self.$at.trim();)*
+            }
+        }
+    };
+}
+for_each_tuple!(impl_state);

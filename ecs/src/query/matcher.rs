@@ -1,0 +1,174 @@
+//! Keeps track of what a system matches: for its loop, its queries and the targets of its pairs.
+
+use super::data::{QueryData, Table};
+use super::filter::{QueryFilter, Verdict};
+use super::iter::Count;
+use super::scan::{PassingWords, row_passes};
+use crate::rules::term::{Term, Trait};
+use crate::storage::dirty::set_bits;
+use crate::storage::entity::{Entity, Location};
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::world::World;
+use crate::world::readers::Reader;
+
+/// With fewer suspects than one in this many rows, it is cheaper to sort them than to scan the rows.
+const FEW: usize = 16;
+
+/// What to match, whatever its types.
+pub(crate) trait Criteria: Send + Sync {
+    fn admits(&self, table: Table<'_>) -> bool;
+    /// The table is one that it admits.
+    fn admits_row(&self, table: Table<'_>, row: usize) -> bool;
+    fn suspects<'w>(&self, world: &'w World) -> Option<&'w [Entity]>;
+}
+
+/// Query data and a filter, as one world knows them.
+pub struct States<D: QueryData, F: QueryFilter> {
+    pub(crate) data: D::State,
+    pub(crate) filter: F::State,
+}
+
+impl<D: QueryData, F: QueryFilter> States<D, F> {
+    pub(crate) fn new(world: &mut World, reader: &mut Reader) -> Self {
+        D::register(world);
+        F::register(world, reader);
+        let components = &world.tables().components;
+        Self { data: D::state(components), filter: F::state(components, reader.watches()) }
+    }
+
+    /// The one row that passes.
+    pub(crate) fn only(&self, world: &World, found: Found<'_>) -> Result<Location, Count> {
+        let mut only = Err(Count::None);
+        let mut note = |at: Location| std::mem::replace(&mut only, Ok(at)).is_err().then_some(()).ok_or(Count::Many);
+        found.rows.iter().try_for_each(|&at| note(at))?;
+        for &archetype in found.archetypes {
+            for (word, bits) in PassingWords::<F>::new(self.filter, Table { world, id: archetype }) {
+                set_bits(bits).try_for_each(|at| note(Location { archetype, row: (word * 64 + at) as u32 }))?;
+            }
+        }
+        only
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
+    fn admits(&self, table: Table<'_>) -> bool {
+        D::fetch(self.data, table).is_some() && F::verdict(self.filter, table) != Verdict::None
+    }
+
+    fn admits_row(&self, table: Table<'_>, row: usize) -> bool {
+        row_passes::<F>(self.filter, table, row)
+    }
+
+    fn suspects<'w>(&self, world: &'w World) -> Option<&'w [Entity]> {
+        F::suspects(world)
+    }
+}
+
+/// Where the matches are. One of the lists is empty. Both rise, so no row is reached twice, which the
+/// soundness of `iter_mut` and of every loop rests on.
+#[derive(Clone, Copy)]
+pub struct Found<'a> {
+    /// They may hold rows that do not pass.
+    pub(crate) archetypes: &'a [ArchetypeId],
+    /// These all pass.
+    pub(crate) rows: &'a [Location],
+}
+
+#[derive(Default)]
+pub struct Matcher {
+    /// Beyond what the criteria ask for.
+    required: Vec<ComponentId>,
+    watches: bool,
+    needs_mark: bool,
+    follows_pairs: bool,
+    /// The archetypes that are admitted, among the first `examined` of the world.
+    admitted: Vec<ArchetypeId>,
+    examined: usize,
+    /// Those of them that have rows, as of an occupancy version.
+    occupied: Vec<ArchetypeId>,
+    occupied_at: u64,
+    /// If `is_narrowed`, these two are what was found.
+    marked: Vec<ArchetypeId>,
+    rows: Vec<Location>,
+    is_narrowed: bool,
+    /// The versions of the world's layout and pairs at the last search.
+    searched_at: Option<(u64, u64)>,
+}
+
+impl Matcher {
+    /// `of_pairs` is for a loop whose rows depend on pairs, whatever its filter.
+    pub(crate) fn new(required: Vec<ComponentId>, filter: &Term, of_pairs: bool) -> Self {
+        let (watches, follows_pairs) = (filter.has(Trait::ChangeFilter), of_pairs || filter.has(Trait::PerRowFilter));
+        Self { required, watches, needs_mark: filter.needs_mark(), follows_pairs, ..Self::default() }
+    }
+
+    /// Whether the last search may be out of date.
+    #[inline]
+    pub(crate) fn is_stale(&self, world: &World) -> bool {
+        self.watches || self.searched_at != Some(self.stamp(world))
+    }
+
+    #[inline]
+    fn stamp(&self, world: &World) -> (u64, u64) {
+        (world.tables().layout_version(), if self.follows_pairs { world.pairs_version() } else { 0 })
+    }
+
+    /// The admitted archetypes that have rows.
+    pub(crate) fn occupied(&mut self, world: &World, criteria: &dyn Criteria) -> &[ArchetypeId] {
+        let tables = world.tables();
+        if self.occupied_at != tables.occupancy_version() {
+            let admits = |&&id: &&ArchetypeId| {
+                self.required.iter().all(|&component| tables.has(id, component)) && criteria.admits(Table { world, id })
+            };
+            self.admitted.extend(tables.ids()[self.examined..].iter().filter(admits));
+            (self.examined, self.occupied_at) = (tables.ids().len(), tables.occupancy_version());
+            let mut rest = &self.admitted[..];
+            self.occupied.clear();
+            self.occupied.extend(std::iter::from_fn(|| tables.take_occupied(&mut rest)));
+        }
+        &self.occupied
+    }
+
+    /// Brings [`found`](Self::found) up to date. Only entities among `suspects`, if given, are of interest;
+    /// none is in it twice.
+    pub(crate) fn search(
+        &mut self,
+        world: &World,
+        reader: &Reader,
+        criteria: &dyn Criteria,
+        suspects: Option<&[Entity]>,
+    ) {
+        self.occupied(world, criteria);
+        (self.searched_at, self.is_narrowed) = (Some(self.stamp(world)), false);
+        self.marked.clear();
+        self.rows.clear();
+        let occupied = &self.occupied[..];
+        // Looking at a few is quicker than taking the locks.
+        if self.needs_mark && occupied.len() > 2 {
+            self.is_narrowed = world.list_marked(reader, &mut self.marked);
+            self.marked.retain(|id| occupied.binary_search(id).is_ok());
+            self.marked.sort_unstable();
+            self.marked.dedup();
+        }
+        let lists = self.follows_pairs.then(|| [suspects, criteria.suspects(world)]).into_iter().flatten().flatten();
+        if let Some(suspects) = lists.min_by_key(|list| list.len())
+            && let mut lens = self.found().archetypes.iter().map(|&id| world.tables()[id].len())
+            && lens.try_fold(suspects.len() * FEW + FEW - 1, usize::checked_sub).is_none()
+        {
+            let passes = |at: &Location| {
+                occupied.binary_search(&at.archetype).is_ok()
+                    && criteria.admits_row(Table { world, id: at.archetype }, at.row as usize)
+            };
+            self.rows
+                .extend(suspects.iter().filter_map(|&suspect| world.entity_slots().locate(suspect)).filter(passes));
+            self.rows.sort_unstable();
+            self.marked.clear();
+            self.is_narrowed = true;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn found(&self) -> Found<'_> {
+        Found { archetypes: if self.is_narrowed { &self.marked } else { &self.occupied }, rows: &self.rows }
+    }
+}

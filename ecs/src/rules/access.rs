@@ -1,0 +1,127 @@
+//! The rules at run time, where every type has an exact key.
+
+use super::alias::{Serial, alias, serial};
+use super::signature::{Kind, Part, Signature};
+use super::term::{Term, Trait};
+use super::uses::{Mode, OWN_ROW, Space, Use, Uses};
+use std::any::TypeId;
+use std::collections::BTreeMap;
+
+/// Numbers types, for the systems that will be compared with each other.
+#[derive(Default)]
+pub(crate) struct Keys(BTreeMap<TypeId, u64>);
+
+impl Keys {
+    pub(super) fn uses(&mut self, signature: &Signature) -> Vec<Use> {
+        let mut uses = vec![Use::BLANK; Uses::of(signature, &mut []).len()];
+        Uses::of(signature, &mut uses);
+        for usage in &mut uses {
+            let next = self.0.len() as u64 + 1;
+            usage.item.key.hash = *self.0.entry(usage.item.id).or_insert(next);
+        }
+        uses
+    }
+}
+
+/// What the macros and the parameter types tell of a system.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    pub(crate) kind: Kind,
+    pub(crate) parameters: &'static Term,
+    pub(crate) filter: &'static Term,
+    pub(crate) target_filter: &'static Term,
+}
+
+/// The uses of a system that breaks no rule.
+pub(crate) struct Access {
+    parameters: &'static Term,
+    pub(super) uses: Vec<Use>,
+    /// Why its loop cannot be spread over threads, if it cannot.
+    pub(crate) serial_because: Option<String>,
+}
+
+impl Access {
+    /// The error says what makes the system unsound or meaningless.
+    pub(crate) fn new(names: &[&'static str], terms: Terms, keys: &mut Keys) -> Result<Self, String> {
+        let mut flat = Vec::new();
+        terms.parameters.flatten(&mut flat);
+        let names = names.iter().copied().chain(std::iter::repeat("_"));
+        let parts: Vec<Part> = names.zip(flat).map(|(name, term)| Part(name, Some(term))).collect();
+        let (filters, target_filters) = (&[Part("", Some(terms.filter))], &[Part("", Some(terms.target_filter))]);
+        let signature = Signature { kind: terms.kind, parameters: &parts, filters, target_filters };
+        check_shape(&signature, terms)?;
+
+        let uses = keys.uses(&signature);
+        if let Some((a, b)) = (0..parts.len()).find_map(|part| alias(terms.kind, &uses, part)) {
+            let item = if a.space == Space::World { b } else { a }.item.short_name();
+            let (first, second) = (parts[a.part].0, parts[b.part].0);
+            return Err(if first == second {
+                format!("`{first}` borrows `{item}` twice, and writes it")
+            } else {
+                format!("`{first}` and `{second}` can both reach the same `{item}`, and one writes it")
+            });
+        }
+        let serial_because = serial(&signature, &uses).map(|serial| match serial {
+            Serial::Parameter { at, what, .. } => format!("`{}` is {what}", parts[at].0),
+            Serial::ReadsOtherSources { read, write } => {
+                let (reader, writer) = (parts[read.part].0, parts[write.part].0);
+                format!("`{reader}` reads the `{}` that `{writer}` writes", read.item.short_name())
+            }
+        });
+        Ok(Self { parameters: terms.parameters, uses, serial_because })
+    }
+
+    /// Whether a parameter has the trait.
+    pub(crate) fn has(&self, wanted: Trait) -> bool {
+        self.parameters.has(wanted)
+    }
+
+    /// The components that every visited entity has.
+    pub(crate) fn required(&self) -> impl Iterator<Item = TypeId> {
+        self.uses.iter().filter(|usage| usage.mode == Mode::Has && usage.scope == OWN_ROW).map(|usage| usage.item.id)
+    }
+
+    /// What the function borrows from the visited entity.
+    pub(crate) fn own_columns(&self) -> impl Iterator<Item = &Use> {
+        self.uses.iter().filter(|usage| usage.is_component() && usage.scope == OWN_ROW)
+    }
+
+    pub(super) fn borrows(&self) -> impl Iterator<Item = &Use> {
+        self.uses.iter().filter(|usage| usage.space != Space::Presence)
+    }
+
+    /// The names of the types that it only reads, and of those that it writes.
+    pub(crate) fn reads_and_writes(&self) -> (Vec<String>, Vec<String>) {
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
+        writes.extend(self.has(Trait::MutableWorld).then(|| "World".to_owned()));
+        for usage in self.borrows() {
+            let list = if matches!(usage.mode, Mode::Read | Mode::Sample) { &mut reads } else { &mut writes };
+            let name = usage.item.short_name().to_string();
+            if !list.contains(&name) {
+                list.push(name);
+            }
+        }
+        reads.retain(|name| !writes.contains(name));
+        (reads, writes)
+    }
+}
+
+fn check_shape(signature: &Signature, terms: Terms) -> Result<(), String> {
+    for (at, &Part(name, term)) in signature.parameters.iter().enumerate() {
+        let problem = match term.and_then(|term| terms.kind.misfit(term)) {
+            Some(Trait::World) => "borrows the world, as only `#[exclusive]` may",
+            Some(Trait::OfEntity) => "belongs to an entity, but `#[exclusive]` visits none",
+            Some(Trait::Slice) => "is a slice, which needs `per_chunk`",
+            Some(Trait::Row | Trait::Random) => "is one row, but `per_chunk` passes slices",
+            Some(_) => "writes, which a condition may not",
+            None if signature.world_beside(at).is_some() => "is beside `&mut World`, which allows only `Local`",
+            None => continue,
+        };
+        return Err(format!("`{name}` {problem}"));
+    }
+    match terms.kind.misfit_filter(terms.filter, false).or(terms.kind.misfit_filter(terms.target_filter, true)) {
+        Some(Trait::PerRowFilter) => Err("`per_chunk` cannot have a filter that works per row".into()),
+        Some(_) => Err("a target cannot be filtered by `Added` or `Changed`".into()),
+        None => Ok(()),
+    }
+}

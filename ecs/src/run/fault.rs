@@ -1,0 +1,50 @@
+//! What can go wrong in a run.
+
+use crate::storage::unwind::HeldPanic;
+use crate::world::error::CommandError;
+use std::any::Any;
+use std::error::Error;
+
+pub(crate) enum Cause {
+    MissingResource(&'static str),
+    ManyMatches(&'static str),
+    Failed(Box<dyn Error + Send + Sync>),
+    Command(CommandError),
+    Panic(Box<dyn Any + Send>),
+    OtherWorld,
+}
+
+pub(crate) struct Fault {
+    pub(crate) system: String,
+    pub(crate) cause: Cause,
+}
+
+/// What has gone wrong in a pass so far.
+#[derive(Default)]
+pub(crate) struct Trouble {
+    /// The first in the order of the systems.
+    pub(crate) panic: HeldPanic,
+    /// Boxed, so that the way without an error tests one word.
+    pub(crate) error: Option<Box<Fault>>,
+    /// Whether no more systems may begin. After a system's panic, those of its cohort still may.
+    pub(crate) is_stopped: bool,
+}
+
+impl Trouble {
+    #[cold]
+    pub(super) fn note(&mut self, fault: Box<Fault>) {
+        match fault.cause {
+            Cause::Panic(payload) => self.panic.hold(payload),
+            _ => self.stop(fault),
+        }
+    }
+
+    #[cold]
+    pub(super) fn stop(&mut self, fault: Box<Fault>) {
+        self.is_stopped = true;
+        match fault.cause {
+            Cause::Panic(payload) => self.panic.hold(payload),
+            _ => _ = self.error.get_or_insert(fault),
+        }
+    }
+}

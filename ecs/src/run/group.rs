@@ -1,0 +1,343 @@
+//! Runs systems together: fused by turns in a group, spread over the pool, and groups side by side in a wave.
+//!
+//! In each turn every member of a group runs its own spans of the same rows, while they are in cache. A threaded
+//! run cuts the turns into lanes of consecutive ones, which the workers claim as they become free.
+//!
+//! Every system goes through three steps: `begin` and `finish` on the calling thread with the world to itself, in
+//! order, and between them the run, with the world shared. Only runs overlap, so every output lands in the order
+//! of the systems.
+
+use super::condition::{self, Condition};
+use super::cost::Cost;
+use super::fault::{Fault, Trouble};
+use super::node::Node;
+use super::plan::Span;
+use super::system::Loops;
+use super::turns::{Step, Turns};
+use crate::param::site::Seat;
+use crate::param::state::Read;
+use crate::pool::{Pool, Stopwatch};
+use crate::rules::term::Trait;
+use crate::storage::CHUNK_ROWS;
+use crate::storage::ids::ComponentId;
+use crate::storage::prefetch::Stream;
+use crate::world::World;
+use crate::world::access::WorldCell;
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+/// Enough that the last lane keeps the other workers waiting only briefly.
+const LANES_PER_THREAD: usize = 32;
+
+/// Fewer rows than this tend to stay in cache from one tick to the next.
+const PIECES_FROM_ROWS: usize = 128 * CHUNK_ROWS;
+
+/// More columns than this, loaded ahead, would push each other out of the first cache.
+const MAX_STREAMS: usize = 8;
+
+/// The threads, and the least work that is worth handing to them.
+pub(crate) struct Workforce {
+    pub(crate) pool: Pool,
+    pub(crate) fork_nanos: f64,
+}
+
+pub(crate) struct Group {
+    /// If several: chunk loops that may be fused, and whose plans hold only whole chunks.
+    nodes: Vec<Node>,
+    can_fork: bool,
+    is_service: bool,
+    /// For several members, as of a layout version of the world.
+    turns: Turns,
+    cut_for: Option<u64>,
+    /// How many members, from the first, run chunks in pieces, and the columns that they use.
+    in_pieces: usize,
+    prefetched: Vec<ComponentId>,
+    cost: Cost,
+    pub(crate) threaded_runs: u64,
+}
+
+impl Group {
+    pub(super) fn new(nodes: Vec<Node>) -> Self {
+        Self {
+            can_fork: nodes.iter().all(|node| node.serial_because.is_none()),
+            is_service: matches!(nodes[0].blueprint.loops, Loops::Call { .. }),
+            nodes,
+            turns: Turns::default(),
+            cut_for: None,
+            in_pieces: 0,
+            prefetched: Vec::new(),
+            cost: Cost::default(),
+            threaded_runs: 0,
+        }
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// From start to end of the last timed run.
+    pub(crate) fn time(&self) -> Option<Duration> {
+        self.cost.wall_time
+    }
+
+    /// Runs the members that have begun.
+    ///
+    /// # Safety
+    /// The world is the one that they were bound to, and since their `begin` has been changed only by
+    /// that of other systems. Nothing that conflicts with them runs meanwhile.
+    #[inline]
+    unsafe fn run(&mut self, world: WorldCell<'_>, workforce: &Workforce) {
+        if !self.nodes.iter().any(Node::is_running) {
+            self.cost.nanos = 0.0;
+            return;
+        }
+        #[cfg(feature = "tracing")]
+        let _span = {
+            let running = || self.nodes.iter().filter(|node| node.is_running()).map(|node| node.name.as_str());
+            tracing::info_span!("systems", names = running().collect::<Vec<_>>().join(", ")).entered()
+        };
+        // SAFETY: no loop takes `&mut World`, and the reference ends with the call.
+        let (rows, turns) = if self.is_service { (1, 1) } else { self.plan(unsafe { world.get() }) };
+        let stopwatch = self.cost.begin_run(rows).then(Stopwatch::start);
+        let pool = &workforce.pool;
+        let mut work = None;
+        let seat = Seat { world, pool, lane: 0, worker: 0 };
+        if self.is_service {
+            // SAFETY: passed on to the caller.
+            unsafe { self.nodes[0].run(&seat, &[]) };
+        } else if self.cost.nanos >= workforce.fork_nanos && self.can_fork && turns > 1 && pool.threads() > 1 {
+            // SAFETY: the members are planned and none is serial; the caller vouches for the rest.
+            work = Some(unsafe { self.fork(seat, turns) });
+        } else {
+            // SAFETY: the members are planned, and only this thread runs them.
+            unsafe { self.run_turns(&seat, 0..turns) };
+        }
+        if let Some(wall_time) = stopwatch.and_then(|stopwatch| stopwatch.elapsed()) {
+            self.cost.record(wall_time, work.unwrap_or(wall_time));
+        }
+    }
+
+    /// Returns the rows that the running members visit between them, and the number of turns.
+    #[inline]
+    fn plan(&mut self, world: &World) -> (usize, usize) {
+        if let [node] = &mut self.nodes[..] {
+            node.plan(world);
+            return (node.plan.rows, node.plan.spans.len());
+        }
+        if self.cut_for != Some(world.tables().layout_version()) {
+            self.nodes.iter_mut().for_each(|node| node.plan(world));
+            self.turns.cut(self.nodes.len(), |member| &self.nodes[member].plan.spans);
+            self.choose_pieces(world);
+            self.cut_for = Some(world.tables().layout_version());
+        }
+        let rows = self.nodes.iter().filter(|node| node.is_running()).map(|node| node.plan.rows).sum();
+        (rows, self.turns.len())
+    }
+
+    fn choose_pieces(&mut self, world: &World) {
+        let is_large = |node: &&Node| node.plan.rows >= PIECES_FROM_ROWS && node.runs_in_pieces();
+        let members = self.nodes.iter().take_while(is_large);
+        self.in_pieces = members.clone().count();
+        self.prefetched.clear();
+        self.prefetched.extend(
+            members
+                .flat_map(|node| node.access.own_columns())
+                .map(|column| world.tables().components.id_of(column.item.id)),
+        );
+        self.prefetched.sort_unstable();
+        self.prefetched.dedup();
+    }
+
+    /// # Safety
+    /// As for [`Node::run`], for each member. No other thread has these turns.
+    #[inline]
+    unsafe fn run_turns(&self, seat: &Seat<'_>, turns: Range<usize>) {
+        if let [node] = &self.nodes[..] {
+            // SAFETY: a single system's turns are its spans.
+            unsafe { node.run(seat, &node.plan.spans[turns]) };
+            return;
+        }
+        for steps in turns.map(|turn| self.turns.steps(turn..turn + 1)) {
+            // SAFETY: passed on to the caller.
+            let done = if self.in_pieces > 1 { unsafe { self.run_pieces(seat, steps) } } else { 0 };
+            for step in &steps[done..] {
+                // SAFETY: a chunk is in one turn for all members, and they meet only in their own rows.
+                unsafe { self.nodes[step.member].run(seat, self.spans(step)) };
+            }
+        }
+    }
+
+    #[inline]
+    fn spans(&self, step: &Step) -> &[Span] {
+        &self.nodes[step.member].plan.spans[step.spans.clone()]
+    }
+
+    /// Runs the first steps of a turn that is one chunk, and returns how many they were. On the
+    /// whole chunk, one would wait for memory and memory would then wait for the others.
+    ///
+    /// # Safety
+    /// As for [`run_turns`](Self::run_turns).
+    #[inline(never)]
+    unsafe fn run_pieces(&self, seat: &Seat<'_>, steps: &[Step]) -> usize {
+        let &[chunk] = self.spans(&steps[0]) else { return 0 };
+        let count = steps.iter().take_while(|step| step.member < self.in_pieces && self.spans(step) == [chunk]).count();
+        if count < 2 {
+            return 0;
+        }
+        // SAFETY: no loop takes `&mut World`, and the streams keep no reference.
+        let world = unsafe { seat.world.get() };
+        let streams = self.prefetched.iter().flat_map(|&component| chunk.streams(world, component, count));
+        let mut streams: SmallVec<[Stream; MAX_STREAMS]> = streams.take(MAX_STREAMS).collect();
+        for piece in chunk.pieces() {
+            for step in &steps[..count] {
+                streams.iter_mut().for_each(Stream::step);
+                // SAFETY: the piece is of this member's own span, and the members meet only in their own rows.
+                unsafe { self.nodes[step.member].run(seat, &[piece]) };
+            }
+        }
+        count
+    }
+
+    /// Returns the time that the workers were busy.
+    ///
+    /// # Safety
+    /// As for [`Node::run`], for each member, none of which is serial.
+    #[inline(never)]
+    unsafe fn fork(&mut self, seat: Seat<'_>, turns: usize) -> Duration {
+        let lanes = turns.min(seat.pool.threads() * LANES_PER_THREAD);
+        self.nodes.iter_mut().for_each(|node| node.widen(lanes, seat.pool.threads()));
+        self.threaded_runs += 1;
+        let (next_lane, busy_nanos) = (AtomicUsize::new(0), AtomicU64::new(0));
+        let first_turn = |lane: usize| (lane as u64 * turns as u64 / lanes as u64) as usize;
+        each_worker(seat.pool, 0..lanes.min(seat.pool.threads()), &|worker| {
+            let stopwatch = Stopwatch::start();
+            loop {
+                let lane = next_lane.fetch_add(1, Relaxed);
+                if lane >= lanes {
+                    break;
+                }
+                // SAFETY: each lane, with its turns, is claimed once, and each worker is one call.
+                unsafe { self.run_turns(&Seat { lane, worker, ..seat }, first_turn(lane)..first_turn(lane + 1)) };
+            }
+            busy_nanos.fetch_add(stopwatch.elapsed().unwrap_or_default().as_nanos() as u64, Relaxed);
+        });
+        Duration::from_nanos(busy_nanos.into_inner())
+    }
+}
+
+fn each_worker(pool: &Pool, workers: Range<usize>, work: &(dyn Fn(usize) + Sync)) {
+    if workers.len() == 1 {
+        return work(workers.start);
+    }
+    let middle = workers.start + workers.len() / 2;
+    pool.join(|| each_worker(pool, workers.start..middle, work), || each_worker(pool, middle..workers.end, work));
+}
+
+/// Groups that do not conflict. Only the packer makes one.
+pub(crate) struct Wave {
+    groups: Vec<Group>,
+    /// Whether it begins a cohort: the systems that all run, on any settings, even if one of them panics.
+    pub(crate) begins_cohort: bool,
+    /// Whether it is one system that takes `&mut World`.
+    pub(crate) takes_world: bool,
+    has_commands: bool,
+    pub(crate) side_by_side_runs: u64,
+}
+
+impl Wave {
+    pub(super) fn new(groups: Vec<Group>, begins_cohort: bool) -> Self {
+        let has = |wanted| groups.iter().flat_map(|group| &group.nodes).any(|node| node.access.has(wanted));
+        let (takes_world, has_commands) = (has(Trait::MutableWorld), has(Trait::Commands));
+        Self { groups, begins_cohort, takes_world, has_commands, side_by_side_runs: 0 }
+    }
+
+    pub(crate) fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.groups.iter().flat_map(|group| &group.nodes)
+    }
+
+    pub(crate) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        self.groups.iter_mut().flat_map(|group| &mut group.nodes)
+    }
+
+    #[inline]
+    pub(crate) fn apply_commands(&mut self, world: &mut World, first_refusal: &mut Option<Box<Fault>>) {
+        if self.has_commands {
+            self.nodes_mut().for_each(|node| node.apply(world, first_refusal));
+        }
+    }
+
+    /// Whether the time that overlapping would save, going by the last run, repays the hand-off.
+    #[inline]
+    fn is_worth_overlapping(&self, workforce: &Workforce) -> bool {
+        self.groups.len() > 1 && {
+            let costs = self.groups.iter().map(|group| group.cost.nanos);
+            let (total, longest) =
+                costs.fold((0.0, 0.0_f64), |(total, longest), cost| (total + cost, longest.max(cost)));
+            total - longest >= workforce.fork_nanos && workforce.pool.threads() > 1
+        }
+    }
+
+    #[inline]
+    pub(crate) fn run(
+        &mut self,
+        world: &mut World,
+        conditions: &mut [Condition],
+        workforce: &Workforce,
+        trouble: &mut Trouble,
+    ) {
+        let overlap = self.is_worth_overlapping(workforce);
+        self.side_by_side_runs += u64::from(overlap);
+        let at_once = if overlap { self.groups.len() } else { 1 };
+        let mut rest = &mut self.groups[..];
+        while !trouble.is_stopped
+            && let Some(groups) = rest.split_off_mut(..at_once)
+        {
+            // If a system cannot begin, those before it still run.
+            let mut begun = Ok(());
+            for group in &mut *groups {
+                for node in &mut group.nodes {
+                    node.has_begun = false;
+                    begun = begun.and_then(|()| condition::begin(node, conditions, world, &workforce.pool));
+                }
+            }
+            // SAFETY: the groups have just begun on this world, which is borrowed mutably, and
+            // the packer put them in one wave because they do not conflict.
+            unsafe {
+                match groups {
+                    [group] => group.run(WorldCell::new(world), workforce),
+                    _ => run_side_by_side(groups, WorldCell::new(world), workforce),
+                }
+            }
+            for group in groups {
+                for node in group.nodes.iter_mut().filter(|node| node.has_begun) {
+                    let result = node.finish(world);
+                    if !matches!(result, Err((_, false))) {
+                        condition::settle(node, conditions, world, Read::ByCondition);
+                    }
+                    result.unwrap_or_else(|(fault, _)| trouble.note(fault));
+                }
+            }
+            begun.unwrap_or_else(|fault| trouble.stop(fault));
+        }
+    }
+}
+
+/// # Safety
+/// As for [`Group::run`], for each group. They do not conflict with each other.
+#[inline(never)]
+unsafe fn run_side_by_side(groups: &mut [Group], world: WorldCell<'_>, workforce: &Workforce) {
+    if let [group] = groups {
+        // SAFETY: passed on to the caller.
+        return unsafe { group.run(world, workforce) };
+    }
+    let (left, right) = groups.split_at_mut(groups.len() / 2);
+    // SAFETY: passed on to the caller.
+    let run = |half: &mut [Group]| unsafe { run_side_by_side(half, world, workforce) };
+    workforce.pool.join(|| run(left), || run(right));
+}

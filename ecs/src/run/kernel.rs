@@ -1,0 +1,277 @@
+//! The loops of `#[system]`: a plain one, one on copies for each vector level, and one over listed rows.
+//!
+//! Every parameter's column and context is an argument of its own, which is why a kernel is written out
+//! for each number of parameters. Past 16 the rest travel as one tuple, in the same loop.
+
+use super::chooser::Variant;
+use super::output::Outcome;
+use super::plan::{Span, new_selector};
+use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
+use crate::param::hoist::Hoist;
+use crate::param::site::{Call, Loop, Seat, Site};
+use crate::param::state::Setup;
+use crate::param::steps::Param;
+use crate::query::filter::QueryFilter;
+use crate::rules::access::Terms;
+use crate::rules::signature::Kind;
+use crate::rules::term::Term;
+use crate::storage::place::FULL_STRIDE;
+use std::marker::PhantomData;
+use std::slice;
+
+/// A tuple of parameters, with the chunk loops over it.
+pub trait Kernels: Param {
+    /// A pointer to one loop.
+    type Kernel: Copy + Send + Sync + 'static;
+
+    fn plain<F: Body + for<'a> Fn(Self::Item<'a>)>() -> Self::Kernel;
+
+    /// By [`Simd`](super::simd::Simd).
+    fn vector<F: Body + for<'a> Fn(Self::Item<'a>)>() -> [Self::Kernel; 3];
+
+    /// Makes `calls` calls on the site's chunk.
+    ///
+    /// # Safety
+    /// As for the methods of [`Param`]. The site is for this kind of loop, and `calls` is the number of its rows,
+    /// or 1 for slices. The CPU has the kernel's level, and its body has been handed to a constructor.
+    unsafe fn run_chunk(kernel: Self::Kernel, state: &Self::State, site: &Site<'_>, calls: usize);
+}
+
+type Argument<P> = <<P as Param>::Base as Hoist>::Argument;
+
+macro_rules! kernel {
+    ($(#[$attribute:meta])* $name:ident $within:ident $($P:ident $column:ident $context:ident)*) => {
+        $(#[$attribute])*
+        #[allow(clippy::too_many_arguments)]
+        unsafe fn $name(calls: usize, $($column: Argument<$P>, $context: &mut $P::Context,)*) {
+            // SAFETY: `run_chunk` passes on its caller's promises, and each row is held once.
+            unsafe {
+                let body = conjure::<Self>();
+                $(let $column = <$P::Base>::lower($column);)*
+                for row in 0..calls {
+                    let call = Call { within: Loop::$within, offset: row, nth: row };
+                    $(let mut $column = $P::hold($column, $context, call);)*
+                    body(($($P::item(&mut $column, None),)*));
+                }
+            }
+        }
+    };
+}
+
+macro_rules! impl_kernels {
+    // Each step of the recursion makes two fresh names.
+    ([$($named:tt)*] $P:ident $at:tt $($rest:tt)*) => {
+        impl_kernels!([$($named)* $P $at column context] $($rest)*);
+    };
+    ([$($P:ident $at:tt $column:ident $context:ident)*]) => {
+        const _: () = {
+            /// As methods of the body, they are compiled together with the helpers of the user's module.
+            trait EcsKernels<$($P: Param),*>: Body + for<'a> Fn(($($P::Item<'a>,)*)) {
+                kernel!(#[inline(always)] plain Plain $($P $column $context)*);
+                kernel!(baseline Vector $($P $column $context)*);
+                kernel!(
+                    #[cfg(target_arch = "x86_64")]
+                    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+                    avx2 Vector $($P $column $context)*
+                );
+                kernel!(
+                    #[cfg(target_arch = "x86_64")]
+                    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+                    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
+                    avx512 Vector $($P $column $context)*
+                );
+            }
+
+            impl<$($P: Param,)* F: Body + for<'a> Fn(($($P::Item<'a>,)*))> EcsKernels<$($P),*> for F {}
+
+            impl<$($P: Param),*> Kernels for ($($P,)*) {
+                type Kernel = unsafe fn(usize, $(Argument<$P>, &mut $P::Context,)*);
+
+                #[inline(always)]
+                fn plain<F: Body + for<'a> Fn(Self::Item<'a>)>() -> Self::Kernel {
+                    <F as EcsKernels<$($P),*>>::plain
+                }
+
+                #[inline(always)]
+                fn vector<F: Body + for<'a> Fn(Self::Item<'a>)>() -> [Self::Kernel; 3] {
+                    let baseline: Self::Kernel = <F as EcsKernels<$($P),*>>::baseline;
+                    #[cfg(target_arch = "x86_64")]
+                    return [baseline, <F as EcsKernels<$($P),*>>::avx2, <F as EcsKernels<$($P),*>>::avx512];
+                    #[cfg(not(target_arch = "x86_64"))]
+                    [baseline; 3]
+                }
+
+                #[inline(always)]
+                unsafe fn run_chunk(kernel: Self::Kernel, state: &Self::State, site: &Site<'_>, calls: usize) {
+                    // SAFETY: the steps come in the order that `Param` asks for, and the caller vouches
+                    // for the rest.
+                    unsafe {
+                        $(let $column = $P::open(&state.$at, site);)*
+                        $(let mut $context = $P::context(&state.$at, site);)*
+                        kernel(calls, $($column.raise(), &mut $context,)*);
+                        $($P::close(&mut $context);)*
+                    }
+                }
+            }
+        };
+    };
+    ($($P:ident $at:tt)*) => {
+        impl_kernels!([] $($P $at)*);
+    };
+}
+for_each_tuple!(impl_kernels);
+
+/// The loops that run in place.
+trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
+    /// Runs spans until one is listed, and returns the rest. The kernel is inlined, so that a small archetype
+    /// costs no call.
+    ///
+    /// # Safety
+    /// As for [`Runnable::run`]. The spans are pieces if `per_chunk`.
+    unsafe fn plain_spans<'s>(state: &P::State, seat: &Seat<'_>, mut spans: &'s [Span], per_chunk: bool) -> &'s [Span] {
+        // SAFETY: no loop takes `&mut World`.
+        let world = unsafe { seat.world.get() };
+        while let [span, rest @ ..] = spans
+            && !span.is_listed()
+        {
+            let site = span.chunk_site(*seat, world, Loop::Plain);
+            // SAFETY: `Self` came through `rows`, and the caller vouches for the rest.
+            unsafe { P::run_chunk(P::plain::<Self>(), state, &site, if per_chunk { 1 } else { site.rows.count }) };
+            spans = rest;
+        }
+        spans
+    }
+
+    /// # Safety
+    /// As for [`Runnable::run`], with one span, which is listed.
+    unsafe fn listed_rows(state: &P::State, seat: &Seat<'_>, span: &Span, listed: &[u32]) {
+        // SAFETY: no loop takes `&mut World`, `Self` came through `rows`, the steps come in the order that `Param`
+        // asks for, and the caller vouches for the rest.
+        unsafe {
+            let site = &span.listed_site(*seat, seat.world.get(), Loop::Listed, listed);
+            let (body, base, mut context) = (conjure::<Self>(), P::open(state, site), P::context(state, site));
+            for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
+                let call = Call { within: Loop::Listed, offset: row as usize, nth };
+                body(P::item(&mut P::hold(base, &mut context, call), None));
+            }
+            P::close(&mut context);
+        }
+    }
+}
+
+impl<P: Kernels, F: Body + for<'a> Fn(P::Item<'a>)> EcsLoops<P> for F {}
+
+type PlainLoop<S> = for<'s> unsafe fn(&S, &Seat<'_>, &'s [Span], bool) -> &'s [Span];
+type ListedLoop<S> = unsafe fn(&S, &Seat<'_>, &Span, &[u32]);
+
+struct RowLoops<P: Kernels> {
+    plain: PlainLoop<P::State>,
+    /// `None` if the system is `scalar`.
+    vector: Option<[P::Kernel; 3]>,
+    /// Only a filter that works per row lists rows.
+    listed: Option<ListedLoop<P::State>>,
+    per_chunk: bool,
+}
+
+impl<P: Kernels> RowLoops<P> {
+    /// # Safety
+    /// As for [`Runnable::run`]. The span is not listed, and is a piece if `per_chunk`.
+    #[inline(always)]
+    unsafe fn run_chunk(&self, kernel: Option<P::Kernel>, state: &P::State, seat: &Seat<'_>, span: &Span) {
+        // SAFETY: no loop takes `&mut World`. A vector kernel gets split columns only with the full stride, and
+        // the caller vouches for the rest.
+        unsafe {
+            // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
+            let site = span.chunk_site(*seat, seat.world.get(), Loop::Vector);
+            match kernel {
+                Some(kernel) if !P::SPLIT || site.table().world.tables().stride(site.table().id) == FULL_STRIDE => {
+                    P::run_chunk(kernel, state, &site, if self.per_chunk { 1 } else { site.rows.count });
+                }
+                _ => _ = (self.plain)(state, seat, slice::from_ref(span), self.per_chunk),
+            }
+        }
+    }
+}
+
+impl<P: Kernels> Driver<P> for RowLoops<P> {
+    #[inline(always)]
+    unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+        let kernel = match (task.variant, &self.vector) {
+            (Variant::Vector(level), Some(kernels)) => Some(kernels[level as usize]),
+            _ => None,
+        };
+        let (mut spans, mut pieces) = (task.spans, Span::NO_PIECES);
+        // SAFETY: each loop gets the kind of span that it is for, since the access rules allow `per_chunk` no filter
+        // that lists rows. The caller vouches for the rest.
+        unsafe {
+            loop {
+                let span = match (pieces.next(), spans) {
+                    (Some(piece), _) => piece,
+                    (None, []) => return Outcome::Done,
+                    (None, [span, rest @ ..]) if span.is_listed() => {
+                        std::hint::cold_path();
+                        self.listed.expect("only a filter lists rows")(state, seat, span, task.listed);
+                        spans = rest;
+                        continue;
+                    }
+                    // Always in pieces, so that the function cannot tell whether it is fused.
+                    (None, [span, rest @ ..]) if self.per_chunk => {
+                        (pieces, spans) = (span.pieces(), rest);
+                        continue;
+                    }
+                    (None, _) if kernel.is_none() => {
+                        spans = (self.plain)(state, seat, spans, false);
+                        continue;
+                    }
+                    (None, &[span, ref rest @ ..]) => {
+                        spans = rest;
+                        span
+                    }
+                };
+                self.run_chunk(kernel, state, seat, &span);
+            }
+        }
+    }
+}
+
+/// The system that calls `body` for each entity that has what `P` asks for and passes `Filter`.
+pub const fn rows<P, Filter, F>(_: PhantomData<(P, Filter)>, options: Options, _body: F) -> System
+where
+    P: Kernels,
+    Filter: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let loops = Loops::Vector { selector: new_selector::<Filter>, copies_wide_rows: P::COPIES_WIDE_ROWS };
+    System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, true>)
+}
+
+/// The same with only the plain loop.
+pub const fn scalar_rows<P, Filter, F>(_: PhantomData<(P, Filter)>, options: Options, _body: F) -> System
+where
+    P: Kernels,
+    Filter: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let loops = Loops::Plain(new_selector::<Filter>);
+    System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, false>)
+}
+
+const fn terms<P: Param, Filter: QueryFilter>(options: Options) -> Terms {
+    let kind = if options.per_chunk { Kind::Chunks } else { Kind::Rows };
+    Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &Term::NOTHING }
+}
+
+fn instantiate<P, Filter, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
+where
+    P: Kernels,
+    Filter: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let loops = RowLoops::<P> {
+        plain: <F as EcsLoops<P>>::plain_spans,
+        vector: if VECTOR { Some(P::vector::<F>()) } else { None },
+        listed: if const { Filter::PER_ROW } { Some(<F as EcsLoops<P>>::listed_rows) } else { None },
+        per_chunk: options.per_chunk,
+    };
+    Instance::boxed(setup, loops)
+}

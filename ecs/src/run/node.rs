@@ -1,0 +1,334 @@
+//! One system in a schedule.
+
+use super::chooser::{Chooser, Variant};
+use super::fault::{Cause, Fault};
+use super::output::Outcome;
+use super::plan::{Plan, Selection, Span};
+use super::simd::Simd;
+use super::system::{Blueprint, Loops, Runnable, Task};
+use crate::param::site::Seat;
+use crate::param::state::{Obstacle, Read, Setup, Start};
+use crate::pool::{Pool, Stopwatch};
+use crate::query::matcher::Matcher;
+use crate::rules::access::{Access, Keys};
+use crate::rules::signature::Kind;
+use crate::rules::term::Trait;
+use crate::storage::unwind::HeldPanic;
+use crate::world::World;
+use crate::world::access::WorldCell;
+use crate::world::readers::Reader;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
+
+/// What a system holds once it has a world.
+struct Bound {
+    runnable: Box<dyn Runnable>,
+    reader: Reader,
+    selection: Option<Selection>,
+    /// The id of the world.
+    world: u64,
+}
+
+pub(crate) struct Node {
+    /// `None` before the first tick, and once a `Startup` system is done.
+    bound: Option<Bound>,
+    pub(super) plan: Plan,
+    /// From `begin` until it finishes or fails. Any thread may end it.
+    is_running: AtomicBool,
+    /// Whether it began when its turn last came.
+    pub(crate) has_begun: bool,
+    /// Whether it has had its turn without an error, which ends a `Startup` system.
+    pub(crate) had_turn: bool,
+    /// Whether it will run again after an `Err`, so that this run must leave nothing.
+    pub(crate) is_retried: bool,
+    /// Whether later changes have to be kept out of its sight until it catches up.
+    needs_bookmarks: bool,
+    pub(super) has_commands: bool,
+    pub(crate) runs: u64,
+    /// Positions in the pass's conditions.
+    pub(crate) conditions: Vec<usize>,
+    pub(crate) chooser: Chooser,
+    failure: Mutex<Option<Cause>>,
+    pub(crate) blueprint: Blueprint,
+    /// Tells its random numbers from those of other systems.
+    identity: u64,
+    pub(crate) name: String,
+    pub(crate) access: Access,
+    /// `None` if the loop may be spread over threads.
+    pub(crate) serial_because: Option<String>,
+    /// `None` if it is fused with the system before it.
+    pub(crate) unfused_because: Option<String>,
+}
+
+impl Node {
+    /// The error says which rule the system breaks.
+    pub(crate) fn new(blueprint: Blueprint, identity: u64, widest: Simd, keys: &mut Keys) -> Result<Self, String> {
+        let Blueprint { options, terms, loops, .. } = blueprint;
+        let access = Access::new(options.names, terms, keys)?;
+        let serial_because = match terms.kind {
+            Kind::Service { .. } => Some("it is one call".into()),
+            _ if options.serial => Some("it is marked `serial`".into()),
+            _ if options.parents_first => Some("it is `parents_first`".into()),
+            _ => access.serial_because.clone(),
+        };
+        if let Some(reason) = serial_because.as_ref().filter(|_| options.parallel) {
+            return Err(format!("`parallel` cannot hold, because {reason}"));
+        }
+        Ok(Self {
+            bound: None,
+            plan: Plan::default(),
+            is_running: AtomicBool::new(false),
+            has_begun: false,
+            had_turn: false,
+            is_retried: false,
+            needs_bookmarks: access.marks_what_it_watches()
+                || matches!(terms.kind, Kind::Service { is_condition: true }),
+            has_commands: access.has(Trait::Commands),
+            runs: 0,
+            conditions: Vec::new(),
+            chooser: match loops {
+                Loops::Vector { copies_wide_rows, .. } => {
+                    Chooser::new(Some(widest.min(Simd::detect())), copies_wide_rows && !options.per_chunk)
+                }
+                _ => Chooser::new(None, false),
+            },
+            failure: Mutex::new(None),
+            blueprint,
+            identity,
+            name: blueprint.name(),
+            access,
+            serial_because,
+            unfused_because: None,
+        })
+    }
+
+    pub(crate) fn bind(&mut self, world: &mut World) {
+        let Blueprint { instantiate, options, terms, loops, .. } = self.blueprint;
+        let (mut reader, has_vector_loop) = (world.new_reader(&self.name), matches!(loops, Loops::Vector { .. }));
+        let runnable =
+            instantiate(&mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop }, options);
+        let selection = match loops {
+            Loops::Call { .. } => None,
+            Loops::Plain(selector) | Loops::Vector { selector, .. } => {
+                // The parameters and the filter have registered their components.
+                let selector = selector(world, &mut reader);
+                let required = self.access.required().map(|id| world.tables().components.id_of(id)).collect();
+                let matcher = Matcher::new(required, terms.filter, matches!(terms.kind, Kind::Pairs(..)));
+                Some(Selection { selector, matcher })
+            }
+        };
+        self.plan = Plan::default();
+        self.bound = Some(Bound { reader, runnable, selection, world: world.id() });
+    }
+
+    /// Drops its state, and with that its claim on changes and events.
+    pub(crate) fn retire(&mut self) {
+        self.bound = None;
+    }
+
+    #[inline]
+    pub(crate) fn is_bound(&self) -> bool {
+        self.bound.is_some()
+    }
+
+    #[inline]
+    pub(super) fn is_running(&self) -> bool {
+        self.is_running.load(Relaxed)
+    }
+
+    #[cold]
+    fn fault(&self, cause: Cause) -> Box<Fault> {
+        Box::new(Fault { system: self.name.clone(), cause })
+    }
+
+    /// False if it is skipped, for lack of a `Single`'s match.
+    #[inline]
+    pub(super) fn begin(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
+        let Some(Bound { runnable, reader, world: id, .. }) = &mut self.bound else { return Ok(true) };
+        // Whoever had `&mut World` may have swapped it for another.
+        if *id != world.id() {
+            return Err(self.fault(Cause::OtherWorld));
+        }
+        if self.needs_bookmarks {
+            world.set_bookmarks(reader);
+        }
+        match runnable.begin(&mut Start { world, reader, pool }) {
+            Ok(()) => (self.has_begun, *self.is_running.get_mut()) = (true, true),
+            Err(Obstacle::NoMatch) => {}
+            Err(Obstacle::MissingResource(name)) => return Err(self.fault(Cause::MissingResource(name))),
+            Err(Obstacle::ManyMatches(name)) => return Err(self.fault(Cause::ManyMatches(name))),
+        }
+        Ok(self.is_running())
+    }
+
+    #[inline]
+    pub(super) fn plan(&mut self, world: &World) {
+        let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
+        if let Kind::Pairs(..) = self.blueprint.terms.kind {
+            runnable.plan_pairs(world, reader, selection, &mut self.plan);
+        } else if selection.matcher.is_stale(world) {
+            selection.plan(world, reader, None, &mut self.plan);
+        }
+    }
+
+    pub(super) fn widen(&mut self, lanes: usize, workers: usize) {
+        self.bound.iter_mut().for_each(|bound| bound.runnable.widen(lanes, workers));
+    }
+
+    /// Whether nothing could tell that a chunk was run in pieces.
+    pub(super) fn runs_in_pieces(&self) -> bool {
+        self.blueprint.options.per_chunk || !self.access.has(Trait::Reduce)
+    }
+
+    /// Runs some spans of the plan, or a service's one call, and says whether that returned `true`. A panic or
+    /// an `Err` is kept for `finish`, and ends this system's run but no other's.
+    ///
+    /// # Safety
+    /// The seat's world is the one that it began on, and has only been shared since `begin` and
+    /// `plan`, or has been changed only by the `begin` of other systems. Nothing that conflicts with
+    /// its access runs meanwhile. Other threads run it only if it is not serial, and then with other
+    /// spans, lanes and workers. The spans are the plan's, or pieces of them if it runs in pieces.
+    #[inline]
+    pub(super) unsafe fn run(&self, seat: &Seat<'_>, spans: &[Span]) -> bool {
+        let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
+        let mut task = Task { spans, listed: &self.plan.listed, variant: self.chooser.chosen() };
+        // SAFETY: `new` checked the access and the vector level, and the caller vouches for the rest.
+        let run = || unsafe {
+            if let Some((variant, rows)) = self.chooser.timing() {
+                task.spans = self.run_timed(&**runnable, seat, Task { variant, ..task }, rows);
+            }
+            runnable.run(seat, &task)
+        };
+        match catch_unwind(AssertUnwindSafe(run)) {
+            Ok(Outcome::Done) => {}
+            Ok(Outcome::Verdict(verdict)) => return verdict,
+            Ok(Outcome::Failed(error)) => self.fail(Cause::Failed(error)),
+            Err(payload) => self.fail(Cause::Panic(payload)),
+        }
+        false
+    }
+
+    /// Runs and times about so many rows, if this is the first worker, and returns the other spans.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[cold]
+    unsafe fn run_timed<'s>(
+        &self,
+        runnable: &dyn Runnable,
+        seat: &Seat<'_>,
+        task: Task<'s>,
+        most: usize,
+    ) -> &'s [Span] {
+        if seat.worker != 0 || task.spans.is_empty() {
+            return task.spans;
+        }
+        let mut rows = 0;
+        let fits = |span: &&Span| (rows <= most).then(|| rows += span.count()).is_some();
+        let (spans, rest) = task.spans.split_at(task.spans.iter().take_while(fits).count());
+        let stopwatch = Stopwatch::start();
+        // SAFETY: passed on to the caller.
+        unsafe { runnable.run(seat, &Task { spans, ..task }) };
+        self.chooser.record(rows, stopwatch.elapsed().unwrap_or_default().as_nanos() as u64);
+        rest
+    }
+
+    #[cold]
+    fn fail(&self, cause: Cause) {
+        self.is_running.store(false, Relaxed);
+        let mut failure = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        if failure.is_none() {
+            *failure = Some(cause);
+        } else {
+            HeldPanic::default().catch(|| drop(cause));
+        }
+    }
+
+    /// Begins a condition and calls it. Its input stays unread until `catch_up`.
+    pub(super) fn evaluate(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
+        assert!(matches!(self.blueprint.terms.kind, Kind::Service { is_condition: true }));
+        self.begin(world, pool)?;
+        // SAFETY: it has just begun on this world, which is borrowed mutably, and a condition has no spans.
+        let verdict = unsafe { self.run(&Seat { world: WorldCell::new(world), pool, lane: 0, worker: 0 }, &[]) };
+        *self.is_running.get_mut() = false;
+        self.take_failure().map_or(Ok(verdict), |cause| Err(self.fault(cause)))
+    }
+
+    fn take_failure(&mut self) -> Option<Cause> {
+        self.failure.get_mut().unwrap_or_else(PoisonError::into_inner).take()
+    }
+
+    /// Ends a run that has begun. The error comes with whether the run still counts, with its output.
+    #[inline]
+    pub(super) fn finish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+        let failure = if std::mem::take(self.is_running.get_mut()) { None } else { self.take_failure() };
+        let counts = failure.as_ref().is_none_or(|cause| matches!(cause, Cause::Failed(_)) && !self.is_retried);
+        let Some(Bound { runnable, reader, .. }) = self.bound.as_mut().filter(|_| counts) else {
+            self.abort();
+            return failure.map_or(Ok(()), |cause| Err((self.fault(cause), false)));
+        };
+        // A `Merge` is the user's code too.
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
+            self.abort();
+            return Err((self.fault(Cause::Panic(payload)), false));
+        }
+        // A system with `&mut World` may have swapped it, but watches nothing.
+        world.catch_up(reader, false);
+        self.chooser.end_run();
+        (self.runs, self.had_turn) = (self.runs + 1, true);
+        failure.map_or(Ok(()), |cause| Err((self.fault(cause), true)))
+    }
+
+    /// Counts input as read, without a run's output.
+    pub(super) fn catch_up(&mut self, world: &mut World, read: Read) {
+        let Some(Bound { runnable, reader, .. }) = self.bound.as_mut().filter(|bound| bound.world == world.id()) else {
+            return;
+        };
+        runnable.catch_up(world, read);
+        if read != Read::Messages {
+            world.catch_up(reader, read == Read::ByCondition);
+        }
+    }
+
+    #[inline]
+    pub(super) fn apply(&mut self, world: &mut World, first_refusal: &mut Option<Box<Fault>>) {
+        let Some(bound) = self.bound.as_mut().filter(|_| self.has_commands) else { return };
+        let mut refused = None;
+        bound.runnable.apply(world, &mut refused);
+        if let Some(error) = refused {
+            first_refusal.get_or_insert_with(|| self.fault(Cause::Command(error)));
+        }
+    }
+
+    /// Drops the output that was not yet published or applied.
+    pub(crate) fn abort(&mut self) {
+        *self.is_running.get_mut() = false;
+        self.bound.iter_mut().for_each(|bound| bound.runnable.abort());
+    }
+
+    pub(crate) fn trim(&mut self) {
+        self.plan.trim();
+        self.bound.iter_mut().for_each(|bound| bound.runnable.trim());
+    }
+
+    /// Entities, or pairs, in the last run.
+    pub(crate) fn visited(&self) -> usize {
+        let calls = self.bound.as_ref().and_then(|bound| bound.runnable.calls());
+        if self.runs == 0 { 0 } else { calls.unwrap_or(self.plan.rows) }
+    }
+
+    /// An estimate of the last run's work, from the rows that were timed.
+    pub(crate) fn nanos(&self) -> Option<f64> {
+        Some(f64::from(self.chooser.nanos_per_row.filter(|_| self.has_begun)?) * self.plan.rows as f64)
+    }
+
+    /// `None` if it has no chunk loop, or they are still being timed.
+    pub(crate) fn variant(&self) -> Option<Variant> {
+        self.chooser.decision().filter(|_| self.blueprint.has_chunk_loop())
+    }
+
+    pub(crate) fn backlog(&self) -> usize {
+        self.bound.as_ref().map_or(0, |bound| bound.reader.backlog())
+    }
+}

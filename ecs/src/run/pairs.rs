@@ -1,0 +1,290 @@
+//! The driver of `#[for_each_pair]`.
+//!
+//! Sources are visited as the rows of a `#[system]` are, and each source's targets in the order they
+//! were related. The source is held once for all its pairs. Target columns are looked up
+//! once per run for each archetype, and a pair finds its row through the hint that it carries.
+
+use super::output::Outcome;
+use super::parents_first::ParentsFirst;
+use super::plan::{Plan, Selection, new_selector};
+use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
+use crate::param::pair::PairParam;
+use crate::param::site::{Call, Loop, Seat, Site};
+use crate::param::state::Setup;
+use crate::param::steps::Param;
+use crate::query::data::{QueryData, Table};
+use crate::query::filter::QueryFilter;
+use crate::query::matcher::{Matcher, States};
+use crate::rules::access::Terms;
+use crate::rules::signature::{Kind, RelationFacts};
+use crate::storage::CHUNK_ROWS;
+use crate::storage::change::Writers;
+use crate::storage::edges::Edge;
+use crate::storage::ids::ArchetypeId;
+use crate::storage::pairs::{Relation, allows_self_pairs};
+use crate::world::World;
+use crate::world::access::for_this_run;
+use crate::world::readers::Reader;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub(crate) const fn facts<R: Relation>() -> RelationFacts {
+    RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>() }
+}
+
+/// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
+/// their filters.
+pub const fn pairs<R, P, Filter, TargetFilter, F>(
+    _: PhantomData<(R, P, Filter, TargetFilter)>,
+    options: Options,
+    _body: F,
+) -> System
+where
+    R: Relation,
+    P: PairParam<R>,
+    Filter: QueryFilter,
+    TargetFilter: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let kind = Kind::Pairs("", Some(facts::<R>()));
+    let terms = Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &TargetFilter::TERM };
+    System::new::<F>(terms, options, Loops::Plain(new_selector::<Filter>), instantiate::<R, P, TargetFilter, F>)
+}
+
+fn instantiate<R, P, T, F>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
+where
+    R: Relation,
+    P: PairParam<R>,
+    T: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    let driver = PairLoop::<R, P, T> {
+        walk_one: PairLoop::<R, P, T>::walk::<F, true>,
+        walk_many: PairLoop::<R, P, T>::walk::<F, false>,
+        only_table: None,
+        targets: States::new(setup.world, setup.reader),
+        matcher: Matcher::default(),
+        tables: Vec::new(),
+        filled: Vec::new(),
+        parents_first: options.parents_first.then(Default::default),
+        calls: AtomicUsize::new(0),
+    };
+    Instance::<P::Source, _>::boxed(setup, driver)
+}
+
+/// An archetype that targets may be in.
+struct TargetTable<D: QueryData, T: QueryFilter> {
+    indices: &'static [u32],
+    fetch: D::Fetch<'static>,
+    filter: T::Rows<'static>,
+}
+
+impl<D: QueryData, T: QueryFilter> TargetTable<D, T> {
+    #[inline(always)]
+    fn fetch<'a>(&'a self) -> D::Fetch<'a> {
+        // SAFETY: it only shortens the lifetime of shared references, which the compiler cannot see
+        // through an associated type.
+        unsafe { std::mem::transmute::<D::Fetch<'static>, D::Fetch<'a>>(self.fetch) }
+    }
+}
+
+impl<D: QueryData, T: QueryFilter> Clone for TargetTable<D, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: QueryData, T: QueryFilter> Copy for TargetTable<D, T> {}
+
+type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
+
+type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>) -> usize;
+
+struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
+    /// For targets that are all in one archetype, whose columns then stay in registers.
+    walk_one: Walk<R, P, T>,
+    walk_many: Walk<R, P, T>,
+    only_table: Option<ArchetypeId>,
+    targets: States<P::Target, T>,
+    matcher: Matcher,
+    /// By archetype id. The entries point into the world, and are written anew before each run.
+    tables: Vec<Option<TargetTable<P::Target, T>>>,
+    filled: Vec<ArchetypeId>,
+    /// With the plan in the usual order.
+    parents_first: Option<(ParentsFirst, Plan)>,
+    calls: AtomicUsize,
+}
+
+impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
+    fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
+        *self.calls.get_mut() = 0;
+        let Some(pairs) = world.relations().get::<R>() else { return plan.clear() };
+        if pairs.len() > 0 {
+            // SAFETY: the tables are read only by the run that follows, during which the world is shared.
+            self.find_target_tables(unsafe { for_this_run(world) });
+        }
+        if !selection.matcher.is_stale(world) {
+            return;
+        }
+        let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
+        selection.plan(world, reader, Some(pairs.forward.owners()), unsorted);
+        if let Some((parents_first, unsorted)) = &mut self.parents_first {
+            parents_first.sort(world, pairs, unsorted, plan);
+        }
+    }
+
+    unsafe fn run(&self, state: &SourceState<R, P>, &seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+        let walk = if self.only_table.is_some() { self.walk_one } else { self.walk_many };
+        // SAFETY: no loop takes `&mut World`.
+        let (world, mut calls) = (unsafe { seat.world.get() }, 0);
+        for span in task.spans {
+            let site = match span.is_listed() {
+                true => span.listed_site(seat, world, Loop::Pairs, task.listed),
+                false => span.chunk_site(seat, world, Loop::Pairs),
+            };
+            // SAFETY: `plan_pairs` made the tables along with the span, and the caller vouches for the rest.
+            calls += unsafe { walk(self, state, &site) };
+        }
+        self.calls.fetch_add(calls, Relaxed);
+        Outcome::Done
+    }
+
+    fn calls(&self) -> Option<usize> {
+        Some(self.calls.load(Relaxed))
+    }
+}
+
+/// Reports the sources that the function was called for, also after a panic.
+struct Visited<'a, S: Param> {
+    state: &'a S::State,
+    site: &'a Site<'a>,
+    calls: &'a mut [bool; CHUNK_ROWS],
+}
+
+impl<S: Param> Drop for Visited<'_, S> {
+    fn drop(&mut self) {
+        S::visited(self.state, self.site, self.calls);
+    }
+}
+
+impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
+    fn find_target_tables(&mut self, world: &'static World) {
+        // An archetype that has lost its rows must lose its entry.
+        self.filled.drain(..).for_each(|id| self.tables[id.index()] = None);
+        self.filled.extend(self.matcher.occupied(world, &self.targets));
+        self.tables.resize_with(self.filled.last().map_or(0, |id| id.index() + 1).max(self.tables.len()), || None);
+        for &id in &self.filled {
+            let table = Table { world, id };
+            self.tables[id.index()] = P::Target::fetch(self.targets.data, table).map(|fetch| TargetTable {
+                indices: table.slots(),
+                fetch,
+                filter: T::rows(self.targets.filter, table),
+            });
+        }
+        self.only_table = if let [only] = self.filled[..] { Some(only) } else { None };
+    }
+
+    /// The target's table and row, if it is alive and matches.
+    #[inline(always)]
+    fn find_target(
+        only: Option<(ArchetypeId, TargetTable<P::Target, T>)>,
+        tables: &[Option<TargetTable<P::Target, T>>],
+        world: &World,
+        edge: &Edge<R>,
+    ) -> Option<(TargetTable<P::Target, T>, usize)> {
+        let (hinted_row, slot) = (edge.hinted_row(), edge.target_slot());
+        let table_of = |id: ArchetypeId| match only {
+            Some((only, table)) => (id == only).then_some(table),
+            None => *tables.get(id.index())?,
+        };
+        let (table, row) = match table_of(only.map_or_else(|| edge.hinted_archetype(), |(id, _)| id)) {
+            // A pair goes with its target, or else its hint is no row, so the slot tells the entity.
+            Some(table) if table.indices.get(hinted_row as usize) == Some(&slot) => (table, hinted_row),
+            _ => {
+                std::hint::cold_path();
+                if edge.hinted_archetype() == ArchetypeId::NONE {
+                    return None;
+                }
+                let location = world.entity_slots().slots.get(slot as usize)?.location;
+                let table = table_of(location.archetype)?;
+                edge.set_hint(location);
+                (table, location.row)
+            }
+        };
+        let row = row as usize;
+        (!T::PER_ROW || T::word(table.filter, row / 64, 1 << (row % 64)) != 0).then_some((table, row))
+    }
+
+    /// Returns the number of calls.
+    ///
+    /// # Safety
+    /// As for the methods of [`Param`]. The tables were made for this run.
+    unsafe fn walk<F, const ONE_TABLE: bool>(&self, state: &SourceState<R, P>, site: &Site<'_>) -> usize
+    where
+        F: Body + for<'a> Fn(P::Item<'a>),
+    {
+        let (world, rows) = (site.table().world, site.rows);
+        let Some(pairs) = world.relations().get::<R>().filter(|pairs| pairs.len() > 0) else { return 0 };
+        let (edges, tables) = (pairs.edges.view(), &self.tables[..]);
+        let only = match self.only_table.and_then(|id| Some((id, tables[id.index()]?))) {
+            _ if !ONE_TABLE => None,
+            None => return 0,
+            only => only,
+        };
+        let indices = &site.table().slots()[rows.start..];
+        let offsets = rows.listed.unwrap_or(&EVERY_OFFSET[..rows.count]);
+        let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
+        let mut calls = 0;
+        // SAFETY: `F` came through `pairs`, and the steps come in the order that `Param` asks for.
+        // The offsets are those of rows in use. No reference to a column is made, only to single
+        // rows. A target's row is in use. It aliases nothing of the source, as the access check proved
+        // them different entities or different components. Other threads have other sources, and so
+        // other payloads; they run only if nothing that a target item reads is written, and no
+        // target is.
+        unsafe {
+            let (body, base, mut context) =
+                (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
+            for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
+                let source = *indices.get_unchecked(offset as usize);
+                let mut held =
+                    P::Source::hold(base, &mut context, Call { within: Loop::Pairs, offset: offset as usize, nth });
+                // A closure would not be sure to be inlined.
+                macro_rules! visit {
+                    ($edge:ident) => {
+                        if let Some((table, row)) = Self::find_target(only, tables, world, $edge) {
+                            *was_called = true;
+                            calls += 1;
+                            let mut target = P::Target::item(table.fetch(), row, Writers::One);
+                            let source = P::Source::item(&mut held, Some($edge.target_slot()));
+                            body(P::item(source, &mut target, $edge.payload.pointer()));
+                        }
+                    };
+                }
+                if R::EXCLUSIVE {
+                    let Some(edge) = edges.only(source) else { continue };
+                    visit!(edge);
+                } else {
+                    // The first item copies the source in, which the loop then need not ask about.
+                    _ = P::Source::item(&mut held, None);
+                    for edge in edges.of(source) {
+                        let Some(edge) = edge else { continue };
+                        edge.prefetch_later_ones();
+                        visit!(edge);
+                    }
+                }
+            }
+            P::Source::close(&mut context);
+        }
+        calls
+    }
+}
+
+/// Lets a whole chunk take the same loop as a list of rows.
+static EVERY_OFFSET: [u32; CHUNK_ROWS] = {
+    let (mut offsets, mut offset) = ([0; CHUNK_ROWS], 0);
+    while offset < CHUNK_ROWS {
+        offsets[offset] = offset as u32;
+        offset += 1;
+    }
+    offsets
+};

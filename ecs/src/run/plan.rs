@@ -1,0 +1,205 @@
+//! Which rows a loop visits in one run, cut into spans.
+//!
+//! A span is a whole chunk, or a list of up to a chunk's worth of rows in one archetype. The cuts
+//! depend only on which rows match, never on threads or fusion, so `Reduce` sees the same partials.
+
+use crate::param::site::{Loop, Rows, Seat, Site};
+use crate::query::data::Table;
+use crate::query::filter::{QueryFilter, Verdict};
+use crate::query::matcher::{Criteria, Matcher, States};
+use crate::query::scan::PassingWords;
+use crate::storage::dirty::set_bits;
+use crate::storage::entity::{Entity, Location};
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::prefetch::Stream;
+use crate::storage::trim::Peak;
+use crate::storage::{CHUNK_ROWS, PIECE_ROWS};
+use crate::world::World;
+use crate::world::readers::Reader;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Span {
+    archetype: ArchetypeId,
+    /// The first row of the chunk or piece, or the first position in the plan's list of rows.
+    start: u32,
+    count: u16,
+    listed: bool,
+}
+
+impl Span {
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.count.into()
+    }
+
+    #[inline]
+    pub(crate) fn is_listed(&self) -> bool {
+        self.listed
+    }
+
+    pub(super) const NO_PIECES: Pieces =
+        Pieces(Self { archetype: ArchetypeId::NONE, start: 0, count: 0, listed: false });
+
+    /// The span is not listed.
+    #[inline]
+    pub(super) fn pieces(self) -> Pieces {
+        Pieces(self)
+    }
+
+    /// The rows of one column, from two pieces further on, to be loaded in `steps` steps per piece.
+    #[inline]
+    pub(super) fn streams(self, world: &World, component: ComponentId, steps: usize) -> impl Iterator<Item = Stream> {
+        let column = world.tables()[self.archetype].column(component);
+        column.into_iter().flat_map(move |column| column.streams(self.start as usize + 2 * PIECE_ROWS, steps))
+    }
+
+    /// Orders the chunks of a world.
+    #[inline]
+    pub(crate) fn position(&self) -> u64 {
+        u64::from(self.archetype.0) << 32 | u64::from(self.start)
+    }
+
+    #[inline(always)]
+    pub(super) fn chunk_site<'w>(&self, seat: Seat<'w>, world: &'w World, within: Loop) -> Site<'w> {
+        let rows = Rows { start: self.start as usize, count: self.count(), listed: None };
+        Site { seat, within, table: Some(Table { world, id: self.archetype }), rows }
+    }
+
+    #[inline(always)]
+    pub(super) fn listed_site<'w>(
+        &self,
+        seat: Seat<'w>,
+        world: &'w World,
+        within: Loop,
+        listed: &'w [u32],
+    ) -> Site<'w> {
+        let rows = &listed[self.start as usize..][..self.count()];
+        Site { rows: Rows { start: 0, count: rows.len(), listed: Some(rows) }, ..self.chunk_site(seat, world, within) }
+    }
+}
+
+/// What is left of a chunk.
+pub(super) struct Pieces(Span);
+
+impl Iterator for Pieces {
+    type Item = Span;
+
+    #[inline]
+    fn next(&mut self) -> Option<Span> {
+        let piece = Span { count: self.0.count.min(PIECE_ROWS as u16), ..self.0 };
+        (self.0.start, self.0.count) = (piece.start + u32::from(piece.count), self.0.count - piece.count);
+        (piece.count > 0).then_some(piece)
+    }
+}
+
+/// No row is in it twice.
+#[derive(Default)]
+pub struct Plan {
+    pub(super) spans: Vec<Span>,
+    pub(super) listed: Vec<u32>,
+    pub(super) rows: usize,
+    peaks: [Peak; 2],
+}
+
+impl Plan {
+    pub(super) fn clear(&mut self) {
+        self.peaks[0].note(self.spans.len());
+        self.peaks[1].note(self.listed.len());
+        self.spans.clear();
+        self.listed.clear();
+        self.rows = 0;
+    }
+
+    pub(super) fn trim(&mut self) {
+        self.peaks[0].trim(&mut self.spans);
+        self.peaks[1].trim(&mut self.listed);
+    }
+
+    fn push_chunk(&mut self, archetype: ArchetypeId, start: usize, len: usize) {
+        let count = CHUNK_ROWS.min(len - start);
+        self.spans.push(Span { archetype, start: start as u32, count: count as u16, listed: false });
+        self.rows += count;
+    }
+
+    fn push_archetype(&mut self, archetype: ArchetypeId, len: usize) {
+        (0..len).step_by(CHUNK_ROWS).for_each(|start| self.push_chunk(archetype, start, len));
+    }
+
+    /// Makes spans of the listed rows from `start` on, which are all in one archetype.
+    #[inline]
+    fn seal_list(&mut self, archetype: ArchetypeId, start: usize) {
+        for start in (start..self.listed.len()).step_by(CHUNK_ROWS) {
+            let count = CHUNK_ROWS.min(self.listed.len() - start);
+            self.spans.push(Span { archetype, start: start as u32, count: count as u16, listed: true });
+            self.rows += count;
+        }
+    }
+
+    /// Appends these rows, in this order.
+    pub(super) fn push_rows(&mut self, locations: &[Location]) {
+        for run in locations.chunk_by(|a, b| a.archetype == b.archetype) {
+            let start = self.listed.len();
+            self.listed.extend(run.iter().map(|location| location.row));
+            self.seal_list(run[0].archetype, start);
+        }
+    }
+
+    pub(super) fn for_each_row(&self, mut visit: impl FnMut(Location)) {
+        for span in &self.spans {
+            let positions = span.start..span.start + u32::from(span.count);
+            let row = |position: u32| if span.listed { self.listed[position as usize] } else { position };
+            positions.for_each(|position| visit(Location { archetype: span.archetype, row: row(position) }));
+        }
+    }
+}
+
+/// A system's filter, whatever its type.
+pub(super) trait Selector: Criteria {
+    /// Appends the passing rows of archetypes that it admits.
+    fn select(&self, world: &World, archetypes: &[ArchetypeId], plan: &mut Plan);
+}
+
+pub(super) type NewSelector = fn(&mut World, &mut Reader) -> Box<dyn Selector>;
+
+pub(super) fn new_selector<F: QueryFilter>(world: &mut World, reader: &mut Reader) -> Box<dyn Selector> {
+    Box::new(States::<(), F>::new(world, reader))
+}
+
+impl<F: QueryFilter> Selector for States<(), F> {
+    fn select(&self, world: &World, archetypes: &[ArchetypeId], plan: &mut Plan) {
+        plan.spans.reserve(archetypes.len());
+        for &id in archetypes {
+            let (table, len) = (Table { world, id }, world.tables()[id].len());
+            if const { !F::PER_ROW } || F::verdict(self.filter, table) == Verdict::All {
+                plan.push_archetype(id, len);
+                continue;
+            }
+            let (mut words, mut unsealed) = (PassingWords::<F>::new(self.filter, table), plan.listed.len());
+            while let Some((word, bits)) = words.next() {
+                if words.take_whole_chunk(word, bits) {
+                    plan.seal_list(id, std::mem::replace(&mut unsealed, plan.listed.len()));
+                    plan.push_chunk(id, word * 64, len);
+                } else {
+                    set_bits(bits).for_each(|at| plan.listed.push((word * 64 + at) as u32));
+                }
+            }
+            plan.seal_list(id, unsealed);
+        }
+    }
+}
+
+/// The archetypes and rows that one system's loop is about.
+pub(super) struct Selection {
+    pub(super) selector: Box<dyn Selector>,
+    pub(super) matcher: Matcher,
+}
+
+impl Selection {
+    /// Makes the plan anew. Only the entities among `suspects`, if given, need to be in it.
+    pub(super) fn plan(&mut self, world: &World, reader: &Reader, suspects: Option<&[Entity]>, plan: &mut Plan) {
+        self.matcher.search(world, reader, &*self.selector, suspects);
+        plan.clear();
+        plan.push_rows(self.matcher.found().rows);
+        self.selector.select(world, self.matcher.found().archetypes, plan);
+    }
+}

@@ -1,0 +1,192 @@
+//! Copy in, call, store back.
+//!
+//! A branch that stores into a column, or loads from one, stops LLVM's vectoriser. On a local copy
+//! the same branch becomes a select. The store is a destructor, so that a panic loses no write.
+
+use super::change::{Mark, Mut};
+use super::component::{PlaceOf, Stored, is_split};
+use super::place::{COPY_LIMIT, Place, Storage, Whole};
+use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::NonNull;
+
+/// Room for a copy. A `MaybeUninit<T>` would grow with a `T` that stays in place, and an unoptimised build
+/// would move all of it across the stack for every call.
+///
+/// It is filled on first use, when it has stopped moving. Moving a full room copies the unused bytes too,
+/// and LLVM then keeps the fields that a body leaves alone on the stack.
+#[repr(C, align(4))]
+struct Room<T, S: Storage<T>> {
+    alignment: [T; 0],
+    bytes: MaybeUninit<S::Room>,
+    is_full: bool,
+}
+
+impl<T, S: Storage<T>> Room<T, S> {
+    #[inline(always)]
+    fn empty() -> Self {
+        Self { alignment: [], bytes: MaybeUninit::uninit(), is_full: false }
+    }
+
+    /// The copy, which the first call makes.
+    ///
+    /// # Safety
+    /// A `T` fits, and `place` may be read.
+    #[inline(always)]
+    unsafe fn copy_of(&mut self, place: Place<T, S>) -> NonNull<T> {
+        let copy = NonNull::from(&mut self.bytes).cast();
+        if !self.is_full {
+            // SAFETY: the bytes are aligned for `T`, and the caller vouches for the rest.
+            unsafe { copy.write(place.read()) };
+            self.is_full = true;
+        }
+        copy
+    }
+}
+
+/// A component that is held for reading.
+pub struct ReadHold<T: Stored> {
+    place: PlaceOf<T>,
+    is_copied: bool,
+    room: Room<T, T::Storage>,
+}
+
+// SAFETY: it stands for a `&T`, or holds a copy of one.
+unsafe impl<T: Stored> Sync for ReadHold<T> {}
+
+impl<T: Stored> ReadHold<T> {
+    const CAN_COPY: bool = is_split::<T>() || Self::FROZEN.is_some();
+
+    /// Set if a whole `T` may be copied, and then a compile error if it has interior mutability, which the
+    /// compiler refuses in read-only memory. A copy would lose writes, or be a second lock on one value.
+    ///
+    /// The derive's claim is not enough, since a derive sees only tokens: a later attribute can add a
+    /// field, and a path can mean something else in the generated code, as here.
+    ///
+    /// ```compile_fail,E0080
+    /// # use ecs::prelude::*;
+    /// mod __ecs {
+    ///     pub type TypeKey = std::sync::Mutex<u32>;
+    /// }
+    /// #[derive(Component)]
+    /// struct Counter(__ecs::TypeKey);
+    ///
+    /// #[system]
+    /// fn count(counter: &Counter) {
+    ///     *counter.0.lock().unwrap() += 1;
+    /// }
+    /// World::new().run(count).unwrap();
+    /// ```
+    const FROZEN: Option<&'static MaybeUninit<T>> = {
+        #[repr(C, align(64))]
+        struct ReadOnly([u8; COPY_LIMIT]);
+        let fits = size_of::<T>() <= COPY_LIMIT && align_of::<T>() <= align_of::<ReadOnly>();
+        if T::STORED_PLAIN.is_claimed() && !needs_drop::<T>() && fits {
+            // SAFETY: the bytes are large and aligned enough, and any bytes are a `MaybeUninit`.
+            Some(unsafe { &*std::ptr::from_ref(&ReadOnly([0; COPY_LIMIT])).cast() })
+        } else {
+            None
+        }
+    };
+
+    /// It makes a copy if it has to, or if asked and it can.
+    ///
+    /// # Safety
+    /// `place` may be read as long as this lives.
+    #[inline(always)]
+    pub(crate) unsafe fn new(place: PlaceOf<T>, copy: bool) -> Self {
+        Self { place, is_copied: const { is_split::<T>() } || copy, room: Room::empty() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&mut self) -> &T {
+        // SAFETY: `new` was promised a readable place, and a copy fits and is never dropped.
+        unsafe {
+            if Self::CAN_COPY && self.is_copied {
+                self.room.copy_of(self.place).as_ref()
+            } else {
+                self.place.pointer().as_ref()
+            }
+        }
+    }
+
+    /// Where to read the value while this is borrowed. [`get`](Self::get) has been called, with `copy`.
+    #[inline(always)]
+    pub(crate) fn copied_place(&self) -> PlaceOf<T> {
+        if Self::CAN_COPY {
+            // The words of a copy lie side by side.
+            Place::new(NonNull::from(&self.room.bytes).cast(), 1)
+        } else {
+            self.place
+        }
+    }
+}
+
+/// A value that is held for writing.
+pub struct WriteHold<T, S: Storage<T> = Whole> {
+    place: Place<T, S>,
+    is_moved: bool,
+    room: Room<T, S>,
+}
+
+impl<T, S: Storage<T>> WriteHold<T, S> {
+    const CAN_MOVE: bool = S::SPLIT || (!needs_drop::<T>() && size_of::<T>() <= COPY_LIMIT);
+
+    /// It moves the value to a local if it has to, or if asked and it can.
+    ///
+    /// # Safety
+    /// Nothing else touches `place` as long as this lives.
+    #[inline(always)]
+    pub(crate) unsafe fn new(place: Place<T, S>, copy: bool) -> Self {
+        Self { place, is_moved: S::SPLIT || copy, room: Room::empty() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&mut self) -> &mut T {
+        // SAFETY: `new` was promised sole access to the place. A value that moves out fits, and `drop`
+        // moves it back.
+        unsafe {
+            if Self::CAN_MOVE && self.is_moved { self.room.copy_of(self.place) } else { self.place.pointer() }.as_mut()
+        }
+    }
+}
+
+impl<T, S: Storage<T>> Drop for WriteHold<T, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if Self::CAN_MOVE && self.room.is_full {
+            // SAFETY: the value goes back to where `get` took it from.
+            unsafe { self.place.write(self.room.bytes.as_ptr().cast::<T>().read()) };
+        }
+    }
+}
+
+/// A [`WriteHold`] that also reports whether it was written.
+pub struct FlaggedHold<T, S: Storage<T> = Whole> {
+    value: WriteHold<T, S>,
+    written: bool,
+    report: NonNull<bool>,
+}
+
+impl<T, S: Storage<T>> FlaggedHold<T, S> {
+    /// The flag starts as `written`, and is stored to `report` when this drops.
+    ///
+    /// # Safety
+    /// Nothing else touches `report` as long as this lives.
+    #[inline(always)]
+    pub(crate) unsafe fn new(value: WriteHold<T, S>, written: bool, report: NonNull<bool>) -> Self {
+        Self { value, written, report }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get(&mut self) -> Mut<'_, T> {
+        Mut::new(self.value.get(), Mark::Flag(&mut self.written))
+    }
+}
+
+impl<T, S: Storage<T>> Drop for FlaggedHold<T, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `new` was promised sole access to it.
+        unsafe { self.report.write(self.written) };
+    }
+}

@@ -1,0 +1,142 @@
+//! Borrowing components: of one entity, of one column, and of a world that running systems share.
+//!
+//! A `&World` may read any component, because no system that writes one runs beside a system that holds it.
+
+use super::World;
+use crate::storage::change::{Mark, Mut, Writers};
+use crate::storage::component::{Component, PlaceOf, ReadGuard, Stored, WriteGuard};
+use crate::storage::dirty::{DirtyRows, Watch};
+use crate::storage::entity::Entity;
+use crate::storage::ids::ArchetypeId;
+use crate::storage::place::Storage;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::slice;
+
+/// The world as running systems share it, each touching only what the access rules allow it.
+#[derive(Clone, Copy)]
+pub struct WorldCell<'w>(NonNull<World>, PhantomData<&'w mut World>);
+
+// SAFETY: a world is `Send` and `Sync`, and using the pointer is unsafe.
+unsafe impl Send for WorldCell<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for WorldCell<'_> {}
+
+impl<'w> WorldCell<'w> {
+    #[inline]
+    pub(crate) fn new(world: &'w mut World) -> Self {
+        Self(NonNull::from(world), PhantomData)
+    }
+
+    /// # Safety
+    /// While the result is in use, [`get_mut`](Self::get_mut) is not, and it reads nothing that a system writes.
+    #[inline(always)]
+    pub(crate) unsafe fn get(self) -> &'w World {
+        // SAFETY: passed on to the caller.
+        unsafe { self.0.as_ref() }
+    }
+
+    /// # Safety
+    /// While the result is in use, nothing else uses the world.
+    #[inline(always)]
+    pub(crate) unsafe fn get_mut(mut self) -> &'w mut World {
+        // SAFETY: passed on to the caller.
+        unsafe { self.0.as_mut() }
+    }
+}
+
+/// Drops a lifetime, for a reference that a loop passes through a function pointer.
+///
+/// # Safety
+/// The result, and all that is made from it, is used only while the original borrow lasts.
+#[inline(always)]
+pub(crate) unsafe fn for_this_run<T: ?Sized>(reference: &T) -> &'static T {
+    // SAFETY: passed on to the caller.
+    unsafe { &*std::ptr::from_ref(reference) }
+}
+
+impl World {
+    /// The entity's `T`, if it is alive and has one. For a split type, call [`read`](Self::read).
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.read::<T>(entity)
+    }
+
+    /// The entity's `T`, if it is alive and has one. It counts as changed once it is written. For a split
+    /// type, call [`write`](Self::write).
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
+        self.write::<T>(entity)
+    }
+
+    /// The entity's `T`, in any storage, if it is alive and has one.
+    #[inline]
+    pub fn read<T: Stored>(&self, entity: Entity) -> Option<ReadGuard<'_, T>> {
+        let component = self.tables.components.id::<T>();
+        let at = self.entities.locate_roughly(entity)?;
+        let column = self.tables.column::<T>(at.archetype, component)?;
+        // SAFETY: the column is that of `T`, and the row is in use.
+        Some(unsafe { T::Storage::lend(column.at(at.row as usize)) })
+    }
+
+    /// The entity's `T`, in any storage, if it is alive and has one. It counts as changed once it is written.
+    #[inline]
+    pub fn write<T: Stored>(&mut self, entity: Entity) -> Option<WriteGuard<'_, T>> {
+        let component = self.tables.components.id::<T>();
+        let at = self.entities.locate_roughly(entity)?;
+        let column = self.tables.column::<T>(at.archetype, component)?;
+        let marks = self.tables.open_marks(at.archetype, component, Watch::Changed);
+        let mark = Mark::Row { marks, row: at.row, writers: Writers::One };
+        // SAFETY: the column is that of `T`, the row is in use, and the world is borrowed mutably.
+        Some(unsafe { T::Storage::lend_mut(column.at(at.row as usize), mark) })
+    }
+
+    /// A column, with the number of its rows and the place to mark them.
+    #[inline]
+    fn find_column<T: Stored>(&self, id: ArchetypeId) -> Option<(PlaceOf<T>, usize, Option<&DirtyRows>)> {
+        let component = self.tables.components.id::<T>();
+        let column = self.tables.column::<T>(id, component)?;
+        Some((column, self.tables[id].len(), self.tables.open_marks(id, component, Watch::Changed)))
+    }
+
+    #[inline]
+    pub(super) fn slice<T: Component>(&self, id: ArchetypeId) -> Option<&[T]> {
+        let (column, len, _) = self.find_column::<T>(id)?;
+        // SAFETY: the column holds `len` whole values of `T`.
+        Some(unsafe { slice::from_raw_parts(column.pointer().as_ptr(), len) })
+    }
+
+    #[inline]
+    pub(super) fn slice_mut<T: Component>(&mut self, id: ArchetypeId) -> Option<(&mut [T], Option<&DirtyRows>)> {
+        let (column, len, marks) = self.find_column::<T>(id)?;
+        // SAFETY: the column holds `len` whole values of `T`, and the world is borrowed mutably.
+        Some((unsafe { slice::from_raw_parts_mut(column.pointer().as_ptr(), len) }, marks))
+    }
+
+    #[inline]
+    pub(super) fn read_rows<T: Stored>(
+        &self,
+        id: ArchetypeId,
+        rows: Range<usize>,
+    ) -> Option<impl ExactSizeIterator<Item = ReadGuard<'_, T>>> {
+        let (column, len, _) = self.find_column::<T>(id)?;
+        assert!(rows.end <= len, "the rows {rows:?} pass the end of a column of {len}");
+        // SAFETY: the column is that of `T`, and the rows are in use.
+        Some(rows.map(move |row| unsafe { T::Storage::lend(column.at(row)) }))
+    }
+
+    /// Guards that mark nothing, and the place to mark their rows.
+    #[inline]
+    pub(super) fn write_rows<T: Stored>(
+        &mut self,
+        id: ArchetypeId,
+        rows: Range<usize>,
+    ) -> Option<(impl Iterator<Item = WriteGuard<'_, T>>, Option<&DirtyRows>)> {
+        let (column, len, marks) = self.find_column::<T>(id)?;
+        assert!(rows.end <= len, "the rows {rows:?} pass the end of a column of {len}");
+        let no_mark = || Mark::Row { marks: None, row: 0, writers: Writers::One };
+        // SAFETY: the column is that of `T`, each row is in use and lent once, and the world is borrowed mutably.
+        Some((rows.map(move |row| unsafe { T::Storage::lend_mut(column.at(row), no_mark()) }), marks))
+    }
+}

@@ -1,0 +1,94 @@
+//! Puts loaded entities and pairs into a world, in a given order and under given ids.
+
+mod pairs;
+
+pub(crate) use pairs::{CheckedPairs, PairEnds, PairRules};
+
+pub(crate) use super::rows::from_files::{BadSlot, NewColumn, NewRows};
+
+use super::World;
+use super::loaded::Loaded;
+use crate::storage::Map;
+use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
+use crate::storage::ids::ArchetypeId;
+use std::num::NonZeroU32;
+
+/// A world whose slots are not all accounted for yet.
+pub(crate) struct Unfinished(World);
+
+impl Unfinished {
+    /// A world with one slot for each generation, of which there are at most [`MAX_ENTITIES`].
+    pub(crate) fn new(generations: Vec<NonZeroU32>) -> Self {
+        assert!(generations.len() <= MAX_ENTITIES);
+        let mut world = World::new();
+        // The readers of its first tick must hear of removals before it, as those of the original would.
+        world.logs.keeps_removals = true;
+        world.entities.slots =
+            generations.iter().map(|&generation| Slot { generation, location: Location::NOWHERE }).collect();
+        Self(world)
+    }
+
+    pub(crate) fn entity(&self, index: u32) -> Option<Entity> {
+        self.0.entities.slots.get(index as usize).map(|slot| slot.entity(index))
+    }
+
+    /// Creates the archetype, even for no row.
+    pub(crate) fn add_rows(mut self, rows: NewRows) -> Result<Self, BadSlot> {
+        self.0.place(rows).map(|()| self)
+    }
+
+    /// A slot that has no row and is not free must have run out of generations.
+    pub(crate) fn finish(self, free: Vec<u32>) -> Result<World, BadSlot> {
+        let mut world = self.0;
+        let slots = &world.entities.slots;
+        let mut unused: Vec<bool> = slots.iter().map(|slot| slot.location.archetype == ArchetypeId::NONE).collect();
+        if let Some(&index) = free.iter().find(|&&index| !unused.get_mut(index as usize).is_some_and(std::mem::take)) {
+            return Err(BadSlot(index));
+        }
+        for index in (0..slots.len()).filter(|&index| unused[index]) {
+            if slots[index].generation != NonZeroU32::MAX {
+                return Err(BadSlot(index as u32));
+            }
+            world.entities.retired += 1;
+        }
+        world.entities.free = free;
+        world.loaded = Some(Loaded::new(&world.entities));
+        Ok(world)
+    }
+}
+
+impl World {
+    /// The ids that the next spawns will get.
+    pub(crate) fn upcoming_entities(&self) -> impl Iterator<Item = Entity> {
+        let reused = self.entities.free.iter().rev().map(|&index| self.entities.at(index));
+        let unused = Slot { generation: NonZeroU32::MIN, location: Location::NOWHERE };
+        reused.chain((self.entities.slots.len()..MAX_ENTITIES).map(move |index| unused.entity(index as u32)))
+    }
+
+    /// Spawns the next `count` entities, whose slots the tables name at most once each. Those that no
+    /// table names are despawned at once.
+    pub(crate) fn spawn_upcoming(&mut self, count: usize, tables: Vec<NewRows>) -> Vec<Entity> {
+        let spawned: Vec<Entity> = (0..count).map(|_| self.entities.allocate(Location::NOWHERE)).collect();
+        for rows in tables {
+            assert!(self.place(rows).is_ok(), "each new entity has one row");
+        }
+        for &entity in spawned.iter().rev() {
+            if !self.contains(entity) {
+                self.entities.release(entity.index());
+            }
+        }
+        spawned
+    }
+
+    /// Tells whether an entity was alive once and no longer is.
+    pub(crate) fn despawned(&self) -> impl Fn(Entity) -> bool {
+        // A slot in its last generation with no row is retired, unless it is free for that last use.
+        let free = self.entities.free.iter().map(|&index| self.entities.at(index));
+        let unborn: Map<_, _> = free.filter(|entity| entity.generation() == u32::MAX).map(|last| (last, ())).collect();
+        move |entity| match self.entities.slots.get(entity.index() as usize) {
+            Some(slot) if slot.generation == NonZeroU32::MAX => !self.contains(entity) && !unborn.contains_key(&entity),
+            Some(slot) => entity.generation() < slot.generation.get(),
+            None => false,
+        }
+    }
+}

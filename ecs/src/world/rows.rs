@@ -1,0 +1,345 @@
+//! The one path of every row that comes, moves or goes.
+//!
+//! | A row | Passes through |
+//! |---|---|
+//! | comes | [`Arrivals`] |
+//! | moves | [`World::move_row`] |
+//! | goes | [`World::announce_departure`], and then its archetype's `remove` or `clear` |
+
+use super::World;
+use super::bundle::{Bundle, BundleId, Check, Parts, Sink};
+use super::error::DeadEntity;
+use crate::storage::component::{PlaceOf, Stored};
+use crate::storage::dirty::Watch;
+use crate::storage::entity::{Entity, Location};
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::tables::Tables;
+use crate::storage::unwind::HeldPanic;
+use std::marker::PhantomData;
+use std::slice;
+
+/// Appends rows to one archetype, and tells the world of them when it is dropped, also by a panic.
+pub(super) struct Arrivals<'w> {
+    world: &'w mut World,
+    id: ArchetypeId,
+    first_row: usize,
+}
+
+impl<'w> Arrivals<'w> {
+    #[inline(always)]
+    fn new(world: &'w mut World, id: ArchetypeId) -> Self {
+        Self { first_row: world.tables[id].len(), world, id }
+    }
+}
+
+impl Drop for Arrivals<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let archetype = &mut self.world.tables[self.id];
+        archetype.mark_spawned(self.first_row..archetype.len());
+        self.world.tables.settle(self.id);
+    }
+}
+
+/// Writes a bundle into a row that is reserved and empty, of the columns that come with the values.
+struct EmptyRow(usize);
+
+impl Sink for EmptyRow {
+    #[inline(always)]
+    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
+        // SAFETY: only `Spawner` makes this sink, for a reserved row and its bundle's own columns.
+        unsafe { column.at(self.0).write(value) };
+    }
+}
+
+/// Spawns bundles of one type.
+pub(super) struct Spawner<'w, B> {
+    arrivals: Arrivals<'w>,
+    bundle: BundleId,
+    of: PhantomData<fn(B)>,
+}
+
+impl<'w, B: Bundle> Spawner<'w, B> {
+    #[inline(always)]
+    pub(super) fn new(world: &'w mut World) -> Self {
+        let bundle = world.bundle_id::<B>();
+        let id = world.archetype_of_bundle(bundle);
+        Self { arrivals: Arrivals::new(world, id), bundle, of: PhantomData }
+    }
+
+    /// Where its rows begin.
+    pub(super) fn start(&self) -> (ArchetypeId, usize) {
+        (self.arrivals.id, self.arrivals.first_row)
+    }
+
+    pub(super) fn try_reserve(&mut self, additional: usize) -> bool {
+        let Arrivals { ref mut world, id, .. } = self.arrivals;
+        world.entities.try_reserve(additional) && world.tables.try_reserve(id, additional)
+    }
+
+    #[inline(always)]
+    fn columns<P: Parts>(&self, _: impl Fn(B) -> P) -> P::Columns {
+        let world = &*self.arrivals.world;
+        P::columns(&world.tables, self.arrivals.id, &mut world.bundles.components(self.bundle).iter())
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, bundle: B) -> Entity {
+        // All that can panic comes before the first write.
+        let (parts, id) = (bundle.into_parts(), self.arrivals.id);
+        self.arrivals.world.tables.reserve_one(id);
+        let (columns, world) = (self.columns(B::into_parts), &mut *self.arrivals.world);
+        let archetype = &mut world.tables[id];
+        let row = archetype.len();
+        let entity = world.entities.allocate(Location { archetype: id, row: row as u32 });
+        // SAFETY: the row is reserved, and the archetype has just the columns that the parts fill next.
+        unsafe { archetype.push(entity.index()) };
+        parts.deliver(columns, &mut EmptyRow(row));
+        entity
+    }
+
+    /// Writes up to `count` rows in a loop that touches only the columns, and makes the entities after it.
+    /// It writes none if there is no room for so many.
+    #[inline(always)]
+    pub(super) fn fill(&mut self, bundles: &mut impl Iterator<Item = B>, count: usize) {
+        struct Written<'a, 'w>(&'a mut Arrivals<'w>, usize);
+        impl Drop for Written<'_, '_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                let Arrivals { ref mut world, id, .. } = *self.0;
+                // SAFETY: the loop below has filled this many of the reserved rows.
+                unsafe { world.tables[id].push_many(id, &mut world.entities, self.1) };
+            }
+        }
+        if !self.try_reserve(count) {
+            return;
+        }
+        let (columns, first_row) = (self.columns(B::into_parts), self.arrivals.world.tables[self.arrivals.id].len());
+        let mut written = Written(&mut self.arrivals, 0);
+        // The iterator cannot reach the world, so no column moves.
+        while written.1 < count
+            && let Some(bundle) = bundles.next()
+        {
+            bundle.into_parts().deliver(columns, &mut EmptyRow(first_row + written.1));
+            written.1 += 1;
+        }
+    }
+}
+
+/// Writes a bundle into the row of an entity that has just come from the archetype `before`, or has stayed in it.
+struct ExistingRow<'a> {
+    tables: &'a Tables,
+    loaded: Option<&'a mut super::Loaded>,
+    entity: Entity,
+    before: ArchetypeId,
+    at: Location,
+    /// Those of the bundle being delivered.
+    ids: slice::Iter<'a, ComponentId>,
+    panic: HeldPanic,
+}
+
+impl ExistingRow<'_> {
+    #[inline(always)]
+    fn mark(&self, component: ComponentId, watch: Watch) {
+        if let Some(marks) = self.tables.open_marks(self.at.archetype, component, watch) {
+            marks.set(self.at.row as usize);
+        }
+    }
+}
+
+impl Sink for ExistingRow<'_> {
+    #[inline(always)]
+    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
+        let id = *self.ids.next().expect("a bundle has an id for each value");
+        // SAFETY: the column is that of `T` and the row is in use. It holds a `T` if the entity had one.
+        let old = unsafe {
+            let place = column.at(self.at.row as usize);
+            let old = self.tables.has(self.before, id).then(|| place.read());
+            place.write(value);
+            old
+        };
+        self.mark(id, Watch::Changed);
+        match old {
+            Some(old) => self.panic.catch(|| drop(old)),
+            None => {
+                self.mark(id, Watch::Added);
+                self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(self.entity, id));
+            }
+        }
+    }
+}
+
+impl World {
+    /// Gives the entity the bundle's components. One that it already has is overwritten, and counts
+    /// as changed but not as added.
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    ///
+    /// # Panics
+    /// If the bundle holds a generic component twice. For any other, that does not compile.
+    #[inline]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), DeadEntity> {
+        let () = Check::<B>::BUNDLE;
+        let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
+        let id = self.bundle_id::<B>();
+        self.insert_parts(entity, from, id, bundle.into_parts());
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn insert_parts<P: Parts>(&mut self, entity: Entity, from: Location, bundle: BundleId, parts: P) {
+        let to = self.archetype_after_insert(from.archetype, bundle);
+        let at = if to == from.archetype {
+            from
+        } else {
+            self.tables.reserve_one(to);
+            // SAFETY: the row is reserved, no column is lost, and the bundle fills the new ones
+            // below without unwinding.
+            unsafe { self.move_row(entity, from, to) }
+        };
+        let (tables, ids, panic) = (&self.tables, self.bundles.components(bundle).iter(), HeldPanic::default());
+        let columns = P::columns(tables, to, &mut ids.clone());
+        let mut sink =
+            ExistingRow { tables, loaded: self.loaded.as_mut(), entity, before: from.archetype, at, ids, panic };
+        parts.deliver(columns, &mut sink);
+        sink.panic.resume();
+    }
+
+    /// Takes the entity's `T`, if it is alive and has one.
+    #[inline]
+    pub fn remove<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+        let (from, id) = (self.entities.locate(entity)?, self.tables.components.id::<T>());
+        let column = self.tables.column::<T>(from.archetype, id)?;
+        let to = self.archetype_after_remove(from.archetype, id);
+        self.tables.reserve_one(to);
+        if let Some(log) = self.logs.wanted(self.tables.components[id].removals) {
+            log.push(entity);
+        }
+        // SAFETY: the row holds a `T`, in a buffer that has not grown since, as `to` is another
+        // archetype. That one has reserved a row and has every other column, so the move forgets
+        // just this value.
+        unsafe {
+            let value = column.at(from.row as usize).read();
+            self.move_row(entity, from, to);
+            Some(value)
+        }
+    }
+
+    /// # Safety
+    /// As for [`Archetype::move_row`](crate::storage::archetype::Archetype::move_row).
+    #[inline]
+    unsafe fn move_row(&mut self, entity: Entity, from: Location, to: ArchetypeId) -> Location {
+        let [source, destination] = self.tables.two_mut(from.archetype, to);
+        let at = Location { archetype: to, row: destination.len() as u32 };
+        // SAFETY: passed on to the caller.
+        if let Some(moved) = unsafe { source.move_row(from.row as usize, destination) } {
+            self.entities.relocate(moved, from);
+        }
+        self.entities.relocate(entity.index(), at);
+        self.tables.settle(from.archetype);
+        self.tables.settle(to);
+        at
+    }
+
+    /// Tells whoever listens that some rows of an archetype are about to go.
+    #[inline(always)]
+    fn announce_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
+        let archetype = &self.tables[id];
+        if archetype.is_observed() {
+            for column in &archetype.columns {
+                if let Some(log) = self.logs.wanted(column.removals) {
+                    log.extend(archetype.indices()[rows.clone()].iter().map(|&index| self.entities.at(index)));
+                }
+            }
+        }
+    }
+
+    /// Ends a live entity that has no pairs.
+    #[inline]
+    pub(super) fn remove_row(&mut self, entity: Entity, at: Location, panic: &mut HeldPanic) {
+        let row = at.row as usize;
+        self.announce_departure(at.archetype, row..row + 1);
+        if let Some(moved) = self.tables[at.archetype].remove(row, panic) {
+            self.entities.relocate(moved, at);
+        }
+        self.tables.settle(at.archetype);
+        self.entities.release(entity.index());
+    }
+
+    /// Ends the entities of an archetype, which have no pairs.
+    pub(super) fn remove_all_rows(&mut self, id: ArchetypeId, panic: &mut HeldPanic) {
+        self.announce_departure(id, 0..self.tables[id].len());
+        // Backwards, so that the next spawns take the slots in their old order.
+        self.tables[id].indices().iter().rev().for_each(|&index| self.entities.release(index));
+        self.tables[id].clear(panic);
+        self.tables.settle(id);
+    }
+}
+
+#[cfg(feature = "serde")]
+pub(crate) mod from_files {
+    use super::{ArchetypeId, Arrivals, ComponentId, Location, Stored, World};
+
+    /// A `Vec` of any component type.
+    pub(crate) trait NewColumn {
+        fn count(&self) -> usize;
+        fn register(&self, world: &mut World) -> ComponentId;
+        /// # Safety
+        /// The archetype has a column of this type, with room for the values past its last row.
+        unsafe fn move_into(&mut self, world: &mut World, id: ArchetypeId);
+    }
+
+    impl<T: Stored> NewColumn for Vec<T> {
+        fn count(&self) -> usize {
+            self.len()
+        }
+
+        fn register(&self, world: &mut World) -> ComponentId {
+            world.register::<T>()
+        }
+
+        unsafe fn move_into(&mut self, world: &mut World, id: ArchetypeId) {
+            let column = world.tables.column::<T>(id, world.tables.components.id::<T>()).expect("it has the column");
+            for (value, row) in std::mem::take(self).into_iter().zip(world.tables[id].len()..) {
+                // SAFETY: the id is that of `T`, and the caller vouches for the room.
+                unsafe { column.at(row).write(value) };
+            }
+        }
+    }
+
+    /// Rows for one archetype: the slot of each, and a value for each in every column.
+    pub(crate) struct NewRows {
+        pub(crate) slots: Vec<u32>,
+        pub(crate) columns: Vec<Box<dyn NewColumn>>,
+    }
+
+    /// A slot that does not exist, has two uses, or has none.
+    pub(crate) struct BadSlot(pub(crate) u32);
+
+    impl World {
+        /// Gives rows to slots that have none and are not in the free list. After an error the world is
+        /// fit only to be dropped.
+        pub(in crate::world) fn place(&mut self, NewRows { slots, mut columns }: NewRows) -> Result<(), BadSlot> {
+            let components = columns.iter().map(|values| values.register(self)).collect();
+            let id = self.archetype_for(components);
+            assert!(self.tables[id].columns.len() == columns.len());
+            assert!(columns.iter().all(|values| values.count() == slots.len()));
+            assert!(self.tables.try_reserve(id, slots.len()), "out of memory for {} more entities", slots.len());
+
+            let arrivals = Arrivals::new(self, id);
+            let (world, first_row) = (&mut *arrivals.world, arrivals.first_row);
+            for (&index, row) in slots.iter().zip(first_row..) {
+                let slot = world.entities.slots.get_mut(index as usize);
+                let slot = slot.filter(|slot| slot.location.archetype == ArchetypeId::NONE).ok_or(BadSlot(index))?;
+                slot.location = Location { archetype: id, row: row as u32 };
+            }
+            // SAFETY: the archetype was made for these types, and has as many columns. A row is reserved for each slot.
+            unsafe {
+                columns.iter_mut().for_each(|values| values.move_into(world, id));
+                slots.iter().for_each(|&index| world.tables[id].push(index));
+            }
+            Ok(())
+        }
+    }
+}
