@@ -54,6 +54,17 @@ impl Batch {
         batches
     }
 
+    /// Its first few entities.
+    pub fn sample(&self, max_count: usize) -> Self {
+        let mut sample = Self { runs: Vec::new(), count: 0, absent: self.absent };
+        for run in &self.runs {
+            if sample.count < max_count {
+                sample.take_from(run, 0, max_count);
+            }
+        }
+        sample
+    }
+
     /// Takes as many of the rows of `run` after the first `dealt` as fit, and returns how many.
     fn take_from(&mut self, run: &Run, dealt: usize, max_count: usize) -> usize {
         let taken = (run.rows.len() - dealt).min(max_count - self.count);
@@ -96,6 +107,10 @@ impl Staged {
                 tally.dirty += values.len();
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.memory() == 0
     }
 
     pub fn memory(&self) -> usize {

@@ -30,7 +30,7 @@ pub struct BatchScript {
 pub(crate) struct Binding {
     pub path: String,
     pub lang: Lang,
-    /// The names of the state, sorted.
+    /// The names of the state: those that the script declares, sorted, and then any that it has yet to drop.
     pub fields: Vec<String>,
 }
 
@@ -66,22 +66,24 @@ impl BatchScript {
 
     /// A state field. Fields that were never set appear when scripts next run.
     pub fn state(&self, field: &str) -> Option<f32> {
-        self.position_of(field).ok().map(|index| self.values[index])
+        self.position_of(field).map(|index| self.values[index])
     }
 
-    /// Sets a state field. One that the script does not declare is dropped when scripts next run.
+    /// Sets a state field. One that the script does not declare is dropped when scripts next run,
+    /// once its `update` has succeeded.
     pub fn set_state(&mut self, field: &str, value: f32) {
         match self.position_of(field) {
-            Ok(index) => self.values[index] = value,
-            Err(index) => {
+            Some(index) => self.values[index] = value,
+            None => {
+                let index = self.binding.fields.iter().take_while(|name| name.as_str() < field).count();
                 Arc::make_mut(&mut self.binding).fields.insert(index, field.to_owned());
                 self.values = [&self.values[..index], &[value], &self.values[index..]].concat().into();
             }
         }
     }
 
-    fn position_of(&self, field: &str) -> Result<usize, usize> {
-        self.binding.fields.binary_search_by(|name| name.as_str().cmp(field))
+    fn position_of(&self, field: &str) -> Option<usize> {
+        self.binding.fields.iter().position(|name| name == field)
     }
 
     /// Moves to `binding`, keeping state by name. `declared` has the default of every new field.
@@ -89,13 +91,15 @@ impl BatchScript {
     pub(crate) fn rebind(&mut self, binding: Arc<Binding>, declared: &[(String, f32)]) -> bool {
         let reshaped = binding.fields != self.binding.fields;
         if reshaped {
-            self.values = declared.iter().map(|(name, default)| self.state(name).unwrap_or(*default)).collect();
+            let default = |index: usize| declared[index].1;
+            let fields = binding.fields.iter().enumerate();
+            self.values = fields.map(|(index, name)| self.state(name).unwrap_or_else(|| default(index))).collect();
         }
         self.binding = binding;
         reshaped
     }
 
-    /// The state as columns, for entities that are bound to exactly these fields.
+    /// The state as columns, for entities that are bound to these fields first.
     pub(crate) fn expose_state(declared: &[(String, f32)]) -> Exposed {
         Exposed::describe::<Self>("state", |columns| {
             let column = |(index, (name, _)): (usize, &(String, f32))| {

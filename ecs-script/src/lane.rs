@@ -1,13 +1,17 @@
 //! A worker's share of one script: a VM, and the calls that it makes this frame.
 
+use crate::Lang;
 use crate::batch::{Batch, Staged};
 use crate::columns::entity_at;
 use crate::error::{ErrorKind, Fault};
 use crate::metrics::Tally;
 use crate::program::Program;
-use crate::vm::{self, Budget, Call, Cell, Failure, Printed, Vm};
+use crate::vm::{self, Budget, Call, Cell, Failure, Printed, Slip, Vm};
 use ecs::World;
 use std::sync::Arc;
+
+/// The entities in the call that looks for slips, which is slow.
+const REHEARSED: usize = 64;
 
 /// One call, with its place among all the calls of its script this frame.
 pub(crate) struct Job {
@@ -25,6 +29,8 @@ pub(crate) struct Lane {
     /// The chunk and the fault of the job that ended this frame's work.
     pub failed: Option<(usize, Fault)>,
     pub tally: Tally,
+    /// The first that its calls have shown.
+    pub slip: Option<Slip>,
     staged: Vec<Staged>,
     /// The last bad store, and its line. Finding it is slow, and it tends to repeat every frame.
     blamed: Option<(Cell, Option<u32>)>,
@@ -62,7 +68,26 @@ impl Lane {
             }
         };
         let job = &self.jobs[index];
-        self.staged[index].run(vm.as_mut(), world, program, &job.batch, &job.call, &mut self.tally)
+        self.staged[index].run(vm.as_mut(), world, program, &job.batch, &job.call, &mut self.tally)?;
+        if self.slip.is_none() && program.source.lang == Lang::Lua {
+            // A script that changes something has found its columns, whatever else it keeps in `ctx`.
+            self.slip = vm.slip().filter(|slip| !matches!(slip, Slip::Context(_)) || self.staged[index].is_empty());
+        }
+        Ok(())
+    }
+
+    /// A JavaScript slip leaves no trace, so a part of the first call is made again in a VM that watches.
+    pub fn rehearse(&mut self, world: &World, program: &Program, budget: &Arc<Budget>) {
+        let Some(job) = self.jobs.first().filter(|_| program.source.lang == Lang::Js) else { return };
+        let Ok((mut vm, _)) = vm::load(&program.source, budget, &Printed::default(), None) else { return };
+        vm.watch_for_slips();
+        let batch = job.batch.sample(REHEARSED);
+        let call = Call { count: batch.count, ..job.call };
+        let outcome = Staged::default().run(vm.as_mut(), world, program, &batch, &call, &mut Tally::default());
+        // The real call had more rows, which the script may know by number.
+        let is_real_row = |key: &str| key.parse().is_ok_and(|row| (batch.count + 1..job.batch.count).contains(&row));
+        self.slip =
+            vm.slip().filter(|slip| outcome.is_ok() && !matches!(slip, Slip::Outside { key, .. } if is_real_row(key)));
     }
 
     fn explain(

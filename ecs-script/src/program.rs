@@ -4,7 +4,7 @@ use crate::BatchScript;
 use crate::columns::{Column, Exposed, Shape};
 use crate::error::{Fault, unknown};
 use crate::header::Header;
-use crate::vm::{Cell, ColumnSpec, Signature, Source};
+use crate::vm::{Cell, ColumnSpec, Signature, Slip, Source};
 use ecs::ArchetypeRef;
 use std::sync::Arc;
 
@@ -49,6 +49,22 @@ impl Program {
         match self.required.iter().find(|exposed| lacks(exposed)) {
             Some(missing) => Err(&missing.name),
             None => Ok(self.optional.iter().rev().fold(0, |bits, exposed| bits << 1 | u32::from(lacks(exposed)))),
+        }
+    }
+
+    /// Words the notice about a slip.
+    pub fn explain(&self, slip: &Slip) -> String {
+        let first_index = self.source.lang.first_index();
+        match slip {
+            Slip::Outside { column, key } => {
+                let column = self.signature.shape.path_to(*column, first_index).unwrap_or_default();
+                let last = if first_index == 0 { "q.count - 1" } else { "q.count" };
+                format!("stores outside q{column}, to no effect: its rows go from {first_index} to {last}, not {key}")
+            }
+            Slip::Context(key) => format!(
+                "uses `{key}` of its first argument, which has only `dt` and `frame`; `update(ctx, q)` is called \
+                 once for many entities, and finds their columns in `q`"
+            ),
         }
     }
 

@@ -26,13 +26,23 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
-    /// Reloads what has changed, loads what is new, and gives each script its runs.
-    pub fn update(&mut self, world: &mut World, settings: &Settings, outbox: &mut Outbox) {
+    /// Reloads what has changed.
+    pub fn refresh(&mut self, settings: &Settings, outbox: &mut Outbox) {
         for script in self.scripts.iter_mut().filter(|_| settings.hot_reload) {
-            if script.refresh(settings, outbox) {
-                self.shared.clear();
-                self.by_address.clear();
-            }
+            script.refresh(settings, outbox);
+        }
+    }
+
+    pub fn needs_rebinding(&self) -> bool {
+        self.scripts.iter().any(|script| script.needs_rebinding)
+    }
+
+    /// Loads what is new, and gives each script its runs.
+    pub fn update(&mut self, world: &mut World, settings: &Settings, outbox: &mut Outbox) {
+        if self.needs_rebinding() {
+            self.scripts.iter_mut().for_each(|script| script.needs_rebinding = false);
+            self.shared.clear();
+            self.by_address.clear();
         }
         let strangers = self.scan(world);
         if strangers.is_empty() {
@@ -90,9 +100,8 @@ impl Roster {
         if let Some(program) = &script.program {
             target.fields = program.header.state.iter().map(|(name, _)| name.clone()).collect();
         }
-        for field in own.fields.iter().filter(|field| !target.fields.contains(field)) {
-            script.note_dropped(field, outbox);
-        }
+        let undeclared: Vec<_> = own.fields.iter().filter(|field| !target.fields.contains(field)).cloned().collect();
+        target.fields.extend(undeclared.into_iter().filter(|field| script.keeps(field, outbox)));
         let shared = self.shared.entry(target).or_insert_with_key(|target| (Arc::new(target.clone()), index)).clone();
         self.by_address.insert(Arc::as_ptr(&shared.0).addr(), index);
         self.shared.insert(own.clone(), shared.clone());

@@ -13,6 +13,7 @@ use crate::source::SourceFile;
 use crate::vm::{self, Budget, Call, Printed, Source};
 use ecs::World;
 use std::collections::HashSet;
+use std::mem::{replace, take};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -85,16 +86,33 @@ struct Wait {
     seconds: f64,
 }
 
+/// A version that has run, kept until its successor has.
+struct Fallback {
+    program: Program,
+    lanes: Vec<Lane>,
+    timeouts_in_a_row: u32,
+}
+
 pub(crate) struct Script {
     path: String,
     lang: Lang,
     file: SourceFile,
-    /// The last good version.
+    /// The last version that loaded, unless it gave way to the fallback.
     pub program: Option<Program>,
     pub lanes: Vec<Lane>,
+    /// Whether an `update` of this version has succeeded.
+    is_proven: bool,
+    fallback: Option<Fallback>,
+    /// Whether entities hold state that this version will drop once it is proven.
+    has_state_to_drop: bool,
+    /// Whether the fields that its entities should have may have changed.
+    pub needs_rebinding: bool,
+    pub has_had_frame: bool,
     /// This frame's entities.
     pub runs: Vec<Run>,
     wait: Option<Wait>,
+    /// As it was when the frame began.
+    earlier_wait: Option<Wait>,
     timeouts_in_a_row: u32,
     /// The subjects of the notices given so far, so that each is given once.
     noticed: HashSet<String>,
@@ -108,8 +126,14 @@ impl Script {
             file: SourceFile::new(&settings.root, path),
             program: None,
             lanes: Vec::new(),
+            is_proven: false,
+            fallback: None,
+            has_state_to_drop: false,
+            needs_rebinding: false,
+            has_had_frame: false,
             runs: Vec::new(),
             wait: None,
+            earlier_wait: None,
             timeouts_in_a_row: 0,
             noticed: HashSet::new(),
         };
@@ -120,45 +144,67 @@ impl Script {
             );
         }
         script.refresh(settings, outbox);
-        script
+        Self { needs_rebinding: false, ..script }
     }
 
-    /// Loads the file if it has changed. Returns whether a new version took over.
-    pub fn refresh(&mut self, settings: &Settings, outbox: &mut Outbox) -> bool {
-        let Some(text) = self.lang.is_available().then(|| self.file.poll()).flatten() else { return false };
+    /// Loads the file if it has changed. The new version is on trial until its first `update`.
+    pub fn refresh(&mut self, settings: &Settings, outbox: &mut Outbox) {
+        let Some(text) = self.lang.is_available().then(|| self.file.poll()).flatten() else { return };
         let printed = Printed::default();
         let compiled = text.and_then(|text| settings.compile(&self.path, self.lang, text, printed.clone()));
         outbox.relay(&self.path, &printed);
-        match compiled {
-            Ok((program, lane)) => {
-                if self.program.replace(program).is_some() {
-                    outbox.notice(&self.path, "reloaded");
-                }
-                self.lanes = vec![lane];
-                self.timeouts_in_a_row = 0;
-                true
+        let (program, lane) = match compiled {
+            Ok(compiled) => compiled,
+            Err(fault) => return outbox.error(&self.path, fault),
+        };
+        let (lanes, timeouts_in_a_row) = (replace(&mut self.lanes, vec![lane]), take(&mut self.timeouts_in_a_row));
+        match self.program.replace(program) {
+            Some(program) if take(&mut self.is_proven) => {
+                self.fallback = Some(Fallback { program, lanes, timeouts_in_a_row });
             }
-            Err(fault) => {
-                outbox.error(&self.path, fault);
-                false
-            }
+            Some(_) if self.fallback.is_none() => outbox.notice(&self.path, "reloaded"),
+            _ => {}
         }
+        self.needs_rebinding = true;
     }
 
-    /// Tells the host that entities have lost a state field.
-    pub fn note_dropped(&mut self, field: &str, outbox: &mut Outbox) {
-        if self.noticed.insert(format!("state {field}")) {
+    /// Whether entities keep a state field that the script does not declare. Tells the host if not.
+    pub fn keeps(&mut self, field: &str, outbox: &mut Outbox) -> bool {
+        self.has_state_to_drop |= !self.is_proven;
+        if self.is_proven && self.noticed.insert(format!("state {field}")) {
             outbox.notice(
                 &self.path,
                 &format!("the state field `{field}` is dropped, since the script does not declare it"),
             );
         }
+        !self.is_proven
+    }
+
+    /// The version's first `update` has succeeded.
+    fn adopt(&mut self, outbox: &mut Outbox) {
+        self.is_proven = true;
+        self.needs_rebinding |= take(&mut self.has_state_to_drop);
+        self.noticed.retain(|subject| !subject.starts_with("state ") && subject != "slip");
+        if self.fallback.take().is_some() {
+            outbox.notice(&self.path, "reloaded");
+        }
+    }
+
+    /// The version's first `update` has failed, so the one before it takes over again, from this frame on.
+    fn fall_back(&mut self, Fallback { program, lanes, timeouts_in_a_row }: Fallback) {
+        // The fields that only the failed version declared go without a notice.
+        let fields = self.program.replace(program).into_iter().flat_map(|failed| failed.header.state);
+        self.noticed.extend(fields.map(|(field, _)| format!("state {field}")));
+        (self.lanes, self.timeouts_in_a_row, self.wait) = (lanes, timeouts_in_a_row, self.earlier_wait);
+        (self.is_proven, self.has_state_to_drop) = (true, false);
+        (self.needs_rebinding, self.has_had_frame) = (true, false);
     }
 
     /// Advances the script's clock and, if it is due, deals this frame's calls to its lanes.
     pub fn plan(&mut self, world: &World, frame: Frame, settings: &Settings, outbox: &mut Outbox) {
         self.lanes.iter_mut().for_each(|lane| lane.jobs.clear());
-        let Some(program) = &self.program else { return };
+        let (false, Some(program)) = (replace(&mut self.has_had_frame, true), &self.program) else { return };
+        self.earlier_wait = self.wait;
         let Some(dt) = advance(&mut self.wait, frame, program.header.tick_rate) else { return };
         if self.timeouts_in_a_row >= settings.max_timeouts {
             return;
@@ -186,21 +232,38 @@ impl Script {
 
     /// Writes what the calls staged or, if any failed, reports the earliest and writes nothing.
     pub fn finish(&mut self, world: &mut World, settings: &Settings, outbox: &mut Outbox) {
-        let Some(program) = self.program.as_ref().filter(|_| !self.lanes[0].jobs.is_empty()) else { return };
+        if self.lanes.first().is_none_or(|lane| lane.jobs.is_empty()) {
+            return;
+        }
         let failures = self.lanes.iter_mut().filter_map(|lane| lane.failed.take());
         let fault = failures.min_by_key(|(chunk, _)| *chunk).map(|(_, fault)| fault);
+        let is_first_success = fault.is_none() && !self.is_proven;
+        if is_first_success {
+            self.adopt(outbox);
+        }
+        let Some(program) = &self.program else { return };
+        if is_first_success {
+            self.lanes[0].rehearse(world, program, &settings.budget);
+        }
         for lane in &mut self.lanes {
             if fault.is_none() {
                 lane.commit(world, program);
             }
-            outbox.totals.add(&std::mem::take(&mut lane.tally));
+            outbox.totals.add(&take(&mut lane.tally));
             outbox.relay(&self.path, &lane.printed);
+            if let Some(slip) = lane.slip.as_ref().filter(|_| self.is_proven && !self.noticed.contains("slip")) {
+                self.noticed.insert("slip".to_owned());
+                outbox.notice(&self.path, &program.explain(slip));
+            }
         }
 
         let timed_out = fault.as_ref().is_some_and(|fault| fault.kind == ErrorKind::Timeout);
         self.timeouts_in_a_row = if timed_out { self.timeouts_in_a_row + 1 } else { 0 };
         if let Some(mut fault) = fault {
-            if self.timeouts_in_a_row >= settings.max_timeouts {
+            if let Some(fallback) = self.fallback.take() {
+                self.fall_back(fallback);
+                fault.message += "; the last good version runs on";
+            } else if self.timeouts_in_a_row >= settings.max_timeouts {
                 fault.message += "; it will not run again until it is reloaded";
             }
             outbox.error(&self.path, fault);
@@ -217,5 +280,5 @@ fn advance(wait: &mut Option<Wait>, frame: Frame, tick_rate: u32) -> Option<f64>
     });
     wait.frames += 1;
     wait.seconds += frame.dt;
-    (wait.frames >= tick_rate).then(|| std::mem::replace(wait, Wait { frames: 0, seconds: 0.0 }).seconds)
+    (wait.frames >= tick_rate).then(|| replace(wait, Wait { frames: 0, seconds: 0.0 }).seconds)
 }

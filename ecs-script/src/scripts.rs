@@ -3,7 +3,7 @@
 use crate::lane::Lane;
 use crate::program::Program;
 use crate::roster::Roster;
-use crate::script::{Frame, Outbox, Settings};
+use crate::script::{Frame, Outbox, Script, Settings};
 use crate::vm::Printed;
 use crate::{FrameMetrics, Lang, ScriptError, ScriptsBuilder, SetupError, source};
 use ecs::prelude::*;
@@ -52,13 +52,14 @@ impl Scripts {
 
     /// The errors since the last call, oldest first, up to 4,096.
     ///
-    /// A file that fails to load is reported once per edit, and a failing `update` once per frame.
+    /// A file that fails to load, or an edit whose first `update` fails, is reported once per edit. Any
+    /// other failing `update` is reported once per frame.
     pub fn take_errors(&mut self) -> Vec<ScriptError> {
         std::mem::take(&mut self.outbox.errors)
     }
 
     /// The messages since the last call that are not errors, as `path: text`, up to 4,096: what
-    /// scripts print, reloads, and why entities are left alone.
+    /// scripts print, reloads, likely mistakes, and why entities are left alone.
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.outbox.notices)
     }
@@ -78,25 +79,43 @@ impl Scripts {
     fn run_frame(&mut self, world: &mut World, frame: Frame) {
         let Self { settings, roster, pool, outbox } = self;
         let roster = roster.get_mut().unwrap_or_else(PoisonError::into_inner);
+        roster.scripts.iter_mut().for_each(|script| script.has_had_frame = false);
+        roster.refresh(settings, outbox);
         roster.update(world, settings, outbox);
+        run_round(&mut roster.scripts, world, frame, settings, pool.as_ref(), outbox);
+        if roster.needs_rebinding() {
+            roster.update(world, settings, outbox);
+            // A script whose new version has just failed still has its frame to run, in the last good one.
+            run_round(&mut roster.scripts, world, frame, settings, pool.as_ref(), outbox);
+        }
+    }
+}
 
-        // An entity has one script, so no script sees another's writes, and all can run at once.
-        let mut shares: Vec<Vec<(&Program, &mut Lane)>> = (0..settings.workers.max(1)).map(|_| Vec::new()).collect();
-        let workers = shares.len();
-        for (index, script) in roster.scripts.iter_mut().enumerate() {
-            script.plan(world, frame, settings, outbox);
-            let Some(program) = &script.program else { continue };
-            for (offset, lane) in script.lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.jobs.is_empty()) {
-                shares[(index + offset) % workers].push((program, lane));
-            }
+/// Runs the scripts that have yet to have this frame.
+fn run_round(
+    scripts: &mut [Script],
+    world: &mut World,
+    frame: Frame,
+    settings: &Settings,
+    pool: Option<&ThreadPool>,
+    outbox: &mut Outbox,
+) {
+    // An entity has one script, so no script sees another's writes, and all can run at once.
+    let mut shares: Vec<Vec<(&Program, &mut Lane)>> = (0..settings.workers.max(1)).map(|_| Vec::new()).collect();
+    let workers = shares.len();
+    for (index, script) in scripts.iter_mut().enumerate() {
+        script.plan(world, frame, settings, outbox);
+        let Some(program) = &script.program else { continue };
+        for (offset, lane) in script.lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.jobs.is_empty()) {
+            shares[(index + offset) % workers].push((program, lane));
         }
-        run_shares(world, settings, pool.as_ref(), &mut shares);
-        for (worker, share) in shares.iter().enumerate() {
-            outbox.totals.note_memory(worker, share.iter().map(|(_, lane)| lane.memory()).sum());
-        }
-        for script in &mut roster.scripts {
-            script.finish(world, settings, outbox);
-        }
+    }
+    run_shares(world, settings, pool, &mut shares);
+    for (worker, share) in shares.iter().enumerate() {
+        outbox.totals.note_memory(worker, share.iter().map(|(_, lane)| lane.memory()).sum());
+    }
+    for script in scripts {
+        script.finish(world, settings, outbox);
     }
 }
 

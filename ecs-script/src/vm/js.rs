@@ -1,7 +1,8 @@
 //! JavaScript, on QuickJS. The host gathers straight into the typed arrays that the script gets.
 
 use super::js_budget::{Meter, MeteredHeap};
-use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Source, Vm, clip, split_line_number};
+use super::js_promises;
+use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Slip, Source, Vm, clip, split_line_number};
 use crate::columns::Shape;
 use crate::error::{ErrorKind, Fault};
 use crate::header::Literal;
@@ -78,6 +79,7 @@ fn eval<'js, V: FromJs<'js>>(ctx: &Ctx<'js>, name: &str, text: &str, strict: boo
 impl Sandbox {
     fn start(&self) -> rquickjs::Result<Context> {
         let runtime = Runtime::new_with_alloc(MeteredHeap::new(Arc::clone(&self.meter)))?;
+        js_promises::track(&runtime);
         let context = Context::custom::<Intrinsics>(&runtime)?;
         self.meter.watch(&context);
         Ok(context)
@@ -95,11 +97,12 @@ impl Sandbox {
         let install: Function = eval(ctx, "<host>", include_str!("js_host.js"), true)?;
         let (column, row) = traced.map(|cell| (cell.column, cell.row)).unzip();
         let host: Object = install.call((emit, random, column, row))?;
+        js_promises::install(ctx)?;
         ctx.store_userdata(host).map(drop).map_err(|_| rquickjs::Error::Unknown)
     }
 
     fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<Literal, Fault> {
-        self.caught(ctx, eval::<()>(ctx, &self.path, &self.text, false))?;
+        self.settled(ctx, eval::<()>(ctx, &self.path, &self.text, false))?;
         // A top-level `const` is no property of the global object, so only code can reach it.
         let global = |name: &str| {
             let lookup = format!("typeof {name} === 'undefined' ? undefined : {name}");
@@ -118,6 +121,12 @@ impl Sandbox {
         self.update_line = self.caught(ctx, update.get("lineNumber"))?;
         self.caught(ctx, host_object(ctx).and_then(|host| host.set("update", update)))?;
         self.caught(ctx, literal(&system, Literal::MAX_DEPTH))
+    }
+
+    /// Lets the `async` functions that some code has started finish, as a part of it.
+    fn settled<T>(&self, ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Result<T, Fault> {
+        let (outcome, later) = (self.caught(ctx, result), self.caught(ctx, js_promises::settle(ctx)));
+        outcome.and_then(|value| later.map(|()| value))
     }
 
     /// Turns an exception into a fault. So too a spent budget, even if the script caught it.
@@ -231,7 +240,7 @@ impl Vm for JsVm {
                 host.ran_for(start.elapsed());
                 outcome.map(|()| buffers)
             };
-            let buffers = sandbox.caught(&ctx, copy_in_and_run())?;
+            let buffers = sandbox.settled(&ctx, copy_in_and_run())?;
             for (column, spec) in signature.writable() {
                 let collected =
                     with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.collect(column, bytes));
@@ -249,6 +258,22 @@ impl Vm for JsVm {
         self.context.with(|ctx| {
             let stack: Option<String> = host_object(&ctx).ok()?.get("tracedStack").ok()?;
             stack.and_then(|stack| self.sandbox.line_in(&stack)).or(self.sandbox.update_line)
+        })
+    }
+
+    fn watch_for_slips(&mut self) {
+        // If this fails, no slip is seen.
+        let _ = self.context.with(|ctx| host_object(&ctx)?.set("watches", true));
+    }
+
+    fn slip(&self) -> Option<Slip> {
+        self.context.with(|ctx| {
+            let host = host_object(&ctx).ok()?;
+            let text = |name: &str| host.get::<_, Option<String>>(name).ok().flatten().map(|text| clip(&text));
+            match text("strayKey") {
+                Some(key) => Some(Slip::Outside { column: host.get("strayColumn").ok()?, key }),
+                None => text("contextKey").filter(|_| host.get("usesColumns").ok() != Some(true)).map(Slip::Context),
+            }
         })
     }
 }

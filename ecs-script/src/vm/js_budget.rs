@@ -17,11 +17,16 @@ const ERROR_RESERVE: usize = 256 << 10;
 /// Most of those allocate, so from this size on an allocation checks the deadline too.
 const POLLING_ALLOCATION: usize = 16 << 10;
 
+/// The heap grows by at least this part of its limit between two collections, however full it is.
+const MIN_GROWTH_DIVISOR: usize = 64;
+
 /// How much of the calling thread's stack a script may use.
 const STACK_BYTES: usize = 256 << 10;
 
 /// What the host, the allocator and the interrupt handler of one runtime share.
 pub(super) struct Meter {
+    /// Null until it is watched.
+    runtime: AtomicPtr<qjs::JSRuntime>,
     heap_limit: AtomicUsize,
     deadline: Mutex<Option<Instant>>,
     out_of_memory: AtomicBool,
@@ -32,6 +37,7 @@ pub(super) struct Meter {
 impl Meter {
     pub fn unlimited() -> Self {
         Self {
+            runtime: AtomicPtr::default(),
             heap_limit: AtomicUsize::new(usize::MAX),
             deadline: Mutex::new(None),
             out_of_memory: AtomicBool::new(false),
@@ -43,14 +49,14 @@ impl Meter {
     /// Makes the context's runtime stop when the meter says so.
     pub fn watch(self: &Arc<Self>, context: &Context) {
         let meter = Arc::clone(self);
-        let runtime = AtomicPtr::new(context.get_runtime_ptr());
+        self.runtime.store(context.get_runtime_ptr(), Relaxed);
         context.runtime().set_interrupt_handler(Some(Box::new(move || {
             let stop = meter.is_spent();
             if stop && meter.interrupted.swap(true, Relaxed) {
                 // Some asynchronous built-in has swallowed the first interrupt. With no stack left,
                 // a loop cannot call it again.
                 // SAFETY: the runtime owns this handler, and calls it on the thread that holds it.
-                unsafe { qjs::JS_SetMaxStackSize(runtime.load(Relaxed), 1) };
+                unsafe { qjs::JS_SetMaxStackSize(meter.runtime.load(Relaxed), 1) };
             }
             stop
         })));
@@ -92,11 +98,30 @@ impl Meter {
 pub(super) struct MeteredHeap {
     meter: Arc<Meter>,
     used: usize,
+    /// The collector's threshold, as it was last left here.
+    threshold: usize,
 }
 
 impl MeteredHeap {
     pub fn new(meter: Arc<Meter>) -> Self {
-        Self { meter, used: 0 }
+        Self { meter, used: 0, threshold: 0 }
+    }
+
+    /// After a collection QuickJS plans the next at 1.5 times what is left, which may be past the limit.
+    /// This brings it forward to halfway there.
+    fn collect_in_time(&mut self, limit: usize) {
+        let runtime = self.meter.runtime.load(Relaxed);
+        if runtime.is_null() {
+            return;
+        }
+        // SAFETY: the runtime is alive, since it is asking for memory, and this only reads a field of it.
+        let planned = unsafe { qjs::JS_GetGCThreshold(runtime) } as usize;
+        if planned != self.threshold {
+            let live = planned / 3 * 2;
+            self.threshold = planned.min(live + (limit.saturating_sub(live) / 2).max(limit / MIN_GROWTH_DIVISOR));
+            // SAFETY: likewise, and this only writes that field.
+            unsafe { qjs::JS_SetGCThreshold(runtime, self.threshold as _) };
+        }
     }
 
     /// Replaces `old_size` bytes by the block from `allocate`, if `new_size` bytes fit.
@@ -110,6 +135,7 @@ impl MeteredHeap {
         if new_size > old_size && new_size >= POLLING_ALLOCATION && self.meter.is_overdue() {
             return null_mut();
         }
+        self.collect_in_time(limit);
         let block = allocate();
         if !block.is_null() {
             // SAFETY: `allocate` has just had the block from `RustAllocator`.

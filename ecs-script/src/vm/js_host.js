@@ -5,6 +5,8 @@
   const { isArray } = Array;
   const { defineProperty, is, keys } = Object;
   const { apply } = Reflect;
+  const { stringify } = JSON;
+  const { toWellFormed } = String.prototype;
   const arrayTypes = {
     f32: Float32Array, f64: Float64Array, i64: BigInt64Array, u64: BigUint64Array,
     i8: Int8Array, i16: Int16Array, i32: Int32Array,
@@ -13,7 +15,7 @@
 
   // Sandbox
 
-  // Nothing ever runs a promise's callbacks here, and there is no other thread.
+  // There is nothing to wait for, and no other thread.
   for (const name of ["Promise", "queueMicrotask", "SharedArrayBuffer", "Atomics"]) delete globalThis[name];
   // Errors need their stack for the line, and call sites would hand out the host's functions.
   delete Error.prepareStackTrace;
@@ -39,11 +41,53 @@
   }
 
   Math.random = random;
-  const show = (value) => (value?.constructor === Object ? JSON.stringify(value) : String(value));
-  const log = (...values) => emit(values.map(show).join(" ").toWellFormed());
+
+  // Text: of any value, and without half a character, which Rust would refuse
+
+  const wellFormed = (text) => apply(toWellFormed, text, []);
+
+  // Like JSON, for what has none. The host keeps 1,000 characters, so it soon leaves off.
+  const inspect = (root) => {
+    let text = "";
+    const add = (value, around) => {
+      if (typeof value === "bigint") return void (text += `${value}n`);
+      if (typeof value === "string") return void (text += stringify(value));
+      if (typeof value === "function") return void (text += "[function]");
+      if (typeof value !== "object" || value === null) return void (text += String(value));
+      if (around.includes(value)) return void (text += "[circular]");
+      if (around.length > 8) return void (text += "…");
+      const isList = isArray(value), names = keys(value), inside = [...around, value];
+      text += isList ? "[" : "{";
+      for (let i = 0; i < names.length && text.length < 2000; i++) {
+        text += (i > 0 ? "," : "") + (isList ? "" : `${stringify(names[i])}:`);
+        try {
+          add(value[names[i]], inside);
+        } catch {
+          text += "[unreadable]";
+        }
+      }
+      text += isList ? "]" : "}";
+    };
+    try {
+      add(root, []);
+    } catch {
+      text += "[unreadable]";
+    }
+    return text;
+  };
+  const textOf = (value, usual) => {
+    try {
+      return wellFormed(`${usual(value)}`);
+    } catch {
+      return wellFormed(inspect(value));
+    }
+  };
+
+  const show = (value) => (value?.constructor === Object ? stringify(value) : String(value));
+  const log = (...values) => emit(values.map((value) => textOf(value, show)).join(" "));
   globalThis.console = { log, info: log, warn: log, error: log, debug: log };
 
-  // Tracing: finding the line that stores into one cell
+  // Tracing: finding the line that stores into one cell, or what has no effect
 
   const noteStores = (column, action) => {
     const before = column[tracedRow];
@@ -51,12 +95,27 @@
     if (!is(column[tracedRow], before)) host.tracedStack = new Error().stack;
     return result;
   };
-  const spyOn = (column) => new Proxy(column, {
+  const spyOn = (column, index) => new Proxy(column, {
     get: (_, key) => typeof column[key] === "function"
       ? (...parameters) => noteStores(column, () => column[key](...parameters))
       : column[key],
-    set: (_, key, value) => noteStores(column, () => ((column[key] = value), true)),
+    set(_, key, value) {
+      noteStores(column, () => (column[key] = value));
+      // A typed array drops a store under a number that is no index of it.
+      if (!(key in column) && host.strayKey === undefined) [host.strayColumn, host.strayKey] = [index, String(key)];
+      return true;
+    },
   });
+
+  const spyOnArguments = (ctx, q) => {
+    const note = (key) => {
+      if (typeof key === "string" && !(key in ctx)) host.contextKey ??= wellFormed(key);
+    };
+    const get = (_, key) => (note(key), ctx[key]);
+    const set = (_, key, value) => (note(key), (ctx[key] = value), true);
+    const use = (_, key) => ((host.usesColumns ||= typeof q[key] === "object"), q[key]);
+    return [new Proxy(ctx, { get, set }), new Proxy(q, { get: use })];
+  };
 
   // Columns
 
@@ -69,7 +128,9 @@
 
   // `fixed` makes it an error to replace a column, which would lose what the script meant to write.
   const instantiate = (shape, fixed) => {
-    if (typeof shape === "number") return shape === tracedIndex ? spyOn(columns[shape]) : columns[shape];
+    if (typeof shape === "number") {
+      return shape === tracedIndex || (fixed && host.watches) ? spyOn(columns[shape], shape) : columns[shape];
+    }
     const node = isArray(shape) ? [] : {};
     const names = keys(shape);
     for (let i = 0; i < names.length; i++) {
@@ -103,12 +164,12 @@
       for (let i = 0; i < host.optional.length; i++) {
         if ((absent >> i) & 1) q.read_optional[host.optional[i]] = null;
       }
-      return [{ dt, frame }, q];
+      return host.watches ? spyOnArguments({ dt, frame }, q) : [{ dt, frame }, q];
     },
 
     describe(thrown) {
-      if (thrown instanceof Error) return String(thrown);
-      return `threw ${typeof thrown === "object" ? JSON.stringify(thrown) : String(thrown)}`;
+      if (thrown instanceof Error) return textOf(thrown, String);
+      return `threw ${textOf(thrown, typeof thrown === "object" ? stringify : String)}`;
     },
   };
   return host;

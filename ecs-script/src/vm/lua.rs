@@ -1,11 +1,12 @@
 //! Lua scripts, on Luau with native code generation.
 
 use super::lua_columns::LuaColumns;
-use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Source, Vm, clip, split_line_number};
+use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Slip, Source, Vm, clip, split_line_number};
 use crate::columns::Shape;
 use crate::error::{ErrorKind, Fault};
 use crate::header::Literal;
 use mlua::chunk::{ChunkMode, Compiler};
+use mlua::state::{GcIncParams, GcMode};
 use mlua::{Function, IntoLua, Lua, LuaString, MultiValue, Table, Value};
 use std::sync::Arc;
 use std::time::Instant;
@@ -18,6 +19,9 @@ struct LuaVm {
     /// The signature's shape and optional names, as Lua values.
     template: Option<(Value, Value)>,
     arguments: Function,
+    slip: Function,
+    /// The heap after the last full collection, or its lowest since.
+    kept: usize,
 }
 
 /// A state that runs a script's code under the budget.
@@ -64,6 +68,8 @@ pub(super) fn load(
         column_bytes: 0,
         template: None,
         arguments: sandbox.host.get("arguments")?,
+        slip: sandbox.host.get("slip")?,
+        kept: 0,
         sandbox,
     };
     let header = literal(&system, Literal::MAX_DEPTH)?;
@@ -71,7 +77,28 @@ pub(super) fn load(
 }
 
 fn compiler(optimization_level: u8) -> Compiler {
-    Compiler::new().set_optimization_level(optimization_level).set_type_info_level(1)
+    let compiler = Compiler::new().set_optimization_level(optimization_level).set_type_info_level(1);
+    // The host has its own.
+    compiler.set_disabled_builtins(["math.lerp", "vector.lerp"])
+}
+
+/// Luau does not collect when an allocation fails, so garbage must not get near the limit. Returns the
+/// limit for one call, which is higher by the garbage that was left in a full heap.
+fn make_room(lua: &Lua, kept: &mut usize, limit: usize, budget: usize) -> mlua::Result<usize> {
+    let used = lua.used_memory();
+    *kept = used.min(*kept);
+    // A cycle starts within a third of the room, and takes another. Both are percentages of the heap.
+    let third = 100.0 * limit.saturating_sub(used) as f64 / used as f64 / 3.0;
+    let (goal, speed) = (100.0 + third.clamp(5.0, 100.0), (20_000.0 / third).clamp(200.0, 4000.0));
+    lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().goal(goal as i32).step_multiplier(speed as i32)));
+    if used <= limit - budget / 2 {
+        return Ok(limit);
+    }
+    if used - *kept > limit.saturating_sub(*kept) / 2 {
+        lua.gc_collect()?;
+        *kept = lua.used_memory();
+    }
+    Ok(limit.saturating_add(lua.used_memory().saturating_sub(*kept)))
 }
 
 impl Sandbox {
@@ -169,10 +196,7 @@ impl Vm for LuaVm {
         };
         let facts = (shape, optional, call.absent, call.count, call.dt, call.frame as f64, call.seed as i32);
         let arguments: MultiValue = self.arguments.call(facts)?;
-        // Luau does not collect when an allocation fails, so garbage must not get near the limit.
-        if lua.used_memory() > limit - budget.memory / 2 {
-            lua.gc_collect()?;
-        }
+        let limit = make_room(lua, &mut self.kept, limit, budget.memory)?;
 
         let start = Instant::now();
         let outcome = self.sandbox.run(&self.update, arguments, limit);
@@ -188,6 +212,15 @@ impl Vm for LuaVm {
     fn blamed_line(&self) -> Option<u32> {
         let traced: Option<u32> = self.sandbox.host.get("traced_line").ok()?;
         traced.or_else(|| self.update.info().line_defined?.try_into().ok())
+    }
+
+    fn slip(&self) -> Option<Slip> {
+        let (key, column): (Option<LuaString>, Option<usize>) = self.slip.call(()).ok()?;
+        let key = clip(&key?.to_string_lossy());
+        Some(match column {
+            Some(column) => Slip::Outside { column: column - 1, key },
+            None => Slip::Context(key),
+        })
     }
 }
 

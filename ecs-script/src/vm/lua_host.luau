@@ -4,7 +4,7 @@
 local emit = ...
 
 local type, typeof, select, tostring, error = type, typeof, select, tostring, error
-local getmetatable, setmetatable, ipairs = getmetatable, setmetatable, ipairs
+local getmetatable, setmetatable, ipairs, next, rawget = getmetatable, setmetatable, ipairs, next, rawget
 local create, clone, move, concat, isfrozen = table.create, table.clone, table.move, table.concat, table.isfrozen
 local freeze = table.freeze
 local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
@@ -34,6 +34,18 @@ function _G.table.move(from, first, last, ...)
 		error("table.move cannot move more than 16777216 items at once", 2)
 	end
 	return move(from, first, last, ...)
+end
+
+-- The originals round once or twice, depending on the CPU.
+function _G.math.lerp(a: number, b: number, t: number)
+	-- Like theirs, this takes numerals too.
+	a, b, t = a - 0, b - 0, t - 0
+	return if t == 1 then b else a + (b - a) * t
+end
+
+local create_vector = vector.create
+function _G.vector.lerp(a: vector, b: vector, t: number)
+	return if create_vector(t, 0, 0).x == 1 then b else a + (b - a) * t
 end
 
 -- The innermost line of the script `path` on the stack of a thread that has failed.
@@ -183,6 +195,41 @@ end
 
 host.columns = columns
 
+-- A key of a drained column that is no row of it. What follows the last row is short.
+local function stray_key(column, count)
+	if rawget(column, 0) ~= nil then
+		return 0
+	end
+	for key in next, column, count do
+		if type(key) ~= "number" or key < 1 or key > count or key % 1 ~= 0 then
+			return key
+		end
+	end
+	return nil
+end
+
+local function spell(key)
+	return if type(key) == "number" or type(key) == "string" then tostring(key) else `a {typeof(key)}`
+end
+
+local context, writable = nil, {}
+
+-- What the last call stored to no effect: a key, and its column unless that is `ctx`.
+function host.slip()
+	for index in writable do
+		local key = stray_key(columns[index], lengths[index])
+		if key ~= nil then
+			return spell(key), index
+		end
+	end
+	for key in next, context do
+		if key ~= "dt" and key ~= "frame" then
+			return spell(key), nil
+		end
+	end
+	return nil, nil
+end
+
 -- Tracing: finding the line that stores into one cell -------------------------------------------
 
 local traced_index, traced_row
@@ -224,6 +271,9 @@ end
 local function instantiate(shape, fixed)
 	if type(shape) == "number" then
 		local column = columns[shape]
+		if fixed and type(column) == "table" then
+			writable[shape] = true
+		end
 		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
 	end
 	local node = clone(shape)
@@ -248,7 +298,8 @@ function host.arguments(shape, optional, absent, count, dt, frame, seed)
 		end
 	end
 	randomseed(seed)
-	return { dt = dt, frame = frame }, q
+	context = { dt = dt, frame = frame }
+	return context, q
 end
 
 host.seed = randomseed

@@ -7,6 +7,8 @@
 mod js;
 #[cfg(feature = "js")]
 mod js_budget;
+#[cfg(feature = "js")]
+mod js_promises;
 #[cfg(feature = "lua")]
 mod lua;
 #[cfg(feature = "lua")]
@@ -137,6 +139,14 @@ impl From<Fault> for Failure {
     }
 }
 
+/// What a call did that has no effect, and so is likely a mistake.
+pub(crate) enum Slip {
+    /// It stored under this key, which is no row of the column.
+    Outside { column: usize, key: String },
+    /// It used this property of `ctx`, which has no such thing.
+    Context(String),
+}
+
 /// The host's end of the columns. Both methods get `count` elements, aligned for their type.
 pub(crate) trait Exchange {
     /// Fills a column before the call.
@@ -155,6 +165,10 @@ pub(crate) trait Vm: Send {
     fn column_bytes(&self) -> usize;
     /// The line that last stored into the traced cell, or else the first line of `update`.
     fn blamed_line(&self) -> Option<u32>;
+    /// Makes a VM that is blind to slips see them, and slow.
+    fn watch_for_slips(&mut self) {}
+    /// A slip of the last call, which succeeded.
+    fn slip(&self) -> Option<Slip>;
 }
 
 /// Starts a VM and runs the script's top level in it. Returns the VM and its `system` header.

@@ -106,6 +106,7 @@ fn bad_arguments_and_scenes_are_refused_before_the_run() {
         ("level/scene.json --frames 1 --workers 999", "limit of 256"),
         ("level/scene.json --frames 1 --out nowhere/out.json", "no folder nowhere"),
         ("level/scene.json --frames 1 --png level", "is a folder"),
+        ("level/scene.json --frames 1 --png out.GIF", "only PNG"),
         ("missing.json --frames 1", "missing.json"),
         ("typo.json --frames 1", "did you mean \"velocity\""),
     ];

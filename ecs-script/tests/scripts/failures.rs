@@ -192,3 +192,89 @@ fn a_script_that_keeps_timing_out_is_suspended_until_it_is_reloaded() {
         assert_eq!(rig.xs(&entities), [1.0]);
     }
 }
+
+#[test]
+fn throwing_in_an_async_function() {
+    for misdeed in [
+        "(async () => { throw new Error('boom'); })();",
+        "(async () => { await 0; px[0] = 9; throw new Error('boom'); })();",
+        "(async () => {})().then(() => { throw new Error('boom'); });",
+        "(async function* () { throw new Error('boom'); })().next();",
+        "(async () => { await 0; throw new Error('later'); })(); throw new Error('boom');",
+    ] {
+        assert_mentions(contained(Lang::Js, ErrorKind::Runtime, misdeed), "Error: boom");
+    }
+
+    let mut rig = Rig::new();
+    rig.install(Lang::Js, &(script(Lang::Js, MOVES, "") + "(async () => { throw 'boom'; })();"), 1);
+    let error = rig.fail();
+    assert_eq!((error.kind(), error.message()), (ErrorKind::Load, "threw boom"));
+}
+
+#[test]
+fn an_async_function_ends_within_its_call() {
+    let mut rig = Rig::with(|builder| builder.time_budget(Duration::from_millis(250)));
+    let body = "const fail = async () => { throw 1; };
+        (async () => { try { await fail(); } catch { px[0] += 1; } while (ctx.frame === 2) await 0; })();";
+    let entities = rig.install(Lang::Js, &script(Lang::Js, MOVES, body), 1);
+    rig.tick(1);
+    assert_eq!(rig.fail().kind(), ErrorKind::Timeout);
+    rig.tick(1);
+    assert_eq!(rig.xs(&entities), [2.0]);
+}
+
+#[test]
+fn any_value_has_a_text() {
+    for (value, text) in [
+        ("{ id: 1n }", r#"{"id":1n}"#),
+        ("(() => { const ring = { all: [1] }; ring.all.push(ring); return ring; })()", r#"{"all":[1,[circular]]}"#),
+        ("{ get broken() { throw 1; } }", r#"{"broken":[unreadable]}"#),
+        ("{ __proto__: null, a: 'b' }", r#"{"a":"b"}"#),
+        (r"'a\ud83d'", "a\u{fffd}"),
+        (r"new Error('a\ud83d')", "Error: a\u{fffd}"),
+    ] {
+        let mut rig = Rig::new();
+        rig.install(Lang::Js, &script(Lang::Js, MOVES, &format!("const it = {value}; console.log(it); throw it;")), 1);
+        assert_eq!(rig.fail().message().trim_start_matches("threw "), text);
+        assert_eq!(rig.scripts().take_notices(), [format!("main.js: {text}")]);
+    }
+}
+
+#[test]
+fn a_script_that_keeps_most_of_its_budget_may_still_make_garbage() {
+    let lua = "kept = {} for i = 1, 115 do kept[i] = buffer.create(100 * 1024) end";
+    let js = "const kept = Array.from({ length: 115 }, () => new ArrayBuffer(100 * 1024));";
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.memory_budget(14 << 20));
+        let litter = pick(
+            lang,
+            "local ring = table.create(100, 1); ring[1] = ring",
+            "const ring = Array(100).fill(1); ring[0] = ring;",
+        );
+        rig.install(lang, &(for_each(lang, MOVES, litter) + pick(lang, lua, js)), 10_000);
+        rig.tick(3);
+    }
+}
+
+/// A weak table loses its entry in a collection.
+#[test]
+fn a_lua_script_that_keeps_much_is_not_collected_on_every_call() {
+    let mut rig = Rig::with(|builder| builder.memory_budget(16 << 20));
+    let body = "if not weak[1] then px[1] += 1; weak[1] = {} end";
+    let top_level = "kept, weak = buffer.create(11 * 2 ^ 20), setmetatable({}, { __mode = 'v' })";
+    let entities = rig.install(Lang::Lua, &(script(Lang::Lua, MOVES, body) + top_level), 1);
+    rig.tick(50);
+    assert!(rig.xs(&entities)[0] <= 3.0, "{:?}", rig.xs(&entities));
+}
+
+#[test]
+fn a_slow_hoarder_is_stopped_near_its_budget() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.memory_budget(16 << 20));
+        let lua = "hoard = { hoard, buffer.create(2 ^ 20) }";
+        let js = "globalThis.hoard = [globalThis.hoard, new ArrayBuffer(2 ** 20)];";
+        rig.install(lang, &script(lang, MOVES, pick(lang, lua, js)), 1);
+        rig.tick(15);
+        assert_eq!((0..4).find_map(|_| rig.try_tick().pop()).unwrap().kind(), ErrorKind::Memory);
+    }
+}

@@ -20,4 +20,6 @@ mod rig;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod sandbox;
 mod scenes;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod slips;
 mod traits;

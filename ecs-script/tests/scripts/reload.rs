@@ -79,3 +79,44 @@ fn an_edit_to_an_old_file_is_seen_unless_hot_reload_is_off() {
         assert_eq!(rig.xs(&entities), [expected]);
     }
 }
+
+#[test]
+fn an_edit_whose_first_update_fails_costs_neither_state_nor_a_frame() {
+    for (lang, workers) in LANGS.into_iter().flat_map(|lang| [(lang, 0), (lang, 2)]) {
+        let mut rig = Rig::with(|builder| builder.workers(workers));
+        let version = |field| for_each(lang, &format!("state: {{ {field}: 0 }}"), "q.state.heat[i] += ctx.dt * 4");
+        let entity = rig.install(lang, &version("heat"), POOL_CHUNK_SIZE + 1)[POOL_CHUNK_SIZE];
+        rig.write(&format!("other.{lang}"), for_each(lang, MOVES, "px[i] += 1"));
+        let other = rig.spawn(&format!("other.{lang}"), 1);
+        rig.tick(2);
+        rig.write(&file(lang), version("haet"));
+        assert_mentions(rig.fail(), "the last good version runs on");
+        assert_eq!(["heat", "haet"].map(|field| rig.state(entity, field)), [Some(3.0), None]);
+        rig.tick(1);
+        assert_eq!(rig.scripts().take_notices(), [""; 0]);
+
+        rig.write(&file(lang), version("heat"));
+        rig.tick(1);
+        assert_eq!((rig.state(entity, "heat"), rig.xs(&other)), (Some(5.0), vec![5.0]));
+        assert_eq!(rig.scripts().take_notices(), [format!("main.{lang}: reloaded")]);
+    }
+}
+
+#[test]
+fn state_outlasts_a_version_that_has_not_run() {
+    for lang in LANGS {
+        let mut rig = Rig::new();
+        let version = |header| for_each(lang, header, "q.state.heat[i] += 1");
+        let entity = rig.install(lang, &version("state: { jeat: 0 }"), 1)[0];
+        rig.world.get_mut::<ecs_script::BatchScript>(entity).unwrap().set_state("heat", 5.0);
+        assert_eq!([rig.fail().kind(), rig.fail().kind()], [ErrorKind::Runtime; 2]);
+        for (header, expected) in
+            [("state: { heat: 0 }", 6.0), ("state: { haet: 0 }, tick_rate: 100", 6.0), ("state: { heat: 0 }", 7.0)]
+        {
+            rig.write(&file(lang), version(header));
+            rig.tick(1);
+            assert_eq!(rig.state(entity, "heat"), Some(expected));
+        }
+        assert_eq!(["jeat", "haet"].map(|field| rig.state(entity, field)), [None; 2]);
+    }
+}

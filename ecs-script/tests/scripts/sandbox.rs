@@ -68,3 +68,18 @@ fn lua_bytecode_is_not_loaded() {
     rig.install(Lang::Lua, "\u{6}\u{3}\u{1}\u{1}", 1);
     assert_mentions(rig.fail().message(), "syntax error");
 }
+
+/// A fused multiplication and addition would keep the bits that the product loses.
+#[test]
+fn lerp_rounds_alike_on_every_cpu() {
+    let body = "for i = 1, q.count do
+        local a, b, t = -1 / i, 3 / (i + 7), 0.1 + i / 1001
+        local u, v = vector.create(a, b, t), vector.create(t, a, b)
+        if math.lerp(a, b, t) ~= a + (b - a) * t or vector.lerp(u, v, t) ~= u + (v - u) * t then px[i] = 1 end
+        if math.lerp(a, b, 1) ~= b or vector.lerp(u, v, 1) ~= v then px[i] = 2 end
+    end";
+    let mut rig = Rig::new();
+    let entities = rig.install(Lang::Lua, &script(Lang::Lua, MOVES, body), 200);
+    rig.tick(1);
+    assert_eq!(rig.xs(&entities), [0.0; 200]);
+}

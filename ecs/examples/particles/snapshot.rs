@@ -7,6 +7,11 @@ use std::path::Path;
 
 /// Finds a path that cannot be written before the run and not after it, and leaves the disk as it was.
 pub fn check(path: &Path) -> Result<()> {
+    // A name such as `frame.001` or `out.tmp` promises no format.
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if extension.starts_with(char::is_alphabetic) && !matches!(&*extension, "png" | "tmp") {
+        return Err(format!("cannot write {path:?}: --png writes only PNG, so end the name in .png").into());
+    }
     let is_new = path.symlink_metadata().is_err();
     OpenOptions::new().append(true).create(true).open(path).map_err(|error| cannot_write(path, &error))?;
     if is_new {

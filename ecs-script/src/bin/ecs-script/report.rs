@@ -38,8 +38,9 @@ impl Report {
         }
         for error in scripts.take_errors() {
             self.errors += 1;
-            // Load errors come once per edit, and timeouts end in a suspension that must be seen.
-            let may_flood = !matches!(error.kind(), ErrorKind::Load | ErrorKind::Timeout);
+            // A bad edit is reported once, and timeouts end in a suspension that must be seen.
+            let may_flood = !matches!(error.kind(), ErrorKind::Load | ErrorKind::Timeout)
+                && !error.message().ends_with("the last good version runs on");
             if self.shown.insert((error.path().to_owned(), error.line(), error.kind())) || !may_flood {
                 self.bar.suspend(|| eprintln!("error: {} (frame {frame})", printable(&error.to_string())));
             } else {

@@ -62,6 +62,7 @@ pub fn run(options: &Options) -> Result<u64> {
     for file in options.out.iter().chain(&options.png) {
         refuse_unwritable(file)?;
     }
+    options.png.as_deref().map_or(Ok(()), refuse_other_format)?;
     let mut registry = Registry::new();
     ecs_script::register(&mut registry);
     let mut world = World::new();
@@ -116,6 +117,15 @@ impl Options {
         }
         Ok(scene.unwrap_or(Ok(()))?)
     }
+}
+
+/// A name such as `frame.001` or `out.tmp` promises no format.
+fn refuse_other_format(file: &Path) -> Result<()> {
+    let extension = file.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if extension.starts_with(char::is_alphabetic) && !matches!(&*extension, "png" | "tmp") {
+        return Err(format!("cannot write {}: --png writes only PNG, so end the name in .png", file.display()).into());
+    }
+    Ok(())
 }
 
 /// Catches a mistyped output path before a long run, not after it.

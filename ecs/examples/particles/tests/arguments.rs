@@ -41,3 +41,9 @@ fn the_png_path_is_tried_without_a_trace() {
     assert_eq!(std::fs::read_to_string(&path).unwrap(), "earlier");
     std::fs::remove_file(path).unwrap();
 }
+
+#[test]
+fn the_png_path_may_not_promise_another_format() {
+    assert!(snapshot::check(&scratch_file("frame.gif")).unwrap_err().to_string().contains("only PNG"));
+    snapshot::check(&scratch_file("frame.PNG")).unwrap();
+}
