@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | [`State`](state::State) | the system | ids, locals, output buffers |
 //! | `Base` and `Context` | a span of rows | a pointer to the column; change flags |
-//! | `Held` | one call, or the pairs of one source | a copy of the row, stored back when it drops |
+//! | `Held` | one call, or the pairs of one source | a copy of the row, and its outputs |
 //! | `Item` | one call | what the function receives |
 //!
 //! `row` has the parameters of the visited entity, which are all loop and have no state to speak of.

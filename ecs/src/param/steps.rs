@@ -14,8 +14,8 @@ pub trait Sealed {}
 /// user code, and it has the true lifetime of its call.
 ///
 /// # Safety of the methods
-/// The unsafe methods are called in the order `open`, `context`, then `hold` and `item` for each
-/// row, then `close`. The state came from `init` on the site's world and has been through `begin`.
+/// The unsafe methods are called in the order `open`, `context`, then `hold`, `item` and `release`
+/// for each row, then `close`. The state came from `init` on the site's world and has been through `begin`.
 /// The system's terms have passed the access rules for its kind, nothing that conflicts with them
 /// runs meanwhile, no other thread has these rows, this lane or this worker, and no `Base`,
 /// `Context` or `Held` outlives the site.
@@ -48,6 +48,10 @@ pub trait Param: Sealed + 'static {
     /// `target` is the slot of a pair's target.
     unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_>;
 
+    /// Stores back what was held, also after a panic.
+    #[inline(always)]
+    unsafe fn release(_: &mut Self::Held) {}
+
     /// Once every row of the span has been held.
     #[inline(always)]
     unsafe fn close(_: &mut Self::Context) {}
@@ -55,6 +59,43 @@ pub trait Param: Sealed + 'static {
     /// In a pair loop, tells which rows the function was called for.
     #[inline(always)]
     fn visited(_: &Self::State, _: &Site<'_>, _called: &[bool]) {}
+}
+
+/// Releases a held row when it ends, or when a panic drops it.
+pub(crate) struct Holding<'a, P: Param> {
+    held: &'a mut P::Held,
+    /// Drop glue is inlined only if it is small, and otherwise keeps the row out of registers. Through a
+    /// pointer it is always small.
+    release: unsafe fn(&mut P::Held),
+}
+
+impl<'a, P: Param> Holding<'a, P> {
+    /// # Safety
+    /// As for the methods of [`Param`]. The row has just been held, and is not used again.
+    #[inline(always)]
+    pub(crate) unsafe fn new(held: &'a mut P::Held) -> Self {
+        Self { held, release: P::release }
+    }
+
+    #[inline(always)]
+    pub(crate) fn item(&mut self, target: Option<u32>) -> P::Item<'_> {
+        // SAFETY: `new` was promised it.
+        unsafe { P::item(self.held, target) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn end(self) {
+        // SAFETY: `new` was promised it, and the destructor will not run.
+        unsafe { P::release(std::mem::ManuallyDrop::new(self).held) };
+    }
+}
+
+impl<P: Param> Drop for Holding<'_, P> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `new` was promised it.
+        unsafe { (self.release)(self.held) };
+    }
 }
 
 /// A parameter that may be wrapped in an `Option`.
@@ -73,6 +114,17 @@ macro_rules! no_context {
     };
 }
 pub(super) use no_context;
+
+/// The `release` of a parameter whose `Held`, or a field of it, has something to store.
+macro_rules! stores_back {
+    ($($field:tt)?) => {
+        #[inline(always)]
+        unsafe fn release(held: &mut Self::Held) {
+            held$(.$field)?.store_back();
+        }
+    };
+}
+pub(super) use stores_back;
 
 /// The `Held` of a parameter whose base is all that a call needs.
 macro_rules! holds_base {
@@ -124,6 +176,14 @@ impl<P: Optional> Param for Option<P> {
     unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_> {
         // SAFETY: passed on to the caller.
         Some(unsafe { P::item(held.as_mut()?, target) })
+    }
+
+    #[inline(always)]
+    unsafe fn release(held: &mut Self::Held) {
+        if let Some(held) = held {
+            // SAFETY: passed on to the caller.
+            unsafe { P::release(held) };
+        }
     }
 
     #[inline(always)]
@@ -181,6 +241,12 @@ macro_rules! impl_param {
             unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_> {
                 // SAFETY: passed on to the caller.
                 unsafe { ($($P::item(&mut held.$at, target),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn release(held: &mut Self::Held) {
+                // SAFETY: passed on to the caller.
+                unsafe { $($P::release(&mut held.$at);)* }
             }
 
             #[inline(always)]

@@ -192,11 +192,11 @@ mod tests {
 
     #[test]
     fn the_fastest_loop_wins_soon_and_later_contests_cost_little() {
-        for fastest in 0..4 {
-            let nanos = std::array::from_fn(|at| if at == fastest { 100 } else { 400 });
+        for fastest in VARIANTS {
+            let nanos = VARIANTS.map(|variant| if variant == fastest { 100 } else { 400 });
             let mut chooser = Chooser::new(Some(Simd::Avx512), false);
             run(&mut chooser, 13, 1000, nanos);
-            assert_eq!(chooser.decision(), Some(VARIANTS[fastest]));
+            assert_eq!(chooser.decision(), Some(fastest));
             assert!(run(&mut chooser, 20_000, 1000, nanos) < 101.0);
         }
     }

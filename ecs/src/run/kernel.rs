@@ -10,11 +10,12 @@ use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Ta
 use crate::param::hoist::Hoist;
 use crate::param::site::{Call, Loop, Seat, Site};
 use crate::param::state::Setup;
-use crate::param::steps::Param;
+use crate::param::steps::{Holding, Param};
 use crate::query::filter::QueryFilter;
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
 use crate::rules::term::Term;
+use crate::storage::CHUNK_ROWS;
 use crate::storage::place::FULL_STRIDE;
 use std::marker::PhantomData;
 use std::slice;
@@ -44,14 +45,22 @@ macro_rules! kernel {
         $(#[$attribute])*
         #[allow(clippy::too_many_arguments)]
         unsafe fn $name(calls: usize, $($column: Argument<$P>, $context: &mut $P::Context,)*) {
-            // SAFETY: `run_chunk` passes on its caller's promises, and each row is held once.
+            // SAFETY: `run_chunk` passes on its caller's promises, each row is held once, and a span has
+            // a chunk's rows at most.
             unsafe {
                 let body = conjure::<Self>();
                 $(let $column = <$P::Base>::lower($column);)*
                 for row in 0..calls {
                     let call = Call { within: Loop::$within, offset: row, nth: row };
-                    $(let mut $column = $P::hold($column, $context, call);)*
-                    body(($($P::item(&mut $column, None),)*));
+                    let held = &mut ($($P::hold($column, $context, call),)*);
+                    let mut holding = Holding::<($($P,)*)>::new(held);
+                    let items = holding.item(None);
+                    if let Loop::Vector = call.within {
+                        // LLVM moves no load past this. One that it moved into a branch would need a mask.
+                        std::hint::assert_unchecked(row < CHUNK_ROWS);
+                    }
+                    body(items);
+                    holding.end();
                 }
             }
         }
@@ -152,7 +161,10 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
             let (body, base, mut context) = (conjure::<Self>(), P::open(state, site), P::context(state, site));
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
                 let call = Call { within: Loop::Listed, offset: row as usize, nth };
-                body(P::item(&mut P::hold(base, &mut context, call), None));
+                let held = &mut P::hold(base, &mut context, call);
+                let mut holding = Holding::<P>::new(held);
+                body(holding.item(None));
+                holding.end();
             }
             P::close(&mut context);
         }

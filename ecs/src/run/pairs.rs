@@ -11,7 +11,7 @@ use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Ta
 use crate::param::pair::PairParam;
 use crate::param::site::{Call, Loop, Seat, Site};
 use crate::param::state::Setup;
-use crate::param::steps::Param;
+use crate::param::steps::{Holding, Param};
 use crate::query::data::{QueryData, Table};
 use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
@@ -246,8 +246,12 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                 (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
             for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
                 let source = *indices.get_unchecked(offset as usize);
-                let mut held =
-                    P::Source::hold(base, &mut context, Call { within: Loop::Pairs, offset: offset as usize, nth });
+                let held = &mut P::Source::hold(
+                    base,
+                    &mut context,
+                    Call { within: Loop::Pairs, offset: offset as usize, nth },
+                );
+                let mut holding = Holding::<P::Source>::new(held);
                 // A closure would not be sure to be inlined.
                 macro_rules! visit {
                     ($edge:ident) => {
@@ -255,23 +259,25 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                             *was_called = true;
                             calls += 1;
                             let mut target = P::Target::item(table.fetch(), row, Writers::One);
-                            let source = P::Source::item(&mut held, Some($edge.target_slot()));
+                            let source = holding.item(Some($edge.target_slot()));
                             body(P::item(source, &mut target, $edge.payload.pointer()));
                         }
                     };
                 }
                 if R::EXCLUSIVE {
-                    let Some(edge) = edges.only(source) else { continue };
-                    visit!(edge);
+                    if let Some(edge) = edges.only(source) {
+                        visit!(edge);
+                    }
                 } else {
                     // The first item copies the source in, which the loop then need not ask about.
-                    _ = P::Source::item(&mut held, None);
+                    _ = holding.item(None);
                     for edge in edges.of(source) {
                         let Some(edge) = edge else { continue };
                         edge.prefetch_later_ones();
                         visit!(edge);
                     }
                 }
+                holding.end();
             }
             P::Source::close(&mut context);
         }

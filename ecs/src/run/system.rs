@@ -5,7 +5,7 @@ use super::output::{Outcome, Output};
 use super::plan::{NewSelector, Plan, Selection, Span};
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
 use crate::param::state::{Obstacle, Read, Setup, Start, State};
-use crate::param::steps::Param;
+use crate::param::steps::{Holding, Param};
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
 use crate::rules::term::Term;
@@ -239,7 +239,10 @@ impl<P: Param> OneCall<P> {
             // and the access rules allow a service no parameter that has a row.
             unsafe {
                 let (base, mut context) = (P::open(state, site), P::context(state, site));
-                let output = conjure::<F>()(P::item(&mut P::hold(base, &mut context, call), None));
+                let held = &mut P::hold(base, &mut context, call);
+                let mut holding = Holding::<P>::new(held);
+                let output = conjure::<F>()(holding.item(None));
+                holding.end();
                 P::close(&mut context);
                 output.outcome()
             }

@@ -1,7 +1,7 @@
 //! Copy in, call, store back.
 //!
 //! A branch that stores into a column, or loads from one, stops LLVM's vectoriser. On a local copy
-//! the same branch becomes a select. The store is a destructor, so that a panic loses no write.
+//! the same branch becomes a select. The loop stores back after a panic too, so that no write is lost.
 
 use super::change::{Mark, Mut};
 use super::component::{PlaceOf, Stored, is_split};
@@ -134,7 +134,7 @@ impl<T, S: Storage<T>> WriteHold<T, S> {
     /// It moves the value to a local if it has to, or if asked and it can.
     ///
     /// # Safety
-    /// Nothing else touches `place` as long as this lives.
+    /// Nothing else touches `place` as long as this lives, and [`store_back`](Self::store_back) is its last use.
     #[inline(always)]
     pub(crate) unsafe fn new(place: Place<T, S>, copy: bool) -> Self {
         Self { place, is_moved: S::SPLIT || copy, room: Room::empty() }
@@ -142,18 +142,16 @@ impl<T, S: Storage<T>> WriteHold<T, S> {
 
     #[inline(always)]
     pub(crate) fn get(&mut self) -> &mut T {
-        // SAFETY: `new` was promised sole access to the place. A value that moves out fits, and `drop`
+        // SAFETY: `new` was promised sole access to the place. A value that moves out fits, and `store_back`
         // moves it back.
         unsafe {
             if Self::CAN_MOVE && self.is_moved { self.room.copy_of(self.place) } else { self.place.pointer() }.as_mut()
         }
     }
-}
 
-impl<T, S: Storage<T>> Drop for WriteHold<T, S> {
     #[inline(always)]
-    fn drop(&mut self) {
-        if Self::CAN_MOVE && self.room.is_full {
+    pub(crate) fn store_back(&mut self) {
+        if Self::CAN_MOVE && std::mem::take(&mut self.room.is_full) {
             // SAFETY: the value goes back to where `get` took it from.
             unsafe { self.place.write(self.room.bytes.as_ptr().cast::<T>().read()) };
         }
@@ -168,7 +166,7 @@ pub struct FlaggedHold<T, S: Storage<T> = Whole> {
 }
 
 impl<T, S: Storage<T>> FlaggedHold<T, S> {
-    /// The flag starts as `written`, and is stored to `report` when this drops.
+    /// The flag starts as `written`, and is stored to `report` with the value.
     ///
     /// # Safety
     /// Nothing else touches `report` as long as this lives.
@@ -181,11 +179,10 @@ impl<T, S: Storage<T>> FlaggedHold<T, S> {
     pub(crate) fn get(&mut self) -> Mut<'_, T> {
         Mut::new(self.value.get(), Mark::Flag(&mut self.written))
     }
-}
 
-impl<T, S: Storage<T>> Drop for FlaggedHold<T, S> {
     #[inline(always)]
-    fn drop(&mut self) {
+    pub(crate) fn store_back(&mut self) {
+        self.value.store_back();
         // SAFETY: `new` was promised sole access to it.
         unsafe { self.report.write(self.written) };
     }

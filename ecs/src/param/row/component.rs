@@ -3,7 +3,7 @@
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Loop, Rows, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context};
+use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, stores_back};
 use crate::query::data::{Has, QueryData};
 use crate::rules::term::Term;
 use crate::storage::CHUNK_ROWS;
@@ -116,6 +116,7 @@ impl<T: Stored> Param for &'static mut T {
     type Base = Unique<Units<T>>;
     type Held = WriteHold<T, T::Storage>;
     type Item<'a> = &'a mut T;
+    stores_back!();
     component_state!(T);
     stride_context!(T);
 
@@ -190,6 +191,7 @@ impl<T: Stored> Param for Mut<'static, T> {
     type Context = WrittenRows;
     type Held = FlaggedHold<T, T::Storage>;
     type Item<'a> = Mut<'a, T>;
+    stores_back!();
     component_state!(T);
 
     #[inline(always)]

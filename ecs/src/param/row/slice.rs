@@ -4,7 +4,7 @@ use super::component::{Units, component_state, optional_component, place, stride
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed};
+use crate::param::steps::{Optional, Param, Sealed, stores_back};
 use crate::rules::term::Term;
 use crate::storage::PIECE_ROWS;
 use crate::storage::component::{PlaceOf, Stored, is_split};
@@ -23,7 +23,7 @@ pub struct Piece<T: Stored> {
     stride: usize,
 }
 
-/// A piece's values side by side. A copy that may be written goes back when this drops.
+/// A piece's values side by side. A copy that may be written has a place to go back to.
 pub struct HeldPiece<T: Stored> {
     values: NonNull<[T]>,
     store_to: Option<PlaceOf<T>>,
@@ -48,9 +48,9 @@ impl<T: Stored> Piece<T> {
     }
 }
 
-impl<T: Stored> Drop for HeldPiece<T> {
+impl<T: Stored> HeldPiece<T> {
     #[inline(always)]
-    fn drop(&mut self) {
+    fn store_back(&mut self) {
         if let Some(first) = self.store_to {
             // SAFETY: each value goes back to where `hold` took it from.
             (0..self.values.len())
@@ -68,6 +68,7 @@ macro_rules! impl_slice {
             type Held = HeldPiece<T>;
             type Item<'a> = &'a $($mutable)? [T];
             component_state!(T);
+            stores_back!();
 
             #[inline(always)]
             unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {

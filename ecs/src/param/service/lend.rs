@@ -11,7 +11,7 @@ use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context};
+use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, stores_back};
 use crate::query::Query;
 use crate::query::data::{QueryData, Table};
 use crate::query::filter::QueryFilter;
@@ -84,6 +84,7 @@ macro_rules! from_base {
 macro_rules! one_written_value {
     ($Wrapper:ident<$T:ident>) => {
         type Held = WriteHold<$T>;
+        stores_back!();
         no_context!();
 
         #[inline(always)]
@@ -151,6 +152,7 @@ lend! {
     open |state, _, world| -> Unique<R> { Unique(resource(state, world)) }
     type Context = ResourceWrites;
     type Held = (FlaggedHold<R>, News);
+    stores_back!(0);
 
     #[inline(always)]
     unsafe fn context(state: &ResourceState, site: &Site<'_>) -> ResourceWrites {
@@ -237,6 +239,7 @@ lend! {
     /// With the first row's stamp.
     type Context = (Drain<CommandLane>, u64);
     type Held = (Outlet<CommandLane>, Spawns);
+    stores_back!(0);
 
     #[inline(always)]
     unsafe fn context(state: &CommandState, site: &Site<'_>) -> Self::Context {
@@ -248,9 +251,9 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn hold((lane, slots): Self::Base, (_, stamp): &mut Self::Context, call: Call) -> Self::Held {
+    unsafe fn hold((lane, slots): Self::Base, (drain, stamp): &mut Self::Context, call: Call) -> Self::Held {
         // SAFETY: no other thread has this lane or this worker, and the context drains them.
-        (unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), call) }, Spawns { stamp: *stamp + call.nth as u64, own: 0..0 })
+        (unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }, Spawns { stamp: *stamp + call.nth as u64, own: 0..0 })
     }
 
     #[inline(always)]
@@ -268,6 +271,7 @@ lend! {
     }
     type Context = Drain<Vec<E>>;
     type Held = Outlet<Vec<E>>;
+    stores_back!();
 
     #[inline(always)]
     unsafe fn context(state: &Outbox<E>, site: &Site<'_>) -> Self::Context {
@@ -279,9 +283,9 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn hold((lane, slots): Self::Base, _: &mut Self::Context, call: Call) -> Self::Held {
+    unsafe fn hold((lane, slots): Self::Base, drain: &mut Self::Context, call: Call) -> Self::Held {
         // SAFETY: no other thread has this lane or this worker, and the context drains them.
-        unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), call) }
+        unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }
     }
 
     #[inline(always)]

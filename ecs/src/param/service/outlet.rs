@@ -29,28 +29,26 @@ type Deliver<S> = unsafe fn(*const Word, &mut S);
 #[repr(C)]
 struct Led<S, F>(Deliver<S>, F);
 
-/// The outputs of one span. Only the pages that are written take memory.
+/// The outputs of one span, each row's latest first. Only the pages that are written take memory.
 #[repr(C, align(64))]
-pub struct Slots {
-    /// A row's latest output comes first.
-    words: [[[Word; FULL_STRIDE]; SLOT_WORDS]; SLOTS_PER_ROW],
-    /// A bit for each full slot of a row. All 0 between spans.
-    full: [u8; CHUNK_ROWS],
-}
+pub struct Slots([[[Word; FULL_STRIDE]; SLOT_WORDS]; SLOTS_PER_ROW]);
+
+/// For each row, a bit for each of its slots that is full. Next to the slots, LLVM would fear an overlap.
+type Full = [u8; CHUNK_ROWS];
 
 impl Slots {
     /// # Safety
     /// The full slots hold outputs for this kind of sink.
     #[inline(never)]
-    unsafe fn drain<S: Sink>(&mut self, sink: &mut S, rows: usize) {
-        for (full, first_row) in self.full.as_chunks_mut::<64>().0.iter_mut().zip((0..rows).step_by(64)) {
+    unsafe fn drain<S: Sink>(&self, full: &mut Full, sink: &mut S, rows: usize) {
+        for (full, first_row) in full.as_chunks_mut::<64>().0.iter_mut().zip((0..rows).step_by(64)) {
             if full.iter().fold(0, |any, full| any | full) == 0 {
                 continue;
             }
             let full = std::mem::replace(full, [0; 64]);
             for at in set_bits(pack(&full)) {
                 let mut take = |slot: usize| {
-                    let first = self.words[slot].as_flattened()[first_row + at..].as_ptr();
+                    let first = self.0[slot].as_flattened()[first_row + at..].as_ptr();
                     // SAFETY: `park` stored an output here, which no longer counts as there.
                     unsafe {
                         if S::TAKES_CLOSURES {
@@ -78,12 +76,8 @@ impl WorkerSlots {
     }
 
     fn empty() -> Box<SharedCell<Slots>> {
-        let mut slots = Box::<SharedCell<Slots>>::new_uninit();
-        // SAFETY: the cell is transparent, the words need no value, and `full` gets one.
-        unsafe {
-            (&raw mut (*slots.as_mut_ptr().cast::<Slots>()).full).write([0; CHUNK_ROWS]);
-            slots.assume_init()
-        }
+        // SAFETY: the words need no value.
+        unsafe { Box::new_uninit().assume_init() }
     }
 
     pub(super) fn widen(&mut self, workers: usize) {
@@ -100,7 +94,10 @@ impl WorkerSlots {
 }
 
 /// Drains the slots when the span ends, also by a panic.
+#[repr(C, align(64))]
 pub struct Drain<S: Sink> {
+    /// It has a value if there are slots.
+    full: MaybeUninit<Full>,
     sink: NonNull<S>,
     slots: Option<NonNull<Slots>>,
     rows: usize,
@@ -111,16 +108,16 @@ impl<S: Sink> Drain<S> {
     /// Until this drops, only the outlets of one span of so many rows use the sink and the slots.
     #[inline(always)]
     pub(super) unsafe fn new(sink: NonNull<S>, slots: Option<NonNull<Slots>>, rows: usize) -> Self {
-        Self { sink, slots, rows }
+        Self { full: if slots.is_some() { MaybeUninit::zeroed() } else { MaybeUninit::uninit() }, sink, slots, rows }
     }
 }
 
 impl<S: Sink> Drop for Drain<S> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(mut slots) = self.slots {
+        if let Some(slots) = self.slots {
             // SAFETY: the outlets are gone, and were for this sink.
-            unsafe { slots.as_mut().drain(self.sink.as_mut(), self.rows) };
+            unsafe { slots.as_ref().drain(self.full.assume_init_mut(), self.sink.as_mut(), self.rows) };
         }
     }
 }
@@ -131,10 +128,23 @@ pub struct Outlet<S: Sink> {
     /// A constant once the loop is inlined.
     uses_slots: bool,
     slots: NonNull<Slots>,
+    flags: NonNull<Full>,
     row: usize,
-    /// As in `Slots`.
+    /// As in `Full`.
     full: u8,
-    words: [MaybeUninit<[Word; SLOT_WORDS]>; SLOTS_PER_ROW],
+    kept: [Kept; SLOTS_PER_ROW],
+}
+
+/// One output, in locals.
+#[derive(Clone, Copy)]
+struct Kept {
+    words: [Word; SLOT_WORDS],
+    len: usize,
+}
+
+impl Kept {
+    /// Words without a value would keep those of the row before, and tie the rows together.
+    const NOTHING: Self = Self { words: [Word::new(0); SLOT_WORDS], len: 0 };
 }
 
 // SAFETY: it stands for a `&mut S`, and for outputs on their way into that.
@@ -144,13 +154,20 @@ unsafe impl<S: Sink> Sync for Outlet<S> {}
 
 impl<S: Sink> Outlet<S> {
     /// # Safety
-    /// Nothing else uses the sink or the slots as long as this lives. A vector loop has slots, and a [`Drain`] for both.
+    /// Nothing else uses the sink or the slots as long as this lives. A vector loop has slots. The drain is
+    /// theirs, and outlives this.
     #[inline(always)]
-    pub(super) unsafe fn new(sink: NonNull<S>, slots: Option<NonNull<Slots>>, call: Call) -> Self {
+    pub(super) unsafe fn new(
+        sink: NonNull<S>,
+        slots: Option<NonNull<Slots>>,
+        drain: &mut Drain<S>,
+        call: Call,
+    ) -> Self {
         let uses_slots = call.within == Loop::Vector;
         // SAFETY: passed on to the caller.
         let slots = if uses_slots { unsafe { slots.unwrap_unchecked() } } else { NonNull::dangling() };
-        Self { sink, uses_slots, slots, row: call.nth, full: 0, words: [MaybeUninit::uninit(); SLOTS_PER_ROW] }
+        let flags = NonNull::from(&mut drain.full).cast();
+        Self { sink, uses_slots, slots, flags, row: call.nth, full: 0, kept: [Kept::NOTHING; SLOTS_PER_ROW] }
     }
 
     /// The lane, with every earlier output in it.
@@ -160,7 +177,7 @@ impl<S: Sink> Outlet<S> {
         unsafe {
             if self.uses_slots {
                 self.park();
-                self.slots.as_mut().drain(self.sink.as_mut(), self.row + 1);
+                self.slots.as_ref().drain(self.flags.as_mut(), self.sink.as_mut(), self.row + 1);
             }
             self.sink.as_mut()
         }
@@ -192,43 +209,39 @@ impl<S: Sink> Outlet<S> {
     #[inline(always)]
     fn keep<T>(&mut self, output: T) {
         assert!(size_of::<T>() <= size_of::<[Word; SLOT_WORDS]>());
-        self.words = [MaybeUninit::uninit(), self.words[0]];
+        self.kept = [Kept { len: words_in::<T>(), ..Kept::NOTHING }, self.kept[0]];
         // SAFETY: it fits, and needs no alignment.
-        unsafe { self.words[0].as_mut_ptr().cast::<T>().write_unaligned(output) };
+        unsafe { self.kept[0].words.as_mut_ptr().cast::<T>().write_unaligned(output) };
         self.full = self.full * 2 + 1;
     }
 
     /// Moves the outputs from the locals to the row's slots.
     #[inline(always)]
     fn park(&mut self) {
-        let count = const {
-            if S::TAKES_CLOSURES || words_in::<S::Item>() > SLOT_WORDS { SLOT_WORDS } else { words_in::<S::Item>() }
-        };
-        let (slots, full) = (self.slots.as_ptr(), std::mem::take(&mut self.full));
-        // SAFETY: it uses slots, so `new` was promised them. The row is one of a span's, and any bytes are a `Word`.
+        // A store with a mask is slow below AVX-512, so a small output's words are stored even if there is none.
+        let always =
+            const { [if S::TAKES_CLOSURES || words_in::<S::Item>() > 4 { 4 } else { words_in::<S::Item>() }, 0] };
+        // SAFETY: it uses slots, so `new` was promised them. The row is one of a span's.
         unsafe {
-            (&raw mut (*slots).full).cast::<u8>().add(self.row).write(full);
-            let first = (&raw mut (*slots).words).cast::<Word>().add(self.row);
+            self.flags.cast::<u8>().add(self.row).write(std::mem::take(&mut self.full));
+            let first = self.slots.cast::<Word>().add(self.row);
             macro_rules! store {
-                ($slot:literal: $($word:literal)*) => {
-                    if full > $slot {
-                        $(if $word < count {
-                            let word = self.words[$slot].as_ptr().cast::<Word>().add($word).read();
-                            first.add(($slot * SLOT_WORDS + $word) * FULL_STRIDE).write(word);
-                        })*
+                ($slot:literal; $word:literal $($later:literal)*) => {
+                    if $word < always[$slot] || $word < self.kept[$slot].len {
+                        first.add(($slot * SLOT_WORDS + $word) * FULL_STRIDE).write(self.kept[$slot].words[$word]);
+                        store!($slot; $($later)*);
                     }
                 };
+                ($slot:literal;) => {};
             }
             // Written out, so that the unused words vanish before LLVM weighs the loop.
-            store!(0: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
-            store!(1: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+            store!(0; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
+            store!(1; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19);
         }
     }
-}
 
-impl<S: Sink> Drop for Outlet<S> {
     #[inline(always)]
-    fn drop(&mut self) {
+    pub(super) fn store_back(&mut self) {
         if self.uses_slots {
             self.park();
         }
