@@ -42,7 +42,7 @@ pub(crate) fn round(x: f64) -> (f64, i64) {
 
 /// The sine and the cosine of an angle in radians.
 ///
-/// Each is within 1.2e-7 + 3e-16 × |x| of the truth, and within -1 to 1 for any finite `x`. NaN and the
+/// Each is within 1.2e-7 + 6e-16 × |x| of the truth, and within -1 to 1 for any finite `x`. NaN and the
 /// infinities give NaN.
 #[inline(always)]
 pub fn sin_cos(x: f32) -> (f32, f32) {

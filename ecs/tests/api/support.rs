@@ -159,3 +159,11 @@ pub fn seeds(usual: u64) -> std::ops::Range<u64> {
     let bounds = range.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
     bounds.expect("ECS_SEEDS is a range such as 0..1000")
 }
+
+/// So many ticks let every loop of a system have its turn.
+pub const CONTEST: u32 = 16;
+
+/// Builders that differ only in what they do for speed.
+pub fn every_setting() -> [ScheduleBuilder; 5] {
+    [eager(1), eager(1).fusion(false), eager(3), eager(3).fusion(false), Schedule::builder().threads(2)]
+}

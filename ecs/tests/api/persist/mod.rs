@@ -4,6 +4,7 @@ mod bad_saves;
 mod bad_scenes;
 mod checksums;
 mod coming_back;
+mod first_tick;
 mod orders;
 mod resuming;
 mod saves;
