@@ -102,6 +102,21 @@ impl<'a, T> Mut<'a, T> {
     }
 }
 
+// For a receiver with a lifetime rustc ignores `on_unimplemented`, but it quotes this line.
+pub trait UseAChangedFilter {} // Do not: write `#[system(Changed<T>)]` or `Added<T>`, or ask a `Query<(), Changed<T>>`.
+
+// The bound never holds, so these only word the error, and hide no method of `T`.
+#[doc(hidden)]
+impl<T: UseAChangedFilter> Mut<'_, T> {
+    pub fn is_changed(&self) -> bool {
+        unreachable!()
+    }
+
+    pub fn is_added(&self) -> bool {
+        unreachable!()
+    }
+}
+
 impl<T> Deref for Mut<'_, T> {
     type Target = T;
 

@@ -53,10 +53,17 @@ pub struct Spawns {
 /// It has no id yet, since ids from a shared counter would depend on thread timing. Other commands
 /// of the same call accept it as an entity, and [`Commands::with_id`] gives the id. Using it in a
 /// later call fails the tick.
-#[derive(Clone, Copy)]
-pub struct Spawned {
-    stamp: u64,
-    nth: u32,
+pub type Spawned = sealed::Spawned<sealed::UseCommandsWithId>;
+
+// The bound never holds, so this only words the error, and hides no `id` of the user's own trait.
+impl<Advice> sealed::Spawned<Advice>
+where
+    Self: sealed::HasId,
+{
+    #[doc(hidden)]
+    pub fn id(self) -> Entity {
+        unreachable!()
+    }
 }
 
 /// What a command accepts as an entity: an [`Entity`] or a [`Spawned`].
@@ -73,6 +80,25 @@ impl<T: Resolve> CommandTargets for T {}
 mod sealed {
     use super::Spawns;
     use crate::storage::entity::Entity;
+
+    /// A type mismatch shows nothing but the type's name, so the advice is part of that.
+    #[derive(Clone, Copy)]
+    pub struct Spawned<Advice> {
+        pub(super) stamp: u64,
+        pub(super) nth: u32,
+        pub(super) advice: Advice,
+    }
+
+    #[derive(Clone, Copy)]
+    pub struct UseCommandsWithId;
+
+    #[diagnostic::on_unimplemented(
+        message = "an entity has no id until its `spawn` command is applied",
+        label = "no id yet",
+        note = "remove `.id()`: `insert`, `relate` and the other commands accept what `spawn` returns",
+        note = "to store the `Entity`, call `commands.with_id(spawned, |world, entity| ..)`"
+    )]
+    pub trait HasId {}
 
     pub trait Resolve: Copy + Send + 'static {
         type Ids;
@@ -110,8 +136,11 @@ impl Resolve for Spawned {
     /// From here on, `nth` counts back from the latest spawn.
     #[inline(always)]
     fn pin(self, spawns: &Spawns) -> Option<Self> {
-        (self.stamp == spawns.stamp && spawns.own.contains(&self.nth))
-            .then(|| Self { stamp: 0, nth: spawns.own.end - self.nth })
+        (self.stamp == spawns.stamp && spawns.own.contains(&self.nth)).then(|| Self {
+            stamp: 0,
+            nth: spawns.own.end - self.nth,
+            ..self
+        })
     }
 
     #[inline]
@@ -168,7 +197,7 @@ impl Commands<'_> {
         let nth = self.spawns.own.end;
         self.spawns.own.end = nth.checked_add(1).expect("more spawns than a world has ids");
         self.push(|applying| applying.spawned.push(applying.world.spawn(bundle)));
-        Spawned { stamp: self.spawns.stamp, nth }
+        Spawned { stamp: self.spawns.stamp, nth, advice: sealed::UseCommandsWithId }
     }
 
     /// Creates an entity for each bundle. The iterator runs when the command is applied.
