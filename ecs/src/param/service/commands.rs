@@ -86,7 +86,7 @@ mod sealed {
     pub struct Spawned<Advice> {
         pub(super) stamp: u64,
         pub(super) nth: u32,
-        pub(super) advice: Advice,
+        pub(super) _advice: Advice,
     }
 
     #[derive(Clone, Copy)]
@@ -197,7 +197,7 @@ impl Commands<'_> {
         let nth = self.spawns.own.end;
         self.spawns.own.end = nth.checked_add(1).expect("more spawns than a world has ids");
         self.push(|applying| applying.spawned.push(applying.world.spawn(bundle)));
-        Spawned { stamp: self.spawns.stamp, nth, advice: sealed::UseCommandsWithId }
+        Spawned { stamp: self.spawns.stamp, nth, _advice: sealed::UseCommandsWithId }
     }
 
     /// Creates an entity for each bundle. The iterator runs when the command is applied.
