@@ -128,7 +128,10 @@ impl System {
         let constructor = match self.kind {
             Kind::Rows if self.arguments.scalar.is_some() => quote!(::scalar_rows),
             Kind::Rows => quote!(::rows),
-            Kind::Pairs => quote!(::pairs),
+            Kind::Pairs => {
+                let is_vector = self.arguments.scalar.is_none();
+                quote!(::pairs::<_, _, _, _, _, #is_vector>)
+            }
             Kind::Service => {
                 let (output, span) = (self.output_type(), Extent::of(&self.output).located());
                 quote_spanned!(span=> ::BOUNDS.service::<_, #output, _, _>)

@@ -273,6 +273,7 @@ const fn terms<P: Param, Filter: QueryFilter>(options: Options) -> Terms {
     Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &Term::NOTHING }
 }
 
+/// `cargo ecs` finds systems by this name and the last two arguments, and their loops by the names of the levels.
 fn instantiate<P, Filter, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
 where
     P: Kernels,

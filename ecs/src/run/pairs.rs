@@ -33,8 +33,8 @@ pub(crate) const fn facts<R: Relation>() -> RelationFacts {
 }
 
 /// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
-/// their filters.
-pub const fn pairs<R, P, Filter, TargetFilter, F>(
+/// their filters. `VECTOR` is false if it is `scalar`.
+pub const fn pairs<R, P, Filter, TargetFilter, F, const VECTOR: bool>(
     _: PhantomData<(R, P, Filter, TargetFilter)>,
     options: Options,
     _body: F,
@@ -48,10 +48,11 @@ where
 {
     let kind = Kind::Pairs("", Some(facts::<R>()));
     let terms = Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &TargetFilter::TERM };
-    System::new::<F>(terms, options, Loops::Plain(new_selector::<Filter>), instantiate::<R, P, TargetFilter, F>)
+    System::new::<F>(terms, options, Loops::Plain(new_selector::<Filter>), instantiate::<R, P, TargetFilter, F, VECTOR>)
 }
 
-fn instantiate<R, P, T, F>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
+/// `cargo ecs` finds systems by this name and the last two arguments.
+fn instantiate<R, P, T, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
 where
     R: Relation,
     P: PairParam<R>,

@@ -1,0 +1,128 @@
+//! Prints the verdicts.
+
+use crate::advice::Finding;
+use crate::binary::Place;
+use crate::options::{Format, Options};
+use crate::source::Sources;
+use crate::systems::{System, short_name};
+use crate::verdict::Verdict;
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::ops::Range;
+
+pub struct Report {
+    pub system: System,
+    /// Of its name.
+    pub place: Place,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+}
+
+pub fn error(error: &anyhow::Error) {
+    let title = Level::ERROR.primary_title(format!("{error:#}").trim_end().to_owned());
+    anstream::eprintln!("{}", Renderer::styled().render(&[Group::with_title(title)]));
+}
+
+pub fn print(reports: &[Report], sources: &Sources, options: &Options) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    let written = match options.message_format {
+        Format::Json => reports.iter().try_for_each(|report| writeln!(out, "{}", report.json(sources))),
+        Format::Human => {
+            let mut shown = reports.iter().filter(|report| !report.findings.is_empty());
+            let written = shown.try_for_each(|report| writeln!(out, "{}\n", report.render(sources, options.deny)));
+            written.and_then(|()| writeln!(out, "{}", summary(reports, options)))
+        }
+    };
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn summary(reports: &[Report], options: &Options) -> String {
+    let count = |verdict| reports.iter().filter(|report| report.verdict == verdict).count();
+    let [vectorised, marked, not] = [Verdict::Vectorised, Verdict::MarkedScalar, Verdict::NotVectorised].map(count);
+    let counts =
+        format!("at {}: {vectorised} vectorised, {marked} marked `scalar`, {not} not vectorised", options.level());
+    match reports.len() {
+        0 => "no systems: one is compiled only if it is public or used, and a generic one only where it is used".into(),
+        1 => format!("1 system {counts}"),
+        all => format!("{all} systems {counts}"),
+    }
+}
+
+impl Report {
+    fn place_of<'a>(&'a self, finding: &'a Finding) -> &'a Place {
+        finding.place.as_ref().unwrap_or(&self.place)
+    }
+
+    fn helps(&self) -> Vec<&str> {
+        let mut helps = Vec::new();
+        for finding in &self.findings {
+            if !helps.contains(&&*finding.help) {
+                helps.push(&finding.help);
+            }
+        }
+        helps
+    }
+
+    fn json(&self, sources: &Sources) -> Value {
+        let findings = self.findings.iter().map(|finding| {
+            let Place { file, line, .. } = self.place_of(finding);
+            json!({ "file": sources.display(file), "line": line, "cause": finding.label, "help": finding.help })
+        });
+        let place = self.findings.first().map_or(&self.place, |finding| self.place_of(finding));
+        json!({
+            "system": self.system.path,
+            "vectorised": self.verdict == Verdict::Vectorised,
+            "scalar": self.verdict == Verdict::MarkedScalar,
+            "file": sources.display(&place.file),
+            "line": place.line,
+            "help": (!self.findings.is_empty()).then(|| self.helps().join("\n")),
+            "findings": findings.collect::<Vec<_>>(),
+        })
+    }
+
+    fn render(&self, sources: &Sources, is_denied: bool) -> String {
+        let name = short_name(&self.system.path);
+        let mut group = Group::with_title(match self.verdict {
+            Verdict::NotVectorised => if is_denied { Level::ERROR } else { Level::WARNING }
+                .primary_title(format!("`{name}` is not vectorised")),
+            _ => Level::NOTE.primary_title(format!("`{name}` is vectorised, but could be faster")),
+        });
+        for findings in self.findings.chunk_by(|a, b| self.place_of(a).file == self.place_of(b).file) {
+            let first = self.place_of(&findings[0]);
+            let path = sources.display(&first.file);
+            group = match sources.read(&first.file) {
+                Some(text) => {
+                    let annotate = |finding: &Finding| {
+                        let kind = if self.place_of(finding) == first {
+                            AnnotationKind::Primary
+                        } else {
+                            AnnotationKind::Context
+                        };
+                        kind.span(span(&text, self.place_of(finding))).label(finding.label.clone())
+                    };
+                    let annotations: Vec<_> = findings.iter().map(annotate).collect();
+                    group.element(Snippet::source(text).path(path).annotations(annotations))
+                }
+                None => group
+                    .element(Origin::path(path).line(first.line as usize))
+                    .elements(findings.iter().map(|finding| Level::NOTE.message(&finding.label))),
+            };
+        }
+        Renderer::styled().render(&[group.elements(self.helps().into_iter().map(|help| Level::HELP.message(help)))])
+    }
+}
+
+/// The word at a place, or else the one letter.
+fn span(text: &str, place: &Place) -> Range<usize> {
+    let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
+    let line = text[line_start..].lines().next().unwrap_or_default();
+    let mut letters = line
+        .char_indices()
+        .skip(place.column.saturating_sub(1) as usize)
+        .skip_while(|(_, letter)| letter.is_whitespace());
+    let Some((start, first)) = letters.next() else { return line_start..line_start + line.len() };
+    let word =
+        line[start..].split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
+    line_start + start..line_start + start + word.len().max(first.len_utf8())
+}
