@@ -59,7 +59,7 @@ pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
         face_target: Close,
         steer,
         follow,
-        state_machine,
+        state_machine: Same,
         grid_cell: Same,
         regenerate,
         poison,
@@ -73,7 +73,7 @@ pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
         bob: Close,
         fade: Same,
         attenuate: Close,
-        other_crate,
+        other_crate: Same,
     }
 }
 

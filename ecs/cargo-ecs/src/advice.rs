@@ -25,6 +25,7 @@ fn words(label: impl Into<String>, help: impl Into<String>) -> Words {
 
 const MARK: &str = "mark the system `scalar`";
 const TABLE: &str = "write `let Some(last) = table.len().checked_sub(1) else { return }`, and `table[index.min(last)]`";
+const TIME: &str = "keep the time as seconds in an `f32`, or as nanoseconds in a `u64`";
 /// From this size on, vectors of one field take more work to assemble than to use.
 const WIDE: u64 = 12;
 
@@ -43,7 +44,9 @@ pub fn causes(loops: &[Study<'_>], sources: &Sources) -> Vec<Finding> {
     }
     if findings.is_empty() {
         findings = collect(loops, sources, |study, at, frames| {
-            checked_load(study, at, frames).or_else(|| branch_on_enum(study, at, frames, sources))
+            checked_load(study, at, frames)
+                .or_else(|| timer(study, at, frames))
+                .or_else(|| branch_on_enum(study, at, frames, sources))
         });
     }
     // Splitting only slows a loop that may have to stay scalar.
@@ -118,19 +121,6 @@ fn unknown() -> Words {
     )
 }
 
-fn query() -> Words {
-    words(
-        "this looks into a `Query` for each entity",
-        format!(
-            "take `Single` if it is always the same entity, or copy the value into a component beforehand; or {MARK}"
-        ),
-    )
-}
-
-fn duration() -> Words {
-    words("`Duration` arithmetic checks for overflow", "use `ecs::Timer`, or keep the seconds in an `f32`")
-}
-
 fn division() -> Words {
     words(
         "no vector instruction divides integers",
@@ -138,23 +128,31 @@ fn division() -> Words {
     )
 }
 
-/// The fix for whatever goes wrong inside a part of a library.
-fn known_part(is_inside: impl Fn(&str) -> bool) -> Option<Words> {
-    Some(match () {
-        () if is_inside("ecs::query::Query") || is_inside("ecs::query::iter") => query(),
-        () if is_inside("core::time::Duration") => duration(),
-        () if is_inside("ecs::param::service::commands") || is_inside("ecs::param::service::outlet") => words(
-            "this command or event cannot wait in the loop",
-            format!("send at most two for an entity, each of up to 72 bytes with nothing to drop; or {MARK}"),
-        ),
-        () if is_inside("std::collections") || is_inside("hashbrown::") || is_inside("alloc::collections") => words(
-            "this searches a collection for each entity",
-            format!("keep the value in a component, or in a `Vec` that is read with `get`; or {MARK}"),
-        ),
-        () if is_inside("alloc::raw_vec") && !is_inside("core::slice::index") || is_inside("__rustc::__rust_") => {
-            words("this allocates or frees memory", format!("use an array, or move this to a second system; or {MARK}"))
-        }
-        () => return None,
+/// The fix for a search, which no loop can do for several entities at once.
+fn search(is_inside: impl Fn(&str) -> bool) -> Option<Words> {
+    if is_inside("ecs::query::Query") || is_inside("ecs::query::iter") {
+        let help = "take `Single` if it is always the same entity, or copy the value into a component beforehand";
+        return Some(words("this looks into a `Query` for each entity", format!("{help}; or {MARK}")));
+    }
+    ["std::collections", "alloc::collections", "hashbrown::"].into_iter().any(is_inside).then(|| {
+        words("this searches a collection for each entity", format!("keep the value in a component; or {MARK}"))
+    })
+}
+
+/// The fix for a call or a panic inside a part of a library.
+fn known_part(callee: &str, frames: &[Frame]) -> Option<Words> {
+    let is_inside = |path: &str| is_in(callee, path) || is_within(frames, path);
+    search(is_inside).or_else(|| match () {
+        () if is_inside("core::time::Duration") => Some(words("`Duration` arithmetic checks for overflow", TIME)),
+        () if is_inside("ecs::param::service::commands") || is_inside("ecs::param::service::outlet") => Some(words(
+            "the loop has no room to keep this command or event",
+            format!("send at most two small ones for an entity, or {MARK}"),
+        )),
+        () if is_inside("alloc::raw_vec") || is_inside("__rustc::__rust_") => Some(words(
+            "this allocates or frees memory",
+            format!("use an array, or move this to a second system; or {MARK}"),
+        )),
+        () => None,
     })
 }
 
@@ -166,18 +164,22 @@ fn call(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words> {
         let help = format!("call the function by name, through a generic parameter or a `match`; or {MARK}");
         return Some(words("this calls through a pointer for each entity", help));
     };
-    if let Some(words) = known_part(|path| is_in(&name, path) || is_within(frames, path)) {
+    // An iterator's methods are in `core`, and have the query among their arguments.
+    if let Some(words) =
+        known_part(&name, frames).or_else(|| search(|path| is_in(&name, "core::") && name.contains(path)))
+    {
         return Some(words);
     }
     if !name.contains("::") || is_in(&name, "compiler_builtins::") {
         return Some(words("this calls the C library for each entity", c_function(&identifier(&name), frames)));
     }
-    let short = short_name(&name);
+    let function = identifier(&name);
     let help = match ["core::", "std::", "alloc::", "ecs::"].iter().any(|path| is_in(&name, path)) {
+        true if function == "write_batch" => "call `write` for each event".into(),
         true => format!("move this to a second system, or {MARK}"),
-        false => format!("put `#[inline(always)]` on `{}`", identifier(&name)),
+        false => format!("put `#[inline(always)]` on `{function}`"),
     };
-    Some(words(format!("`{short}` is not inlined, and is called for each entity"), help))
+    Some(words(format!("`{function}` is not inlined, and is called for each entity"), help))
 }
 
 fn c_function(name: &str, frames: &[Frame]) -> String {
@@ -219,7 +221,7 @@ fn panic(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words> {
         .find_map(|next| function.panic_from(next))?;
     let (name, at_call) = (function.callee(call).map(|callee| callee.name).unwrap_or_default(), study.frames(call));
     let is_clamp = frames.iter().chain(&at_call).any(|frame| identifier(&frame.function).starts_with("clamp"));
-    Some(match known_part(|path| !path.starts_with("alloc") && is_within(frames, path)) {
+    Some(match known_part(&name, frames) {
         Some(words) => words,
         None if name.ends_with("by_zero") => division(),
         None if name.contains("bounds_check") || name.contains("slice::index") => {
@@ -279,7 +281,7 @@ fn library_type(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words>
             "turn on glam's feature `scalar-math`",
         ));
     }
-    (is_branch(study, at) && is_within(frames, "ecs::query::Query")).then(query)
+    is_branch(study, at).then(|| search(|path| is_within(frames, path)))?
 }
 
 fn inner_loop(study: &Study<'_>, at: usize, _: &[Frame]) -> Option<Words> {
@@ -298,6 +300,11 @@ fn checked_load(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words>
     let is_get = |frame: &Frame| is_in(&frame.function, "[") && identifier(&frame.function) == "get";
     (study.function.code[at].mnemonic() == Mnemonic::Cmp && frames.iter().any(is_get))
         .then(|| words("this loads for only some of the entities", TABLE))
+}
+
+fn timer(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words> {
+    (is_branch(study, at) && is_within(frames, "ecs::timer::Timer"))
+        .then(|| words("a `Timer` needs the 64-bit lanes of AVX-512", format!("{TIME}; or {MARK}")))
 }
 
 /// The machine code shows only branches, so the line tells whether they come from a `match`.

@@ -2,10 +2,11 @@
 
 use anyhow::{Result, anyhow, ensure};
 use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction};
+use object::read::archive::ArchiveFile;
 use object::{
     Architecture, BinaryFormat, Object, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget, SymbolKind,
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -46,8 +47,22 @@ pub struct Frame {
     pub place: Option<Place>,
 }
 
+/// Generic arguments are written one way, whether the path names a value or a type.
 fn demangle(symbol: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(symbol))
+    format!("{:#}", rustc_demangle::demangle(symbol)).replace("::<", "<")
+}
+
+/// The names in a library's own object files, or `None` if link-time optimisation has left it with none.
+pub fn names_in_archive(path: &Path) -> Result<Option<HashSet<String>>> {
+    let (bytes, mut names) = (std::fs::read(path)?, HashSet::new());
+    for member in ArchiveFile::parse(&*bytes)?.members() {
+        let member = member?;
+        if member.name().ends_with(b".o") {
+            let Ok(file) = object::File::parse(member.data(&*bytes)?) else { return Ok(None) };
+            names.extend(file.symbols().filter_map(|symbol| symbol.name().ok()).map(demangle));
+        }
+    }
+    Ok(Some(names))
 }
 
 impl Binary {

@@ -1,9 +1,12 @@
 //! Builds the project, with what it takes to read the result.
 
+use crate::binary::names_in_archive;
 use crate::options::{Options, Selection};
 use crate::source::Sources;
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::camino::Utf8PathBuf;
 use cargo_metadata::{Artifact, Message, Metadata, MetadataCommand, PackageId};
+use std::collections::HashSet;
 use std::env;
 use std::ffi::OsString;
 use std::fs;
@@ -38,8 +41,14 @@ pub fn wrap_rustc() -> Result<ExitCode> {
     Ok(ExitCode::from(status.code().map_or(1, |code| code as u8)))
 }
 
-/// Returns the linked files: the programs, and then the libraries.
-pub fn build(options: &Options) -> Result<(Sources, Vec<PathBuf>)> {
+pub struct Linked {
+    pub file: PathBuf,
+    /// For a library, its own names: the file also has all that is public in its dependencies.
+    pub own_names: Option<HashSet<String>>,
+}
+
+/// Returns the programs, and then the libraries.
+pub fn build(options: &Options) -> Result<(Sources, Vec<Linked>)> {
     let selection = &options.cargo;
     let metadata = MetadataCommand::new().no_deps().other_options(selection.project_arguments()).exec()?;
     let folder = metadata.target_directory.join("cargo-ecs").into_std_path_buf();
@@ -71,8 +80,8 @@ pub fn build(options: &Options) -> Result<(Sources, Vec<PathBuf>)> {
     search_paths.sort();
     search_paths.dedup();
 
-    let mut files: Vec<PathBuf> =
-        artifacts.iter().filter_map(|artifact| artifact.executable.clone()).map(Into::into).collect();
+    let whole = |file: &Utf8PathBuf| Linked { file: file.into(), own_names: None };
+    let mut files: Vec<_> = artifacts.iter().filter_map(|artifact| artifact.executable.as_ref()).map(whole).collect();
     for artifact in artifacts.iter().filter(|artifact| is_selected(&artifact.package_id, selection, &metadata)) {
         if !(artifact.target.is_example() || selection.has_libraries()) || artifact.target.is_proc_macro() {
             continue;
@@ -80,7 +89,7 @@ pub fn build(options: &Options) -> Result<(Sources, Vec<PathBuf>)> {
         let file = |extension| artifact.filenames.iter().find(|file| file.extension() == Some(extension));
         match (file("rlib"), file("so").or(file("wasm")).or(file("dll")), file("a")) {
             (Some(rlib), ..) => files.push(link(rlib.as_ref(), &folder, &search_paths, selection)?),
-            (None, Some(linked), _) => files.push(linked.into()),
+            (None, Some(linked), _) => files.push(whole(linked)),
             (None, None, archive) => {
                 ensure!(
                     archive.is_none(),
@@ -118,7 +127,7 @@ fn foreign_folder(artifact: &Artifact) -> Option<PathBuf> {
 }
 
 /// Gives a library's code its addresses. A `dylib` keeps all that is public in the crates that it links.
-fn link(rlib: &Path, folder: &Path, search_paths: &[String], selection: &Selection) -> Result<PathBuf> {
+fn link(rlib: &Path, folder: &Path, search_paths: &[String], selection: &Selection) -> Result<Linked> {
     let (source, linked) = (folder.join("linked.rs"), rlib.with_extension("linked"));
     fs::write(&source, "extern crate library;")?;
     let mut library = OsString::from("library=");
@@ -139,5 +148,5 @@ fn link(rlib: &Path, folder: &Path, search_paths: &[String], selection: &Selecti
         "cannot link {} for x86-64 Linux; select a program with `--bin` or `--example`\n{errors}",
         rlib.display()
     );
-    Ok(linked)
+    Ok(Linked { file: linked, own_names: names_in_archive(rlib)? })
 }

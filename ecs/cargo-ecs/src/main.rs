@@ -34,10 +34,10 @@ fn run(options: &Options) -> Result<ExitCode> {
     let (sources, files) = cargo::build(options)?;
     let level = options.level();
     let mut reports = BTreeMap::new();
-    for file in files {
+    for cargo::Linked { file, own_names } in files {
         let binary = Binary::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
-        for system in systems::find(&binary, level) {
-            let Some(place) = sources.definition(&binary, &system) else { continue };
+        for system in systems::find(&binary, own_names.as_ref(), level) {
+            let Some(place) = sources.definition(&binary, &system)? else { continue };
             // A library's system is also in each program that adds it.
             reports.entry((place.clone(), system.path.clone())).or_insert_with(|| {
                 let (verdict, findings) = verdict::judge(&binary, &sources, &system);

@@ -2,6 +2,7 @@
 
 use crate::binary::{Binary, Frame, Place};
 use crate::systems::{System, identifier};
+use anyhow::{Result, ensure};
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,16 +29,17 @@ impl Sources {
     }
 
     /// Where the system's name is written, or `None` if it is not the user's.
-    pub fn definition(&self, binary: &Binary, system: &System) -> Option<Place> {
+    pub fn definition(&self, binary: &Binary, system: &System) -> Result<Option<Place>> {
         let instructions = system.code.iter().flat_map(|&function| binary.instructions(function));
         let frames = instructions.flat_map(|instruction| binary.frames(instruction.ip()));
-        let places = frames.filter(|frame| frame.function.starts_with(&system.path)).filter_map(|frame| frame.place);
+        let is_in_system = |frame: &Frame| frame.function.starts_with(&system.path);
+        let mut places = frames.filter(is_in_system).filter_map(|frame| frame.place).peekable();
+        ensure!(places.peek().is_some(), "the build has no debug information for `{}`", system.path);
         let mut files = HashSet::new();
         // Within a macro, only the lines of the body may be in the file that has the name.
         let mut places = places.filter(|place| self.is_own(&place.file) && files.insert(place.file.clone())).peekable();
-        let first = places.peek()?.clone();
-        let name = format!("fn {}", identifier(&system.path));
-        Some(places.find_map(|place| self.nearest(&name, &place)).unwrap_or(first))
+        let (first, name) = (places.peek().cloned(), format!("fn {}", identifier(&system.path)));
+        Ok(places.find_map(|place| self.nearest(&name, &place)).or(first))
     }
 
     fn nearest(&self, signature: &str, near: &Place) -> Option<Place> {

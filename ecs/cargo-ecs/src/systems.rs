@@ -1,10 +1,11 @@
 //! Finds the systems among the symbols.
 //!
-//! Each has an `ecs::run::..::instantiate::<.., BODY, IS_VECTOR>`, where `BODY` is a closure within the
+//! Each has an `ecs::run::..::instantiate<.., BODY, IS_VECTOR>`, where `BODY` is a closure within the
 //! user's function. Its vector loops are `<BODY as ecs::run::..<PARAMETERS>>::avx2` and the like.
 
 use crate::binary::Binary;
 use crate::options::Level;
+use std::collections::HashSet;
 
 pub struct System {
     /// With its module and generic arguments.
@@ -25,9 +26,10 @@ pub enum Loops {
     Chunks(u64),
 }
 
-pub fn find(binary: &Binary, level: Level) -> Vec<System> {
+/// Of those with a symbol among `only`, if that is given.
+pub fn find(binary: &Binary, only: Option<&HashSet<String>>, level: Level) -> Vec<System> {
     let system = |(symbol, &instantiate): (&String, &u64)| {
-        let (_, arguments) = symbol.strip_prefix("ecs::run::")?.split_once("::instantiate::<")?;
+        let (_, arguments) = symbol.strip_prefix("ecs::run::")?.split_once("::instantiate<")?;
         let [.., body, is_vector] = split_arguments(arguments)[..] else { return None };
         let (path, _) = body.rsplit_once("::{closure#")?;
         let (prefix, suffix) = (format!("<{body} as ecs::run::"), format!(">::{}", level.kernel()));
@@ -42,7 +44,12 @@ pub fn find(binary: &Binary, level: Level) -> Vec<System> {
         let code = binary.functions.get(path).into_iter().chain(methods.map(|(_, address)| address));
         Some(System { path: path.into(), code: code.copied().chain([instantiate]).collect(), loops })
     };
-    binary.functions.iter().filter_map(system).collect()
+    binary
+        .functions
+        .iter()
+        .filter(|(symbol, _)| only.is_none_or(|only| only.contains(*symbol)))
+        .filter_map(system)
+        .collect()
 }
 
 fn visits_rows(kernel: &str) -> bool {
@@ -76,7 +83,7 @@ pub fn split_arguments(text: &str) -> Vec<&str> {
 /// A path without its modules, such as `Ship::steer` or `fade<Colour>`.
 pub fn short_name(path: &str) -> String {
     let mut name = String::new();
-    for piece in path.replace("::<", "<").split_inclusive("::") {
+    for piece in path.split_inclusive("::") {
         let stem = piece.strip_suffix("::").filter(|stem| !stem.ends_with('>'));
         name +=
             stem.map_or(piece, |stem| stem.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_'));
@@ -106,9 +113,9 @@ mod tests {
     fn names_lose_their_modules_and_keep_their_types() {
         let names = |path| (short_name(path), identifier(path));
         assert_eq!(names("game::ships::orbit"), ("orbit".into(), "orbit".into()));
-        assert_eq!(names("game::fade::<game::Colour, 3>"), ("fade<Colour, 3>".into(), "fade".into()));
+        assert_eq!(names("game::fade<game::Colour, 3>"), ("fade<Colour, 3>".into(), "fade".into()));
         assert_eq!(names("<game::Ship<a::B>>::steer"), ("Ship<B>::steer".into(), "steer".into()));
-        assert_eq!(names("game::each::<fn(u8) -> a::B>"), ("each<fn(u8) -> B>".into(), "each".into()));
+        assert_eq!(names("game::each<fn(u8) -> a::B>"), ("each<fn(u8) -> B>".into(), "each".into()));
     }
 
     #[test]

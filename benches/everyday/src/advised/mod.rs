@@ -5,10 +5,10 @@ mod parts;
 pub use parts::Advise;
 
 use ecs::prelude::*;
-use ecs::{Random, Single, math};
+use ecs::{Random, math};
 use everyday::parts::*;
 use glam::{IVec2, Vec2};
-use parts::{Colour, Cooldown, Transform, Velocity};
+use parts::{Animation, Colour, Cooldown, Orbit, Transform, Velocity};
 use scalar_glam::{Quat, Vec3};
 
 #[system]
@@ -52,14 +52,16 @@ pub fn float_sum(velocity: &Velocity, mass: &Mass, mut energy: ResMut<Energy>) {
 }
 
 #[system(Without<Player>)]
-pub fn chase(transform: &mut Transform, speed: &Speed, player: Single<&Transform, With<Player>>, time: Res<Time>) {
+pub fn chase(transform: &mut Transform, speed: &Speed, player: Query<&Transform, With<Player>>, time: Res<Time>) {
+    let Ok(player) = player.single() else { return };
     let direction = (player.translation - transform.translation).normalize_or_zero();
     transform.translation += direction * speed.0 * time.delta_secs();
 }
 
 #[system]
 pub fn look_up_table(health: &mut Health, level: &Level, curve: Res<Curve>, time: Res<Time>) {
-    health.current += curve.0.get(level.0 as usize).copied().unwrap_or_default() * time.delta_secs();
+    let Some(last) = curve.0.len().checked_sub(1) else { return };
+    health.current += curve.0[(level.0 as usize).min(last)] * time.delta_secs();
 }
 
 #[system]
@@ -97,8 +99,9 @@ pub fn drag(velocity: &mut Velocity, mass: &Mass, time: Res<Time>) {
 #[system]
 pub fn orbit(transform: &mut Transform, orbit: &mut Orbit, time: Res<Time>) {
     orbit.angle += orbit.speed * time.delta_secs();
-    transform.translation.x = math::cos(orbit.angle) * orbit.radius;
-    transform.translation.y = math::sin(orbit.angle) * orbit.radius;
+    let (sin, cos) = math::sin_cos(orbit.angle);
+    transform.translation.x = cos * orbit.radius;
+    transform.translation.y = sin * orbit.radius;
 }
 
 #[system]
@@ -121,7 +124,9 @@ pub fn grid_cell(cell: &mut Cell, position: &Position) {
 
 #[system]
 pub fn cooldown(cooldown: &mut Cooldown, shots: &mut Shots, time: Res<Time>) {
-    if cooldown.0.tick(time.delta()).just_finished() {
+    cooldown.elapsed += time.delta().as_nanos() as u64;
+    if cooldown.elapsed >= cooldown.period {
+        cooldown.elapsed -= cooldown.period;
         shots.0 += 1;
     }
 }
@@ -134,4 +139,33 @@ pub fn bob(transform: &mut Transform, phase: &Heading, time: Res<Time>) {
 #[system]
 pub fn attenuate(volume: &mut Volume, position: &Position) {
     volume.0 = math::powf(1.0 + position.0.length() / 100.0, -1.5);
+}
+
+#[system]
+pub fn state_machine(mood: &mut Mood, speed: &mut Speed, time: Res<Time>) {
+    let dt = time.delta_secs();
+    (*mood, speed.0) = if let Mood::Idle { seconds } = *mood {
+        if seconds <= 0.0 { (Mood::Patrol { seconds: 2.0 }, 2.0) } else { (Mood::Idle { seconds: seconds - dt }, 0.0) }
+    } else if let Mood::Patrol { seconds } = *mood {
+        if seconds <= 0.0 { (Mood::Attack { blows: 60 }, 5.0) } else { (Mood::Patrol { seconds: seconds - dt }, 2.0) }
+    } else if let Mood::Attack { blows: blows @ 1.. } = *mood {
+        (Mood::Attack { blows: blows - 1 }, 5.0)
+    } else {
+        (Mood::Idle { seconds: 2.0 }, 0.0)
+    };
+}
+
+#[inline(always)]
+fn water_force(position: Vec2, motion: Vec2, mass: f32) -> Vec2 {
+    let depth = (-position.y).clamp(0.0, 2.0);
+    let current = Vec2::new(position.y, -position.x).normalize_or_zero() * 3.0;
+    let drag = (current - motion).clamp_length_max(20.0) * depth * 0.4;
+    let swirl = current.perp().lerp(motion.normalize_or_zero(), 0.25);
+    (drag + swirl + Vec2::Y * depth * 12.0) / mass - Vec2::Y * 9.81
+}
+
+#[system]
+pub fn other_crate(position: &mut Position, motion: &mut Motion, mass: &Mass, time: Res<Time>) {
+    motion.0 += water_force(position.0, motion.0, mass.0) * time.delta_secs();
+    position.0 += motion.0 * time.delta_secs();
 }

@@ -1,6 +1,7 @@
 //! The components that the advice changes.
 
-use ecs::Timer;
+use std::time::Duration;
+
 use ecs::prelude::*;
 use everyday::parts::{self, *};
 use scalar_glam::{Quat, Vec3};
@@ -24,8 +25,8 @@ macro_rules! unchanged {
     )+};
 }
 
-unchanged!(Position Motion Goal Speed Mass Heading Orbit Cell Health Poison HitPoints);
-unchanged!(Lifetime Shots Mood Animation Visible Level Volume);
+unchanged!(Position Motion Goal Speed Mass Heading Cell Health Poison HitPoints);
+unchanged!(Lifetime Shots Mood Visible Level Volume);
 
 macro_rules! rows {
     ($(($($P:ident $index:tt)+))+) => {$(
@@ -41,19 +42,28 @@ macro_rules! rows {
 
 rows!((A 0)(A 0 B 1)(A 0 B 1 C 2));
 
+/// In nanoseconds.
 #[derive(Component, Clone, Copy)]
-pub struct Cooldown(pub Timer);
-
-everyday::parts! {
-    Cooldown: |cooldown| [cooldown.0.remaining().as_secs_f64()];
+#[component(split)]
+pub struct Cooldown {
+    pub elapsed: u64,
+    pub period: u64,
 }
 
-impl Advise for parts::Cooldown {
-    type Advised = Cooldown;
+#[derive(Component, Clone, Copy)]
+#[component(split)]
+pub struct Orbit {
+    pub radius: f32,
+    pub angle: f32,
+    pub speed: f32,
+}
 
-    fn advised(self) -> Cooldown {
-        Cooldown(*Timer::repeating(self.period).tick(self.elapsed))
-    }
+#[derive(Component, Clone, Copy)]
+#[component(split)]
+pub struct Animation {
+    pub seconds: f32,
+    pub frame: u32,
+    pub frames: u32,
 }
 
 #[derive(Component, Clone, Copy)]
@@ -79,6 +89,9 @@ everyday::parts! {
     };
     Velocity: |velocity| velocity.0.to_array();
     Colour: |colour| colour.0;
+    Cooldown: |cooldown| [Duration::from_nanos(cooldown.period - cooldown.elapsed).as_secs_f64()];
+    Orbit: |orbit| [orbit.radius, orbit.angle, orbit.speed];
+    Animation: |animation| [animation.seconds, animation.frame as f32];
 }
 
 impl Advise for parts::Transform {
@@ -103,5 +116,29 @@ impl Advise for parts::Colour {
 
     fn advised(self) -> Colour {
         Colour(self.0)
+    }
+}
+
+impl Advise for parts::Cooldown {
+    type Advised = Cooldown;
+
+    fn advised(self) -> Cooldown {
+        Cooldown { elapsed: self.elapsed.as_nanos() as u64, period: self.period.as_nanos() as u64 }
+    }
+}
+
+impl Advise for parts::Orbit {
+    type Advised = Orbit;
+
+    fn advised(self) -> Orbit {
+        Orbit { radius: self.radius, angle: self.angle, speed: self.speed }
+    }
+}
+
+impl Advise for parts::Animation {
+    type Advised = Animation;
+
+    fn advised(self) -> Animation {
+        Animation { seconds: self.seconds, frame: self.frame, frames: self.frames }
     }
 }
