@@ -148,6 +148,9 @@ fn known_part(callee: &str, frames: &[Frame]) -> Option<Words> {
             "the loop has no room to keep this command or event",
             format!("send at most two small ones for an entity, or {MARK}"),
         )),
+        () if is_inside("std::io::stdio") => {
+            Some(words("this prints", format!("send an event in its place, or {MARK}")))
+        }
         () if is_inside("alloc::raw_vec") || is_inside("__rustc::__rust_") => Some(words(
             "this allocates or frees memory",
             format!("use an array, or move this to a second system; or {MARK}"),
@@ -242,8 +245,8 @@ fn panic(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words> {
 fn carried(study: &Study<'_>, at: usize, _: &[Frame]) -> Option<Words> {
     let instruction = &study.function.code[at];
     let name = kinds::name(instruction);
-    let is_float_sum =
-        ["add", "sub", "mul"].iter().any(|start| name.starts_with(start)) && kinds::width(instruction) > 0;
+    let is_float_sum = ["add", "sub", "mul", "min", "max"].iter().any(|start| name.starts_with(start))
+        && kinds::width(instruction) > 0;
     let is_mixing = ["shl", "shr", "rol", "ror", "rorx", "imul", "mulx"].contains(&&*name);
     let is_in_inner_loop = study.inner.iter().any(|inner| inner.body.contains(&at));
     if !(is_float_sum || is_mixing) || is_in_inner_loop || !feeds_itself(study.function, &study.shape, &study.pace, at)
@@ -252,8 +255,8 @@ fn carried(study: &Study<'_>, at: usize, _: &[Frame]) -> Option<Words> {
     }
     Some(match is_float_sum {
         true => words(
-            "floats are summed in order, one entity after another",
-            format!("sum integers in a `Reduce`, or {MARK}"),
+            "floats are combined in order, one entity after another",
+            format!("combine integers in a `Reduce`, or {MARK}"),
         ),
         false => words(
             "each entity waits for this value from the one before",
@@ -310,10 +313,10 @@ fn timer(study: &Study<'_>, at: usize, frames: &[Frame]) -> Option<Words> {
 /// The machine code shows only branches, so the line tells whether they come from a `match`.
 fn branch_on_enum(study: &Study<'_>, at: usize, frames: &[Frame], sources: &Sources) -> Option<Words> {
     let line = is_branch(study, at).then(|| sources.line(&sources.own_place(frames)?))??;
-    line.split_whitespace().any(|word| word == "match").then(|| {
+    line.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == "match").then(|| {
         words(
             "LLVM takes a `match` on three or more variants for a way out of the loop",
-            "write a chain of `if let` that ends in `else`, and give every variant fields of the same size",
+            "write a chain of `if let` that ends in `else`",
         )
     })
 }
@@ -334,7 +337,10 @@ fn wide_components<'a>(loops: impl Iterator<Item = &'a Study<'a>>) -> Vec<Findin
     let findings = found.iter().rev().filter(|(size, name)| name.is_some() || !is_named(*size)).map(|(size, name)| {
         let (subject, object) = match name {
             Some(name) => (format!("`{name}`"), format!("`{name}`")),
-            None => ("a component".into(), format!("the component of {size} bytes")),
+            None => (
+                "a component".into(),
+                format!("the component of {size} bytes, or move the fields in use to a smaller one"),
+            ),
         };
         let label = format!("{subject} has {size} bytes, so the values of one field are far apart");
         Finding { place: None, label, help: format!("put `#[component(split)]` on {object}") }

@@ -36,7 +36,7 @@ pub struct Callee {
 pub struct Place {
     pub file: PathBuf,
     pub line: u32,
-    /// From 1, or 0 if it is unknown.
+    /// In bytes from 1, or 0 if it is unknown.
     pub column: u32,
 }
 

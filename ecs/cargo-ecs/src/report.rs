@@ -117,12 +117,22 @@ impl Report {
 fn span(text: &str, place: &Place) -> Range<usize> {
     let line_start: usize = text.split_inclusive('\n').take(place.line as usize - 1).map(str::len).sum();
     let line = text[line_start..].lines().next().unwrap_or_default();
-    let mut letters = line
-        .char_indices()
-        .skip(place.column.saturating_sub(1) as usize)
-        .skip_while(|(_, letter)| letter.is_whitespace());
+    let mut letters =
+        line.char_indices().skip_while(|(at, letter)| at + 1 < place.column as usize || letter.is_whitespace());
     let Some((start, first)) = letters.next() else { return line_start..line_start + line.len() };
     let word =
         line[start..].split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
     line_start + start..line_start + start + word.len().max(first.len_utf8())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_counts_bytes_and_may_be_stale() {
+        let text = "first\r\n/* é */ x.sin()\r\n";
+        let word = |line, column| &text[span(text, &Place { file: "".into(), line, column })];
+        assert_eq!([word(2, 12), word(2, 5), word(1, 0), word(1, 99), word(9, 1)], ["sin", "*", "first", "first", ""]);
+    }
 }

@@ -46,7 +46,7 @@ impl Sources {
         let text = self.read(&near.file)?;
         let places = (1..).zip(text.lines()).filter_map(|(line, text)| {
             let (before, _) = text.split_once(signature).filter(|(_, after)| after.starts_with(['(', '<']))?;
-            Some(Place { file: near.file.clone(), line, column: (before.chars().count() + "fn ".len() + 1) as u32 })
+            Some(Place { file: near.file.clone(), line, column: (before.len() + "fn ".len() + 1) as u32 })
         });
         places.min_by_key(|place| place.line.abs_diff(near.line))
     }
