@@ -11,19 +11,19 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use syn::{Attribute, Data, DeriveInput, Field, Generics, Meta, Path, parse_quote};
 
 /// One use of a derive.
-struct Derive<'a> {
+pub struct Derive<'a> {
     input: &'a DeriveInput,
-    ecs: Path,
+    pub ecs: Path,
     /// Of the impl.
     generics: Generics,
     /// The known options that were given, other than `crate`.
     options: Vec<(&'static str, Word)>,
-    errors: Errors,
+    pub errors: Errors,
 }
 
 impl<'a> Derive<'a> {
     /// Reads `#[attribute(...)]`, whose options are `names`.
-    fn new(input: &'a DeriveInput, attribute: &str, names: &'static [&'static str]) -> Self {
+    pub fn new(input: &'a DeriveInput, attribute: &str, names: &'static [&'static str]) -> Self {
         let (ecs, generics) = (parse_quote!(::ecs), input.generics.clone());
         let mut derive = Self { input, ecs, generics, options: Vec::new(), errors: Errors::default() };
         let is_own = |attr: &&Attribute| attr.path().is_ident(attribute);

@@ -7,6 +7,7 @@ mod lints;
 mod options;
 mod spelling;
 mod system;
+mod system_param;
 mod tokens;
 
 use proc_macro::TokenStream;
@@ -97,6 +98,13 @@ pub fn derive_relation(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn derive_bundle(input: TokenStream) -> TokenStream {
     lints::derive(input.into(), derive::bundle).into()
+}
+
+/// Makes a struct of services, with one lifetime, one parameter. `#[system_param(crate = path)]` says where a
+/// renamed `ecs` is.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn derive_system_param(input: TokenStream) -> TokenStream {
+    lints::derive(input.into(), system_param::derive).into()
 }
 
 /// Makes a unit struct, or each variant of an enum, a name for a group of systems.

@@ -57,16 +57,19 @@ mod schedule;
 #[cfg(feature = "serde")]
 mod persist;
 
+mod plugin;
+
 mod diagnose;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
-pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemSet};
+pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemParam, SystemSet};
 pub use ecs_macros::{exclusive, for_each_pair, system};
 
 pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
+pub use param::service::composite::SystemParam;
 pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
 pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::service::queries::Single;
@@ -74,6 +77,7 @@ pub use param::service::random::{Random, Seed};
 pub use param::service::resource::{Local, Res, ResMut};
 #[cfg(feature = "serde")]
 pub use persist::{PersistError, PersistErrorKind, Registry};
+pub use plugin::Plugin;
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
 pub use query::error::QueryError;
 pub use query::filter::{Added, Changed, Not, Or, QueryFilter, SourceOf, TargetOf, UntrackedFilter, With, Without};
@@ -83,9 +87,11 @@ pub use run::chooser::Variant;
 pub use run::simd::Simd;
 pub use run::system::System;
 pub use schedule::builder::ScheduleBuilder;
+pub use schedule::conditions::{RunCondition, every, not, resource_exists, when};
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
-pub use schedule::systems::{IntoSystems, RunCondition, SystemOrSet, SystemSet, Systems, not};
+pub use schedule::states::{DespawnOnExit, State, StateMode, in_state};
+pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems, apply_commands};
 pub use schedule::{Schedule, Stage};
 pub use storage::change::Mut;
 pub use storage::component::{Component, ReadGuard, Stored, WriteGuard};
@@ -120,6 +126,7 @@ mod manual {
         Parameters "docs/parameters.md"
         Relations "docs/relations.md"
         Scheduling "docs/scheduling.md"
+        GameParts "docs/game-parts.md"
         FromBevy "docs/from-bevy.md"
     }
 }
@@ -128,6 +135,7 @@ mod manual {
 pub mod prelude {
     #[cfg(feature = "serde")]
     pub use crate::Registry;
+    pub use crate::RunCondition as _;
     pub use crate::{
         Added, Bundle, Changed, ChildOf, Commands, Component, Entity, Event, EventReader, EventWriter, Has,
         IntoSystems, Local, Merge, Mut, Name, Not, Or, PairReader, PerWorker, Query, Reduce, Relation,

@@ -1,7 +1,9 @@
 //! What generated code needs. It is no part of the API, and changes with any release.
 
 pub use crate::diagnose::probe::{BOUNDS, Choice, Fallback, No, PayloadProbe, Probe, SplitIf, split, types};
+pub use crate::diagnose::probe::{FieldChoice, FieldIf, field};
 pub use crate::diagnose::written::{Role, Written};
+pub use crate::param::service::composite::{Composite, Fields, ItemOf};
 pub use crate::rules::signature::{Kind, Part, Signature};
 pub use crate::rules::term::Term;
 pub use crate::rules::twice::bundle;

@@ -12,7 +12,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::Type;
 
 /// `Probe::<ty>::question`. An error in the type itself lands on the type, and so is shown only once.
-pub(super) fn probe(ty: &Type, question: &str) -> TokenStream {
+pub fn probe(ty: &Type, question: &str) -> TokenStream {
     let Extent { first, last } = Extent::of(ty);
     let (open, question) = (quote_spanned!(first=> __ecs::Probe::<), Ident::new(question, last));
     quote_spanned!(last=> #open #ty>::#question)
@@ -24,7 +24,7 @@ fn refused_part() -> TokenStream {
 }
 
 /// What the checks need to explain why a type is wrong.
-fn written(ty: &Type, role: Role) -> TokenStream {
+pub fn written(ty: &Type, role: Role) -> TokenStream {
     let role = match role {
         Role::Receiver => quote!(Receiver),
         Role::Target => quote!(Target),

@@ -5,12 +5,12 @@
 //! mistake is one error, and its uses and its body are still checked.
 
 mod arguments;
-mod checks;
+pub mod checks;
 mod conditional;
 mod expand;
 mod function;
 mod lifetimes;
-mod parameter;
+pub mod parameter;
 
 use crate::errors::Errors;
 use arguments::Arguments;

@@ -6,14 +6,15 @@
 
 #![allow(missing_docs)]
 
-use super::written::{Wants, Wrapper};
+use super::written::{Wants, Wrapper, Written};
 use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, TargetParam};
+use crate::param::service::composite::{ItemOf, SystemParam};
 use crate::param::service::lend::StandIn;
 use crate::param::steps::Param;
 use crate::query::filter::QueryFilter;
 use crate::rules::problem::{problem, raise};
-use crate::rules::signature::RelationFacts;
-use crate::rules::term::Term;
+use crate::rules::signature::{Kind, RelationFacts};
+use crate::rules::term::{Term, Trait};
 use crate::run::output::Output;
 use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
@@ -75,16 +76,16 @@ pub trait No {
 
 impl<T: ?Sized> No for Probe<T> {}
 
-impl<P: Param> Probe<P> {
+impl<P: SystemParam> Probe<P> {
     pub const IS_PARAMETER: bool = true;
-    pub const PARAMETER: Tag<P> = Tag::NEW;
-    pub const PARAMETER_TERM: MaybeTerm = Some(&P::TERM);
-    pub const SOURCE: Tag<OfSource<P>> = Tag::NEW;
-    pub const QUERY: Tag<P> = Tag::NEW;
-    pub const SOURCE_QUERY: Tag<OfSource<P>> = Tag::NEW;
+    pub const PARAMETER: Tag<P::Param> = Tag::NEW;
+    pub const PARAMETER_TERM: MaybeTerm = Some(&P::Param::TERM);
+    pub const SOURCE: Tag<OfSource<P::Param>> = Tag::NEW;
+    pub const QUERY: Tag<P::Param> = Tag::NEW;
+    pub const SOURCE_QUERY: Tag<OfSource<P::Param>> = Tag::NEW;
 
     #[inline(always)]
-    pub fn argument(argument: P::Item<'_>) -> P::Item<'_> {
+    pub fn argument(argument: ItemOf<'_, P::Param>) -> ItemOf<'_, P::Param> {
         argument
     }
 }
@@ -180,6 +181,40 @@ pub const fn split(component: &'static str, is_copy: bool) {
     }
 }
 
+/// A field of a struct that derives `SystemParam`, given whether it is a parameter.
+pub struct FieldIf<const IS_PARAMETER: bool, T>(PhantomData<T>);
+
+pub trait FieldChoice {
+    type Param;
+}
+
+impl<T: SystemParam> FieldChoice for FieldIf<true, T> {
+    type Param = T::Param;
+}
+
+impl<T> FieldChoice for FieldIf<false, T> {
+    type Param = StandIn<T>;
+}
+
+/// Checks such a field.
+#[track_caller]
+pub const fn field(name: &'static str, term: MaybeTerm, written: Written) {
+    raise(match term {
+        None => written.as_parameter(name, Kind::Service { is_condition: false }),
+        Some(term) if term.has(Trait::OfEntity) => Some(problem!(
+            "`{0}` belongs to one entity, but a `SystemParam` holds only services",
+            "take it as a parameter of the system, or hold a `Query`",
+            name
+        )),
+        Some(term) if term.has(Trait::MutableWorld) => Some(problem!(
+            "`{0}` is `&mut World`, which a `SystemParam` cannot hold",
+            "take it as a parameter of the system, or hold `Commands`",
+            name
+        )),
+        Some(_) => None,
+    });
+}
+
 /// A type, as a value that inference can follow.
 pub struct Tag<T>(PhantomData<T>);
 
@@ -216,7 +251,7 @@ pub const fn types<T: Tags>(_: &T) -> PhantomData<T::Types> {
 pub struct Bounds;
 
 impl Bounds {
-    pub const fn parameter<P: Param>(self) {}
+    pub const fn parameter<P: SystemParam>(self) {}
     pub const fn target<P: TargetParam>(self) {}
     pub const fn bundle<B: Bundle>(self) {}
     pub const fn filter<F: QueryFilter>(self) {}

@@ -10,6 +10,7 @@ mod file;
 mod registry;
 mod save;
 mod scene;
+mod state;
 mod timer;
 mod value;
 mod verify;

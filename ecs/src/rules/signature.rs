@@ -77,11 +77,11 @@ impl Signature<'_> {
         None
     }
 
-    /// The `&mut World` that a parameter may not stand beside, as only a `Local` may.
+    /// The `&mut World` that a parameter may not stand beside, as only a `Local` may. A struct may not hold it.
     pub(crate) const fn world_beside(&self, at: usize) -> Option<usize> {
         match (self.kind, self.first_with(Trait::MutableWorld), self.parameters[at].1) {
             (Kind::Service { is_condition: false }, Some(world), Some(term))
-                if world != at && term.has(Trait::NotLocal) =>
+                if (world != at || matches!(term, Term::All(_))) && term.has(Trait::NotLocal) =>
             {
                 Some(world)
             }

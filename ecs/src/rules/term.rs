@@ -8,7 +8,7 @@ use crate::type_info::TypeInfo;
 pub enum Term {
     /// A tuple of parameters.
     List(&'static [Term]),
-    /// A tuple of query data or of filters.
+    /// A tuple of query data or of filters, or a struct that is one parameter.
     All(&'static [Term]),
     /// `Or`.
     Any(&'static [Term]),

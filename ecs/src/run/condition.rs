@@ -1,10 +1,13 @@
 //! The conditions of a pass: when they are asked, and when their input counts as read.
 
-use super::fault::Fault;
+use super::fault::{Cause, Fault};
 use super::node::Node;
+use super::system::Blueprint;
 use crate::param::state::Read;
 use crate::pool::Pool;
 use crate::world::World;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 /// What a false condition does to the changes and events that its systems have not seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,33 +16,92 @@ pub(crate) enum Backlog {
     Discard,
 }
 
-pub(crate) struct Condition {
-    pub(crate) node: Node,
-    negated: bool,
-    backlog: Backlog,
-    /// In this pass.
-    verdict: Option<bool>,
-    /// It held, and keeps its input until one of its systems has acted on that.
+/// What follows the answer of a clause.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// A later clause.
+    Ask(usize),
+    Verdict(bool),
+}
+
+/// A closure that must hold too. It reads only what its clause's system does.
+pub(crate) type Test = Arc<dyn Fn(&World) -> bool + Send + Sync>;
+
+/// One of the systems that a condition is made of.
+#[derive(Clone)]
+pub(crate) struct Clause {
+    pub(crate) blueprint: Blueprint,
+    test: Option<Test>,
+    /// If it is false, and if it is true.
+    pub(crate) next: [Next; 2],
+}
+
+impl Clause {
+    pub(crate) fn new(blueprint: Blueprint, test: Option<Test>) -> Self {
+        Self { blueprint, test, next: [false, true].map(Next::Verdict) }
+    }
+}
+
+struct Part {
+    clause: Clause,
+    node: Node,
+    /// The condition held, so this keeps its input until one of the systems has acted on that.
     is_owed: bool,
 }
 
+impl Part {
+    fn ask(&mut self, world: &mut World, pool: &Pool) -> Result<Next, Box<Fault>> {
+        let mut holds = self.node.evaluate(world, pool)?;
+        if let Some(test) = self.clause.test.as_ref().filter(|_| holds) {
+            holds = catch_unwind(AssertUnwindSafe(|| test(world)))
+                .map_err(|payload| Box::new(Fault { system: self.node.name.clone(), cause: Cause::Panic(payload) }))?;
+        }
+        Ok(self.clause.next[usize::from(holds)])
+    }
+}
+
+pub(crate) struct Condition {
+    parts: Vec<Part>,
+    backlog: Backlog,
+    /// In this pass.
+    verdict: Option<bool>,
+}
+
 impl Condition {
-    pub(crate) fn new(node: Node, negated: bool, backlog: Backlog) -> Self {
-        Self { node, negated, backlog, verdict: None, is_owed: false }
+    /// There is a node for each clause.
+    pub(crate) fn new(clauses: &[Clause], nodes: Vec<Node>, backlog: Backlog) -> Self {
+        let parts = clauses.iter().cloned().zip(nodes).map(|(clause, node)| Part { clause, node, is_owed: false });
+        Self { parts: parts.collect(), backlog, verdict: None }
+    }
+
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.parts.iter().map(|part| &part.node)
+    }
+
+    pub(crate) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
+        self.parts.iter_mut().map(|part| &mut part.node)
     }
 
     #[inline]
     pub(crate) fn begin_pass(&mut self) {
-        (self.verdict, self.is_owed) = (None, false);
+        self.verdict = None;
     }
 
     fn holds(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
         if self.verdict.is_none() {
-            self.node.has_begun = false;
-            let holds = self.node.evaluate(world, pool)? != self.negated;
-            (self.verdict, self.is_owed) = (Some(holds), holds && self.node.has_begun);
-            if !self.is_owed {
-                self.node.catch_up(world, if self.node.has_begun { Read::ByCondition } else { Read::Messages });
+            let mut next = Next::Ask(0);
+            for (at, part) in self.parts.iter_mut().enumerate() {
+                (part.node.has_begun, part.is_owed) = (false, false);
+                if next == Next::Ask(at) {
+                    next = part.ask(world, pool)?;
+                }
+            }
+            let holds = *self.verdict.insert(next == Next::Verdict(true));
+            for Part { node, is_owed, .. } in &mut self.parts {
+                *is_owed = holds && node.has_begun;
+                if !*is_owed {
+                    node.catch_up(world, if node.has_begun { Read::ByCondition } else { Read::Messages });
+                }
             }
         }
         Ok(self.verdict == Some(true))
@@ -77,8 +139,7 @@ pub(super) fn begin(
 #[inline]
 pub(super) fn settle(node: &Node, conditions: &mut [Condition], world: &mut World, read: Read) {
     for &at in &node.conditions {
-        let Condition { node, is_owed, .. } = &mut conditions[at];
-        if *is_owed {
+        for Part { node, is_owed, .. } in conditions[at].parts.iter_mut().filter(|part| part.is_owed) {
             *is_owed = read == Read::Messages;
             node.catch_up(world, read);
         }

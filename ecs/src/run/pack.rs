@@ -150,9 +150,8 @@ impl Packer<'_> {
             return Some(format!("it must wait for `{}` over `{item}`", earlier.name));
         }
         // Conditions are evaluated before anything that they overlap with has run.
-        let mut fresh = later.conditions.iter().filter(|condition| !earlier.conditions.contains(condition));
-        fresh.find_map(|&at| {
-            let condition = &self.conditions[at].node;
+        let fresh = later.conditions.iter().filter(|condition| !earlier.conditions.contains(condition));
+        fresh.flat_map(|&at| self.conditions[at].nodes()).find_map(|condition| {
             let item = earlier.access.conflict(&condition.access, Overlap::SideBySide)?;
             Some(format!("its condition `{}` must wait for `{}` over `{item}`", condition.name, earlier.name))
         })

@@ -3,6 +3,8 @@
 use super::error::BuildError;
 use super::order::{Placed, order};
 use super::pass::Pass;
+use super::preparations::Preparations;
+use super::states::Transitions;
 use super::systems::{Guard, IntoSystems, Systems};
 use super::{Schedule, Settings, Stage};
 use crate::param::service::random::absorb;
@@ -25,6 +27,8 @@ pub struct ScheduleBuilder {
     systems: Systems,
     /// Of each system.
     stages: Vec<Stage>,
+    pub(super) transitions: Transitions,
+    pub(crate) preparations: Preparations,
     threads: Option<usize>,
     fusion: bool,
     max_simd: Option<Simd>,
@@ -39,6 +43,8 @@ impl Default for ScheduleBuilder {
         Self {
             systems: Systems::default(),
             stages: Vec::new(),
+            transitions: Transitions::default(),
+            preparations: Preparations::default(),
             threads: None,
             fusion: true,
             max_simd: None,
@@ -118,10 +124,12 @@ impl ScheduleBuilder {
     ///
     /// # Errors
     /// If the order has a cycle, names a system that was never added or contradicts the stages; if a
-    /// system's parameters conflict; or if a setting is out of range.
-    pub fn build(self) -> Result<Schedule, BuildError> {
+    /// system's parameters conflict; if a state was never added; or if a setting is out of range.
+    pub fn build(mut self) -> Result<Schedule, BuildError> {
+        let transitions = std::mem::take(&mut self.transitions).into_systems()?;
+        self = self.push(Stage::StateTransition, transitions);
         let settings = self.settings()?;
-        let Systems { entries, conditions } = self.systems;
+        let Systems { entries, conditions, .. } = self.systems;
         let order = order(&entries, &self.stages)?;
         let (mut namesakes, mut keys) = (Map::default(), Keys::default());
         let mut identity = |blueprint: Blueprint| {
@@ -140,12 +148,13 @@ impl ScheduleBuilder {
             let (mut entrants, mut asked, mut positions) = (Vec::new(), Vec::new(), Map::default());
             for &Placed { entry, ref follows } in sequence {
                 let mut system = node(entries[entry].blueprint, identities[entry])?;
-                system.is_retried = stage == Stage::Startup;
+                system.is_retried = stage.is_resumed();
                 for &condition in &entries[entry].conditions {
                     let position = *positions.entry(condition).or_insert(asked.len());
                     if position == asked.len() {
-                        let Guard { blueprint, negated, backlog } = conditions[condition];
-                        asked.push(Condition::new(node(blueprint, identity(blueprint))?, negated, backlog));
+                        let Guard { clauses, backlog } = &conditions[condition];
+                        let nodes = clauses.iter().map(|clause| node(clause.blueprint, identity(clause.blueprint)));
+                        asked.push(Condition::new(clauses, nodes.collect::<Result<_, _>>()?, *backlog));
                     }
                     system.conditions.push(position);
                 }
@@ -155,14 +164,27 @@ impl ScheduleBuilder {
                 entrants.push(Entrant { node: system, follows: follows.collect() });
             }
             let packing = match stage {
-                Stage::Startup => Packing::OneByOne,
+                _ if stage.is_resumed() => Packing::OneByOne,
                 _ => Packing::Together { fusion: self.fusion, single_thread: settings.workforce.pool.is_single() },
             };
-            passes.push(Pass { stage, waves: pack(entrants, &asked, packing), conditions: asked, is_bound: false });
+            passes.push(Pass {
+                stage,
+                waves: pack(entrants, &asked, packing),
+                conditions: asked,
+                is_bound: false,
+                resumes_at: 0,
+            });
             first_place += sequence.len();
         }
         let keeps_steps = self.fixed_step.is_some() || self.stages.contains(&Stage::FixedUpdate);
-        Ok(Schedule { passes, settings, pace: Pace::new(keeps_steps), world: None, ticks: 0 })
+        Ok(Schedule {
+            passes,
+            preparations: self.preparations,
+            settings,
+            pace: Pace::new(keeps_steps),
+            world: None,
+            ticks: 0,
+        })
     }
 
     fn settings(&self) -> Result<Settings, BuildError> {

@@ -4,9 +4,21 @@
 //! systems. So the impls for functions apply to every function, and then ask for one more bound, on a
 //! type that is inferred through [`Is`] only after the impl is chosen. That bound carries the message.
 
-use crate::run::system::{Blueprint, System};
+use crate::param::steps::Param;
+use crate::run::output::Output;
+use crate::run::system::{Blueprint, Body, Options, System, service};
+use std::marker::PhantomData;
+
+/// One of this crate's own systems, as `#[exclusive]` would make it. It is named for the function around `body`.
+pub(super) const fn built_in<P: Param, Out: Output<()>, F: Body + for<'a> Fn(P::Item<'a>) -> Out>(
+    body: F,
+) -> System<Out> {
+    let options = Options { names: &[], parallel: false, serial: false, per_chunk: false, parents_first: false };
+    service(PhantomData::<P>, options, body)
+}
 
 /// A blueprint, as a public trait can return it.
+#[derive(Clone, Copy)]
 pub struct Constructed(pub(super) Blueprint);
 
 /// Holds if `T` is `Self`, which the compiler works out late.

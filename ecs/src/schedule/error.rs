@@ -1,6 +1,7 @@
 //! Why a schedule could not be built, or a tick failed.
 
 use super::Stage;
+use super::states::mode_of;
 use crate::run::fault::{Cause, Fault};
 use crate::type_info::ShortName;
 use crate::world::error::CommandError;
@@ -27,6 +28,9 @@ pub enum BuildError {
     /// A setting of the builder cannot be used.
     #[non_exhaustive]
     Setting { name: &'static str, reason: String },
+    /// `on_enter` or `on_exit` was given a mode of the type `mode`, but `state` was not.
+    #[non_exhaustive]
+    UnknownState { mode: String },
 }
 
 impl fmt::Display for BuildError {
@@ -45,6 +49,11 @@ impl fmt::Display for BuildError {
             ),
             Self::Parameters { system, reason } => write!(f, "in system `{system}`, {reason}"),
             Self::Setting { name, reason } => write!(f, "`{name}` cannot be used: {reason}"),
+            Self::UnknownState { mode } => write!(
+                f,
+                "`on_enter` or `on_exit` names the state `{mode}`, which was never added; call `state` on the builder, \
+                 with the first mode"
+            ),
         }
     }
 }
@@ -78,6 +87,10 @@ pub enum TickError {
     /// commands were applied.
     #[non_exhaustive]
     ManyMatches { system: String, single: String },
+    /// The world has no [`State`](crate::State) of the type `mode`, so the system did not start. No later system
+    /// ran, and earlier commands were applied.
+    #[non_exhaustive]
+    UnknownState { system: String, mode: String },
 }
 
 impl TickError {
@@ -86,7 +99,10 @@ impl TickError {
     pub(super) fn of(fault: Box<Fault>) -> Self {
         let Fault { system, cause } = *fault;
         match cause {
-            Cause::MissingResource(name) => Self::MissingResource { system, resource: ShortName(name).to_string() },
+            Cause::MissingResource(name) => match mode_of(name) {
+                Some(mode) => Self::UnknownState { system, mode: ShortName(mode).to_string() },
+                None => Self::MissingResource { system, resource: ShortName(name).to_string() },
+            },
             Cause::ManyMatches(name) => Self::ManyMatches {
                 system,
                 single: ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">"),
@@ -106,6 +122,11 @@ impl fmt::Display for TickError {
                 f,
                 "system `{system}` needs the resource `{resource}`, which the world lacks; add it with `insert_resource` \
                  (through `Commands`, that must be in an earlier stage)"
+            ),
+            Self::UnknownState { system, mode } => write!(
+                f,
+                "system `{system}` needs the state `{mode}`, which was never added; call `state` on the schedule's \
+                 builder, with the first mode"
             ),
             Self::ManyMatches { system, single } => write!(
                 f,

@@ -3,11 +3,14 @@
 #![forbid(unsafe_code)]
 
 pub(crate) mod builder;
+pub(crate) mod conditions;
 mod constructor;
 pub(crate) mod error;
 pub(crate) mod explain;
 mod order;
 mod pass;
+pub(crate) mod preparations;
+pub(crate) mod states;
 pub(crate) mod systems;
 
 use crate::run::fault::Fault;
@@ -21,13 +24,15 @@ use crate::world::time::Time;
 use builder::ScheduleBuilder;
 use error::TickError;
 use pass::Pass;
+use preparations::Preparations;
+use std::cmp::Ordering;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 use systems::IntoSystems;
 
-/// The parts of a tick, in order. Commands are applied at the end of each.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
+/// The parts of a tick. Commands are applied at the end of each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 #[non_exhaustive]
 pub enum Stage {
     /// Once, in the first tick; not at all in a world that continues a save.
@@ -45,6 +50,32 @@ pub enum Stage {
     PostUpdate,
     /// Last in every tick.
     Last,
+    /// Between `Startup` and `First`: where [`on_exit`](ScheduleBuilder::on_exit) and
+    /// [`on_enter`](ScheduleBuilder::on_enter) put systems.
+    StateTransition,
+}
+
+impl Stage {
+    /// Whether the next tick goes on from a system that failed.
+    fn is_resumed(self) -> bool {
+        matches!(self, Self::Startup | Self::StateTransition)
+    }
+}
+
+/// The order within a tick.
+impl Ord for Stage {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let place = |stage: Self| if stage == Self::StateTransition { 1 } else { stage as u8 * 2 };
+        place(*self).cmp(&place(*other))
+    }
+}
+
+impl PartialOrd for Stage {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// Ticks between two chances for systems to give memory back. A burst is forgotten by the second.
@@ -83,6 +114,7 @@ struct Settings {
 pub struct Schedule {
     /// For the stages that have systems, in order.
     passes: Vec<Pass>,
+    pub(crate) preparations: Preparations,
     settings: Settings,
     pace: Pace,
     /// The id of the world of the first tick.
@@ -129,6 +161,7 @@ impl Schedule {
             Some(_) => return Err(TickError::OtherWorld),
             None => {}
         }
+        self.preparations.apply(world);
         let resumed = world.continues_a_save();
         for pass in self.passes.iter_mut().filter(|pass| !(resumed && pass.stage == Stage::Startup)) {
             pass.bind(world);

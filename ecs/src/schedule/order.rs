@@ -38,7 +38,7 @@ struct Sides {
 
 pub(super) fn order(entries: &[Entry], stages: &[Stage]) -> Result<Vec<Placed>, BuildError> {
     // The entries, and then the marks.
-    let mut predecessors = vec![Vec::new(); entries.len()];
+    let mut predecessors: Vec<_> = entries.iter().map(|entry| entry.chained.clone()).collect();
     for Sides { before, members, after } in sides(entries)? {
         if members.is_empty() {
             check_stages(entries, stages, &before, &after)?;

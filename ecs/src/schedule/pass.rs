@@ -13,11 +13,13 @@ pub(super) struct Pass {
     pub(super) conditions: Vec<Condition>,
     /// False before the first tick, and once `Startup` is done.
     pub(super) is_bound: bool,
+    /// The wave that failed, in a change of state that the next tick has to finish.
+    pub(super) resumes_at: usize,
 }
 
 impl Pass {
     pub(super) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
-        let conditions = self.conditions.iter_mut().map(|condition| &mut condition.node);
+        let conditions = self.conditions.iter_mut().flat_map(Condition::nodes_mut);
         self.waves.iter_mut().flat_map(Wave::nodes_mut).chain(conditions)
     }
 
@@ -37,18 +39,23 @@ impl Pass {
     ) -> Result<(), Box<Fault>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
         let (mut trouble, mut applied) = (Trouble::default(), 0);
-        for at in 0..self.waves.len() {
+        let is_transition = self.stage == Stage::StateTransition;
+        for at in self.resumes_at..self.waves.len() {
             if trouble.is_stopped || (trouble.panic.is_held() && self.waves[at].begins_cohort) {
                 break;
             }
+            self.resumes_at = if is_transition { at } else { 0 };
             if self.waves[at].takes_world {
                 self.waves[applied..at].iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
                 applied = at;
             }
             self.waves[at].run(world, &mut self.conditions, workforce, &mut trouble);
         }
-        // The `Startup` systems that are done will not run again, so their commands must not be lost.
-        if !trouble.panic.is_held() || self.stage == Stage::Startup {
+        if !trouble.is_stopped && !trouble.panic.is_held() {
+            self.resumes_at = 0;
+        }
+        // The systems that are done will not run again, so their commands must not be lost.
+        if !trouble.panic.is_held() || self.stage.is_resumed() {
             self.waves[applied..].iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
         }
         trouble.panic.raise();

@@ -1,10 +1,14 @@
 //! Systems on their way into a schedule, with their order, sets and conditions.
 
-use super::constructor::{Constructed, HasMacro, Is, MakesCondition, MakesSystem, Plain, TakesArguments};
-use crate::run::condition::Backlog;
-use crate::run::system::Blueprint;
+use super::conditions::{Formula, RunCondition};
+use super::constructor::{HasMacro, Is, MakesSystem, Plain, TakesArguments, built_in};
+use crate::run::condition::{Backlog, Clause};
+use crate::run::system::{Blueprint, System};
+use crate::world::World;
 use std::any::TypeId;
 use std::fmt;
+use std::ops::Range;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 /// A name for a group of systems, to order others against. Derive it for a unit struct, or for an
 /// enum without fields.
@@ -72,65 +76,11 @@ impl<S: SystemSet> SystemOrSet<()> for S {
     }
 }
 
-/// What `run_if` and `active_if` accept: an `#[exclusive]` function that returns `bool`, or [`not`] of one.
-#[diagnostic::on_unimplemented(
-    message = "this is not a run condition",
-    label = "not a run condition",
-    note = "name a function that has `#[exclusive]` and returns `bool`, without calling it"
-)]
-pub trait RunCondition<Marker> {
-    #[doc(hidden)]
-    fn into_condition(self) -> Constructed;
-
-    #[doc(hidden)]
-    fn is_negated(&self) -> bool {
-        false
-    }
-}
-
-/// The condition that holds when `condition` does not.
-///
-/// ```
-/// # use ecs::prelude::*;
-/// # #[exclusive] fn is_paused() -> bool { true }
-/// # #[exclusive] fn draw_menu() {}
-/// # #[exclusive] fn simulate() {}
-/// let builder = Schedule::builder().add((draw_menu.run_if(is_paused), simulate.run_if(not(is_paused))));
-/// ```
-#[must_use = "pass it to `run_if` or `active_if`"]
-pub fn not<M>(condition: impl RunCondition<M>) -> impl RunCondition<()> + Copy {
-    Negation { negated: !condition.is_negated(), blueprint: condition.into_condition().0 }
-}
-
-#[derive(Clone, Copy)]
-struct Negation {
-    /// False after an even number of `not`s.
-    negated: bool,
-    blueprint: Blueprint,
-}
-
-#[diagnostic::do_not_recommend]
-impl RunCondition<()> for Negation {
-    fn into_condition(self) -> Constructed {
-        Constructed(self.blueprint)
-    }
-
-    fn is_negated(&self) -> bool {
-        self.negated
-    }
-}
-
-impl<F: FnOnce() -> R, R: Is<Made>, Made: MakesCondition> RunCondition<fn() -> Made> for F {
-    fn into_condition(self) -> Constructed {
-        self().same().blueprint()
-    }
-}
-
 /// Impls that never hold, and are there for their error.
 macro_rules! refuse_plain_functions {
-    ($($Trait:ident::$method:ident -> $Output:ty where $Never:ident;)*) => {$(
+    ($($Trait:ident::$method:ident -> $Output:ty;)*) => {$(
         #[doc(hidden)]
-        impl<F: TakesArguments<A> + Is<G>, A, G: $Never> $Trait<Plain<A, G>> for F {
+        impl<F: TakesArguments<A> + Is<G>, A, G: HasMacro> $Trait<Plain<A, G>> for F {
             fn $method(self) -> $Output {
                 unreachable!("no function with parameters meets this bound")
             }
@@ -138,22 +88,20 @@ macro_rules! refuse_plain_functions {
     )*};
 }
 refuse_plain_functions! {
-    IntoSystems::into_systems -> Systems where HasMacro;
-    SystemOrSet::label -> Label where HasMacro;
-    RunCondition::into_condition -> Constructed where MakesCondition;
+    IntoSystems::into_systems -> Systems;
+    SystemOrSet::label -> Label;
 }
 
 /// A condition as it was attached to systems.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Guard {
-    pub(super) blueprint: Blueprint,
-    pub(super) negated: bool,
+    pub(super) clauses: Vec<Clause>,
     pub(super) backlog: Backlog,
 }
 
 impl Guard {
     fn new<M>(condition: impl RunCondition<M>, backlog: Backlog) -> Self {
-        Self { negated: condition.is_negated(), blueprint: condition.into_condition().0, backlog }
+        Self { clauses: condition.into_formula().clauses().0, backlog }
     }
 }
 
@@ -165,6 +113,8 @@ pub(super) struct Entry {
     pub(super) sets: Vec<SetId>,
     /// Positions in [`Systems::conditions`].
     pub(super) conditions: Vec<usize>,
+    /// The positions of the entries that `chain` has put before it.
+    pub(super) chained: Vec<usize>,
 }
 
 /// Any number of systems with their order, sets and conditions. A library returns its systems as this.
@@ -182,19 +132,35 @@ pub(super) struct Entry {
 pub struct Systems {
     pub(super) entries: Vec<Entry>,
     pub(super) conditions: Vec<Guard>,
+    /// The entries of each member of the tuple that this was made of.
+    links: Vec<Range<usize>>,
 }
+
+// The closures of conditions are only called once these are a schedule.
+impl UnwindSafe for Systems {}
+impl RefUnwindSafe for Systems {}
 
 impl Systems {
     pub(super) fn append(&mut self, mut other: Self) {
         let offset = self.conditions.len();
         other.entries.iter_mut().flat_map(|entry| &mut entry.conditions).for_each(|at| *at += offset);
+        let first = self.entries.len();
+        other.entries.iter_mut().flat_map(|entry| &mut entry.chained).for_each(|at| *at += first);
+        self.links.extend(Some(first..first + other.entries.len()).filter(|link| !link.is_empty()));
         self.entries.append(&mut other.entries);
         self.conditions.append(&mut other.conditions);
     }
 
     fn one(blueprint: Blueprint) -> Self {
-        let (after, before, sets, conditions) = Default::default();
-        Self { entries: vec![Entry { blueprint, after, before, sets, conditions }], conditions: Vec::new() }
+        let (after, before, sets, conditions, chained) = Default::default();
+        Self { entries: vec![Entry { blueprint, after, before, sets, conditions, chained }], ..Self::default() }
+    }
+
+    fn chained(mut self) -> Self {
+        for (earlier, later) in self.links.iter().zip(self.links.iter().skip(1)) {
+            self.entries[later.clone()].iter_mut().for_each(|entry| entry.chained.extend(earlier.clone()));
+        }
+        self
     }
 
     fn each(mut self, edit: &dyn Fn(&mut Entry)) -> Self {
@@ -239,6 +205,12 @@ pub trait IntoSystems<Marker>: Sized {
         self.into_systems().each(&|entry| entry.before.push(other))
     }
 
+    /// Runs each member of this tuple after the one before it. It orders only these instances, and
+    /// applies no commands: put [`apply_commands`] between two members for that.
+    fn chain(self) -> Systems {
+        self.into_systems().chained()
+    }
+
     /// Makes these members of a set.
     fn in_set(self, set: impl SystemSet) -> Systems {
         let set = SetId::of(&set);
@@ -256,6 +228,20 @@ pub trait IntoSystems<Marker>: Sized {
     fn active_if<M>(self, condition: impl RunCondition<M>) -> Systems {
         self.into_systems().guarded(Guard::new(condition, Backlog::Discard))
     }
+}
+
+/// The system that applies the commands of the systems before it. It may be added many times.
+///
+/// ```
+/// # use ecs::{apply_commands, prelude::*};
+/// # #[exclusive] fn spawn_wave() {}
+/// # #[exclusive] fn aim_at_wave() {}
+/// let builder = Schedule::builder().add((spawn_wave, apply_commands, aim_at_wave).chain());
+/// ```
+#[doc(alias = "ApplyDeferred")]
+pub const fn apply_commands() -> System {
+    // Commands are applied before every system that takes `&mut World`.
+    built_in::<&mut World, _, _>(|_| {})
 }
 
 impl IntoSystems<Self> for Systems {

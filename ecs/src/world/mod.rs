@@ -29,6 +29,7 @@ use crate::storage::tables::Tables;
 use bundle::Bundles;
 use loaded::Loaded;
 use readers::Departures;
+use std::any::TypeId;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -64,6 +65,8 @@ pub struct World {
     loaded: Option<Loaded>,
     /// Scratch space for cascades.
     doomed: Vec<Entity>,
+    /// The types of the plugins and states that have prepared it.
+    prepared_by: Vec<TypeId>,
 }
 
 impl World {
@@ -83,6 +86,7 @@ impl World {
             pairs_version: 0,
             loaded: None,
             doomed: Vec::new(),
+            prepared_by: Vec::new(),
         };
         world.archetype_for(Vec::new());
         world
@@ -120,6 +124,13 @@ impl World {
             set.iter().for_each(|&component| _ = self.component_removals(component));
         }
         self.tables.find_or_add(set)
+    }
+
+    /// True on the first call for each plugin or state.
+    pub(crate) fn is_first_time_for(&mut self, plugin: TypeId) -> bool {
+        let is_first = !self.prepared_by.contains(&plugin);
+        self.prepared_by.extend(is_first.then_some(plugin));
+        is_first
     }
 
     pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {

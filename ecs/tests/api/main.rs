@@ -9,6 +9,7 @@ mod support;
 mod tokens;
 
 mod aliasing;
+mod chains;
 mod change_readers;
 mod changes;
 mod commands;
@@ -31,6 +32,7 @@ mod pair_loops;
 mod panics;
 #[cfg(feature = "serde")]
 mod persist;
+mod plugins;
 mod queries;
 mod random;
 mod random_schedules;
@@ -39,6 +41,8 @@ mod relations;
 mod single;
 mod soundness;
 mod split;
+mod states;
+mod system_params;
 mod threading;
 mod time;
 mod timer;

@@ -13,6 +13,7 @@ use crate::storage::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::{Bundle, Check};
 use crate::world::error::{CommandError, RelateErrorKind};
+use crate::world::events::Event;
 use sealed::{Pending, Resolve};
 use std::fmt;
 use std::ops::Range;
@@ -267,6 +268,12 @@ impl Commands<'_> {
     /// Drops a resource.
     pub fn remove_resource<R: Resource>(&mut self) {
         self.queue(|world| drop(world.remove_resource::<R>()));
+    }
+
+    /// Sends an event when the commands are applied. An [`EventWriter`](crate::EventWriter) sends it sooner.
+    #[inline(always)]
+    pub fn send_event<E: Event>(&mut self, event: E) {
+        self.queue(|world| world.send_event(event));
     }
 
     /// Runs any code on the world, in its turn among the commands.

@@ -1,6 +1,8 @@
 //! Parameters that do not belong to the visited entity.
 
 pub(crate) mod commands;
+#[allow(unsafe_code)]
+pub(crate) mod composite;
 mod lanes;
 #[allow(unsafe_code)]
 pub(crate) mod lend;

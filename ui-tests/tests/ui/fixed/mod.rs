@@ -30,6 +30,8 @@ mod predicates;
 mod return_types;
 mod signatures;
 mod slices;
+mod states;
+mod system_params;
 mod two_mistakes;
 mod warnings;
 mod wrong_parameters;
