@@ -3,6 +3,7 @@
 use crate::errors::{Errors, nearest, one_of};
 use crate::lints::allowed_in;
 use crate::options::{Item, Known, Unknown, Word, items};
+use crate::require::requirements;
 use crate::spelling::{is_named, mentions, text};
 use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Ident, TokenStream};
@@ -85,6 +86,17 @@ impl<'a> Derive<'a> {
         }
     }
 
+    /// Finds `Clone` by itself, as far as the type's own bounds show it.
+    fn cloner(&self, constant: &TokenStream) -> TokenStream {
+        let ecs = &self.ecs;
+        quote! {
+            const #constant: #ecs::__private::Cloner<Self> = {
+                use #ecs::__private::{self as __ecs, Fallback as _};
+                __ecs::Probe::<Self>::CLONER
+            };
+        }
+    }
+
     /// `shared` is whether the trait needs `Send` and `Sync`.
     fn implement(self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
         let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.generics.clone());
@@ -117,10 +129,13 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         split.refuse_value(&mut derive.errors);
         return split_component(derive, &split.name);
     }
-    let (ecs, key) = (&derive.ecs, derive.key());
+    let requires = requirements(input, &derive.ecs, &quote!(REQUIRES), &mut derive.errors);
+    let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner(&quote!(CLONE)));
     let types = fields(input).into_iter().map(|field| &field.ty);
     let members = quote! {
         #key
+        #requires
+        #cloner
         const PLAIN: #ecs::__private::Plain<Self> = {
             use #ecs::__private::{self as __ecs, No as _};
             let __ecs_fields_are_copy = __ecs::Probe::<Self>::IS_COPY || (true #(&& __ecs::Probe::<#types>::IS_COPY)*);
@@ -132,16 +147,23 @@ pub fn component(input: &DeriveInput) -> TokenStream {
 
 fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
     let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key_named(quote!(STORED_KEY)));
+    let requires = requirements(derive.input, &ecs, &quote!(STORED_REQUIRES), &mut derive.errors);
+    let cloner = derive.cloner(&quote!(STORED_CLONE));
     if derive.is_generic() {
         derive.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy));
-        return derive.implement(quote!(Stored), true, quote!(type Storage = #ecs::__private::Split;));
+        return derive.implement(
+            quote!(Stored),
+            true,
+            quote!(type Storage = #ecs::__private::Split; #requires #cloner),
+        );
     }
     // A type that is not `Copy` stays whole, so that the check's error is its only one.
     let is_copy = quote!({ use #ecs::__private::No as _; #ecs::__private::Probe::<#name>::IS_COPY });
     let (allowed, text) = (allowed_in(derive.input), name.to_string());
     let check = Extent::of(option).call(quote!(__ecs::split), quote!(#text, #is_copy));
     let storage = quote!(<#ecs::__private::SplitIf<#is_copy> as #ecs::__private::Choice>::Storage);
-    let implementation = derive.implement(quote!(Stored), true, quote!(type Storage = #storage; #key));
+    let implementation =
+        derive.implement(quote!(Stored), true, quote!(type Storage = #storage; #key #requires #cloner));
     quote!(#implementation #allowed const _: () = { use #ecs::__private as __ecs; #check };)
 }
 
@@ -160,7 +182,8 @@ pub fn event(input: &DeriveInput) -> TokenStream {
 pub fn relation(input: &DeriveInput) -> TokenStream {
     let mut derive =
         Derive::new(input, "relation", &["exclusive", "acyclic", "reflexive", "on_target_despawn", "crate"]);
-    let (key, Derive { ecs, options, errors, .. }) = (derive.key(), &mut derive);
+    let (key, cloner) = (derive.key(), derive.cloner(&quote!(CLONE)));
+    let Derive { ecs, options, errors, .. } = &mut derive;
     let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, word)| word);
     let flags = ["exclusive", "acyclic", "reflexive"].map(option);
     flags.iter().flatten().for_each(|flag| flag.refuse_value(errors));
@@ -176,6 +199,7 @@ pub fn relation(input: &DeriveInput) -> TokenStream {
         const REFLEXIVE: ::core::primitive::bool = #reflexive;
         const ON_TARGET_DESPAWN: #ecs::OnTargetDespawn = #ecs::OnTargetDespawn::#policy;
         #key
+        #cloner
     };
     derive.implement(quote!(Relation), true, members)
 }

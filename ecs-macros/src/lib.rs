@@ -5,6 +5,7 @@ mod derive;
 mod errors;
 mod lints;
 mod options;
+mod require;
 mod spelling;
 mod system;
 mod system_param;
@@ -61,7 +62,10 @@ pub fn exclusive(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// |---|---|
 /// | `split` | Keep a column for each 4-byte word, so that a loop loads only what it touches. The type must be `Copy`. |
 /// | `crate = path` | Where `ecs` is, if it was renamed. |
-#[proc_macro_derive(Component, attributes(component))]
+///
+/// `#[require(Velocity, Health = Health(10))]` names components that are inserted with it where they are missing:
+/// the default of each, or the given value.
+#[proc_macro_derive(Component, attributes(component, require))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     lints::derive(input.into(), derive::component).into()
 }

@@ -70,13 +70,14 @@ pub use ecs_macros::{exclusive, for_each_pair, system};
 
 pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
 pub use param::service::composite::SystemParam;
+pub use param::service::hook::Hook;
 pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
 pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::service::queries::Single;
 pub use param::service::random::{Random, Seed};
 pub use param::service::resource::{Local, Res, ResMut};
 #[cfg(feature = "serde")]
-pub use persist::{PersistError, PersistErrorKind, Registry};
+pub use persist::{PersistError, PersistErrorKind, Prefab, Prefabs, Registry};
 pub use plugin::Plugin;
 pub use query::data::{Has, QueryData, ReadOnlyQueryData};
 pub use query::error::QueryError;
@@ -104,7 +105,7 @@ pub use timer::Timer;
 pub use world::World;
 pub use world::bundle::Bundle;
 pub use world::columns::{ArchetypeRef, ColumnMut};
-pub use world::error::{CommandError, DeadEntity, RelateError, RelateErrorKind};
+pub use world::error::{CloneError, CommandError, DeadEntity, RelateError, RelateErrorKind};
 pub use world::events::Event;
 pub use world::name::Name;
 pub use world::relations::{ChildOf, PairReader};

@@ -10,8 +10,9 @@ pub use crate::rules::twice::bundle;
 pub use crate::run::kernel::{rows, scalar_rows};
 pub use crate::run::pairs::pairs;
 pub use crate::run::system::Options;
+pub use crate::storage::maker::Requires;
 pub use crate::storage::place::{Plain, Split};
-pub use crate::type_info::TypeKey;
+pub use crate::type_info::{Cloner, TypeKey};
 pub use crate::world::bundle::Parts;
 
 /// The same type. A name in it that does not resolve gets the same error as in `Probe::<T>`, which the

@@ -5,6 +5,7 @@ mod changes;
 mod frame;
 mod iteration;
 mod particles;
+mod prefab;
 mod relations;
 #[cfg(feature = "script")]
 mod script;
@@ -23,6 +24,7 @@ pub fn all() -> Vec<Workload> {
         changes::workloads,
         relations::workloads,
         structure::workloads,
+        prefab::workloads,
         #[cfg(feature = "script")]
         script::workloads,
     ];

@@ -19,9 +19,11 @@ use crate::run::output::Output;
 use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
 use crate::storage::component::Stored;
+use crate::storage::maker::Requirement;
 use crate::storage::pairs::Relation;
 use crate::storage::place::{Split, Whole};
 use crate::storage::resources::Resource;
+use crate::type_info::Cloner;
 use crate::world::bundle::{Bundle, Parts};
 use crate::world::events::Event;
 use crate::world::relations::ChildOf;
@@ -50,6 +52,7 @@ pub trait Fallback<T> {
     const RELATION: Tag<ChildOf> = Tag::NEW;
     const RELATION_FACTS: Option<RelationFacts> = None;
     const BUNDLE_TERM: Term = Term::NOTHING;
+    const CLONER: Cloner<T> = None;
 
     fn parts(_: T) {}
 
@@ -125,6 +128,10 @@ impl<B: Bundle> Probe<B> {
 
 impl<T: Copy> Probe<T> {
     pub const IS_COPY: bool = true;
+}
+
+impl<T: Clone> Probe<T> {
+    pub const CLONER: Cloner<T> = Some(T::clone);
 }
 
 impl Probe<bool> {
@@ -246,6 +253,17 @@ pub const fn types<T: Tags>(_: &T) -> PhantomData<T::Types> {
     PhantomData
 }
 
+/// A type that `#[require(..)]` can build without being told how.
+#[diagnostic::on_unimplemented(
+    message = "the required `{Self}` cannot be built, because it has no default",
+    label = "not `Default`",
+    note = "put `#[derive(Default)]` on `{Self}`, or give a value: `#[require({Self} = ..)]`"
+)]
+pub trait HasDefault: Default {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default> HasDefault for T {}
+
 /// Plain bounds, where the compiler's own advice is the better one, as for a type parameter that
 /// lacks one. The error is then in the generic function itself.
 pub struct Bounds;
@@ -255,6 +273,15 @@ impl Bounds {
     pub const fn target<P: TargetParam>(self) {}
     pub const fn bundle<B: Bundle>(self) {}
     pub const fn filter<F: QueryFilter>(self) {}
+
+    pub fn requirement<T: Stored>(self, build: fn() -> T) -> Requirement {
+        Requirement::new(build)
+    }
+
+    pub fn default_requirement<T: Stored + HasDefault>(self) -> Requirement {
+        Requirement::new(T::default)
+    }
+
     pub const fn relation<R: Relation>(self) {}
 
     pub const fn service<P, Out, M, F>(self, types: PhantomData<P>, options: Options, body: F) -> System<Out>

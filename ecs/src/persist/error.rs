@@ -81,6 +81,16 @@ impl PersistError {
         self
     }
 
+    /// For an error in the text of a prefab. `before` is what comes before that in a scene, if it is in one.
+    pub(super) fn in_prefab(mut self, name: &str, before: Option<&[u8]>) -> Self {
+        self.0.message = format!("prefab {}: {}", quoted(name), self.0.message);
+        let line = self.0.line.take().unwrap_or(1);
+        let Some(before) = before else { return self };
+        self = self.after(before);
+        self.0.line = self.0.line.map(|first| first + line - 1);
+        self
+    }
+
     /// Points at the line on which `before` ends.
     pub(super) fn after(mut self, before: &[u8]) -> Self {
         self.0.line = Some(1 + before.iter().filter(|&&byte| byte == b'\n').count());

@@ -18,6 +18,8 @@ mod walk;
 
 pub use error::{PersistError, PersistErrorKind};
 pub use registry::Registry;
+pub use scene::prefab::Prefab;
+pub use scene::prefabs::Prefabs;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/formats.md")]

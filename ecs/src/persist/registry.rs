@@ -1,6 +1,8 @@
 //! Stable names for types, and what the formats need to do with each type.
 
 use super::error::{PersistError, PersistErrorKind, quoted, unknown};
+use super::scene::prefab::Spot;
+use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
 use super::value::Value;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
@@ -10,11 +12,12 @@ use crate::param::service::random::Seed;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::ArchetypeId;
+use crate::storage::maker::{Maker, NewColumn};
 use crate::storage::pairs::Relation;
 use crate::storage::resources::Resource;
 use crate::type_info::{ShortName, TypeKey};
 use crate::world::World;
-use crate::world::loading::{CheckedPairs, NewColumn, NewRows, PairEnds, PairRules};
+use crate::world::loading::{CheckedPairs, NewRows, PairEnds, PairRules};
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
 use crate::world::time::Time;
@@ -49,8 +52,8 @@ pub(super) const NAME_COMPONENT: &str = "ecs::Name";
 /// # Ok::<(), ecs::PersistError>(())
 /// ```
 ///
-/// [`Name`], [`ChildOf`] (as `child_of`), [`Seed`] (as `ecs::Seed`) and [`Time`] are built in. A registry can
-/// itself be a resource, for systems that save, and is then transient.
+/// [`Name`], [`ChildOf`] (as `child_of`), [`Seed`] (as `ecs::Seed`), [`Prefabs`] and [`Time`] are built in. A
+/// registry can itself be a resource, for systems that save, and is then transient.
 #[derive(Clone)]
 pub struct Registry {
     pub(super) components: Entries<ComponentCodec>,
@@ -77,6 +80,7 @@ impl Registry {
             verdicts: Verdicts::default(),
         };
         registry.components.sorted.push(Entry::of::<Name>(NAME_COMPONENT, ComponentCodec::of::<Name>()));
+        registry.resources.sorted.push(Entry::of::<Prefabs>(PREFABS_RESOURCE, ResourceCodec::of::<Prefabs>()));
         registry.resources.sorted.push(Entry::of::<Seed>("ecs::Seed", ResourceCodec::of::<Seed>()));
         registry.relation::<ChildOf>("child_of");
         registry
@@ -279,6 +283,7 @@ pub(super) struct ComponentCodec {
     /// The archetype has the component.
     pub(super) record: fn(&World, Location, &mut Recorder) -> Result<Mark, Fault>,
     pub(super) stage: fn() -> Box<dyn StagedColumn>,
+    pub(super) maker: fn(Spot) -> Result<Box<dyn Maker>, Fault>,
 }
 
 impl ComponentCodec {
@@ -291,6 +296,7 @@ impl ComponentCodec {
                 recorder.record(&*value.expect("the archetype has the component"))
             },
             stage: || Box::new(Vec::<T>::new()),
+            maker: Spot::into_maker::<T>,
         }
     }
 }

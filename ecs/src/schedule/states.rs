@@ -10,7 +10,7 @@ use crate::run::system::System;
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::resources::Resource;
-use crate::type_info::ShortName;
+use crate::type_info::{Cloner, ShortName};
 use crate::world::World;
 use std::any::{TypeId, type_name};
 use std::fmt::Debug;
@@ -75,7 +75,9 @@ pub(super) fn mode_of(resource: &str) -> Option<&str> {
 pub struct DespawnOnExit<M>(pub M);
 
 #[diagnostic::do_not_recommend]
-impl<M: StateMode> Component for DespawnOnExit<M> {}
+impl<M: StateMode> Component for DespawnOnExit<M> {
+    const CLONE: Cloner<Self> = Some(Self::clone);
+}
 
 /// The condition that a state is in this mode. If the state was never added, the tick fails.
 #[must_use = "pass it to `run_if` or `active_if`"]

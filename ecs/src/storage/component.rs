@@ -1,11 +1,13 @@
 //! The `Component` trait, and what a world knows about each component type.
 
 use super::column::{ItemKind, Values};
+use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
+use super::maker::{Maker, Requires, copier};
 use super::place::{Place, Plain, Storage, Whole};
 use super::tracker::Tracker;
 use super::type_map::TypeMap;
-use crate::type_info::{TypeInfo, TypeKey};
+use crate::type_info::{Cloner, TypeInfo, TypeKey};
 use std::any::{TypeId, type_name};
 use std::ops::{Index, IndexMut};
 
@@ -30,6 +32,10 @@ pub trait Component: Send + Sync + Sized + 'static {
     const KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
     const PLAIN: Plain<Self> = Plain::UNKNOWN;
+    #[doc(hidden)]
+    const REQUIRES: Requires = None;
+    #[doc(hidden)]
+    const CLONE: Cloner<Self> = None;
 }
 
 /// What an entity can have, in any storage: every [`Component`], and every `#[component(split)]` type.
@@ -66,12 +72,18 @@ pub trait Stored: Send + Sync + Sized + 'static {
     const STORED_KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
     const STORED_PLAIN: Plain<Self> = Plain::UNKNOWN;
+    #[doc(hidden)]
+    const STORED_REQUIRES: Requires = None;
+    #[doc(hidden)]
+    const STORED_CLONE: Cloner<Self> = None;
 }
 
 impl<T: Component> Stored for T {
     type Storage = Whole;
     const STORED_KEY: TypeKey = T::KEY;
     const STORED_PLAIN: Plain<Self> = T::PLAIN;
+    const STORED_REQUIRES: Requires = T::REQUIRES;
+    const STORED_CLONE: Cloner<Self> = T::CLONE;
 }
 
 /// What reading a `T` gives: `&T`, or a [`SplitRef`](crate::SplitRef) if it is split.
@@ -92,10 +104,15 @@ impl TypeInfo {
     }
 }
 
+/// Gives a maker of copies of one row's value, if the type is known to clone.
+type Copier = Option<fn(Location) -> Box<dyn Maker>>;
+
 pub struct ComponentInfo {
     pub(crate) type_id: TypeId,
     pub(crate) name: &'static str,
     pub(super) kind: ItemKind,
+    pub(crate) requires: Requires,
+    pub(crate) copier: Copier,
     /// Those with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
     /// By archetype id, up to the last of those: the column's buffer. A lookup so never touches the archetype.
@@ -124,16 +141,40 @@ impl Components {
     }
 
     pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
-        self.register_erased(TypeId::of::<T>(), type_name::<T>(), ItemKind::of::<T>(is_split::<T>()))
+        let copier: Copier = const { if T::STORED_CLONE.is_some() { Some(copier::<T>) } else { None } };
+        self.register_erased(
+            TypeId::of::<T>(),
+            type_name::<T>(),
+            ItemKind::of::<T>(is_split::<T>()),
+            T::STORED_REQUIRES,
+            copier,
+        )
     }
 
-    fn register_erased(&mut self, type_id: TypeId, name: &'static str, kind: ItemKind) -> ComponentId {
+    fn register_erased(
+        &mut self,
+        type_id: TypeId,
+        name: &'static str,
+        kind: ItemKind,
+        requires: Requires,
+        copier: Copier,
+    ) -> ComponentId {
         if let Some(id) = self.ids.get(type_id) {
             return ComponentId(id);
         }
         assert!(self.infos.len() < usize::from(u16::MAX), "a world holds at most 65,535 component types");
         let (archetypes, values, trackers, removals) = Default::default();
-        self.infos.push(ComponentInfo { type_id, name, kind, archetypes, values, trackers, removals });
+        self.infos.push(ComponentInfo {
+            type_id,
+            name,
+            kind,
+            requires,
+            copier,
+            archetypes,
+            values,
+            trackers,
+            removals,
+        });
         ComponentId(self.ids.push(type_id))
     }
 

@@ -15,6 +15,8 @@ pub(crate) mod entity;
 pub(crate) mod held;
 pub(crate) mod ids;
 pub(crate) mod log;
+#[allow(unsafe_code)]
+pub(crate) mod maker;
 mod occupancy;
 pub(crate) mod pair_lists;
 pub(crate) mod pairs;

@@ -1,13 +1,13 @@
 //! The pairs of one relation, outside the archetypes, indexed by source and by target.
 
 use super::edges::{Edge, Edges};
-use super::entity::{Entity, Location};
+use super::entity::{Entities, Entity, Location};
 use super::ids::LogId;
 use super::log::Logs;
 use super::pair_lists::{Link, Lists};
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
-use crate::type_info::{TypeInfo, TypeKey};
+use crate::type_info::{Cloner, TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
 
 /// A kind of pair from a source entity to a target entity. The value is the pair's payload.
@@ -34,6 +34,8 @@ pub trait Relation: Send + Sync + Sized + 'static {
     const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Release;
     #[doc(hidden)]
     const KEY: TypeKey = TypeKey::UNKNOWN;
+    #[doc(hidden)]
+    const CLONE: Cloner<Self> = None;
 }
 
 /// What becomes of a pair whose target is despawned.
@@ -176,6 +178,12 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
     #[cfg(feature = "serde")]
     fn relation(&self) -> (TypeId, &'static str);
     fn is_empty(&self) -> bool;
+    /// The relation's name, if the entity is the source of a pair that cannot be cloned.
+    fn resists_cloning(&self, source: Entity) -> Option<&'static str>;
+    /// Gives a new entity the targets of another, if the payloads can be cloned.
+    fn clone_pairs(&mut self, original: Entity, copy: Entity, entities: &Entities);
+    /// Lists the sources that would die with an entity.
+    fn list_dependents(&self, entity: Entity, into: &mut Vec<Entity>);
     /// Removes the pairs of an entity that is about to die, and lists the sources that die with it.
     fn detach(&mut self, entity: Entity, doomed: &mut Vec<Entity>, logs: &mut Logs, panic: &mut HeldPanic);
 }
@@ -188,6 +196,25 @@ impl<R: Relation> AnyPairs for Pairs<R> {
 
     fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    fn resists_cloning(&self, source: Entity) -> Option<&'static str> {
+        (R::CLONE.is_none() && self.forward.get(source).is_some()).then(std::any::type_name::<R>)
+    }
+
+    fn clone_pairs(&mut self, original: Entity, copy: Entity, entities: &Entities) {
+        let (Some(clone), Some(list)) = (R::CLONE, self.forward.get(original)) else { return };
+        let links = list.links().iter().zip(list.first_position()..);
+        let targets: Vec<_> = links.filter_map(|(link, position)| Some((link.as_ref()?.other, position))).collect();
+        for (target, position) in targets {
+            let payload = clone(self.edges.at(original, position).payload.get());
+            self.insert(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);
+        }
+    }
+
+    fn list_dependents(&self, entity: Entity, into: &mut Vec<Entity>) {
+        let sources = self.reverse.get(entity).filter(|_| R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade);
+        into.extend(sources.iter().flat_map(|list| list.links()).flatten().map(|link| link.other));
     }
 
     fn detach(&mut self, entity: Entity, doomed: &mut Vec<Entity>, logs: &mut Logs, panic: &mut HeldPanic) {

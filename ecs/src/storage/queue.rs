@@ -81,6 +81,10 @@ impl<S: Subject> Queue<S> {
         while self.consume_next(Some(subject)) {}
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
     /// Drops the closures that were not applied.
     pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
         while !self.bytes.is_empty() {

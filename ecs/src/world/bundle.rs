@@ -1,10 +1,13 @@
 //! Sets of components that are spawned or inserted together, and where they lead.
 
 use super::World;
+#[cfg(feature = "serde")]
+use super::template::Template;
 use crate::rules::term::Term;
 use crate::storage::Map;
 use crate::storage::component::{Components, PlaceOf, Stored};
 use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::maker::{Kind, Maker, required_by};
 use crate::storage::tables::Tables;
 use crate::storage::type_map::TypeMap;
 use crate::type_info::{ShortName, TypeInfo};
@@ -43,6 +46,10 @@ pub trait Bundle: Send + Sync + Sized + 'static {
 /// Nested tuples of components. Only this crate implements it, so a hand-written [`Bundle`] cannot
 /// declare one set of types and deliver another.
 pub trait Parts: sealed::Sealed {
+    /// Whether any of them requires others.
+    #[doc(hidden)]
+    const REQUIRES: bool;
+
     #[doc(hidden)]
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>);
 
@@ -70,6 +77,8 @@ struct One<T>(T);
 impl<T> sealed::Sealed for One<T> {}
 
 impl<T: Stored> Parts for One<T> {
+    const REQUIRES: bool = T::STORED_REQUIRES.is_some();
+
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
         ids.push(components.register::<T>());
     }
@@ -112,6 +121,8 @@ macro_rules! impl_bundle {
         impl<$($B),*> sealed::Sealed for ($($B,)*) {}
 
         impl<$($B: Parts),*> Parts for ($($B,)*) {
+            const REQUIRES: bool = false $(|| $B::REQUIRES)*;
+
             fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
                 $($B::register(components, ids);)*
             }
@@ -145,6 +156,10 @@ pub(super) struct BundleId(u32);
 struct BundleInfo {
     /// In the order of delivery, with none twice.
     components: Box<[ComponentId]>,
+    /// The id of each maker's type, if the bundle is laid over a template; `NONE` where the bundle wins.
+    template: Box<[ComponentId]>,
+    /// What all those require and lack.
+    required: Box<[(ComponentId, Box<dyn Maker>)]>,
     /// The archetype of just these, or `NONE` until an entity needs it.
     archetype: ArchetypeId,
 }
@@ -153,6 +168,8 @@ struct BundleInfo {
 pub(super) struct Bundles {
     ids: TypeMap,
     infos: Vec<BundleInfo>,
+    #[cfg(feature = "serde")]
+    over_shape: Map<(u32, BundleId), BundleId>,
     after_insert: Map<(ArchetypeId, BundleId), ArchetypeId>,
     after_remove: Map<(ArchetypeId, ComponentId), ArchetypeId>,
 }
@@ -161,6 +178,22 @@ impl Bundles {
     #[inline]
     pub(super) fn components(&self, id: BundleId) -> &[ComponentId] {
         &self.infos[id.0 as usize].components
+    }
+
+    #[inline]
+    pub(super) fn required(&self, id: BundleId) -> impl Iterator<Item = (ComponentId, &dyn Maker)> + Clone {
+        self.infos[id.0 as usize].required.iter().map(|(component, maker)| (*component, &**maker))
+    }
+
+    /// The makers that count, of the template that the bundle was laid over.
+    #[inline]
+    pub(super) fn underlay<'a>(
+        &'a self,
+        id: BundleId,
+        makers: &'a [Box<dyn Maker>],
+    ) -> impl Iterator<Item = (ComponentId, &'a dyn Maker)> + Clone {
+        let all = self.infos[id.0 as usize].template.iter().zip(makers);
+        all.filter(|(component, _)| **component != ComponentId::NONE).map(|(component, maker)| (*component, &**maker))
     }
 }
 
@@ -187,8 +220,32 @@ impl World {
             let component = ShortName(self.tables.components[ids[at]].name);
             panic!("the bundle `{}` holds `{component}` twice; an entity has one of each type", ShortName(name));
         }
-        self.bundles.infos.push(BundleInfo { components: ids.into(), archetype: ArchetypeId::NONE });
-        BundleId(self.bundles.ids.push(type_id))
+        let id = self.add_info(ids.into(), &[]);
+        BundleId(self.bundles.ids.insert(type_id, id.0))
+    }
+
+    #[cold]
+    fn add_info(&mut self, components: Box<[ComponentId]>, template: &[Box<dyn Maker>]) -> BundleId {
+        let known = &mut self.tables.components;
+        let template = template.iter().map(|maker| maker.register(known));
+        let template: Box<[_]> =
+            template.map(|id| if components.contains(&id) { ComponentId::NONE } else { id }).collect();
+        let given = components.iter().chain(&template).filter_map(|&id| known.get(id));
+        let required = required_by(given.map(|info| Kind { id: info.type_id, requires: info.requires }).collect());
+        let required = required.into_iter().map(|maker| (maker.register(known), maker)).collect();
+        self.bundles.infos.push(BundleInfo { components, template, required, archetype: ArchetypeId::NONE });
+        BundleId(self.bundles.infos.len() as u32 - 1)
+    }
+
+    /// The id of a bundle together with the rest of any template of this one's shape.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(super) fn bundle_over(&mut self, template: &Template, bundle: BundleId) -> BundleId {
+        self.bundles.over_shape.get(&(template.shape(), bundle)).copied().unwrap_or_else(|| {
+            let id = self.add_info(self.bundles.components(bundle).into(), template.makers());
+            self.bundles.over_shape.insert((template.shape(), bundle), id);
+            id
+        })
     }
 
     #[inline]
@@ -219,7 +276,9 @@ impl World {
     #[cold]
     fn add_insert_edge(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
         let present = self.tables[from].columns.iter().map(|column| column.component);
-        let to = self.archetype_for(present.chain(self.bundles.components(bundle).iter().copied()).collect());
+        let BundleInfo { components, template, required, .. } = &self.bundles.infos[bundle.0 as usize];
+        let added = components.iter().chain(template).chain(required.iter().map(|(component, _)| component));
+        let to = self.archetype_for(present.chain(added.copied().filter(|&id| id != ComponentId::NONE)).collect());
         self.bundles.after_insert.insert((from, bundle), to);
         to
     }

@@ -21,6 +21,34 @@ impl fmt::Display for DeadEntity {
 
 impl Error for DeadEntity {}
 
+/// Why [`clone_entity`](crate::World::clone_entity) made no copy.
+#[derive(Clone, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum CloneError {
+    /// The entity is not alive.
+    Dead(DeadEntity),
+    /// These of its components and relations are not known to be `Clone`.
+    #[non_exhaustive]
+    NotClone { entity: Entity, types: Vec<String> },
+}
+
+impl fmt::Display for CloneError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dead(error) => error.fmt(f),
+            Self::NotClone { entity, types } => write!(
+                f,
+                "entity {entity} cannot be cloned, for it has `{}`; derive `Clone` for each, and bound the parameters \
+                 of a generic one by `Clone`",
+                types.join("`, `")
+            ),
+        }
+    }
+}
+
+impl Error for CloneError {}
+
 /// A pair was refused, and nothing changed.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]

@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::storage::ids::LogId;
-use crate::storage::log::Topic;
+use crate::storage::log::{Logs, Topic};
 use crate::type_info::TypeKey;
 use std::any::{TypeId, type_name};
 use std::slice;
@@ -26,9 +26,18 @@ pub trait Event: Send + Sync + Sized + 'static {
     const KEY: TypeKey = TypeKey::UNKNOWN;
 }
 
+fn log_of<E: Event>(logs: &mut Logs) -> LogId {
+    logs.register::<E>(Topic::Events, TypeId::of::<E>(), type_name::<E>())
+}
+
+pub(crate) fn send<E: Event>(logs: &mut Logs, event: E) {
+    let log = log_of::<E>(logs);
+    logs.get_mut(log).items_mut().push(event);
+}
+
 impl World {
     pub(crate) fn event_log<E: Event>(&mut self) -> LogId {
-        self.logs.register::<E>(Topic::Events, TypeId::of::<E>(), type_name::<E>())
+        log_of::<E>(&mut self.logs)
     }
 
     /// Sends the events of a list, which is left empty.
@@ -39,8 +48,7 @@ impl World {
     /// Sends an event to every system that reads its type.
     #[doc(alias = "write_event", alias = "write_message")]
     pub fn send_event<E: Event>(&mut self, event: E) {
-        let log = self.event_log::<E>();
-        self.logs.get_mut(log).items_mut().push(event);
+        send(&mut self.logs, event);
     }
 
     /// The events of one type that the world still keeps, oldest first. After a tick these include

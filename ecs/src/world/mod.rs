@@ -6,16 +6,19 @@ pub(crate) mod bundle;
 pub(crate) mod columns;
 pub(crate) mod error;
 pub(crate) mod events;
+pub(crate) mod hooks;
 pub(crate) mod loaded;
 #[cfg(feature = "serde")]
 pub(crate) mod loading;
 pub(crate) mod name;
 pub(crate) mod readers;
 pub(crate) mod relations;
-mod resources;
+pub(crate) mod resources;
 #[allow(unsafe_code)]
 pub(crate) mod rows;
 pub(crate) mod spawn;
+#[cfg(feature = "serde")]
+pub(crate) mod template;
 pub(crate) mod ticks;
 pub(crate) mod time;
 
@@ -27,6 +30,7 @@ use crate::storage::pairs::Relations;
 use crate::storage::resources::Resources;
 use crate::storage::tables::Tables;
 use bundle::Bundles;
+use hooks::Hooks;
 use loaded::Loaded;
 use readers::Departures;
 use std::any::TypeId;
@@ -57,6 +61,7 @@ pub struct World {
     logs: Logs,
     /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
     resources: Resources,
+    hooks: Option<Box<Hooks>>,
     ticks: Ticks,
     departures: Arc<Departures>,
     /// Grows whenever a pair comes or goes other than with an entity.
@@ -81,6 +86,7 @@ impl World {
             resources: Resources::default(),
             logs: Logs::default(),
             relations: Relations::default(),
+            hooks: None,
             ticks: Ticks::default(),
             departures: Arc::default(),
             pairs_version: 0,

@@ -1,7 +1,7 @@
 //! The built-in `Name` component.
 
 use crate::storage::component::Component;
-use crate::type_info::TypeKey;
+use crate::type_info::{Cloner, TypeKey};
 use std::fmt;
 use std::ops::Deref;
 
@@ -18,6 +18,7 @@ pub struct Name(Box<str>);
 
 impl Component for Name {
     const KEY: TypeKey = TypeKey::new("Name", "ecs::Name");
+    const CLONE: Cloner<Self> = Some(Self::clone);
 }
 
 impl Name {

@@ -7,7 +7,7 @@ use crate::storage::ids::LogId;
 use crate::storage::log::Topic;
 use crate::storage::pair_lists::{Link, List};
 use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal, allows_self_pairs};
-use crate::type_info::TypeKey;
+use crate::type_info::{Cloner, TypeKey};
 use std::any::{TypeId, type_name};
 use std::fmt;
 
@@ -22,6 +22,7 @@ impl Relation for ChildOf {
     const ACYCLIC: bool = true;
     const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Cascade;
     const KEY: TypeKey = TypeKey::new("ChildOf", "ecs::ChildOf");
+    const CLONE: Cloner<Self> = Some(Self::clone);
 }
 
 impl World {

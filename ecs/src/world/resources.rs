@@ -120,6 +120,6 @@ impl World {
 
 #[cold]
 #[track_caller]
-fn missing(name: &str) -> ! {
+pub(crate) fn missing(name: &str) -> ! {
     panic!("the world has no resource `{}`; add it with `insert_resource`", ShortName(name))
 }

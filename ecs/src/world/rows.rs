@@ -5,14 +5,18 @@
 //! | comes | [`Arrivals`] |
 //! | moves | [`World::move_row`] |
 //! | goes | [`World::announce_departure`], and then its archetype's `remove` or `clear` |
+//!
+//! Values that a [`Maker`] builds are written first, past the last row, where a panic can still take them back.
 
 use super::World;
 use super::bundle::{Bundle, BundleId, Check, Parts, Sink};
 use super::error::DeadEntity;
+use super::hooks::{Moment, Which};
 use crate::storage::component::{PlaceOf, Stored};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::maker::Maker;
 use crate::storage::tables::Tables;
 use crate::storage::unwind::HeldPanic;
 use std::marker::PhantomData;
@@ -63,6 +67,12 @@ impl<'w, B: Bundle> Spawner<'w, B> {
     #[inline(always)]
     pub(super) fn new(world: &'w mut World) -> Self {
         let bundle = world.bundle_id::<B>();
+        Self::of(world, bundle)
+    }
+
+    /// The id is that of `B`, or of `B` over a template.
+    #[inline(always)]
+    fn of(world: &'w mut World, bundle: BundleId) -> Self {
         let id = world.archetype_of_bundle(bundle);
         Self { arrivals: Arrivals::new(world, id), bundle, of: PhantomData }
     }
@@ -84,22 +94,42 @@ impl<'w, B: Bundle> Spawner<'w, B> {
     }
 
     #[inline(always)]
+    fn has_requirements<P: Parts>(_: impl Fn(B) -> P) -> bool {
+        P::REQUIRES
+    }
+
+    #[inline(always)]
     pub(super) fn push(&mut self, bundle: B) -> Entity {
+        // SAFETY: `new` laid the bundle over no template.
+        unsafe { self.push_over(None, bundle) }
+    }
+
+    /// # Safety
+    /// The makers are those of the template that the bundle was laid over, if any.
+    #[inline(always)]
+    unsafe fn push_over(&mut self, makers: Option<&[Box<dyn Maker>]>, bundle: B) -> Entity {
         // All that can panic comes before the first write.
         let (parts, id) = (bundle.into_parts(), self.arrivals.id);
         self.arrivals.world.tables.reserve_one(id);
+        if makers.is_some() || Self::has_requirements(B::into_parts) {
+            let World { tables, bundles, .. } = &*self.arrivals.world;
+            let underlay = bundles.underlay(self.bundle, makers.unwrap_or_default());
+            // SAFETY: the row is reserved, and the bundle's ids were registered by makers of these types.
+            unsafe { tables.prefill(id, underlay.chain(bundles.required(self.bundle))) };
+        }
         let (columns, world) = (self.columns(B::into_parts), &mut *self.arrivals.world);
         let archetype = &mut world.tables[id];
         let row = archetype.len();
         let entity = world.entities.allocate(Location { archetype: id, row: row as u32 });
-        // SAFETY: the row is reserved, and the archetype has just the columns that the parts fill next.
+        // SAFETY: the row is reserved, and the archetype has just the columns that were made above or that the parts
+        // fill next.
         unsafe { archetype.push(entity.index()) };
         parts.deliver(columns, &mut EmptyRow(row));
         entity
     }
 
     /// Writes up to `count` rows in a loop that touches only the columns, and makes the entities after it.
-    /// It writes none if there is no room for so many.
+    /// It writes none if there is no room for so many, or the bundle has requirements.
     #[inline(always)]
     pub(super) fn fill(&mut self, bundles: &mut impl Iterator<Item = B>, count: usize) {
         struct Written<'a, 'w>(&'a mut Arrivals<'w>, usize);
@@ -111,7 +141,7 @@ impl<'w, B: Bundle> Spawner<'w, B> {
                 unsafe { world.tables[id].push_many(id, &mut world.entities, self.1) };
             }
         }
-        if !self.try_reserve(count) {
+        if !self.try_reserve(count) || Self::has_requirements(B::into_parts) {
             return;
         }
         let (columns, first_row) = (self.columns(B::into_parts), self.arrivals.world.tables[self.arrivals.id].len());
@@ -145,6 +175,12 @@ impl ExistingRow<'_> {
             marks.set(self.at.row as usize);
         }
     }
+
+    #[inline(always)]
+    fn mark_added(&mut self, component: ComponentId) {
+        self.mark(component, Watch::Added);
+        self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(self.entity, component));
+    }
 }
 
 impl Sink for ExistingRow<'_> {
@@ -161,10 +197,7 @@ impl Sink for ExistingRow<'_> {
         self.mark(id, Watch::Changed);
         match old {
             Some(old) => self.panic.catch(|| drop(old)),
-            None => {
-                self.mark(id, Watch::Added);
-                self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(self.entity, id));
-            }
+            None => self.mark_added(id),
         }
     }
 }
@@ -190,12 +223,20 @@ impl World {
     #[inline(always)]
     fn insert_parts<P: Parts>(&mut self, entity: Entity, from: Location, bundle: BundleId, parts: P) {
         let to = self.archetype_after_insert(from.archetype, bundle);
+        if to != from.archetype {
+            self.tables.reserve_one(to);
+            if P::REQUIRES {
+                let missing = self.bundles.required(bundle).filter(|(id, _)| !self.tables.has(from.archetype, *id));
+                // SAFETY: the row is reserved, and the ids were registered by these makers.
+                unsafe { self.tables.prefill(to, missing) };
+            }
+        }
+        self.call_hooks(Moment::Discard, entity, Which::Given(bundle));
         let at = if to == from.archetype {
             from
         } else {
-            self.tables.reserve_one(to);
-            // SAFETY: the row is reserved, no column is lost, and the bundle fills the new ones
-            // below without unwinding.
+            // SAFETY: the row is reserved, and a hook moves nothing. No column is lost, and the bundle fills
+            // the new ones that were not made above, without unwinding.
             unsafe { self.move_row(entity, from, to) }
         };
         let (tables, ids, panic) = (&self.tables, self.bundles.components(bundle).iter(), HeldPanic::default());
@@ -203,7 +244,16 @@ impl World {
         let mut sink =
             ExistingRow { tables, loaded: self.loaded.as_mut(), entity, before: from.archetype, at, ids, panic };
         parts.deliver(columns, &mut sink);
-        sink.panic.resume();
+        if P::REQUIRES {
+            for (id, _) in self.bundles.required(bundle).filter(|(id, _)| !tables.has(from.archetype, *id)) {
+                sink.mark(id, Watch::Changed);
+                sink.mark_added(id);
+            }
+        }
+        let panic = sink.panic;
+        self.call_hooks(Moment::Insert, entity, Which::GivenOrNew(bundle, from.archetype));
+        self.end_operation();
+        panic.resume();
     }
 
     /// Takes the entity's `T`, if it is alive and has one.
@@ -213,17 +263,46 @@ impl World {
         let column = self.tables.column::<T>(from.archetype, id)?;
         let to = self.archetype_after_remove(from.archetype, id);
         self.tables.reserve_one(to);
+        self.call_hooks(Moment::Discard, entity, Which::One(id));
         if let Some(log) = self.logs.wanted(self.tables.components[id].removals) {
             log.push(entity);
         }
         // SAFETY: the row holds a `T`, in a buffer that has not grown since, as `to` is another
         // archetype. That one has reserved a row and has every other column, so the move forgets
         // just this value.
-        unsafe {
+        let value = unsafe {
             let value = column.at(from.row as usize).read();
             self.move_row(entity, from, to);
-            Some(value)
+            value
+        };
+        Some(if self.has_hooks() { self.end_removal(value) } else { value })
+    }
+
+    /// A new entity with copies of a row's components, of which no hook has heard. They can all be cloned.
+    pub(super) fn copy_row(&mut self, original: Location) -> Entity {
+        let id = original.archetype;
+        let copier = |component| self.tables.components[component].copier.expect("it can be cloned")(original);
+        let makers: Vec<_> = self.tables[id].columns.iter().map(|it| (it.component, copier(it.component))).collect();
+        self.tables.reserve_one(id);
+        let arrivals = Arrivals::new(self, id);
+        let World { tables, entities, .. } = &mut *arrivals.world;
+        // SAFETY: the row is reserved, and each column is filled by the copier of its type.
+        unsafe {
+            tables.prefill(id, makers.iter().map(|(component, maker)| (*component, &**maker)));
+            let copy = entities.allocate(Location { archetype: id, row: arrivals.first_row as u32 });
+            tables[id].push(copy.index());
+            copy
         }
+    }
+
+    /// A new entity with a bundle and the rest of a template, of which no hook has heard.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn spawn_over<B: Bundle>(&mut self, template: &super::template::Template, bundle: B) -> Entity {
+        let id = self.bundle_id::<B>();
+        let id = self.bundle_over(template, id);
+        // SAFETY: the id is of a template of this shape, which has the same types in the same order.
+        unsafe { Spawner::of(self, id).push_over(Some(template.makers()), bundle) }
     }
 
     /// # Safety
@@ -279,39 +358,23 @@ impl World {
 
 #[cfg(feature = "serde")]
 pub(crate) mod from_files {
-    use super::{ArchetypeId, Arrivals, ComponentId, Location, Stored, World};
-
-    /// A `Vec` of any component type.
-    pub(crate) trait NewColumn {
-        fn count(&self) -> usize;
-        fn register(&self, world: &mut World) -> ComponentId;
-        /// # Safety
-        /// The archetype has a column of this type, with room for the values past its last row.
-        unsafe fn move_into(&mut self, world: &mut World, id: ArchetypeId);
-    }
-
-    impl<T: Stored> NewColumn for Vec<T> {
-        fn count(&self) -> usize {
-            self.len()
-        }
-
-        fn register(&self, world: &mut World) -> ComponentId {
-            world.register::<T>()
-        }
-
-        unsafe fn move_into(&mut self, world: &mut World, id: ArchetypeId) {
-            let column = world.tables.column::<T>(id, world.tables.components.id::<T>()).expect("it has the column");
-            for (value, row) in std::mem::take(self).into_iter().zip(world.tables[id].len()..) {
-                // SAFETY: the id is that of `T`, and the caller vouches for the room.
-                unsafe { column.at(row).write(value) };
-            }
-        }
-    }
+    use super::{ArchetypeId, Arrivals, Location, World};
+    use crate::storage::maker::{NewColumn, required_by};
 
     /// Rows for one archetype: the slot of each, and a value for each in every column.
     pub(crate) struct NewRows {
         pub(crate) slots: Vec<u32>,
         pub(crate) columns: Vec<Box<dyn NewColumn>>,
+    }
+
+    impl NewRows {
+        /// Adds the columns that these require.
+        pub(crate) fn with_required(mut self, world: &World) -> Self {
+            for maker in required_by(self.columns.iter().map(|column| column.kind()).collect()) {
+                self.columns.push(maker.make_many(&world.tables, self.slots.len()));
+            }
+            self
+        }
     }
 
     /// A slot that does not exist, has two uses, or has none.
@@ -321,7 +384,7 @@ pub(crate) mod from_files {
         /// Gives rows to slots that have none and are not in the free list. After an error the world is
         /// fit only to be dropped.
         pub(in crate::world) fn place(&mut self, NewRows { slots, mut columns }: NewRows) -> Result<(), BadSlot> {
-            let components = columns.iter().map(|values| values.register(self)).collect();
+            let components = columns.iter().map(|values| values.register(&mut self.tables.components)).collect();
             let id = self.archetype_for(components);
             assert!(self.tables[id].columns.len() == columns.len());
             assert!(columns.iter().all(|values| values.count() == slots.len()));
@@ -336,7 +399,7 @@ pub(crate) mod from_files {
             }
             // SAFETY: the archetype was made for these types, and has as many columns. A row is reserved for each slot.
             unsafe {
-                columns.iter_mut().for_each(|values| values.move_into(world, id));
+                columns.iter_mut().for_each(|values| values.move_into(&world.tables, id));
                 slots.iter().for_each(|&index| world.tables[id].push(index));
             }
             Ok(())

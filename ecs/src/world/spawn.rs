@@ -2,12 +2,15 @@
 
 use super::World;
 use super::bundle::{Bundle, Check};
-use super::error::DeadEntity;
+use super::error::{CloneError, DeadEntity};
+use super::hooks::{Moment, Which};
 use super::rows::Spawner;
+use crate::storage::Map;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::unwind::HeldPanic;
+use crate::type_info::ShortName;
 use std::iter::FusedIterator;
-use std::{fmt, slice};
+use std::{fmt, slice, vec};
 
 impl World {
     /// Creates an entity with the bundle's components. `spawn(())` gives one without any.
@@ -18,7 +21,9 @@ impl World {
     #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = Check::<B>::BUNDLE;
-        Spawner::new(self).push(bundle)
+        let entity = Spawner::new(self).push(bundle);
+        self.end_arrival(&[entity]);
+        entity
     }
 
     /// Creates an entity for each bundle, reserving once. They exist whether or not the result is read.
@@ -30,6 +35,9 @@ impl World {
         I: IntoIterator<Item: Bundle>,
     {
         let () = Check::<I::Item>::BUNDLE;
+        if self.has_hooks() {
+            return self.spawn_hooked_batch(bundles);
+        }
         let (mut bundles, mut spawner) = (bundles.into_iter().fuse(), Spawner::new(self));
         // The length is only a claim. If it cannot be met, the rows grow as they arrive.
         let claimed = bundles.size_hint().0;
@@ -37,7 +45,47 @@ impl World {
         bundles.for_each(|bundle| _ = spawner.push(bundle));
         let (id, first_row) = spawner.start();
         drop(spawner);
-        SpawnedBatch { entities: &self.entities, indices: self.tables[id].indices()[first_row..].iter() }
+        SpawnedBatch {
+            entities: &self.entities,
+            indices: self.tables[id].indices()[first_row..].iter(),
+            listed: Vec::new().into_iter(),
+        }
+    }
+
+    /// The hooks' commands may move the rows, so this lists the entities.
+    #[cold]
+    fn spawn_hooked_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> SpawnedBatch<'_> {
+        let (mut listed, mut panic) = (Vec::new(), HeldPanic::default());
+        panic.catch(|| {
+            let mut spawner = Spawner::new(self);
+            bundles.into_iter().for_each(|bundle| listed.push(spawner.push(bundle)));
+        });
+        self.end_arrival(&listed);
+        panic.raise();
+        SpawnedBatch { entities: &self.entities, indices: [].iter(), listed: listed.into_iter() }
+    }
+
+    /// Creates an entity with clones of another's components, and of the pairs of which that is the source.
+    /// So the copy has the same parent, and no children.
+    ///
+    /// # Errors
+    /// If the entity is not alive, or one of those types is not known to be `Clone`. Nothing changes then.
+    pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
+        let original = self.entities.locate(entity).ok_or(CloneError::Dead(DeadEntity { entity }))?;
+        let columns = self.tables[original.archetype].columns.iter().map(|it| &self.tables.components[it.component]);
+        let components = columns.filter(|info| info.copier.is_none()).map(|info| info.name);
+        let relations = self.relations.stores.iter().filter_map(|pairs| pairs.resists_cloning(entity));
+        let types: Vec<String> = components.chain(relations).map(|name| ShortName(name).to_string()).collect();
+        if !types.is_empty() {
+            return Err(CloneError::NotClone { entity, types });
+        }
+        let (copy, mut panic) = (self.copy_row(original), HeldPanic::default());
+        for pairs in &mut self.relations.stores {
+            panic.catch(|| pairs.clone_pairs(entity, copy, &self.entities));
+        }
+        self.end_arrival(&[copy]);
+        panic.raise();
+        Ok(copy)
     }
 
     /// Makes room for `additional` more entities with exactly the components of `B`.
@@ -57,13 +105,35 @@ impl World {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), DeadEntity> {
         let location = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut panic = HeldPanic::default();
+        if self.has_hooks() {
+            self.discard_cascade(entity);
+        }
         if self.relations.stores.is_empty() {
             self.remove_row(entity, location, &mut panic);
         } else {
             self.despawn_with_pairs(entity, &mut panic);
         }
+        self.end_operation();
         panic.resume();
         Ok(())
+    }
+
+    /// Calls the hooks of an entity and of all that die with it, while all are still there.
+    #[cold]
+    fn discard_cascade(&mut self, first: Entity) {
+        let (mut doomed, mut seen, mut next) = (std::mem::take(&mut self.doomed), Map::default(), 0);
+        doomed.push(first);
+        while let Some(&entity) = doomed.get(next) {
+            next += 1;
+            if next == 1 || entity != first && seen.insert(entity, ()).is_none() {
+                self.call_hooks(Moment::Discard, entity, Which::All);
+                let first_new = doomed.len();
+                self.relations.stores.iter().for_each(|pairs| pairs.list_dependents(entity, &mut doomed));
+                doomed[first_new..].sort_unstable();
+            }
+        }
+        doomed.clear();
+        self.doomed = doomed;
     }
 
     /// Goes breadth first through a list, so that no depth of cascade can overflow the stack.
@@ -98,6 +168,10 @@ impl World {
 
     /// Despawns every entity. Resources and events stay, and so does the reserved memory.
     pub fn clear(&mut self) {
+        if self.has_hooks() {
+            let all = self.entities_of(self.tables.ids());
+            all.into_iter().for_each(|entity| self.call_hooks(Moment::Discard, entity, Which::All));
+        }
         let mut panic = HeldPanic::default();
         for at in 0..self.tables.ids().len() {
             let id = self.tables.ids()[at];
@@ -109,6 +183,7 @@ impl World {
             }
             self.remove_all_rows(id, &mut panic);
         }
+        self.end_operation();
         panic.resume();
     }
 }
@@ -118,6 +193,8 @@ impl World {
 pub struct SpawnedBatch<'w> {
     entities: &'w Entities,
     indices: slice::Iter<'w, u32>,
+    /// In place of `indices`, in a world with hooks.
+    listed: vec::IntoIter<Entity>,
 }
 
 impl Iterator for SpawnedBatch<'_> {
@@ -125,11 +202,12 @@ impl Iterator for SpawnedBatch<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Entity> {
-        self.indices.next().map(|&index| self.entities.at(index))
+        self.indices.next().map(|&index| self.entities.at(index)).or_else(|| self.listed.next())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.indices.size_hint()
+        let len = self.indices.len() + self.listed.len();
+        (len, Some(len))
     }
 }
 

@@ -114,7 +114,7 @@ fn combinations_follow_their_truth_tables() {
     for bits in 0..8 {
         world.insert_resource(Total(bits));
         let [a, b, c] = [1, 2, 4].map(|bit| bits & bit != 0);
-        let holds = [a && b || c, a && (b || c), !(a || b) || (!b || c) && a];
+        let holds = [a && b || c, a && (b || c), !b || a && c];
         let expected: Vec<u32> = (0..3).filter(|&at| holds[at as usize]).collect();
         assert_eq!(numbers_seen(&mut schedule, &mut world), expected, "{bits:03b}");
     }

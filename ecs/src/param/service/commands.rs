@@ -14,6 +14,7 @@ use crate::world::World;
 use crate::world::bundle::{Bundle, Check};
 use crate::world::error::{CommandError, RelateErrorKind};
 use crate::world::events::Event;
+use crate::world::hooks::Deferred;
 use sealed::{Pending, Resolve};
 use std::fmt;
 use std::ops::Range;
@@ -195,9 +196,14 @@ impl Commands<'_> {
     #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Spawned {
         let () = Check::<B>::BUNDLE;
+        self.spawn_with(|world| world.spawn(bundle))
+    }
+
+    #[inline(always)]
+    pub(crate) fn spawn_with(&mut self, spawn: impl FnOnce(&mut World) -> Entity + Send + 'static) -> Spawned {
         let nth = self.spawns.own.end;
         self.spawns.own.end = nth.checked_add(1).expect("more spawns than a world has ids");
-        self.push(|applying| applying.spawned.push(applying.world.spawn(bundle)));
+        self.push(|applying| applying.spawned.push(spawn(applying.world)));
         Spawned { stamp: self.spawns.stamp, nth, _advice: sealed::UseCommandsWithId }
     }
 
@@ -372,6 +378,20 @@ impl CommandLane {
         }
         self.stamps.start += count;
         self.stamps.start - count
+    }
+}
+
+impl Deferred for CommandLane {
+    fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    fn apply(&mut self, world: &mut World) {
+        let mut refused = None;
+        self.queue.apply(&mut Applying { world, spawned: &mut Vec::new(), refused: &mut refused });
+        if let Some(error) = refused {
+            panic!("a command of a hook was refused: {error}");
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use super::queries::{QueryState, Single};
 use super::random::{Random, RandomState, Seed};
 use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
 use crate::param::hoist::{ByValue, Shared, Unique};
-use crate::param::site::{Call, Site};
+use crate::param::site::{Call, Loop, Site};
 use crate::param::state::Setup;
 use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, stores_back};
 use crate::query::Query;
@@ -261,6 +261,17 @@ lend! {
         spawns.own.start = spawns.own.end;
         Commands { outlet, spawns }
     }
+}
+
+/// Lends a lane to one call outside any system.
+pub(super) fn with_commands(lane: &mut CommandLane, call: impl FnOnce(Commands<'_>)) {
+    let mut spawns = Spawns { stamp: lane.take_stamps(1), own: 0..0 };
+    let lane = NonNull::from(lane);
+    // SAFETY: the lane is borrowed mutably until both have dropped, and a plain loop needs no slots.
+    let mut drain = unsafe { Drain::new(lane, None, 1) };
+    // SAFETY: as above.
+    let mut outlet = unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0 }) };
+    call(Commands { outlet: &mut outlet, spawns: &mut spawns });
 }
 
 lend! {

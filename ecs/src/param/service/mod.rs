@@ -3,6 +3,7 @@
 pub(crate) mod commands;
 #[allow(unsafe_code)]
 pub(crate) mod composite;
+pub(crate) mod hook;
 mod lanes;
 #[allow(unsafe_code)]
 pub(crate) mod lend;

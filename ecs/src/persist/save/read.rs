@@ -5,6 +5,7 @@ use super::corrupted;
 use super::decode::Decoder;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted};
 use crate::persist::registry::{Entries, Registry, StagedPayloads, Table, describe};
+use crate::persist::scene::prefabs::Prefabs;
 use crate::persist::value::Value;
 use crate::persist::value::fault::Fault;
 use crate::storage::entity::MAX_ENTITIES;
@@ -39,6 +40,9 @@ pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
         let (read, source) = (find(&registry.resources, name)?.read, input.value()?);
         let value = source.at(0);
         read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
+    }
+    if let Some(prefabs) = world.remove_resource::<Prefabs>() {
+        world.restore_resource(prefabs.parse(registry, Default::default())?);
     }
     if let Some(time) = time {
         world.restore_resource(time);

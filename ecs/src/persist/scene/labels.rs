@@ -5,7 +5,9 @@
 
 use crate::persist::error::{nearest, quoted};
 use crate::storage::entity::Entity;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
 use xxhash_rust::xxh64::xxh64;
 
 /// An untagged enum may fail to resolve a label for every entity, so a suggestion must stay cheap.
@@ -24,13 +26,14 @@ struct Label {
     /// In `texts`.
     end: u32,
     is_id: bool,
-    entity: Entity,
+    /// Among the scene's entities, once `count` and `prefab` are written out.
+    position: u32,
 }
 
 impl Labels {
-    pub(super) fn add(&mut self, text: &str, is_id: bool, entity: Entity) {
+    pub(super) fn add(&mut self, text: &str, is_id: bool, position: usize) {
         self.texts.push_str(text);
-        self.labels.push(Label { end: self.texts.len() as u32, is_id, entity });
+        self.labels.push(Label { end: self.texts.len() as u32, is_id, position: position as u32 });
     }
 
     /// Makes the labels ready to look up.
@@ -55,11 +58,11 @@ impl Labels {
         &self.texts[start as usize..self.labels[nth as usize].end as usize]
     }
 
-    fn holders(&self, text: &str) -> impl Iterator<Item = Entity> {
+    fn holders(&self, text: &str) -> impl Iterator<Item = u32> {
         let hash = hash(text);
         let is_before = |entry: &(u32, u32)| entry.0 < hash || entry.0 == hash && self.text(entry.1) < text;
         let from = self.index[self.index.partition_point(is_before)..].iter();
-        from.take_while(move |entry| self.text(entry.1) == text).map(|entry| self.labels[entry.1 as usize].entity)
+        from.take_while(move |entry| self.text(entry.1) == text).map(|entry| self.labels[entry.1 as usize].position)
     }
 }
 
@@ -68,15 +71,38 @@ fn hash(text: &str) -> u32 {
 }
 
 thread_local! {
-    static IN_USE: RefCell<Option<Labels>> = const { RefCell::new(None) };
+    /// With the position at which their scene or prefab begins.
+    static IN_USE: RefCell<Option<(Arc<Labels>, usize)>> = const { RefCell::new(None) };
+    static IDS: RefCell<Option<Rc<Vec<Entity>>>> = const { RefCell::new(None) };
+    static RESOLVED: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Says which entity each position will be, until it is dropped.
+pub(super) struct Ids(Option<Rc<Vec<Entity>>>);
+
+impl Ids {
+    pub(super) fn enter(ids: &Rc<Vec<Entity>>) -> Self {
+        Self(IDS.replace(Some(Rc::clone(ids))))
+    }
+}
+
+impl Drop for Ids {
+    fn drop(&mut self) {
+        IDS.set(self.0.take());
+    }
+}
+
+/// Grows whenever a label is resolved.
+pub(super) fn resolved() -> u64 {
+    RESOLVED.get()
 }
 
 /// Holds the labels that were in use before, and puts them back when it is dropped.
-pub(in crate::persist) struct Scope(Option<Labels>);
+pub(in crate::persist) struct Scope(Option<(Arc<Labels>, usize)>);
 
 impl Scope {
-    pub(super) fn enter(labels: Labels) -> Self {
-        Self(IN_USE.replace(Some(labels)))
+    pub(super) fn enter(labels: &Arc<Labels>, start: usize) -> Self {
+        Self(IN_USE.replace(Some((Arc::clone(labels), start))))
     }
 
     /// For reading what has entities as their bits.
@@ -97,10 +123,14 @@ pub(in crate::persist) fn are_in_use() -> bool {
 
 pub(in crate::persist) fn resolve(label: &str) -> Result<Entity, String> {
     IN_USE.with_borrow(|labels| {
-        let labels = labels.as_ref().ok_or("no scene is being loaded")?;
+        let (labels, start) = labels.as_ref().ok_or("no scene is being loaded")?;
         let mut holders = labels.holders(label);
         match holders.next() {
-            Some(entity) if holders.all(|other| other == entity) => Ok(entity),
+            Some(position) if holders.all(|other| other == position) => {
+                RESOLVED.set(RESOLVED.get() + 1);
+                let id = IDS.with_borrow(|ids| ids.as_ref()?.get(start + position as usize).copied());
+                Ok(id.ok_or("no scene is being loaded")?)
+            }
             Some(_) => Err(format!(
                 "several entities are called {}; give the one you mean an \"id\", and refer to that",
                 quoted(label)

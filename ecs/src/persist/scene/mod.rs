@@ -1,8 +1,12 @@
 //! Scenes: entities as JSON, for people to write and diff.
 
+mod expand;
 pub(super) mod labels;
 mod load;
+mod outline;
 mod parse;
+pub(super) mod prefab;
+pub(super) mod prefabs;
 mod print;
 mod write;
 
@@ -27,7 +31,8 @@ impl Registry {
     }
 
     /// Adds a scene's entities and pairs to a world, and returns the entities in the scene's order.
-    /// Its resources replace the world's.
+    /// Of a prefab's entities it returns the first. The scene's resources replace the world's, and its prefabs
+    /// join the world's [`Prefabs`](crate::Prefabs).
     ///
     /// # Errors
     /// If the text is not a scene of the registered types. The world is then untouched.

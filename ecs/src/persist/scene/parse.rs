@@ -16,6 +16,12 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 pub(super) struct Document<'a> {
+    text: Cow<'a, str>,
+    escapes: Escapes,
+    repeat: Option<usize>,
+}
+
+struct Parser<'a> {
     text: &'a str,
     escapes: Escapes,
     /// The hash and the start of each key so far of the objects that are open.
@@ -27,16 +33,36 @@ pub(super) struct Document<'a> {
 impl<'a> Document<'a> {
     /// The text is under 4 GiB.
     pub(super) fn parse(text: &'a str) -> Result<Self, PersistError> {
-        let mut document = Self { text, escapes: Escapes::default(), keys: Vec::new(), repeat: None };
+        match Self::strict(text) {
+            Ok((escapes, repeat)) => Ok(Self { text: text.into(), escapes, repeat }),
+            Err(error) => {
+                let text = without_extras(text).ok_or(error)?;
+                let (escapes, repeat) = Self::strict(&text)?;
+                Ok(Self { text: text.into(), escapes, repeat })
+            }
+        }
+    }
+
+    pub(super) fn into_owned(self) -> Document<'static> {
+        Document { text: self.text.into_owned().into(), escapes: self.escapes, repeat: self.repeat }
+    }
+
+    /// With spaces in place of comments and trailing commas.
+    pub(super) fn text(&self) -> &str {
+        &self.text
+    }
+
+    fn strict(text: &str) -> Result<(Escapes, Option<usize>), PersistError> {
+        let mut document = Parser { text, escapes: Escapes::default(), keys: Vec::new(), repeat: None };
         let mut lexer = SliceLexer::new(text.as_bytes());
         match lexer.exactly_one(SliceLexer::ws_peek, |_, lexer| document.pass(lexer, 0)) {
-            Ok(()) => Ok(Self { keys: Vec::new(), ..document }),
+            Ok(()) => Ok((document.escapes, document.repeat)),
             Err(error) => Err(syntax_error(text, document.position(&lexer), &error)),
         }
     }
 
     pub(super) fn source(&self) -> Source<'_> {
-        Source::json(self.text, &self.escapes)
+        Source::json(&self.text, &self.escapes)
     }
 
     pub(super) fn root<'s>(&self, source: &'s Source<'_>) -> Value<'s> {
@@ -46,7 +72,9 @@ impl<'a> Document<'a> {
     pub(super) fn refuse_repeats(&self) -> Result<(), Fault> {
         self.repeat.map_or(Ok(()), |key| Err(repeated(self.source().at(key))))
     }
+}
 
+impl<'a> Parser<'a> {
     fn position(&self, lexer: &SliceLexer<'a>) -> usize {
         self.text.len() - lexer.as_slice().len()
     }
@@ -108,6 +136,47 @@ impl<'a> Document<'a> {
     }
 }
 
+/// The text with spaces in place of its comments and trailing commas, so that every position stays. `None` if it
+/// has neither.
+#[cold]
+fn without_extras(text: &str) -> Option<String> {
+    let (mut bytes, mut at) = (text.as_bytes().to_vec(), 0);
+    // The last byte that was no space and no comment, and a comma that followed a value.
+    let (mut last, mut comma) = (b'[', None);
+    while let Some(&byte) = bytes.get(at) {
+        let comment = match bytes[at..] {
+            [b'/', b'/', ..] => Some(text[at..].find(['\n', '\r']).unwrap_or(text.len() - at)),
+            [b'/', b'*', ..] => match text[at + 2..].find("*/") {
+                Some(inside) => Some(inside + 4),
+                None => break,
+            },
+            _ => None,
+        };
+        if let Some(length) = comment {
+            bytes[at..at + length].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            at += length;
+            continue;
+        }
+        if !byte.is_ascii_whitespace() {
+            if let (b']' | b'}', Some(comma)) = (byte, comma) {
+                bytes[comma] = b' ';
+            }
+            comma = (byte == b',' && !matches!(last, b'[' | b'{' | b',' | b':')).then_some(at);
+            last = byte;
+        }
+        at += 1;
+        while byte == b'"'
+            && let Some(&inner) = bytes.get(at)
+        {
+            at += 1 + usize::from(inner == b'\\');
+            if inner == b'"' {
+                break;
+            }
+        }
+    }
+    String::from_utf8(bytes).ok().filter(|plain| plain != text)
+}
+
 /// The lexer stopped at the byte `stop`.
 #[cold]
 fn syntax_error(text: &str, stop: usize, error: &Error) -> PersistError {
@@ -137,8 +206,8 @@ fn syntax_error(text: &str, stop: usize, error: &Error) -> PersistError {
         (Error::Str(_), _) => "this is no escape; a backslash is written \\\\",
         _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN and no infinity",
         (Error::Num(_), _) => "expected a digit",
-        (_, Some(']' | '}')) if before.trim_end().ends_with(',') => "JSON allows no comma before a closing bracket",
-        (_, Some('/' | '#')) => "JSON allows no comments",
+        _ if rest.starts_with("/*") => "this comment is not closed",
+        (_, Some('/' | '#')) => "a comment starts with // or /*",
         (_, Some('\'' | '‘' | '“' | '”' | '„')) => "JSON needs straight double quotes",
         (_, Some('\0')) => "the text is not UTF-8; save the file again with that encoding",
         (_, Some(space)) if space.is_whitespace() => {

@@ -3,7 +3,7 @@
 //! It takes two passes. The first finds the entities that something refers to, which need a label.
 
 use super::VERSION;
-use super::labels::{Labels, Scope};
+use super::labels::{Ids, Labels, Scope};
 use super::parse::Document;
 use super::print::{Layout, Printer};
 use crate::persist::error::{PersistError, PersistErrorKind};
@@ -26,8 +26,12 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
     let referenced = contents.referenced(&mut walk)?;
     let labels = labels(world, &referenced);
     let mut to_load = Labels::default();
-    labels.iter().for_each(|(&entity, label)| to_load.add(label, true, entity));
-    let _scope = Scope::enter(to_load.sorted());
+    let mut ids = Vec::new();
+    for (&entity, label) in labels.iter() {
+        to_load.add(label, true, ids.len());
+        ids.push(entity);
+    }
+    let _scope = (Ids::enter(&ids.into()), Scope::enter(&to_load.sorted().into(), 0));
     let printer = Printer { json: String::new(), labels: &labels, limit: registry.max_scene_bytes as usize };
     let mut writer = Writer { contents: &contents, walk, printer, is_empty: true };
 

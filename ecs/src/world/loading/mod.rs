@@ -4,7 +4,7 @@ mod pairs;
 
 pub(crate) use pairs::{CheckedPairs, PairEnds, PairRules};
 
-pub(crate) use super::rows::from_files::{BadSlot, NewColumn, NewRows};
+pub(crate) use super::rows::from_files::{BadSlot, NewRows};
 
 use super::World;
 use super::loaded::Loaded;

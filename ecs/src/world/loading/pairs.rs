@@ -94,6 +94,14 @@ pub(crate) struct BrokenRule {
 }
 
 impl CheckedPairs {
+    /// The same pairs between other entities, which differ from each other. An end's slot is its position among them.
+    pub(crate) fn among(&self, entities: &[Entity]) -> Self {
+        let new = |end: Entity| entities[end.index() as usize];
+        let pairs =
+            self.pairs.iter().map(|pair| PairEnds { source: new(pair.source), target: new(pair.target), ..*pair });
+        Self { rules: self.rules, pairs: pairs.collect() }
+    }
+
     /// The target, rank and position of each pair, sorted.
     fn by_target(&self) -> Vec<(Entity, u32, usize)> {
         let mut sorted: Vec<_> = self.pairs.iter().zip(0..).map(|(pair, nth)| (pair.target, pair.rank, nth)).collect();

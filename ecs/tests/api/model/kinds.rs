@@ -1,5 +1,6 @@
 //! The types of the model test, as tables that a random number can index.
 
+use super::hooks::Needy;
 use crate::tokens::{Aligned, AlignedEmpty, Counted, Empty, Large, Token};
 use ecs::prelude::*;
 use ecs::{OnTargetDespawn, RelateErrorKind};
@@ -40,13 +41,14 @@ const fn component<T: Counted>() -> ComponentKind {
 
 pub const PLAIN: usize = 0;
 
-pub const COMPONENTS: [ComponentKind; 6] = [
+pub const COMPONENTS: [ComponentKind; 7] = [
     component::<Plain>(),
     component::<Token>(),
     component::<Aligned>(),
     component::<Large>(),
     component::<Empty>(),
     component::<AlignedEmpty>(),
+    component::<Needy>(),
 ];
 
 pub struct BundleKind {
@@ -75,7 +77,7 @@ macro_rules! bundle {
     }};
 }
 
-pub const BUNDLES: [BundleKind; 7] = [
+pub const BUNDLES: [BundleKind; 9] = [
     bundle!(0 Plain),
     bundle!(1 Token),
     bundle!(5 AlignedEmpty),
@@ -83,6 +85,8 @@ pub const BUNDLES: [BundleKind; 7] = [
     bundle!(4 Empty, 3 Large),
     bundle!(3 Large, 1 Token, 0 Plain),
     bundle!(0 Plain, 1 Token, 2 Aligned, 3 Large, 4 Empty, 5 AlignedEmpty),
+    bundle!(6 Needy),
+    bundle!(6 Needy, 3 Large),
 ];
 
 #[derive(Clone, Copy)]

@@ -2,6 +2,7 @@
 //!
 //! A seed is one world and [`OPERATIONS`] operations on it.
 
+mod hooks;
 mod kinds;
 mod naive;
 #[cfg(feature = "serde")]
@@ -49,6 +50,7 @@ struct Trial {
 fn survive<T>(action: impl FnOnce() -> T) -> Option<T> {
     let result = catch_unwind(AssertUnwindSafe(action));
     tokens::arm(0, 0);
+    hooks::arm(None);
     match result {
         Ok(value) => Some(value),
         Err(payload) if matches!(payload.downcast_ref(), Some(&(DROP_PANIC | INJECTED_PANIC))) => None,
@@ -129,6 +131,9 @@ impl Trial {
             (50..60, _) => self.spawn_batch(),
             (60..120, Focus::Everything) => self.overwrite(),
             (120..150, Focus::Everything) => self.send_event(),
+            (155..160, Focus::Everything) if !self.world.contains_resource::<hooks::Mirror>() => {
+                hooks::install(&mut self.world)
+            }
             (150..152, Focus::Everything) => self.clear(),
             #[cfg(feature = "serde")]
             (152..155, _) => self.save_and_load(),
@@ -136,19 +141,41 @@ impl Trial {
         }
     }
 
-    /// A destructor that panics does not keep an edit from finishing.
+    /// A destructor or a hook that panics does not keep an edit from finishing. After a constructor's, nothing has changed.
     fn edit_directly(&mut self) {
         let edit = self.edit();
         self.doing = format!("{edit:?}");
-        self.perhaps_arm_a_drop();
+        let in_constructor = self.wants_fault();
+        if in_constructor {
+            hooks::BUILDS_BURN.set(true);
+            hooks::arm(Some(self.rng.usize(..3)));
+        } else {
+            self.perhaps_arm_a_drop();
+            self.perhaps_arm_a_hook();
+        }
         let reply = survive(|| edit.make(&mut self.world));
-        self.follow(edit, reply);
+        hooks::BUILDS_BURN.set(false);
+        if reply.is_some() || !in_constructor {
+            self.follow(edit, reply);
+        }
+    }
+
+    fn perhaps_arm_a_hook(&mut self) {
+        if self.wants_fault() {
+            hooks::arm(Some(self.rng.usize(..4)));
+        }
     }
 
     /// Makes the edit in the model. There is no reply if the world's edit panicked.
     fn follow(&mut self, edit: Edit, reply: Option<Reply>) {
-        let new_id = || if let Some(Reply::Spawned(entity)) = reply { entity } else { panic!("a spawn panicked") };
-        let expected = self.naive.make(edit, new_id);
+        let new_id = match (edit, &reply) {
+            (_, Some(Reply::Spawned(entity))) => Some(*entity),
+            (Edit::Spawn { .. }, _) => {
+                self.world.query::<Entity>().iter().find(|it| !self.naive.entities.contains_key(it))
+            }
+            _ => None,
+        };
+        let expected = self.naive.make(edit, || new_id.expect("a spawn made no entity"));
         reply.inspect(|reply| assert_eq!(reply, &expected));
     }
 
@@ -185,6 +212,7 @@ impl Trial {
     fn clear(&mut self) {
         self.doing = "clearing".into();
         self.perhaps_arm_a_drop();
+        self.perhaps_arm_a_hook();
         survive(|| self.world.clear());
         while let Some(&entity) = self.naive.entities.keys().next() {
             self.naive.despawn(entity);

@@ -1,5 +1,6 @@
 //! What a world should hold: a map of entities, and one list of pairs that is searched from end to end.
 
+use super::hooks::{self, NEEDY, REQUIRED, REQUIRED_VALUE};
 use super::kinds::{BUNDLES, COMPONENTS, Edit, PLAIN, RELATIONS, RULES, Reply};
 use ecs::prelude::*;
 use ecs::{OnTargetDespawn, RelateErrorKind};
@@ -73,6 +74,13 @@ impl Naive {
     fn insert(&mut self, entity: Entity, bundle: usize, value: u8) -> bool {
         let is_alive = self.entities.contains_key(&entity);
         BUNDLES[bundle].members.iter().filter(|_| is_alive).for_each(|&component| self.set(entity, component, value));
+        if is_alive && BUNDLES[bundle].members.contains(&NEEDY) {
+            for component in REQUIRED {
+                if self.get(entity, component).is_none() {
+                    self.set(entity, component, REQUIRED_VALUE);
+                }
+            }
+        }
         is_alive
     }
 
@@ -148,6 +156,7 @@ impl Naive {
             assert_eq!(sorted((kind.all)(world)), expected.collect::<Vec<_>>(), "component {at}");
             assert!(self.entities.iter().all(|(&entity, values)| (kind.get)(world, entity) == values[at]));
         }
+        hooks::check(world, self);
         (0..RELATIONS.len()).for_each(|relation| self.check_pairs(world, relation));
     }
 

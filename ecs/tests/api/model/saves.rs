@@ -1,6 +1,7 @@
 //! Saving the world of a trial, and carrying on in the loaded one.
 
 use super::Trial;
+use super::hooks::{self, Mirror, Needy};
 use super::kinds::{Link, PLAIN, Plain};
 use super::naive::News;
 use super::systems::{self, Orders};
@@ -24,7 +25,7 @@ macro_rules! save_as_value {
         }
     )*};
 }
-save_as_value!(Plain, Token, Aligned, Large, Empty, AlignedEmpty);
+save_as_value!(Plain, Token, Aligned, Large, Empty, AlignedEmpty, Needy);
 
 fn registry() -> Registry {
     let mut registry = Registry::new();
@@ -32,6 +33,7 @@ fn registry() -> Registry {
     registry.component::<Large>("large").component::<Empty>("empty").component::<AlignedEmpty>("aligned_empty");
     registry.relation::<Link<0>>("0").relation::<Link<1>>("1").relation::<Link<2>>("2");
     registry.relation::<Link<3>>("3").relation::<Link<4>>("4").transient::<Orders>();
+    registry.component::<Needy>("needy").transient::<Mirror>();
     registry
 }
 
@@ -43,6 +45,9 @@ impl Trial {
         let mut original = std::mem::replace(&mut self.world, loaded);
         assert_eq!(registry.checksum(&self.world).unwrap(), registry.checksum(&original).unwrap());
 
+        if original.contains_resource::<Mirror>() {
+            hooks::install(&mut self.world);
+        }
         let changed = self.naive.entities.keys().filter(|&&entity| self.naive.get(entity, PLAIN).is_some());
         self.naive.news = News { changed: changed.copied().collect(), ..News::default() };
         // A loaded world keeps removals for its first tick.

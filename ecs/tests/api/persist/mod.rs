@@ -6,6 +6,7 @@ mod checksums;
 mod coming_back;
 mod first_tick;
 mod orders;
+mod prefabs;
 mod resuming;
 mod saves;
 mod scenes;

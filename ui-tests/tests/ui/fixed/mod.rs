@@ -27,6 +27,7 @@ mod pair_relations;
 mod parallel;
 mod plain_functions;
 mod predicates;
+mod requirements;
 mod return_types;
 mod signatures;
 mod slices;

@@ -1,0 +1,167 @@
+//! The parts of a scene's text, and the place of a fault in it.
+
+use super::VERSION;
+use super::parse::Document;
+use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
+use crate::persist::value::fault::Fault;
+use crate::persist::value::read::read;
+use crate::persist::value::{Address, Group, Members, Source, Token, Value};
+
+const SCENE_KEYS: [&str; 5] = ["version", "resources", "entities", "dead", "prefabs"];
+pub(super) const ENTITY_KEYS: [&str; 6] = ["name", "id", "components", "pairs", "prefab", "count"];
+
+pub(super) fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
+    let mut entries = object.entries().filter(|_| object.group() == Some(Group::Map));
+    entries.find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+}
+
+/// The entries of an object, with each key's text.
+pub(super) fn entries<'a>(object: Value<'a>, what: &str) -> Result<impl Iterator<Item = Keyed<'a>> + use<'a>, Fault> {
+    match object.head() {
+        Token::Group(Group::Map) | Token::Null => {
+            Ok(object.entries().map(|(key, value)| Keyed { name: key.text().unwrap_or_default(), key, value }))
+        }
+        _ => Err(Fault::mismatch(what, object)),
+    }
+}
+
+pub(super) struct Keyed<'a> {
+    pub(super) name: &'a str,
+    pub(super) key: Value<'a>,
+    pub(super) value: Value<'a>,
+}
+
+/// The value of each of the keys, absent if it is left out. Any other key is refused.
+pub(super) fn fields<'a, const N: usize>(
+    object: Value<'a>,
+    what: &str,
+    keys: [&str; N],
+) -> Result<[Value<'a>; N], Fault> {
+    if object.group() != Some(Group::Map) {
+        return Err(Fault::mismatch(what, object));
+    }
+    let mut values = [Value::Absent; N];
+    for Keyed { name, key, value } in entries(object, what)? {
+        let position = keys.iter().position(|known| *known == name);
+        values[position.ok_or_else(|| Fault::new(unknown("key", name, &keys)).at(key))?] = value;
+    }
+    Ok(values)
+}
+
+pub(super) fn list<'a>(value: Value<'a>, what: &str) -> Result<Members<'a>, Fault> {
+    match value.head() {
+        Token::Group(Group::List) | Token::Null => Ok(value.members()),
+        _ => Err(Fault::mismatch(what, value)),
+    }
+}
+
+pub(super) fn is_given(value: Value<'_>) -> bool {
+    value.head() != Token::Null
+}
+
+pub(super) fn text(value: Value<'_>) -> Result<&str, Fault> {
+    value.text().ok_or_else(|| Fault::mismatch("text in quotes", value))
+}
+
+/// The parts of a scene, whichever of the three forms it has.
+pub(super) struct Outline<'a> {
+    text: &'a str,
+    root: Value<'a>,
+    version: Value<'a>,
+    pub(super) resources: Value<'a>,
+    entities: Value<'a>,
+    pub(super) dead: Value<'a>,
+    pub(super) prefabs: Value<'a>,
+    /// The first key that is none of these.
+    other: Option<Value<'a>>,
+    is_lone_entity: bool,
+}
+
+impl<'a> Outline<'a> {
+    /// Refuses a document that has none of the forms.
+    pub(super) fn checked(document: &'a Document<'_>, source: &'a Source<'_>) -> Result<Self, PersistError> {
+        let outline = Self::of(document, source);
+        if let Ok(found) = read::<u64>(outline.version)
+            && found > VERSION.into()
+        {
+            return Err(PersistError::newer("scene", found, VERSION).after(outline.before(outline.version.address())));
+        }
+        document.refuse_repeats().and_then(|()| outline.check()).map_err(|fault| outline.explain(fault))?;
+        Ok(outline)
+    }
+
+    pub(super) fn before(&self, address: Option<Address>) -> &'a [u8] {
+        &self.text.as_bytes()[..address.or(self.root.address()).map_or(0, Address::byte)]
+    }
+
+    pub(super) fn len(&self) -> u64 {
+        self.text.len() as u64
+    }
+
+    /// The text of one of its values.
+    pub(super) fn text_of(&self, value: Value<'_>) -> &'a str {
+        if let Value::At(source, start) = value { &self.text[start..source.end_of(start)] } else { "" }
+    }
+
+    /// Names the line, the entity and the field.
+    #[cold]
+    pub(super) fn explain(&self, fault: Fault) -> PersistError {
+        let address = fault.address();
+        let holds_fault = |(entity, _): &(Value<'_>, usize)| address.is_some_and(|at| entity.holds(at));
+        let (owner, within) = match self.entities().zip(1..).find(holds_fault) {
+            Some((entity, nth)) => match get(entity, "name").or(get(entity, "id")).and_then(Value::text) {
+                Some(name) => (format!("entity {nth} ({})", quoted(name)), entity),
+                None => (format!("entity {nth}"), entity),
+            },
+            None => (String::new(), self.root),
+        };
+        fault.within(PersistErrorKind::Invalid, &owner, within).after(self.before(address))
+    }
+
+    /// Here `{}` is an entity without components, and no empty scene.
+    pub(super) fn of_prefab(document: &'a Document<'_>, source: &'a Source<'_>) -> Self {
+        let outline = Self::of(document, source);
+        let is_bare = outline.root.group() == Some(Group::Map) && outline.root.is_empty();
+        Self { is_lone_entity: outline.is_lone_entity || is_bare, ..outline }
+    }
+
+    fn of(document: &'a Document<'_>, source: &'a Source<'_>) -> Self {
+        let root = document.root(source);
+        let (mut parts, mut other, mut has_entity_key) = ([Value::Absent; SCENE_KEYS.len()], None, false);
+        for Keyed { name, key, value } in entries(root, "").into_iter().flatten() {
+            match SCENE_KEYS.iter().position(|known| *known == name) {
+                Some(position) => parts[position] = value,
+                None => other = other.or(Some(key)),
+            }
+            has_entity_key |= ENTITY_KEYS.contains(&name);
+        }
+        let [version, resources, entities, dead, prefabs] = parts;
+        let is_lone_entity = has_entity_key && entities.address().is_none();
+        let entities = if root.group() == Some(Group::List) { root } else { entities };
+        Self { text: document.text(), root, version, resources, entities, dead, prefabs, other, is_lone_entity }
+    }
+
+    pub(super) fn entities(&self) -> Members<'a> {
+        if self.is_lone_entity { self.root.alone() } else { list(self.entities, "").unwrap_or(Members::NONE) }
+    }
+
+    fn check(&self) -> Result<(), Fault> {
+        if self.is_lone_entity {
+            return fields(self.root, "an entity", ENTITY_KEYS).map(drop);
+        }
+        if self.root.group().is_none() {
+            return Err(Fault::mismatch("a scene, a list of entities or an entity", self.root));
+        }
+        if let Some(key) = self.other {
+            // A misspelt key may have been meant for either form.
+            let known = [&SCENE_KEYS[..], &ENTITY_KEYS].concat();
+            let known = if self.entities.address().is_some() { &SCENE_KEYS } else { &known[..] };
+            return Err(Fault::new(unknown("key", text(key)?, known)).at(key));
+        }
+        if is_given(self.version) && read::<u64>(self.version).ok() != Some(VERSION.into()) {
+            return Err(Fault::mismatch(&VERSION.to_string(), self.version));
+        }
+        list(self.entities, "a list of entities")?;
+        list(self.dead, "a list of ids").map(drop)
+    }
+}

@@ -1,0 +1,209 @@
+//! A scene that is read once and spawned many times.
+//!
+//! A value is kept and cloned. If its type is not known to clone, or it refers to an entity, each copy reads
+//! it from the text again.
+
+use super::expand::{Budget, Layout, Origin, Pairs, Sheet, components, each_entity};
+use super::labels::{self, Ids, Scope};
+use super::outline::{Outline, is_given};
+use super::parse::Document;
+use super::prefabs::Prefabs;
+use crate::param::service::commands::{Commands, Spawned};
+use crate::persist::error::PersistError;
+use crate::persist::registry::{Registry, StagedPayloads};
+use crate::persist::value::fault::Fault;
+use crate::persist::value::read::read;
+use crate::persist::value::{Address, Value};
+use crate::storage::component::Stored;
+use crate::storage::entity::Entity;
+use crate::storage::maker::{Maker, maker};
+use crate::storage::unwind::HeldPanic;
+use crate::world::World;
+use crate::world::bundle::{Bundle, Check};
+use crate::world::loading::CheckedPairs;
+use crate::world::template::Template;
+use serde_core::Serialize;
+use serde_core::de::DeserializeOwned;
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+
+const READS_AGAIN: &str = "a value of a prefab that was read once can be read again";
+
+/// A scene that [`Registry::prefab`] has parsed, to be spawned many times in any world. A clone of it is cheap.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component, Clone, serde::Serialize, serde::Deserialize)] struct Damage(u32);
+/// # #[derive(Component)] struct Position(f32);
+/// let mut registry = Registry::new();
+/// registry.component::<Damage>("damage");
+/// let bullet = registry.prefab(r#"{ "components": { "damage": 3 } }"#)?;
+///
+/// let mut world = World::new();
+/// let shot = world.spawn_prefab(&bullet, Position(1.0));
+/// assert_eq!(world.get::<Damage>(shot).unwrap().0, 3);
+/// # Ok::<(), ecs::PersistError>(())
+/// ```
+#[derive(Clone)]
+pub struct Prefab(Arc<Parsed>);
+
+struct Parsed {
+    sheet: Arc<Sheet>,
+    /// There is one at least.
+    entities: Vec<Template>,
+    relations: Vec<Related>,
+    /// Whether it is one entity that refers to none.
+    is_plain: bool,
+}
+
+/// The pairs of one relation. The slot of each end is its position.
+struct Related {
+    pairs: CheckedPairs,
+    payloads: Vec<Spot>,
+    stage: fn() -> Box<dyn StagedPayloads>,
+}
+
+/// A value in the text of a prefab.
+pub(in crate::persist) struct Spot {
+    sheet: Arc<Sheet>,
+    /// The position of that text's first entity.
+    start: usize,
+    address: Option<Address>,
+}
+
+impl Spot {
+    fn read<T>(&self, read: impl FnOnce(Value<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
+        let (_scope, source) = (Scope::enter(&self.sheet.layout.labels, self.start), self.sheet.document.source());
+        read(self.address.map_or(Value::Absent, |address| source.at(address.byte())))
+    }
+
+    pub(in crate::persist) fn into_maker<T: Stored + Serialize + DeserializeOwned>(
+        self,
+    ) -> Result<Box<dyn Maker>, Fault> {
+        let resolved = labels::resolved();
+        let value = self.read(read::<T>)?;
+        Ok(if T::STORED_CLONE.is_some() && labels::resolved() == resolved {
+            maker(move |_| T::STORED_CLONE.expect("it can be cloned")(&value))
+        } else {
+            maker(move |_| self.read(read::<T>).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}")))
+        })
+    }
+}
+
+impl Prefab {
+    /// The document has been checked, and `prefabs` has those that it names.
+    pub(super) fn new(
+        registry: &Registry,
+        document: Document<'_>,
+        prefabs: &Prefabs,
+        budget: &mut Budget,
+    ) -> Result<Self, PersistError> {
+        let layout = {
+            let source = document.source();
+            let outline = Outline::of_prefab(&document, &source);
+            check(&outline, prefabs, budget).map_err(|fault| outline.explain(fault))?
+        };
+        let sheet = Arc::new(Sheet { document: document.into_owned(), layout });
+        let source = sheet.document.source();
+        let outline = Outline::of_prefab(&sheet.document, &source);
+        parse(registry, &sheet, &outline, prefabs).map(Arc::new).map(Self).map_err(|fault| outline.explain(fault))
+    }
+
+    pub(super) fn sheet(&self) -> &Arc<Sheet> {
+        &self.0.sheet
+    }
+}
+
+fn check(outline: &Outline<'_>, prefabs: &Prefabs, budget: &mut Budget) -> Result<Layout, Fault> {
+    if let Some(part) = [outline.resources, outline.dead].into_iter().find(|&part| is_given(part) && !part.is_empty()) {
+        return Err(Fault::new("a prefab has only living entities; this belongs in a scene").at(part));
+    }
+    let layout = Layout::of(outline, prefabs, budget)?;
+    if layout.entities == 0 { Err(Fault::new("a prefab needs one entity at least")) } else { Ok(layout) }
+}
+
+fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs: &Prefabs) -> Result<Parsed, Fault> {
+    let ids = (0..sheet.layout.entities as u64).filter_map(|position| Entity::from_bits(1 << 32 | position));
+    let (ids, resolved) = (Rc::new(ids.collect()), labels::resolved());
+    let _scope = (Ids::enter(&ids), Scope::enter(&sheet.layout.labels, 0));
+    let spot = |value: Value<'_>, origin: Origin<'_>| Spot {
+        sheet: Arc::clone(origin.sheet.unwrap_or(sheet)),
+        start: origin.start,
+        address: value.address(),
+    };
+    let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
+    let mut payloads: Vec<Vec<Spot>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
+    each_entity(outline, prefabs, &mut |position, layers| {
+        let makers = components(registry, layers)?.into_iter().map(|(component, value, origin)| {
+            origin.read(|| (registry.components.sorted[component].codec.maker)(spot(value, origin)))
+        });
+        entities.push(Template::new(makers.collect::<Result<_, _>>()?));
+        pairs.add(ids[position], layers, |relation, value, origin| payloads[relation].push(spot(value, origin)))
+    })?;
+    let relations = pairs.check(&|_| false)?.into_iter().map(|(relation, pairs, _)| Related {
+        pairs,
+        payloads: std::mem::take(&mut payloads[relation]),
+        stage: registry.relations.sorted[relation].codec.stage,
+    });
+    let is_plain = entities.len() == 1 && labels::resolved() == resolved;
+    Ok(Parsed { sheet: Arc::clone(sheet), entities, relations: relations.collect(), is_plain })
+}
+
+impl fmt::Debug for Prefab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prefab").field("entities", &self.0.entities.len()).finish_non_exhaustive()
+    }
+}
+
+impl World {
+    /// Creates the entities of a prefab, with their pairs and references made anew, and gives the first. That
+    /// one gets the bundle's components, in place of any of the same types.
+    ///
+    /// # Panics
+    /// If the bundle holds a generic component twice. If a `Clone` or a requirement panics, the entities so far stay.
+    #[inline]
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, bundle: B) -> Entity {
+        let () = Check::<B>::BUNDLE;
+        let Parsed { entities, is_plain, .. } = &*prefab.0;
+        if !is_plain {
+            let mut bundle = Some(bundle);
+            return self.spawn_linked(&prefab.0, &mut |world| {
+                world.spawn_over(&entities[0], bundle.take().expect("there is one first entity"))
+            });
+        }
+        let entity = self.spawn_over(&entities[0], bundle);
+        self.end_arrival(&[entity]);
+        entity
+    }
+
+    fn spawn_linked(&mut self, prefab: &Parsed, spawn_first: &mut dyn FnMut(&mut Self) -> Entity) -> Entity {
+        // Nothing else can spawn until the hooks are called, so the ids are known ahead.
+        let ids: Rc<Vec<Entity>> = Rc::new(self.upcoming_entities().take(prefab.entities.len()).collect());
+        let mut panic = HeldPanic::default();
+        panic.catch(|| {
+            let _ids = Ids::enter(&ids);
+            spawn_first(self);
+            prefab.entities[1..].iter().for_each(|template| _ = self.spawn_over(template, ()));
+            for Related { pairs, payloads, stage } in &prefab.relations {
+                let mut staged = stage();
+                let read = payloads.iter().try_for_each(|spot| spot.read(|value| staged.read(value)));
+                read.unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}"));
+                staged.add_to(self, &pairs.among(&ids));
+            }
+        });
+        self.end_arrival(&ids);
+        panic.raise();
+        ids[0]
+    }
+}
+
+impl Commands<'_> {
+    /// Creates the entities of a prefab, as [`World::spawn_prefab`] does, and gives the first.
+    #[inline(always)]
+    pub fn spawn_prefab<B: Bundle>(&mut self, prefab: &Prefab, bundle: B) -> Spawned {
+        let () = Check::<B>::BUNDLE;
+        let prefab = prefab.clone();
+        self.spawn_with(move |world| world.spawn_prefab(&prefab, bundle))
+    }
+}
