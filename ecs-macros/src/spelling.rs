@@ -18,6 +18,7 @@ const WRAPPERS: &[&str] = &[
     "Reduce",
     "RemovedComponents",
     "RemovedRelations",
+    "Near",
     "Res",
     "ResMut",
     "SourceOf",

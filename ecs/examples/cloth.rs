@@ -2,6 +2,10 @@
 //!
 //! `cargo run --example cloth -- cloth.png`
 
+#[path = "common/canvas.rs"]
+mod canvas;
+
+use canvas::Canvas;
 use ecs::prelude::*;
 use glam::Vec2;
 use std::error::Error;
@@ -12,8 +16,9 @@ const COLUMNS: usize = 33;
 const ROWS: usize = 20;
 /// Lengths are in pixels, and y points down.
 const SPACING: f32 = 16.0;
-const WIDTH: u32 = 640;
-const HEIGHT: u32 = 464;
+const WIDTH: usize = 640;
+const HEIGHT: usize = 464;
+const BACKGROUND: u32 = 0x10_12_1c;
 const GRAVITY: Vec2 = Vec2::new(0.0, 300.0);
 const STIFFNESS: f32 = 6000.0;
 const DRAG: f32 = 3.0;
@@ -32,12 +37,8 @@ struct Spring {
     rest_length: f32,
 }
 
-/// RGB, row by row.
-#[derive(Resource)]
-struct Canvas(Vec<[u8; 3]>);
-
 /// A spring never joins a knot to itself, so both velocities can be written at once.
-#[for_each_pair(Spring)]
+#[for_each_pair(Spring, scalar)]
 fn pull(
     position: &Position,
     velocity: &mut Velocity,
@@ -60,17 +61,13 @@ fn fall(position: &mut Position, velocity: &mut Velocity, time: Res<Time>) {
 }
 
 /// Draws a spring, the redder the more it is stretched.
-#[for_each_pair(Spring)]
+#[for_each_pair(Spring, scalar)]
 fn draw(from: &Position, #[target] to: &Position, #[pair] spring: &Spring, mut canvas: ResMut<Canvas>) {
     let length = from.0.distance(to.0);
     let strain = ((length / spring.rest_length - 1.0) * 5.0).clamp(0.0, 1.0);
-    let colour = [90.0 + 165.0 * strain, 190.0 - 110.0 * strain, 255.0 - 200.0 * strain].map(|level| level as u8);
-    for step in 0..=length as u32 {
-        let pixel = from.0.move_towards(to.0, step as f32).as_uvec2();
-        if pixel.x < WIDTH && pixel.y < HEIGHT {
-            canvas.0[(pixel.y * WIDTH + pixel.x) as usize] = colour;
-        }
-    }
+    let [red, green, blue] =
+        [90.0 + 165.0 * strain, 190.0 - 110.0 * strain, 255.0 - 200.0 * strain].map(|level| level as u8);
+    canvas.line(from.0, to.0, u32::from_be_bytes([0, red, green, blue]));
 }
 
 fn weave() -> Result<World, Box<dyn Error>> {
@@ -102,24 +99,19 @@ fn settle(world: &mut World, frames: u32) -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-fn to_png(world: &mut World) -> Result<Vec<u8>, Box<dyn Error>> {
-    world.insert_resource(Canvas(vec![[16, 18, 28]; (WIDTH * HEIGHT) as usize]));
+fn picture(world: &mut World) -> Result<&Canvas, Box<dyn Error>> {
+    let mut canvas = Canvas::new(WIDTH, HEIGHT);
+    canvas.pixels.fill(BACKGROUND);
+    world.insert_resource(canvas);
     world.run(draw)?;
-
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, WIDTH, HEIGHT);
-    encoder.set_color(png::ColorType::Rgb);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(world.resource::<Canvas>().0.as_flattened())?;
-    writer.finish()?;
-    Ok(bytes)
+    Ok(world.resource())
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::path::PathBuf::from(std::env::args_os().nth(1).unwrap_or("cloth.png".into()));
     let mut world = weave()?;
     settle(&mut world, 250)?;
-    std::fs::write(&path, to_png(&mut world)?).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    picture(&mut world)?.save(&path)?;
     println!("Drew {} springs in {}.", world.pairs::<Spring>().len(), path.display());
     Ok(())
 }
@@ -136,7 +128,9 @@ fn the_cloth_sags_evenly_and_stays_in_the_picture() -> Result<(), Box<dyn Error>
     assert!(sag.x.abs() < 0.5 && sag.y > SPACING, "{sag}");
     let size = Vec2::new(WIDTH as f32, HEIGHT as f32);
     assert!(world.query::<&Position>().iter().all(|knot| knot.0.clamp(Vec2::ZERO, size) == knot.0));
-    assert!(to_png(&mut world)?.starts_with(b"\x89PNG"));
-    assert!(world.resource::<Canvas>().0.iter().filter(|pixel| pixel[1] > 18).count() > 10 * COLUMNS * ROWS);
+    assert!(picture(&mut world)?.to_png()?.starts_with(b"\x89PNG"));
+    assert!(
+        world.resource::<Canvas>().pixels.iter().filter(|&&pixel| pixel != BACKGROUND).count() > 10 * COLUMNS * ROWS
+    );
     Ok(())
 }

@@ -44,6 +44,8 @@ mod rules;
 
 mod storage;
 
+mod near;
+
 mod world;
 
 mod query;
@@ -68,10 +70,13 @@ pub mod __private;
 pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemParam, SystemSet};
 pub use ecs_macros::{exclusive, for_each_pair, system};
 
+pub use near::tree::NearIndex;
+pub use near::{Coords, Near, Point};
 pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
 pub use param::service::composite::SystemParam;
 pub use param::service::hook::Hook;
 pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
+pub use param::service::nearby::Nearby;
 pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::service::queries::Single;
 pub use param::service::random::{Random, Seed};

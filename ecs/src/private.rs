@@ -8,6 +8,7 @@ pub use crate::rules::signature::{Kind, Part, Signature};
 pub use crate::rules::term::Term;
 pub use crate::rules::twice::bundle;
 pub use crate::run::kernel::{rows, scalar_rows};
+pub use crate::run::near::near;
 pub use crate::run::pairs::pairs;
 pub use crate::run::system::Options;
 pub use crate::storage::maker::Requires;

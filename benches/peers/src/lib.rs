@@ -12,8 +12,11 @@ mod hand;
 mod hecs;
 #[cfg(feature = "enabled")]
 mod legion;
+#[cfg(feature = "hecs")]
+mod neighbours;
 
 use bench_kit::Entry;
+use bench_kit::jobs::neighbours::Scatter;
 use bench_kit::jobs::writes::Order;
 
 pub use hand::{Column, vectorised};
@@ -51,6 +54,27 @@ pub enum Job {
     Schedule,
     /// Holds particles.
     Memory,
+}
+
+/// Those who push apart the points of a scatter.
+#[cfg_attr(not(feature = "hecs"), expect(unused_variables, clippy::extra_unused_type_parameters))]
+pub fn separating<V: bench_kit::jobs::neighbours::Vector>(scatter: Scatter) -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "hecs")]
+        peer("hecs with a grid", move |setup| neighbours::separate::<V>(setup, scatter)),
+    ];
+    peers.into()
+}
+
+/// Those who find the nearest enemy of each turret.
+pub fn aiming() -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "hecs")]
+        peer("hecs with kiddo", neighbours::aim::<true>),
+        #[cfg(feature = "hecs")]
+        peer("hecs with kiddo's mutable tree", neighbours::aim::<false>),
+    ];
+    peers.into()
 }
 
 /// Everyone who can do `job`, `ecs` aside.

@@ -4,6 +4,7 @@
 mod changes;
 mod frame;
 mod iteration;
+mod neighbours;
 mod particles;
 mod prefab;
 mod relations;
@@ -23,6 +24,7 @@ pub fn all() -> Vec<Workload> {
         iteration::workloads,
         changes::workloads,
         relations::workloads,
+        neighbours::workloads,
         structure::workloads,
         prefab::workloads,
         #[cfg(feature = "script")]

@@ -6,7 +6,7 @@ use crate::options::{Item, Known, Unknown, Word, items};
 use crate::spelling::{bare, inside, text};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
-use syn::{Path, Type, parse_quote};
+use syn::{Expr, Path, Type, parse_quote};
 
 pub struct Arguments {
     pub ecs: Path,
@@ -19,18 +19,20 @@ pub struct Arguments {
     pub per_chunk: Option<Ident>,
     pub parents_first: Option<Ident>,
     pub scalar: Option<Ident>,
+    /// The radius of a `Near`.
+    pub within: Option<Expr>,
 }
 
 impl Arguments {
     pub fn parse(kind: Kind, tokens: TokenStream, errors: &mut Errors) -> Self {
-        let (relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar) =
+        let (relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar, within) =
             Default::default();
         let ecs = parse_quote!(::ecs);
         let mut arguments =
-            Self { ecs, relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar };
+            Self { ecs, relation, filters, target_filters, parallel, serial, per_chunk, parents_first, scalar, within };
         let mut known = Known::new(match kind {
             Kind::Rows => &["parallel", "serial", "per_chunk", "scalar", "crate"],
-            Kind::Pairs => &["parallel", "serial", "parents_first", "target", "scalar", "crate"],
+            Kind::Pairs => &["parallel", "serial", "parents_first", "target", "within", "scalar", "crate"],
             Kind::Service => &["crate"],
         });
         for item in items(tokens) {
@@ -58,6 +60,9 @@ impl Arguments {
             let attribute = Ident::new("for_each_pair", Span::call_site());
             errors.add(attribute, "`#[for_each_pair]` needs a relation", "name it, as in `#[for_each_pair(ChildOf)]`");
         }
+        if let Some(option) = arguments.parents_first.take_if(|_| arguments.within.is_some()) {
+            errors.add(option, "neighbours have no parents", "remove `parents_first`");
+        }
         if let Some(other) = arguments.serial.as_ref().or(arguments.parents_first.as_ref())
             && let Some(parallel) = arguments.parallel.take()
         {
@@ -81,6 +86,15 @@ impl Arguments {
                 };
                 return self.target_filters.extend(items(list).into_iter().map(|item| filter(item, errors)));
             }
+            "within" => {
+                let radius = word.value();
+                if radius.is_none() {
+                    let help =
+                        "write `within = 2.5`, or `within = |tuning: &Tuning| tuning.reach` for one from a resource";
+                    errors.add(word, "`within` takes a radius", help);
+                }
+                return self.within = Some(radius.unwrap_or_else(|| parse_quote!(0.0)));
+            }
             "parallel" => &mut self.parallel,
             "serial" => &mut self.serial,
             "per_chunk" => &mut self.per_chunk,
@@ -99,7 +113,7 @@ impl Arguments {
                 format!("say this where the system is added: `add(my_system.{name}(..))`")
             }
             ("stage" | "schedule", _) => "say this where the system is added: `add_to(Stage::Last, my_system)`".into(),
-            ("parallel" | "serial" | "per_chunk" | "parents_first" | "target" | "scalar", _) => {
+            ("parallel" | "serial" | "per_chunk" | "parents_first" | "target" | "within" | "scalar", _) => {
                 what = format!("`{name}` is not an option of `#[{attribute}]`");
                 match (&*name, kind) {
                     (_, Kind::Service) => "remove it: this function is called once, so there is no loop to tune",
@@ -117,7 +131,7 @@ impl Arguments {
                     .into()
             }
             (_, Kind::Pairs) => "after the relation come filter types such as `With<T>`, `target(filters)`, \
-                                 `parallel`, `serial`, `parents_first`, `scalar` and `crate = path`"
+                                 `within = radius`, `parallel`, `serial`, `parents_first`, `scalar` and `crate = path`"
                 .into(),
         };
         errors.add(&word.name, what, help);

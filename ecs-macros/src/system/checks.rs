@@ -28,6 +28,7 @@ pub fn written(ty: &Type, role: Role) -> TokenStream {
     let role = match role {
         Role::Receiver => quote!(Receiver),
         Role::Target => quote!(Target),
+        Role::Neighbour => quote!(Neighbour),
         Role::Payload => quote!(Payload),
         Role::Plain | Role::Refused => quote!(Plain),
     };
@@ -51,7 +52,8 @@ impl System {
         let tags = match self.kind {
             Kind::Rows => quote!((#parameters, #source)),
             Kind::Pairs => {
-                let (relation, target) = (probe(&self.relation(), "RELATION"), filters(&self.arguments.target_filters));
+                let (relation, target) =
+                    (probe(&self.relation(), &self.pairing().to_uppercase()), filters(&self.arguments.target_filters));
                 quote!((#relation, #parameters, #source, #target))
             }
             Kind::Service => parameters,
@@ -64,11 +66,17 @@ impl System {
         self.arguments.relation.clone().unwrap_or_else(|| syn::parse_quote!(()))
     }
 
+    /// What the first argument of a pair loop has to be.
+    fn pairing(&self) -> &'static str {
+        if self.arguments.within.is_some() { "near" } else { "relation" }
+    }
+
     fn tag(&self, parameter: &Parameter) -> TokenStream {
         let (unit, relation) = (syn::parse_quote!(()), self.relation());
         let ty = parameter.ty.as_ref().unwrap_or(&unit);
         match (parameter.role, self.kind) {
             (Role::Target, _) => probe(ty, "TARGET"),
+            (Role::Neighbour, _) => probe(ty, "NEIGHBOUR"),
             (Role::Payload, _) => quote!(__ecs::PayloadProbe::<#relation, #ty>::PAYLOAD),
             (Role::Refused, Kind::Pairs) => probe(ty, "NO_SOURCE"),
             (Role::Refused, _) => probe(ty, "NO_PARAMETER"),
@@ -84,6 +92,7 @@ impl System {
         let term = match (&parameter.ty, parameter.role) {
             (None, _) | (_, Role::Refused) => return refused_part(),
             (Some(ty), Role::Target) => probe(ty, "TARGET_TERM"),
+            (Some(ty), Role::Neighbour) => probe(ty, "NEIGHBOUR_TERM"),
             (Some(ty), Role::Payload) => quote!(__ecs::PayloadProbe::<#relation, #ty>::PAYLOAD_TERM),
             (Some(ty), Role::Plain | Role::Receiver) => probe(ty, "PARAMETER_TERM"),
         };
@@ -95,7 +104,10 @@ impl System {
             (Kind::Rows, _) if self.arguments.per_chunk.is_some() => quote!(Chunks),
             (Kind::Rows, _) => quote!(Rows),
             (Kind::Pairs, _) => {
-                let (name, facts) = (text(&self.relation()), probe(&self.relation(), "RELATION_FACTS"));
+                let (name, facts) = (
+                    text(&self.relation()),
+                    probe(&self.relation(), &format!("{}_FACTS", self.pairing().to_uppercase())),
+                );
                 quote!(Pairs(#name, #facts))
             }
             (Kind::Service, None) => quote!(Service { is_condition: false }),
@@ -137,11 +149,12 @@ impl System {
     /// The statements that ask for the bounds of the function's type parameters.
     pub(super) fn bounds(&self) -> TokenStream {
         let Arguments { relation, filters, target_filters, .. } = &self.arguments;
-        let relation = relation.iter().map(|relation| (relation, "relation"));
+        let relation = relation.iter().map(|relation| (relation, self.pairing()));
         let filters = filters.iter().chain(target_filters).flatten().map(|filter| (filter, "filter"));
         let parameters = self.parameters.iter().filter_map(|parameter| match parameter.role {
             Role::Plain => Some((parameter.ty.as_ref()?, "parameter")),
             Role::Target => Some((parameter.ty.as_ref()?, "target")),
+            Role::Neighbour => Some((parameter.ty.as_ref()?, "neighbour")),
             Role::Receiver | Role::Payload | Role::Refused => None,
         });
         relation.chain(filters).chain(parameters).filter_map(|(ty, bound)| self.bound(ty, bound)).collect()
@@ -152,7 +165,7 @@ impl System {
         let mut checks = Vec::new();
         let mut add = |extent, method, arguments| checks.push(Check { extent, method, arguments });
         if let Some(relation) = relation {
-            add(Extent::of(relation), "relation", written(relation, Role::Plain));
+            add(Extent::of(relation), self.pairing(), written(relation, Role::Plain));
         }
         for (filters, of_target) in [(filters, false), (target_filters, true)] {
             for (at, filter) in filters.iter().enumerate().filter_map(|(at, filter)| Some((at, filter.as_ref()?))) {

@@ -13,8 +13,8 @@ use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{
-    Attribute, FnArg, GenericParam, Generics, PatType, Signature, Type, TypeReference, Visibility, WherePredicate,
-    parse_quote,
+    Attribute, Expr, FnArg, GenericParam, Generics, PatType, Signature, Type, TypeReference, Visibility,
+    WherePredicate, parse_quote,
 };
 
 const LINT_LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
@@ -128,10 +128,10 @@ impl System {
         let constructor = match self.kind {
             Kind::Rows if self.arguments.scalar.is_some() => quote!(::scalar_rows),
             Kind::Rows => quote!(::rows),
-            Kind::Pairs => {
-                let is_vector = self.arguments.scalar.is_none();
-                quote!(::pairs::<_, _, _, _, _, #is_vector>)
-            }
+            Kind::Pairs => match (self.arguments.scalar.is_none(), self.arguments.parents_first.is_some()) {
+                (is_vector, _) if self.arguments.within.is_some() => quote!(::near::<_, _, _, _, _, _, _, #is_vector>),
+                (is_vector, is_sorted) => quote!(::pairs::<_, _, _, _, _, #is_vector, #is_sorted>),
+            },
             Kind::Service => {
                 let (output, span) = (self.output_type(), Extent::of(&self.output).located());
                 quote_spanned!(span=> ::BOUNDS.service::<_, #output, _, _>)
@@ -151,6 +151,10 @@ impl System {
             self.separate_checks()
         };
         let (imports, bounds, types, closure) = (self.imports(), self.bounds(), self.types(), self.closure());
+        let within = arguments.within.as_ref().map(|within| match within {
+            Expr::Closure(closure) => quote!(#closure),
+            radius => quote!(|| -> f32 { #radius }),
+        });
         let (allowed, name) = (self.allowed_on_parameters(), self.function.sig.ident.to_string());
         quote! {
             #imports
@@ -167,6 +171,7 @@ impl System {
                 },
                 #[inline(always)]
                 #closure,
+                #within
             )
             .at(::core::concat!(::core::module_path!(), "::", #name))
         }

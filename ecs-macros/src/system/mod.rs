@@ -92,8 +92,11 @@ impl System {
         let mut generics = function.sig.generics.clone();
         let lifetimes = Lifetimes::take(&mut generics);
         let inputs = function.sig.inputs.iter_mut();
-        let parameters: Vec<_> =
+        let mut parameters: Vec<_> =
             inputs.map(|input| Parameter::parse(input, kind, &arguments.ecs, &lifetimes, errors)).collect();
+        if arguments.within.is_some() {
+            parameters.iter_mut().zip(&function.sig.inputs).for_each(|(it, input)| it.of_neighbours(input, errors));
+        }
         let output = function.check_output(kind, errors);
 
         let has_types = parameters.iter().all(|parameter| parameter.ty.is_some());

@@ -13,6 +13,8 @@ pub enum Role {
     Plain,
     Receiver,
     Target,
+    /// The target of a `Near`.
+    Neighbour,
     Payload,
     /// It has an error already, so no check looks at it.
     Refused,
@@ -34,6 +36,23 @@ impl Parameter {
             FnArg::Typed(typed) => Self::typed(typed, kind, lifetimes, errors),
             FnArg::Receiver(receiver) => Self::receiver(receiver, ecs, errors),
         }
+    }
+
+    /// Follows `parse` in a loop over `Near`.
+    pub fn of_neighbours(&mut self, input: &FnArg, errors: &mut Errors) {
+        self.role = match self.role {
+            Role::Target => Role::Neighbour,
+            Role::Payload => {
+                let what = format!("`{}` is marked `#[pair]`, but neighbours have no payload", self.name);
+                errors.add(
+                    input,
+                    what,
+                    "remove it; for the distance, take the place of the source and of the `#[target]`",
+                );
+                Role::Refused
+            }
+            role => role,
+        };
     }
 
     fn typed(input: &mut PatType, kind: Kind, lifetimes: &Lifetimes, errors: &mut Errors) -> Self {

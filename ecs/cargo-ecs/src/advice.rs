@@ -31,7 +31,14 @@ const WIDE: u64 = 12;
 
 pub fn one_at_a_time() -> Finding {
     let label = "pairs are visited one at a time".into();
-    Finding { place: None, label, help: format!("{MARK}, and keep heavy arithmetic in a `#[system]`") }
+    Finding {
+        place: None,
+        label,
+        help: format!(
+            "{MARK}. A pair loop can vectorise over an exclusive relation whose targets it only reads, \
+         or over `Near` if it writes only small components of its source"
+        ),
+    }
 }
 
 /// Why these loops are scalar.

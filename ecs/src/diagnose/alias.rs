@@ -66,6 +66,7 @@ const fn describe(kind: Kind, first: (&'static str, &Use), second: (&'static str
         _ => problem!(
             "`{0}` writes `{2}`, and `{1}` {3} `{2}` on what may be the same entity",
             "keep them apart with `With<Marker>` on one side and `Without<Marker>` on the other,\n      \
+             or, to read those around an entity, use `Near` or `Nearby`, which see them as the run began,\n      \
              or only read `{2}`: write the result to another component, and copy it back in a later system,\n      \
              or use one `Query<&mut {2}>` for both, in an `#[exclusive]` function",
             writer,

@@ -56,6 +56,14 @@ impl Signature<'_> {
         }
     }
 
+    /// Checks the `Near` of a `#[for_each_pair]` that has a `within`.
+    #[track_caller]
+    pub const fn near(&self, written: Written) {
+        if let Kind::Pairs(_, None) = self.kind {
+            raise(Some(written.as_near()));
+        }
+    }
+
     /// Checks the option `parents_first`.
     #[track_caller]
     pub const fn parents_first(&self) {

@@ -7,7 +7,8 @@
 #![allow(missing_docs)]
 
 use super::written::{Wants, Wrapper, Written};
-use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, TargetParam};
+use crate::near::{Near, Point};
+use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, Sampled, TargetParam};
 use crate::param::service::composite::{ItemOf, SystemParam};
 use crate::param::service::lend::StandIn;
 use crate::param::steps::Param;
@@ -18,7 +19,7 @@ use crate::rules::term::{Term, Trait};
 use crate::run::output::Output;
 use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
-use crate::storage::component::Stored;
+use crate::storage::component::{Component, Stored};
 use crate::storage::maker::Requirement;
 use crate::storage::pairs::Relation;
 use crate::storage::place::{Split, Whole};
@@ -51,6 +52,10 @@ pub trait Fallback<T> {
     const FILTER_TERM: MaybeTerm = None;
     const RELATION: Tag<ChildOf> = Tag::NEW;
     const RELATION_FACTS: Option<RelationFacts> = None;
+    const NEAR: Tag<Nowhere> = Tag::NEW;
+    const NEAR_FACTS: Option<RelationFacts> = None;
+    const NEIGHBOUR: Tag<OfSource<StandIn<T>>> = Tag::NEW;
+    const NEIGHBOUR_TERM: MaybeTerm = None;
     const BUNDLE_TERM: Term = Term::NOTHING;
     const CLONER: Cloner<T> = None;
 
@@ -96,6 +101,30 @@ impl<P: SystemParam> Probe<P> {
 impl<P: TargetParam> Probe<P> {
     pub const TARGET: Tag<OfTarget<P>> = Tag::NEW;
     pub const TARGET_TERM: MaybeTerm = Some(&<OfTarget<P> as PairParam<()>>::TERM);
+}
+
+impl<P: TargetParam + Sampled> Probe<P> {
+    pub const NEIGHBOUR: Tag<OfTarget<P>> = Tag::NEW;
+    pub const NEIGHBOUR_TERM: MaybeTerm = Self::TARGET_TERM;
+}
+
+impl<P: Point> Probe<Near<P>> {
+    pub const NEAR: Tag<P> = Tag::NEW;
+    pub const NEAR_FACTS: Option<RelationFacts> = Some(RelationFacts::NEAR);
+}
+
+/// Takes the place of a refused point.
+#[derive(Clone, Copy)]
+pub struct Nowhere;
+
+impl Component for Nowhere {}
+
+impl Point for Nowhere {
+    type Coords = [f32; 2];
+
+    fn coords(&self) -> [f32; 2] {
+        [f32::NAN; 2]
+    }
 }
 
 impl<R, P> PayloadProbe<R, P>
@@ -268,9 +297,14 @@ impl<T: Default> HasDefault for T {}
 /// lacks one. The error is then in the generic function itself.
 pub struct Bounds;
 
+pub trait NearOfPoint {}
+impl<P: Point> NearOfPoint for Near<P> {}
+
 impl Bounds {
     pub const fn parameter<P: SystemParam>(self) {}
     pub const fn target<P: TargetParam>(self) {}
+    pub const fn neighbour<P: TargetParam + Sampled>(self) {}
+    pub const fn near<N: NearOfPoint>(self) {}
     pub const fn bundle<B: Bundle>(self) {}
     pub const fn filter<F: QueryFilter>(self) {}
 

@@ -1,6 +1,8 @@
 //! Why a type is no parameter, filter or relation, and what was probably meant.
 
+use crate::near::{Near, Point};
 use crate::param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
+use crate::param::service::nearby::Nearby;
 use crate::param::service::parallel::{PerWorker, Reduce};
 use crate::param::service::resource::{Local, Res, ResMut};
 use crate::query::data::Has;
@@ -32,6 +34,8 @@ pub enum Wants {
     ComponentToFilter,
     RelationToFilter,
     Filters,
+    PointToPair,
+    PointToFind,
     /// `World` itself.
     Borrowing,
 }
@@ -62,6 +66,8 @@ wrappers! {
     Wants::ComponentToFilter => [T] With<T>, [T] Without<T>, [T] Added<T>, [T] Changed<T>;
     Wants::RelationToFilter => [T] SourceOf<T>, [T] TargetOf<T>;
     Wants::Filters => [T] Or<T>, [T] Not<T>;
+    Wants::PointToPair => [T] Near<T>;
+    Wants::PointToFind => [T: Point, F] Nearby<'_, T, F>;
     Wants::Borrowing => [] World;
     W::WANTS => [W: Wrapper] Option<W>;
 }
@@ -73,6 +79,8 @@ pub enum Role {
     Plain,
     Receiver,
     Target,
+    /// The target of a `Near`.
+    Neighbour,
     Payload,
 }
 
@@ -152,6 +160,20 @@ impl Written {
                 "`self` is taken from the world's resources, but this type is not a resource",
                 "put `#[derive(Resource)]` on the type"
             ),
+            (Role::Neighbour, _) if self.is_component && matches!(self.wants, Wants::Component { writes: true }) => {
+                problem!(
+                    "`{0}` would write a neighbour, which a `Near` loop sees as a copy from the run's start",
+                    "take `&{1}`. Each entity is a source too, and can write its own; to affect another, send it an event",
+                    name,
+                    self.subject
+                )
+            }
+            (Role::Neighbour, _) if self.is_component && matches!(self.wants, Wants::Component { .. }) => problem!(
+                "`{0}` is copied from each neighbour as the run starts, but `{1}` is not `Copy`",
+                "put `#[derive(Clone, Copy)]` on `{1}`, or take `#[target] Entity` and look it up in a `Query<&{1}>`",
+                name,
+                self.subject
+            ),
             (Role::Target, _) if self.is_relation => problem!(
                 "`{0}` is marked `#[target]`, but `{1}` is a relation, not a component",
                 "for the payload of this pair, write `#[pair] {0}: {2}{1}`",
@@ -159,7 +181,7 @@ impl Written {
                 self.subject,
                 self.borrow()
             ),
-            (Role::Target, _) if !self.could_be_target() => problem!(
+            (Role::Target | Role::Neighbour, _) if !self.could_be_target() => problem!(
                 "`{0}` is marked `#[target]`, but `{1}` cannot be taken from a target",
                 "remove `#[target]`, or take `&T`, `&mut T`, `Mut<T>`, an `Option` of those, `Has<T>` or `Entity`",
                 name,
@@ -186,6 +208,20 @@ impl Written {
                 "remove `{0}`, and put the filter in the attribute or in a `Query`: `#[system({1})]`",
                 name,
                 text
+            ),
+            Wants::PointToPair => problem!(
+                "`{1}` is not a parameter",
+                "write `#[for_each_pair({1}, within = 1.0)]` to visit all pairs, or take `Nearby<{2}>` to ask around any place",
+                name,
+                text,
+                subject
+            ),
+            Wants::PointToFind => problem!(
+                "`{0}` cannot be `{1}`",
+                "take `Nearby<{2}>`, or `Nearby<{2}, F>` with a filter such as `With<T>`",
+                name,
+                text,
+                subject
             ),
             Wants::Borrowing => problem!(
                 "`{0}` takes the world by value",
@@ -320,8 +356,31 @@ impl Written {
         )
     }
 
+    const fn as_point(&self) -> Problem {
+        problem!(
+            "`{0}` does not say where its entity is",
+            "derive `Component`, `Clone` and `Copy`, and write\n      \
+             `impl ecs::Point for {0} { type Coords = [f32; 2]; fn coords(&self) -> [f32; 2] { .. } }`",
+            self.subject()
+        )
+    }
+
+    /// It stands before a `within`.
+    pub(super) const fn as_near(&self) -> Problem {
+        match self.wants {
+            Wants::PointToPair => self.as_point(),
+            _ if self.is_relation => {
+                problem!("`{0}` is a relation, whose pairs have no radius", "remove `within`", self.text)
+            }
+            _ => problem!("`within` needs `Near`, not `{0}`", "write `Near<{0}>`, and `use ecs::Near`", self.text),
+        }
+    }
+
     pub(super) const fn as_relation(&self) -> Problem {
         match self.wants {
+            Wants::PointToPair => {
+                problem!("`{0}` needs a radius", "add it, as in `#[for_each_pair({0}, within = 1.0)]`", self.text)
+            }
             Wants::ComponentToFilter | Wants::RelationToFilter | Wants::Filters => problem!(
                 "`{0}` is a filter, but the relation comes first",
                 "name it, as in `#[for_each_pair(ChildOf, {0})]`",

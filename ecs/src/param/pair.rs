@@ -1,7 +1,7 @@
 //! The parameters of a pair system, each of the source, the target or the payload.
 
 use super::steps::Param;
-use crate::query::data::{Has, QueryData};
+use crate::query::data::{Has, QueryData, ReadOnlyQueryData};
 use crate::rules::term::Term;
 use crate::storage::change::Mut;
 use crate::storage::component::Stored;
@@ -146,3 +146,49 @@ macro_rules! impl_pair_param {
     };
 }
 for_each_tuple!(impl_pair_param);
+
+/// What a `Near` loop takes from a target, as a copy from the run's start.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be taken from a neighbour",
+    note = "in a `Near` loop, `#[target]` takes `&T` of a `Copy` component, an `Option` of that, `Has<T>` or `Entity`"
+)]
+#[allow(missing_docs)]
+pub trait Sampled: ReadOnlyQueryData {
+    type Value: Copy + Send + Sync + 'static;
+    fn sample(item: Self::Item<'_>) -> Self::Value;
+    fn lend(value: &Self::Value) -> Self::Item<'_>;
+}
+
+macro_rules! sampled {
+    ($([$($generics:tt)*] $Data:ty => $Value:ty, |$item:ident| $sample:expr, |$value:ident| $lend:expr;)*) => {$(
+        impl<$($generics)*> Sampled for $Data {
+            type Value = $Value;
+
+            #[inline(always)]
+            fn sample($item: Self::Item<'_>) -> $Value {
+                $sample
+            }
+
+            #[inline(always)]
+            fn lend($value: &$Value) -> Self::Item<'_> {
+                $lend
+            }
+        }
+    )*};
+}
+sampled! {
+    [T: Stored + Copy] &'static T => T, |item| *item, |value| T::Storage::guard(value);
+    [T: Stored] Has<T> => bool, |item| item, |value| *value;
+    [D: Sampled] Option<D> => Option<D::Value>, |item| item.map(D::sample), |value| value.as_ref().map(D::lend);
+    [] Entity => Entity, |item| item, |value| *value;
+}
+
+macro_rules! impl_sampled {
+    ($($D:ident $at:tt)*) => {
+        sampled! {
+            [$($D: Sampled),*] ($($D,)*) => ($($D::Value,)*),
+            |item| ($($D::sample(item.$at),)*), |value| ($($D::lend(&value.$at),)*);
+        }
+    };
+}
+for_each_tuple!(impl_sampled);

@@ -27,6 +27,8 @@ pub struct Call {
     pub(crate) offset: usize,
     /// Its number in the span.
     pub(crate) nth: usize,
+    /// The slots of a pair's source and target.
+    pub(crate) ends: Option<[u32; 2]>,
 }
 
 impl Call {
@@ -86,6 +88,8 @@ pub(super) fn pack(bytes: &[u8; 64]) -> u64 {
 pub struct Site<'w> {
     pub(crate) seat: Seat<'w>,
     pub(crate) within: Loop,
+    /// Whether a row may get no call.
+    pub(crate) of_pairs: bool,
     /// `None` in a service call, whose `&mut World` no reference may overlap.
     pub(crate) table: Option<Table<'w>>,
     pub(crate) rows: Rows<'w>,

@@ -29,6 +29,8 @@ pub enum Obstacle {
     MissingResource(&'static str),
     NoMatch,
     ManyMatches(&'static str),
+    /// It is negative or NaN.
+    Radius(f32),
 }
 
 impl Obstacle {
@@ -73,6 +75,12 @@ pub trait State: Send + Sync + 'static {
     /// After a run, this follows the `publish` of every parameter.
     #[inline]
     fn catch_up(&mut self, _: &mut World, _: Read) {}
+
+    /// After a run: a radius that a call should not have asked for.
+    #[inline]
+    fn refused_radius(&self) -> Option<f32> {
+        None
+    }
 
     /// Applies commands. The world may have been swapped for another, so no cached id holds.
     #[inline]
@@ -132,6 +140,11 @@ macro_rules! impl_state {
             #[inline]
             fn catch_up(&mut self, world: &mut World, read: Read) {
                 $(self.$at.catch_up(world, read);)*
+            }
+
+            #[inline]
+            fn refused_radius(&self) -> Option<f32> {
+                None $(.or(self.$at.refused_radius()))*
             }
 
             #[inline]

@@ -37,6 +37,10 @@ pub trait Param: Sealed + 'static {
     type Held;
     type Item<'a>;
 
+    /// Whether the calls of several rows may be mixed, each on a copy of its row: its lane.
+    const FITS_LANES: bool;
+    type Lane: 'static;
+
     fn init(setup: &mut Setup<'_>) -> Self::State;
 
     unsafe fn open(state: &Self::State, site: &Site<'_>) -> Self::Base;
@@ -45,8 +49,7 @@ pub trait Param: Sealed + 'static {
 
     unsafe fn hold(base: Self::Base, context: &mut Self::Context, call: Call) -> Self::Held;
 
-    /// `target` is the slot of a pair's target.
-    unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_>;
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_>;
 
     /// Stores back what was held, also after a panic.
     #[inline(always)]
@@ -56,6 +59,13 @@ pub trait Param: Sealed + 'static {
     #[inline(always)]
     unsafe fn close(_: &mut Self::Context) {}
 
+    /// These three are called only if it fits in lanes. The row is not used until `from_lane` gives the lane back.
+    unsafe fn to_lane(item: Self::Item<'_>) -> Self::Lane;
+    /// `common` was held for no row, and gives what is the same for all.
+    unsafe fn lane_item<'a>(lane: &'a mut Self::Lane, common: &'a mut Self::Held, call: Call) -> Self::Item<'a>;
+    #[inline(always)]
+    unsafe fn from_lane(_: Self::Lane, _: Self::Item<'_>) {}
+
     /// In a pair loop, tells which rows the function was called for.
     #[inline(always)]
     fn visited(_: &Self::State, _: &Site<'_>, _called: &[bool]) {}
@@ -64,6 +74,7 @@ pub trait Param: Sealed + 'static {
 /// Releases a held row when it ends, or when a panic drops it.
 pub(crate) struct Holding<'a, P: Param> {
     held: &'a mut P::Held,
+    call: Call,
     /// Drop glue is inlined only if it is small, and otherwise keeps the row out of registers. Through a
     /// pointer it is always small.
     release: unsafe fn(&mut P::Held),
@@ -73,14 +84,21 @@ impl<'a, P: Param> Holding<'a, P> {
     /// # Safety
     /// As for the methods of [`Param`]. The row has just been held, and is not used again.
     #[inline(always)]
-    pub(crate) unsafe fn new(held: &'a mut P::Held) -> Self {
-        Self { held, release: P::release }
+    pub(crate) unsafe fn new(held: &'a mut P::Held, call: Call) -> Self {
+        Self { held, call, release: P::release }
     }
 
     #[inline(always)]
-    pub(crate) fn item(&mut self, target: Option<u32>) -> P::Item<'_> {
+    pub(crate) fn item(&mut self) -> P::Item<'_> {
         // SAFETY: `new` was promised it.
-        unsafe { P::item(self.held, target) }
+        unsafe { P::item(self.held, self.call) }
+    }
+
+    /// The item for one pair, given the slots of its ends.
+    #[inline(always)]
+    pub(crate) fn pair_item(&mut self, ends: [u32; 2]) -> P::Item<'_> {
+        // SAFETY: `new` was promised it.
+        unsafe { P::item(self.held, Call { ends: Some(ends), ..self.call }) }
     }
 
     #[inline(always)]
@@ -102,6 +120,21 @@ impl<P: Param> Drop for Holding<'_, P> {
 pub trait Optional: Param {
     /// Whether `open` and `context` may be called.
     fn is_present(state: &Self::State, site: &Site<'_>) -> bool;
+
+    /// A service is there for all lanes or for none. A component overrides this.
+    ///
+    /// # Safety
+    /// As for [`Param::lane_item`].
+    #[inline(always)]
+    unsafe fn optional_lane_item<'a>(
+        lane: &'a mut Option<Self::Lane>,
+        common: &'a mut Option<Self::Held>,
+        call: Call,
+    ) -> Option<Self::Item<'a>> {
+        let common = common.as_mut()?;
+        // SAFETY: then the lane has it too, and the caller vouches for the rest.
+        Some(unsafe { Self::lane_item(lane.as_mut().unwrap_unchecked(), common, call) })
+    }
 }
 
 /// The `Context` of a parameter that needs none.
@@ -139,6 +172,24 @@ macro_rules! holds_base {
 }
 pub(super) use holds_base;
 
+/// The members of a parameter that gives every lane the same. The order of calls shows in any that writes.
+macro_rules! same_for_all_lanes {
+    () => {
+        const FITS_LANES: bool = Self::TERM.is_alike_for_all_calls();
+        type Lane = ();
+
+        #[inline(always)]
+        unsafe fn to_lane(_: Self::Item<'_>) {}
+
+        #[inline(always)]
+        unsafe fn lane_item<'a>((): &'a mut (), common: &'a mut Self::Held, call: Call) -> Self::Item<'a> {
+            // SAFETY: passed on to the caller.
+            unsafe { Self::item(common, call) }
+        }
+    };
+}
+pub(super) use same_for_all_lanes;
+
 impl<P: Optional> Sealed for Option<P> {}
 impl<P: Optional> Param for Option<P> {
     const TERM: Term = Term::Optional(&P::TERM);
@@ -149,6 +200,8 @@ impl<P: Optional> Param for Option<P> {
     type Context = Option<P::Context>;
     type Held = Option<P::Held>;
     type Item<'a> = Option<P::Item<'a>>;
+    const FITS_LANES: bool = P::FITS_LANES;
+    type Lane = Option<P::Lane>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         Lenient(P::init(setup))
@@ -173,9 +226,9 @@ impl<P: Optional> Param for Option<P> {
     }
 
     #[inline(always)]
-    unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_> {
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
         // SAFETY: passed on to the caller.
-        Some(unsafe { P::item(held.as_mut()?, target) })
+        Some(unsafe { P::item(held.as_mut()?, call) })
     }
 
     #[inline(always)]
@@ -191,6 +244,26 @@ impl<P: Optional> Param for Option<P> {
         if let Some(context) = context {
             // SAFETY: passed on to the caller.
             unsafe { P::close(context) };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn to_lane(item: Self::Item<'_>) -> Self::Lane {
+        // SAFETY: passed on to the caller.
+        Some(unsafe { P::to_lane(item?) })
+    }
+
+    #[inline(always)]
+    unsafe fn lane_item<'a>(lane: &'a mut Self::Lane, common: &'a mut Self::Held, call: Call) -> Self::Item<'a> {
+        // SAFETY: passed on to the caller.
+        unsafe { P::optional_lane_item(lane, common, call) }
+    }
+
+    #[inline(always)]
+    unsafe fn from_lane(lane: Self::Lane, item: Self::Item<'_>) {
+        if let (Some(lane), Some(item)) = (lane, item) {
+            // SAFETY: passed on to the caller.
+            unsafe { P::from_lane(lane, item) };
         }
     }
 
@@ -214,6 +287,8 @@ macro_rules! impl_param {
             type Context = ($($P::Context,)*);
             type Held = ($($P::Held,)*);
             type Item<'a> = ($($P::Item<'a>,)*);
+            const FITS_LANES: bool = true $(&& $P::FITS_LANES)*;
+            type Lane = ($($P::Lane,)*);
 
             fn init(setup: &mut Setup<'_>) -> Self::State {
                 ($($P::init(setup),)*)
@@ -238,9 +313,9 @@ macro_rules! impl_param {
             }
 
             #[inline(always)]
-            unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_> {
+            unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
                 // SAFETY: passed on to the caller.
-                unsafe { ($($P::item(&mut held.$at, target),)*) }
+                unsafe { ($($P::item(&mut held.$at, call),)*) }
             }
 
             #[inline(always)]
@@ -253,6 +328,24 @@ macro_rules! impl_param {
             unsafe fn close(context: &mut Self::Context) {
                 // SAFETY: passed on to the caller.
                 unsafe { $($P::close(&mut context.$at);)* }
+            }
+
+            #[inline(always)]
+            unsafe fn to_lane(item: Self::Item<'_>) -> Self::Lane {
+                // SAFETY: passed on to the caller.
+                unsafe { ($($P::to_lane(item.$at),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn lane_item<'a>(lane: &'a mut Self::Lane, common: &'a mut Self::Held, call: Call) -> Self::Item<'a> {
+                // SAFETY: passed on to the caller.
+                unsafe { ($($P::lane_item(&mut lane.$at, &mut common.$at, call),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn from_lane(lane: Self::Lane, item: Self::Item<'_>) {
+                // SAFETY: passed on to the caller.
+                unsafe { $($P::from_lane(lane.$at, item.$at);)* }
             }
 
             #[inline]

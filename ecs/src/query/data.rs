@@ -164,8 +164,8 @@ impl<T: Stored> QueryData for &T {
     #[inline(always)]
     unsafe fn pin(column: Self::Fetch<'_>, row: usize) -> ReadHold<T> {
         // SAFETY: as for `item`.
-        let mut hold = unsafe { ReadHold::new(column.at(row), true) };
-        hold.get();
+        let mut hold = unsafe { ReadHold::new(column.at(row)) };
+        hold.get(true);
         hold
     }
 

@@ -3,7 +3,7 @@
 use super::data::{QueryData, ReadOnlyQueryData, Table};
 use super::error::QueryError;
 use super::filter::{QueryFilter, UntrackedFilter, Verdict};
-use super::matcher::{Found, States};
+use super::matcher::{Found, Matcher, States};
 use super::scan::{PassingWords, row_passes};
 use crate::rules::term::Trait;
 use crate::rules::twice;
@@ -79,6 +79,16 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         Self::search(world)
     }
 
+    /// What a matcher has just found, with states of the same world.
+    #[inline]
+    pub(crate) fn found(world: &'w World, states: &States<D, F>, matcher: &'w Matcher) -> Self
+    where
+        D: ReadOnlyQueryData,
+    {
+        assert!(states.world == world.id() && matcher.is_current(world));
+        Self { world, data: states.data, filter: states.filter, found: matcher.found(), only: None }
+    }
+
     /// Panics if `D` aliases itself.
     #[inline(always)]
     #[track_caller]
@@ -146,7 +156,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     }
 
     #[inline(always)]
-    pub(super) fn iter(self) -> QueryIter<'w, D, F> {
+    pub(crate) fn iter(self) -> QueryIter<'w, D, F> {
         QueryIter { matches: self, fetch: None, run: 0..0, words: None, word: 0, bits: 0 }
     }
 

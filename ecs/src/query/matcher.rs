@@ -26,6 +26,8 @@ pub(crate) trait Criteria: Send + Sync {
 pub struct States<D: QueryData, F: QueryFilter> {
     pub(crate) data: D::State,
     pub(crate) filter: F::State,
+    /// Its id.
+    pub(crate) world: u64,
 }
 
 impl<D: QueryData, F: QueryFilter> States<D, F> {
@@ -33,7 +35,7 @@ impl<D: QueryData, F: QueryFilter> States<D, F> {
         D::register(world);
         F::register(world, reader);
         let components = &world.tables().components;
-        Self { data: D::state(components), filter: F::state(components, reader.watches()) }
+        Self { data: D::state(components), filter: F::state(components, reader.watches()), world: world.id() }
     }
 
     /// The one row that passes.
@@ -105,7 +107,13 @@ impl Matcher {
     /// Whether the last search may be out of date.
     #[inline]
     pub(crate) fn is_stale(&self, world: &World) -> bool {
-        self.watches || self.searched_at != Some(self.stamp(world))
+        self.watches || !self.is_current(world)
+    }
+
+    /// Whether the rows are where the last search found them.
+    #[inline]
+    pub(crate) fn is_current(&self, world: &World) -> bool {
+        self.searched_at == Some(self.stamp(world))
     }
 
     #[inline]

@@ -1,9 +1,9 @@
 //! The rules at run time, where every type has an exact key.
 
-use super::alias::{Serial, alias, serial};
+use super::alias::{Serial, alias, reads_other_sources, serial};
 use super::signature::{Kind, Part, Signature};
 use super::term::{Term, Trait};
-use super::uses::{Mode, OWN_ROW, Space, Use, Uses};
+use super::uses::{Mode, OWN_ROW, ROOM, Space, Use, Uses};
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
@@ -32,12 +32,24 @@ pub(crate) struct Terms {
     pub(crate) target_filter: &'static Term,
 }
 
+impl Terms {
+    /// Whether a pair surely reads what another writes. `Access` may find more.
+    pub(crate) const fn surely_reads_other_sources(self) -> bool {
+        let (mut room, parameters) = (ROOM, &[Part("", Some(self.parameters))]);
+        let (filters, target_filters) = (&[Part("", Some(self.filter))], &[Part("", Some(self.target_filter))]);
+        let uses = Uses::of(&Signature { kind: self.kind, parameters, filters, target_filters }, &mut room);
+        reads_other_sources(self.kind, uses.list()).is_some()
+    }
+}
+
 /// The uses of a system that breaks no rule.
 pub(crate) struct Access {
     parameters: &'static Term,
     pub(super) uses: Vec<Use>,
     /// Why its loop cannot be spread over threads, if it cannot.
     pub(crate) serial_because: Option<String>,
+    /// Whether a pair may read what another writes.
+    pub(crate) reads_other_sources: bool,
 }
 
 impl Access {
@@ -68,7 +80,8 @@ impl Access {
                 format!("`{reader}` reads the `{}` that `{writer}` writes", read.item.short_name())
             }
         });
-        Ok(Self { parameters: terms.parameters, uses, serial_because })
+        let reads_other_sources = reads_other_sources(terms.kind, &uses).is_some();
+        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources })
     }
 
     /// Whether a parameter has the trait.

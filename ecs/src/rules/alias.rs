@@ -87,14 +87,22 @@ pub(crate) const fn serial<'a>(signature: &Signature, uses: &'a [Use]) -> Option
             }
         });
     });
+    match reads_other_sources(signature.kind, uses) {
+        Some((read, write)) => Some(Serial::ReadsOtherSources { read, write }),
+        None => None,
+    }
+}
+
+/// A read of a target, and a write that may reach the same component in another pair.
+pub(crate) const fn reads_other_sources(kind: Kind, uses: &[Use]) -> Option<(&Use, &Use)> {
     each!(read in uses => {
-        if !read.is_component() || read.scope == OWN_ROW {
+        if !read.is_component() || read.scope == OWN_ROW || matches!(read.mode, Mode::Sample) {
             continue;
         }
         each!(write in uses => {
             let meets = write.is_component() && write.writes() && can_meet(write, uses, read, uses);
-            if meets && !aliases(signature.kind, uses, write, read) {
-                return Some(Serial::ReadsOtherSources { read, write });
+            if meets && !aliases(kind, uses, write, read) {
+                return Some((read, write));
             }
         });
     });

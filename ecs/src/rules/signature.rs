@@ -11,6 +11,12 @@ pub struct Part(pub &'static str, pub Option<&'static Term>);
 pub struct RelationFacts {
     pub(crate) acyclic: bool,
     pub(crate) self_pairs: bool,
+    /// It is `Near`, whose targets are copies.
+    pub(crate) is_near: bool,
+}
+
+impl RelationFacts {
+    pub(crate) const NEAR: Self = Self { acyclic: false, self_pairs: false, is_near: true };
 }
 
 /// How the function is called.

@@ -19,6 +19,8 @@ pub enum Term {
     Slice(&'static Term),
     /// The same on the target of a pair.
     Target(&'static Term),
+    /// The same, of any entity, copied before the run starts.
+    Sampled(&'static Term),
     Entity,
     Has(TypeInfo),
     Read(TypeInfo),
@@ -70,6 +72,7 @@ pub(crate) enum Trait {
     Reduce,
     Commands,
     Random,
+    Nearby,
     Write,
     WritingQuery,
     WritingTarget,
@@ -109,10 +112,16 @@ impl Term {
             | (Self::Commands, Trait::Commands | Trait::Effect)
             | (Self::PerWorker(_) | Self::WriteEvents(_), Trait::Effect)
             | (Self::Random(_), Trait::Random)
+            | (Self::Sampled(Self::Query { .. }), Trait::Nearby)
             | (Self::Watch(_), Trait::ChangeFilter | Trait::PerRowFilter)
             | (Self::Related(_), Trait::PerRowFilter) => true,
             _ => false,
         }
+    }
+
+    /// Whether it is a service that only reads, so that the order of calls cannot show in it.
+    pub(crate) const fn is_alike_for_all_calls(&self) -> bool {
+        !(self.has(Trait::OfEntity) || self.has(Trait::Effect) || self.has(Trait::Local))
     }
 
     /// Whether this filter passes only rows that are marked as added or changed.

@@ -1,6 +1,6 @@
 //! A signature, flattened into what it borrows and what is certain of the entities that it reaches.
 
-use super::signature::Signature;
+use super::signature::{Kind, RelationFacts, Signature};
 use super::term::Term;
 use crate::type_info::{TypeInfo, TypeKey};
 
@@ -79,6 +79,7 @@ pub(crate) struct Uses<'a> {
     /// It goes on counting once the room is full.
     len: usize,
     scopes: usize,
+    samples_targets: bool,
 }
 
 /// Where a term stands.
@@ -90,12 +91,15 @@ struct Place {
     is_certain: bool,
     /// False for a parameter that is refused for its shape, and so needs no second error.
     borrows: bool,
+    /// Whether what it reads is copied beforehand.
+    samples: bool,
 }
 
 impl<'a> Uses<'a> {
     pub(crate) const fn of(signature: &Signature, room: &'a mut [Use]) -> Self {
-        let mut uses = Self { room, len: 0, scopes: TARGET + 1 };
-        let mut place = Place { part: 0, scope: OWN_ROW, is_certain: true, borrows: true };
+        let samples_targets = matches!(signature.kind, Kind::Pairs(_, Some(RelationFacts { is_near: true, .. })));
+        let mut uses = Self { room, len: 0, scopes: TARGET + 1, samples_targets };
+        let mut place = Place { part: 0, scope: OWN_ROW, is_certain: true, borrows: true, samples: false };
         each!(part in signature.parameters => {
             if let Some(term) = part.1 {
                 uses.add(term, Place { borrows: signature.kind.misfit(term).is_none(), ..place });
@@ -148,7 +152,13 @@ impl<'a> Uses<'a> {
             Term::Slice(term) | Term::Not(&Term::Not(term)) => return self.add(term, place),
             Term::Not(&Term::With(item)) => (item, Space::Presence, Mode::Lacks),
             Term::Not(term) | Term::Optional(term) => return self.add(term, uncertain),
-            Term::Target(term) => return self.add(term, Place { scope: TARGET, ..place }),
+            Term::Target(term) => {
+                return self.add(term, Place { scope: TARGET, samples: self.samples_targets, ..place });
+            }
+            Term::Sampled(term) => {
+                self.scopes += 1;
+                return self.add(term, Place { scope: self.scopes - 1, samples: true, ..place });
+            }
             Term::Query { data, filter } => {
                 let place = Place { scope: self.scopes, is_certain: true, ..place };
                 self.scopes += 1;
@@ -175,6 +185,7 @@ impl<'a> Uses<'a> {
             Term::Entity | Term::Has(_) | Term::With(_) | Term::Related(_) => return,
             Term::Local | Term::Commands | Term::Threads => return,
         };
-        self.push(item, space, mode, place);
+        let is_copied = place.samples && matches!((space, mode), (Space::Component | Space::Resource, Mode::Read));
+        self.push(item, space, if is_copied { Mode::Sample } else { mode }, place);
     }
 }

@@ -96,6 +96,10 @@ impl Chooser {
         self.chosen
     }
 
+    pub(crate) fn has_choice(&self) -> bool {
+        self.variants > 1
+    }
+
     /// `None` until the first contest is over.
     pub(crate) fn decision(&self) -> Option<Variant> {
         (self.contest.is_none() || self.gain.is_some()).then_some(self.chosen)

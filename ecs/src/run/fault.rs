@@ -8,6 +8,7 @@ use std::error::Error;
 pub(crate) enum Cause {
     MissingResource(&'static str),
     ManyMatches(&'static str),
+    Radius(f32),
     Failed(Box<dyn Error + Send + Sync>),
     Command(CommandError),
     Panic(Box<dyn Any + Send>),

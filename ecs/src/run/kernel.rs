@@ -51,10 +51,10 @@ macro_rules! kernel {
                 let body = conjure::<Self>();
                 $(let $column = <$P::Base>::lower($column);)*
                 for row in 0..calls {
-                    let call = Call { within: Loop::$within, offset: row, nth: row };
+                    let call = Call { within: Loop::$within, offset: row, nth: row, ends: None };
                     let held = &mut ($($P::hold($column, $context, call),)*);
-                    let mut holding = Holding::<($($P,)*)>::new(held);
-                    let items = holding.item(None);
+                    let mut holding = Holding::<($($P,)*)>::new(held, call);
+                    let items = holding.item();
                     if let Loop::Vector = call.within {
                         // LLVM moves no load past this. One that it moved into a branch would need a mask.
                         std::hint::assert_unchecked(row < CHUNK_ROWS);
@@ -78,17 +78,7 @@ macro_rules! impl_kernels {
             trait EcsKernels<$($P: Param),*>: Body + for<'a> Fn(($($P::Item<'a>,)*)) {
                 kernel!(#[inline(always)] plain Plain $($P $column $context)*);
                 kernel!(baseline Vector $($P $column $context)*);
-                kernel!(
-                    #[cfg(target_arch = "x86_64")]
-                    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-                    avx2 Vector $($P $column $context)*
-                );
-                kernel!(
-                    #[cfg(target_arch = "x86_64")]
-                    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-                    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
-                    avx512 Vector $($P $column $context)*
-                );
+                at_wide_levels!(kernel, [Vector $($P $column $context)*], [Vector $($P $column $context)*]);
             }
 
             impl<$($P: Param,)* F: Body + for<'a> Fn(($($P::Item<'a>,)*))> EcsKernels<$($P),*> for F {}
@@ -103,11 +93,7 @@ macro_rules! impl_kernels {
 
                 #[inline(always)]
                 fn vector<F: Body + for<'a> Fn(Self::Item<'a>)>() -> [Self::Kernel; 3] {
-                    let baseline: Self::Kernel = <F as EcsKernels<$($P),*>>::baseline;
-                    #[cfg(target_arch = "x86_64")]
-                    return [baseline, <F as EcsKernels<$($P),*>>::avx2, <F as EcsKernels<$($P),*>>::avx512];
-                    #[cfg(not(target_arch = "x86_64"))]
-                    [baseline; 3]
+                    every_level!(F as EcsKernels<$($P),*>)
                 }
 
                 #[inline(always)]
@@ -160,10 +146,10 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
             let site = &span.listed_site(*seat, seat.world.get(), Loop::Listed, listed);
             let (body, base, mut context) = (conjure::<Self>(), P::open(state, site), P::context(state, site));
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
-                let call = Call { within: Loop::Listed, offset: row as usize, nth };
+                let call = Call { within: Loop::Listed, offset: row as usize, nth, ends: None };
                 let held = &mut P::hold(base, &mut context, call);
-                let mut holding = Holding::<P>::new(held);
-                body(holding.item(None));
+                let mut holding = Holding::<P>::new(held, call);
+                body(holding.item());
                 holding.end();
             }
             P::close(&mut context);

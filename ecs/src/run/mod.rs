@@ -5,6 +5,9 @@
 //! loops for it and return a [`System`](system::System). A schedule makes a [`Node`](node::Node) of that, and
 //! has the nodes of a stage [packed](pack) into fused groups and those into waves, which are safe to run.
 
+#[macro_use]
+pub(crate) mod simd;
+
 pub(crate) mod chooser;
 pub(crate) mod condition;
 mod cost;
@@ -12,7 +15,11 @@ pub(crate) mod fault;
 #[allow(unsafe_code)]
 pub(crate) mod group;
 #[allow(unsafe_code)]
+mod hoisted;
+#[allow(unsafe_code)]
 pub(crate) mod kernel;
+#[allow(unsafe_code)]
+pub(crate) mod near;
 #[allow(unsafe_code)]
 pub(crate) mod node;
 pub(crate) mod output;
@@ -21,7 +28,6 @@ pub(crate) mod pack;
 pub(crate) mod pairs;
 mod parents_first;
 mod plan;
-pub(crate) mod simd;
 #[allow(unsafe_code)]
 pub(crate) mod system;
 mod turns;

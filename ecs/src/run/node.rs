@@ -88,7 +88,7 @@ impl Node {
             runs: 0,
             conditions: Vec::new(),
             chooser: match loops {
-                Loops::Vector { copies_wide_rows, .. } => {
+                Loops::Vector { copies_wide_rows, .. } if !access.reads_other_sources => {
                     Chooser::new(Some(widest.min(Simd::detect())), copies_wide_rows && !options.per_chunk)
                 }
                 _ => Chooser::new(None, false),
@@ -153,7 +153,10 @@ impl Node {
         if self.needs_bookmarks {
             world.set_bookmarks(reader);
         }
-        match runnable.begin(&mut Start { world, reader, pool }) {
+        // A radius is the user's code.
+        let begun = catch_unwind(AssertUnwindSafe(|| runnable.begin(&mut Start { world, reader, pool })));
+        match begun.map_err(|payload| self.fault(Cause::Panic(payload)))? {
+            Err(Obstacle::Radius(radius)) => return Err(self.fault(Cause::Radius(radius))),
             Ok(()) => (self.has_begun, *self.is_running.get_mut()) = (true, true),
             Err(Obstacle::NoMatch) => {}
             Err(Obstacle::MissingResource(name)) => return Err(self.fault(Cause::MissingResource(name))),
@@ -166,7 +169,9 @@ impl Node {
     pub(super) fn plan(&mut self, world: &World) {
         let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
         if let Kind::Pairs(..) = self.blueprint.terms.kind {
-            runnable.plan_pairs(world, reader, selection, &mut self.plan);
+            // So is a point's `coords`.
+            let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
+            catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
         } else if selection.matcher.is_stale(world) {
             selection.plan(world, reader, None, &mut self.plan);
         }
@@ -252,7 +257,8 @@ impl Node {
         // SAFETY: it has just begun on this world, which is borrowed mutably, and a condition has no spans.
         let verdict = unsafe { self.run(&Seat { world: WorldCell::new(world), pool, lane: 0, worker: 0 }, &[]) };
         *self.is_running.get_mut() = false;
-        self.take_failure().map_or(Ok(verdict), |cause| Err(self.fault(cause)))
+        let refused = self.bound.as_ref().filter(|_| self.has_begun).and_then(|bound| bound.runnable.refused_radius());
+        self.take_failure().or(refused.map(Cause::Radius)).map_or(Ok(verdict), |cause| Err(self.fault(cause)))
     }
 
     fn take_failure(&mut self) -> Option<Cause> {
@@ -269,10 +275,13 @@ impl Node {
             return failure.map_or(Ok(()), |cause| Err((self.fault(cause), false)));
         };
         // A `Merge` is the user's code too.
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
-            self.abort();
-            return Err((self.fault(Cause::Panic(payload)), false));
-        }
+        let failure = match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
+            Ok(refused) => failure.or(refused.map(Cause::Radius)),
+            Err(payload) => {
+                self.abort();
+                return Err((self.fault(Cause::Panic(payload)), false));
+            }
+        };
         // A system with `&mut World` may have swapped it, but watches nothing.
         world.catch_up(reader, false);
         self.chooser.end_run();
@@ -323,9 +332,14 @@ impl Node {
         Some(f64::from(self.chooser.nanos_per_row.filter(|_| self.has_begun)?) * self.plan.rows as f64)
     }
 
-    /// `None` if it has no chunk loop, or they are still being timed.
+    /// Whether it may end with an error, after which no later system may have run.
+    pub(super) fn can_fail(&self) -> bool {
+        matches!(self.blueprint.loops, Loops::Call { can_fail: true }) || self.access.has(Trait::Nearby)
+    }
+
+    /// `None` if it has no chunk loop and no choice of pair loops, or they are still being timed.
     pub(crate) fn variant(&self) -> Option<Variant> {
-        self.chooser.decision().filter(|_| self.blueprint.has_chunk_loop())
+        self.chooser.decision().filter(|_| self.blueprint.has_chunk_loop() || self.chooser.has_choice())
     }
 
     pub(crate) fn backlog(&self) -> usize {

@@ -6,7 +6,6 @@
 use super::condition::Condition;
 use super::group::{Group, Wave};
 use super::node::Node;
-use super::system::Loops;
 use crate::rules::overlap::Overlap;
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
@@ -127,7 +126,7 @@ impl Packer<'_> {
             return Some(format!("it {reason}"));
         }
         let Some(last) = members().last() else { return Some("it is first in its stage".into()) };
-        if let Some(reason) = unfusable(last) {
+        if let Some(reason) = unfusable(last).or(last.can_fail().then_some("may fail")) {
             return Some(format!("`{}` {reason}", last.name));
         }
         if let Some(reason) = members().find_map(|earlier| self.conflict(earlier, node, Overlap::Fused)) {
@@ -162,7 +161,7 @@ impl Packer<'_> {
         let mut follows = self.entrants[group.clone()].iter().flat_map(|entrant| &entrant.follows);
         // Nothing may have run once a system before it has returned an error.
         let blocks = |earlier: &Node| {
-            matches!(earlier.blueprint.loops, Loops::Call { can_fail: true })
+            earlier.can_fail()
                 || self.nodes(group.clone()).any(|later| self.conflict(earlier, later, Overlap::SideBySide).is_some())
         };
         self.begins_cohort(group.start)

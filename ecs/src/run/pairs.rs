@@ -3,7 +3,12 @@
 //! Sources are visited as the rows of a `#[system]` are, and each source's targets in the order they
 //! were related. The source is held once for all its pairs. Target columns are looked up
 //! once per run for each archetype, and a pair finds its row through the hint that it carries.
+//!
+//! An exclusive relation has a pair for each row at most. Its vector loop gathers the targets of a few rows, and then
+//! runs over those rows as that of a `#[system]` does.
 
+use super::chooser::Variant;
+use super::hoisted::{Hoisted, Work, WorkWith};
 use super::output::Outcome;
 use super::parents_first::ParentsFirst;
 use super::plan::{Plan, Selection, new_selector};
@@ -17,51 +22,86 @@ use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
+use crate::rules::term::Trait;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::change::Writers;
 use crate::storage::edges::Edge;
 use crate::storage::ids::ArchetypeId;
 use crate::storage::pairs::{Relation, allows_self_pairs};
+use crate::storage::place::{FULL_STRIDE, Word, WordAligned, gather, scatter};
 use crate::world::World;
 use crate::world::access::for_this_run;
 use crate::world::readers::Reader;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) const fn facts<R: Relation>() -> RelationFacts {
-    RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>() }
+    RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false }
 }
 
 /// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
-/// their filters. `VECTOR` is false if it is `scalar`.
-pub const fn pairs<R, P, Filter, TargetFilter, F, const VECTOR: bool>(
+/// their filters. `VECTOR` is false if it is `scalar`, and `SORTED` is true if it is `parents_first`.
+pub const fn pairs<R, P, Filter, TargetFilter, F, const VECTOR: bool, const SORTED: bool>(
     _: PhantomData<(R, P, Filter, TargetFilter)>,
     options: Options,
     _body: F,
 ) -> System
 where
     R: Relation,
-    P: PairParam<R>,
+    P: PairParam<R, Source: Hoisted>,
     Filter: QueryFilter,
     TargetFilter: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
-    let kind = Kind::Pairs("", Some(facts::<R>()));
-    let terms = Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &TargetFilter::TERM };
-    System::new::<F>(terms, options, Loops::Plain(new_selector::<Filter>), instantiate::<R, P, TargetFilter, F, VECTOR>)
+    let selector = new_selector::<Filter>;
+    let loops = match VECTOR && !SORTED && Shape::<R, P, Filter, TargetFilter>::GATHERS {
+        // Gathering pays only for a body with much arithmetic.
+        true => Loops::Vector { selector, copies_wide_rows: true },
+        false => Loops::Plain(selector),
+    };
+    let terms = Shape::<R, P, Filter, TargetFilter>::TERMS;
+    System::new::<F>(terms, options, loops, instantiate::<R, P, Filter, TargetFilter, SORTED, F, VECTOR>)
+}
+
+struct Shape<R, P, S, T>(PhantomData<(R, P, S, T)>);
+
+impl<R: Relation, P: PairParam<R>, S: QueryFilter, T: QueryFilter> Shape<R, P, S, T> {
+    const TERMS: Terms = Terms {
+        kind: Kind::Pairs("", Some(facts::<R>())),
+        parameters: &P::TERM,
+        filter: &S::TERM,
+        target_filter: &T::TERM,
+    };
+
+    /// Whether targets may be read ahead of their calls. The node asks again, with exact types.
+    const GATHERS: bool = R::EXCLUSIVE
+        && !P::TERM.has(Trait::WritingTarget)
+        && size_of::<Gathered<R, P>>() <= 1024
+        && !Self::TERMS.surely_reads_other_sources();
 }
 
 /// `cargo ecs` finds systems by this name and the last two arguments.
-fn instantiate<R, P, T, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
+fn instantiate<R, P, S, T, const SORTED: bool, F, const VECTOR: bool>(
+    setup: &mut Setup<'_>,
+    options: Options,
+) -> Box<dyn Runnable>
 where
     R: Relation,
-    P: PairParam<R>,
+    P: PairParam<R, Source: Hoisted>,
+    S: QueryFilter,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     let driver = PairLoop::<R, P, T> {
         walk_one: PairLoop::<R, P, T>::walk::<F, true>,
         walk_many: PairLoop::<R, P, T>::walk::<F, false>,
+        kernels: if const { VECTOR && !SORTED && Shape::<R, P, S, T>::GATHERS } {
+            Some(P::Source::kernels::<_, F>())
+        } else {
+            None
+        },
         only_table: None,
         targets: States::new(setup.world, setup.reader),
         matcher: Matcher::default(),
@@ -101,10 +141,11 @@ type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
 
 type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>) -> usize;
 
-struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
+struct PairLoop<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> {
     /// For targets that are all in one archetype, whose columns then stay in registers.
     walk_one: Walk<R, P, T>,
     walk_many: Walk<R, P, T>,
+    kernels: Option<[<P::Source as Hoisted>::Kernel<Self>; 3]>,
     only_table: Option<ArchetypeId>,
     targets: States<P::Target, T>,
     matcher: Matcher,
@@ -116,7 +157,7 @@ struct PairLoop<R, P: PairParam<R>, T: QueryFilter> {
     calls: AtomicUsize,
 }
 
-impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
     fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         *self.calls.get_mut() = 0;
         let Some(pairs) = world.relations().get::<R>() else { return plan.clear() };
@@ -143,8 +184,20 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoo
                 true => span.listed_site(seat, world, Loop::Pairs, task.listed),
                 false => span.chunk_site(seat, world, Loop::Pairs),
             };
-            // SAFETY: `plan_pairs` made the tables along with the span, and the caller vouches for the rest.
-            calls += unsafe { walk(self, state, &site) };
+            let has_stride = || !P::Source::SPLIT || world.tables().stride(site.table().id) == FULL_STRIDE;
+            // SAFETY: `plan_pairs` made the tables along with the span. A vector kernel gets rows side by side, and
+            // split columns only with the full stride. The caller vouches for the rest.
+            unsafe {
+                match (task.variant, self.kernels) {
+                    (Variant::Vector(level), Some(kernels)) if !span.is_listed() && has_stride() => {
+                        let site = &Site { within: Loop::Vector, ..site };
+                        let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
+                        P::Source::run(kernels[level as usize], self, state, site, visited.calls);
+                        calls += visited.calls.iter().filter(|&&was_called| was_called).count();
+                    }
+                    _ => calls += walk(self, state, &site),
+                }
+            }
         }
         self.calls.fetch_add(calls, Relaxed);
         Outcome::Done
@@ -156,10 +209,10 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> Driver<P::Source> for PairLoo
 }
 
 /// Reports the sources that the function was called for, also after a panic.
-struct Visited<'a, S: Param> {
-    state: &'a S::State,
-    site: &'a Site<'a>,
-    calls: &'a mut [bool; CHUNK_ROWS],
+pub(super) struct Visited<'a, S: Param> {
+    pub(super) state: &'a S::State,
+    pub(super) site: &'a Site<'a>,
+    pub(super) calls: &'a mut [bool; CHUNK_ROWS],
 }
 
 impl<S: Param> Drop for Visited<'_, S> {
@@ -168,7 +221,7 @@ impl<S: Param> Drop for Visited<'_, S> {
     }
 }
 
-impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> PairLoop<R, P, T> {
     fn find_target_tables(&mut self, world: &'static World) {
         // An archetype that has lost its rows must lose its entry.
         self.filled.drain(..).for_each(|id| self.tables[id.index()] = None);
@@ -247,12 +300,9 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                 (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
             for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
                 let source = *indices.get_unchecked(offset as usize);
-                let held = &mut P::Source::hold(
-                    base,
-                    &mut context,
-                    Call { within: Loop::Pairs, offset: offset as usize, nth },
-                );
-                let mut holding = Holding::<P::Source>::new(held);
+                let call = Call { within: Loop::Pairs, offset: offset as usize, nth, ends: None };
+                let held = &mut P::Source::hold(base, &mut context, call);
+                let mut holding = Holding::<P::Source>::new(held, call);
                 // A closure would not be sure to be inlined.
                 macro_rules! visit {
                     ($edge:ident) => {
@@ -260,7 +310,7 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                             *was_called = true;
                             calls += 1;
                             let mut target = P::Target::item(table.fetch(), row, Writers::One);
-                            let source = holding.item(Some($edge.target_slot()));
+                            let source = holding.pair_item([source, $edge.target_slot()]);
                             body(P::item(source, &mut target, $edge.payload.pointer()));
                         }
                     };
@@ -271,7 +321,7 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
                     }
                 } else {
                     // The first item copies the source in, which the loop then need not ask about.
-                    _ = holding.item(None);
+                    _ = holding.item();
                     for edge in edges.of(source) {
                         let Some(edge) = edge else { continue };
                         edge.prefetch_later_ones();
@@ -283,6 +333,69 @@ impl<R: Relation, P: PairParam<R>, T: QueryFilter> PairLoop<R, P, T> {
             P::Source::close(&mut context);
         }
         calls
+    }
+}
+
+/// What a row's call needs of its pair: the target's data and slot, and the payload.
+type Gathered<R, P> = (<<P as PairParam<R>>::Target as QueryData>::Pinned, u32, NonNull<R>);
+
+impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Work for PairLoop<R, P, T> {
+    type Source = P::Source;
+    /// Which rows have a pair.
+    type Output = [bool; CHUNK_ROWS];
+}
+
+impl<R, P, T, F> WorkWith<F> for PairLoop<R, P, T>
+where
+    R: Relation,
+    P: PairParam<R, Source: Hoisted>,
+    T: QueryFilter,
+    F: Body + for<'a> Fn(P::Item<'a>),
+{
+    #[inline(always)]
+    unsafe fn work<const LANES: usize>(
+        &self,
+        site: &Site<'_>,
+        has_pair: &mut [bool; CHUNK_ROWS],
+        base: <P::Source as Param>::Base,
+        context: &mut <P::Source as Param>::Context,
+    ) {
+        const ROWS: usize = 128;
+        let (world, sources) = (site.table().world, &site.table().slots()[site.rows.start..][..site.rows.count]);
+        let edges = world.relations().get::<R>().expect("a span has a source").edges.view();
+        let mut room = MaybeUninit::<[WordAligned<Gathered<R, P>>; ROWS]>::uninit();
+        let words = room.as_mut_ptr().cast::<Word>();
+        for ((sources, has_pair), first) in sources.chunks(ROWS).zip(has_pair.chunks_mut(ROWS)).zip((0..).step_by(ROWS))
+        {
+            // SAFETY: as in `walk`. No call writes what is read of a target, or else the node would not have chosen
+            // this loop. The room has an array of `ROWS` for each word, and a row's are read only if it has a pair.
+            unsafe {
+                for (at, (&source, has_pair)) in sources.iter().zip(&mut *has_pair).enumerate() {
+                    if let Some(edge) = edges.only(source)
+                        && let Some((table, row)) = Self::find_target(None, &self.tables, world, edge)
+                    {
+                        let pair = (P::Target::pin(table.fetch(), row), edge.target_slot(), edge.payload.pointer());
+                        scatter::<Gathered<R, P>>(pair, words.add(at), ROWS);
+                        *has_pair = true;
+                    }
+                }
+                for (at, (&source, &has_pair)) in sources.iter().zip(&*has_pair).enumerate() {
+                    let call = Call { within: Loop::Vector, offset: first + at, nth: first + at, ends: None };
+                    let pair = gather::<MaybeUninit<Gathered<R, P>>>(words.add(at), ROWS);
+                    let held = &mut P::Source::hold(base, context, call);
+                    let mut holding = Holding::<P::Source>::new(held, call);
+                    // LLVM moves no load past the second line. One that it moved into the branch would need a mask.
+                    _ = holding.item();
+                    std::hint::assert_unchecked(at < ROWS);
+                    if has_pair {
+                        let (target, slot, payload) = pair.assume_init_ref();
+                        let source = holding.pair_item([source, *slot]);
+                        conjure::<F>()(P::item(source, &mut P::Target::pinned(target), *payload));
+                    }
+                    holding.end();
+                }
+            }
+        }
     }
 }
 

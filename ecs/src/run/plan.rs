@@ -16,6 +16,7 @@ use crate::storage::trim::Peak;
 use crate::storage::{CHUNK_ROWS, PIECE_ROWS};
 use crate::world::World;
 use crate::world::readers::Reader;
+use std::ops::Range;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Span {
@@ -53,6 +54,12 @@ impl Span {
         column.into_iter().flat_map(move |column| column.streams(self.start as usize + 2 * PIECE_ROWS, steps))
     }
 
+    /// Its rows, or its places in a list.
+    #[inline]
+    pub(super) fn positions(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.count()
+    }
+
     /// Orders the chunks of a world.
     #[inline]
     pub(crate) fn position(&self) -> u64 {
@@ -62,7 +69,7 @@ impl Span {
     #[inline(always)]
     pub(super) fn chunk_site<'w>(&self, seat: Seat<'w>, world: &'w World, within: Loop) -> Site<'w> {
         let rows = Rows { start: self.start as usize, count: self.count(), listed: None };
-        Site { seat, within, table: Some(Table { world, id: self.archetype }), rows }
+        Site { seat, within, of_pairs: within == Loop::Pairs, table: Some(Table { world, id: self.archetype }), rows }
     }
 
     #[inline(always)]
@@ -141,6 +148,26 @@ impl Plan {
             let start = self.listed.len();
             self.listed.extend(run.iter().map(|location| location.row));
             self.seal_list(run[0].archetype, start);
+        }
+    }
+
+    /// Cuts a list that the driver keeps into spans that name no rows.
+    pub(super) fn push_tiles(&mut self, len: usize, size: usize) {
+        let tile =
+            |start: usize| Span { start: start as u32, count: size.min(len - start) as u16, ..Span::NO_PIECES.0 };
+        self.spans.extend((0..len).step_by(size).map(tile));
+        self.rows += len;
+    }
+
+    /// Visits the slot of each row's entity.
+    #[inline]
+    pub(super) fn for_each_slot(&self, world: &World, mut visit: impl FnMut(u32)) {
+        for span in &self.spans {
+            let slots = world.tables()[span.archetype].indices();
+            match span.listed {
+                true => self.listed[span.positions()].iter().for_each(|&row| visit(slots[row as usize])),
+                false => slots[span.positions()].iter().for_each(|&slot| visit(slot)),
+            }
         }
     }
 

@@ -14,10 +14,37 @@ pub enum Simd {
     Avx512,
 }
 
+/// Calls a macro that writes a function, for each level above the baseline.
+macro_rules! at_wide_levels {
+    ($write:ident, [$($avx2:tt)*], [$($avx512:tt)*]) => {
+        $write!(
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            avx2 $($avx2)*
+        );
+        $write!(
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]
+            avx512 $($avx512)*
+        );
+    };
+}
+
+/// Those functions of a trait, and its `baseline`, by level.
+macro_rules! every_level {
+    ($F:ident as $Trait:path) => {{
+        #[cfg(target_arch = "x86_64")]
+        return [<$F as $Trait>::baseline, <$F as $Trait>::avx2, <$F as $Trait>::avx512];
+        #[cfg(not(target_arch = "x86_64"))]
+        [<$F as $Trait>::baseline; 3]
+    }};
+}
+
 impl Simd {
     /// The highest level that this CPU has.
     pub fn detect() -> Self {
-        // These are the features that the kernels enable.
+        // These are the features that `at_wide_levels` enables.
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;

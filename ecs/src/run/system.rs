@@ -84,7 +84,7 @@ pub(super) enum Loops {
     Call {
         can_fail: bool,
     },
-    /// A plain loop over rows, or a loop over pairs.
+    /// A plain loop over rows or pairs.
     Plain(NewSelector),
     /// A loop at each vector level too. Copying rows of more than a few words seldom pays.
     Vector {
@@ -147,8 +147,8 @@ pub(super) trait Runnable: State {
     /// last changed, and the list is that plan's.
     unsafe fn run(&self, seat: &Seat<'_>, task: &Task<'_>) -> Outcome;
 
-    /// `publish`, and then `catch_up` on what the run was given.
-    fn finish(&mut self, world: &mut World);
+    /// `publish`, and then `catch_up` on what the run was given. Returns a radius that was refused.
+    fn finish(&mut self, world: &mut World) -> Option<f32>;
 
     /// The calls in the last run, if that is not the number of planned rows.
     fn calls(&self) -> Option<usize>;
@@ -156,7 +156,14 @@ pub(super) trait Runnable: State {
 
 /// One of the three ways to call a function that takes `P`.
 pub(super) trait Driver<P: Param>: Send + Sync + 'static {
+    #[inline]
+    fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
+        Ok(())
+    }
+
     fn plan_pairs(&mut self, _: &World, _: &Reader, _: &mut Selection, _: &mut Plan) {}
+
+    fn trim(&mut self) {}
 
     /// # Safety
     /// As for [`Runnable::run`].
@@ -182,7 +189,8 @@ impl<P: Param, D: Driver<P>> Instance<P, D> {
 
 impl<P: Param, D: Driver<P>> State for Instance<P, D> {
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        self.state.begin(start)
+        self.state.begin(start)?;
+        self.driver.begin(start)
     }
 
     fn widen(&mut self, lanes: usize, workers: usize) {
@@ -191,6 +199,10 @@ impl<P: Param, D: Driver<P>> State for Instance<P, D> {
 
     fn catch_up(&mut self, world: &mut World, read: Read) {
         self.state.catch_up(world, read);
+    }
+
+    fn refused_radius(&self) -> Option<f32> {
+        self.state.refused_radius()
     }
 
     fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
@@ -203,6 +215,7 @@ impl<P: Param, D: Driver<P>> State for Instance<P, D> {
 
     fn trim(&mut self) {
         self.state.trim();
+        self.driver.trim();
     }
 }
 
@@ -216,9 +229,10 @@ impl<P: Param, D: Driver<P>> Runnable for Instance<P, D> {
         unsafe { self.driver.run(&self.state, seat, task) }
     }
 
-    fn finish(&mut self, world: &mut World) {
+    fn finish(&mut self, world: &mut World) -> Option<f32> {
         self.state.publish(world);
         self.state.catch_up(world, Read::ByRun);
+        self.state.refused_radius()
     }
 
     fn calls(&self) -> Option<usize> {
@@ -233,15 +247,15 @@ impl<P: Param> OneCall<P> {
     /// An `F` has been handed to a constructor.
     fn new<F: Body + for<'a> Fn(P::Item<'a>) -> Out, Out: Output<M>, M>() -> Self {
         Self(|state, &seat| {
-            let site = &Site { seat, within: Loop::Plain, table: None, rows: Rows::default() };
-            let call = Call { within: Loop::Plain, offset: 0, nth: 0 };
+            let site = &Site { seat, within: Loop::Plain, of_pairs: false, table: None, rows: Rows::default() };
+            let call = Call { within: Loop::Plain, offset: 0, nth: 0, ends: None };
             // SAFETY: `run` passes on its caller's promises, the steps come in the order that `Param` asks for,
             // and the access rules allow a service no parameter that has a row.
             unsafe {
                 let (base, mut context) = (P::open(state, site), P::context(state, site));
                 let held = &mut P::hold(base, &mut context, call);
-                let mut holding = Holding::<P>::new(held);
-                let output = conjure::<F>()(holding.item(None));
+                let mut holding = Holding::<P>::new(held, call);
+                let output = conjure::<F>()(holding.item());
                 holding.end();
                 P::close(&mut context);
                 output.outcome()

@@ -87,6 +87,10 @@ pub enum TickError {
     /// commands were applied.
     #[non_exhaustive]
     ManyMatches { system: String, single: String },
+    /// The radius of the system's `Near`, or one that it gave to `Nearby`, is negative or NaN. No later system ran,
+    /// and earlier commands were applied.
+    #[non_exhaustive]
+    Radius { system: String, radius: f32 },
     /// The world has no [`State`](crate::State) of the type `mode`, so the system did not start. No later system
     /// ran, and earlier commands were applied.
     #[non_exhaustive]
@@ -107,6 +111,7 @@ impl TickError {
                 system,
                 single: ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">"),
             },
+            Cause::Radius(radius) => Self::Radius { system, radius },
             Cause::Failed(error) => Self::System { system, error },
             Cause::Command(error) => Self::Command { system, error },
             Cause::OtherWorld => Self::OtherWorld,
@@ -132,6 +137,9 @@ impl fmt::Display for TickError {
                 f,
                 "system `{system}` takes `{single}`, but several entities match; narrow its filter, or take a `Query`"
             ),
+            Self::Radius { system, radius } => {
+                write!(f, "system `{system}` looks for neighbours within {radius}, but a radius is 0 or more")
+            }
             Self::System { system, error } => write!(f, "system `{system}` failed: {error}"),
             Self::Command { system, error } => write!(f, "a command of system `{system}` was refused: {error}"),
             Self::Backlog { system, items, unread } => write!(

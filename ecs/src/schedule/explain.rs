@@ -36,7 +36,7 @@ pub struct SystemReport {
     pub writes: Vec<String>,
     /// The widest level that its chunk loop may use. `None` if it has no chunk loop.
     pub simd: Option<Simd>,
-    /// The chunk loop that was measured to be fastest. `None` if it has none, and for the dozen runs that
+    /// The loop that was measured to be fastest. `None` if it has no chunk loop and no choice of pair loops, and for the dozen runs that
     /// the timing takes.
     pub variant: Option<Variant>,
     /// How many times as fast as the plain loop that one was.
@@ -137,7 +137,7 @@ impl SystemReport {
             (_, others) => format!("with {}", list(others)),
         };
         let variant = match (self.simd, self.variant, self.gain) {
-            (None, ..) => "-".into(),
+            (None, None, _) => "-".into(),
             (_, None, _) => "baseline or wider: timing".into(),
             (_, Some(Variant::Plain), _) => "plain, baseline".into(),
             (_, Some(Variant::Vector(level)), Some(gain)) => format!("built for {level}: {gain:.1}× plain"),

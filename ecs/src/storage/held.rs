@@ -46,7 +46,6 @@ impl<T, S: Storage<T>> Room<T, S> {
 /// A component that is held for reading.
 pub struct ReadHold<T: Stored> {
     place: PlaceOf<T>,
-    is_copied: bool,
     room: Room<T, T::Storage>,
 }
 
@@ -54,7 +53,7 @@ pub struct ReadHold<T: Stored> {
 unsafe impl<T: Stored> Sync for ReadHold<T> {}
 
 impl<T: Stored> ReadHold<T> {
-    const CAN_COPY: bool = is_split::<T>() || Self::FROZEN.is_some();
+    pub(crate) const CAN_COPY: bool = is_split::<T>() || Self::FROZEN.is_some();
 
     /// Set if a whole `T` may be copied, and then a compile error if it has interior mutability, which the
     /// compiler refuses in read-only memory. A copy would lose writes, or be a second lock on one value.
@@ -88,20 +87,19 @@ impl<T: Stored> ReadHold<T> {
         }
     };
 
-    /// It makes a copy if it has to, or if asked and it can.
-    ///
     /// # Safety
     /// `place` may be read as long as this lives.
     #[inline(always)]
-    pub(crate) unsafe fn new(place: PlaceOf<T>, copy: bool) -> Self {
-        Self { place, is_copied: const { is_split::<T>() } || copy, room: Room::empty() }
+    pub(crate) unsafe fn new(place: PlaceOf<T>) -> Self {
+        Self { place, room: Room::empty() }
     }
 
+    /// It makes a copy if it has to, or if asked and it can. A flag in the hold would keep the copy out of registers.
     #[inline(always)]
-    pub(crate) fn get(&mut self) -> &T {
+    pub(crate) fn get(&mut self, copy: bool) -> &T {
         // SAFETY: `new` was promised a readable place, and a copy fits and is never dropped.
         unsafe {
-            if Self::CAN_COPY && self.is_copied {
+            if Self::CAN_COPY && (is_split::<T>() || copy) {
                 self.room.copy_of(self.place).as_ref()
             } else {
                 self.place.pointer().as_ref()
@@ -124,28 +122,27 @@ impl<T: Stored> ReadHold<T> {
 /// A value that is held for writing.
 pub struct WriteHold<T, S: Storage<T> = Whole> {
     place: Place<T, S>,
-    is_moved: bool,
     room: Room<T, S>,
 }
 
 impl<T, S: Storage<T>> WriteHold<T, S> {
-    const CAN_MOVE: bool = S::SPLIT || (!needs_drop::<T>() && size_of::<T>() <= COPY_LIMIT);
+    pub(crate) const CAN_MOVE: bool = S::SPLIT || (!needs_drop::<T>() && size_of::<T>() <= COPY_LIMIT);
 
-    /// It moves the value to a local if it has to, or if asked and it can.
-    ///
     /// # Safety
     /// Nothing else touches `place` as long as this lives, and [`store_back`](Self::store_back) is its last use.
     #[inline(always)]
-    pub(crate) unsafe fn new(place: Place<T, S>, copy: bool) -> Self {
-        Self { place, is_moved: S::SPLIT || copy, room: Room::empty() }
+    pub(crate) unsafe fn new(place: Place<T, S>) -> Self {
+        Self { place, room: Room::empty() }
     }
 
+    /// It moves the value to a local if it has to, or if asked and it can. Every call asks alike.
     #[inline(always)]
-    pub(crate) fn get(&mut self) -> &mut T {
+    pub(crate) fn get(&mut self, copy: bool) -> &mut T {
         // SAFETY: `new` was promised sole access to the place. A value that moves out fits, and `store_back`
         // moves it back.
         unsafe {
-            if Self::CAN_MOVE && self.is_moved { self.room.copy_of(self.place) } else { self.place.pointer() }.as_mut()
+            if Self::CAN_MOVE && (S::SPLIT || copy) { self.room.copy_of(self.place) } else { self.place.pointer() }
+                .as_mut()
         }
     }
 
@@ -176,8 +173,8 @@ impl<T, S: Storage<T>> FlaggedHold<T, S> {
     }
 
     #[inline(always)]
-    pub(crate) fn get(&mut self) -> Mut<'_, T> {
-        Mut::new(self.value.get(), Mark::Flag(&mut self.written))
+    pub(crate) fn get(&mut self, copy: bool) -> Mut<'_, T> {
+        Mut::new(self.value.get(copy), Mark::Flag(&mut self.written))
     }
 
     #[inline(always)]

@@ -35,6 +35,10 @@ pub(crate) const fn words_in<T>() -> usize {
     size_of::<T>().div_ceil(4)
 }
 
+/// An array of these has room for the words of as many `T`s.
+#[repr(C, align(4))]
+pub(crate) struct WordAligned<T>(T);
+
 /// Reads a `T` whose words lie `stride` apart.
 ///
 /// # Safety
@@ -114,7 +118,7 @@ impl<T, S: Storage<T>> Place<T, S> {
     pub(crate) fn units(self, rows: usize) -> NonNull<[S::Unit]> {
         let len = match words_in::<T>() {
             _ if !S::SPLIT => rows,
-            0 => 0,
+            words if words == 0 || rows == 0 => 0,
             words => (words - 1) * self.stride + rows,
         };
         NonNull::slice_from_raw_parts(self.first.cast(), len)
@@ -195,6 +199,8 @@ pub trait Storage<T>: sealed::Sealed + Sized + 'static {
     unsafe fn lend_mut<'a>(place: Place<T, Self>, mark: Mark<'a>) -> Self::RefMut<'a>;
 
     fn reborrow<'a>(guard: &'a mut Self::RefMut<'_>) -> Mut<'a, T>;
+    /// Lends a value that lies elsewhere.
+    fn guard(value: &T) -> Self::Ref<'_>;
 }
 
 /// Values side by side.
@@ -225,6 +231,11 @@ impl<T: 'static> Storage<T> for Whole {
     fn reborrow<'a>(guard: &'a mut Mut<'_, T>) -> Mut<'a, T> {
         guard.reborrow()
     }
+
+    #[inline(always)]
+    fn guard(value: &T) -> &T {
+        value
+    }
 }
 
 /// An array for each word.
@@ -254,6 +265,11 @@ impl<T: Copy + 'static> Storage<T> for Split {
     #[inline(always)]
     fn reborrow<'a>(guard: &'a mut SplitMut<'_, T>) -> Mut<'a, T> {
         guard.reborrow()
+    }
+
+    #[inline(always)]
+    fn guard(value: &T) -> SplitRef<'_, T> {
+        SplitRef(*value, PhantomData)
     }
 }
 

@@ -28,6 +28,7 @@ mod loops;
 pub mod macros;
 mod math;
 mod model;
+mod near;
 mod order;
 mod outputs;
 mod pair_loops;

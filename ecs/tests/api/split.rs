@@ -34,7 +34,7 @@ macro_rules! counters {
 }
 counters! {
     Wide(u32, [f32; 9], f64), |n| (n, [n as f32; 9], n.into()), |it| it.0;
-    Bytes([u8; 7]), |n| (std::array::from_fn(|at| (u64::from(n) * 0x1_0000_0001 >> (at * 8)) as u8)), |it| u32::from_le_bytes(*it.0.first_chunk().unwrap());
+    Bytes([u8; 7]), |n| (std::array::from_fn(|at| ((u64::from(n) * 0x1_0000_0001) >> (at * 8)) as u8)), |it| u32::from_le_bytes(*it.0.first_chunk().unwrap());
     #[repr(align(128))] Padded(u8, u32, Option<&'static str>), |n| (n as u8, n, ["even", "odd"].get(n as usize % 3).copied()), |it| it.1;
 }
 

@@ -2,6 +2,7 @@
 
 pub mod fragmented;
 pub mod integrate;
+pub mod neighbours;
 pub mod pair_walk;
 pub mod particles;
 pub mod predator_prey;

@@ -7,7 +7,7 @@ use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, store
 use crate::query::data::{Has, QueryData};
 use crate::rules::term::Term;
 use crate::storage::CHUNK_ROWS;
-use crate::storage::change::{Mut, Writers};
+use crate::storage::change::{Mark, Mut, Writers};
 use crate::storage::component::{PlaceOf, Stored, is_split};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::{Entity, Slot};
@@ -16,7 +16,7 @@ use crate::storage::ids::ComponentId;
 use crate::storage::place::{FULL_STRIDE, Storage};
 use crate::world::access::for_this_run;
 use std::mem::MaybeUninit;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 /// The memory of a span's rows.
 pub(super) type Units<T> = [<<T as Stored>::Storage as Storage<T>>::Unit];
@@ -35,11 +35,41 @@ macro_rules! component_state {
 }
 pub(super) use component_state;
 
+/// The members of a parameter whose lane is a `$Lane`, which is moved out of the item and lent as one.
+macro_rules! own_lane {
+    ($Lane:ty, $fits:expr, |$item:ident| $take:expr, |$lane:ident| $lend:expr) => {
+        const FITS_LANES: bool = $fits;
+        type Lane = $Lane;
+
+        #[inline(always)]
+        unsafe fn to_lane($item: Self::Item<'_>) -> $Lane {
+            $take
+        }
+
+        #[inline(always)]
+        unsafe fn lane_item<'a>($lane: &'a mut $Lane, _: &'a mut Self::Held, _: Call) -> Self::Item<'a> {
+            $lend
+        }
+    };
+}
+
 macro_rules! optional_component {
-    ($($Param:ty),*) => {$(
+    ($($Param:ty $(=> |$lane:ident| $lend:expr)?),*) => {$(
         impl<T: Stored> Sealed for $Param {}
 
         impl<T: Stored> Optional for $Param {
+            $(
+                #[inline(always)]
+                unsafe fn optional_lane_item<'a>(
+                    lane: &'a mut Option<Self::Lane>,
+                    _: &'a mut Option<Self::Held>,
+                    _: Call,
+                ) -> Option<Self::Item<'a>> {
+                    let $lane = lane.as_mut()?;
+                    Some($lend)
+                }
+            )?
+
             #[inline(always)]
             fn is_present(id: &ComponentId, site: &Site<'_>) -> bool {
                 site.table().has(*id)
@@ -48,7 +78,12 @@ macro_rules! optional_component {
     )*};
 }
 pub(super) use optional_component;
-optional_component!(&'static T, &'static mut T, Mut<'static, T>);
+optional_component!(&'static T => |lane| lane, &'static mut T => |lane| lane, Mut<'static, T> => |lane| flagged(lane));
+
+#[inline(always)]
+fn flagged<T>((value, is_written): &mut (T, bool)) -> Mut<'_, T> {
+    Mut::new(value, Mark::Flag(is_written))
+}
 
 /// # Safety
 /// The id is that of `T` in the site's world.
@@ -90,6 +125,8 @@ impl<T: Stored> Param for &'static T {
     type Base = Shared<Units<T>>;
     type Held = ReadHold<T>;
     type Item<'a> = &'a T;
+    // SAFETY: what can be copied has no destructor and nothing that changes behind a reference.
+    own_lane!(T, ReadHold::<T>::CAN_COPY, |item| unsafe { ptr::read(item) }, |lane| lane);
     component_state!(T);
     stride_context!(T);
 
@@ -102,12 +139,12 @@ impl<T: Stored> Param for &'static T {
     #[inline(always)]
     unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
         // SAFETY: the row is in use, and nothing writes it.
-        unsafe { ReadHold::new(place::<T>(base.0, *stride, call), call.copies()) }
+        unsafe { ReadHold::new(place::<T>(base.0, *stride, call)) }
     }
 
     #[inline(always)]
-    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> &T {
-        held.get()
+    unsafe fn item(held: &mut Self::Held, call: Call) -> &T {
+        held.get(call.copies())
     }
 }
 
@@ -116,6 +153,8 @@ impl<T: Stored> Param for &'static mut T {
     type Base = Unique<Units<T>>;
     type Held = WriteHold<T, T::Storage>;
     type Item<'a> = &'a mut T;
+    // SAFETY: what can be moved has no destructor, and the row waits for the lane.
+    own_lane!(T, WriteHold::<T, T::Storage>::CAN_MOVE, |item| unsafe { ptr::read(item) }, |lane| lane);
     stores_back!();
     component_state!(T);
     stride_context!(T);
@@ -125,7 +164,7 @@ impl<T: Stored> Param for &'static mut T {
     unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
         // SAFETY: `init` got the id for `T` from this world.
         let units = unsafe { units::<T>(*id, site) };
-        if site.within != Loop::Pairs
+        if !site.of_pairs
             && let Some(marks) = site.table().marks(*id)
         {
             std::hint::cold_path();
@@ -137,12 +176,17 @@ impl<T: Stored> Param for &'static mut T {
     #[inline(always)]
     unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
         // SAFETY: the row is in use, and nothing else touches it.
-        unsafe { WriteHold::new(place::<T>(base.0, *stride, call), call.copies()) }
+        unsafe { WriteHold::new(place::<T>(base.0, *stride, call)) }
     }
 
     #[inline(always)]
-    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> &mut T {
-        held.get()
+    unsafe fn item(held: &mut Self::Held, call: Call) -> &mut T {
+        held.get(call.copies())
+    }
+
+    #[inline(always)]
+    unsafe fn from_lane(lane: T, item: &mut T) {
+        *item = lane;
     }
 
     #[inline]
@@ -191,6 +235,8 @@ impl<T: Stored> Param for Mut<'static, T> {
     type Context = WrittenRows;
     type Held = FlaggedHold<T, T::Storage>;
     type Item<'a> = Mut<'a, T>;
+    // SAFETY: as for `&mut T`.
+    own_lane!((T, bool), <&mut T>::FITS_LANES, |item| (unsafe { ptr::read(&*item) }, false), |lane| flagged(lane));
     stores_back!();
     component_state!(T);
 
@@ -214,14 +260,22 @@ impl<T: Stored> Param for Mut<'static, T> {
     unsafe fn hold(base: Self::Base, context: &mut WrittenRows, call: Call) -> Self::Held {
         // SAFETY: the row is in use and nothing else touches it, and a span has a flag for each call.
         unsafe {
-            let value = WriteHold::new(place::<T>(base.0, context.stride, call), call.copies());
+            let value = WriteHold::new(place::<T>(base.0, context.stride, call));
             FlaggedHold::new(value, false, NonNull::from(&mut context.flags).cast().add(call.nth))
         }
     }
 
     #[inline(always)]
-    unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> Mut<'_, T> {
-        held.get()
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Mut<'_, T> {
+        held.get(call.copies())
+    }
+
+    #[inline(always)]
+    unsafe fn from_lane((value, is_written): (T, bool), mut item: Mut<'_, T>) {
+        *item.bypass_change_detection() = value;
+        if is_written {
+            item.set_changed();
+        }
     }
 
     #[inline(always)]
@@ -240,6 +294,7 @@ impl Param for Entity {
     type Base = Shared<[u32]>;
     type Context = &'static [Slot];
     type Held = Self;
+    own_lane!(Self, true, |entity| entity, |lane| *lane);
     type Item<'a> = Self;
 
     fn init(_: &mut Setup<'_>) {}
@@ -262,7 +317,7 @@ impl Param for Entity {
     }
 
     #[inline(always)]
-    unsafe fn item(entity: &mut Self, _: Option<u32>) -> Self {
+    unsafe fn item(entity: &mut Self, _: Call) -> Self {
         *entity
     }
 }
@@ -275,6 +330,7 @@ impl<T: Stored> Param for Has<T> {
     type Item<'a> = Self;
     no_context!();
     holds_base!();
+    own_lane!(Self, true, |has| has, |lane| *lane);
 
     fn init(setup: &mut Setup<'_>) -> ComponentId {
         setup.world.register::<T>()
@@ -286,7 +342,7 @@ impl<T: Stored> Param for Has<T> {
     }
 
     #[inline(always)]
-    unsafe fn item(has: &mut Self::Held, _: Option<u32>) -> Self {
+    unsafe fn item(has: &mut Self::Held, _: Call) -> Self {
         Self::new(has.0)
     }
 }

@@ -4,7 +4,7 @@ use super::component::{Units, component_state, optional_component, place, stride
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, stores_back};
+use crate::param::steps::{Optional, Param, Sealed, same_for_all_lanes, stores_back};
 use crate::rules::term::Term;
 use crate::storage::PIECE_ROWS;
 use crate::storage::component::{PlaceOf, Stored, is_split};
@@ -69,6 +69,7 @@ macro_rules! impl_slice {
             type Item<'a> = &'a $($mutable)? [T];
             component_state!(T);
             stores_back!();
+            same_for_all_lanes!();
 
             #[inline(always)]
             unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
@@ -89,7 +90,7 @@ macro_rules! impl_slice {
             }
 
             #[inline(always)]
-            unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
+            unsafe fn item(held: &mut Self::Held, _: Call) -> Self::Item<'_> {
                 // SAFETY: they are the rows that `open` found, or a copy in the context.
                 unsafe { held.values.$borrow() }
             }
@@ -113,6 +114,7 @@ impl Param for &'static [Entity] {
     type Context = PieceEntities;
     type Held = NonNull<[MaybeUninit<Entity>]>;
     type Item<'a> = &'a [Entity];
+    same_for_all_lanes!();
 
     fn init(_: &mut Setup<'_>) {}
 
@@ -137,7 +139,7 @@ impl Param for &'static [Entity] {
     }
 
     #[inline(always)]
-    unsafe fn item(entities: &mut Self::Held, _: Option<u32>) -> &[Entity] {
+    unsafe fn item(entities: &mut Self::Held, _: Call) -> &[Entity] {
         // SAFETY: `context` wrote these, and outlives the call.
         unsafe { entities.as_ref().assume_init_ref() }
     }

@@ -2,7 +2,7 @@
 
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Param, Sealed};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes};
 use crate::rules::term::Term;
 use std::marker::PhantomData;
 
@@ -62,6 +62,7 @@ impl<S: Fields> Param for Composite<S> {
     type Context = <S::Params as Param>::Context;
     type Held = <S::Params as Param>::Held;
     type Item<'a> = S::Item<'a>;
+    same_for_all_lanes!();
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
         S::Params::init(setup)
@@ -86,9 +87,9 @@ impl<S: Fields> Param for Composite<S> {
     }
 
     #[inline(always)]
-    unsafe fn item(held: &mut Self::Held, target: Option<u32>) -> Self::Item<'_> {
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
         // SAFETY: passed on to the caller. `assemble` works for any lifetime, so it can keep no more than a body can.
-        S::assemble(unsafe { S::Params::item(held, target) })
+        S::assemble(unsafe { S::Params::item(held, call) })
     }
 
     #[inline(always)]

@@ -3,15 +3,17 @@
 use super::commands::{CommandLane, CommandState, Commands, Spawns};
 use super::lanes::Lanes;
 use super::messages::{EventReader, EventWriter, LogCursor, Outbox, RemovedComponents, RemovedRelations};
+use super::nearby::{Nearby, NearbyState, Sample};
 use super::outlet::{Drain, Outlet, Slots};
 use super::parallel::{Merge, Partials, PerWorker, Reduce, Threads, WorkerLocal, Workers};
 use super::queries::{QueryState, Single};
 use super::random::{Random, RandomState, Seed};
 use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
+use crate::near::Point;
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Loop, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, stores_back};
+use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, same_for_all_lanes, stores_back};
 use crate::query::Query;
 use crate::query::data::{QueryData, Table};
 use crate::query::filter::QueryFilter;
@@ -51,6 +53,7 @@ macro_rules! lend {
             type State = $State;
             type Base = $Base;
             type Item<'a> = $Item;
+            same_for_all_lanes!();
 
             fn init($setup: &mut Setup<'_>) -> $State $init
 
@@ -74,7 +77,7 @@ macro_rules! from_base {
         holds_base!();
 
         #[inline(always)]
-        unsafe fn item(&mut $base: &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
+        unsafe fn item(&mut $base: &mut Self::Held, _: Call) -> Self::Item<'_> {
             $item
         }
     };
@@ -88,14 +91,14 @@ macro_rules! one_written_value {
         no_context!();
 
         #[inline(always)]
-        unsafe fn hold(base: Self::Base, (): &mut (), call: Call) -> Self::Held {
+        unsafe fn hold(base: Self::Base, (): &mut (), _: Call) -> Self::Held {
             // SAFETY: no other thread has this lane or this worker.
-            unsafe { WriteHold::new(Place::new(base.0, 0), call.copies()) }
+            unsafe { WriteHold::new(Place::new(base.0, 0)) }
         }
 
         #[inline(always)]
-        unsafe fn item(held: &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
-            $Wrapper { value: held.get() }
+        unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
+            $Wrapper { value: held.get(call.copies()) }
         }
     };
 }
@@ -124,7 +127,7 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item((value, news): &mut Self::Held, _: Option<u32>) -> Res<'_, R> {
+    unsafe fn item((value, news): &mut Self::Held, _: Call) -> Res<'_, R> {
         // SAFETY: the state was made for `R`, and nothing writes the resource during the run.
         Res { value: unsafe { value.as_ref() }, news: *news }
     }
@@ -162,15 +165,15 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn hold(base: Self::Base, writes: &mut ResourceWrites, call: Call) -> Self::Held {
+    unsafe fn hold(base: Self::Base, writes: &mut ResourceWrites, _: Call) -> Self::Held {
         let (place, written, news) = (Place::new(base.0, 0), writes.written, writes.news);
         // SAFETY: the state was made for `R`, and the loop is serial and has the resource to itself.
-        (unsafe { FlaggedHold::new(WriteHold::new(place, call.copies()), written, NonNull::from(&mut writes.written)) }, news)
+        (unsafe { FlaggedHold::new(WriteHold::new(place), written, NonNull::from(&mut writes.written)) }, news)
     }
 
     #[inline(always)]
-    unsafe fn item((held, news): &mut Self::Held, _: Option<u32>) -> ResMut<'_, R> {
-        ResMut { value: held.get(), news: *news }
+    unsafe fn item((held, news): &mut Self::Held, call: Call) -> ResMut<'_, R> {
+        ResMut { value: held.get(call.copies()), news: *news }
     }
 }
 
@@ -257,7 +260,7 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item((outlet, spawns): &mut Self::Held, _: Option<u32>) -> Commands<'_> {
+    unsafe fn item((outlet, spawns): &mut Self::Held, _: Call) -> Commands<'_> {
         spawns.own.start = spawns.own.end;
         Commands { outlet, spawns }
     }
@@ -300,7 +303,7 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item(outlet: &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
+    unsafe fn item(outlet: &mut Self::Held, _: Call) -> Self::Item<'_> {
         EventWriter { outlet }
     }
 }
@@ -357,12 +360,12 @@ lend! {
 
     #[inline(always)]
     unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
-        let States { data, filter } = state.states;
+        let States { data, filter, world } = state.states;
         let only = if Self::State::FINDS_ONLY { state.only } else { Err(Count::None) };
         // SAFETY: `begin` found the row, which nothing writes, and a context does not outlive the state.
         unsafe {
             let only = only.map(|at| pin::<D::ReadOnly>(data, site, at));
-            QueryContext { states: States { data, filter }, found: for_this_run(state).matcher.found(), only }
+            QueryContext { states: States { data, filter, world }, found: for_this_run(state).matcher.found(), only }
         }
     }
 
@@ -372,7 +375,7 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item((world, context): &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
+    unsafe fn item((world, context): &mut Self::Held, _: Call) -> Self::Item<'_> {
         // SAFETY: the context outlives the call. The access rules found no alias within the system and keep
         // conflicting systems away, and a loop whose query writes is serial.
         unsafe {
@@ -401,7 +404,7 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item(pinned: &mut Self::Held, _: Option<u32>) -> Self::Item<'_> {
+    unsafe fn item(pinned: &mut Self::Held, _: Call) -> Self::Item<'_> {
         // SAFETY: the context outlives the call, and a loop whose query writes is serial.
         Single { item: unsafe { D::pinned(pinned.as_ref()) }, filter: PhantomData }
     }
@@ -412,6 +415,17 @@ impl<D: QueryData + 'static, F: QueryFilter> Optional for Single<'static, D, F> 
     fn is_present(state: &Self::State, _: &Site<'_>) -> bool {
         state.only.is_ok()
     }
+}
+
+lend! {
+    [P: Point, F: QueryFilter] Nearby<'static, P, F> => Nearby<'a, P, F>, Term::Sampled(&Query::<&P, F>::TERM);
+    init |setup| -> NearbyState<P, F> { NearbyState::new(setup) }
+    open |state, _| -> Shared<Sample<P>> { Shared(NonNull::from(&state.sample)) }
+
+    from_base!(|Shared(sample)| {
+        // SAFETY: the state outlives the call.
+        Nearby { sample: unsafe { sample.as_ref() }, filter: PhantomData }
+    });
 }
 
 lend! {
@@ -436,8 +450,11 @@ lend! {
     }
 
     #[inline(always)]
-    unsafe fn item(&mut (key, slot): &mut Self::Held, target: Option<u32>) -> Self {
-        Self::new(key, slot, target)
+    unsafe fn item(&mut (key, slot): &mut Self::Held, call: Call) -> Self {
+        match call.ends {
+            Some([source, target]) => Self::new(key, source, Some(target)),
+            None => Self::new(key, slot, None),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod lanes;
 #[allow(unsafe_code)]
 pub(crate) mod lend;
 pub(crate) mod messages;
+pub(crate) mod nearby;
 #[allow(unsafe_code)]
 mod outlet;
 pub(crate) mod parallel;

@@ -1,12 +1,13 @@
 //! `Single`, and what a system keeps for it and for a `Query`.
 
 use crate::param::state::{Obstacle, Setup, Start, State};
-use crate::query::data::QueryData;
+use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::filter::QueryFilter;
-use crate::query::iter::Count;
+use crate::query::iter::{Count, Matches, QueryIter};
 use crate::query::matcher::{Matcher, States};
 use crate::rules::term::Trait;
 use crate::storage::entity::Location;
+use crate::world::World;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
@@ -73,9 +74,18 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
     /// A `Query` does it for `single`, where that is quick and a copy of the match cannot go stale.
     pub(super) const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::TERM.has(Trait::Write));
 
-    pub(super) fn new(setup: &mut Setup<'_>) -> Self {
+    pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
         let (states, matcher) = (States::new(setup.world, setup.reader), Matcher::new(Vec::new(), &F::TERM, false));
         Self { states, matcher, only: Err(Count::None) }
+    }
+
+    /// The matches that `begin` found.
+    #[inline]
+    pub(crate) fn read<'w>(&'w self, world: &'w World) -> QueryIter<'w, D, F>
+    where
+        D: ReadOnlyQueryData,
+    {
+        Matches::found(world, &self.states, &self.matcher).iter()
     }
 }
 

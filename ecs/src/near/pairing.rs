@@ -1,0 +1,163 @@
+//! The sources and the targets of one run of a pair loop, with a copy of what it reads of each target.
+
+use super::Coords;
+use super::grid::{Cells, GAP, Grid};
+use crate::storage::trim::Peak;
+use std::ops::Range;
+
+/// With fewer sources than one for so many targets, they are too far apart to share any work.
+const FEW: usize = 16;
+
+#[derive(Default)]
+struct Side<C> {
+    names: Vec<u32>,
+    places: Vec<C>,
+    grid: Grid<C>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum SourceOrder {
+    AsAdded,
+    ByCell,
+    /// By cell, and they are the targets.
+    AsTargets,
+}
+
+pub(crate) struct Pairing<C, V> {
+    sources: Side<C>,
+    targets: Side<C>,
+    order: SourceOrder,
+    /// The targets' values as added, and by cell.
+    added: Vec<V>,
+    values: Vec<V>,
+    size: (usize, u32),
+    peak: Peak,
+}
+
+impl<C: Coords, V> Default for Pairing<C, V> {
+    fn default() -> Self {
+        let (sources, targets, added, values, size, peak) = Default::default();
+        Self { sources, targets, order: SourceOrder::AsAdded, added, values, size, peak }
+    }
+}
+
+/// Sources that lie close together, each in its lane. The other lanes are nowhere.
+pub(crate) struct Crowd<const LANES: usize> {
+    pub(crate) axes: [[f32; LANES]; 3],
+    pub(crate) names: [u32; LANES],
+    pub(crate) len: usize,
+    pub(crate) first_bucket: u32,
+    pub(crate) last_bucket: u32,
+}
+
+impl<C: Coords, V: Copy> Pairing<C, V> {
+    pub(crate) fn clear(&mut self) {
+        for side in [&mut self.sources, &mut self.targets] {
+            side.names.clear();
+            side.places.clear();
+        }
+        self.added.clear();
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_target(&mut self, name: u32, place: C, value: V) {
+        self.targets.names.push(name);
+        self.targets.places.push(place);
+        self.added.push(value);
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_source(&mut self, name: u32) {
+        self.sources.names.push(name);
+    }
+
+    /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
+    pub(crate) fn finish(&mut self, radius: f32, keeps_order: bool, place: impl Fn(u32) -> C) -> usize {
+        let Self { sources, targets, .. } = self;
+        self.peak.note(sources.names.len().max(targets.names.len()));
+        if targets.names.is_empty() {
+            return 0;
+        }
+        let cells = Cells::new::<C>(radius, targets.names.len(), &mut self.size);
+        targets.grid.build(cells, &targets.places, &targets.names);
+        self.values.clear();
+        self.values.extend(targets.grid.order.iter().map(|&position| self.added[position as usize]));
+        self.order = match sources.names == targets.names {
+            _ if keeps_order || sources.names.len() < targets.names.len() / FEW => SourceOrder::AsAdded,
+            true => SourceOrder::AsTargets,
+            false => SourceOrder::ByCell,
+        };
+        if self.order != SourceOrder::AsTargets {
+            sources.places.extend(sources.names.iter().map(|&name| place(name)));
+        }
+        if self.order == SourceOrder::ByCell {
+            sources.grid.build(cells, &sources.places, &sources.names);
+        }
+        self.sorted_sources().map_or(self.sources.names.len(), |grid| grid.order.len())
+    }
+
+    pub(crate) fn trim(&mut self) {
+        let peak = std::mem::take(&mut self.peak);
+        for Side { names, places, grid } in [&mut self.sources, &mut self.targets] {
+            { peak }.trim(names);
+            { peak }.trim(places);
+            grid.trim();
+        }
+        { peak }.trim(&mut self.added);
+        { peak }.trim(&mut self.values);
+    }
+
+    #[inline(always)]
+    pub(crate) fn targets(&self) -> &Grid<C> {
+        &self.targets.grid
+    }
+
+    /// In the order of the targets' grid.
+    #[inline(always)]
+    pub(crate) fn values(&self) -> &[V] {
+        &self.values
+    }
+
+    #[inline(always)]
+    fn sorted_sources(&self) -> Option<&Grid<C>> {
+        match self.order {
+            SourceOrder::AsAdded => None,
+            SourceOrder::ByCell => Some(&self.sources.grid),
+            SourceOrder::AsTargets => Some(&self.targets.grid),
+        }
+    }
+
+    pub(crate) fn has_sorted_sources(&self) -> bool {
+        self.sorted_sources().is_some()
+    }
+
+    pub(crate) fn source_names(&self) -> &[u32] {
+        self.sorted_sources().map_or(&self.sources.names, |grid| &grid.names)
+    }
+
+    #[inline(always)]
+    pub(crate) fn source(&self, at: usize) -> (u32, C) {
+        self.sorted_sources().map_or_else(|| (self.sources.names[at], self.sources.places[at]), |grid| grid.point(at))
+    }
+
+    /// The first of some sorted sources, and those that follow it without a gap. Lane 0 is that of the source `first`.
+    #[inline(always)]
+    pub(crate) fn crowd<const LANES: usize>(&self, first: usize, sources: Range<usize>) -> Crowd<LANES> {
+        let grid = self.sorted_sources().expect("only sorted sources go in lanes");
+        let mut buckets = grid.order[sources.clone()].iter().map(|&position| grid.buckets[position as usize]);
+        let first_bucket = buckets.next().expect("a crowd has a source");
+        let (mut last_bucket, mut len) = (first_bucket, 1);
+        while let Some(bucket) = buckets.next().filter(|bucket| bucket - last_bucket <= GAP) {
+            (last_bucket, len) = (bucket, len + 1);
+        }
+        let (mut axes, from) = ([[f32::NAN; LANES]; 3], (sources.start - first) as u32);
+        for (lanes, sorted) in axes.iter_mut().zip(&grid.axes).take(C::AXES) {
+            let sorted = &sorted[first..][..LANES];
+            *lanes = std::array::from_fn(
+                |lane| if (lane as u32).wrapping_sub(from) < len { sorted[lane] } else { f32::NAN },
+            );
+        }
+        let names = *grid.names[first..].first_chunk().expect("it is padded");
+        Crowd { axes, names, len: len as usize, first_bucket, last_bucket }
+    }
+}

@@ -1,0 +1,145 @@
+//! `Nearby`: asking for the entities around any place.
+
+use super::queries::QueryState;
+use crate::near::Point;
+use crate::near::tree::NearIndex;
+use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::query::filter::QueryFilter;
+use crate::storage::entity::Entity;
+use crate::storage::trim::Peak;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+/// Finds the entities that have a `P` and pass `F` around any place, the asking entity included. They are as the run
+/// began, so the system may write `P`. A negative or NaN radius finds nothing, and fails the tick.
+///
+/// For all pairs within one radius, [`Near`](crate::Near) is faster.
+///
+/// ```
+/// # use ecs::{Nearby, Point, prelude::*};
+/// # #[derive(Component, Clone, Copy)] struct Position([f32; 2]);
+/// # impl Point for Position { type Coords = [f32; 2]; fn coords(&self) -> [f32; 2] { self.0 } }
+/// # #[derive(Component)] struct Turret { target: Option<Entity> }
+/// # #[derive(Component)] struct Enemy;
+/// #[system]
+/// fn aim(at: &Position, turret: &mut Turret, enemies: Nearby<Position, With<Enemy>>) {
+///     turret.target = enemies.nearest(at.coords(), 50.0).map(|(entity, _)| entity);
+/// }
+/// ```
+pub struct Nearby<'w, P: Point, F = ()> {
+    pub(super) sample: &'w Sample<P>,
+    pub(super) filter: PhantomData<fn() -> F>,
+}
+
+impl<'w, P: Point, F> Nearby<'w, P, F> {
+    /// Those whose squared distance, in `f32`, is at most `radius * radius`. Their order depends only on the world.
+    #[inline]
+    pub fn within(&self, coords: P::Coords, radius: f32) -> impl Iterator<Item = (Entity, P)> + Clone + use<'w, P, F> {
+        let sample = self.sample;
+        sample.index(radius).within(coords, radius).map(|position| sample.entities[position])
+    }
+
+    /// The nearest of those. A tie goes to the lowest id.
+    #[inline]
+    pub fn nearest(&self, coords: P::Coords, radius: f32) -> Option<(Entity, P)> {
+        self.nearest_where(coords, radius, |_, _| true)
+    }
+
+    /// The nearest of those that `accept` agrees to. It is asked only of some.
+    #[inline]
+    pub fn nearest_where(
+        &self,
+        coords: P::Coords,
+        radius: f32,
+        mut accept: impl FnMut(Entity, P) -> bool,
+    ) -> Option<(Entity, P)> {
+        let entities = &self.sample.entities;
+        let rank =
+            |position: usize| Some(entities[position]).filter(|&(id, point)| accept(id, point)).map(|(id, _)| id);
+        self.sample.index(radius).nearest_by(coords, radius, rank).map(|position| entities[position])
+    }
+}
+
+impl<P: Point, F> Clone for Nearby<'_, P, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<P: Point, F> Copy for Nearby<'_, P, F> {}
+
+impl<P: Point, F> fmt::Debug for Nearby<'_, P, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Nearby").field("entities", &self.sample.entities.len()).finish_non_exhaustive()
+    }
+}
+
+/// The entities as a run began.
+pub struct Sample<P: Point> {
+    entities: Vec<(Entity, P)>,
+    /// The first question builds it, in the memory of the last one.
+    index: OnceLock<NearIndex<P::Coords>>,
+    spare: Mutex<NearIndex<P::Coords>>,
+    /// The greatest bits of any refused radius, which do not depend on threads, or 0.
+    refused: AtomicU32,
+}
+
+impl<P: Point> Sample<P> {
+    #[inline]
+    fn index(&self, radius: f32) -> &NearIndex<P::Coords> {
+        if radius < 0.0 || radius.is_nan() {
+            self.refused.fetch_max(radius.to_bits(), Relaxed);
+        }
+        self.index.get_or_init(|| {
+            let mut index = std::mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
+            index.rebuild(self.entities.iter().map(|(_, point)| point.coords()));
+            index
+        })
+    }
+}
+
+pub struct NearbyState<P: Point, F: QueryFilter> {
+    query: QueryState<(Entity, &'static P), F, false>,
+    pub(super) sample: Sample<P>,
+    peak: Peak,
+}
+
+impl<P: Point, F: QueryFilter> NearbyState<P, F> {
+    pub(super) fn new(setup: &mut Setup<'_>) -> Self {
+        let (entities, index, spare, refused) = Default::default();
+        Self {
+            query: QueryState::new(setup),
+            sample: Sample { entities, index, spare, refused },
+            peak: Peak::default(),
+        }
+    }
+}
+
+impl<P: Point, F: QueryFilter> State for NearbyState<P, F> {
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        let Sample { entities, index, spare, refused } = &mut self.sample;
+        self.query.begin(start)?;
+        entities.clear();
+        self.query.read(start.world).for_each(|(entity, point)| entities.push((entity, *point)));
+        self.peak.note(entities.len());
+        *refused.get_mut() = 0;
+        if let Some(index) = index.take() {
+            *spare = Mutex::new(index);
+        }
+        Ok(())
+    }
+
+    fn refused_radius(&self) -> Option<f32> {
+        Some(self.sample.refused.load(Relaxed)).filter(|&bits| bits != 0).map(f32::from_bits)
+    }
+
+    fn trim(&mut self) {
+        let capacity = self.sample.entities.capacity();
+        self.peak.trim(&mut self.sample.entities);
+        if self.sample.entities.capacity() < capacity {
+            (self.sample.index, self.sample.spare) = Default::default();
+        }
+    }
+}
