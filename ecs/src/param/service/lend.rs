@@ -273,7 +273,8 @@ pub(super) fn with_commands(lane: &mut CommandLane, call: impl FnOnce(Commands<'
     // SAFETY: the lane is borrowed mutably until both have dropped, and a plain loop needs no slots.
     let mut drain = unsafe { Drain::new(lane, None, 1) };
     // SAFETY: as above.
-    let mut outlet = unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0 }) };
+    let mut outlet =
+        unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0, ends: None }) };
     call(Commands { outlet: &mut outlet, spawns: &mut spawns });
 }
 
