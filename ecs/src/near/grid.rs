@@ -90,7 +90,8 @@ pub(crate) struct Grid<C> {
     starts: Vec<u32>,
     /// Each point's position in the list.
     pub(crate) order: Vec<u32>,
-    /// By position in the list.
+    /// Each point's bucket, in the list's order and sorted.
+    unsorted: Vec<u32>,
     pub(crate) buckets: Vec<u32>,
     /// These and the names are sorted, and have a `BLOCK` more.
     pub(crate) axes: [Vec<f32>; 3],
@@ -107,11 +108,11 @@ impl<C: Coords> Grid<C> {
     pub(crate) fn build(&mut self, cells: Cells, points: &[C], names: &[u32]) {
         self.cells = cells;
         self.peak.note(points.len());
-        self.buckets.clear();
-        self.buckets.extend(points.iter().map(|point| cells.bucket(point)));
+        self.unsorted.clear();
+        self.unsorted.extend(points.iter().map(|point| cells.bucket(point)));
         self.starts.clear();
         self.starts.resize(cells.buckets as usize + 1, 0);
-        for &bucket in &self.buckets {
+        for &bucket in &self.unsorted {
             if let Some(count) = self.starts.get_mut(bucket as usize) {
                 *count += 1;
             }
@@ -121,26 +122,34 @@ impl<C: Coords> Grid<C> {
             *end
         });
         self.order.resize(len as usize, 0);
-        for (position, &bucket) in self.buckets.iter().enumerate().rev() {
+        for (position, &bucket) in self.unsorted.iter().enumerate().rev() {
             if let Some(start) = self.starts.get_mut(bucket as usize) {
                 *start -= 1;
                 self.order[*start as usize] = position as u32;
             }
         }
-        for (axis, sorted) in self.axes[..C::AXES].iter_mut().enumerate() {
-            sorted.clear();
-            sorted.extend(self.order.iter().map(|&position| points[position as usize].as_ref()[axis]));
-            sorted.extend([f32::NAN; BLOCK]);
+        let len = len as usize;
+        self.buckets.resize(len, 0);
+        self.names.resize(len + BLOCK, 0);
+        for sorted in &mut self.axes[..C::AXES] {
+            sorted.resize(len + BLOCK, 0.0);
+            sorted[len..].fill(f32::NAN);
         }
-        self.names.clear();
-        self.names.extend(self.order.iter().map(|&position| names[position as usize]));
-        self.names.extend([0; BLOCK]);
+        let [x, y, z] = self.axes.each_mut().map(Vec::as_mut_slice);
+        let sorted = x.iter_mut().zip(y).zip(self.buckets.iter_mut().zip(&mut self.names));
+        for (at, (&position, ((x, y), (bucket, name)))) in self.order.iter().zip(sorted).enumerate() {
+            let point = points[position as usize].as_ref();
+            (*x, *y, *bucket, *name) = (point[0], point[1], self.unsorted[position as usize], names[position as usize]);
+            if C::AXES == 3 {
+                z[at] = point[2];
+            }
+        }
     }
 
     /// Gives back the memory that has not been needed since the last call.
     pub(crate) fn trim(&mut self) {
         let peak = std::mem::take(&mut self.peak);
-        for list in [&mut self.starts, &mut self.order, &mut self.buckets, &mut self.names] {
+        for list in [&mut self.starts, &mut self.order, &mut self.unsorted, &mut self.buckets, &mut self.names] {
             { peak }.trim(list);
         }
         self.axes.iter_mut().for_each(|list| { peak }.trim(list));
@@ -157,10 +166,10 @@ impl<C: Coords> Grid<C> {
     /// The points that may be near one in the buckets `first..=last`, each once. Those near any one point come by
     /// the `z`, `y` and `x` of their cells. The buckets lie within `BLOCK * GAP`.
     #[inline(always)]
-    pub(crate) fn around<'a>(&self, first: u32, last: u32, room: &'a mut Candidates) -> &'a [Range<u32>] {
+    pub(crate) fn around<'a>(&self, first: u32, last: u32, room: &'a mut Candidates) -> &'a mut [Range<u32>] {
         let (mut count, buckets) = (0, self.cells.buckets);
         if first == NO_BUCKET {
-            return &[];
+            return &mut [];
         }
         let mut add = |from: u32, to: u32| {
             room[count] = self.starts[from as usize]..self.starts[to as usize];
@@ -174,20 +183,22 @@ impl<C: Coords> Grid<C> {
                 add(0, to - buckets);
             }
         }
-        &room[..count]
+        &mut room[..count]
     }
 
-    /// A bit for each point of a block that is within the radius, and has another name.
+    /// A bit for each point of a block that is within the radius, and has another name. Some past `count` too.
     #[inline(always)]
-    fn near_in_block(&self, start: usize, point: &C, name: u32) -> u64 {
+    fn near_in_block(&self, start: usize, count: usize, point: &C, name: u32) -> u64 {
         let block =
             |axis: usize| self.axes[axis.min(C::AXES - 1)][start..].first_chunk::<BLOCK>().expect("it is padded");
         let (axes, names) = ([0, 1, 2].map(block), &self.names[start..][..BLOCK]);
-        let bits: [u32; BLOCK] = std::array::from_fn(|at| {
+        const BITS: [u32; BLOCK] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
+        let bit = |at: usize| {
             let distance = squared::<C>(|axis| point.as_ref()[axis] - axes[axis][at]);
-            if (distance <= self.cells.radius_squared) & (names[at] != name) { 1 << at } else { 0 }
-        });
-        bits.iter().fold(0, |all, bit| all | bit).into()
+            BITS[at] & u32::from((distance <= self.cells.radius_squared) & (names[at] != name)).wrapping_neg()
+        };
+        // Given a constant length, LLVM would unroll the loop before it tried to vectorise it.
+        (0..count.min(BLOCK).next_multiple_of(8)).fold(0, |bits, at| bits | bit(at)).into()
     }
 
     /// Starts the search for the points near one.
@@ -207,7 +218,7 @@ impl<C: Coords> Grid<C> {
             }
             let range = &mut search.candidates[search.left.start];
             let count = range.len().min(BLOCK);
-            let bits = self.near_in_block(range.start as usize, &search.point, search.name) & ((1 << count) - 1);
+            let bits = self.near_in_block(range.start as usize, count, &search.point, search.name) & ((1 << count) - 1);
             (*start, hits.bits) = (range.start, hits.bits | bits << (block * BLOCK));
             range.start += count as u32;
             search.left.start += usize::from(range.start == range.end);

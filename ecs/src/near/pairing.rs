@@ -1,7 +1,7 @@
 //! The sources and the targets of one run of a pair loop, with a copy of what it reads of each target.
 
-use super::Coords;
 use super::grid::{Cells, GAP, Grid};
+use super::{Coords, squared};
 use crate::storage::trim::Peak;
 use std::ops::Range;
 
@@ -43,11 +43,53 @@ impl<C: Coords, V> Default for Pairing<C, V> {
 
 /// Sources that lie close together, each in its lane. The other lanes are nowhere.
 pub(crate) struct Crowd<const LANES: usize> {
-    pub(crate) axes: [[f32; LANES]; 3],
+    axes: [[f32; LANES]; 3],
+    radius_squared: f32,
     pub(crate) names: [u32; LANES],
     pub(crate) len: usize,
     pub(crate) first_bucket: u32,
     pub(crate) last_bucket: u32,
+}
+
+/// The most candidates that are sifted at a time.
+pub(crate) const SIFTED: usize = 128;
+
+impl<const LANES: usize> Crowd<LANES> {
+    #[inline(always)]
+    pub(crate) fn is_near<C: Coords>(&self, lane: usize, place: &C) -> bool {
+        squared::<C>(|axis| self.axes[axis][lane] - place.as_ref()[axis]) <= self.radius_squared
+    }
+
+    /// Takes some candidates, keeps those that are near any of the first `width` lanes, and returns how many they are.
+    /// `None` when no candidate is left.
+    #[inline(always)]
+    pub(crate) fn sift<C: Coords>(
+        &self,
+        grid: &Grid<C>,
+        width: usize,
+        candidates: &mut &mut [Range<u32>],
+        kept: &mut [u32; SIFTED],
+    ) -> Option<usize> {
+        let mut count = candidates.first().map(|_| 0)?;
+        while let Some(range) = candidates.first_mut() {
+            let taken = range.start as usize..(range.end as usize).min(range.start as usize + SIFTED - count);
+            let axes = [0, 1, C::AXES - 1].map(|axis| &grid.axes[axis][taken.clone()]);
+            for (at, target) in (range.start..taken.end as u32).enumerate() {
+                let mut place = C::default();
+                place.as_mut().iter_mut().zip(axes).for_each(|(coordinate, axis)| *coordinate = axis[at]);
+                kept[count % SIFTED] = target;
+                // In a plane so many are near that the test costs more than it saves.
+                count +=
+                    usize::from(C::AXES == 2 || (0..width).fold(false, |any, lane| any | self.is_near(lane, &place)));
+            }
+            range.start = taken.end as u32;
+            if range.start < range.end {
+                break;
+            }
+            candidates.split_off_first_mut();
+        }
+        Some(count)
+    }
 }
 
 impl<C: Coords, V: Copy> Pairing<C, V> {
@@ -67,8 +109,8 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
     }
 
     #[inline(always)]
-    pub(crate) fn add_source(&mut self, name: u32) {
-        self.sources.names.push(name);
+    pub(crate) fn add_sources(&mut self, names: &[u32]) {
+        self.sources.names.extend_from_slice(names);
     }
 
     /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
@@ -144,7 +186,7 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
     #[inline(always)]
     pub(crate) fn crowd<const LANES: usize>(&self, first: usize, sources: Range<usize>) -> Crowd<LANES> {
         let grid = self.sorted_sources().expect("only sorted sources go in lanes");
-        let mut buckets = grid.order[sources.clone()].iter().map(|&position| grid.buckets[position as usize]);
+        let mut buckets = grid.buckets[sources.clone()].iter().copied();
         let first_bucket = buckets.next().expect("a crowd has a source");
         let (mut last_bucket, mut len) = (first_bucket, 1);
         while let Some(bucket) = buckets.next().filter(|bucket| bucket - last_bucket <= GAP) {
@@ -152,12 +194,12 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
         }
         let (mut axes, from) = ([[f32::NAN; LANES]; 3], (sources.start - first) as u32);
         for (lanes, sorted) in axes.iter_mut().zip(&grid.axes).take(C::AXES) {
-            let sorted = &sorted[first..][..LANES];
-            *lanes = std::array::from_fn(
-                |lane| if (lane as u32).wrapping_sub(from) < len { sorted[lane] } else { f32::NAN },
-            );
+            let sorted: [f32; LANES] = *sorted[first..].first_chunk().expect("it is padded");
+            // All bits set are a NaN.
+            let is_outside = |lane: usize| u32::from((lane as u32).wrapping_sub(from) >= len).wrapping_neg();
+            *lanes = std::array::from_fn(|lane| f32::from_bits(sorted[lane].to_bits() | is_outside(lane)));
         }
         let names = *grid.names[first..].first_chunk().expect("it is padded");
-        Crowd { axes, names, len: len as usize, first_bucket, last_bucket }
+        Crowd { axes, radius_squared: grid.cells.radius_squared, names, len: len as usize, first_bucket, last_bucket }
     }
 }

@@ -13,8 +13,7 @@ use super::plan::{Plan, Selection, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
 use crate::near::Point;
 use crate::near::grid::{BLOCK, Candidates, Search};
-use crate::near::pairing::Pairing;
-use crate::near::squared;
+use crate::near::pairing::{Pairing, SIFTED};
 use crate::param::pair::{PairParam, Sampled};
 use crate::param::service::queries::QueryState;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
@@ -168,7 +167,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
             self.targets.read(world).for_each(|(entity, point, target)| {
                 self.pairing.add_target(entity.index(), point.coords(), P::Target::sample(target));
             });
-            self.sources.for_each_slot(world, |slot| self.pairing.add_source(slot));
+            self.sources.for_each_slot(world, |slots| self.pairing.add_sources(slots));
             let points = world.query::<&N>();
             let place = |slot| points.get(world.entity_slots().at(slot)).expect("a source has a place").coords();
             plan.push_tiles(self.pairing.finish(self.radius, self.keeps_order, place), TILE);
@@ -416,27 +415,38 @@ where
         let call = Call { within: Loop::Pairs, offset: 0, nth: 0, ends: None };
         // SAFETY: of what is held, only the services are used, and those that fit in lanes store nothing back.
         let common = &mut unsafe { P::Source::hold(base, context, call) };
-        let (tile, mut next) = (lanes.tile.clone(), lanes.tile.start);
+        let (tile, mut next, mut sifted) = (lanes.tile.clone(), lanes.tile.start, [0; SIFTED]);
+        // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.
+        let width = std::hint::black_box(LANES);
+        // SAFETY: it is `LANES`.
+        unsafe {
+            std::hint::assert_unchecked(width <= LANES);
+            std::hint::assert_unchecked(width.is_multiple_of(LANES));
+        }
         while next < tile.end {
             let first = (next - tile.start) / LANES * LANES;
             let crowd = self.pairing.crowd::<LANES>(tile.start + first, next..tile.end.min(tile.start + first + LANES));
             let (words, mut calls) = (lanes.lane(first), Counted([0; LANES], &mut lanes.calls[first..][..LANES]));
             next += crowd.len;
-            for target in targets.around(crowd.first_bucket, crowd.last_bucket, &mut room).iter().cloned().flatten() {
-                let ((name, place), value) = (targets.point(target as usize), values[target as usize]);
-                for lane in 0..LANES {
-                    let distance = squared::<N::Coords>(|axis| crowd.axes[axis][lane] - place.as_ref()[axis]);
-                    let is_near = (distance <= targets.cells.radius_squared) & (crowd.names[lane] != name);
-                    calls.0[lane] += u32::from(is_near);
-                    // SAFETY: `run_lanes` filled the lanes, `F` came through `near`, and the payload has no bytes.
-                    unsafe {
-                        let mut loaded = Loaded::<Lane<P>>(gather(words.add(lane), TILE), words.add(lane));
-                        if is_near {
-                            let call = Call { ends: Some([crowd.names[lane], name]), ..call };
-                            let source = P::Source::lane_item(&mut loaded.0, common, call);
-                            conjure::<F>()(P::item(source, &mut P::Target::lend(&value), NonNull::dangling()));
+            let mut candidates = targets.around(crowd.first_bucket, crowd.last_bucket, &mut room);
+            while let Some(count) = crowd.sift(targets, width, &mut candidates, &mut sifted) {
+                for &target in &sifted[..count] {
+                    let ((name, place), value) = (targets.point(target as usize), values[target as usize]);
+                    for lane in 0..width {
+                        let is_near = crowd.is_near(lane, &place) & (crowd.names[lane] != name);
+                        calls.0[lane] += u32::from(is_near);
+                        // SAFETY: `run_lanes` filled the lanes, `F` came through `near`, and the payload has no bytes.
+                        unsafe {
+                            let mut loaded = Loaded::<Lane<P>>(gather(words.add(lane), TILE), words.add(lane));
+                            // LLVM moves no load past this. One that it moved into the branch would need a mask.
+                            std::hint::assert_unchecked(first + lane < TILE);
+                            if is_near {
+                                let call = Call { ends: Some([crowd.names[lane], name]), ..call };
+                                let source = P::Source::lane_item(&mut loaded.0, common, call);
+                                conjure::<F>()(P::item(source, &mut P::Target::lend(&value), NonNull::dangling()));
+                            }
+                            ManuallyDrop::new(loaded).store();
                         }
-                        ManuallyDrop::new(loaded).store();
                     }
                 }
             }

@@ -159,14 +159,14 @@ impl Plan {
         self.rows += len;
     }
 
-    /// Visits the slot of each row's entity.
+    /// Visits the slots of the rows' entities, some at a time.
     #[inline]
-    pub(super) fn for_each_slot(&self, world: &World, mut visit: impl FnMut(u32)) {
+    pub(super) fn for_each_slot(&self, world: &World, mut visit: impl FnMut(&[u32])) {
         for span in &self.spans {
             let slots = world.tables()[span.archetype].indices();
             match span.listed {
-                true => self.listed[span.positions()].iter().for_each(|&row| visit(slots[row as usize])),
-                false => slots[span.positions()].iter().for_each(|&slot| visit(slot)),
+                true => self.listed[span.positions()].iter().for_each(|&row| visit(&[slots[row as usize]])),
+                false => visit(&slots[span.positions()]),
             }
         }
     }

@@ -161,11 +161,19 @@ impl Column {
         // SAFETY: the rows are in bounds and of one size, and do not overlap.
         unsafe {
             if self.kind.is_split {
-                (0..self.words()).for_each(|word| other.word(other_row, word).write(self.word(row, word).read()));
+                self.copy_words(row, other, other_row);
             } else {
                 copy_value(self.row(row), other.row(other_row), self.kind.layout.size());
             }
         }
+    }
+
+    /// # Safety
+    /// As for [`copy`](Self::copy).
+    #[inline(never)]
+    unsafe fn copy_words(&self, row: usize, other: &Self, other_row: usize) {
+        // SAFETY: passed on to the caller.
+        (0..self.words()).for_each(|word| unsafe { other.word(other_row, word).write(self.word(row, word).read()) });
     }
 
     pub(super) fn is_observed(&self) -> bool {

@@ -134,7 +134,7 @@ impl<'w, R: Relation> PairReader<'w, R> {
     }
 
     /// The sources of `target` with their payloads, in the order they were related.
-    #[inline]
+    #[inline(always)]
     pub fn sources(&self, target: Entity) -> impl ExactSizeIterator<Item = (Entity, &'w R)> + Clone + use<'w, R> {
         let pairs = self.pairs;
         Sources { links: Links::of(pairs.and_then(|pairs| pairs.reverse.get(target))), pairs }
