@@ -156,18 +156,24 @@ pub(super) struct BundleId(u32);
 struct BundleInfo {
     /// In the order of delivery, with none twice.
     components: Box<[ComponentId]>,
+    /// The archetype of just these, or `NONE` until an entity needs it.
+    archetype: ArchetypeId,
+}
+
+/// What comes with a bundle. Every spawn reads a `BundleInfo`, which so stays small.
+struct Extras {
     /// The id of each maker's type, if the bundle is laid over a template; `NONE` where the bundle wins.
     template: Box<[ComponentId]>,
     /// What all those require and lack.
     required: Box<[(ComponentId, Box<dyn Maker>)]>,
-    /// The archetype of just these, or `NONE` until an entity needs it.
-    archetype: ArchetypeId,
 }
 
 #[derive(Default)]
 pub(super) struct Bundles {
     ids: TypeMap,
     infos: Vec<BundleInfo>,
+    /// Of each of those.
+    extras: Vec<Extras>,
     #[cfg(feature = "serde")]
     over_shape: Map<(u32, BundleId), BundleId>,
     after_insert: Map<(ArchetypeId, BundleId), ArchetypeId>,
@@ -182,7 +188,7 @@ impl Bundles {
 
     #[inline]
     pub(super) fn required(&self, id: BundleId) -> impl Iterator<Item = (ComponentId, &dyn Maker)> + Clone {
-        self.infos[id.0 as usize].required.iter().map(|(component, maker)| (*component, &**maker))
+        self.extras[id.0 as usize].required.iter().map(|(component, maker)| (*component, &**maker))
     }
 
     /// The makers that count, of the template that the bundle was laid over.
@@ -192,7 +198,7 @@ impl Bundles {
         id: BundleId,
         makers: &'a [Box<dyn Maker>],
     ) -> impl Iterator<Item = (ComponentId, &'a dyn Maker)> + Clone {
-        let all = self.infos[id.0 as usize].template.iter().zip(makers);
+        let all = self.extras[id.0 as usize].template.iter().zip(makers);
         all.filter(|(component, _)| **component != ComponentId::NONE).map(|(component, maker)| (*component, &**maker))
     }
 }
@@ -233,7 +239,8 @@ impl World {
         let given = components.iter().chain(&template).filter_map(|&id| known.get(id));
         let required = required_by(given.map(|info| Kind { id: info.type_id, requires: info.requires }).collect());
         let required = required.into_iter().map(|maker| (maker.register(known), maker)).collect();
-        self.bundles.infos.push(BundleInfo { components, template, required, archetype: ArchetypeId::NONE });
+        self.bundles.infos.push(BundleInfo { components, archetype: ArchetypeId::NONE });
+        self.bundles.extras.push(Extras { template, required });
         BundleId(self.bundles.infos.len() as u32 - 1)
     }
 
@@ -276,7 +283,8 @@ impl World {
     #[cold]
     fn add_insert_edge(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
         let present = self.tables[from].columns.iter().map(|column| column.component);
-        let BundleInfo { components, template, required, .. } = &self.bundles.infos[bundle.0 as usize];
+        let (components, Extras { template, required }) =
+            (self.bundles.components(bundle), &self.bundles.extras[bundle.0 as usize]);
         let added = components.iter().chain(template).chain(required.iter().map(|(component, _)| component));
         let to = self.archetype_for(present.chain(added.copied().filter(|&id| id != ComponentId::NONE)).collect());
         self.bundles.after_insert.insert((from, bundle), to);

@@ -145,9 +145,26 @@ impl World {
     #[inline(always)]
     pub(crate) fn end_arrival(&mut self, entities: &[Entity]) {
         if self.has_hooks() {
-            entities.iter().for_each(|&entity| self.call_from(0, Moment::Insert, entity, Which::All));
-            self.settle_hooks();
+            self.greet(entities);
         }
+    }
+
+    /// The same for one, which so stays in a register.
+    #[inline(always)]
+    pub(crate) fn end_spawn(&mut self, entity: Entity) -> Entity {
+        #[cold]
+        #[inline(never)]
+        fn greet_one(world: &mut World, entity: Entity) -> Entity {
+            world.greet(&[entity]);
+            entity
+        }
+        if self.has_hooks() { greet_one(self, entity) } else { entity }
+    }
+
+    #[cold]
+    fn greet(&mut self, entities: &[Entity]) {
+        entities.iter().for_each(|&entity| self.call_from(0, Moment::Insert, entity, Which::All));
+        self.settle_hooks();
     }
 
     /// Applies the hooks' commands, and lets the first of their panics go on.

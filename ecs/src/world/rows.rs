@@ -34,14 +34,19 @@ impl<'w> Arrivals<'w> {
     fn new(world: &'w mut World, id: ArchetypeId) -> Self {
         Self { first_row: world.tables[id].len(), world, id }
     }
+
+    #[inline(always)]
+    fn announce(&mut self) {
+        let archetype = &mut self.world.tables[self.id];
+        archetype.mark_spawned(self.first_row..archetype.len());
+        self.world.tables.settle(self.id);
+    }
 }
 
 impl Drop for Arrivals<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        let archetype = &mut self.world.tables[self.id];
-        archetype.mark_spawned(self.first_row..archetype.len());
-        self.world.tables.settle(self.id);
+        self.announce();
     }
 }
 
@@ -75,6 +80,12 @@ impl<'w, B: Bundle> Spawner<'w, B> {
     fn of(world: &'w mut World, bundle: BundleId) -> Self {
         let id = world.archetype_of_bundle(bundle);
         Self { arrivals: Arrivals::new(world, id), bundle, of: PhantomData }
+    }
+
+    /// Does what dropping it would, but inline, which drop glue is not.
+    #[inline(always)]
+    pub(super) fn finish(self) {
+        std::mem::ManuallyDrop::new(self).arrivals.announce();
     }
 
     /// Where its rows begin.

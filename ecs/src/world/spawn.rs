@@ -7,6 +7,7 @@ use super::hooks::{Moment, Which};
 use super::rows::Spawner;
 use crate::storage::Map;
 use crate::storage::entity::{Entities, Entity};
+use crate::storage::ids::ArchetypeId;
 use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
 use std::iter::FusedIterator;
@@ -21,9 +22,10 @@ impl World {
     #[doc(alias = "spawn_empty")]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = Check::<B>::BUNDLE;
-        let entity = Spawner::new(self).push(bundle);
-        self.end_arrival(&[entity]);
-        entity
+        let mut spawner = Spawner::new(self);
+        let entity = spawner.push(bundle);
+        spawner.finish();
+        self.end_spawn(entity)
     }
 
     /// Creates an entity for each bundle, reserving once. They exist whether or not the result is read.
@@ -35,34 +37,28 @@ impl World {
         I: IntoIterator<Item: Bundle>,
     {
         let () = Check::<I::Item>::BUNDLE;
-        if self.has_hooks() {
-            return self.spawn_hooked_batch(bundles);
-        }
         let (mut bundles, mut spawner) = (bundles.into_iter().fuse(), Spawner::new(self));
         // The length is only a claim. If it cannot be met, the rows grow as they arrive.
-        let claimed = bundles.size_hint().0;
-        spawner.fill(&mut bundles, claimed);
-        bundles.for_each(|bundle| _ = spawner.push(bundle));
+        let (claimed, mut panic) = (bundles.size_hint().0, HeldPanic::default());
+        panic.catch(|| {
+            spawner.fill(&mut bundles, claimed);
+            bundles.for_each(|bundle| _ = spawner.push(bundle));
+        });
         let (id, first_row) = spawner.start();
         drop(spawner);
-        SpawnedBatch {
-            entities: &self.entities,
-            indices: self.tables[id].indices()[first_row..].iter(),
-            listed: Vec::new().into_iter(),
-        }
+        self.end_batch(id, first_row, panic)
     }
 
-    /// The hooks' commands may move the rows, so this lists the entities.
-    #[cold]
-    fn spawn_hooked_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> SpawnedBatch<'_> {
-        let (mut listed, mut panic) = (Vec::new(), HeldPanic::default());
-        panic.catch(|| {
-            let mut spawner = Spawner::new(self);
-            bundles.into_iter().for_each(|bundle| listed.push(spawner.push(bundle)));
-        });
-        self.end_arrival(&listed);
+    fn end_batch(&mut self, id: ArchetypeId, first_row: usize, panic: HeldPanic) -> SpawnedBatch<'_> {
+        // The hooks' commands may move the rows, so then the entities are listed.
+        let mut listed = Vec::new();
+        if self.has_hooks() && self.tables[id].len() > first_row {
+            listed.extend(self.tables[id].indices()[first_row..].iter().map(|&index| self.entities.at(index)));
+            self.end_arrival(&listed);
+        }
         panic.raise();
-        SpawnedBatch { entities: &self.entities, indices: [].iter(), listed: listed.into_iter() }
+        let rows = if listed.is_empty() { &self.tables[id].indices()[first_row..] } else { &[] };
+        SpawnedBatch { entities: &self.entities, indices: rows.iter(), listed: listed.into_iter() }
     }
 
     /// Creates an entity with clones of another's components, and of the pairs of which that is the source.
@@ -105,15 +101,11 @@ impl World {
     pub fn despawn(&mut self, entity: Entity) -> Result<(), DeadEntity> {
         let location = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut panic = HeldPanic::default();
-        if self.has_hooks() {
-            self.discard_cascade(entity);
-        }
-        if self.relations.stores.is_empty() {
+        if self.relations.stores.is_empty() && !self.has_hooks() {
             self.remove_row(entity, location, &mut panic);
         } else {
-            self.despawn_with_pairs(entity, &mut panic);
+            self.despawn_with_ties(entity, &mut panic);
         }
-        self.end_operation();
         panic.resume();
         Ok(())
     }
@@ -136,8 +128,11 @@ impl World {
         self.doomed = doomed;
     }
 
-    /// Goes breadth first through a list, so that no depth of cascade can overflow the stack.
-    fn despawn_with_pairs(&mut self, first: Entity, panic: &mut HeldPanic) {
+    /// For a world with relations or hooks. It goes breadth first through a list, so that no depth of cascade can overflow the stack.
+    fn despawn_with_ties(&mut self, first: Entity, panic: &mut HeldPanic) {
+        if self.has_hooks() {
+            self.discard_cascade(first);
+        }
         let mut doomed = std::mem::take(&mut self.doomed);
         doomed.push(first);
         let mut next = 0;
@@ -150,6 +145,7 @@ impl World {
         }
         doomed.clear();
         self.doomed = doomed;
+        self.end_operation();
     }
 
     fn detach_pairs(&mut self, entity: Entity, doomed: &mut Vec<Entity>, panic: &mut HeldPanic) {

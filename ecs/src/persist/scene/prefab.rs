@@ -173,8 +173,7 @@ impl World {
             });
         }
         let entity = self.spawn_over(&entities[0], bundle);
-        self.end_arrival(&[entity]);
-        entity
+        self.end_spawn(entity)
     }
 
     fn spawn_linked(&mut self, prefab: &Parsed, spawn_first: &mut dyn FnMut(&mut Self) -> Entity) -> Entity {
