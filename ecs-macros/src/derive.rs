@@ -7,9 +7,9 @@ use crate::require::requirements;
 use crate::spelling::{is_named, mentions, text};
 use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{quote, quote_spanned};
 use std::sync::atomic::{AtomicU32, Ordering};
-use syn::{Attribute, Data, DeriveInput, Field, Generics, Meta, Path, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Field, Generics, Meta, Path, Variant, parse_quote};
 
 /// One use of a derive.
 pub struct Derive<'a> {
@@ -62,6 +62,15 @@ impl<'a> Derive<'a> {
         derive
     }
 
+    /// The names of those of some options that were given. They take no value.
+    fn flags<const N: usize>(&mut self, names: [&str; N]) -> [Option<Ident>; N] {
+        names.map(|wanted| {
+            let (_, word) = self.options.iter().find(|(name, _)| *name == wanted)?;
+            word.refuse_value(&mut self.errors);
+            Some(word.name.clone())
+        })
+    }
+
     fn is_generic(&self) -> bool {
         !self.input.generics.params.is_empty()
     }
@@ -98,14 +107,14 @@ impl<'a> Derive<'a> {
     }
 
     /// `shared` is whether the trait needs `Send` and `Sync`.
-    fn implement(self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
+    fn implement(&mut self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
         let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.generics.clone());
         if self.is_generic() {
             let threads = shared.then(|| quote!(+ ::core::marker::Send + ::core::marker::Sync));
             generics.make_where_clause().predicates.push(parse_quote!(Self: 'static #threads));
         }
         let (parameters, arguments, bounds) = generics.split_for_impl();
-        let (errors, allowed) = (self.errors.into_tokens(), allowed_in(self.input));
+        let (errors, allowed) = (std::mem::take(&mut self.errors).into_tokens(), allowed_in(self.input));
         quote! {
             #errors
             #allowed
@@ -124,11 +133,17 @@ fn fields(input: &DeriveInput) -> Vec<&Field> {
 }
 
 pub fn component(input: &DeriveInput) -> TokenStream {
-    let mut derive = Derive::new(input, "component", &["split", "crate"]);
-    if let Some((_, split)) = derive.options.pop() {
-        split.refuse_value(&mut derive.errors);
-        return split_component(derive, &split.name);
+    let mut derive = Derive::new(input, "component", &["split", "sparse", "transient", "crate"]);
+    let [split, sparse, transient] = derive.flags(["split", "sparse", "transient"]);
+    match (&split, sparse.as_ref().or(transient.as_ref())) {
+        (Some(split), None) => return split_component(derive, split),
+        (Some(split), Some(other)) => {
+            let what = format!("a component cannot be both `split` and `{other}`, which keeps it outside the tables");
+            derive.errors.add(split, what, "remove one of the two");
+        }
+        (None, _) => {}
     }
+    let (is_sparse, is_transient) = (sparse.is_some(), transient.is_some());
     let requires = requirements(input, &derive.ecs, &quote!(REQUIRES), &mut derive.errors);
     let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner(&quote!(CLONE)));
     let types = fields(input).into_iter().map(|field| &field.ty);
@@ -136,6 +151,8 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         #key
         #requires
         #cloner
+        const SPARSE: ::core::primitive::bool = #is_sparse;
+        const TRANSIENT: ::core::primitive::bool = #is_transient;
         const PLAIN: #ecs::__private::Plain<Self> = {
             use #ecs::__private::{self as __ecs, No as _};
             let __ecs_fields_are_copy = __ecs::Probe::<Self>::IS_COPY || (true #(&& __ecs::Probe::<#types>::IS_COPY)*);
@@ -168,15 +185,58 @@ fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
 }
 
 pub fn resource(input: &DeriveInput) -> TokenStream {
-    let derive = Derive::new(input, "resource", &["crate"]);
-    let key = derive.key();
-    derive.implement(quote!(Resource), true, key)
+    let mut derive = Derive::new(input, "resource", &["transient", "crate"]);
+    let [is_transient] = derive.flags(["transient"]).map(|flag| flag.is_some());
+    let (key, cloner) = (derive.key(), derive.cloner(&quote!(CLONE)));
+    derive.implement(
+        quote!(Resource),
+        true,
+        quote!(#key #cloner const TRANSIENT: ::core::primitive::bool = #is_transient;),
+    )
 }
 
 pub fn event(input: &DeriveInput) -> TokenStream {
-    let derive = Derive::new(input, "event", &["crate"]);
-    let key = derive.key();
-    derive.implement(quote!(Event), true, key)
+    let mut derive = Derive::new(input, "event", &["crate"]);
+    let (key, cloner, target) = (derive.key(), derive.cloner(&quote!(CLONE)), target(input, &mut derive.errors));
+    let (event, ecs) = (derive.implement(quote!(Event), true, quote!(#key #cloner)), derive.ecs.clone());
+    let targeted =
+        target.map(|it| derive.implement(quote!(Targeted), true, quote!(fn target(&self) -> #ecs::Entity { #it })));
+    quote!(#event #targeted)
+}
+
+/// The value of the field that is marked `#[target]`, if any is. An enum has one in each variant.
+fn target(input: &DeriveInput, errors: &mut Errors) -> Option<TokenStream> {
+    let mark = |attrs: &[Attribute]| attrs.iter().find(|attr| attr.path().is_ident("target")).cloned();
+    if let Some(attr) = mark(&input.attrs) {
+        errors.add(attr, "`#[target]` marks a field", "put it on the `Entity` that the event is aimed at");
+    }
+    fields(input).into_iter().find_map(|field| mark(&field.attrs))?;
+    let variants = match &input.data {
+        Data::Struct(data) => vec![(quote!(Self), &input.ident, &data.fields)],
+        Data::Enum(data) => {
+            data.variants.iter().map(|Variant { ident, fields, .. }| (quote!(Self::#ident), ident, fields)).collect()
+        }
+        Data::Union(_) => return None,
+    };
+    let arms = variants.into_iter().map(|(path, name, fields)| {
+        let mut marked =
+            fields.members().zip(fields).filter_map(|(member, field)| Some((member, &field.ty, mark(&field.attrs)?)));
+        let Some((member, ty, _)) = marked.next() else {
+            errors.add(
+                name,
+                format!("`{name}` has no target, but another variant has"),
+                "put `#[target]` on an `Entity` field of each",
+            );
+            return quote!(#path { .. } => ::core::unreachable!());
+        };
+        if let Some((_, _, again)) = marked.next() {
+            errors.add(again, format!("`{name}` has two targets"), "keep one, and send a second event for the other");
+        }
+        let value = quote_spanned!(Extent::of(ty).located()=> *target);
+        let binding = quote_spanned!(Extent::of(ty).located()=> target);
+        quote!(#path { #member: #binding, .. } => #value)
+    });
+    Some(quote!(match self { #(#arms,)* }))
 }
 
 pub fn relation(input: &DeriveInput) -> TokenStream {

@@ -77,7 +77,7 @@ pub fn derive_resource(input: TokenStream) -> TokenStream {
 }
 
 /// Lets systems send this type. `#[event(crate = path)]` says where a renamed `ecs` is.
-#[proc_macro_derive(Event, attributes(event))]
+#[proc_macro_derive(Event, attributes(event, target))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     lints::derive(input.into(), derive::event).into()
 }

@@ -19,6 +19,7 @@ const WRAPPERS: &[&str] = &[
     "RemovedComponents",
     "RemovedRelations",
     "Near",
+    "On",
     "Res",
     "ResMut",
     "SourceOf",

@@ -81,6 +81,7 @@ pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLoca
 pub use param::service::queries::Single;
 pub use param::service::random::{Random, Seed};
 pub use param::service::resource::{Local, Res, ResMut};
+pub use param::service::targeted::{On, Targeted};
 #[cfg(feature = "serde")]
 pub use persist::{PersistError, PersistErrorKind, Prefab, Prefabs, Registry};
 pub use plugin::Plugin;

@@ -40,11 +40,13 @@ pub struct TypeInfo {
     pub(crate) name: fn() -> &'static str,
     /// Its compile-time identity.
     pub key: TypeKey,
+    /// Of a component.
+    pub(crate) is_sparse: bool,
 }
 
 impl TypeInfo {
     pub(crate) const fn of<T: 'static>(key: TypeKey) -> Self {
-        Self { id: TypeId::of::<T>(), name: type_name::<T>, key }
+        Self { id: TypeId::of::<T>(), name: type_name::<T>, key, is_sparse: false }
     }
 
     pub(crate) fn short_name(&self) -> ShortName<'static> {

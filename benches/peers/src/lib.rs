@@ -57,7 +57,7 @@ pub enum Job {
 }
 
 /// Those who push apart the points of a scatter.
-#[cfg_attr(not(feature = "hecs"), expect(unused_variables, clippy::extra_unused_type_parameters))]
+#[cfg_attr(not(feature = "hecs"), allow(unused_variables, clippy::extra_unused_type_parameters))]
 pub fn separating<V: bench_kit::jobs::neighbours::Vector>(scatter: Scatter) -> Vec<Entry> {
     let peers: [Entry; _] = [
         #[cfg(feature = "hecs")]

@@ -85,6 +85,14 @@ impl Signature<'_> {
         if let Some(problem) = shape::beside_the_world(self, at) {
             return Some(problem);
         }
+        if let Some(first) = self.other_on(at) {
+            return Some(problem!(
+                "`{0}` is a second `On`, but this function is called for each event of `{1}`",
+                "move `{0}` to a system of its own",
+                name,
+                self.parameters[first].0
+            ));
+        }
         if let Some(problem) = scope::empty_query(name, term) {
             return Some(problem);
         }

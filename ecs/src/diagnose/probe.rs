@@ -117,8 +117,10 @@ impl<P: Point> Probe<Near<P>> {
 #[derive(Clone, Copy)]
 pub struct Nowhere;
 
+#[diagnostic::do_not_recommend]
 impl Component for Nowhere {}
 
+#[diagnostic::do_not_recommend]
 impl Point for Nowhere {
     type Coords = [f32; 2];
 

@@ -44,6 +44,18 @@ pub(super) const fn report_misfit(signature: &Signature, at: usize, written: &Wr
             subject,
             borrow
         ),
+        (Trait::Targeted, _) => problem!(
+            "`{0}` calls its function once for each event, which only a plain `#[system]` can be",
+            "write `#[system]` without `per_chunk`, or take `EventReader<{1}>`",
+            name,
+            subject
+        ),
+        (Trait::Sparse, _) => problem!(
+            "`{0}` asks for `{1}`, which is sparse, so only some entities of a chunk may have it",
+            "remove `per_chunk` and take `&T` in place of `&[T]`, or remove `sparse` or `transient` from `{1}`",
+            name,
+            subject
+        ),
         (Trait::Random, _) => problem!(
             "`{0}` draws numbers for one entity, but `per_chunk` calls this function with many at once",
             "remove `per_chunk`, and take `&T` in place of `&[T]`",
@@ -124,7 +136,7 @@ pub(super) const fn misfit_filter(kind: Kind, name: &'static str, term: &Term, o
     if let Some(Trait::PerRowFilter) = misfit {
         return Some(problem!(
             "`{0}` picks single entities, but `per_chunk` passes whole chunks",
-            "remove `per_chunk` and take `&T` in place of `&[T]`, or filter only by `With` and `Without`",
+            "remove `per_chunk` and take `&T` in place of `&[T]`, or filter only by `With` and `Without` of what is not sparse",
             name
         ));
     }

@@ -5,6 +5,7 @@ use crate::param::service::messages::{EventReader, EventWriter, RemovedComponent
 use crate::param::service::nearby::Nearby;
 use crate::param::service::parallel::{PerWorker, Reduce};
 use crate::param::service::resource::{Local, Res, ResMut};
+use crate::param::service::targeted::On;
 use crate::query::data::Has;
 use crate::query::filter::{Added, Changed, Not, Or, SourceOf, TargetOf, With, Without};
 use crate::rules::problem::{Problem, problem};
@@ -27,6 +28,7 @@ pub enum Wants {
     },
     MergingResource,
     Event,
+    TargetedEvent,
     Relation,
     ClonedRelation,
     LocalState,
@@ -59,6 +61,7 @@ wrappers! {
     Wants::Resource { writes: true } => [T] ResMut<'_, T>;
     Wants::MergingResource => [T] Reduce<'_, T>;
     Wants::Event => [T] EventReader<'_, T>, [T] EventWriter<'_, T>;
+    Wants::TargetedEvent => [T] On<'_, T>;
     Wants::Relation => [T] PairReader<'_, T>;
     Wants::ClonedRelation => [T] RemovedRelations<'_, T>;
     Wants::LocalState => [T] Local<'_, T>;
@@ -291,7 +294,13 @@ impl Written {
             Wants::Resource { .. } | Wants::MergingResource if !self.is_resource => {
                 self.missing_derive(name, "a resource", "Resource")
             }
-            Wants::Event if !self.is_event => self.missing_derive(name, "an event", "Event"),
+            Wants::TargetedEvent if self.is_event => problem!(
+                "`{0}` is called on the target of each `{1}`, but that event names none",
+                "put `#[target]` on the `Entity` field of `{1}`, and take the `On` outside any `Option`; or take `EventReader<{1}>`",
+                name,
+                subject
+            ),
+            Wants::Event | Wants::TargetedEvent if !self.is_event => self.missing_derive(name, "an event", "Event"),
             Wants::Relation | Wants::ClonedRelation if !self.is_relation => {
                 self.missing_derive(name, "a relation", "Relation")
             }

@@ -1,8 +1,10 @@
 //! Where a span of calls takes place.
 
 use crate::pool::Pool;
-use crate::query::data::Table;
+use crate::query::table::{Members, Table};
+use crate::storage::component::{Stored, is_sparse};
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
+use crate::storage::ids::ComponentId;
 use crate::world::access::WorldCell;
 
 /// The loops that call a function.
@@ -27,7 +29,7 @@ pub struct Call {
     pub(crate) offset: usize,
     /// Its number in the span.
     pub(crate) nth: usize,
-    /// The slots of a pair's source and target.
+    /// The slots of a pair's source and target, or the slot of the entity and the number of its event.
     pub(crate) ends: Option<[u32; 2]>,
 }
 
@@ -51,25 +53,52 @@ pub(crate) struct Rows<'a> {
     pub(crate) listed: Option<&'a [u32]>,
 }
 
-impl Rows<'_> {
+/// Where to record the writes of a span to one component.
+#[derive(Clone, Copy)]
+pub(super) struct Marks<'a> {
+    dirty: &'a DirtyRows,
+    rows: Rows<'a>,
+    /// If it is sparse.
+    members: Option<Members<'a>>,
+}
+
+impl<'a> Marks<'a> {
+    /// `None` if nobody watches it.
+    #[inline(always)]
+    pub(super) fn of<T: Stored>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
+        let table = site.table();
+        let dirty = table.world.tables().write_marks::<T>(table.id, component)?;
+        Some(Self { dirty, rows: site.rows, members: is_sparse::<T>().then(|| Members::of::<T>(component, table)) })
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&self) -> usize {
+        self.rows.count
+    }
+
     #[inline(never)]
-    pub(super) fn mark_all(self, marks: &DirtyRows) {
-        self.mark(marks, &std::array::from_fn(|word| low_bits(self.count.saturating_sub(word * 64))));
+    pub(super) fn mark_all(self) {
+        self.mark(&std::array::from_fn(|word| low_bits(self.rows.count.saturating_sub(word * 64))));
     }
 
     /// Marks the rows whose flag is set. The flags are padded to a multiple of 64.
-    pub(super) fn mark_flagged(self, marks: &DirtyRows, flags: &[bool]) {
+    pub(super) fn mark_flagged(self, flags: &[bool]) {
         let mut mask = RowMask::default();
         mask.iter_mut().zip(flags.as_chunks().0).for_each(|(word, flags)| *word = pack(&flags.map(u8::from)));
-        self.mark(marks, &mask);
+        self.mark(&mask);
     }
 
-    fn mark(self, marks: &DirtyRows, mask: &RowMask) {
-        let Some(rows) = self.listed else {
-            return marks.set_in_own_chunk(self.start / 64, &mask[..self.count.div_ceil(64)]);
-        };
-        for (word, &bits) in mask.iter().enumerate() {
-            set_bits(bits).for_each(|at| marks.set_shared(rows[word * 64 + at] as usize));
+    fn mark(self, mask: &RowMask) {
+        let Self { dirty, rows: Rows { start, count, listed }, members } = self;
+        if listed.is_none() && members.is_none() {
+            return dirty.set_in_own_chunk(start / 64, &mask[..count.div_ceil(64)]);
+        }
+        for (word, &bits) in mask[..count.div_ceil(64)].iter().enumerate() {
+            let rows = set_bits(bits)
+                .map(|at| word * 64 + at)
+                .map(|nth| listed.map_or(start + nth, |rows| rows[nth] as usize));
+            rows.filter_map(|row| members.map_or(Some(row), |members| members.row(row)))
+                .for_each(|row| dirty.set_shared(row));
         }
     }
 }

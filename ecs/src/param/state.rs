@@ -1,6 +1,7 @@
 //! The half of a parameter that runs between loops, with the world to itself.
 
 use crate::pool::Pool;
+use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::world::World;
 use crate::world::error::CommandError;
@@ -68,6 +69,10 @@ pub trait State: Send + Sync + 'static {
     #[inline]
     fn widen(&mut self, _lanes: usize, _workers: usize) {}
 
+    /// After `begin`: the entities that the events of an `On` are aimed at.
+    #[inline]
+    fn list_targets(&self, _: &World, _into: &mut Vec<Entity>) {}
+
     /// After a run: hands over the output, lane by lane.
     #[inline]
     fn publish(&mut self, _: &mut World) {}
@@ -130,6 +135,11 @@ macro_rules! impl_state {
             #[inline]
             fn widen(&mut self, lanes: usize, workers: usize) {
                 $(self.$at.widen(lanes, workers);)*
+            }
+
+            #[inline]
+            fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
+                $(self.$at.list_targets(world, into);)*
             }
 
             #[inline]

@@ -121,6 +121,12 @@ pub trait Optional: Param {
     /// Whether `open` and `context` may be called.
     fn is_present(state: &Self::State, site: &Site<'_>) -> bool;
 
+    /// Whether `hold` may be called.
+    #[inline(always)]
+    fn has_row(_: &Self::Context, _: Call) -> bool {
+        true
+    }
+
     /// A service is there for all lanes or for none. A component overrides this.
     ///
     /// # Safety
@@ -221,8 +227,13 @@ impl<P: Optional> Param for Option<P> {
 
     #[inline(always)]
     unsafe fn hold(base: Self::Base, context: &mut Self::Context, call: Call) -> Self::Held {
-        // SAFETY: there is a context whenever there is a base, and the caller vouches for the rest.
-        Some(unsafe { P::hold(base?, context.as_mut().unwrap_unchecked(), call) })
+        // SAFETY: there is a context whenever there is a base.
+        let (base, context) = (base?, unsafe { context.as_mut().unwrap_unchecked() });
+        if !P::has_row(context, call) {
+            return None;
+        }
+        // SAFETY: passed on to the caller.
+        Some(unsafe { P::hold(base, context, call) })
     }
 
     #[inline(always)]

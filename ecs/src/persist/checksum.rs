@@ -50,6 +50,7 @@ impl Registry {
     /// If a value fails to serialize.
     pub fn checksum(&self, world: &World) -> Result<u64, PersistError> {
         let mut sum = Sum { total: 0, walk: Walk::new(self, world, Purpose::Checksum) };
+        let sets: Vec<_> = self.sets_of(world).collect();
         for (&archetype, table) in
             world.tables().ids().iter().map(|id| (id, &world.tables()[*id])).filter(|(_, it)| it.len() > 0)
         {
@@ -58,7 +59,8 @@ impl Registry {
                 let entity = world.entity_slots().at(slot);
                 sum.fact().entity(entity);
                 sum.add(Fact::Entity);
-                for entry in &columns {
+                let sparse = sets.iter().filter(|(_, set)| set.row(slot).is_some()).map(|(entry, _)| entry);
+                for entry in columns.iter().chain(sparse) {
                     sum.fact().text(&entry.name);
                     sum.fact().entity(entity);
                     sum.walk.record(Item::Component(entry, Location { archetype, row }))?;

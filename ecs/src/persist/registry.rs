@@ -15,9 +15,10 @@ use crate::storage::ids::ArchetypeId;
 use crate::storage::maker::{Maker, NewColumn};
 use crate::storage::pairs::Relation;
 use crate::storage::resources::Resource;
+use crate::storage::sparse::SparseSet;
 use crate::type_info::{ShortName, TypeKey};
 use crate::world::World;
-use crate::world::loading::{CheckedPairs, NewRows, PairEnds, PairRules};
+use crate::world::loading::{BadSlot, CheckedPairs, NewRows, PairEnds, PairRules, Unfinished};
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
 use crate::world::time::Time;
@@ -147,6 +148,18 @@ impl Registry {
         self.components.sorted.iter().filter(|entry| tables.has(id, tables.components.id_of(entry.type_id))).collect()
     }
 
+    /// The registered sparse components that any entity has, by name.
+    pub(super) fn sets_of<'a>(
+        &'a self,
+        world: &'a World,
+    ) -> impl Iterator<Item = (&'a Entry<ComponentCodec>, &'a SparseSet)> {
+        let set = |entry: &Entry<_>| world.tables().set(world.tables().components.id_of(entry.type_id));
+        self.components
+            .sorted
+            .iter()
+            .filter_map(move |entry| Some((entry, set(entry).filter(|set| set.rows.len() > 0)?)))
+    }
+
     /// The registered resources that a world has, by name.
     pub(super) fn resources_of(&self, world: &World) -> impl Iterator<Item = &Entry<ResourceCodec>> {
         self.resources.sorted.iter().filter(|entry| (entry.codec.is_present)(world))
@@ -161,10 +174,8 @@ impl Registry {
             }
         };
         let tables = world.tables();
-        for info in tables.components.ids().map(|id| &tables.components[id]) {
-            if tables.take_occupied(&mut &info.archetypes[..]).is_some() {
-                check("component", self.components.has(info.type_id), info.type_id, info.name);
-            }
+        for info in tables.components.ids().filter(|&id| tables.is_held(id)).map(|id| &tables.components[id]) {
+            check("component", self.components.has(info.type_id), info.type_id, info.name);
         }
         for cell in world.resource_cells().cells.iter().filter(|cell| cell.is_present()) {
             let is_named = self.resources.has(cell.type_id) || cell.type_id == TypeId::of::<Time>();
@@ -280,7 +291,7 @@ impl<C> Entries<C> {
 
 #[derive(Clone)]
 pub(super) struct ComponentCodec {
-    /// The archetype has the component.
+    /// The row has the component.
     pub(super) record: fn(&World, Location, &mut Recorder) -> Result<Mark, Fault>,
     pub(super) stage: fn() -> Box<dyn StagedColumn>,
     pub(super) maker: fn(Spot) -> Result<Box<dyn Maker>, Fault>,
@@ -289,12 +300,7 @@ pub(super) struct ComponentCodec {
 impl ComponentCodec {
     fn of<T: Stored + Serialize + DeserializeOwned>() -> Self {
         Self {
-            record: |world, at, recorder| {
-                let row = at.row as usize;
-                let value =
-                    world.archetype(at.archetype).and_then(|archetype| archetype.values::<T>(row..row + 1)?.next());
-                recorder.record(&*value.expect("the archetype has the component"))
-            },
+            record: |world, at, recorder| recorder.record(&*world.tables().read::<T>(at).expect("the row has it")),
             stage: || Box::new(Vec::<T>::new()),
             maker: Spot::into_maker::<T>,
         }
@@ -347,9 +353,15 @@ impl<T: Serialize + DeserializeOwned + 'static> Staged for Vec<T> {
     }
 }
 
-pub(super) trait StagedColumn: Staged + NewColumn {}
+pub(super) trait StagedColumn: Staged + NewColumn {
+    fn add_to(self: Box<Self>, world: &mut Unfinished, slots: &[u32]) -> Result<(), BadSlot>;
+}
 
-impl<T: Stored + Serialize + DeserializeOwned> StagedColumn for Vec<T> {}
+impl<T: Stored + Serialize + DeserializeOwned> StagedColumn for Vec<T> {
+    fn add_to(self: Box<Self>, world: &mut Unfinished, slots: &[u32]) -> Result<(), BadSlot> {
+        world.add_values(slots, *self)
+    }
+}
 
 /// The staged rows of one archetype.
 pub(super) struct Table {

@@ -1,9 +1,10 @@
 //! What a query can fetch from an entity.
 
+use super::table::{Members, Suspects, Table};
 use crate::rules::term::Term;
 use crate::storage::change::{Mark, Mut, Writers};
-use crate::storage::component::{Components, PlaceOf, ReadGuard, Stored, WriteGuard};
-use crate::storage::dirty::{DirtyRows, Watch};
+use crate::storage::component::{Components, PlaceOf, ReadGuard, Stored, WriteGuard, is_sparse};
+use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::{Entity, Slot};
 use crate::storage::held::ReadHold;
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -54,12 +55,30 @@ pub trait QueryData: Sealed {
         so_far
     }
 
+    /// Whether it requires a sparse component, which only some rows of an archetype have.
+    #[doc(hidden)]
+    const PICKS_ROWS: bool = false;
+
+    /// Whether a row, which is in use, has those.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn has_row(_: Self::Fetch<'_>, _row: usize) -> bool {
+        true
+    }
+
+    /// The holders of one of them.
+    #[doc(hidden)]
+    #[inline]
+    fn suspects(_: Self::State, _: &World) -> Option<Suspects<'_>> {
+        None
+    }
+
     /// `None` if the archetype lacks a required component.
     #[doc(hidden)]
     fn fetch<'w>(state: Self::State, table: Table<'w>) -> Option<Self::Fetch<'w>>;
 
     /// # Safety
-    /// The state came from the archetype's world, the row is in use, and for `'w` nothing else
+    /// The state came from the archetype's world, the row is in use and has the data, and for `'w` nothing else
     /// writes what this reads, or touches what this writes, in that row.
     #[doc(hidden)]
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w>;
@@ -85,29 +104,33 @@ pub trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
 
 pub trait Sealed {}
 
-/// One archetype of a world.
-#[derive(Clone, Copy)]
-pub struct Table<'w> {
-    pub(crate) world: &'w World,
-    pub(crate) id: ArchetypeId,
+/// The values of one component for the rows of one archetype.
+pub struct Cells<'w, T: Stored> {
+    pub(crate) column: PlaceOf<T>,
+    members: Members<'w>,
 }
 
-impl<'w> Table<'w> {
+impl<T: Stored> Clone for Cells<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Stored> Copy for Cells<'_, T> {}
+
+impl<T: Stored> Cells<'_, T> {
+    /// The row of the column that belongs to a row of the archetype, or 0 if none does.
     #[inline(always)]
-    pub(crate) fn has(self, component: ComponentId) -> bool {
-        self.world.tables().has(self.id, component)
+    fn own_row(self, row: usize) -> usize {
+        if const { is_sparse::<T>() } { self.members.row(row).unwrap_or(0) } else { row }
     }
 
-    /// The slot of the entity in each row.
+    /// # Safety
+    /// The row is in use.
     #[inline(always)]
-    pub(crate) fn slots(self) -> &'w [u32] {
-        self.world.tables()[self.id].indices()
-    }
-
-    /// Where to record a write, if anybody watches the component.
-    #[inline(always)]
-    pub(crate) fn marks(self, component: ComponentId) -> Option<&'w DirtyRows> {
-        self.world.tables().open_marks(self.id, component, Watch::Changed)
+    pub(crate) unsafe fn at(self, row: usize) -> PlaceOf<T> {
+        // SAFETY: then so is that of the column, or it is the first.
+        unsafe { self.column.at(self.own_row(row)) }
     }
 }
 
@@ -135,7 +158,14 @@ macro_rules! component_state {
 
         #[inline]
         fn candidates<'w>(id: ComponentId, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
-            shorter(so_far, components.archetypes(id))
+            if Self::PICKS_ROWS { so_far } else { shorter(so_far, components.archetypes(id)) }
+        }
+
+        const PICKS_ROWS: bool = is_sparse::<$T>();
+
+        #[inline]
+        fn suspects(id: ComponentId, world: &World) -> Option<Suspects<'_>> {
+            Suspects::holders(world, id)
         }
     };
 }
@@ -146,13 +176,20 @@ impl<T: Stored> QueryData for &T {
     type Item<'w> = ReadGuard<'w, T>;
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
-    type Fetch<'w> = PlaceOf<T>;
+    type Fetch<'w> = Cells<'w, T>;
     type Pinned = ReadHold<T>;
     component_state!(T, required);
 
     #[inline(always)]
-    fn fetch(id: ComponentId, table: Table<'_>) -> Option<PlaceOf<T>> {
-        table.world.tables().column::<T>(table.id, id)
+    fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+        let tables = table.world.tables();
+        let column = if Self::PICKS_ROWS { tables.set(id)?.column::<T>() } else { tables.column::<T>(table.id, id)? };
+        Some(Cells { column, members: Members::of::<T>(id, table) })
+    }
+
+    #[inline(always)]
+    fn has_row(cells: Self::Fetch<'_>, row: usize) -> bool {
+        !Self::PICKS_ROWS || cells.members.row(row).is_some()
     }
 
     #[inline(always)]
@@ -182,31 +219,39 @@ macro_rules! impl_written {
             type Item<'w> = WriteGuard<'w, T>;
             type ReadOnly = &'a T;
             const TERM: Term = Term::Write(TypeInfo::component::<T>());
-            type Fetch<'w> = (PlaceOf<T>, Option<&'w DirtyRows>);
-            type Pinned = (PlaceOf<T>, Option<&'static DirtyRows>, usize);
+            type Fetch<'w> = (Cells<'w, T>, Option<&'w DirtyRows>);
+            type Pinned = (PlaceOf<T>, Option<&'static DirtyRows>, u32);
             component_state!(T, required);
 
             #[inline(always)]
             fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
-                Some((<&T>::fetch(id, table)?, table.marks(id)))
+                Some((<&T>::fetch(id, table)?, table.world.tables().write_marks::<T>(table.id, id)))
+            }
+
+            #[inline(always)]
+            fn has_row((cells, _): Self::Fetch<'_>, row: usize) -> bool {
+                <&T>::has_row(cells, row)
             }
 
             #[inline(always)]
             unsafe fn item<'w>((column, marks): Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
+                // Systems that run side by side on other archetypes share the marks of a set.
+                let writers = if Self::PICKS_ROWS { Writers::Many } else { writers };
+                let mark = Mark::Row { marks, row: column.own_row(row) as u32, writers };
                 // SAFETY: the caller vouches for the column's type, the row and sole access to it.
-                unsafe { T::Storage::lend_mut(column.at(row), Mark::Row { marks, row: row as u32, writers }) }
+                unsafe { T::Storage::lend_mut(column.at(row), mark) }
             }
 
             #[inline(always)]
             unsafe fn pin((column, marks): Self::Fetch<'_>, row: usize) -> Self::Pinned {
                 // SAFETY: the caller uses the result only while the fetch holds.
-                (column, marks.map(|marks| unsafe { for_this_run(marks) }), row)
+                unsafe { (column.at(row), marks.map(|marks| for_this_run(marks)), column.own_row(row) as u32) }
             }
 
             #[inline(always)]
-            unsafe fn pinned(&(column, marks, row): &Self::Pinned) -> Self::Item<'_> {
+            unsafe fn pinned(&(place, marks, row): &Self::Pinned) -> Self::Item<'_> {
                 // SAFETY: passed on to the caller.
-                unsafe { Self::item((column, marks), row, Writers::Many) }
+                unsafe { T::Storage::lend_mut(place, Mark::Row { marks, row, writers: Writers::Many }) }
             }
         }
     )*};
@@ -324,18 +369,19 @@ impl<T: Stored> QueryData for Has<T> {
     type Item<'w> = bool;
     type ReadOnly = Self;
     const TERM: Term = Term::Has(TypeInfo::component::<T>());
-    type Fetch<'w> = bool;
+    /// Of the archetype, or else of the set.
+    type Fetch<'w> = (bool, Members<'w>);
     pinned_by_value!(bool);
     component_state!(T);
 
     #[inline(always)]
-    fn fetch(id: ComponentId, table: Table<'_>) -> Option<bool> {
-        Some(table.has(id))
+    fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+        Some((table.has(id), Members::of::<T>(id, table)))
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(has: Self::Fetch<'w>, _: usize, _: Writers) -> Self::Item<'w> {
-        has
+    unsafe fn item<'w>((has, members): Self::Fetch<'w>, row: usize, _: Writers) -> Self::Item<'w> {
+        if const { is_sparse::<T>() } { members.row(row).is_some() } else { has }
     }
 }
 
@@ -366,13 +412,13 @@ impl<D: QueryData> QueryData for Option<D> {
     #[inline(always)]
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
         // SAFETY: passed on to the caller.
-        Some(unsafe { D::item(fetch?, row, writers) })
+        Some(unsafe { D::item(fetch.filter(|&fetch| D::has_row(fetch, row))?, row, writers) })
     }
 
     #[inline(always)]
     unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned {
         // SAFETY: passed on to the caller.
-        Some(unsafe { D::pin(fetch?, row) })
+        Some(unsafe { D::pin(fetch.filter(|&fetch| D::has_row(fetch, row))?, row) })
     }
 
     #[inline(always)]
@@ -407,6 +453,17 @@ macro_rules! impl_query_data {
             fn candidates<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
                 $(let so_far = $D::candidates(state.$at, components, so_far);)*
                 so_far
+            }
+
+            const PICKS_ROWS: bool = false $(|| $D::PICKS_ROWS)*;
+
+            #[inline(always)]
+            fn has_row(fetch: Self::Fetch<'_>, row: usize) -> bool {
+                true $(&& $D::has_row(fetch.$at, row))*
+            }
+
+            fn suspects(state: Self::State, world: &World) -> Option<Suspects<'_>> {
+                Suspects::fewest([$($D::suspects(state.$at, world)),*])
             }
 
             #[inline(always)]

@@ -3,13 +3,12 @@
 //! A filter first judges a whole archetype. If that does not settle it, it judges 64 rows at a time,
 //! and gives hints that let a scan skip the chunks and words where nothing can match.
 
-use super::data::{Table, shorter};
+use super::data::shorter;
+use super::table::{Members, Suspects, Table};
 use crate::rules::term::Term;
-use crate::storage::component::{Components, Stored};
+use crate::storage::component::{Components, Stored, is_sparse};
 use crate::storage::dirty::{Watch, set_bits};
-use crate::storage::entity::Entity;
 use crate::storage::ids::{ArchetypeId, ComponentId};
-use crate::storage::pair_lists::NO_LIST;
 use crate::storage::pairs::Relation;
 use crate::storage::tables::WatchSeat;
 use crate::type_info::TypeInfo;
@@ -61,7 +60,7 @@ pub trait QueryFilter: Sealed + 'static {
     /// A list that holds every entity that passes, if the world keeps one.
     #[doc(hidden)]
     #[inline]
-    fn suspects(_: &World) -> Option<&[Entity]> {
+    fn suspects(_: Self::State, _: &World) -> Option<Suspects<'_>> {
         None
     }
 
@@ -139,10 +138,10 @@ macro_rules! impl_presence {
         impl<T: Stored> UntrackedFilter for $Filter<T> {}
         impl<T: Stored> QueryFilter for $Filter<T> {
             const TERM: Term = $term;
-            const PER_ROW: bool = false;
+            const PER_ROW: bool = is_sparse::<T>();
             type State = ComponentId;
-            /// All ones if the archetype passes.
-            type Rows<'w> = u64;
+            /// All ones if any row may pass.
+            type Rows<'w> = (u64, Members<'w>);
 
             fn register(world: &mut World, _: &mut Reader) {
                 world.register::<T>();
@@ -159,31 +158,43 @@ macro_rules! impl_presence {
                 components: &'w Components,
                 so_far: &'w [ArchetypeId],
             ) -> &'w [ArchetypeId] {
-                if $wanted { shorter(so_far, components.archetypes(id)) } else { so_far }
+                if $wanted && !Self::PER_ROW { shorter(so_far, components.archetypes(id)) } else { so_far }
+            }
+
+            fn suspects(id: ComponentId, world: &World) -> Option<Suspects<'_>> {
+                Suspects::holders(world, id).filter(|_| $wanted)
             }
 
             #[inline]
             fn verdict(id: ComponentId, table: Table<'_>) -> Verdict {
-                if table.has(id) == $wanted { Verdict::All } else { Verdict::None }
+                let has = match table.world.tables().set(id).filter(|_| Self::PER_ROW) {
+                    Some(set) if set.rows.len() > 0 => return Verdict::PerRow,
+                    _ => table.has(id),
+                };
+                if has == $wanted { Verdict::All } else { Verdict::None }
             }
 
             #[inline]
-            fn rows(id: ComponentId, table: Table<'_>) -> u64 {
-                if table.has(id) == $wanted { u64::MAX } else { 0 }
+            fn rows<'w>(id: ComponentId, table: Table<'w>) -> Self::Rows<'w> {
+                (if Self::verdict(id, table) == Verdict::None { 0 } else { u64::MAX }, Members::of::<T>(id, table))
             }
 
             #[inline]
-            fn word(passes: u64, _: usize, among: u64) -> u64 {
-                passes & among
+            fn word((passes, members): Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                match (Self::PER_ROW, $wanted) {
+                    (false, _) => passes & among,
+                    (true, true) => members.word(word, among),
+                    (true, false) => among & !members.word(word, among),
+                }
             }
 
             #[inline]
-            fn words_hint(passes: u64, _: usize) -> u16 {
+            fn words_hint((passes, _): Self::Rows<'_>, _: usize) -> u16 {
                 passes as u16
             }
 
             #[inline]
-            fn chunks_hint(passes: u64, _: usize) -> u64 {
+            fn chunks_hint((passes, _): Self::Rows<'_>, _: usize) -> u64 {
                 passes
             }
         }
@@ -199,7 +210,8 @@ macro_rules! impl_watch {
             const TERM: Term = Term::Watch(TypeInfo::component::<T>());
             const PER_ROW: bool = true;
             type State = WatchSeat;
-            type Rows<'w> = Unseen<'w>;
+            /// The marks of a sparse component go by the rows of its set.
+            type Rows<'w> = (Unseen<'w>, Members<'w>);
 
             fn register(world: &mut World, reader: &mut Reader) {
                 let id = world.register::<T>();
@@ -211,29 +223,39 @@ macro_rules! impl_watch {
                 *seats.iter().find(is_it).expect("only a system that registered it has this filter")
             }
 
+            fn suspects(seat: WatchSeat, world: &World) -> Option<Suspects<'_>> {
+                Suspects::holders(world, seat.component)
+            }
+
             #[inline]
             fn verdict(seat: WatchSeat, table: Table<'_>) -> Verdict {
-                if table.has(seat.component) { Verdict::PerRow } else { Verdict::None }
+                if is_sparse::<T>() || table.has(seat.component) { Verdict::PerRow } else { Verdict::None }
             }
 
             #[inline]
-            fn rows<'w>(seat: WatchSeat, table: Table<'w>) -> Unseen<'w> {
-                table.world.unseen(seat, table.id)
+            fn rows<'w>(seat: WatchSeat, table: Table<'w>) -> Self::Rows<'w> {
+                (table.world.unseen(seat, table.id), Members::of::<T>(seat.component, table))
             }
 
             #[inline]
-            fn word(unseen: Unseen<'_>, word: usize, among: u64) -> u64 {
-                unseen.word(word, among)
+            fn word((unseen, members): Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                if const { !is_sparse::<T>() } {
+                    return unseen.word(word, among);
+                }
+                let is_unseen = |at: &usize| {
+                    members.row(word * 64 + at).is_some_and(|row| unseen.word(row / 64, 1 << (row % 64)) != 0)
+                };
+                set_bits(among).filter(is_unseen).fold(0, |bits, at| bits | 1 << at)
             }
 
             #[inline]
-            fn words_hint(unseen: Unseen<'_>, chunk: usize) -> u16 {
-                unseen.union(|marks| marks.words_hint(chunk).into()) as u16
+            fn words_hint((unseen, _): Self::Rows<'_>, chunk: usize) -> u16 {
+                if is_sparse::<T>() { u16::MAX } else { unseen.union(|marks| marks.words_hint(chunk).into()) as u16 }
             }
 
             #[inline]
-            fn chunks_hint(unseen: Unseen<'_>, group: usize) -> u64 {
-                unseen.union(|marks| marks.chunks_hint(group))
+            fn chunks_hint((unseen, _): Self::Rows<'_>, group: usize) -> u64 {
+                if is_sparse::<T>() { u64::MAX } else { unseen.union(|marks| marks.chunks_hint(group)) }
             }
         }
     };
@@ -249,16 +271,15 @@ macro_rules! impl_related {
             const TERM: Term = Term::Related(TypeInfo::relation::<R>());
             const PER_ROW: bool = true;
             type State = ();
-            /// The slot of each row, and the list of each slot.
-            type Rows<'w> = (&'w [u32], &'w [u32]);
+            type Rows<'w> = Members<'w>;
 
             fn register(_: &mut World, _: &mut Reader) {}
 
             #[inline]
             fn state(_: &Components, _: &[WatchSeat]) {}
 
-            fn suspects(world: &World) -> Option<&[Entity]> {
-                Some(world.relations().get::<R>().map_or(&[], |pairs| pairs.$direction.owners()))
+            fn suspects((): (), world: &World) -> Option<Suspects<'_>> {
+                Some(Suspects::Entities(world.relations().get::<R>().map_or(&[], |pairs| pairs.$direction.owners())))
             }
 
             #[inline]
@@ -269,27 +290,18 @@ macro_rules! impl_related {
             #[inline]
             fn rows<'w>((): (), table: Table<'w>) -> Self::Rows<'w> {
                 let pairs = table.world.relations().get::<R>();
-                (table.slots(), pairs.map_or(&[], |pairs| pairs.$direction.list_of()))
+                Members { slots: table.slots(), numbers: pairs.map_or(&[], |pairs| pairs.$direction.list_of()) }
             }
 
             #[inline]
-            fn word((indices, list_of): Self::Rows<'_>, word: usize, among: u64) -> u64 {
-                rows_with_a_list(&indices[word * 64..], list_of, among)
+            fn word(members: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+                members.word(word, among)
             }
         }
     };
 }
 impl_related!(SourceOf, forward);
 impl_related!(TargetOf, reverse);
-
-#[inline]
-fn rows_with_a_list(indices: &[u32], list_of: &[u32], among: u64) -> u64 {
-    let has_list = |index: u32| u64::from(*list_of.get(index as usize).unwrap_or(&NO_LIST) != NO_LIST);
-    match indices.first_chunk::<64>() {
-        Some(all) if among == u64::MAX => all.iter().rev().fold(0, |bits, &index| bits << 1 | has_list(index)),
-        _ => set_bits(among).fold(0, |bits, at| bits | has_list(indices[at]) << at),
-    }
-}
 
 impl<F: QueryFilter> Sealed for Not<F> {}
 impl<F: UntrackedFilter> UntrackedFilter for Not<F> {}
@@ -365,8 +377,8 @@ macro_rules! impl_filter_tuple {
                 so_far
             }
 
-            fn suspects(world: &World) -> Option<&[Entity]> {
-                [None $(, $F::suspects(world))*].into_iter().flatten().min_by_key(|list: &&[Entity]| list.len())
+            fn suspects(state: Self::State, world: &World) -> Option<Suspects<'_>> {
+                Suspects::fewest([$($F::suspects(state.$at, world)),*])
             }
 
             #[inline]

@@ -1,10 +1,11 @@
 //! Access to the matches of a query, and the iterator over them.
 
-use super::data::{QueryData, ReadOnlyQueryData, Table};
+use super::data::{QueryData, ReadOnlyQueryData};
 use super::error::QueryError;
 use super::filter::{QueryFilter, UntrackedFilter, Verdict};
 use super::matcher::{Found, Matcher, States};
 use super::scan::{PassingWords, row_passes};
+use super::table::Table;
 use crate::rules::term::Trait;
 use crate::rules::twice;
 use crate::storage::change::Writers;
@@ -121,6 +122,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         if let Some(Location { archetype: id, row }) = self.world.entity_slots().locate(entity)
             && let table = (Table { world: self.world, id })
             && let Some(fetch) = D::fetch(self.data, table)
+            && D::has_row(fetch, row as usize)
             && row_passes::<F>(self.filter, table, row as usize)
         {
             return Ok((fetch, row as usize));
@@ -209,7 +211,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// Moves on to the next run, which may be empty, or returns `None` at the end.
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
-        if F::PER_ROW {
+        if F::PER_ROW || D::PICKS_ROWS {
             if self.bits == 0 {
                 (self.word, self.bits) = self.words.as_mut().and_then(Iterator::next).unwrap_or_default();
             }
@@ -239,8 +241,13 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         Some(())
     }
 
+    #[inline(always)]
+    fn has_row(&self, row: usize) -> bool {
+        !D::PICKS_ROWS || self.fetch.is_some_and(|fetch| D::has_row(fetch, row))
+    }
+
     /// # Safety
-    /// The row was just taken from `run`.
+    /// The row was just taken from `run`, and has the data.
     #[inline(always)]
     unsafe fn item(&self, row: usize) -> D::Item<'w> {
         // SAFETY: a run holds rows in use of the fetched archetype, and no row is in two runs.
@@ -255,23 +262,24 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            if let Some(row) = self.run.next() {
-                // SAFETY: the row comes from `run`.
-                return Some(unsafe { self.item(row) });
+            match self.run.next() {
+                // SAFETY: the row comes from `run`, and has the data.
+                Some(row) if self.has_row(row) => return Some(unsafe { self.item(row) }),
+                Some(_) => {}
+                None => self.advance()?,
             }
-            self.advance()?;
         }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.run.len(), Some(self.matches.world.len()))
+        (if D::PICKS_ROWS { 0 } else { self.run.len() }, Some(self.matches.world.len()))
     }
 
     #[inline]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: G) -> B {
         loop {
-            for row in std::mem::take(&mut self.run) {
-                // SAFETY: the row comes from `run`.
+            for row in std::mem::take(&mut self.run).filter(|&row| self.has_row(row)) {
+                // SAFETY: the row comes from `run`, and has the data.
                 total = step(total, unsafe { self.item(row) });
             }
             if self.advance().is_none() {

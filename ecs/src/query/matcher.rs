@@ -1,13 +1,15 @@
 //! Keeps track of what a system matches: for its loop, its queries and the targets of its pairs.
 
-use super::data::{QueryData, Table};
+use super::data::QueryData;
 use super::filter::{QueryFilter, Verdict};
 use super::iter::Count;
 use super::scan::{PassingWords, row_passes};
+use super::table::{Suspects, Table};
 use crate::rules::term::{Term, Trait};
 use crate::storage::dirty::set_bits;
-use crate::storage::entity::{Entity, Location};
+use crate::storage::entity::Location;
 use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::tables::Tables;
 use crate::world::World;
 use crate::world::readers::Reader;
 
@@ -19,7 +21,7 @@ pub(crate) trait Criteria: Send + Sync {
     fn admits(&self, table: Table<'_>) -> bool;
     /// The table is one that it admits.
     fn admits_row(&self, table: Table<'_>, row: usize) -> bool;
-    fn suspects<'w>(&self, world: &'w World) -> Option<&'w [Entity]>;
+    fn suspects<'w>(&self, world: &'w World) -> Option<Suspects<'w>>;
 }
 
 /// Query data and a filter, as one world knows them.
@@ -38,14 +40,21 @@ impl<D: QueryData, F: QueryFilter> States<D, F> {
         Self { data: D::state(components), filter: F::state(components, reader.watches()), world: world.id() }
     }
 
+    #[inline]
+    fn has_row(&self, table: Table<'_>, row: usize) -> bool {
+        !D::PICKS_ROWS || D::fetch(self.data, table).is_some_and(|fetch| D::has_row(fetch, row))
+    }
+
     /// The one row that passes.
     pub(crate) fn only(&self, world: &World, found: Found<'_>) -> Result<Location, Count> {
         let mut only = Err(Count::None);
         let mut note = |at: Location| std::mem::replace(&mut only, Ok(at)).is_err().then_some(()).ok_or(Count::Many);
         found.rows.iter().try_for_each(|&at| note(at))?;
         for &archetype in found.archetypes {
-            for (word, bits) in PassingWords::<F>::new(self.filter, Table { world, id: archetype }) {
-                set_bits(bits).try_for_each(|at| note(Location { archetype, row: (word * 64 + at) as u32 }))?;
+            let table = Table { world, id: archetype };
+            for (word, bits) in PassingWords::<F>::new(self.filter, table) {
+                let mut rows = set_bits(bits).map(|at| word * 64 + at).filter(|&row| self.has_row(table, row));
+                rows.try_for_each(|row| note(Location { archetype, row: row as u32 }))?;
             }
         }
         only
@@ -58,11 +67,11 @@ impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
     }
 
     fn admits_row(&self, table: Table<'_>, row: usize) -> bool {
-        row_passes::<F>(self.filter, table, row)
+        self.has_row(table, row) && row_passes::<F>(self.filter, table, row)
     }
 
-    fn suspects<'w>(&self, world: &'w World) -> Option<&'w [Entity]> {
-        F::suspects(world)
+    fn suspects<'w>(&self, world: &'w World) -> Option<Suspects<'w>> {
+        Suspects::fewest([D::suspects(self.data, world), F::suspects(self.filter, world)])
     }
 }
 
@@ -82,10 +91,11 @@ pub struct Matcher {
     required: Vec<ComponentId>,
     watches: bool,
     needs_mark: bool,
-    follows_pairs: bool,
+    picks_rows: bool,
     /// The archetypes that are admitted, among the first `examined` of the world.
     admitted: Vec<ArchetypeId>,
     examined: usize,
+    epoch: u64,
     /// Those of them that have rows, as of an occupancy version.
     occupied: Vec<ArchetypeId>,
     occupied_at: u64,
@@ -98,10 +108,19 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    /// `of_pairs` is for a loop whose rows depend on pairs, whatever its filter.
-    pub(crate) fn new(required: Vec<ComponentId>, filter: &Term, of_pairs: bool) -> Self {
-        let (watches, follows_pairs) = (filter.has(Trait::ChangeFilter), of_pairs || filter.has(Trait::PerRowFilter));
-        Self { required, watches, needs_mark: filter.needs_mark(), follows_pairs, ..Self::default() }
+    /// `picks_rows` is for rows that depend on pairs or sparse components, whatever the filter.
+    pub(crate) fn new(required: Vec<ComponentId>, filter: &Term, picks_rows: bool) -> Self {
+        let (watches, picks_rows) = (filter.has(Trait::ChangeFilter), picks_rows || filter.has(Trait::PerRowFilter));
+        Self { required, watches, needs_mark: filter.needs_mark(), picks_rows, ..Self::default() }
+    }
+
+    /// Forgets the archetypes that it knows, if a restore has taken any away.
+    #[inline]
+    fn check_epoch(&mut self, tables: &Tables) {
+        if std::mem::replace(&mut self.epoch, tables.epoch()) != tables.epoch() {
+            self.admitted.clear();
+            self.examined = 0;
+        }
     }
 
     /// Whether the last search may be out of date.
@@ -118,13 +137,14 @@ impl Matcher {
 
     #[inline]
     fn stamp(&self, world: &World) -> (u64, u64) {
-        (world.tables().layout_version(), if self.follows_pairs { world.pairs_version() } else { 0 })
+        (world.tables().layout_version(), if self.picks_rows { world.members_version() } else { 0 })
     }
 
     /// The admitted archetypes that have rows.
     pub(crate) fn occupied(&mut self, world: &World, criteria: &dyn Criteria) -> &[ArchetypeId] {
         let tables = world.tables();
         if self.occupied_at != tables.occupancy_version() {
+            self.check_epoch(tables);
             let admits = |&&id: &&ArchetypeId| {
                 self.required.iter().all(|&component| tables.has(id, component)) && criteria.admits(Table { world, id })
             };
@@ -137,6 +157,13 @@ impl Matcher {
         &self.occupied
     }
 
+    /// Whether a row matches. It follows [`occupied`](Self::occupied).
+    #[inline]
+    pub(crate) fn admits(&self, world: &World, criteria: &dyn Criteria, at: Location) -> bool {
+        self.occupied.binary_search(&at.archetype).is_ok()
+            && criteria.admits_row(Table { world, id: at.archetype }, at.row as usize)
+    }
+
     /// Brings [`found`](Self::found) up to date. Only entities among `suspects`, if given, are of interest;
     /// none is in it twice.
     pub(crate) fn search(
@@ -144,7 +171,7 @@ impl Matcher {
         world: &World,
         reader: &Reader,
         criteria: &dyn Criteria,
-        suspects: Option<&[Entity]>,
+        suspects: Option<Suspects<'_>>,
     ) {
         self.occupied(world, criteria);
         (self.searched_at, self.is_narrowed) = (Some(self.stamp(world)), false);
@@ -158,17 +185,16 @@ impl Matcher {
             self.marked.sort_unstable();
             self.marked.dedup();
         }
-        let lists = self.follows_pairs.then(|| [suspects, criteria.suspects(world)]).into_iter().flatten().flatten();
-        if let Some(suspects) = lists.min_by_key(|list| list.len())
+        if self.picks_rows
+            && let Some(suspects) = Suspects::fewest([suspects, criteria.suspects(world)])
             && let mut lens = self.found().archetypes.iter().map(|&id| world.tables()[id].len())
             && lens.try_fold(suspects.len() * FEW + FEW - 1, usize::checked_sub).is_none()
         {
-            let passes = |at: &Location| {
-                occupied.binary_search(&at.archetype).is_ok()
-                    && criteria.admits_row(Table { world, id: at.archetype }, at.row as usize)
-            };
-            self.rows
-                .extend(suspects.iter().filter_map(|&suspect| world.entity_slots().locate(suspect)).filter(passes));
+            suspects.for_each(world, |at| {
+                if self.admits(world, criteria, at) {
+                    self.rows.push(at);
+                }
+            });
             self.rows.sort_unstable();
             self.marked.clear();
             self.is_narrowed = true;

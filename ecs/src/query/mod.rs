@@ -8,6 +8,7 @@ pub(crate) mod filter;
 pub(crate) mod iter;
 pub(crate) mod matcher;
 pub(crate) mod scan;
+pub(crate) mod table;
 
 use crate::storage::entity::Entity;
 use crate::world::World;

@@ -1,7 +1,7 @@
 //! Finds the rows of one archetype that pass a filter, following its hints.
 
-use super::data::Table;
 use super::filter::{QueryFilter, Verdict};
+use super::table::Table;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::dirty::{CHUNK_WORDS, low_bits};
 

@@ -4,6 +4,7 @@ use super::alias::{Serial, alias, reads_other_sources, serial};
 use super::signature::{Kind, Part, Signature};
 use super::term::{Term, Trait};
 use super::uses::{Mode, OWN_ROW, ROOM, Space, Use, Uses};
+use crate::type_info::TypeInfo;
 use std::any::TypeId;
 use std::collections::BTreeMap;
 
@@ -90,8 +91,8 @@ impl Access {
     }
 
     /// The components that every visited entity has.
-    pub(crate) fn required(&self) -> impl Iterator<Item = TypeId> {
-        self.uses.iter().filter(|usage| usage.mode == Mode::Has && usage.scope == OWN_ROW).map(|usage| usage.item.id)
+    pub(crate) fn required(&self) -> impl Iterator<Item = TypeInfo> {
+        self.uses.iter().filter(|usage| usage.mode == Mode::Has && usage.scope == OWN_ROW).map(|usage| usage.item)
     }
 
     /// What the function borrows from the visited entity.
@@ -124,6 +125,9 @@ fn check_shape(signature: &Signature, terms: Terms) -> Result<(), String> {
         let problem = match term.and_then(|term| terms.kind.misfit(term)) {
             Some(Trait::World) => "borrows the world, as only `#[exclusive]` may",
             Some(Trait::OfEntity) => "belongs to an entity, but `#[exclusive]` visits none",
+            Some(Trait::Targeted) => "is an `On`, which needs a `#[system]` without `per_chunk`",
+            Some(Trait::Sparse) => "is sparse, so `per_chunk` has no slice of it",
+            None if signature.other_on(at).is_some() => "is a second `On`",
             Some(Trait::Slice) => "is a slice, which needs `per_chunk`",
             Some(Trait::Row | Trait::Random) => "is one row, but `per_chunk` passes slices",
             Some(_) => "writes, which a condition may not",

@@ -71,7 +71,8 @@ pub(crate) enum Serial<'a> {
     ReadsOtherSources { read: &'a Use, write: &'a Use },
 }
 
-const SERIAL_PARAMETERS: [(Trait, &str, &str); 4] = [
+const SERIAL_PARAMETERS: [(Trait, &str, &str); 5] = [
+    (Trait::Targeted, "an `On`", "read the events with an `EventReader`"),
     (Trait::Local, "a `Local`", "keep the state in a component, or take `PerWorker<T>` for scratch space"),
     (Trait::ResMut, "a `ResMut`", "take `Reduce<R>` to sum into a resource from many threads"),
     (Trait::WritingQuery, "a `Query` that writes", "only read through it, and send the changes as events or commands"),

@@ -45,10 +45,11 @@ impl Kind {
     /// What a parameter is that this kind of function cannot take.
     pub(crate) const fn misfit(self, term: &Term) -> Option<Trait> {
         let refused: &[Trait] = match self {
-            Self::Rows | Self::Pairs(..) => &[Trait::Slice, Trait::World],
-            Self::Chunks => &[Trait::Row, Trait::World, Trait::Random],
-            Self::Service { is_condition: true } => &[Trait::OfEntity, Trait::Effect],
-            Self::Service { is_condition: false } => &[Trait::OfEntity],
+            Self::Rows => &[Trait::Slice, Trait::World],
+            Self::Pairs(..) => &[Trait::Slice, Trait::World, Trait::Targeted],
+            Self::Chunks => &[Trait::Row, Trait::World, Trait::Random, Trait::Targeted, Trait::Sparse],
+            Self::Service { is_condition: true } => &[Trait::Targeted, Trait::OfEntity, Trait::Effect],
+            Self::Service { is_condition: false } => &[Trait::Targeted, Trait::OfEntity],
         };
         each!(misfit in refused => {
             if term.has(*misfit) {
@@ -81,6 +82,14 @@ impl Signature<'_> {
             }
         });
         None
+    }
+
+    /// An earlier `On`, if a parameter is one too.
+    pub(crate) const fn other_on(&self, at: usize) -> Option<usize> {
+        match (self.first_with(Trait::Targeted), self.parameters[at].1) {
+            (Some(first), Some(term)) if first < at && term.has(Trait::Targeted) => Some(first),
+            _ => None,
+        }
     }
 
     /// The `&mut World` that a parameter may not stand beside, as only a `Local` may. A struct may not hold it.

@@ -46,6 +46,8 @@ pub enum Term {
     WritePairs(TypeInfo),
     ReadEvents(TypeInfo),
     WriteEvents(TypeInfo),
+    /// `On`.
+    Targeted(TypeInfo),
     /// `RemovedComponents` or `RemovedRelations`.
     Removals(TypeInfo),
     /// With the resources that it is drawn from.
@@ -73,6 +75,10 @@ pub(crate) enum Trait {
     Commands,
     Random,
     Nearby,
+    /// `On`.
+    Targeted,
+    /// A sparse component of the visited entity.
+    Sparse,
     Write,
     WritingQuery,
     WritingTarget,
@@ -99,6 +105,9 @@ impl Term {
             (Self::Optional(term) | Self::Not(term), _) => term.has(wanted),
             (Self::Query { data, .. }, Trait::WritingQuery | Trait::Effect)
             | (Self::Target(data), Trait::WritingTarget) => data.has(Trait::Write),
+            (Self::Slice(term), Trait::Sparse) => term.has(wanted),
+            (Self::Read(item) | Self::Write(item) | Self::Has(item), Trait::Sparse)
+            | (Self::With(item), Trait::PerRowFilter) => item.is_sparse,
             (Self::Local, _) => matches!(wanted, Trait::Local),
             (_, Trait::NotLocal)
             | (Self::Read(_) | Self::Write(_) | Self::Entity, Trait::Row | Trait::OfEntity)
@@ -112,6 +121,7 @@ impl Term {
             | (Self::Commands, Trait::Commands | Trait::Effect)
             | (Self::PerWorker(_) | Self::WriteEvents(_), Trait::Effect)
             | (Self::Random(_), Trait::Random)
+            | (Self::Targeted(_), Trait::Targeted | Trait::OfEntity)
             | (Self::Sampled(Self::Query { .. }), Trait::Nearby)
             | (Self::Watch(_), Trait::ChangeFilter | Trait::PerRowFilter)
             | (Self::Related(_), Trait::PerRowFilter) => true,
@@ -127,7 +137,7 @@ impl Term {
     /// Whether this filter passes only rows that are marked as added or changed.
     pub(crate) fn needs_mark(&self) -> bool {
         match self {
-            Self::Watch(_) => true,
+            Self::Watch(item) => !item.is_sparse,
             Self::All(terms) => terms.iter().any(Self::needs_mark),
             Self::Any(terms) => terms.iter().all(Self::needs_mark),
             _ => false,

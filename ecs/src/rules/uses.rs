@@ -176,7 +176,7 @@ impl<'a> Uses<'a> {
             Term::Reduce(item) => (item, Space::Resource, Mode::Append),
             Term::ReadPairs(item) => (item, Space::Payloads, Mode::Read),
             Term::WritePairs(item) => (item, Space::Payloads, Mode::Write),
-            Term::ReadEvents(item) => (item, Space::Events, Mode::Read),
+            Term::ReadEvents(item) | Term::Targeted(item) => (item, Space::Events, Mode::Read),
             Term::WriteEvents(item) => (item, Space::Events, Mode::Append),
             Term::Removals(item) => (item, Space::Removals, Mode::Read),
             Term::ReadWorld => (Use::BLANK.item, Space::World, Mode::Read),

@@ -5,7 +5,7 @@
 
 use super::chooser::Variant;
 use super::output::Outcome;
-use super::plan::{Span, new_selector};
+use super::plan::{Plan, Span, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
 use crate::param::hoist::Hoist;
 use crate::param::site::{Call, Loop, Seat, Site};
@@ -14,7 +14,7 @@ use crate::param::steps::{Holding, Param};
 use crate::query::filter::QueryFilter;
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
-use crate::rules::term::Term;
+use crate::rules::term::{Term, Trait};
 use crate::storage::CHUNK_ROWS;
 use crate::storage::place::FULL_STRIDE;
 use std::marker::PhantomData;
@@ -139,14 +139,16 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
 
     /// # Safety
     /// As for [`Runnable::run`], with one span, which is listed.
-    unsafe fn listed_rows(state: &P::State, seat: &Seat<'_>, span: &Span, listed: &[u32]) {
+    unsafe fn listed_rows(state: &P::State, seat: &Seat<'_>, span: &Span, plan: &Plan) {
         // SAFETY: no loop takes `&mut World`, `Self` came through `rows`, the steps come in the order that `Param`
         // asks for, and the caller vouches for the rest.
         unsafe {
-            let site = &span.listed_site(*seat, seat.world.get(), Loop::Listed, listed);
+            let site = &span.listed_site(*seat, seat.world.get(), Loop::Listed, &plan.listed);
             let (body, base, mut context) = (conjure::<Self>(), P::open(state, site), P::context(state, site));
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
-                let call = Call { within: Loop::Listed, offset: row as usize, nth, ends: None };
+                let event = || [site.table().slots()[row as usize], plan.events[span.positions().start + nth]];
+                let ends = const { P::TERM.has(Trait::Targeted) }.then(event);
+                let call = Call { within: Loop::Listed, offset: row as usize, nth, ends };
                 let held = &mut P::hold(base, &mut context, call);
                 let mut holding = Holding::<P>::new(held, call);
                 body(holding.item());
@@ -160,13 +162,13 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
 impl<P: Kernels, F: Body + for<'a> Fn(P::Item<'a>)> EcsLoops<P> for F {}
 
 type PlainLoop<S> = for<'s> unsafe fn(&S, &Seat<'_>, &'s [Span], bool) -> &'s [Span];
-type ListedLoop<S> = unsafe fn(&S, &Seat<'_>, &Span, &[u32]);
+type ListedLoop<S> = unsafe fn(&S, &Seat<'_>, &Span, &Plan);
 
 struct RowLoops<P: Kernels> {
     plain: PlainLoop<P::State>,
     /// `None` if the system is `scalar`.
     vector: Option<[P::Kernel; 3]>,
-    /// Only a filter that works per row lists rows.
+    /// Only a filter that works per row, a sparse component or an `On` lists rows.
     listed: Option<ListedLoop<P::State>>,
     per_chunk: bool,
 }
@@ -208,7 +210,7 @@ impl<P: Kernels> Driver<P> for RowLoops<P> {
                     (None, []) => return Outcome::Done,
                     (None, [span, rest @ ..]) if span.is_listed() => {
                         std::hint::cold_path();
-                        self.listed.expect("only a filter lists rows")(state, seat, span, task.listed);
+                        self.listed.expect("it may list rows")(state, seat, span, task.plan);
                         spans = rest;
                         continue;
                     }
@@ -233,14 +235,18 @@ impl<P: Kernels> Driver<P> for RowLoops<P> {
 }
 
 /// The system that calls `body` for each entity that has what `P` asks for and passes `Filter`.
-pub const fn rows<P, Filter, F>(_: PhantomData<(P, Filter)>, options: Options, _body: F) -> System
+pub const fn rows<P, Filter, F>(types: PhantomData<(P, Filter)>, options: Options, body: F) -> System
 where
     P: Kernels,
     Filter: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
-    let loops = Loops::Vector { selector: new_selector::<Filter>, copies_wide_rows: P::COPIES_WIDE_ROWS };
-    System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, true>)
+    if const { P::TERM.has(Trait::Targeted) } {
+        scalar_rows(types, options, body)
+    } else {
+        let loops = Loops::Vector { selector: new_selector::<Filter>, copies_wide_rows: P::COPIES_WIDE_ROWS };
+        System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, true>)
+    }
 }
 
 /// The same with only the plain loop.
@@ -269,7 +275,11 @@ where
     let loops = RowLoops::<P> {
         plain: <F as EcsLoops<P>>::plain_spans,
         vector: if VECTOR { Some(P::vector::<F>()) } else { None },
-        listed: if const { Filter::PER_ROW } { Some(<F as EcsLoops<P>>::listed_rows) } else { None },
+        listed: if const { Filter::PER_ROW || P::TERM.has(Trait::Sparse) || P::TERM.has(Trait::Targeted) } {
+            Some(<F as EcsLoops<P>>::listed_rows)
+        } else {
+            None
+        },
         per_chunk: options.per_chunk,
     };
     Instance::boxed(setup, loops)

@@ -19,8 +19,9 @@ use crate::param::service::queries::QueryState;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
 use crate::param::state::{Obstacle, Setup, Start, State};
 use crate::param::steps::{Holding, Param};
-use crate::query::data::{QueryData, Table};
+use crate::query::data::QueryData;
 use crate::query::filter::{QueryFilter, With};
+use crate::query::table::Table;
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Term;
@@ -434,12 +435,13 @@ where
                     let ((name, place), value) = (targets.point(target as usize), values[target as usize]);
                     for lane in 0..width {
                         let is_near = crowd.is_near(lane, &place) & (crowd.names[lane] != name);
-                        calls.0[lane] += u32::from(is_near);
                         // SAFETY: `run_lanes` filled the lanes, `F` came through `near`, and the payload has no bytes.
                         unsafe {
                             let mut loaded = Loaded::<Lane<P>>(gather(words.add(lane), TILE), words.add(lane));
                             // LLVM moves no load past this. One that it moved into the branch would need a mask.
                             std::hint::assert_unchecked(first + lane < TILE);
+                            // Between the loads and the stores, it keeps the stores from getting masks, which are slow.
+                            calls.0[lane] += u32::from(is_near);
                             if is_near {
                                 let call = Call { ends: Some([crowd.names[lane], name]), ..call };
                                 let source = P::Source::lane_item(&mut loaded.0, common, call);

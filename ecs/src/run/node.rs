@@ -9,7 +9,6 @@ use super::system::{Blueprint, Loops, Runnable, Task};
 use crate::param::site::Seat;
 use crate::param::state::{Obstacle, Read, Setup, Start};
 use crate::pool::{Pool, Stopwatch};
-use crate::query::matcher::Matcher;
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
@@ -45,6 +44,7 @@ pub(crate) struct Node {
     /// Whether later changes have to be kept out of its sight until it catches up.
     needs_bookmarks: bool,
     pub(super) has_commands: bool,
+    pub(super) follows_events: bool,
     pub(crate) runs: u64,
     /// Positions in the pass's conditions.
     pub(crate) conditions: Vec<usize>,
@@ -85,6 +85,7 @@ impl Node {
             needs_bookmarks: access.marks_what_it_watches()
                 || matches!(terms.kind, Kind::Service { is_condition: true }),
             has_commands: access.has(Trait::Commands),
+            follows_events: access.has(Trait::Targeted),
             runs: 0,
             conditions: Vec::new(),
             chooser: match loops {
@@ -113,9 +114,7 @@ impl Node {
             Loops::Plain(selector) | Loops::Vector { selector, .. } => {
                 // The parameters and the filter have registered their components.
                 let selector = selector(world, &mut reader);
-                let required = self.access.required().map(|id| world.tables().components.id_of(id)).collect();
-                let matcher = Matcher::new(required, terms.filter, matches!(terms.kind, Kind::Pairs(..)));
-                Some(Selection { selector, matcher })
+                Some(Selection::new(selector, world, &self.access, terms))
             }
         };
         self.plan = Plan::default();
@@ -172,6 +171,9 @@ impl Node {
             // So is a point's `coords`.
             let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
+        } else if self.follows_events {
+            let plan = || selection.plan_events(world, |targets| runnable.list_targets(world, targets), &mut self.plan);
+            catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
         } else if selection.matcher.is_stale(world) {
             selection.plan(world, reader, None, &mut self.plan);
         }
@@ -197,7 +199,7 @@ impl Node {
     #[inline]
     pub(super) unsafe fn run(&self, seat: &Seat<'_>, spans: &[Span]) -> bool {
         let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
-        let mut task = Task { spans, listed: &self.plan.listed, variant: self.chooser.chosen() };
+        let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
         // SAFETY: `new` checked the access and the vector level, and the caller vouches for the rest.
         let run = || unsafe {
             if let Some((variant, rows)) = self.chooser.timing() {
@@ -318,7 +320,10 @@ impl Node {
 
     pub(crate) fn trim(&mut self) {
         self.plan.trim();
-        self.bound.iter_mut().for_each(|bound| bound.runnable.trim());
+        if let Some(Bound { runnable, selection, .. }) = &mut self.bound {
+            runnable.trim();
+            selection.iter_mut().for_each(Selection::trim);
+        }
     }
 
     /// Entities, or pairs, in the last run.

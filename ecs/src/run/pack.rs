@@ -112,8 +112,10 @@ impl Packer<'_> {
     /// Why the system after a group cannot join it.
     fn fusion_obstacle(&self, group: Range<usize>) -> Option<String> {
         let unfusable = |node: &Node| match node.blueprint.terms.kind {
+            Kind::Rows if node.follows_events => Some("follows events"),
             Kind::Rows | Kind::Chunks => {
-                node.blueprint.terms.filter.has(Trait::PerRowFilter).then_some("picks single rows")
+                let needs_set = node.access.required().any(|item| item.is_sparse);
+                (needs_set || node.blueprint.terms.filter.has(Trait::PerRowFilter)).then_some("picks single rows")
             }
             Kind::Pairs(..) => Some("walks pairs"),
             Kind::Service { .. } => Some("is not a loop"),

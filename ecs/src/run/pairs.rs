@@ -17,9 +17,10 @@ use crate::param::pair::PairParam;
 use crate::param::site::{Call, Loop, Seat, Site};
 use crate::param::state::Setup;
 use crate::param::steps::{Holding, Param};
-use crate::query::data::{QueryData, Table};
+use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
+use crate::query::table::{Suspects, Table};
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Trait;
@@ -169,7 +170,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::So
             return;
         }
         let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
-        selection.plan(world, reader, Some(pairs.forward.owners()), unsorted);
+        selection.plan(world, reader, Some(Suspects::Entities(pairs.forward.owners())), unsorted);
         if let Some((parents_first, unsorted)) = &mut self.parents_first {
             parents_first.sort(world, pairs, unsorted, plan);
         }
@@ -181,7 +182,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::So
         let (world, mut calls) = (unsafe { seat.world.get() }, 0);
         for span in task.spans {
             let site = match span.is_listed() {
-                true => span.listed_site(seat, world, Loop::Pairs, task.listed),
+                true => span.listed_site(seat, world, Loop::Pairs, &task.plan.listed),
                 false => span.chunk_site(seat, world, Loop::Pairs),
             };
             let has_stride = || !P::Source::SPLIT || world.tables().stride(site.table().id) == FULL_STRIDE;
@@ -266,7 +267,8 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> PairLoop<R, 
             }
         };
         let row = row as usize;
-        (!T::PER_ROW || T::word(table.filter, row / 64, 1 << (row % 64)) != 0).then_some((table, row))
+        let passes = !T::PER_ROW || T::word(table.filter, row / 64, 1 << (row % 64)) != 0;
+        (passes && P::Target::has_row(table.fetch(), row)).then_some((table, row))
     }
 
     /// Returns the number of calls.

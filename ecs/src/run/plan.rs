@@ -4,10 +4,12 @@
 //! depend only on which rows match, never on threads or fusion, so `Reduce` sees the same partials.
 
 use crate::param::site::{Loop, Rows, Seat, Site};
-use crate::query::data::Table;
 use crate::query::filter::{QueryFilter, Verdict};
 use crate::query::matcher::{Criteria, Matcher, States};
 use crate::query::scan::PassingWords;
+use crate::query::table::{Suspects, Table};
+use crate::rules::access::{Access, Terms};
+use crate::rules::signature::Kind;
 use crate::storage::dirty::set_bits;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -99,11 +101,13 @@ impl Iterator for Pieces {
     }
 }
 
-/// No row is in it twice.
+/// No row is in it twice, except in a loop over events, which is serial.
 #[derive(Default)]
 pub struct Plan {
     pub(super) spans: Vec<Span>,
     pub(super) listed: Vec<u32>,
+    /// In a loop over events, the number of each listed row's.
+    pub(super) events: Vec<u32>,
     pub(super) rows: usize,
     peaks: [Peak; 2],
 }
@@ -114,11 +118,13 @@ impl Plan {
         self.peaks[1].note(self.listed.len());
         self.spans.clear();
         self.listed.clear();
+        self.events.clear();
         self.rows = 0;
     }
 
     pub(super) fn trim(&mut self) {
         self.peaks[0].trim(&mut self.spans);
+        { self.peaks[1] }.trim(&mut self.events);
         self.peaks[1].trim(&mut self.listed);
     }
 
@@ -217,16 +223,72 @@ impl<F: QueryFilter> Selector for States<(), F> {
 
 /// The archetypes and rows that one system's loop is about.
 pub(super) struct Selection {
-    pub(super) selector: Box<dyn Selector>,
+    selector: Box<dyn Selector>,
     pub(super) matcher: Matcher,
+    /// The sparse components that each entity must have.
+    sets: Vec<ComponentId>,
+    /// Scratch space.
+    rows: Vec<Location>,
+    targets: Vec<Entity>,
+    peak: Peak,
 }
 
 impl Selection {
+    pub(super) fn new(selector: Box<dyn Selector>, world: &World, access: &Access, terms: Terms) -> Self {
+        let required = access.required().map(|item| world.tables().components.id_of(item.id));
+        let (sets, columns): (Vec<_>, _) = required.partition(|&component| world.tables().set(component).is_some());
+        let matcher = Matcher::new(columns, terms.filter, matches!(terms.kind, Kind::Pairs(..)) || !sets.is_empty());
+        Self { selector, matcher, sets, rows: Vec::new(), targets: Vec::new(), peak: Peak::default() }
+    }
+
+    fn has_sets(&self, world: &World, at: Location) -> bool {
+        let (tables, slot) = (world.tables(), || world.tables()[at.archetype].indices()[at.row as usize]);
+        self.sets.iter().all(|&component| tables.holds(at.archetype, slot(), component))
+    }
+
     /// Makes the plan anew. Only the entities among `suspects`, if given, need to be in it.
-    pub(super) fn plan(&mut self, world: &World, reader: &Reader, suspects: Option<&[Entity]>, plan: &mut Plan) {
-        self.matcher.search(world, reader, &*self.selector, suspects);
+    pub(super) fn plan(&mut self, world: &World, reader: &Reader, suspects: Option<Suspects<'_>>, plan: &mut Plan) {
+        let holders = self.sets.iter().map(|&component| Suspects::holders(world, component));
+        self.matcher.search(world, reader, &*self.selector, Suspects::fewest(holders.chain([suspects])));
         plan.clear();
         plan.push_rows(self.matcher.found().rows);
         self.selector.select(world, self.matcher.found().archetypes, plan);
+        if !self.sets.is_empty() {
+            let mut rows = std::mem::take(&mut self.rows);
+            plan.for_each_row(|at| rows.extend(self.has_sets(world, at).then_some(at)));
+            plan.clear();
+            self.rows = rows;
+            self.hand_rows_to(plan);
+        }
+    }
+
+    /// Makes a plan with a row for each of some events whose target matches, in their order.
+    pub(super) fn plan_events(&mut self, world: &World, list_targets: impl FnOnce(&mut Vec<Entity>), plan: &mut Plan) {
+        plan.clear();
+        self.targets.clear();
+        list_targets(&mut self.targets);
+        self.peak.note(self.targets.len());
+        self.matcher.occupied(world, &*self.selector);
+        for (&target, event) in self.targets.iter().zip(0..) {
+            if let Some(at) = world.entity_slots().locate(target)
+                && self.matcher.admits(world, &*self.selector, at)
+                && self.has_sets(world, at)
+            {
+                self.rows.push(at);
+                plan.events.push(event);
+            }
+        }
+        self.hand_rows_to(plan);
+    }
+
+    fn hand_rows_to(&mut self, plan: &mut Plan) {
+        plan.push_rows(&self.rows);
+        self.peak.note(self.rows.len());
+        self.rows.clear();
+    }
+
+    pub(super) fn trim(&mut self) {
+        { self.peak }.trim(&mut self.rows);
+        self.peak.trim(&mut self.targets);
     }
 }

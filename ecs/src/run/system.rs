@@ -9,6 +9,7 @@ use crate::param::steps::{Holding, Param};
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
 use crate::rules::term::Term;
+use crate::storage::entity::Entity;
 use crate::type_info::ShortName;
 use crate::world::World;
 use crate::world::error::CommandError;
@@ -129,7 +130,7 @@ pub(super) unsafe fn conjure<F: Body>() -> F {
 pub struct Task<'a> {
     /// A service has none.
     pub(super) spans: &'a [Span],
-    pub(super) listed: &'a [u32],
+    pub(super) plan: &'a Plan,
     /// The CPU has its level.
     pub(super) variant: Variant,
 }
@@ -144,7 +145,7 @@ pub(super) trait Runnable: State {
     ///
     /// # Safety
     /// As for the methods of [`Param`]. The spans are part of a plan made for this system since the world
-    /// last changed, and the list is that plan's.
+    /// last changed, which is the task's.
     unsafe fn run(&self, seat: &Seat<'_>, task: &Task<'_>) -> Outcome;
 
     /// `publish`, and then `catch_up` on what the run was given. Returns a radius that was refused.
@@ -195,6 +196,10 @@ impl<P: Param, D: Driver<P>> State for Instance<P, D> {
 
     fn widen(&mut self, lanes: usize, workers: usize) {
         self.state.widen(lanes, workers);
+    }
+
+    fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
+        self.state.list_targets(world, into);
     }
 
     fn catch_up(&mut self, world: &mut World, read: Read) {

@@ -150,6 +150,14 @@ impl Archetype {
         moved
     }
 
+    /// The same, for a caller that has taken the row's values and moved those of the last row there.
+    #[inline(always)]
+    pub(super) fn forget(&mut self, row: usize) -> Option<u32> {
+        let moved = self.remove_index(row);
+        self.remove_marks(row, self.len());
+        moved
+    }
+
     /// Moves a row, with its change marks, to the end of `other`. Returns the slot of the entity
     /// that moved into its place.
     ///

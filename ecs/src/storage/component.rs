@@ -1,10 +1,11 @@
 //! The `Component` trait, and what a world knows about each component type.
 
-use super::column::{ItemKind, Values};
+use super::column::{Column, ItemKind, Values};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::maker::{Maker, Requires, copier};
 use super::place::{Place, Plain, Storage, Whole};
+use super::sparse::SparseSet;
 use super::tracker::Tracker;
 use super::type_map::TypeMap;
 use crate::type_info::{Cloner, TypeInfo, TypeKey};
@@ -19,7 +20,9 @@ use std::ops::{Index, IndexMut};
 /// struct Health(i32);
 /// ```
 ///
-/// With `#[component(split)]` the derive implements only [`Stored`].
+/// With `#[component(split)]` the derive implements only [`Stored`]. With `#[component(sparse)]` the values are kept
+/// outside the tables, so that adding or removing one moves no row, and loops over them are slower.
+/// `#[component(transient)]` is sparse too, and is left out of snapshots, saves and hashes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
@@ -36,6 +39,10 @@ pub trait Component: Send + Sync + Sized + 'static {
     const REQUIRES: Requires = None;
     #[doc(hidden)]
     const CLONE: Cloner<Self> = None;
+    #[doc(hidden)]
+    const SPARSE: bool = false;
+    #[doc(hidden)]
+    const TRANSIENT: bool = false;
 }
 
 /// What an entity can have, in any storage: every [`Component`], and every `#[component(split)]` type.
@@ -76,6 +83,10 @@ pub trait Stored: Send + Sync + Sized + 'static {
     const STORED_REQUIRES: Requires = None;
     #[doc(hidden)]
     const STORED_CLONE: Cloner<Self> = None;
+    #[doc(hidden)]
+    const STORED_SPARSE: bool = false;
+    #[doc(hidden)]
+    const STORED_TRANSIENT: bool = false;
 }
 
 impl<T: Component> Stored for T {
@@ -84,6 +95,8 @@ impl<T: Component> Stored for T {
     const STORED_PLAIN: Plain<Self> = T::PLAIN;
     const STORED_REQUIRES: Requires = T::REQUIRES;
     const STORED_CLONE: Cloner<Self> = T::CLONE;
+    const STORED_SPARSE: bool = T::SPARSE || T::TRANSIENT;
+    const STORED_TRANSIENT: bool = T::TRANSIENT;
 }
 
 /// What reading a `T` gives: `&T`, or a [`SplitRef`](crate::SplitRef) if it is split.
@@ -98,9 +111,13 @@ pub(crate) const fn is_split<T: Stored>() -> bool {
     <T::Storage as Storage<T>>::SPLIT
 }
 
+pub(crate) const fn is_sparse<T: Stored>() -> bool {
+    T::STORED_SPARSE && !is_split::<T>()
+}
+
 impl TypeInfo {
     pub(crate) const fn component<T: Stored>() -> Self {
-        Self::of::<T>(T::STORED_KEY)
+        Self { is_sparse: is_sparse::<T>(), ..Self::of::<T>(T::STORED_KEY) }
     }
 }
 
@@ -121,12 +138,15 @@ pub struct ComponentInfo {
     pub(crate) trackers: [Tracker; 2],
     /// Set while somebody wants to hear of removals.
     pub(crate) removals: Option<LogId>,
+    /// If it is sparse. It is then in no archetype.
+    pub(super) set: Option<Box<SparseSet>>,
 }
 
 #[derive(Default)]
 pub struct Components {
     ids: TypeMap,
     infos: Vec<ComponentInfo>,
+    sparse: Vec<ComponentId>,
 }
 
 impl Components {
@@ -146,6 +166,7 @@ impl Components {
             TypeId::of::<T>(),
             type_name::<T>(),
             ItemKind::of::<T>(is_split::<T>()),
+            is_sparse::<T>(),
             T::STORED_REQUIRES,
             copier,
         )
@@ -156,6 +177,7 @@ impl Components {
         type_id: TypeId,
         name: &'static str,
         kind: ItemKind,
+        is_sparse: bool,
         requires: Requires,
         copier: Copier,
     ) -> ComponentId {
@@ -164,7 +186,11 @@ impl Components {
         }
         assert!(self.infos.len() < usize::from(u16::MAX), "a world holds at most 65,535 component types");
         let (archetypes, values, trackers, removals) = Default::default();
+        let id = ComponentId(self.infos.len() as u32);
+        let set = is_sparse.then(|| Box::new(SparseSet::new(Column::new(id, kind, Default::default(), None))));
+        self.sparse.extend(is_sparse.then_some(id));
         self.infos.push(ComponentInfo {
+            set,
             type_id,
             name,
             kind,
@@ -181,6 +207,11 @@ impl Components {
     #[inline(always)]
     pub(crate) fn get(&self, id: ComponentId) -> Option<&ComponentInfo> {
         self.infos.get(id.0 as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn sparse(&self) -> &[ComponentId] {
+        &self.sparse
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ComponentId> + use<> {

@@ -1,6 +1,6 @@
 //! Components whose types are known only at run time: required ones, copies, and those of files.
 
-use super::component::{Components, ReadGuard, Stored};
+use super::component::{Components, PlaceOf, ReadGuard, Stored, is_sparse};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId};
 use super::place::Storage;
@@ -56,7 +56,8 @@ pub(crate) trait Maker: Send + Sync {
     fn register(&self, components: &mut Components) -> ComponentId;
 
     /// # Safety
-    /// `component` is the id of its type, and the row is reserved in that column and holds no value.
+    /// `component` is the id of its type, and the row is reserved in that column and holds no value. If the type is
+    /// sparse, that is the row past the end of its set.
     unsafe fn make(&self, tables: &Tables, component: ComponentId, at: Location);
 
     /// # Safety
@@ -90,15 +91,15 @@ impl<T: Stored, F: Fn(&Tables) -> T + Send + Sync> Maker for Make<T, F> {
     }
 
     unsafe fn make(&self, tables: &Tables, component: ComponentId, at: Location) {
-        let column = tables.column::<T>(at.archetype, component).expect("the archetype has the column");
+        let (column, row) = tables.next_row::<T>(at, component);
         // SAFETY: passed on to the caller.
-        unsafe { column.at(at.row as usize).write(self.0(tables)) };
+        unsafe { column.at(row).write(self.0(tables)) };
     }
 
     unsafe fn unmake(&self, tables: &Tables, component: ComponentId, at: Location) {
-        let column = tables.column::<T>(at.archetype, component).expect("the archetype has the column");
+        let (column, row) = tables.next_row::<T>(at, component);
         // SAFETY: passed on to the caller.
-        drop(unsafe { column.at(at.row as usize).read() });
+        drop(unsafe { column.at(row).read() });
     }
 
     #[cfg(feature = "serde")]
@@ -110,15 +111,44 @@ impl<T: Stored, F: Fn(&Tables) -> T + Send + Sync> Maker for Make<T, F> {
 impl Tables {
     /// The `T` of a row, if there is one.
     pub(crate) fn read<T: Stored>(&self, at: Location) -> Option<ReadGuard<'_, T>> {
-        let column = self.column::<T>(at.archetype, self.components.id::<T>())?;
+        let slot = *self[at.archetype].indices().get(at.row as usize)?;
+        let (column, row) = self.find::<T>(self.components.id::<T>(), slot, at)?;
         // SAFETY: the column is that of `T`, and the row is in use.
-        ((at.row as usize) < self[at.archetype].len()).then(|| unsafe { T::Storage::lend(column.at(at.row as usize)) })
+        Some(unsafe { T::Storage::lend(column.at(row)) })
+    }
+
+    #[inline]
+    fn next_row<T: Stored>(&self, at: Location, component: ComponentId) -> (PlaceOf<T>, usize) {
+        match self.set(component).filter(|_| const { is_sparse::<T>() }) {
+            Some(set) => (set.column::<T>(), set.rows.len()),
+            None => (self.column::<T>(at.archetype, component).expect("the archetype has the column"), at.row as usize),
+        }
+    }
+
+    /// Makes room for one more value of each that is sparse.
+    #[inline]
+    pub(crate) fn reserve_sparse(&mut self, components: &[ComponentId]) {
+        components.iter().for_each(|&id| self.components[id].set.iter_mut().for_each(|set| set.reserve_one()));
+    }
+
+    /// Gives an entity the sparse values that `prefill` has made, and marks them.
+    ///
+    /// # Safety
+    /// It has just made one of each, and the entity has none.
+    #[inline]
+    pub(crate) unsafe fn adopt_sparse(&mut self, components: &[ComponentId], slot: u32) {
+        for &component in components {
+            let set = self.set_mut(component);
+            // SAFETY: passed on to the caller.
+            unsafe { set.push(slot) };
+            set.rows.mark_spawned(set.rows.len() - 1..set.rows.len());
+        }
     }
 
     /// Makes values in the row past an archetype's last. If one panics, those before it are dropped.
     ///
     /// # Safety
-    /// That row is reserved and empty. Each id is that of its maker's type, and none comes twice.
+    /// That row is reserved and empty, and so is one in the set of each sparse type. Each id is that of its maker's type, and none comes twice.
     #[inline]
     pub(crate) unsafe fn prefill<'m>(
         &self,
@@ -151,8 +181,9 @@ pub(crate) trait NewColumn {
     fn count(&self) -> usize;
     fn register(&self, components: &mut Components) -> ComponentId;
     /// # Safety
-    /// The archetype has a column of this type, with room for the values past its last row.
-    unsafe fn move_into(&mut self, tables: &Tables, id: ArchetypeId);
+    /// There is a value for each slot. Unless the type is sparse, the archetype has a column of it, with room for
+    /// the values past its last row.
+    unsafe fn move_into(&mut self, tables: &mut Tables, id: ArchetypeId, slots: &[u32]);
 }
 
 #[cfg(feature = "serde")]
@@ -169,7 +200,10 @@ impl<T: Stored> NewColumn for Vec<T> {
         components.register::<T>()
     }
 
-    unsafe fn move_into(&mut self, tables: &Tables, id: ArchetypeId) {
+    unsafe fn move_into(&mut self, tables: &mut Tables, id: ArchetypeId, slots: &[u32]) {
+        if const { is_sparse::<T>() } {
+            return self.drain(..).zip(slots).for_each(|(value, &slot)| _ = tables.put(slot, value));
+        }
         let column = tables.column::<T>(id, tables.components.id::<T>()).expect("it has the column");
         for (value, row) in std::mem::take(self).into_iter().zip(tables[id].len()..) {
             // SAFETY: the id is that of `T`, and the caller vouches for the room.

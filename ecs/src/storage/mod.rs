@@ -27,6 +27,8 @@ pub(crate) mod prefetch;
 #[allow(unsafe_code)]
 pub(crate) mod queue;
 pub(crate) mod resources;
+#[allow(unsafe_code)]
+pub(crate) mod sparse;
 pub(crate) mod tables;
 pub(crate) mod tracker;
 pub(crate) mod trim;

@@ -2,7 +2,7 @@
 
 use super::cell::SharedCell;
 use super::type_map::TypeMap;
-use crate::type_info::{TypeInfo, TypeKey};
+use crate::type_info::{Cloner, TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
@@ -22,6 +22,10 @@ use std::sync::atomic::AtomicBool;
 pub trait Resource: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const KEY: TypeKey = TypeKey::UNKNOWN;
+    #[doc(hidden)]
+    const CLONE: Cloner<Self> = None;
+    #[doc(hidden)]
+    const TRANSIENT: bool = false;
 }
 
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use std::ops::{Index, IndexMut};
 #[derive(Default)]
 pub struct Tables {
     pub(crate) components: Components,
-    /// In order of creation, which is the order of visits. None is ever removed.
+    /// In order of creation, which is the order of visits. Only a restore removes any.
     archetypes: Vec<Archetype>,
     /// The id of each, for queries that require no component.
     ids: Vec<ArchetypeId>,
@@ -22,6 +22,10 @@ pub struct Tables {
     occupancy: Occupancy,
     layout_version: u64,
     occupancy_version: u64,
+    /// Grows whenever archetypes are taken away.
+    epoch: u64,
+    /// Grows whenever a sparse component comes or goes.
+    pub(crate) sets_version: u64,
 }
 
 /// One reader's claim on the marks of one component.
@@ -48,6 +52,11 @@ impl Tables {
     #[inline]
     pub(crate) fn occupancy_version(&self) -> u64 {
         self.occupancy_version
+    }
+
+    #[inline]
+    pub(crate) fn epoch(&self) -> u64 {
+        self.epoch
     }
 
     /// The archetype of a set of registered components, in any order.
@@ -77,6 +86,12 @@ impl Tables {
         for column in &self.archetypes[id.index()].columns {
             self.components[column.component].values[id.index()] = Some(column.values);
         }
+    }
+
+    /// The archetype itself, or the rows of the component if that is sparse.
+    #[inline(always)]
+    pub(crate) fn home(&self, id: ArchetypeId, component: ComponentId) -> &Archetype {
+        self.set(component).map_or_else(|| &self[id], |set| &set.rows)
     }
 
     /// Whether an archetype has a component. Either id may be `NONE`.
@@ -153,6 +168,9 @@ impl Tables {
                 self.try_resize(id, 0);
             }
         }
+        for component in self.components.ids() {
+            self.components[component].set.iter_mut().for_each(|set| _ = set.rows.try_resize(0));
+        }
     }
 
     /// Follows every change to the number of an archetype's rows.
@@ -186,7 +204,11 @@ impl Tables {
     #[inline]
     fn tracker(&mut self, component: ComponentId, watch: Watch) -> (&mut Tracker, Columns<'_>) {
         let info = &mut self.components[component];
-        let columns = Columns { archetypes: &mut self.archetypes, holders: &info.archetypes, component, watch };
+        let (archetypes, holders) = match &mut info.set {
+            Some(set) => (std::slice::from_mut(&mut set.rows), &[ArchetypeId(0)][..]),
+            None => (&mut self.archetypes[..], &info.archetypes[..]),
+        };
+        let columns = Columns { archetypes, holders, component, watch };
         (&mut info.trackers[watch as usize], columns)
     }
 

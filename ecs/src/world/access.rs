@@ -75,9 +75,9 @@ impl World {
     pub fn read<T: Stored>(&self, entity: Entity) -> Option<ReadGuard<'_, T>> {
         let component = self.tables.components.id::<T>();
         let at = self.entities.locate_roughly(entity)?;
-        let column = self.tables.column::<T>(at.archetype, component)?;
+        let (column, row) = self.tables.find::<T>(component, entity.index(), at)?;
         // SAFETY: the column is that of `T`, and the row is in use.
-        Some(unsafe { T::Storage::lend(column.at(at.row as usize)) })
+        Some(unsafe { T::Storage::lend(column.at(row)) })
     }
 
     /// The entity's `T`, in any storage, if it is alive and has one. It counts as changed once it is written.
@@ -85,11 +85,11 @@ impl World {
     pub fn write<T: Stored>(&mut self, entity: Entity) -> Option<WriteGuard<'_, T>> {
         let component = self.tables.components.id::<T>();
         let at = self.entities.locate_roughly(entity)?;
-        let column = self.tables.column::<T>(at.archetype, component)?;
-        let marks = self.tables.open_marks(at.archetype, component, Watch::Changed);
-        let mark = Mark::Row { marks, row: at.row, writers: Writers::One };
+        let (column, row) = self.tables.find::<T>(component, entity.index(), at)?;
+        let marks = self.tables.write_marks::<T>(at.archetype, component);
+        let mark = Mark::Row { marks, row: row as u32, writers: Writers::One };
         // SAFETY: the column is that of `T`, the row is in use, and the world is borrowed mutably.
-        Some(unsafe { T::Storage::lend_mut(column.at(at.row as usize), mark) })
+        Some(unsafe { T::Storage::lend_mut(column.at(row), mark) })
     }
 
     /// A column, with the number of its rows and the place to mark them.

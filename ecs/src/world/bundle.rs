@@ -5,13 +5,14 @@ use super::World;
 use super::template::Template;
 use crate::rules::term::Term;
 use crate::storage::Map;
-use crate::storage::component::{Components, PlaceOf, Stored};
+use crate::storage::component::{Components, PlaceOf, Stored, is_sparse};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::maker::{Kind, Maker, required_by};
 use crate::storage::tables::Tables;
 use crate::storage::type_map::TypeMap;
 use crate::type_info::{ShortName, TypeInfo};
 use std::any::{TypeId, type_name};
+use std::ptr::NonNull;
 use std::slice;
 
 /// A component, a tuple of bundles, or a struct that derives `Bundle`.
@@ -53,7 +54,13 @@ pub trait Parts: sealed::Sealed {
     #[doc(hidden)]
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>);
 
-    /// The first row of each component's column.
+    /// Whether any is sparse, and whether any is not.
+    #[doc(hidden)]
+    const SPARSE: bool;
+    #[doc(hidden)]
+    const IN_TABLE: bool;
+
+    /// The first row of each component's column. A sparse one has none.
     #[doc(hidden)]
     type Columns: Copy;
     /// Takes its own ids, as `register` gave them, from the front.
@@ -83,10 +90,16 @@ impl<T: Stored> Parts for One<T> {
         ids.push(components.register::<T>());
     }
 
+    const SPARSE: bool = is_sparse::<T>();
+    const IN_TABLE: bool = !is_sparse::<T>();
     type Columns = PlaceOf<T>;
 
     #[inline(always)]
     fn columns(tables: &Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> PlaceOf<T> {
+        if const { is_sparse::<T>() } {
+            ids.next();
+            return PlaceOf::<T>::new(NonNull::dangling(), 0);
+        }
         ids.next().and_then(|&component| tables.column(id, component)).expect("the archetype has the bundle's columns")
     }
 
@@ -127,6 +140,8 @@ macro_rules! impl_bundle {
                 $($B::register(components, ids);)*
             }
 
+            const SPARSE: bool = false $(|| $B::SPARSE)*;
+            const IN_TABLE: bool = false $(|| $B::IN_TABLE)*;
             type Columns = ($($B::Columns,)*);
 
             #[inline(always)]
@@ -161,11 +176,14 @@ struct BundleInfo {
 }
 
 /// What comes with a bundle. Every spawn reads a `BundleInfo`, which so stays small.
+#[derive(Default)]
 struct Extras {
     /// The id of each maker's type, if the bundle is laid over a template; `NONE` where the bundle wins.
     template: Box<[ComponentId]>,
     /// What all those require and lack.
     required: Box<[(ComponentId, Box<dyn Maker>)]>,
+    /// The sparse ones among those two.
+    made_sparse: Box<[ComponentId]>,
 }
 
 #[derive(Default)]
@@ -181,6 +199,17 @@ pub(super) struct Bundles {
 }
 
 impl Bundles {
+    fn push(&mut self, components: Box<[ComponentId]>, extras: Extras) -> BundleId {
+        self.infos.push(BundleInfo { components, archetype: ArchetypeId::NONE });
+        self.extras.push(extras);
+        BundleId(self.infos.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub(super) fn made_sparse(&self, id: BundleId) -> &[ComponentId] {
+        &self.extras[id.0 as usize].made_sparse
+    }
+
     #[inline]
     pub(super) fn components(&self, id: BundleId) -> &[ComponentId] {
         &self.infos[id.0 as usize].components
@@ -227,6 +256,9 @@ impl World {
             panic!("the bundle `{}` holds `{component}` twice; an entity has one of each type", ShortName(name));
         }
         let id = self.add_info(ids.into(), &[]);
+        if self.logs.keeps_removals {
+            self.tables.components.sparse().to_vec().into_iter().for_each(|sparse| _ = self.component_removals(sparse));
+        }
         BundleId(self.bundles.ids.insert(type_id, id.0))
     }
 
@@ -238,10 +270,17 @@ impl World {
             template.map(|id| if components.contains(&id) { ComponentId::NONE } else { id }).collect();
         let given = components.iter().chain(&template).filter_map(|&id| known.get(id));
         let required = required_by(given.map(|info| Kind { id: info.type_id, requires: info.requires }).collect());
-        let required = required.into_iter().map(|maker| (maker.register(known), maker)).collect();
-        self.bundles.infos.push(BundleInfo { components, archetype: ArchetypeId::NONE });
-        self.bundles.extras.push(Extras { template, required });
-        BundleId(self.bundles.infos.len() as u32 - 1)
+        let required: Box<[_]> = required.into_iter().map(|maker| (maker.register(known), maker)).collect();
+        let made = template.iter().chain(required.iter().map(|(component, _)| component));
+        let made_sparse = made.copied().filter(|&component| self.tables.set(component).is_some()).collect();
+        self.bundles.push(components, Extras { template, required, made_sparse })
+    }
+
+    /// The id of a bundle of one component, without what that requires.
+    #[cfg(feature = "serde")]
+    pub(super) fn bare_bundle<T: Stored>(&mut self) -> BundleId {
+        let components = Box::new([self.register::<T>()]);
+        self.bundles.push(components, Extras::default())
     }
 
     /// The id of a bundle together with the rest of any template of this one's shape.
@@ -283,7 +322,7 @@ impl World {
     #[cold]
     fn add_insert_edge(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
         let present = self.tables[from].columns.iter().map(|column| column.component);
-        let (components, Extras { template, required }) =
+        let (components, Extras { template, required, .. }) =
             (self.bundles.components(bundle), &self.bundles.extras[bundle.0 as usize]);
         let added = components.iter().chain(template).chain(required.iter().map(|(component, _)| component));
         let to = self.archetype_for(present.chain(added.copied().filter(|&id| id != ComponentId::NONE)).collect());

@@ -1,8 +1,9 @@
 //! Whole columns, for code that learns at run time which components it needs.
 
 use super::World;
+use crate::rules::problem::{problem, raise};
 use crate::storage::archetype::Archetype;
-use crate::storage::component::{Component, ReadGuard, Stored};
+use crate::storage::component::{Component, ReadGuard, Stored, is_sparse};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ArchetypeId;
@@ -22,10 +23,11 @@ impl World {
 
     /// The `T`s of an archetype, for writing, if it has that component.
     pub fn column_mut<T: Component>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
+        let () = InTables::<T>::CHECK;
         self.slice_mut(id).map(|(values, marks)| ColumnMut { values, marks })
     }
 
-    /// Calls `write` with some rows of an archetype and their `T`s, in any storage. Those for which it
+    /// Calls `write` with some rows of an archetype and their `T`s, whole or split. Those for which it
     /// returns `true` count as changed. Says whether the archetype has that component.
     ///
     /// # Panics
@@ -39,6 +41,19 @@ impl World {
     ) -> bool {
         self.write_rows::<T>(id, rows.clone()).map(|(values, marks)| update(rows.zip(values), marks, write)).is_some()
     }
+}
+
+/// A function that names the constant is checked for each type that it is built with.
+struct InTables<T>(T);
+
+impl<T: Stored> InTables<T> {
+    const CHECK: () = if is_sparse::<T>() {
+        raise(Some(problem!(
+            "`{0}` is sparse, so no archetype has a column of it",
+            "use a query, `get` or `get_mut`, or remove `sparse` or `transient` from `{0}`",
+            if T::STORED_KEY.hash == 0 { "T" } else { T::STORED_KEY.name }
+        )));
+    };
 }
 
 /// A table of the entities that have one set of component types.
@@ -83,17 +98,18 @@ impl<'w> ArchetypeRef<'w> {
         self.world.entities.at(self.table().indices()[row])
     }
 
-    /// Whether its entities have a `T`.
+    /// Whether its entities have a `T`. No archetype has a sparse one.
     pub fn has<T: Stored>(&self) -> bool {
         self.table().has(self.world.tables.components.id::<T>())
     }
 
     /// The `T` of each row, if it has that component.
     pub fn column<T: Component>(&self) -> Option<&'w [T]> {
+        let () = InTables::<T>::CHECK;
         self.world.slice(self.id)
     }
 
-    /// The `T` of some rows, in any storage, if it has that component.
+    /// The `T` of some rows, whole or split, if it has that component.
     ///
     /// # Panics
     /// If the range passes the end of the column.

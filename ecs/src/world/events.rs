@@ -3,7 +3,7 @@
 use super::World;
 use crate::storage::ids::LogId;
 use crate::storage::log::{Logs, Topic};
-use crate::type_info::TypeKey;
+use crate::type_info::{Cloner, TypeKey};
 use std::any::{TypeId, type_name};
 use std::slice;
 
@@ -24,6 +24,8 @@ use std::slice;
 pub trait Event: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const KEY: TypeKey = TypeKey::UNKNOWN;
+    #[doc(hidden)]
+    const CLONE: Cloner<Self> = None;
 }
 
 fn log_of<E: Event>(logs: &mut Logs) -> LogId {

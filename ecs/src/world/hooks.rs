@@ -30,12 +30,12 @@ pub(crate) enum Moment {
 
 /// Some of an entity's components.
 #[derive(Clone, Copy)]
-pub(super) enum Which {
+pub(super) enum Which<'a> {
     All,
     One(ComponentId),
     Given(BundleId),
-    /// Also those that the archetype lacks.
-    GivenOrNew(BundleId, ArchetypeId),
+    /// Also the columns that the archetype lacks, and these sparse ones.
+    GivenOrNew(BundleId, ArchetypeId, &'a [ComponentId]),
 }
 
 /// What a hook may touch.
@@ -93,7 +93,9 @@ impl World {
         let position = hooks.all.len();
         hooks.all.push((moment, component, call));
         if moment == Moment::Insert {
-            for entity in self.entities_of(self.tables.components.archetypes(component)) {
+            let is_sparse = self.tables.set(component).is_some();
+            let archetypes = if is_sparse { self.tables.ids() } else { self.tables.components.archetypes(component) };
+            for entity in self.entities_of(archetypes) {
                 self.call_from(position, moment, entity, Which::All);
             }
             self.end_operation();
@@ -111,27 +113,33 @@ impl World {
 
     /// Calls the hooks of those of the components that the entity has.
     #[inline(always)]
-    pub(super) fn call_hooks(&mut self, moment: Moment, entity: Entity, which: Which) {
+    pub(super) fn call_hooks(&mut self, moment: Moment, entity: Entity, which: Which<'_>) {
         if self.has_hooks() {
             self.call_from(0, moment, entity, which);
         }
     }
 
     #[cold]
-    fn call_from(&mut self, first: usize, moment: Moment, entity: Entity, which: Which) {
+    fn call_from(&mut self, first: usize, moment: Moment, entity: Entity, which: Which<'_>) {
         let Self { hooks: Some(hooks), entities, tables, bundles, resources, logs, .. } = self else { return };
         let (Some(at), Hooks { all, queue, panic, calls, last_called, .. }) = (entities.locate(entity), &mut **hooks)
         else {
             return;
         };
-        for (_, component, call) in
-            all[first..].iter_mut().filter(|hook| hook.0 == moment && tables.has(at.archetype, hook.1))
+        for (_, component, call) in all[first..]
+            .iter_mut()
+            .filter(|hook| hook.0 == moment && tables.holds(at.archetype, entity.index(), hook.1))
         {
             let is_meant = match which {
                 Which::All => true,
                 Which::One(id) => id == *component,
-                Which::GivenOrNew(_, before) if !tables.has(before, *component) => true,
-                Which::Given(bundle) | Which::GivenOrNew(bundle, _) => bundles.components(bundle).contains(component),
+                Which::GivenOrNew(_, before, _)
+                    if tables.has(at.archetype, *component) && !tables.has(before, *component) =>
+                {
+                    true
+                }
+                Which::GivenOrNew(_, _, sparse) if sparse.contains(component) => true,
+                Which::Given(bundle) | Which::GivenOrNew(bundle, ..) => bundles.components(bundle).contains(component),
             };
             if is_meant {
                 (*calls, *last_called) = (calls.saturating_add(1), *component);

@@ -124,11 +124,13 @@ impl World {
         self.doomed = Vec::new();
     }
 
-    /// Finds or creates the archetype of a set of registered components, in any order.
-    fn archetype_for(&mut self, set: Vec<ComponentId>) -> ArchetypeId {
+    /// Finds or creates the archetype of a set of registered components, in any order. The sparse ones have no
+    /// part in it.
+    fn archetype_for(&mut self, mut set: Vec<ComponentId>) -> ArchetypeId {
         if self.logs.keeps_removals {
             set.iter().for_each(|&component| _ = self.component_removals(component));
         }
+        set.retain(|&component| self.tables.set(component).is_none());
         self.tables.find_or_add(set)
     }
 
@@ -176,9 +178,10 @@ impl World {
         &self.resources
     }
 
+    /// Grows whenever an entity that stays in its row gains or loses a pair or a sparse component.
     #[inline(always)]
-    pub(crate) fn pairs_version(&self) -> u64 {
-        self.pairs_version
+    pub(crate) fn members_version(&self) -> u64 {
+        self.pairs_version + self.tables.sets_version
     }
 
     pub(crate) fn continues_a_save(&self) -> bool {

@@ -138,12 +138,13 @@ impl World {
 
     #[inline]
     pub(crate) fn unseen(&self, WatchSeat { component, watch, seat }: WatchSeat, id: ArchetypeId) -> Unseen<'_> {
-        let Some(column) = self.tables[id].column(component) else { return Unseen::Marked(MarkedRows::default()) };
+        let home = self.tables.home(id, component);
+        let Some(column) = home.column(component) else { return Unseen::Marked(MarkedRows::default()) };
         let marks = &column.marks[watch as usize][..];
         match (self.tables.components[component].trackers[watch as usize].unseen(seat), &self.loaded) {
             (Some((sealed, open)), _) => Unseen::Marked(MarkedRows { open: open.then(|| &marks[OPEN]), sealed, marks }),
             (None, Some(loaded)) if watch == Watch::Added => {
-                let (entities, slots) = (&self.entities, self.tables[id].indices());
+                let (entities, slots) = (&self.entities, home.indices());
                 Unseen::Unsaved(SavedRows { loaded, entities, slots, component })
             }
             (None, _) => Unseen::All,

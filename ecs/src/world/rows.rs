@@ -6,19 +6,22 @@
 //! | moves | [`World::move_row`] |
 //! | goes | [`World::announce_departure`], and then its archetype's `remove` or `clear` |
 //!
+//! A sparse component comes with `Tables::put` or `adopt_sparse`, and goes after [`World::announce_loss`].
+//!
 //! Values that a [`Maker`] builds are written first, past the last row, where a panic can still take them back.
 
 use super::World;
 use super::bundle::{Bundle, BundleId, Check, Parts, Sink};
 use super::error::DeadEntity;
 use super::hooks::{Moment, Which};
-use crate::storage::component::{PlaceOf, Stored};
+use crate::storage::component::{PlaceOf, Stored, is_sparse};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::maker::Maker;
 use crate::storage::tables::Tables;
 use crate::storage::unwind::HeldPanic;
+use smallvec::SmallVec;
 use std::marker::PhantomData;
 use std::slice;
 
@@ -51,11 +54,16 @@ impl Drop for Arrivals<'_> {
 }
 
 /// Writes a bundle into a row that is reserved and empty, of the columns that come with the values.
-struct EmptyRow(usize);
+/// A bundle with a sparse component needs the tables, and the entity's slot.
+struct EmptyRow<'a>(usize, Option<(&'a mut Tables, u32)>);
 
-impl Sink for EmptyRow {
+impl Sink for EmptyRow<'_> {
     #[inline(always)]
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
+        if const { is_sparse::<T>() } {
+            let (tables, slot) = self.1.as_mut().expect("it is spawned alone");
+            return drop(tables.put(*slot, value));
+        }
         // SAFETY: only `Spawner` makes this sink, for a reserved row and its bundle's own columns.
         unsafe { column.at(self.0).write(value) };
     }
@@ -110,6 +118,11 @@ impl<'w, B: Bundle> Spawner<'w, B> {
     }
 
     #[inline(always)]
+    fn has_sparse<P: Parts>(_: impl Fn(B) -> P) -> bool {
+        P::SPARSE
+    }
+
+    #[inline(always)]
     pub(super) fn push(&mut self, bundle: B) -> Entity {
         // SAFETY: `new` laid the bundle over no template.
         unsafe { self.push_over(None, bundle) }
@@ -122,8 +135,13 @@ impl<'w, B: Bundle> Spawner<'w, B> {
         // All that can panic comes before the first write.
         let (parts, id) = (bundle.into_parts(), self.arrivals.id);
         self.arrivals.world.tables.reserve_one(id);
-        if makers.is_some() || Self::has_requirements(B::into_parts) {
-            let World { tables, bundles, .. } = &*self.arrivals.world;
+        let makes = makers.is_some() || Self::has_requirements(B::into_parts);
+        let World { tables, bundles, .. } = &mut *self.arrivals.world;
+        if Self::has_sparse(B::into_parts) {
+            tables.reserve_sparse(bundles.components(self.bundle));
+        }
+        if makes {
+            tables.reserve_sparse(bundles.made_sparse(self.bundle));
             let underlay = bundles.underlay(self.bundle, makers.unwrap_or_default());
             // SAFETY: the row is reserved, and the bundle's ids were registered by makers of these types.
             unsafe { tables.prefill(id, underlay.chain(bundles.required(self.bundle))) };
@@ -135,12 +153,16 @@ impl<'w, B: Bundle> Spawner<'w, B> {
         // SAFETY: the row is reserved, and the archetype has just the columns that were made above or that the parts
         // fill next.
         unsafe { archetype.push(entity.index()) };
-        parts.deliver(columns, &mut EmptyRow(row));
+        if makes {
+            // SAFETY: they were made above, for this new entity.
+            unsafe { world.tables.adopt_sparse(world.bundles.made_sparse(self.bundle), entity.index()) };
+        }
+        parts.deliver(columns, &mut EmptyRow(row, Some((&mut world.tables, entity.index()))));
         entity
     }
 
     /// Writes up to `count` rows in a loop that touches only the columns, and makes the entities after it.
-    /// It writes none if there is no room for so many, or the bundle has requirements.
+    /// It writes none if there is no room for so many, or the bundle has requirements or a sparse component.
     #[inline(always)]
     pub(super) fn fill(&mut self, bundles: &mut impl Iterator<Item = B>, count: usize) {
         struct Written<'a, 'w>(&'a mut Arrivals<'w>, usize);
@@ -152,7 +174,7 @@ impl<'w, B: Bundle> Spawner<'w, B> {
                 unsafe { world.tables[id].push_many(id, &mut world.entities, self.1) };
             }
         }
-        if !self.try_reserve(count) || Self::has_requirements(B::into_parts) {
+        if !self.try_reserve(count) || Self::has_requirements(B::into_parts) || Self::has_sparse(B::into_parts) {
             return;
         }
         let (columns, first_row) = (self.columns(B::into_parts), self.arrivals.world.tables[self.arrivals.id].len());
@@ -161,7 +183,7 @@ impl<'w, B: Bundle> Spawner<'w, B> {
         while written.1 < count
             && let Some(bundle) = bundles.next()
         {
-            bundle.into_parts().deliver(columns, &mut EmptyRow(first_row + written.1));
+            bundle.into_parts().deliver(columns, &mut EmptyRow(first_row + written.1, None));
             written.1 += 1;
         }
     }
@@ -169,7 +191,7 @@ impl<'w, B: Bundle> Spawner<'w, B> {
 
 /// Writes a bundle into the row of an entity that has just come from the archetype `before`, or has stayed in it.
 struct ExistingRow<'a> {
-    tables: &'a Tables,
+    tables: &'a mut Tables,
     loaded: Option<&'a mut super::Loaded>,
     entity: Entity,
     before: ArchetypeId,
@@ -198,6 +220,12 @@ impl Sink for ExistingRow<'_> {
     #[inline(always)]
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
         let id = *self.ids.next().expect("a bundle has an id for each value");
+        if const { is_sparse::<T>() } {
+            return match self.tables.put(self.entity.index(), value) {
+                Some(old) => self.panic.catch(|| drop(old)),
+                None => self.mark_added(id),
+            };
+        }
         // SAFETY: the column is that of `T` and the row is in use. It holds a `T` if the entity had one.
         let old = unsafe {
             let place = column.at(self.at.row as usize);
@@ -232,15 +260,24 @@ impl World {
     }
 
     #[inline(always)]
-    fn insert_parts<P: Parts>(&mut self, entity: Entity, from: Location, bundle: BundleId, parts: P) {
-        let to = self.archetype_after_insert(from.archetype, bundle);
+    pub(super) fn insert_parts<P: Parts>(&mut self, entity: Entity, from: Location, bundle: BundleId, parts: P) {
+        let may_move = P::IN_TABLE || P::REQUIRES;
+        let to = if may_move { self.archetype_after_insert(from.archetype, bundle) } else { from.archetype };
         if to != from.archetype {
             self.tables.reserve_one(to);
-            if P::REQUIRES {
-                let missing = self.bundles.required(bundle).filter(|(id, _)| !self.tables.has(from.archetype, *id));
-                // SAFETY: the row is reserved, and the ids were registered by these makers.
-                unsafe { self.tables.prefill(to, missing) };
-            }
+        }
+        let mut new_sparse = SmallVec::<[ComponentId; 4]>::new();
+        // A sparse value makes its own room, which may fail only while no row is half filled.
+        if P::SPARSE && may_move {
+            self.tables.reserve_sparse(self.bundles.components(bundle));
+        }
+        if P::REQUIRES {
+            let lacks = |tables: &Tables, id: ComponentId| !tables.holds(from.archetype, entity.index(), id);
+            new_sparse.extend(self.bundles.made_sparse(bundle).iter().copied().filter(|&id| lacks(&self.tables, id)));
+            self.tables.reserve_sparse(&new_sparse);
+            let missing = self.bundles.required(bundle).filter(|(id, _)| lacks(&self.tables, *id));
+            // SAFETY: the rows are reserved, as one that lacks a column moves. The ids were registered by these makers.
+            unsafe { self.tables.prefill(to, missing) };
         }
         self.call_hooks(Moment::Discard, entity, Which::Given(bundle));
         let at = if to == from.archetype {
@@ -250,19 +287,23 @@ impl World {
             // the new ones that were not made above, without unwinding.
             unsafe { self.move_row(entity, from, to) }
         };
-        let (tables, ids, panic) = (&self.tables, self.bundles.components(bundle).iter(), HeldPanic::default());
+        let (tables, ids, panic) = (&mut self.tables, self.bundles.components(bundle).iter(), HeldPanic::default());
         let columns = P::columns(tables, to, &mut ids.clone());
         let mut sink =
             ExistingRow { tables, loaded: self.loaded.as_mut(), entity, before: from.archetype, at, ids, panic };
         parts.deliver(columns, &mut sink);
         if P::REQUIRES {
-            for (id, _) in self.bundles.required(bundle).filter(|(id, _)| !tables.has(from.archetype, *id)) {
-                sink.mark(id, Watch::Changed);
-                sink.mark_added(id);
+            // SAFETY: they were made above, for lack of them.
+            unsafe { sink.tables.adopt_sparse(&new_sparse, entity.index()) };
+            for (id, _) in self.bundles.required(bundle) {
+                if new_sparse.contains(&id) || (sink.tables.has(to, id) && !sink.tables.has(from.archetype, id)) {
+                    sink.mark(id, Watch::Changed);
+                    sink.mark_added(id);
+                }
             }
         }
         let panic = sink.panic;
-        self.call_hooks(Moment::Insert, entity, Which::GivenOrNew(bundle, from.archetype));
+        self.call_hooks(Moment::Insert, entity, Which::GivenOrNew(bundle, from.archetype, &new_sparse));
         self.end_operation();
         panic.resume();
     }
@@ -271,13 +312,18 @@ impl World {
     #[inline]
     pub fn remove<T: Stored>(&mut self, entity: Entity) -> Option<T> {
         let (from, id) = (self.entities.locate(entity)?, self.tables.components.id::<T>());
+        if const { is_sparse::<T>() } {
+            self.tables.set(id)?.row(entity.index())?;
+            self.call_hooks(Moment::Discard, entity, Which::One(id));
+            self.announce_loss(id, entity);
+            let value = self.tables.take(entity.index())?;
+            return Some(if self.has_hooks() { self.end_removal(value) } else { value });
+        }
         let column = self.tables.column::<T>(from.archetype, id)?;
         let to = self.archetype_after_remove(from.archetype, id);
         self.tables.reserve_one(to);
         self.call_hooks(Moment::Discard, entity, Which::One(id));
-        if let Some(log) = self.logs.wanted(self.tables.components[id].removals) {
-            log.push(entity);
-        }
+        self.announce_loss(id, entity);
         // SAFETY: the row holds a `T`, in a buffer that has not grown since, as `to` is another
         // archetype. That one has reserved a row and has every other column, so the move forgets
         // just this value.
@@ -293,8 +339,10 @@ impl World {
     pub(super) fn copy_row(&mut self, original: Location) -> Entity {
         let id = original.archetype;
         let copier = |component| self.tables.components[component].copier.expect("it can be cloned")(original);
-        let makers: Vec<_> = self.tables[id].columns.iter().map(|it| (it.component, copier(it.component))).collect();
+        let makers: Vec<_> = self.tables.components_of(original).map(|it| (it, copier(it))).collect();
+        let sparse: Vec<_> = makers[self.tables[id].columns.len()..].iter().map(|(component, _)| *component).collect();
         self.tables.reserve_one(id);
+        self.tables.reserve_sparse(&sparse);
         let arrivals = Arrivals::new(self, id);
         let World { tables, entities, .. } = &mut *arrivals.world;
         // SAFETY: the row is reserved, and each column is filled by the copier of its type.
@@ -302,6 +350,7 @@ impl World {
             tables.prefill(id, makers.iter().map(|(component, maker)| (*component, &**maker)));
             let copy = entities.allocate(Location { archetype: id, row: arrivals.first_row as u32 });
             tables[id].push(copy.index());
+            tables.adopt_sparse(&sparse, copy.index());
             copy
         }
     }
@@ -332,6 +381,31 @@ impl World {
         at
     }
 
+    /// Tells whoever listens that an entity is about to lose a component.
+    #[inline(always)]
+    fn announce_loss(&mut self, component: ComponentId, entity: Entity) {
+        if let Some(log) = self.logs.wanted(self.tables.components[component].removals) {
+            log.push(entity);
+        }
+    }
+
+    /// Drops the sparse components of an entity, or those of them that `only` accepts.
+    #[inline(never)]
+    pub(super) fn drop_sparse(
+        &mut self,
+        entity: Entity,
+        only: impl Fn(&Self, ComponentId) -> bool,
+        panic: &mut HeldPanic,
+    ) {
+        for at in 0..self.tables.components.sparse().len() {
+            let component = self.tables.components.sparse()[at];
+            if self.tables.holds(ArchetypeId::NONE, entity.index(), component) && only(self, component) {
+                self.announce_loss(component, entity);
+                self.tables.drop_sparse(component, entity.index(), panic);
+            }
+        }
+    }
+
     /// Tells whoever listens that some rows of an archetype are about to go.
     #[inline(always)]
     fn announce_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
@@ -350,6 +424,9 @@ impl World {
     pub(super) fn remove_row(&mut self, entity: Entity, at: Location, panic: &mut HeldPanic) {
         let row = at.row as usize;
         self.announce_departure(at.archetype, row..row + 1);
+        if !self.tables.components.sparse().is_empty() {
+            self.drop_sparse(entity, |_, _| true, panic);
+        }
         if let Some(moved) = self.tables[at.archetype].remove(row, panic) {
             self.entities.relocate(moved, at);
         }
@@ -360,6 +437,11 @@ impl World {
     /// Ends the entities of an archetype, which have no pairs.
     pub(super) fn remove_all_rows(&mut self, id: ArchetypeId, panic: &mut HeldPanic) {
         self.announce_departure(id, 0..self.tables[id].len());
+        if !self.tables.components.sparse().is_empty() {
+            for row in 0..self.tables[id].len() {
+                self.drop_sparse(self.entities.at(self.tables[id].indices()[row]), |_, _| true, panic);
+            }
+        }
         // Backwards, so that the next spawns take the slots in their old order.
         self.tables[id].indices().iter().rev().for_each(|&index| self.entities.release(index));
         self.tables[id].clear(panic);
@@ -395,9 +477,11 @@ pub(crate) mod from_files {
         /// Gives rows to slots that have none and are not in the free list. After an error the world is
         /// fit only to be dropped.
         pub(in crate::world) fn place(&mut self, NewRows { slots, mut columns }: NewRows) -> Result<(), BadSlot> {
-            let components = columns.iter().map(|values| values.register(&mut self.tables.components)).collect();
+            let components: Vec<_> =
+                columns.iter().map(|values| values.register(&mut self.tables.components)).collect();
+            let in_table = components.iter().filter(|&&component| self.tables.set(component).is_none()).count();
             let id = self.archetype_for(components);
-            assert!(self.tables[id].columns.len() == columns.len());
+            assert!(self.tables[id].columns.len() == in_table);
             assert!(columns.iter().all(|values| values.count() == slots.len()));
             assert!(self.tables.try_reserve(id, slots.len()), "out of memory for {} more entities", slots.len());
 
@@ -410,7 +494,7 @@ pub(crate) mod from_files {
             }
             // SAFETY: the archetype was made for these types, and has as many columns. A row is reserved for each slot.
             unsafe {
-                columns.iter_mut().for_each(|values| values.move_into(&world.tables, id));
+                columns.iter_mut().for_each(|values| values.move_into(&mut world.tables, id, &slots));
                 slots.iter().for_each(|&index| world.tables[id].push(index));
             }
             Ok(())

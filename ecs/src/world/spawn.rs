@@ -68,7 +68,7 @@ impl World {
     /// If the entity is not alive, or one of those types is not known to be `Clone`. Nothing changes then.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
         let original = self.entities.locate(entity).ok_or(CloneError::Dead(DeadEntity { entity }))?;
-        let columns = self.tables[original.archetype].columns.iter().map(|it| &self.tables.components[it.component]);
+        let columns = self.tables.components_of(original).map(|it| &self.tables.components[it]);
         let components = columns.filter(|info| info.copier.is_none()).map(|info| info.name);
         let relations = self.relations.stores.iter().filter_map(|pairs| pairs.resists_cloning(entity));
         let types: Vec<String> = components.chain(relations).map(|name| ShortName(name).to_string()).collect();

@@ -1,20 +1,21 @@
 //! The parameters of one row.
 
 use crate::param::hoist::{ByValue, Shared, Unique};
-use crate::param::site::{Call, Loop, Rows, Site};
+use crate::param::site::{Call, Loop, Marks, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, stores_back};
-use crate::query::data::{Has, QueryData};
+use crate::param::steps::{Optional, Param, Sealed, stores_back};
+use crate::query::data::{Cells, Has, QueryData};
+use crate::query::table::Members;
 use crate::rules::term::Term;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::change::{Mark, Mut, Writers};
-use crate::storage::component::{PlaceOf, Stored, is_split};
-use crate::storage::dirty::DirtyRows;
+use crate::storage::component::{PlaceOf, Stored, is_sparse, is_split};
 use crate::storage::entity::{Entity, Slot};
 use crate::storage::held::{FlaggedHold, ReadHold, WriteHold};
 use crate::storage::ids::ComponentId;
 use crate::storage::place::{FULL_STRIDE, Storage};
 use crate::world::access::for_this_run;
+use std::borrow::Borrow;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
@@ -68,11 +69,16 @@ macro_rules! optional_component {
                     let $lane = lane.as_mut()?;
                     Some($lend)
                 }
+
+                #[inline(always)]
+                fn has_row(context: &Self::Context, call: Call) -> bool {
+                    Borrow::<Finder<T>>::borrow(context).has_row(call)
+                }
             )?
 
             #[inline(always)]
             fn is_present(id: &ComponentId, site: &Site<'_>) -> bool {
-                site.table().has(*id)
+                $crate::storage::component::is_sparse::<T>() || site.table().has(*id)
             }
         }
     )*};
@@ -89,7 +95,11 @@ fn flagged<T>((value, is_written): &mut (T, bool)) -> Mut<'_, T> {
 /// The id is that of `T` in the site's world.
 #[inline(always)]
 unsafe fn units<T: Stored>(id: ComponentId, site: &Site<'_>) -> NonNull<Units<T>> {
-    let column = <&T>::fetch(id, site.table()).expect("a loop visits only archetypes with its components");
+    if const { is_sparse::<T>() } {
+        // Other threads have other values of the set, so no reference may cover it.
+        return NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
+    }
+    let column = <&T>::fetch(id, site.table()).expect("a loop visits only archetypes with its components").column;
     // SAFETY: the column is of `T`, and the span starts within it.
     unsafe { column.at(site.rows.start) }.units(site.rows.count)
 }
@@ -108,14 +118,69 @@ pub(super) unsafe fn place<T: Stored>(units: NonNull<Units<T>>, stride: usize, c
     unsafe { if let Loop::Plain | Loop::Vector = call.within { first.add(call.offset) } else { first.at(call.offset) } }
 }
 
-/// The `Context` of a parameter that needs only its column's stride.
-macro_rules! stride_context {
+/// What leads from a call to its value.
+pub struct Finder<T: Stored> {
+    stride: usize,
+    /// With the span's first row. It has a value if the type is sparse.
+    set: MaybeUninit<(Cells<'static, T>, usize)>,
+}
+
+impl<T: Stored> Finder<T> {
+    /// # Safety
+    /// The id is that of `T` in the site's world, and the result does not outlive the site.
+    #[inline(always)]
+    unsafe fn new(id: ComponentId, site: &Site<'_>) -> Self {
+        let mut set = MaybeUninit::uninit();
+        if const { is_sparse::<T>() } {
+            // SAFETY: passed on to the caller.
+            let cells = <&T>::fetch(id, unsafe { for_this_span(site) }.table()).expect("it is registered");
+            set.write((cells, site.rows.start));
+        }
+        Self { stride: stride::<T>(site), set }
+    }
+
+    #[inline(always)]
+    fn set(&self) -> Option<(Cells<'static, T>, usize)> {
+        // SAFETY: then `new` wrote it.
+        is_sparse::<T>().then(|| unsafe { self.set.assume_init() })
+    }
+
+    #[inline(always)]
+    fn has_row(&self, call: Call) -> bool {
+        self.set().is_none_or(|(cells, start)| <&T as QueryData>::has_row(cells, start + call.offset))
+    }
+
+    /// # Safety
+    /// The units are those of the call's span.
+    #[inline(always)]
+    unsafe fn place(&self, units: NonNull<Units<T>>, call: Call) -> PlaceOf<T> {
+        // SAFETY: the row is in use, and the caller vouches for the rest.
+        unsafe {
+            match self.set() {
+                Some((cells, start)) => cells.at(start + call.offset),
+                None => place::<T>(units, self.stride, call),
+            }
+        }
+    }
+}
+
+/// # Safety
+/// What is made from the result does not outlive the site.
+#[inline(always)]
+unsafe fn for_this_span<'a>(site: &'a Site<'_>) -> &'a Site<'static> {
+    // SAFETY: passed on to the caller.
+    unsafe { NonNull::from(site).cast().as_ref() }
+}
+
+/// The `Context` of a parameter that only has to find its values.
+macro_rules! finder_context {
     ($T:ident) => {
-        type Context = usize;
+        type Context = Finder<$T>;
 
         #[inline(always)]
-        unsafe fn context(_: &ComponentId, site: &Site<'_>) -> usize {
-            stride::<$T>(site)
+        unsafe fn context(id: &ComponentId, site: &Site<'_>) -> Finder<$T> {
+            // SAFETY: `init` got the id for this type, and a context does not outlive its site.
+            unsafe { Finder::new(*id, site) }
         }
     };
 }
@@ -125,10 +190,17 @@ impl<T: Stored> Param for &'static T {
     type Base = Shared<Units<T>>;
     type Held = ReadHold<T>;
     type Item<'a> = &'a T;
-    // SAFETY: what can be copied has no destructor and nothing that changes behind a reference.
-    own_lane!(T, ReadHold::<T>::CAN_COPY, |item| unsafe { ptr::read(item) }, |lane| lane);
+    own_lane!(
+        T,
+        ReadHold::<T>::CAN_COPY,
+        |item| {
+            // SAFETY: what can be copied has no destructor and nothing that changes behind a reference.
+            unsafe { ptr::read(item) }
+        },
+        |lane| lane
+    );
     component_state!(T);
-    stride_context!(T);
+    finder_context!(T);
 
     #[inline(always)]
     unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
@@ -137,9 +209,9 @@ impl<T: Stored> Param for &'static T {
     }
 
     #[inline(always)]
-    unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
+    unsafe fn hold(base: Self::Base, finder: &mut Finder<T>, call: Call) -> Self::Held {
         // SAFETY: the row is in use, and nothing writes it.
-        unsafe { ReadHold::new(place::<T>(base.0, *stride, call)) }
+        unsafe { ReadHold::new(finder.place(base.0, call)) }
     }
 
     #[inline(always)]
@@ -153,11 +225,18 @@ impl<T: Stored> Param for &'static mut T {
     type Base = Unique<Units<T>>;
     type Held = WriteHold<T, T::Storage>;
     type Item<'a> = &'a mut T;
-    // SAFETY: what can be moved has no destructor, and the row waits for the lane.
-    own_lane!(T, WriteHold::<T, T::Storage>::CAN_MOVE, |item| unsafe { ptr::read(item) }, |lane| lane);
+    own_lane!(
+        T,
+        WriteHold::<T, T::Storage>::CAN_MOVE,
+        |item| {
+            // SAFETY: what can be moved has no destructor, and the row waits for the lane.
+            unsafe { ptr::read(item) }
+        },
+        |lane| lane
+    );
     stores_back!();
     component_state!(T);
-    stride_context!(T);
+    finder_context!(T);
 
     /// Marks the rows first, so that a panic loses no mark.
     #[inline(always)]
@@ -165,18 +244,18 @@ impl<T: Stored> Param for &'static mut T {
         // SAFETY: `init` got the id for `T` from this world.
         let units = unsafe { units::<T>(*id, site) };
         if !site.of_pairs
-            && let Some(marks) = site.table().marks(*id)
+            && let Some(marks) = Marks::of::<T>(*id, site)
         {
             std::hint::cold_path();
-            site.rows.mark_all(marks);
+            marks.mark_all();
         }
         Unique(units)
     }
 
     #[inline(always)]
-    unsafe fn hold(base: Self::Base, stride: &mut usize, call: Call) -> Self::Held {
+    unsafe fn hold(base: Self::Base, finder: &mut Finder<T>, call: Call) -> Self::Held {
         // SAFETY: the row is in use, and nothing else touches it.
-        unsafe { WriteHold::new(place::<T>(base.0, *stride, call)) }
+        unsafe { WriteHold::new(finder.place(base.0, call)) }
     }
 
     #[inline(always)]
@@ -191,40 +270,46 @@ impl<T: Stored> Param for &'static mut T {
 
     #[inline]
     fn visited(id: &ComponentId, site: &Site<'_>, called: &[bool]) {
-        if let Some(marks) = site.table().marks(*id) {
-            site.rows.mark_flagged(marks, &called[..site.rows.count.next_multiple_of(64)]);
+        if let Some(marks) = Marks::of::<T>(*id, site) {
+            marks.mark_flagged(&called[..site.rows.count.next_multiple_of(64)]);
         }
     }
 }
 
 /// The `Mut` context of a span: a byte per row on the stack, committed once.
 #[repr(C, align(64))]
-pub struct WrittenRows {
+pub struct WrittenRows<T: Stored> {
     flags: [MaybeUninit<bool>; CHUNK_ROWS],
     /// `None` if nobody watches the component, and once the flags are committed.
-    marks: Option<&'static DirtyRows>,
-    rows: Rows<'static>,
-    stride: usize,
+    marks: Option<Marks<'static>>,
+    finder: Finder<T>,
 }
 
-impl WrittenRows {
-    /// # Safety
-    /// The flag of every row has been stored.
-    #[inline(never)]
-    unsafe fn commit(&mut self, marks: &DirtyRows) {
-        let padded = self.rows.count.next_multiple_of(64);
-        self.flags[self.rows.count..padded].fill(MaybeUninit::new(false));
-        // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
-        self.rows.mark_flagged(marks, unsafe { self.flags[..padded].assume_init_ref() });
+impl<T: Stored> Borrow<Finder<T>> for WrittenRows<T> {
+    #[inline(always)]
+    fn borrow(&self) -> &Finder<T> {
+        &self.finder
     }
 }
 
-impl Drop for WrittenRows {
+impl<T: Stored> WrittenRows<T> {
+    /// # Safety
+    /// The flag of every row has been stored.
+    #[inline(never)]
+    unsafe fn commit(&mut self, marks: Marks<'_>) {
+        let padded = marks.count().next_multiple_of(64);
+        self.flags[marks.count()..padded].fill(MaybeUninit::new(false));
+        // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
+        marks.mark_flagged(unsafe { self.flags[..padded].assume_init_ref() });
+    }
+}
+
+impl<T: Stored> Drop for WrittenRows<T> {
     /// After a panic it is not known how far the flags go, so every row counts as written.
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(marks) = self.marks {
-            self.rows.mark_all(marks);
+            marks.mark_all();
         }
     }
 }
@@ -232,11 +317,18 @@ impl Drop for WrittenRows {
 impl<T: Stored> Param for Mut<'static, T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Unique<Units<T>>;
-    type Context = WrittenRows;
+    type Context = WrittenRows<T>;
     type Held = FlaggedHold<T, T::Storage>;
     type Item<'a> = Mut<'a, T>;
-    // SAFETY: as for `&mut T`.
-    own_lane!((T, bool), <&mut T>::FITS_LANES, |item| (unsafe { ptr::read(&*item) }, false), |lane| flagged(lane));
+    own_lane!(
+        (T, bool),
+        <&mut T>::FITS_LANES,
+        |item| {
+            // SAFETY: as for `&mut T`.
+            (unsafe { ptr::read(&*item) }, false)
+        },
+        |lane| flagged(lane)
+    );
     stores_back!();
     component_state!(T);
 
@@ -247,20 +339,21 @@ impl<T: Stored> Param for Mut<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn context(id: &ComponentId, site: &Site<'_>) -> WrittenRows {
-        let (flags, Rows { start, count, listed }) = ([const { MaybeUninit::uninit() }; CHUNK_ROWS], site.rows);
-        // SAFETY: a context does not outlive its site.
-        let (marks, listed) = unsafe {
-            (site.table().marks(*id).map(|marks| for_this_run(marks)), listed.map(|rows| for_this_run(rows)))
-        };
-        WrittenRows { flags, marks, rows: Rows { start, count, listed }, stride: stride::<T>(site) }
+    unsafe fn context(id: &ComponentId, site: &Site<'_>) -> WrittenRows<T> {
+        // A row that lacks an optional sparse value is not held, and stores no flag.
+        let flags =
+            [const { if is_sparse::<T>() { MaybeUninit::new(false) } else { MaybeUninit::uninit() } }; CHUNK_ROWS];
+        // SAFETY: `init` got the id for `T`, and a context does not outlive its site.
+        unsafe {
+            WrittenRows { flags, marks: Marks::of::<T>(*id, for_this_span(site)), finder: Finder::new(*id, site) }
+        }
     }
 
     #[inline(always)]
-    unsafe fn hold(base: Self::Base, context: &mut WrittenRows, call: Call) -> Self::Held {
+    unsafe fn hold(base: Self::Base, context: &mut WrittenRows<T>, call: Call) -> Self::Held {
         // SAFETY: the row is in use and nothing else touches it, and a span has a flag for each call.
         unsafe {
-            let value = WriteHold::new(place::<T>(base.0, context.stride, call));
+            let value = WriteHold::new(context.finder.place(base.0, call));
             FlaggedHold::new(value, false, NonNull::from(&mut context.flags).cast().add(call.nth))
         }
     }
@@ -279,7 +372,7 @@ impl<T: Stored> Param for Mut<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn close(context: &mut WrittenRows) {
+    unsafe fn close(context: &mut WrittenRows<T>) {
         if let Some(marks) = context.marks.take() {
             // SAFETY: every row has been held, which stored its flag.
             unsafe { context.commit(marks) };
@@ -327,9 +420,10 @@ impl<T: Stored> Param for Has<T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type State = ComponentId;
     type Base = ByValue<bool>;
+    /// With the span's first row.
+    type Context = (Members<'static>, usize);
+    type Held = Self;
     type Item<'a> = Self;
-    no_context!();
-    holds_base!();
     own_lane!(Self, true, |has| has, |lane| *lane);
 
     fn init(setup: &mut Setup<'_>) -> ComponentId {
@@ -342,7 +436,19 @@ impl<T: Stored> Param for Has<T> {
     }
 
     #[inline(always)]
-    unsafe fn item(has: &mut Self::Held, _: Call) -> Self {
-        Self::new(has.0)
+    unsafe fn context(id: &ComponentId, site: &Site<'_>) -> Self::Context {
+        // SAFETY: a context does not outlive its site.
+        (Members::of::<T>(*id, unsafe { for_this_span(site) }.table()), site.rows.start)
+    }
+
+    #[inline(always)]
+    unsafe fn hold(has: Self::Base, (members, start): &mut Self::Context, call: Call) -> Self {
+        // SAFETY: it borrows nothing.
+        Self::new(unsafe { <Self as QueryData>::item((has.0, *members), *start + call.offset, Writers::One) })
+    }
+
+    #[inline(always)]
+    unsafe fn item(has: &mut Self, _: Call) -> Self {
+        *has
     }
 }

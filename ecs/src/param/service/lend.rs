@@ -9,16 +9,18 @@ use super::parallel::{Merge, Partials, PerWorker, Reduce, Threads, WorkerLocal, 
 use super::queries::{QueryState, Single};
 use super::random::{Random, RandomState, Seed};
 use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
+use super::targeted::{Aims, On, Targeted};
 use crate::near::Point;
 use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Loop, Site};
 use crate::param::state::Setup;
 use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, same_for_all_lanes, stores_back};
 use crate::query::Query;
-use crate::query::data::{QueryData, Table};
+use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
 use crate::query::iter::{Count, Matches, Only};
 use crate::query::matcher::{Found, States};
+use crate::query::table::Table;
 use crate::rules::term::Term;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location};
@@ -332,6 +334,23 @@ log_readers! {
     RemovedRelations<R: Relation, Clone>, Removal<R>, Term::Removals(TypeInfo::relation::<R>()), |world| {
         world.pair_removals::<R>(|payload| Some(payload.clone()))
     };
+}
+
+lend! {
+    [E: Targeted] On<'static, E> => On<'a, E>, Term::Targeted(TypeInfo::of::<E>(E::KEY));
+    init |setup| -> Aims<E> {
+        let log = setup.world.event_log::<E>();
+        Aims(LogCursor::new(setup, log), PhantomData)
+    }
+    open |aims, _, world| -> ByValue<&'static [E]> { ByValue(aims.0.batch(world)) }
+
+    no_context!();
+    holds_base!();
+
+    #[inline(always)]
+    unsafe fn item(&mut ByValue(batch): &mut Self::Held, call: Call) -> On<'_, E> {
+        On { value: &batch[call.ends.expect("its calls are for events")[1] as usize] }
+    }
 }
 
 /// # Safety

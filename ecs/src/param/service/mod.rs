@@ -15,4 +15,5 @@ pub(crate) mod parallel;
 pub(crate) mod queries;
 pub(crate) mod random;
 pub(crate) mod resource;
+pub(crate) mod targeted;
 mod wrapper;

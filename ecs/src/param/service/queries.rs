@@ -72,10 +72,11 @@ pub struct QueryState<D: QueryData, F: QueryFilter, const SINGLE: bool> {
 
 impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> {
     /// A `Query` does it for `single`, where that is quick and a copy of the match cannot go stale.
-    pub(super) const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::TERM.has(Trait::Write));
+    pub(super) const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::PICKS_ROWS || D::TERM.has(Trait::Write));
 
     pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
-        let (states, matcher) = (States::new(setup.world, setup.reader), Matcher::new(Vec::new(), &F::TERM, false));
+        let (states, matcher) =
+            (States::new(setup.world, setup.reader), Matcher::new(Vec::new(), &F::TERM, D::PICKS_ROWS));
         Self { states, matcher, only: Err(Count::None) }
     }
 

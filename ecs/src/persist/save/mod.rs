@@ -15,7 +15,8 @@ use xxhash_rust::xxh64::xxh64;
 
 /// As in PNG, a transfer that takes the file for text breaks these bytes.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-const VERSION: u32 = 1;
+/// Version 2 adds sparse components, and is written only for a world that has any.
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 28;
 
 impl Registry {
@@ -32,7 +33,8 @@ impl Registry {
         let mut save = write::write(self, world)?;
         let (header, body) = save.split_at_mut(HEADER_BYTES);
         let (length, checksum) = (body.len() as u64, xxh64(body, 0));
-        let fields: [&[u8]; 4] = [&MAGIC, &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
+        let version = if self.sets_of(world).next().is_some() { VERSION } else { 1 };
+        let fields: [&[u8]; 4] = [&MAGIC, &version.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
         header.copy_from_slice(&fields.concat());
         Ok(save)
     }
@@ -67,7 +69,7 @@ impl Registry {
         if xxh64(body, 0) != header.checksum {
             return Err(corrupted("its checksum does not match"));
         }
-        read::read(self, body)
+        read::read(self, body, header.version)
     }
 
     /// [`load`](Self::load) from a file.
@@ -92,6 +94,7 @@ fn read_file(path: &Path) -> Result<Vec<u8>, PersistError> {
 }
 
 struct Header {
+    version: u64,
     length: u64,
     checksum: u64,
 }
@@ -111,7 +114,7 @@ impl Header {
         match number(&save[8..12]) {
             0 => Err(corrupted("its version is 0")),
             version if version > VERSION.into() => Err(PersistError::newer("save", version, VERSION)),
-            _ => Ok(Self { length: number(&save[12..20]), checksum: number(&save[20..28]) }),
+            version => Ok(Self { version, length: number(&save[12..20]), checksum: number(&save[20..28]) }),
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::corrupted;
 use super::decode::Decoder;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted};
-use crate::persist::registry::{Entries, Registry, StagedPayloads, Table, describe};
+use crate::persist::registry::{Entries, Registry, StagedColumn, StagedPayloads, Table, describe};
 use crate::persist::scene::prefabs::Prefabs;
 use crate::persist::value::Value;
 use crate::persist::value::fault::Fault;
@@ -14,7 +14,7 @@ use crate::world::loading::{BadSlot, CheckedPairs, PairEnds, Unfinished};
 
 type Result<T> = std::result::Result<T, PersistError>;
 
-pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
+pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<World> {
     let mut input = Decoder::new(body)?;
     let generations = input.list(Decoder::generation)?;
     if generations.len() > MAX_ENTITIES {
@@ -27,6 +27,16 @@ pub(super) fn read(registry: &Registry, body: &[u8]) -> Result<World> {
         if let Some(table) = read_table(registry, &unfinished, &mut input)? {
             unfinished = unfinished.add_rows(table.into_rows()).map_err(bad_slot)?;
         }
+    }
+    let mut names = Names::default();
+    for _ in 0..if version >= 2 { input.map()? } else { 0 } {
+        let name = names.next(&mut input)?;
+        input.array_of(2)?;
+        let slots = input.slots()?;
+        input.array_of(slots.len())?;
+        read_column(registry, &unfinished, name, &slots, &mut input)?
+            .add_to(&mut unfinished, &slots)
+            .map_err(bad_slot)?;
     }
     let mut world = unfinished.finish(free).map_err(bad_slot)?;
 
@@ -91,18 +101,28 @@ fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) 
             is_obsolete = true;
             continue;
         }
-        let mut column = (find(&registry.components, name)?.stage)();
-        for &slot in &table.slots {
-            let source = input.value()?;
-            let value = source.at(0);
-            column.read(value).map_err(|fault| match world.entity(slot) {
-                Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
-                None => bad_slot(BadSlot(slot)),
-            })?;
-        }
-        table.columns.push(column);
+        table.columns.push(read_column(registry, world, name, &table.slots, input)?);
     }
     Ok((!is_obsolete).then_some(table))
+}
+
+fn read_column(
+    registry: &Registry,
+    world: &Unfinished,
+    name: &str,
+    slots: &[u32],
+    input: &mut Decoder<'_>,
+) -> Result<Box<dyn StagedColumn>> {
+    let mut column = (find(&registry.components, name)?.stage)();
+    for &slot in slots {
+        let source = input.value()?;
+        let value = source.at(0);
+        column.read(value).map_err(|fault| match world.entity(slot) {
+            Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
+            None => bad_slot(BadSlot(slot)),
+        })?;
+    }
+    Ok(column)
 }
 
 fn read_relations(

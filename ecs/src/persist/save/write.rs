@@ -38,6 +38,22 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         }
     }
 
+    let sets = registry.sets_of(world).count();
+    if sets > 0 {
+        out.map(sets);
+    }
+    for (entry, set) in registry.sets_of(world) {
+        let mut slots = set.rows.indices().to_vec();
+        slots.sort_unstable();
+        out.text(&entry.name);
+        out.array(2);
+        out.slots(&slots);
+        out.array(slots.len());
+        for slot in slots {
+            out = add(&mut walk, Item::Component(entry, world.entity_slots().slots[slot as usize].location))?;
+        }
+    }
+
     let relations = registry.relations.sorted.iter().map(|entry| (entry, (entry.codec.list)(world)));
     let relations: Vec<_> = relations.filter(|(_, pairs)| !pairs.is_empty()).collect();
     out.map(relations.len());

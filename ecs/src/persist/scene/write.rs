@@ -15,9 +15,11 @@ use crate::persist::verify::WOULD_NOT_LOAD;
 use crate::persist::walk::{Item, Walk};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
+use crate::storage::sparse::SparseSet;
 use crate::world::World;
 use crate::world::loading::PairEnds;
 use crate::world::name::Name;
+use smallvec::SmallVec;
 
 type Result<T = ()> = std::result::Result<T, PersistError>;
 
@@ -100,6 +102,7 @@ struct Contents<'a> {
     world: &'a World,
     /// By archetype, without the name.
     columns: Vec<Vec<&'a Entry<ComponentCodec>>>,
+    sets: Vec<(&'a Entry<ComponentCodec>, &'a SparseSet)>,
     relations: Vec<ListedPairs<'a>>,
 }
 
@@ -124,7 +127,13 @@ impl<'a> Contents<'a> {
             }
             ListedPairs { entry, pairs, targets }
         };
-        Self { registry, world, columns, relations: registry.relations.sorted.iter().map(list).collect() }
+        Self {
+            registry,
+            world,
+            columns,
+            sets: registry.sets_of(world).collect(),
+            relations: registry.relations.sorted.iter().map(list).collect(),
+        }
     }
 
     fn resources(&self) -> impl Iterator<Item = (&'a str, Item<'a>)> + use<'a> {
@@ -133,7 +142,12 @@ impl<'a> Contents<'a> {
 
     fn components(&self, entity: Entity) -> impl Iterator<Item = (&'a str, Item<'a>)> {
         let at = self.world.entity_slots().locate(entity).expect("the entity is alive");
-        self.columns[at.archetype.index()].iter().map(move |&entry| (&*entry.name, Item::Component(entry, at)))
+        let sparse = self.sets.iter().filter(|(_, set)| set.row(entity.index()).is_some()).map(|(entry, _)| entry);
+        let mut all: SmallVec<[_; 16]> = self.columns[at.archetype.index()].iter().chain(sparse).copied().collect();
+        if all.len() > self.columns[at.archetype.index()].len() {
+            all.sort_by_key(|entry| &entry.name);
+        }
+        all.into_iter().map(move |entry| (&*entry.name, Item::Component(entry, at)))
     }
 
     /// The entities that something refers to, dead ones too, sorted.

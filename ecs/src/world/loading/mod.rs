@@ -7,8 +7,10 @@ pub(crate) use pairs::{CheckedPairs, PairEnds, PairRules};
 pub(crate) use super::rows::from_files::{BadSlot, NewRows};
 
 use super::World;
+use super::bundle::Bundle;
 use super::loaded::Loaded;
 use crate::storage::Map;
+use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
 use crate::storage::ids::ArchetypeId;
 use std::num::NonZeroU32;
@@ -35,6 +37,19 @@ impl Unfinished {
     /// Creates the archetype, even for no row.
     pub(crate) fn add_rows(mut self, rows: NewRows) -> Result<Self, BadSlot> {
         self.0.place(rows).map(|()| self)
+    }
+
+    /// Gives entities that have rows one more component each, and nothing that it requires.
+    pub(crate) fn add_values<T: Stored>(&mut self, slots: &[u32], values: Vec<T>) -> Result<(), BadSlot> {
+        let (bundle, component) = (self.0.bare_bundle::<T>(), self.0.register::<T>());
+        self.0.component_removals(component);
+        for (&slot, value) in slots.iter().zip(values) {
+            let found = self.entity(slot).and_then(|entity| Some((entity, self.0.entities.locate(entity)?)));
+            let (entity, at) =
+                found.filter(|(_, at)| !self.0.tables.holds(at.archetype, slot, component)).ok_or(BadSlot(slot))?;
+            self.0.insert_parts(entity, at, bundle, value.into_parts());
+        }
+        Ok(())
     }
 
     /// A slot that has no row and is not free must have run out of generations.

@@ -1,0 +1,67 @@
+//! `On`: a call for each event, on the entity that it is aimed at.
+
+use super::messages::LogCursor;
+use super::wrapper::reads_as_value;
+use crate::param::state::{Obstacle, Read, Start, State};
+use crate::storage::entity::Entity;
+use crate::world::World;
+use crate::world::events::Event;
+use std::marker::PhantomData;
+
+/// An event with a `#[target]` field.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not aimed at an entity",
+    label = "has no target",
+    note = "put `#[derive(Event)]` on `{Self}`, and `#[target]` on its `Entity` field"
+)]
+pub trait Targeted: Event {
+    /// The entity in that field.
+    fn target(&self) -> Entity;
+}
+
+/// Makes a `#[system]` run once for each unread event, on its target, in the order sent. An event whose target is dead
+/// or does not match counts as read. The cost follows the events, not the entities.
+///
+/// ```
+/// # use ecs::{On, prelude::*};
+/// # #[derive(Component)] struct Health(i32);
+/// #[derive(Event)]
+/// struct Hit { #[target] victim: Entity, damage: i32 }
+///
+/// #[system]
+/// fn hurt(health: &mut Health, hit: On<Hit>) {
+///     health.0 -= hit.damage;
+/// }
+/// ```
+#[doc(alias = "Trigger", alias = "observer")]
+pub struct On<'a, E> {
+    pub(super) value: &'a E,
+}
+
+impl<'a, E> On<'a, E> {
+    /// The plain reference.
+    #[inline(always)]
+    pub fn event(&self) -> &'a E {
+        self.value
+    }
+}
+
+reads_as_value!(On);
+
+pub struct Aims<E>(pub(super) LogCursor, pub(super) PhantomData<fn() -> E>);
+
+impl<E: Targeted> State for Aims<E> {
+    #[inline]
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        self.0.begin(start)
+    }
+
+    fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
+        into.extend(self.0.batch::<E>(world).iter().map(E::target));
+    }
+
+    #[inline]
+    fn catch_up(&mut self, world: &mut World, read: Read) {
+        self.0.catch_up(world, read);
+    }
+}

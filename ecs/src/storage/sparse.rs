@@ -1,0 +1,216 @@
+//! A component that is kept outside the tables, so that adding or removing it moves no row.
+//!
+//! Its values, their owners and their marks are an archetype of one column, which no loop visits. Whatever does not
+//! know of sets finds the component in no archetype.
+
+use super::archetype::Archetype;
+use super::column::Column;
+use super::component::{PlaceOf, Stored, is_sparse};
+use super::dirty::{DirtyRows, Watch};
+use super::entity::Location;
+use super::ids::{ArchetypeId, ComponentId};
+use super::pair_lists::NO_LIST;
+use super::tables::Tables;
+use super::tracker::OPEN;
+use super::unwind::HeldPanic;
+
+pub(crate) struct SparseSet {
+    pub(crate) rows: Archetype,
+    /// By entity slot, or `NO_LIST`.
+    row_of: Vec<u32>,
+}
+
+impl SparseSet {
+    pub(super) fn new(column: Column) -> Self {
+        Self { rows: Archetype::new(Box::new([column])), row_of: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn row_of(&self) -> &[u32] {
+        &self.row_of
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, slot: u32) -> Option<usize> {
+        row_in(&self.row_of, slot)
+    }
+
+    /// It may be used only if this is the set of `T`.
+    #[inline(always)]
+    pub(crate) fn column<T: Stored>(&self) -> PlaceOf<T> {
+        PlaceOf::<T>::new(self.rows.columns[0].values.0.cast(), 0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn open_marks(&self, watch: Watch) -> Option<&DirtyRows> {
+        self.rows.columns[0].marks[watch as usize].get(OPEN)
+    }
+
+    #[inline(always)]
+    pub(crate) fn reserve_one(&mut self) {
+        if self.rows.len() == self.rows.capacity() {
+            self.reserve(self.rows.len() + 1);
+        }
+    }
+
+    #[cold]
+    pub(super) fn reserve(&mut self, len: usize) {
+        let fits = len <= self.rows.capacity() || self.rows.try_resize(len.max(self.rows.capacity() * 2).max(4));
+        assert!(fits, "out of memory for one more sparse component");
+    }
+
+    /// Gives the row past the end to an entity.
+    ///
+    /// # Safety
+    /// That row holds a value, and the entity has none.
+    #[inline(always)]
+    pub(crate) unsafe fn push(&mut self, slot: u32) {
+        let row = self.rows.len();
+        if slot as usize >= self.row_of.len() {
+            self.row_of.resize(slot as usize + 1, NO_LIST);
+        }
+        self.row_of[slot as usize] = row as u32;
+        // SAFETY: passed on to the caller.
+        unsafe { self.rows.push(slot) };
+    }
+
+    /// Follows the removal of a row.
+    #[inline(always)]
+    fn close_gap(&mut self, slot: u32, moved: Option<u32>) {
+        let row = std::mem::replace(&mut self.row_of[slot as usize], NO_LIST);
+        if let Some(moved) = moved {
+            self.row_of[moved as usize] = row;
+        }
+    }
+
+    /// Drops an entity's value, if it has one.
+    #[inline]
+    pub(super) fn remove(&mut self, slot: u32, panic: &mut HeldPanic) {
+        if let Some(row) = self.row(slot) {
+            let moved = self.rows.remove(row, panic);
+            self.close_gap(slot, moved);
+        }
+    }
+
+    pub(super) fn clear(&mut self, panic: &mut HeldPanic) {
+        self.rows.indices().iter().for_each(|&slot| self.row_of[slot as usize] = NO_LIST);
+        self.rows.clear(panic);
+    }
+
+    /// Follows the filling of an empty set's archetype.
+    pub(super) fn index_rows(&mut self) {
+        let len = self.rows.indices().iter().max().map_or(0, |&last| last as usize + 1);
+        self.row_of.resize(len.max(self.row_of.len()), NO_LIST);
+        self.rows.indices().iter().zip(0..).for_each(|(&slot, row)| self.row_of[slot as usize] = row);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn row_in(row_of: &[u32], slot: u32) -> Option<usize> {
+    row_of.get(slot as usize).filter(|&&row| row != NO_LIST).map(|&row| row as usize)
+}
+
+impl Tables {
+    /// `None` unless the component is sparse. The id may be `NONE`.
+    #[inline(always)]
+    pub(crate) fn set(&self, component: ComponentId) -> Option<&SparseSet> {
+        self.components.get(component)?.set.as_deref()
+    }
+
+    /// The set of a sparse component, whose members may change.
+    #[inline(always)]
+    pub(crate) fn set_mut(&mut self, component: ComponentId) -> &mut SparseSet {
+        self.sets_version += 1;
+        self.components[component].set.as_deref_mut().expect("the component is sparse")
+    }
+
+    /// Whether the entity in a slot and an archetype has a component, in any storage.
+    #[inline]
+    pub(crate) fn holds(&self, id: ArchetypeId, slot: u32, component: ComponentId) -> bool {
+        self.set(component).map_or_else(|| self.has(id, component), |set| set.row(slot).is_some())
+    }
+
+    /// Whether any entity has a component.
+    pub(crate) fn is_held(&self, component: ComponentId) -> bool {
+        let in_tables = || self.take_occupied(&mut self.components.archetypes(component)).is_some();
+        self.set(component).map_or_else(in_tables, |set| set.rows.len() > 0)
+    }
+
+    /// The components of an entity, in any storage.
+    pub(crate) fn components_of(&self, at: Location) -> impl Iterator<Item = ComponentId> {
+        let table = &self[at.archetype];
+        let is_held = move |&id: &ComponentId| self.holds(at.archetype, table.indices()[at.row as usize], id);
+        table
+            .columns
+            .iter()
+            .map(|column| column.component)
+            .chain(self.components.sparse().iter().copied().filter(is_held))
+    }
+
+    /// Where the value of the entity in a slot and a row lies, in any storage, and the number of that row. It may be
+    /// used only if `component` is the id of `T`. The archetype may be `NONE`.
+    #[inline(always)]
+    pub(crate) fn find<T: Stored>(
+        &self,
+        component: ComponentId,
+        slot: u32,
+        at: Location,
+    ) -> Option<(PlaceOf<T>, usize)> {
+        if const { is_sparse::<T>() } {
+            let set = self.set(component)?;
+            Some((set.column::<T>(), set.row(slot)?))
+        } else {
+            Some((self.column::<T>(at.archetype, component)?, at.row as usize))
+        }
+    }
+
+    /// Where to record a write to a row that [`find`](Self::find) gives, if anybody watches it.
+    #[inline(always)]
+    pub(crate) fn write_marks<T: Stored>(&self, id: ArchetypeId, component: ComponentId) -> Option<&DirtyRows> {
+        match const { is_sparse::<T>() } {
+            true => self.set(component)?.open_marks(Watch::Changed),
+            false => self.open_marks(id, component, Watch::Changed),
+        }
+    }
+
+    /// Gives an entity a sparse component, marks it, and returns the one that it had.
+    #[inline(always)]
+    pub(crate) fn put<T: Stored>(&mut self, slot: u32, value: T) -> Option<T> {
+        let set = self.set_mut(self.components.id::<T>());
+        let Some(row) = set.row(slot) else {
+            set.reserve_one();
+            let row = set.rows.len();
+            // SAFETY: it is the set of `T`, the row is reserved, and the entity has none.
+            unsafe {
+                set.column::<T>().at(row).write(value);
+                set.push(slot);
+            }
+            set.rows.mark_spawned(row..row + 1);
+            return None;
+        };
+        set.open_marks(Watch::Changed).inspect(|marks| marks.set(row));
+        // SAFETY: it is the set of `T`, and the row is in use.
+        Some(unsafe { set.column::<T>().at(row).pointer().replace(value) })
+    }
+
+    /// Takes a sparse component from an entity.
+    #[inline(always)]
+    pub(crate) fn take<T: Stored>(&mut self, slot: u32) -> Option<T> {
+        let set = self.set_mut(self.components.id::<T>());
+        let (row, column) = (set.row(slot)?, set.column::<T>());
+        // SAFETY: it is the set of `T`, and both rows are in use. The last one then no longer counts.
+        let (value, moved) = unsafe {
+            let value = column.at(row).read();
+            column.at(set.rows.len() - 1).pointer().copy_to(column.at(row).pointer(), 1);
+            (value, set.rows.forget(row))
+        };
+        set.close_gap(slot, moved);
+        Some(value)
+    }
+
+    /// Drops an entity's sparse component, if it has one.
+    #[inline]
+    pub(crate) fn drop_sparse(&mut self, component: ComponentId, slot: u32, panic: &mut HeldPanic) {
+        self.set_mut(component).remove(slot, panic);
+    }
+}
