@@ -1,11 +1,13 @@
 //! One call of `update`: its entities, and its results while they wait to be written.
 //!
 //! Workers only read the world. What a call wrote is staged here, and reaches the world once every
-//! call of its script has succeeded.
+//! script has run, if every call of its own has succeeded.
 
-use crate::columns::{AlignedBytes, Run, ScalarType};
+use crate::columns::{AlignedBytes, Run};
 use crate::metrics::Tally;
+use crate::port::Made;
 use crate::program::Program;
+use crate::terms::Verdict;
 use crate::vm::{Call, Cell, Exchange, Failure, Vm};
 use ecs::World;
 use std::time::Duration;
@@ -30,16 +32,18 @@ impl Batch {
         mut on_missing: impl FnMut(&str, &Run),
     ) -> Vec<Self> {
         let mut batches: Vec<Self> = Vec::new();
-        for runs in runs.chunk_by(|a, b| a.archetype == b.archetype) {
-            let absent = match program.absent_from(&runs[0].archetype_in(world)) {
-                Ok(absent) => absent,
-                Err(missing) => {
-                    on_missing(missing, &runs[0]);
+        let by_archetype = runs.chunk_by(|a, b| a.archetype == b.archetype);
+        for (verdict, runs) in by_archetype.flat_map(|runs| program.terms.sort(world, runs)) {
+            let absent = match verdict {
+                Verdict::Match(absent) => absent,
+                Verdict::Lacks(missing) => {
+                    on_missing(&program.terms.required[missing].name, &runs[0]);
                     continue;
                 }
+                Verdict::Excluded => continue,
             };
             let mut open = batches.iter().rposition(|batch| batch.absent == absent);
-            for run in runs {
+            for run in &runs {
                 let mut dealt = 0;
                 while dealt < run.rows.len() {
                     let index = open.filter(|&index| batches[index].count < max_count).unwrap_or_else(|| {
@@ -74,11 +78,27 @@ impl Batch {
     }
 }
 
-/// What a call wrote. Its buffers are reused from frame to frame.
+/// What a call runs on.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub world: &'a World,
+    pub program: &'a Program,
+    pub batch: &'a Batch,
+    pub skips_bad_rows: bool,
+}
+
+/// What a call wrote and asked for. Its buffers are reused from frame to frame.
 #[derive(Default)]
 pub(crate) struct Staged {
     /// By column; empty for one that has not changed.
     values: Vec<AlignedBytes>,
+    /// By column, what the world held, where another script may write there first.
+    before: Vec<AlignedBytes>,
+    scratch: AlignedBytes,
+    pub made: Made,
+    /// The rows that keep their old values, and the first bad store among them.
+    pub skipped_rows: Vec<usize>,
+    pub first_skipped: Option<(Cell, String)>,
 }
 
 impl Staged {
@@ -86,31 +106,62 @@ impl Staged {
     pub fn run(
         &mut self,
         vm: &mut dyn Vm,
-        world: &World,
-        program: &Program,
-        batch: &Batch,
+        subject: Subject<'_>,
         call: &Call,
         tally: &mut Tally,
     ) -> Result<(), Failure> {
+        let Subject { world, program, batch, .. } = subject;
         self.values.resize_with(program.columns.len(), AlignedBytes::default);
-        vm.call(&program.signature, call, &mut Copier { world, program, batch, staged: self, tally })
+        self.before.clear();
+        self.skipped_rows.clear();
+        self.first_skipped = None;
+        vm.call(&program.signature, call, &mut Copier { subject, staged: self, tally })?;
+
+        self.skipped_rows.sort_unstable();
+        self.skipped_rows.dedup();
+        for (values, column) in self.values.iter_mut().zip(&program.columns) {
+            let (values, size) = (values.bytes_mut(), column.scalar().size());
+            if !values.is_empty() && !self.skipped_rows.is_empty() {
+                let old = self.scratch.resize(values.len());
+                column.gather(world, &batch.runs, old);
+                for element in self.skipped_rows.iter().map(|row| row * size..(row + 1) * size) {
+                    values[element.clone()].copy_from_slice(&old[element]);
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// Writes the changed columns to the world.
-    pub fn commit(&self, world: &mut World, program: &Program, batch: &Batch, tally: &mut Tally) {
-        for (column, _) in program.signature.writable() {
-            let values = self.values[column].bytes();
-            if values.is_empty() {
-                tally.skipped += 1;
-            } else {
-                program.columns[column].scatter(world, &batch.runs, values);
-                tally.dirty += values.len();
+    /// Makes [`commit`](Self::commit) leave alone the values that this call did not change.
+    pub fn note_old_values(&mut self, world: &World, program: &Program, batch: &Batch) {
+        self.before.resize_with(self.values.len(), AlignedBytes::default);
+        for ((before, values), column) in self.before.iter_mut().zip(&self.values).zip(&program.columns) {
+            if !values.bytes().is_empty() {
+                column.gather(world, &batch.runs, before.resize(values.bytes().len()));
             }
         }
     }
 
+    /// Writes the changed columns to the world.
+    pub fn commit(&mut self, world: &mut World, program: &Program, batch: &Batch, tally: &mut Tally) {
+        for (index, spec) in program.signature.writable() {
+            let (column, values) = (&program.columns[index], self.values[index].bytes_mut());
+            if values.is_empty() {
+                tally.skipped += 1;
+                continue;
+            }
+            if let Some(before) = self.before.get(index) {
+                let now = self.scratch.resize(values.len());
+                column.gather(world, &batch.runs, now);
+                spec.scalar.rebase(values, before.bytes(), now);
+            }
+            column.scatter(world, &batch.runs, values);
+            tally.dirty += values.len();
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.memory() == 0
+        self.memory() == 0 && self.made.effects.is_empty()
     }
 
     pub fn memory(&self) -> usize {
@@ -119,35 +170,49 @@ impl Staged {
 }
 
 struct Copier<'a> {
-    world: &'a World,
-    program: &'a Program,
-    batch: &'a Batch,
+    subject: Subject<'a>,
     staged: &'a mut Staged,
     tally: &'a mut Tally,
 }
 
 impl Exchange for Copier<'_> {
     fn provide(&mut self, column: usize, values: &mut [u8]) {
-        self.program.columns[column].gather(self.world, &self.batch.runs, values);
+        let Subject { world, program, batch, .. } = self.subject;
+        program.columns[column].gather(world, &batch.runs, values);
         self.tally.copied_in += values.len();
     }
 
     fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure> {
+        let Subject { world, program, batch, .. } = self.subject;
         self.tally.copied_out += values.len();
-        let field = &self.program.columns[column];
-        let (runs, staged) = (&self.batch.runs, &mut self.staged.values[column]);
-        if !field.differs(self.world, runs, values) {
+        let (field, staged) = (&program.columns[column], &mut self.staged.values[column]);
+        if !field.differs(world, &batch.runs, values) {
             staged.resize(0);
             return Ok(());
         }
-        field.stage(self.world, runs, values, staged.resize(values.len())).map_err(|row| {
-            let is_nan = match field.scalar() {
-                ScalarType::F32 => bytemuck::cast_slice::<u8, f32>(values)[row].is_nan(),
-                _ => bytemuck::cast_slice::<u8, f64>(values)[row].is_nan(),
-            };
-            let value = if is_nan { "NaN (not a number)" } else { "an infinite or too large number" };
-            Failure::Stored(Cell { column, row }, value.to_owned())
-        })
+        staged.resize(values.len()).copy_from_slice(values);
+        let (scalar, size) = (field.scalar(), field.scalar().size());
+        if scalar.are_sound(values) {
+            return Ok(());
+        }
+        // What the component held already is not the script's doing.
+        let mut old = AlignedBytes::default();
+        field.gather(world, &batch.runs, old.resize(values.len()));
+        for (row, (new, old)) in values.chunks(size).zip(old.bytes().chunks(size)).enumerate() {
+            if !scalar.are_sound(new) && !scalar.are_alike(new, old) {
+                self.reject(Cell { column, row }, scalar.flaw(new))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn reject(&mut self, cell: Cell, value: String) -> Result<(), Failure> {
+        if !self.subject.skips_bad_rows {
+            return Err(Failure::Stored(cell, value));
+        }
+        self.staged.skipped_rows.push(cell.row);
+        self.staged.first_skipped.get_or_insert((cell, value));
+        Ok(())
     }
 
     fn ran_for(&mut self, time: Duration) {

@@ -1,7 +1,8 @@
 //! Setting scripts up.
 
+use crate::catalog::Catalog;
 use crate::columns::{Exposed, Whole};
-use crate::script::Settings;
+use crate::settings::Settings;
 use crate::vm::Budget;
 use crate::{Columns, Scripts, SetupError, vocabulary};
 use ecs::Stored;
@@ -22,6 +23,8 @@ pub struct ScriptsBuilder {
     time_budget: Duration,
     memory_budget: usize,
     max_timeouts: u32,
+    max_effects: usize,
+    max_entities: usize,
     hot_reload: bool,
 }
 
@@ -43,6 +46,8 @@ impl ScriptsBuilder {
             time_budget: Duration::from_secs(1),
             memory_budget: 64 << 20,
             max_timeouts: 5,
+            max_effects: 100_000,
+            max_entities: 1_000_000,
             hot_reload: true,
         }
     }
@@ -51,6 +56,12 @@ impl ScriptsBuilder {
     /// vocabulary, such as `"Position2D"`, replaces that entry.
     pub fn expose<T: Stored + Columns>(mut self, name: &str) -> Self {
         self.exposed.push(Exposed::new(name, Whole::<T>::new()));
+        self
+    }
+
+    /// Like [`expose`](Self::expose), and lets scripts give `T` to an entity that lacks it.
+    pub fn expose_default<T: Stored + Columns + Default>(mut self, name: &str) -> Self {
+        self.exposed.push(Exposed::new(name, Whole::<T>::new()).with_default::<T>());
         self
     }
 
@@ -81,6 +92,18 @@ impl ScriptsBuilder {
         self
     }
 
+    /// How many spawns, events and other effects one script may ask for in one frame. The default is 100,000.
+    pub fn max_effects(mut self, per_frame: usize) -> Self {
+        self.max_effects = per_frame;
+        self
+    }
+
+    /// Makes a script fail if its spawns would take the world past this many entities. The default is 1,000,000.
+    pub fn max_entities(mut self, in_world: usize) -> Self {
+        self.max_entities = in_world;
+        self
+    }
+
     /// Whether each frame checks the scripts' files for edits. On by default.
     pub fn hot_reload(mut self, enabled: bool) -> Self {
         self.hot_reload = enabled;
@@ -104,11 +127,13 @@ impl ScriptsBuilder {
         let pool = pool.map_err(|error| SetupError(format!("cannot start the script workers: {error}")))?;
         let settings = Settings {
             root,
-            catalog: with_vocabulary(self.exposed)?,
+            catalog: Arc::new(Catalog::new(with_vocabulary(self.exposed)?)),
             budget: Arc::new(Budget::new(self.time_budget, self.memory_budget)),
             workers: self.workers,
             hot_reload: self.hot_reload,
             max_timeouts: self.max_timeouts,
+            max_effects: self.max_effects,
+            max_entities: self.max_entities,
             scene_seed: 0,
         };
         Ok(Scripts::new(settings, pool))

@@ -1,7 +1,8 @@
 //! The `system` header of a script, checked in one place for both languages.
 
 use crate::Lang;
-use crate::error::{Fault, unknown};
+use crate::error::unknown;
+use crate::literal::{Literal, Param, Params};
 
 /// The most components that `read`, `write` and `read_optional` may name between them.
 pub const MAX_BATCH_COLUMNS: usize = 12;
@@ -9,146 +10,143 @@ pub const MAX_BATCH_COLUMNS: usize = 12;
 /// The most per-entity fields that `state` may declare.
 pub const MAX_STATE_FIELDS: usize = 64;
 
-/// A value of either VM, as far as a header needs.
-#[derive(Clone, Debug)]
-pub(crate) enum Literal {
-    Nil,
-    Bool(bool),
-    Number(f64),
-    Text(String),
-    List(Vec<Literal>),
-    Map(Vec<(String, Literal)>),
-    /// Anything else, by its description.
-    Other(&'static str),
-}
-
-impl Literal {
-    /// How deep a VM copies: `system`, `query`, then a list. This also cuts cycles.
-    pub const MAX_DEPTH: usize = 3;
-    /// How many entries of one container a VM copies. No valid header has so many.
-    pub const MAX_ENTRIES: usize = MAX_STATE_FIELDS + 1;
-
-    fn mismatch(&self, place: &str, expected: &str) -> Fault {
-        let found = match self {
-            Self::Nil => "nothing".to_owned(),
-            Self::Bool(value) => value.to_string(),
-            Self::Number(value) => format!("{value:?}").trim_end_matches(".0").to_owned(),
-            Self::Text(text) => format!("{text:?}"),
-            Self::List(_) => "a list".to_owned(),
-            Self::Map(_) => "named fields".to_owned(),
-            Self::Other(description) => (*description).to_owned(),
-        };
-        Fault::load(format!("`{place}` must be {expected}, but is {found}"))
-    }
-
-    /// The fields by name, since Lua keeps no order.
-    fn into_fields(self, place: &str) -> Result<Vec<(String, Literal)>, Fault> {
-        match self {
-            Self::Map(mut fields) => {
-                fields.sort_by(|a, b| a.0.cmp(&b.0));
-                Ok(fields)
-            }
-            Self::Nil => Ok(Vec::new()),
-            Self::List(items) if items.is_empty() => Ok(Vec::new()),
-            other => Err(other.mismatch(place, "a set of named fields")),
-        }
-    }
-
-    fn into_names(self, place: &str) -> Result<Vec<String>, Fault> {
-        let name = |item| match item {
-            Self::Text(name) => Ok(name),
-            other => Err(other.mismatch(&format!("{place}[…]"), "a component's name in quotes")),
-        };
-        match self {
-            Self::List(items) => items.into_iter().map(name).collect(),
-            Self::Nil => Ok(Vec::new()),
-            other => Err(other.mismatch(place, "a list of component names")),
-        }
-    }
+/// The components that a query names.
+#[derive(Debug, Default)]
+pub(crate) struct Names {
+    pub read: Vec<String>,
+    pub write: Vec<String>,
+    pub read_optional: Vec<String>,
+    pub without: Vec<String>,
 }
 
 /// What a script declares.
 #[derive(Debug, Default)]
 pub(crate) struct Header {
-    pub read: Vec<String>,
-    pub write: Vec<String>,
-    pub read_optional: Vec<String>,
+    pub query: Names,
+    /// Sorted by name.
+    pub others: Vec<(String, Names)>,
+    pub events: Vec<String>,
+    pub params: Params,
     /// Names and defaults, sorted by name.
     pub state: Vec<(String, f32)>,
     pub tick_rate: u32,
     pub whole_batch: bool,
     /// Lua gets `buffer`s instead of tables.
     pub buffers: bool,
+    pub native_motion: bool,
+    pub frame: bool,
+    pub skip_bad_rows: bool,
 }
 
 impl Header {
-    pub fn parse(system: Literal, lang: Lang) -> Result<Self, Fault> {
-        const KEYS: &[&str] = &["query", "state", "tick_rate", "whole_batch", "mode"];
+    pub fn parse(system: Literal, lang: Lang) -> Result<Self, String> {
+        const KEYS: &[&str] = &[
+            "query",
+            "others",
+            "events",
+            "params",
+            "state",
+            "tick_rate",
+            "whole_batch",
+            "mode",
+            "native_motion",
+            "frame",
+            "skip_bad_rows",
+        ];
         let mut header = Self { tick_rate: 1, ..Self::default() };
         for (key, value) in system.into_fields("system")? {
-            match (key.as_str(), value) {
-                (key, Literal::Nil) if KEYS.contains(&key) => {}
-                ("query", query) => header.parse_query(query)?,
-                ("state", state) => header.state = parse_state(state)?,
-                ("tick_rate", rate) => header.tick_rate = parse_tick_rate(&rate)?,
-                ("whole_batch", Literal::Bool(whole)) => header.whole_batch = whole,
-                ("whole_batch", other) => return Err(other.mismatch("system.whole_batch", "true or false")),
-                ("mode", mode) => header.buffers = parse_mode(&mode, lang)?,
-                (key, _) => return Err(Fault::load(unknown("header key", key, KEYS))),
+            let place = &format!("system.{key}");
+            match key.as_str() {
+                key if KEYS.contains(&key) && matches!(value, Literal::Nil) => {}
+                "query" => header.query = parse_query(value, place, &["read", "write", "read_optional", "without"])?,
+                "others" => {
+                    header.others = each_field(value, place, |query, at| parse_query(query, at, &["read", "without"]))?;
+                }
+                "events" => header.events = value.into_names(place, "event")?,
+                "params" => header.params = Params::from_iter(each_field(value, place, Param::from_literal)?),
+                "state" => header.state = each_field(value, place, parse_default)?,
+                "tick_rate" => header.tick_rate = parse_tick_rate(&value)?,
+                "mode" => header.buffers = parse_mode(&value, lang)?,
+                "whole_batch" => header.whole_batch = parse_flag(&value, place)?,
+                "native_motion" => header.native_motion = parse_flag(&value, place)?,
+                "frame" => header.frame = parse_flag(&value, place)?,
+                "skip_bad_rows" => header.skip_bad_rows = parse_flag(&value, place)?,
+                key => return Err(unknown("header key", key, KEYS)),
             }
         }
-        Ok(header)
-    }
-
-    fn parse_query(&mut self, query: Literal) -> Result<(), Fault> {
-        const KEYS: &[&str] = &["read", "write", "read_optional"];
-        for (key, value) in query.into_fields("system.query")? {
-            let list = match key.as_str() {
-                "read" => &mut self.read,
-                "write" => &mut self.write,
-                "read_optional" => &mut self.read_optional,
-                key => return Err(Fault::load(unknown("query key", key, KEYS))),
-            };
-            *list = value.into_names(&format!("system.query.{key}"))?;
+        if header.state.len() > MAX_STATE_FIELDS {
+            return Err(format!("`system.state` has more than {MAX_STATE_FIELDS} fields (MAX_STATE_FIELDS)"));
         }
-        let names: Vec<&String> = self.read.iter().chain(&self.write).chain(&self.read_optional).collect();
-        if names.len() > MAX_BATCH_COLUMNS {
-            return Err(Fault::load(format!(
-                "the query names more than {MAX_BATCH_COLUMNS} components (MAX_BATCH_COLUMNS)"
-            )));
-        }
-        match (1..names.len()).find(|&index| names[..index].contains(&names[index])) {
-            Some(index) => Err(Fault::load(format!(
-                "the query names `{}` twice; name it once (a component in `write` can be read too)",
-                names[index]
-            ))),
-            None => Ok(()),
+        match repeated(header.events.iter()) {
+            Some(event) => Err(format!("`system.events` names `{event}` twice")),
+            None => Ok(header),
         }
     }
 }
 
-fn parse_state(state: Literal) -> Result<Vec<(String, f32)>, Fault> {
-    let fields = state.into_fields("system.state")?;
-    if fields.len() > MAX_STATE_FIELDS {
-        return Err(Fault::load(format!("`system.state` has more than {MAX_STATE_FIELDS} fields (MAX_STATE_FIELDS)")));
-    }
-    let field = |(name, default): (String, Literal)| match default {
-        Literal::Number(number) if (number as f32).is_finite() => Ok((name, number as f32)),
-        other => Err(other.mismatch(&format!("system.state.{name}"), "a number that fits an f32")),
-    };
-    fields.into_iter().map(field).collect()
+fn each_field<T>(
+    value: Literal,
+    place: &str,
+    parse: impl Fn(Literal, &str) -> Result<T, String>,
+) -> Result<Vec<(String, T)>, String> {
+    let field = |(name, value)| parse(value, &format!("{place}.{name}")).map(|parsed| (name, parsed));
+    value.into_fields(place)?.into_iter().map(field).collect()
 }
 
-fn parse_tick_rate(rate: &Literal) -> Result<u32, Fault> {
+fn repeated<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Option<&'a String> {
+    names.clone().enumerate().find(|&(at, name)| names.clone().take(at).any(|other| other == name)).map(|found| found.1)
+}
+
+fn parse_query(query: Literal, place: &str, keys: &[&str]) -> Result<Names, String> {
+    let mut names = Names::default();
+    for (key, value) in query.into_fields(place)? {
+        let list = match key.as_str() {
+            "write" if !keys.contains(&"write") => {
+                return Err(format!(
+                    "`{place}` is read-only; to affect another entity, send it an event with `ctx.emit`"
+                ));
+            }
+            key if !keys.contains(&key) => return Err(unknown("query key", key, keys)),
+            "read" => &mut names.read,
+            "write" => &mut names.write,
+            "read_optional" => &mut names.read_optional,
+            _ => &mut names.without,
+        };
+        *list = value.into_names(&format!("{place}.{key}"), "component")?;
+    }
+    let copied = names.read.iter().chain(&names.write).chain(&names.read_optional);
+    if copied.clone().count() > MAX_BATCH_COLUMNS {
+        return Err(format!("the query names more than {MAX_BATCH_COLUMNS} components (MAX_BATCH_COLUMNS)"));
+    }
+    match repeated(copied.chain(&names.without)) {
+        Some(name) => {
+            Err(format!("the query names `{name}` twice; name it once (a component in `write` can be read too)"))
+        }
+        None => Ok(names),
+    }
+}
+
+fn parse_default(default: Literal, place: &str) -> Result<f32, String> {
+    match default {
+        Literal::Number(number) if (number as f32).is_finite() => Ok(number as f32),
+        other => Err(other.mismatch(place, "a number that fits an f32")),
+    }
+}
+
+fn parse_flag(flag: &Literal, place: &str) -> Result<bool, String> {
+    if let Literal::Bool(flag) = flag { Ok(*flag) } else { Err(flag.mismatch(place, "true or false")) }
+}
+
+fn parse_tick_rate(rate: &Literal) -> Result<u32, String> {
     match *rate {
         Literal::Number(rate) if rate >= 1.0 && f64::from(rate as u32) == rate => Ok(rate as u32),
         _ => Err(rate.mismatch("system.tick_rate", "a whole number of frames, 1 or more")),
     }
 }
 
-fn parse_mode(mode: &Literal, lang: Lang) -> Result<bool, Fault> {
+fn parse_mode(mode: &Literal, lang: Lang) -> Result<bool, String> {
     match mode {
-        _ if lang != Lang::Lua => Err(Fault::load("`system.mode` is for Lua; JavaScript always gets typed arrays")),
+        _ if lang != Lang::Lua => Err("`system.mode` is for Lua; JavaScript always gets typed arrays".to_owned()),
         Literal::Text(mode) if mode == "table" => Ok(false),
         Literal::Text(mode) if mode == "buffer" => Ok(true),
         other => Err(other.mismatch("system.mode", "\"table\" or \"buffer\"")),

@@ -1,131 +1,236 @@
 //! A worker's share of one script: a VM, and the calls that it makes this frame.
 
 use crate::Lang;
-use crate::batch::{Batch, Staged};
+use crate::batch::{Batch, Staged, Subject};
 use crate::columns::entity_at;
-use crate::error::{ErrorKind, Fault};
+use crate::error::{ErrorKind, Fault, Place, describe};
 use crate::metrics::Tally;
+use crate::port::{Made, Port, Scenery};
 use crate::program::Program;
-use crate::vm::{self, Budget, Call, Cell, Failure, Printed, Slip, Vm};
+use crate::vm::{self, Budget, Call, Cell, Failure, Mode, Slip, Vm};
 use ecs::World;
 use std::sync::Arc;
+use std::time::Instant;
 
 /// The entities in the call that looks for slips, which is slow.
 const REHEARSED: usize = 64;
 
-/// One call, with its place among all the calls of its script this frame.
+/// One call of `update`.
 pub(crate) struct Job {
-    pub chunk: usize,
+    /// Its place among all the calls of its script this frame: the first chunk of the call that direct mode
+    /// would have made, and its own.
+    pub place: (usize, usize),
     pub batch: Batch,
     pub call: Call,
+}
+
+/// What all the lanes of a script work from in one frame.
+pub(crate) struct Task<'a> {
+    pub world: &'a World,
+    pub program: &'a Program,
+    pub budget: &'a Arc<Budget>,
+    pub scenery: &'a Arc<Scenery>,
+    /// The call of `frame`.
+    pub opening: Option<&'a Call>,
+}
+
+/// A fault, and the place of its job, or `None` for one before all jobs.
+pub(crate) struct Mishap {
+    pub place: Option<(usize, usize)>,
+    pub fault: Fault,
+    /// A NaN or an infinity that no undefined name explains.
+    pub is_arithmetic: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Lane {
     /// Started when it is first needed.
     vm: Option<Box<dyn Vm>>,
-    pub printed: Printed,
+    pub port: Arc<Port>,
     pub jobs: Vec<Job>,
-    /// The chunk and the fault of the job that ended this frame's work.
-    pub failed: Option<(usize, Fault)>,
+    /// One for each job.
+    pub staged: Vec<Staged>,
+    /// The effects of `frame`.
+    pub opened: Made,
+    /// What ended this frame's work.
+    pub failed: Option<Mishap>,
+    /// The first row or effect that was skipped.
+    pub skipped: Option<Mishap>,
     pub tally: Tally,
     /// The first that its calls have shown.
     pub slip: Option<Slip>,
-    staged: Vec<Staged>,
-    /// The last bad store, and its line. Finding it is slow, and it tends to repeat every frame.
-    blamed: Option<(Cell, Option<u32>)>,
+    /// What the last replay was for, and found. A replay is slow, and a fault tends to repeat every frame.
+    replayed: Option<(Clue, Vec<Place>)>,
+}
+
+#[derive(PartialEq)]
+enum Clue {
+    /// A column, and its row unless that changes nothing.
+    Store(usize, Option<usize>),
+    Throw(Vec<Place>),
+}
+
+impl Task<'_> {
+    fn subject<'a>(&'a self, batch: &'a Batch) -> Subject<'a> {
+        Subject { world: self.world, program: self.program, batch, skips_bad_rows: self.scenery.skips_bad_rows }
+    }
+
+    /// Makes a call again, after `frame`, in a VM that is then thrown away. Returns the VM and how the call ended.
+    fn replay(&self, mode: Mode, job: Option<(&Batch, &Call)>) -> Option<(Box<dyn Vm>, Result<(), Failure>)> {
+        let port = Arc::default();
+        let (mut vm, _) = vm::load(&self.program.source, self.budget, &port, mode).ok()?;
+        port.show(Some(Arc::clone(self.scenery)));
+        let mut outcome = vm.begin(&self.program.signature, self.scenery);
+        if let Some(opening) = self.opening {
+            outcome = outcome.and_then(|()| vm.frame(opening));
+        }
+        if let Some((batch, call)) = job {
+            let run = |()| Staged::default().run(vm.as_mut(), self.subject(batch), call, &mut Tally::default());
+            outcome = outcome.and_then(run);
+        }
+        Some((vm, outcome))
+    }
 }
 
 impl Lane {
-    pub fn new(vm: Box<dyn Vm>, printed: Printed) -> Self {
-        Self { vm: Some(vm), printed, ..Self::default() }
+    pub fn new(vm: Box<dyn Vm>, port: Arc<Port>) -> Self {
+        Self { vm: Some(vm), port, ..Self::default() }
     }
 
-    /// Makes the calls in order, up to the first that fails.
-    pub fn run(&mut self, world: &World, program: &Program, budget: &Arc<Budget>) {
+    /// Makes the calls in order, up to the first that fails. Only the script's first lane is heard in `frame`.
+    pub fn run(&mut self, task: &Task<'_>, is_first: bool) {
+        let start = Instant::now();
         self.staged.resize_with(self.jobs.len(), Staged::default);
+        self.port.show(Some(Arc::clone(task.scenery)));
+        let mut outcome = self.open(task, is_first).map_err(|failure| (None, failure));
         for index in 0..self.jobs.len() {
-            let Err(failure) = self.run_job(index, world, program, budget) else { continue };
-            let fault = self.explain(failure, index, world, program, budget);
-            if fault.kind == ErrorKind::Memory {
-                // Only a fresh start frees what the script hoards in its globals.
-                self.vm = None;
-            }
-            self.failed = Some((self.jobs[index].chunk, fault));
-            return;
+            outcome = outcome.and_then(|()| self.run_job(index, task).map_err(|failure| (Some(index), failure)));
         }
-        self.blamed = None;
+        self.port.show(None);
+        match outcome {
+            Ok(()) if self.skipped.is_none() => self.replayed = None,
+            Ok(()) => {}
+            Err((index, failure)) => {
+                let mishap = self.explain(failure, index, task);
+                if mishap.fault.kind == ErrorKind::Memory {
+                    // Only a fresh start frees what the script hoards in its globals.
+                    self.vm = None;
+                }
+                self.failed = Some(mishap);
+            }
+        }
+        self.tally.all += start.elapsed();
     }
 
-    fn run_job(&mut self, index: usize, world: &World, program: &Program, budget: &Arc<Budget>) -> Result<(), Failure> {
+    fn open(&mut self, task: &Task<'_>, is_first: bool) -> Result<(), Failure> {
         let vm = match &mut self.vm {
             Some(vm) => vm,
             slot => {
-                let loaded = vm::load(&program.source, budget, &self.printed, None);
+                let loaded = vm::load(&task.program.source, task.budget, &self.port, Mode::Fast);
                 // The top level has had its say when the script was first loaded.
-                self.printed.take();
+                self.port.take_printed();
                 slot.insert(loaded?.0)
             }
         };
-        let job = &self.jobs[index];
-        self.staged[index].run(vm.as_mut(), world, program, &job.batch, &job.call, &mut self.tally)?;
-        if self.slip.is_none() && program.source.lang == Lang::Lua {
-            // A script that changes something has found its columns, whatever else it keeps in `ctx`.
-            self.slip = vm.slip().filter(|slip| !matches!(slip, Slip::Context(_)) || self.staged[index].is_empty());
+        vm.begin(&task.program.signature, task.scenery)?;
+        self.tally.copied_in += task.scenery.others.iter().map(|others| others.bytes()).sum::<usize>();
+        self.opened = Made::default();
+        let Some(call) = task.opening else { return Ok(()) };
+        let start = Instant::now();
+        let outcome = vm.frame(call);
+        self.tally.run += start.elapsed();
+        if !is_first {
+            self.port.take_printed();
+        }
+        let mut made = outcome.and_then(|()| take_effects(&self.port))?;
+        if is_first {
+            self.note_skipped_effect(made.skipped.take(), None);
+            self.opened = made;
         }
         Ok(())
     }
 
-    /// A JavaScript slip leaves no trace, so a part of the first call is made again in a VM that watches.
-    pub fn rehearse(&mut self, world: &World, program: &Program, budget: &Arc<Budget>) {
-        let Some(job) = self.jobs.first().filter(|_| program.source.lang == Lang::Js) else { return };
-        let Ok((mut vm, _)) = vm::load(&program.source, budget, &Printed::default(), None) else { return };
-        vm.watch_for_slips();
-        let batch = job.batch.sample(REHEARSED);
-        let call = Call { count: batch.count, ..job.call };
-        let outcome = Staged::default().run(vm.as_mut(), world, program, &batch, &call, &mut Tally::default());
-        // The real call had more rows, which the script may know by number.
-        let is_real_row = |key: &str| key.parse().is_ok_and(|row| (batch.count + 1..job.batch.count).contains(&row));
-        self.slip =
-            vm.slip().filter(|slip| outcome.is_ok() && !matches!(slip, Slip::Outside { key, .. } if is_real_row(key)));
+    fn run_job(&mut self, index: usize, task: &Task<'_>) -> Result<(), Failure> {
+        let vm = self.vm.as_mut().expect("the frame has been opened");
+        let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
+        staged.run(vm.as_mut(), task.subject(&job.batch), &job.call, &mut self.tally)?;
+        staged.made = take_effects(&self.port)?;
+        if self.slip.is_none() && task.program.source.lang == Lang::Lua {
+            // A script that changes something has found its columns, whatever else it keeps in `ctx`.
+            self.slip = vm.slip().filter(|slip| !matches!(slip, Slip::Context(_)) || staged.is_empty());
+        }
+        let (store, effect, place) = (staged.first_skipped.take(), staged.made.skipped.take(), job.place);
+        if let Some((cell, value)) = store.filter(|_| self.skipped.is_none()) {
+            self.skipped = Some(self.explain(Failure::Stored(cell, value), Some(index), task));
+        }
+        self.note_skipped_effect(effect, Some(place));
+        Ok(())
     }
 
-    fn explain(
-        &mut self,
-        failure: Failure,
-        index: usize,
-        world: &World,
-        program: &Program,
-        budget: &Arc<Budget>,
-    ) -> Fault {
-        let job = &self.jobs[index];
-        let place = |cell: Cell| {
+    fn note_skipped_effect(&mut self, message: Option<String>, place: Option<(usize, usize)>) {
+        if let Some(message) = message.filter(|_| self.skipped.is_none()) {
+            self.skipped = Some(Mishap { place, fault: Fault::new(ErrorKind::BadValue, message), is_arithmetic: true });
+        }
+    }
+
+    /// A JavaScript slip leaves no trace, so a part of the first call is made again in a VM that watches.
+    pub fn rehearse(&mut self, task: &Task<'_>) {
+        let Some(job) = self.jobs.first().filter(|_| task.program.source.lang == Lang::Js) else { return };
+        let batch = job.batch.sample(REHEARSED);
+        let call = Call { count: batch.count, ..job.call.clone() };
+        let Some((vm, Ok(()))) = task.replay(Mode::Slips, Some((&batch, &call))) else { return };
+        // The real call had more rows, which the script may know by number.
+        let is_real_row = |key: &str| key.parse().is_ok_and(|row| (batch.count + 1..job.batch.count).contains(&row));
+        self.slip = vm.slip().filter(|slip| !matches!(slip, Slip::Outside { key, .. } if is_real_row(key)));
+    }
+
+    fn explain(&mut self, failure: Failure, index: Option<usize>, task: &Task<'_>) -> Mishap {
+        let (job, program) = (index.map(|index| &self.jobs[index]), task.program);
+        let spell = |cell: Cell| {
+            let entity = job.map(|job| describe(task.world, entity_at(task.world, &job.batch.runs, cell.row)));
             let scalar = program.columns[cell.column].scalar().name();
-            format!("{} ({scalar}, entity {:?})", program.spell(cell), entity_at(world, &job.batch.runs, cell.row))
+            format!("{} ({scalar}, entity {})", program.spell(cell), entity.unwrap_or_default())
         };
-        match failure {
+        let mut trace = |clue: Clue, find: &dyn Fn() -> Vec<Place>| match &mut self.replayed {
+            Some((known, trace)) if *known == clue => trace.clone(),
+            slot => slot.insert((clue, find())).1.clone(),
+        };
+        let replay = |mode| task.replay(mode, job.map(|job| (&job.batch, &job.call)));
+        let mut is_arithmetic = false;
+        let mut fault = match failure {
+            // Luau inlines small functions, and so loses the line of their call.
+            Failure::Fault(fault) if fault.kind == ErrorKind::Runtime && program.source.lang == Lang::Lua => {
+                let is_same =
+                    |again: &Fault| again.trace.first().zip(fault.trace.first()).is_some_and(|(a, b)| a.is(b));
+                let found = trace(Clue::Throw(fault.trace.clone()), &|| match replay(Mode::Plain) {
+                    Some((_, Err(Failure::Fault(again)))) if is_same(&again) => again.trace,
+                    _ => fault.trace.clone(),
+                });
+                fault.at(found)
+            }
             Failure::Fault(fault) => fault,
             Failure::Inexact(cell, value) => {
                 let message = format!(
                     "{} is {value}, which a Lua number cannot hold exactly; use `mode = \"buffer\"`",
-                    place(cell)
+                    spell(cell)
                 );
-                Fault::new(ErrorKind::BadValue, message).at(self.vm.as_ref().and_then(|vm| vm.blamed_line()))
+                Fault::new(ErrorKind::BadValue, message).at(self.vm.iter().flat_map(|vm| vm.blamed()))
             }
+            // A bad value shows only after the call, so that is replayed in a VM that watches the cell.
             Failure::Stored(cell, value) => {
-                let known = self.blamed.filter(|(blamed, _)| *blamed == cell);
-                let (_, line) = *self
-                    .blamed
-                    .insert(known.unwrap_or_else(|| (cell, line_of_store(cell, job, world, program, budget))));
-                Fault::new(ErrorKind::BadValue, format!("stored {value} in {}", place(cell))).at(line)
+                is_arithmetic = value.contains("NaN") || value.contains("infinite");
+                let clue = Clue::Store(cell.column, Some(cell.row).filter(|_| !task.scenery.skips_bad_rows));
+                let found = trace(clue, &|| replay(Mode::Traced(cell)).map_or(Vec::new(), |(vm, _)| vm.blamed()));
+                Fault::new(ErrorKind::BadValue, format!("stored {value} in {}", spell(cell))).at(found)
             }
+        };
+        if let Some(miss) =
+            self.vm.as_ref().and_then(|vm| vm.miss()).filter(|_| fault.may_follow_a_miss(program.source.lang))
+        {
+            fault.message += &format!(" ({})", program.hint(&miss));
+            is_arithmetic = false;
         }
-    }
-
-    pub fn commit(&mut self, world: &mut World, program: &Program) {
-        for (job, staged) in self.jobs.iter().zip(&self.staged) {
-            staged.commit(world, program, &job.batch, &mut self.tally);
-        }
+        Mishap { place: job.map(|job| job.place), fault, is_arithmetic }
     }
 
     /// The bytes held in copies of columns.
@@ -134,10 +239,6 @@ impl Lane {
     }
 }
 
-/// A bad value shows only after the call, so the call is replayed in a VM that watches the cell.
-fn line_of_store(cell: Cell, job: &Job, world: &World, program: &Program, budget: &Arc<Budget>) -> Option<u32> {
-    let (mut tracer, _) = vm::load(&program.source, budget, &Printed::default(), Some(cell)).ok()?;
-    // The replay is expected to fail, as the call did.
-    let _ = Staged::default().run(tracer.as_mut(), world, program, &job.batch, &job.call, &mut Tally::default());
-    tracer.blamed_line()
+fn take_effects(port: &Port) -> Result<Made, Failure> {
+    port.take_effects().map_err(|message| Fault::new(ErrorKind::Runtime, message).into())
 }

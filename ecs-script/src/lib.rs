@@ -39,41 +39,61 @@
 //! `cli` (the `ecs-script` command).
 
 // Without a language, what only the VMs use is left over.
-#![cfg_attr(not(all(feature = "lua", feature = "js")), allow(dead_code, unused_variables))]
+#![cfg_attr(not(all(feature = "lua", feature = "js")), allow(dead_code, unused_imports, unused_variables))]
 
 // Lets the `Columns` derive name this crate from inside it.
 extern crate self as ecs_script;
 
+mod advice;
 mod batch;
 mod builder;
+mod catalog;
 mod columns;
 mod component;
+mod declared;
+mod effects;
 mod error;
+mod frame;
 mod header;
+mod input;
 mod lane;
 mod lang;
+mod literal;
+mod look;
 mod metrics;
+mod modules;
 mod motion;
+mod others;
+mod port;
 mod program;
 mod random;
 mod roster;
 mod script;
 mod scripts;
+mod settings;
 mod source;
+mod terms;
+mod value;
 mod vm;
 mod vocabulary;
 
 pub use builder::ScriptsBuilder;
 pub use columns::Columns;
 pub use component::BatchScript;
+pub use declared::{SceneError, ScriptData, ScriptEvent, ScriptTypes, load_scene, load_scene_file, write_scene};
 pub use ecs_macros::Columns;
+pub use effects::ScriptShared;
 pub use error::{ErrorKind, ScriptError, SetupError};
 pub use header::{MAX_BATCH_COLUMNS, MAX_STATE_FIELDS};
+pub use input::ScriptInput;
 pub use lang::Lang;
+pub use literal::Param;
+pub use look::{Camera2D, Shape2D, ShapeColor, ShapeKind};
 pub use metrics::FrameMetrics;
 pub use motion::native_motion;
 pub use script::POOL_CHUNK_SIZE;
 pub use scripts::{Scripts, run_scripts};
+pub use value::ScriptValue;
 pub use vocabulary::{
     Acceleration2D, Drag2D, Force2D, Impulse2D, Position2D, Torque2D, Transform, Velocity2D, Wind2D, register,
 };

@@ -9,7 +9,7 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FrameMetrics {
-    /// Microseconds inside `update`, summed over the workers.
+    /// Microseconds inside `update` and `frame`, summed over the workers.
     pub batch_run_us: u64,
     /// Bytes of columns copied from the world to the VMs.
     pub batch_copy_in_bytes: u64,
@@ -40,6 +40,8 @@ impl fmt::Display for FrameMetrics {
 /// The counters while they run. Time is kept exact, since many calls take under a microsecond.
 #[derive(Default)]
 pub(crate) struct Tally {
+    /// With the copies.
+    pub all: Duration,
     pub run: Duration,
     pub copied_in: usize,
     pub copied_out: usize,

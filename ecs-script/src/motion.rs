@@ -1,19 +1,47 @@
-//! Native systems that integrate the vocabulary for entities that have no script.
+//! Native systems that integrate the vocabulary, for entities that have no script or whose script asks for it.
 
 use crate::{Acceleration2D, BatchScript, Drag2D, Force2D, Impulse2D, Torque2D, Transform, Velocity2D, Wind2D};
 use ecs::prelude::*;
 
-/// The systems that move entities without a [`BatchScript`], by semi-implicit Euler steps.
+/// The systems that move entities by semi-implicit Euler steps: those without a [`BatchScript`], and those with a
+/// script whose header has `native_motion`.
 ///
 /// In order: acceleration, force and wind add to the velocity; so does the impulse, once; drag
 /// slows it; it moves the position; torque turns the rotation.
 pub fn native_motion() -> Systems {
-    (accelerate, push, blow, kick, slow, travel, turn).into_systems()
+    (accelerate, push, blow, kick, slow, travel, turn, move_scripted).into_systems()
 }
 
+#[inline]
 fn add(velocity: &mut Velocity2D, x: f32, y: f32, dt: f32) {
     velocity.x += x * dt;
     velocity.y += y * dt;
+}
+
+#[inline]
+fn spend(velocity: &mut Mut<'_, Velocity2D>, mut impulse: Mut<'_, Impulse2D>) {
+    if *impulse != Impulse2D::default() {
+        let Impulse2D { x, y } = std::mem::take(&mut *impulse);
+        add(velocity, x, y, 1.0);
+    }
+}
+
+#[inline]
+fn brake(velocity: &mut Velocity2D, drag: &Drag2D, dt: f32) {
+    velocity.x *= (1.0 - drag.x * dt).max(0.0);
+    velocity.y *= (1.0 - drag.y * dt).max(0.0);
+}
+
+#[inline]
+fn advance(transform: &mut Transform, velocity: &Velocity2D, dt: f32) {
+    transform.position.x += velocity.x * dt;
+    transform.position.y += velocity.y * dt;
+}
+
+#[inline]
+fn spin(transform: &mut Transform, torque: &mut Torque2D, dt: f32) {
+    torque.y += torque.x * dt;
+    transform.rotation += torque.y * dt;
 }
 
 #[system(Without<BatchScript>)]
@@ -32,27 +60,52 @@ fn blow(velocity: &mut Velocity2D, wind: &Wind2D, time: Res<Time>) {
 }
 
 #[system(Without<BatchScript>)]
-fn kick(mut velocity: Mut<Velocity2D>, mut impulse: Mut<Impulse2D>) {
-    if *impulse != Impulse2D::default() {
-        let Impulse2D { x, y } = std::mem::take(&mut *impulse);
-        add(&mut velocity, x, y, 1.0);
-    }
+fn kick(mut velocity: Mut<Velocity2D>, impulse: Mut<Impulse2D>) {
+    spend(&mut velocity, impulse);
 }
 
 #[system(Without<BatchScript>)]
 fn slow(velocity: &mut Velocity2D, drag: &Drag2D, time: Res<Time>) {
-    velocity.x *= (1.0 - drag.x * time.dt()).max(0.0);
-    velocity.y *= (1.0 - drag.y * time.dt()).max(0.0);
+    brake(velocity, drag, time.dt());
 }
 
 #[system(Without<BatchScript>)]
 fn travel(transform: &mut Transform, velocity: &Velocity2D, time: Res<Time>) {
-    transform.position.x += velocity.x * time.dt();
-    transform.position.y += velocity.y * time.dt();
+    advance(transform, velocity, time.dt());
 }
 
 #[system(Without<BatchScript>)]
 fn turn(transform: &mut Transform, torque: &mut Torque2D, time: Res<Time>) {
-    torque.y += torque.x * time.dt();
-    transform.rotation += torque.y * time.dt();
+    spin(transform, torque, time.dt());
+}
+
+/// All the steps in one loop, since it has to look at each entity's scripts.
+#[system(scalar)]
+#[allow(clippy::too_many_arguments)]
+fn move_scripted(
+    script: &BatchScript,
+    mut transform: Option<Mut<Transform>>,
+    velocity: Option<Mut<Velocity2D>>,
+    acceleration: Option<&Acceleration2D>,
+    force: Option<&Force2D>,
+    wind: Option<&Wind2D>,
+    impulse: Option<Mut<Impulse2D>>,
+    drag: Option<&Drag2D>,
+    torque: Option<Mut<Torque2D>>,
+    time: Res<Time>,
+) {
+    if !script.has_native_motion() {
+        return;
+    }
+    let dt = time.dt();
+    if let Some(mut velocity) = velocity {
+        let pushes = [acceleration.map(|it| (it.x, it.y)), force.map(|it| (it.x, it.y)), wind.map(|it| (it.x, it.y))];
+        pushes.into_iter().flatten().for_each(|(x, y)| add(&mut velocity, x, y, dt));
+        impulse.into_iter().for_each(|impulse| spend(&mut velocity, impulse));
+        drag.into_iter().for_each(|drag| brake(&mut velocity, drag, dt));
+        transform.iter_mut().for_each(|transform| advance(transform, &velocity, dt));
+    }
+    if let (Some(mut transform), Some(mut torque)) = (transform, torque) {
+        spin(&mut transform, &mut torque, dt);
+    }
 }

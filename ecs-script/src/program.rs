@@ -1,11 +1,12 @@
-//! One version of a script: its text, and its header resolved against the exposed components.
+//! One version of a script: its text, and its header resolved against the catalog.
 
 use crate::BatchScript;
-use crate::columns::{Column, Exposed, Shape};
-use crate::error::{Fault, unknown};
-use crate::header::Header;
-use crate::vm::{Cell, ColumnSpec, Signature, Slip, Source};
-use ecs::ArchetypeRef;
+use crate::catalog::Catalog;
+use crate::columns::{Column, Exposed, Ids, Shape};
+use crate::declared::Declaration;
+use crate::header::{Header, Names};
+use crate::terms::Terms;
+use crate::vm::{ColumnSpec, Signature, Source};
 use std::sync::Arc;
 
 pub(crate) struct Program {
@@ -14,70 +15,79 @@ pub(crate) struct Program {
     pub signature: Signature,
     /// In the order of the signature's columns.
     pub columns: Vec<Arc<dyn Column>>,
-    required: Vec<Exposed>,
-    optional: Vec<Exposed>,
+    pub terms: Terms,
+    /// In the order of the header's.
+    pub others: Vec<Arc<OthersQuery>>,
+    pub events: Vec<Arc<Declaration>>,
+}
+
+/// One of a header's `others`.
+pub(crate) struct OthersQuery {
+    pub name: String,
+    pub terms: Terms,
+    /// Its `read` and its `entity`.
+    pub shape: Shape,
+    pub columns: Vec<Arc<dyn Column>>,
 }
 
 impl Program {
-    pub fn new(source: Source, header: Header, catalog: &[Exposed]) -> Result<Self, Fault> {
-        let resolve = |names: &[String]| names.iter().map(|name| find(catalog, name)).collect::<Result<Vec<_>, _>>();
-        let (read, write, optional) =
-            (resolve(&header.read)?, resolve(&header.write)?, resolve(&header.read_optional)?);
+    pub fn new(source: Source, header: Header, catalog: &Catalog) -> Result<Self, String> {
+        let [read, write, optional, without] = resolve(&header.query, catalog)?;
         refuse_shared_writes(&write)?;
+        // Ids cost a copy like any column, so only a script that may ask for them gets them.
+        let has_ids = source.text.contains("entity") || source.modules.mention("entity");
 
         let mut layout = Layout::default();
-        let mut group = |components: &[Exposed], writable: bool, is_optional: bool| {
-            let entry = |(index, exposed): (usize, &Exposed)| {
-                (exposed.name.clone(), layout.add(exposed, writable, is_optional.then_some(index)))
-            };
-            Shape::Fields(components.iter().enumerate().map(entry).collect())
+        let state = BatchScript::expose_state(&(source.path.clone(), source.lang), &header.state);
+        let mut shape = vec![
+            ("read".to_owned(), layout.add_all(&read, false, false)),
+            ("write".to_owned(), layout.add_all(&write, true, false)),
+            ("read_optional".to_owned(), layout.add_all(&optional, false, true)),
+            ("state".to_owned(), layout.add(&state, true, None)),
+        ];
+        shape.extend(has_ids.then(|| layout.add_ids()));
+        let signature = Signature {
+            columns: layout.specs,
+            shape: Shape::Fields(shape),
+            optional: header.query.read_optional.clone(),
+            buffers: header.buffers,
         };
-        let shape = Shape::Fields(vec![
-            ("read".to_owned(), group(&read, false, false)),
-            ("write".to_owned(), group(&write, true, false)),
-            ("read_optional".to_owned(), group(&optional, false, true)),
-            ("state".to_owned(), layout.add(&BatchScript::expose_state(&header.state), true, None)),
-        ]);
-        let signature =
-            Signature { columns: layout.specs, shape, optional: header.read_optional.clone(), buffers: header.buffers };
-        Ok(Self { source, header, signature, columns: layout.columns, required: [read, write].concat(), optional })
+
+        let other = |(name, names): &(String, Names)| {
+            let [read, _, _, without] = resolve(names, catalog)?;
+            let mut layout = Layout::default();
+            let mut shape = vec![("read".to_owned(), layout.add_all(&read, false, false))];
+            shape.extend(has_ids.then(|| layout.add_ids()));
+            let terms = Terms { required: read, optional: Vec::new(), without };
+            Ok(Arc::new(OthersQuery {
+                name: name.clone(),
+                terms,
+                shape: Shape::Fields(shape),
+                columns: layout.columns,
+            }))
+        };
+        Ok(Self {
+            others: header.others.iter().map(other).collect::<Result<_, String>>()?,
+            events: header.events.iter().map(|name| catalog.types.event(name).cloned()).collect::<Result<_, _>>()?,
+            terms: Terms { required: [read, write].concat(), optional, without },
+            columns: layout.columns,
+            source,
+            header,
+            signature,
+        })
     }
 
-    /// A bit for each optional component that the archetype lacks, or else a required one it lacks.
-    pub fn absent_from(&self, archetype: &ArchetypeRef<'_>) -> Result<u32, &str> {
-        let lacks = |exposed: &Exposed| !(exposed.is_in)(archetype);
-        match self.required.iter().find(|exposed| lacks(exposed)) {
-            Some(missing) => Err(&missing.name),
-            None => Ok(self.optional.iter().rev().fold(0, |bits, exposed| bits << 1 | u32::from(lacks(exposed)))),
-        }
+    /// Whether it has to be loaded again when the declarations change.
+    pub fn names_declared_type(&self) -> bool {
+        !self.events.is_empty()
+            || self.terms.names_declared_type()
+            || self.others.iter().any(|other| other.terms.names_declared_type())
     }
+}
 
-    /// Words the notice about a slip.
-    pub fn explain(&self, slip: &Slip) -> String {
-        let first_index = self.source.lang.first_index();
-        match slip {
-            Slip::Outside { column, key } => {
-                let column = self.signature.shape.path_to(*column, first_index).unwrap_or_default();
-                let last = if first_index == 0 { "q.count - 1" } else { "q.count" };
-                format!("stores outside q{column}, to no effect: its rows go from {first_index} to {last}, not {key}")
-            }
-            Slip::Context(key) => format!(
-                "uses `{key}` of its first argument, which has only `dt` and `frame`; `update(ctx, q)` is called \
-                 once for many entities, and finds their columns in `q`"
-            ),
-        }
-    }
-
-    /// A cell as the script would spell it.
-    pub fn spell(&self, cell: Cell) -> String {
-        let first_index = self.source.lang.first_index();
-        let column = self.signature.shape.path_to(cell.column, first_index).unwrap_or_default();
-        if self.signature.buffers {
-            format!("q{column} at byte {}", cell.row * self.columns[cell.column].scalar().size())
-        } else {
-            format!("q{column}[{}]", cell.row + first_index)
-        }
-    }
+fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String> {
+    let find = |names| catalog.find_all(names);
+    Ok([find(&names.read)?, find(&names.write)?, find(&names.read_optional)?, find(&names.without)?])
 }
 
 #[derive(Default)]
@@ -87,33 +97,38 @@ struct Layout {
 }
 
 impl Layout {
+    fn push(&mut self, column: Arc<dyn Column>, writable: bool, optional: Option<usize>) {
+        self.specs.push(ColumnSpec { scalar: column.scalar(), writable, optional });
+        self.columns.push(column);
+    }
+
     fn add(&mut self, exposed: &Exposed, writable: bool, optional: Option<usize>) -> Shape {
         let start = self.columns.len();
-        for column in &exposed.columns {
-            self.specs.push(ColumnSpec { scalar: column.scalar(), writable, optional });
-            self.columns.push(Arc::clone(column));
-        }
+        exposed.columns.iter().for_each(|column| self.push(Arc::clone(column), writable, optional));
         exposed.shape.shifted(start)
+    }
+
+    fn add_all(&mut self, components: &[Exposed], writable: bool, is_optional: bool) -> Shape {
+        let entry = |(index, exposed): (usize, &Exposed)| {
+            (exposed.name.clone(), self.add(exposed, writable, is_optional.then_some(index)))
+        };
+        Shape::Fields(components.iter().enumerate().map(entry).collect())
+    }
+
+    fn add_ids(&mut self) -> (String, Shape) {
+        self.push(Arc::new(Ids), false, None);
+        ("entity".to_owned(), Shape::Column(self.columns.len() - 1))
     }
 }
 
-fn find(catalog: &[Exposed], name: &str) -> Result<Exposed, Fault> {
-    catalog.iter().find(|exposed| exposed.name == name).cloned().ok_or_else(|| {
-        let known: Vec<&str> = catalog.iter().map(|exposed| exposed.name.as_str()).collect();
-        Fault::load(unknown("component", name, &known))
-    })
-}
-
-/// Two names for one component would overwrite each other.
-fn refuse_shared_writes(write: &[Exposed]) -> Result<(), Fault> {
+/// Two names for one value would overwrite each other.
+fn refuse_shared_writes(write: &[Exposed]) -> Result<(), String> {
     for (index, later) in write.iter().enumerate() {
-        if let Some(earlier) =
-            write[..index].iter().find(|earlier| earlier.component == later.component && !earlier.columns.is_empty())
-        {
-            return Err(Fault::load(format!(
+        if let Some(earlier) = write[..index].iter().find(|earlier| earlier.overlaps(later)) {
+            return Err(format!(
                 "`{}` and `{}` are the same component; write only one of them",
                 earlier.name, later.name
-            )));
+            ));
         }
     }
     Ok(())

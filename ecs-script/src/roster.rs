@@ -2,110 +2,152 @@
 //!
 //! Entities that have run before point to one of a few shared [`Binding`]s, so the scan compares
 //! pointers and yields runs of rows. Any other entity is new, or its script has been reloaded: it
-//! is adopted, which gives it a shared binding and the state fields that its script declares.
+//! is adopted, which gives it a shared binding and the state fields that its scripts declare.
 
+use crate::BatchScript;
 use crate::columns::Run;
-use crate::component::Binding;
-use crate::script::{Outbox, Script, Settings};
-use crate::source::normalize;
-use crate::{BatchScript, Lang};
-use ecs::{ArchetypeId, World};
+use crate::component::{Binding, ScriptId};
+use crate::literal::Params;
+use crate::script::{Group, Script};
+use crate::settings::{Outbox, Settings};
+use ecs::World;
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 use std::sync::Arc;
 
 #[derive(Default)]
 pub(crate) struct Roster {
     /// In order of first use.
     pub scripts: Vec<Script>,
-    by_file: HashMap<(String, Lang), usize>,
-    /// The shared binding that replaces each kind of binding seen. It keeps them all alive.
-    shared: HashMap<Binding, (Arc<Binding>, usize)>,
-    /// The script of each shared binding, by the binding's address.
-    by_address: BTreeMap<usize, usize>,
+    /// The position of each script, in the order in which their results apply.
+    pub by_path: BTreeMap<ScriptId, usize>,
+    /// What becomes of each kind of binding seen.
+    adoptions: HashMap<Binding, Adoption>,
+    /// The shared bindings by address, with the cast of each part.
+    by_address: BTreeMap<usize, (Arc<Binding>, Vec<usize>)>,
+    casts: Vec<Cast>,
+    cast_of: HashMap<(usize, Arc<Params>), usize>,
+}
+
+struct Adoption {
+    binding: Arc<Binding>,
+    /// The old slot of each value, or else its default. `None` if nothing changes.
+    sources: Option<Vec<Result<usize, f32>>>,
+}
+
+/// A script with some parameters.
+struct Cast {
+    script: usize,
+    params: Arc<Params>,
+    /// Among the script's groups of this frame.
+    group: Option<usize>,
 }
 
 impl Roster {
-    /// Reloads what has changed.
-    pub fn refresh(&mut self, settings: &Settings, outbox: &mut Outbox) {
-        for script in self.scripts.iter_mut().filter(|_| settings.hot_reload) {
-            script.refresh(settings, outbox);
-        }
-    }
-
     pub fn needs_rebinding(&self) -> bool {
         self.scripts.iter().any(|script| script.needs_rebinding)
     }
 
-    /// Loads what is new, and gives each script its runs.
+    /// Loads what is new, and gives each script its entities.
     pub fn update(&mut self, world: &mut World, settings: &Settings, outbox: &mut Outbox) {
-        if self.needs_rebinding() {
+        // Parameters that keep changing would leave a binding behind each time.
+        if self.needs_rebinding() || self.adoptions.len() > 4 * world.len() + 1024 {
             self.scripts.iter_mut().for_each(|script| script.needs_rebinding = false);
-            self.shared.clear();
-            self.by_address.clear();
+            *self = Self {
+                scripts: std::mem::take(&mut self.scripts),
+                by_path: std::mem::take(&mut self.by_path),
+                ..Self::default()
+            };
         }
-        let strangers = self.scan(world);
-        if strangers.is_empty() {
-            return;
+        self.casts.iter_mut().for_each(|cast| cast.group = None);
+        for script in &mut self.scripts {
+            script.groups.clear();
+            script.has_company = false;
         }
-        for (archetype, rows) in strangers {
-            let mut column = world.column_mut::<BatchScript>(archetype).expect("the scan found it");
-            column.update(rows, |_, entity| self.adopt(entity, settings, outbox));
-        }
-        self.scan(world);
-    }
-
-    /// Returns the rows that belong to no script yet.
-    fn scan(&mut self, world: &World) -> Vec<(ArchetypeId, Range<usize>)> {
-        self.scripts.iter_mut().for_each(|script| script.runs.clear());
-        let mut strangers: Vec<(ArchetypeId, Range<usize>)> = Vec::new();
-        for archetype in world.archetypes() {
-            let Some(column) = archetype.column::<BatchScript>() else { continue };
+        let archetypes = world.archetypes().filter(|archetype| !archetype.is_empty() && archetype.has::<BatchScript>());
+        for archetype in Vec::from_iter(archetypes.map(|archetype| archetype.id())) {
+            let mut column = world.column_mut::<BatchScript>(archetype).expect("the archetype has it");
             let mut start = 0;
             while let Some(first) = column.get(start) {
-                let end = start + count_bound_to(&first.binding, &column[start..]);
-                match self.by_address.get(&Arc::as_ptr(&first.binding).addr()) {
-                    Some(&script) => Run::append(&mut self.scripts[script].runs, archetype.id(), start..end),
-                    None => match strangers.last_mut() {
-                        Some((id, rows)) if *id == archetype.id() && rows.end == start => rows.end = end,
-                        _ => strangers.push((archetype.id(), start..end)),
-                    },
+                let rows = start..start + count_bound_to(&first.binding, &column[start..]);
+                let Some((_, casts)) = self.by_address.get(&Arc::as_ptr(&first.binding).addr()) else {
+                    let Adoption { binding, sources } = self.adoption(&first.binding, settings, outbox);
+                    column.update(rows, |_, entity| entity.rebind(binding, sources.as_deref()));
+                    continue;
+                };
+                for &cast in casts {
+                    let Cast { script, params, group } = &mut self.casts[cast];
+                    let script = &mut self.scripts[*script];
+                    let group = *group.get_or_insert_with(|| {
+                        script.groups.push(Group { params: Arc::clone(params), runs: Vec::new() });
+                        script.groups.len() - 1
+                    });
+                    Run::append(&mut script.groups[group].runs, archetype, rows.clone());
+                    script.has_company |= casts.len() > 1;
                 }
-                start = end;
+                start = rows.end;
             }
         }
-        strangers
     }
 
-    /// Returns whether the entity's state gained or lost a field.
-    fn adopt(&mut self, entity: &mut BatchScript, settings: &Settings, outbox: &mut Outbox) -> bool {
-        let (binding, script) = match self.shared.get(&*entity.binding) {
-            Some(known) => known.clone(),
-            None => self.share(&entity.binding, settings, outbox),
-        };
-        let declared = self.scripts[script].program.as_ref().map_or(&[][..], |program| &program.header.state);
-        entity.rebind(binding, declared)
-    }
-
-    /// Finds or makes the shared binding for a kind of binding that is new.
-    fn share(&mut self, own: &Binding, settings: &Settings, outbox: &mut Outbox) -> (Arc<Binding>, usize) {
-        let file = self.by_file.entry((normalize(&own.path), own.lang));
-        let index = *file.or_insert_with_key(|(path, lang)| {
-            self.scripts.push(Script::load(path, *lang, settings, outbox));
-            self.scripts.len() - 1
-        });
-        let script = &mut self.scripts[index];
-        // Without a good version of the script, state stays as it is.
-        let mut target = own.clone();
-        if let Some(program) = &script.program {
-            target.fields = program.header.state.iter().map(|(name, _)| name.clone()).collect();
+    fn adoption(&mut self, own: &Binding, settings: &Settings, outbox: &mut Outbox) -> &Adoption {
+        if !self.adoptions.contains_key(own) {
+            let adoption = self.plan_adoption(own, settings, outbox);
+            self.adoptions.insert(own.clone(), adoption);
         }
-        let undeclared: Vec<_> = own.fields.iter().filter(|field| !target.fields.contains(field)).cloned().collect();
-        target.fields.extend(undeclared.into_iter().filter(|field| script.keeps(field, outbox)));
-        let shared = self.shared.entry(target).or_insert_with_key(|target| (Arc::new(target.clone()), index)).clone();
-        self.by_address.insert(Arc::as_ptr(&shared.0).addr(), index);
-        self.shared.insert(own.clone(), shared.clone());
-        shared
+        &self.adoptions[own]
+    }
+
+    fn plan_adoption(&mut self, own: &Binding, settings: &Settings, outbox: &mut Outbox) -> Adoption {
+        let scripts = Vec::from_iter(own.iter().map(|part| self.script(&part.id, settings, outbox)));
+        let states = scripts.iter().filter_map(|&script| self.scripts[script].program.as_ref());
+        let declared = Vec::from_iter(states.flat_map(|program| &program.header.state).map(|(name, _)| name.clone()));
+
+        let (mut target, mut sources, mut start) = (own.clone(), Vec::new(), 0);
+        for ((part, old), &script) in target.iter_mut().zip(own).zip(&scripts) {
+            let script = &mut self.scripts[script];
+            let slot = |field: &String| old.fields.iter().position(|name| name == field).map(|at| start + at);
+            // Without a good version of the script, state stays as it is.
+            if let Some(header) = script.program.as_ref().map(|program| &program.header) {
+                part.native_motion = header.native_motion;
+                part.fields = header.state.iter().map(|(name, _)| name.clone()).collect();
+                sources.extend(header.state.iter().map(|(name, default)| slot(name).ok_or(*default)));
+                let undeclared = Vec::from_iter(old.fields.iter().filter(|field| !part.fields.contains(field)));
+                for field in undeclared.into_iter().filter(|it| script.keeps(it, declared.contains(it), outbox)) {
+                    part.fields.push(field.clone());
+                    sources.extend(slot(field).map(Ok));
+                }
+            } else {
+                sources.extend((start..start + old.fields.len()).map(Ok));
+            }
+            start += old.fields.len();
+        }
+
+        let sources = Some(sources).filter(|_| target != *own);
+        let binding = match self.adoptions.get(&target) {
+            Some(known) => Arc::clone(&known.binding),
+            None => {
+                let casts = target.iter().zip(scripts).map(|(part, script)| self.cast(script, &part.params)).collect();
+                let binding = Arc::new(target.clone());
+                self.by_address.insert(Arc::as_ptr(&binding).addr(), (Arc::clone(&binding), casts));
+                self.adoptions.insert(target, Adoption { binding: Arc::clone(&binding), sources: None });
+                binding
+            }
+        };
+        Adoption { binding, sources }
+    }
+
+    fn script(&mut self, id: &ScriptId, settings: &Settings, outbox: &mut Outbox) -> usize {
+        *self.by_path.entry(id.clone()).or_insert_with(|| {
+            self.scripts.push(Script::load(id, settings, outbox));
+            self.scripts.len() - 1
+        })
+    }
+
+    fn cast(&mut self, script: usize, params: &Params) -> usize {
+        *self.cast_of.entry((script, Arc::new(params.clone()))).or_insert_with_key(|(_, params)| {
+            self.casts.push(Cast { script, params: Arc::clone(params), group: None });
+            self.casts.len() - 1
+        })
     }
 }
 

@@ -1,16 +1,20 @@
 //! The resource that runs scripts, and its system.
 
-use crate::lane::Lane;
+use crate::component::ScriptId;
+use crate::frame::Frame;
+use crate::lane::{Lane, Task};
 use crate::program::Program;
 use crate::roster::Roster;
-use crate::script::{Frame, Outbox, Script, Settings};
-use crate::vm::Printed;
-use crate::{FrameMetrics, Lang, ScriptError, ScriptsBuilder, SetupError, source};
+use crate::settings::{Outbox, Settings};
+use crate::source::{self, SourceFile};
+use crate::{BatchScript, FrameMetrics, Lang, ScriptError, ScriptTypes, ScriptsBuilder, SetupError, Transform};
+use ecs::Seed;
 use ecs::prelude::*;
 use rayon::ThreadPool;
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 /// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`].
 #[derive(Resource)]
@@ -21,6 +25,10 @@ pub struct Scripts {
     /// The workers beside the calling thread.
     pool: Option<ThreadPool>,
     outbox: Outbox,
+    /// Takes the place of the world's [`Seed`].
+    own_seed: Option<u64>,
+    /// Whether the declared types have changed since the scripts were last refreshed.
+    has_new_types: bool,
 }
 
 impl fmt::Debug for Scripts {
@@ -37,17 +45,31 @@ impl Scripts {
     }
 
     pub(crate) fn new(settings: Settings, pool: Option<ThreadPool>) -> Self {
-        Self { settings, roster: Mutex::default(), pool, outbox: Outbox::default() }
+        Self {
+            settings,
+            roster: Mutex::default(),
+            pool,
+            outbox: Outbox::default(),
+            own_seed: None,
+            has_new_types: false,
+        }
     }
 
-    /// Sets the seed from which all scripts' random numbers follow. It starts as 0.
+    /// Sets the seed from which all scripts' random numbers follow. Until then it is the world's [`Seed`], or 0.
     pub fn set_scene_seed(&mut self, seed: u64) {
-        self.settings.scene_seed = seed;
+        (self.own_seed, self.settings.scene_seed) = (Some(seed), seed);
     }
 
     /// The counters since the last call, which start again from zero.
     pub fn take_frame_metrics(&mut self) -> FrameMetrics {
         std::mem::take(&mut self.outbox.totals).into_metrics()
+    }
+
+    /// What each script has cost since the last call, by path: its calls, summed over the workers, its copies and
+    /// its effects.
+    pub fn take_script_times(&mut self) -> Vec<(String, Duration)> {
+        let Roster { scripts, by_path, .. } = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
+        by_path.iter().map(|((path, _), &at)| (path.clone(), std::mem::take(&mut scripts[at].time))).collect()
     }
 
     /// The errors since the last call, oldest first, up to 4,096.
@@ -69,66 +91,121 @@ impl Scripts {
     /// # Errors
     /// The load error that an entity with this script would cause.
     pub fn check(&self, path: &str) -> Result<(), ScriptError> {
-        let path = source::normalize(path);
-        source::read(&self.settings.root, &path)
-            .and_then(|text| self.settings.compile(&path, Lang::from_path(&path), text, Printed::default()))
-            .map(drop)
-            .map_err(|fault| fault.in_file(&path))
+        self.compile(path).map(drop)
     }
 
-    fn run_frame(&mut self, world: &mut World, frame: Frame) {
-        let Self { settings, roster, pool, outbox } = self;
-        let roster = roster.get_mut().unwrap_or_else(PoisonError::into_inner);
-        roster.scripts.iter_mut().for_each(|script| script.has_had_frame = false);
-        roster.refresh(settings, outbox);
-        roster.update(world, settings, outbox);
-        run_round(&mut roster.scripts, world, frame, settings, pool.as_ref(), outbox);
+    /// Loads every script that an entity of `world` names. The errors go to [`take_errors`](Self::take_errors).
+    pub fn check_world(&mut self, world: &mut World) {
+        self.sort_entities(world);
+    }
+
+    /// Like [`check_world`](Self::check_world), and then calls each script once, whatever its `tick_rate`, with one
+    /// of each event. Nothing that they write or ask for is applied. A NaN is only a notice, since it may come from
+    /// entities that the game would never have.
+    pub fn try_out(&mut self, world: &mut World) {
+        self.sort_entities(world);
+        self.run_calls(world, &Frame::trial(world, &self.settings));
+    }
+
+    /// Spawns a few entities that the script at `path` runs on, and a few for each of its `others`, as far as
+    /// their components have defaults.
+    ///
+    /// # Errors
+    /// As for [`check`](Self::check).
+    pub fn spawn_samples(&mut self, world: &mut World, path: &str) -> Result<(), ScriptError> {
+        self.follow(world);
+        let program = self.compile(path)?;
+        let queries = [&program.terms].into_iter().chain(program.others.iter().map(|others| &others.terms));
+        for (query, terms) in queries.enumerate() {
+            for sample in 1..=3_u8 {
+                let entity = world.spawn(Name::new(format!("sample {sample}")));
+                terms.required.iter().chain(&terms.optional).for_each(|term| _ = term.ensure(world, entity));
+                if let Some(mut transform) = world.get_mut::<Transform>(entity) {
+                    transform.position = [f32::from(sample), f32::from(sample * sample) + query as f32].into();
+                }
+                if query == 0 {
+                    world.insert(entity, BatchScript::new(path)).expect("it was just spawned");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn compile(&self, path: &str) -> Result<Program, ScriptError> {
+        let id: ScriptId = (source::normalize(path), Lang::from_path(path));
+        let compiled = self.settings.compile(&id, &SourceFile::open(&self.settings.root, &id.0));
+        compiled.outcome.map(|(program, _)| program).map_err(|fault| fault.in_script(&id.0))
+    }
+
+    /// Takes on the world's seed and declared types.
+    fn follow(&mut self, world: &World) {
+        let settings = &mut self.settings;
+        settings.scene_seed = self.own_seed.or(world.get_resource().map(|Seed(seed)| *seed)).unwrap_or(0);
+        let types: ScriptTypes = world.get_resource().cloned().unwrap_or_default();
+        if !types.is_same(&settings.catalog.types) {
+            settings.catalog = Arc::new(settings.catalog.with_types(types));
+            self.has_new_types = true;
+        }
+    }
+
+    /// Reloads what has changed, loads what is new, and gives each script its entities.
+    fn sort_entities(&mut self, world: &mut World) {
+        self.follow(world);
+        let roster = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let has_new_types = std::mem::take(&mut self.has_new_types);
+        for script in &mut roster.scripts {
+            script.reset();
+            script.refresh(has_new_types, &self.settings, &mut self.outbox);
+        }
+        roster.update(world, &self.settings, &mut self.outbox);
+    }
+
+    /// Makes the calls of the scripts that have yet to have this frame. They only read the world, so all can run at once.
+    fn run_calls(&mut self, world: &World, frame: &Frame) {
+        let Self { settings, roster, pool, outbox, .. } = self;
+        let scripts = &mut roster.get_mut().unwrap_or_else(PoisonError::into_inner).scripts;
+        scripts.iter_mut().for_each(|script| script.plan(world, frame, settings, outbox));
+
+        let (tasks, lanes): (Vec<_>, Vec<_>) = scripts.iter_mut().filter_map(|it| it.work(world, settings)).unzip();
+        let workers = settings.workers.max(1);
+        let mut shares: Vec<Share<'_>> = (0..workers).map(|_| Vec::new()).collect();
+        for (index, (task, lanes)) in tasks.iter().zip(lanes).enumerate() {
+            for (offset, lane) in lanes.iter_mut().enumerate() {
+                shares[(index + offset) % workers].push((task, lane, offset == 0));
+            }
+        }
+        run_shares(pool.as_ref(), &mut shares);
+        for (worker, share) in shares.iter().enumerate().filter(|_| !tasks.is_empty()) {
+            outbox.totals.note_memory(worker, share.iter().map(|(_, lane, _)| lane.memory()).sum());
+        }
+        scripts.iter_mut().for_each(|script| script.judge(world, frame, settings, outbox));
+    }
+
+    fn run_frame(&mut self, world: &mut World) {
+        self.sort_entities(world);
+        let mut frame = Frame::begin(world, &self.settings);
+        self.run_calls(world, &frame);
+        let roster = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
         if roster.needs_rebinding() {
-            roster.update(world, settings, outbox);
+            roster.update(world, &self.settings, &mut self.outbox);
             // A script whose new version has just failed still has its frame to run, in the last good one.
-            run_round(&mut roster.scripts, world, frame, settings, pool.as_ref(), outbox);
+            self.run_calls(world, &frame);
         }
+
+        let Roster { scripts, by_path, .. } = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
+        scripts.iter_mut().for_each(|script| script.prepare_to_write(world));
+        by_path.values().for_each(|&at| scripts[at].write(world, &mut self.outbox));
+        by_path.values().for_each(|&at| scripts[at].close(world, &mut frame, &mut self.outbox));
+        frame.end(world);
     }
 }
 
-/// Runs the scripts that have yet to have this frame.
-fn run_round(
-    scripts: &mut [Script],
-    world: &mut World,
-    frame: Frame,
-    settings: &Settings,
-    pool: Option<&ThreadPool>,
-    outbox: &mut Outbox,
-) {
-    // An entity has one script, so no script sees another's writes, and all can run at once.
-    let mut shares: Vec<Vec<(&Program, &mut Lane)>> = (0..settings.workers.max(1)).map(|_| Vec::new()).collect();
-    let workers = shares.len();
-    for (index, script) in scripts.iter_mut().enumerate() {
-        script.plan(world, frame, settings, outbox);
-        let Some(program) = &script.program else { continue };
-        for (offset, lane) in script.lanes.iter_mut().enumerate().filter(|(_, lane)| !lane.jobs.is_empty()) {
-            shares[(index + offset) % workers].push((program, lane));
-        }
-    }
-    run_shares(world, settings, pool, &mut shares);
-    for (worker, share) in shares.iter().enumerate() {
-        outbox.totals.note_memory(worker, share.iter().map(|(_, lane)| lane.memory()).sum());
-    }
-    for script in scripts {
-        script.finish(world, settings, outbox);
-    }
-}
+/// A worker's lanes, each with whether it is the first of its script.
+type Share<'a> = Vec<(&'a Task<'a>, &'a mut Lane, bool)>;
 
 /// Runs each worker's lanes: the first busy worker's on this thread, the others' on the pool.
-fn run_shares(
-    world: &World,
-    settings: &Settings,
-    pool: Option<&ThreadPool>,
-    shares: &mut [Vec<(&Program, &mut Lane)>],
-) {
-    let run = |share: &mut Vec<(&Program, &mut Lane)>| {
-        share.iter_mut().for_each(|(program, lane)| lane.run(world, program, &settings.budget));
-    };
+fn run_shares(pool: Option<&ThreadPool>, shares: &mut [Share<'_>]) {
+    let run = |share: &mut Share<'_>| share.iter_mut().for_each(|(task, lane, is_first)| lane.run(task, *is_first));
     let mut busy = shares.iter_mut().filter(|share| !share.is_empty());
     let Some(pool) = pool else { return busy.for_each(run) };
     let Some(own) = busy.next() else { return };
@@ -138,16 +215,15 @@ fn run_shares(
     });
 }
 
-/// Runs every script that is due, over the entities whose [`BatchScript`](crate::BatchScript) names it.
+/// Runs every script that is due, over the entities whose [`BatchScript`] names it.
 ///
 /// A script's error goes to [`Scripts::take_errors`] and does not fail the tick. The system itself
 /// fails only if the world has no [`Scripts`] or no `Time`.
 #[exclusive]
 pub fn run_scripts(world: &mut World) -> Result<(), SetupError> {
     let missing = |resource: &str| SetupError(format!("`run_scripts` needs the resource `{resource}` in the world"));
-    let time = world.get_resource::<Time>().ok_or_else(|| missing("Time"))?;
-    let frame = Frame { number: time.frame(), earlier: time.frame().saturating_sub(1), dt: time.dt().into() };
+    world.get_resource::<Time>().ok_or_else(|| missing("Time"))?;
     world.get_resource::<Scripts>().ok_or_else(|| missing("Scripts"))?;
-    world.resource_scope::<Scripts, _>(|world, scripts| scripts.run_frame(world, frame));
+    world.resource_scope::<Scripts, _>(|world, scripts| scripts.run_frame(world));
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Script files: which paths are allowed, and when a file has changed.
 
-use crate::error::Fault;
+use crate::error::{Fault, Place};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -27,15 +27,20 @@ pub(crate) fn normalize(path: &str) -> String {
     format!("{prefix}{}", parts.join("/"))
 }
 
+/// Whether a normalised path is spelled as one under the root.
+pub(crate) fn is_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_)))
+}
+
 /// Reads the script at a normalised `path` under a canonical `root`.
-pub(crate) fn read(root: &Path, path: &str) -> Result<String, Fault> {
+fn read(root: &Path, path: &str) -> Result<String, Fault> {
     let unreadable =
         |error: io::Error| Fault::load(format!("cannot read the script under {}: {error}", root.display()));
     let outside =
         || Fault::load(format!("the path must be relative, and stay inside the script root {}", root.display()));
 
     // The spelling is checked first, so that the answer does not tell what exists outside.
-    if !Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_))) {
+    if !is_inside(path) {
         return Err(outside());
     }
     let file = root.join(path).canonicalize().map_err(unreadable)?;
@@ -54,38 +59,40 @@ pub(crate) fn read(root: &Path, path: &str) -> Result<String, Fault> {
     // Luau would take it for the end of the file, and drop the rest in silence.
     if let Some((before, _)) = text.split_once('\0') {
         let line = before.matches('\n').count() as u32 + 1;
-        return Err(Fault::load("the script holds a NUL character; save it as plain UTF-8 text").at(Some(line)));
+        return Err(
+            Fault::load("the script holds a NUL character; save it as plain UTF-8 text").at([Place::new(path, line)])
+        );
     }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
 /// Follows one file through its edits.
+#[derive(Clone)]
 pub(crate) struct SourceFile {
     root: PathBuf,
     path: String,
     /// The time and size at the last read, if any later edit is sure to alter them.
     settled: Option<(SystemTime, u64)>,
-    last_read: Option<Result<String, Fault>>,
+    /// The text at the last read, or why there was none.
+    pub text: Result<String, Fault>,
 }
 
 impl SourceFile {
-    pub fn new(root: &Path, path: &str) -> Self {
-        Self { root: root.to_owned(), path: path.to_owned(), settled: None, last_read: None }
+    pub fn open(root: &Path, path: &str) -> Self {
+        let mut file = Self { root: root.to_owned(), path: path.to_owned(), settled: None, text: Ok(String::new()) };
+        file.poll();
+        file
     }
 
-    /// The text, or why there is none, unless that is what the last call found.
-    pub fn poll(&mut self) -> Option<Result<String, Fault>> {
+    /// Reads the file again, and returns whether that finds something else.
+    pub fn poll(&mut self) -> bool {
         let metadata = fs::metadata(self.root.join(&self.path));
         let stamp = metadata.and_then(|file| Ok((file.modified()?, file.len()))).ok();
         if stamp.is_some() && stamp == self.settled {
-            return None;
+            return false;
         }
         self.settled = stamp.filter(|(modified, _)| modified.elapsed().is_ok_and(|age| age > MTIME_GRAIN));
-        let now_read = Some(read(&self.root, &self.path));
-        if now_read == self.last_read {
-            return None;
-        }
-        self.last_read.clone_from(&now_read);
-        now_read
+        let before = std::mem::replace(&mut self.text, read(&self.root, &self.path));
+        before != self.text
     }
 }

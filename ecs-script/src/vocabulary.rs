@@ -1,7 +1,9 @@
 //! The components that every script can name, and their names in scenes.
 
-use crate::columns::{Exposed, Whole, then};
-use crate::{BatchScript, Columns, Scripts};
+use crate::columns::{Exposed, Shape, Whole, field, then};
+use crate::declared::{DATA, Mail, TYPES};
+use crate::frame::Clocks;
+use crate::{BatchScript, Camera2D, Columns, ScriptData, ScriptInput, ScriptShared, ScriptTypes, Scripts, Shape2D};
 use ecs::{Component, Registry};
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +13,9 @@ use serde::{Deserialize, Serialize};
 pub struct Transform {
     /// What scripts see as `Position2D`.
     pub position: Position2D,
-    /// In radians.
+    /// In radians. Scripts see it as `Rotation2D.angle`.
     pub rotation: f32,
-    /// Along x and y.
+    /// Along x and y. Scripts see it as `Scale2D`.
     pub scale: [f32; 2],
 }
 
@@ -52,6 +54,21 @@ impl From<Position2D> for [f32; 2] {
     }
 }
 
+fn parts_of_transform() -> [Exposed; 3] {
+    let whole = Whole::<Transform>::new();
+    let position = Exposed::new("Position2D", then(whole, |it| &it.position, |it| &mut it.position));
+    let rotation = Exposed::describe::<Transform>("Rotation2D", |columns| {
+        Shape::Fields(vec![("angle".to_owned(), field(whole, columns, |it| &it.rotation, |it| &mut it.rotation))])
+    });
+    let scale = Exposed::describe::<Transform>("Scale2D", |columns| {
+        Shape::Fields(vec![
+            ("x".to_owned(), field(whole, columns, |it| &it.scale[0], |it| &mut it.scale[0])),
+            ("y".to_owned(), field(whole, columns, |it| &it.scale[1], |it| &mut it.scale[1])),
+        ])
+    });
+    [position, rotation, scale].map(|part| part.into_part().with_default::<Transform>())
+}
+
 macro_rules! vocabulary {
     ($($(#[$doc:meta])* $name:ident = $in_scenes:literal;)*) => {
         $(
@@ -69,17 +86,35 @@ macro_rules! vocabulary {
 
         /// The vocabulary, as scripts see it.
         pub(crate) fn catalog() -> Vec<Exposed> {
-            let position = then(Whole::<Transform>::new(), |transform| &transform.position, |transform| &mut transform.position);
-            vec![Exposed::new("Position2D", position), $(Exposed::new(stringify!($name), Whole::<$name>::new())),*]
+            let [position, rotation, scale] = parts_of_transform();
+            vec![
+                position,
+                $(Exposed::new(stringify!($name), Whole::<$name>::new()).with_default::<$name>(),)*
+                rotation,
+                scale,
+                Exposed::new("Shape2D", Whole::<Shape2D>::new()).with_default::<Shape2D>(),
+                Exposed::new("Camera2D", Whole::<Camera2D>::new()).with_default::<Camera2D>(),
+            ]
         }
 
-        /// Adds [`BatchScript`] and the built-in components to a registry, under their names in
-        /// scenes, and declares [`Scripts`] transient.
+        /// Whether scripts or scenes give the name a meaning of their own.
+        pub(crate) fn is_built_in(name: &str) -> bool {
+            ["state", "batch_script", "transform", $($in_scenes),*].contains(&name)
+                || name.starts_with("script::")
+                || name.starts_with("ecs::")
+                || catalog().iter().any(|exposed| exposed.name == name)
+        }
+
+        /// Adds [`BatchScript`] and the built-in components and resources to a registry, under their
+        /// names in scenes, and declares [`Scripts`] and [`ScriptInput`] transient.
         ///
         /// # Panics
         /// If the registry has given one of those names to another component.
         pub fn register(registry: &mut Registry) {
-            registry.transient::<Scripts>();
+            registry.transient::<Scripts>().transient::<ScriptInput>().transient::<Clocks>();
+            registry.resource::<ScriptTypes>(TYPES).component::<ScriptData>(DATA);
+            registry.resource::<ScriptShared>("script::shared").resource::<Mail>("script::events");
+            registry.component::<Shape2D>("script::shape").component::<Camera2D>("script::camera");
             registry.component::<BatchScript>("batch_script").component::<Transform>("transform");
             $(registry.component::<$name>($in_scenes);)*
         }

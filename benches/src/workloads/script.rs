@@ -1,4 +1,5 @@
-//! One motion update over five read and three written components, copies in and out included.
+//! One motion update over five read and three written components, copies in and out included; and a crowd that
+//! pushes itself apart.
 
 use super::script_baselines::{per_entity, raw_set};
 use bench_kit::jobs::{DT, Digest, uniform};
@@ -27,19 +28,28 @@ pub(super) fn workloads() -> Vec<Workload> {
             .with(Role::Reference, "one worker", move |setup| scripted(setup, path, 1))
             .target(Target::Faster(1.7, Baseline::Contestant("one worker")))
     };
-    let copies = |setup| Box::new(Copies(Simulation::scripted(setup, "arrays.js", 0))) as Box<dyn Contestant>;
+    let copies = |path| {
+        let start = move |setup| Box::new(Copies(Simulation::scripted(setup, path, 0))) as Box<dyn Contestant>;
+        [Entry::new(Role::Reference, "copies", start)]
+    };
     vec![
         direct("script/lua/tables", "tables.lua")
+            .against(copies("tables.lua"))
             .with(Role::Reference, "raw_set", raw_set)
             .with(Role::Reference, "a call per entity", per_entity)
             .target(Target::Faster(12.0, Baseline::Contestant("raw_set")))
             .target(Target::Faster(21.0, Baseline::Contestant("a call per entity"))),
         direct("script/lua/buffers", "buffers.lua")
+            .against(copies("buffers.lua"))
             .with(Role::Reference, "native", native)
             .target(Target::Within(15.0, Baseline::Contestant("native"))),
         direct("script/js", "arrays.js")
-            .against([Entry::new(Role::Reference, "copies", copies)])
+            .against(copies("arrays.js"))
             .target(Target::Share(0.03, Baseline::Contestant("copies"))),
+        Workload::new("script/crowd", ENTITIES)
+            .ours(|setup| crowd(setup, "crowd_within.lua"))
+            .with(Role::Reference, "its own grid", |setup| crowd(setup, "crowd_grid.lua"))
+            .target(Target::Faster(4.0, Baseline::Contestant("its own grid"))),
         pooled("script/lua/tables/2 workers", "tables.lua"),
         pooled("script/lua/buffers/2 workers", "buffers.lua"),
         pooled("script/js/2 workers", "arrays.js"),
@@ -133,6 +143,16 @@ impl Simulation {
 
 fn scripted(setup: Setup, path: &str, workers: usize) -> Box<dyn Contestant> {
     Simulation::scripted(setup, path, workers).into_contestant()
+}
+
+/// Spread evenly, with ten neighbours each.
+fn crowd(setup: Setup, path: &str) -> Box<dyn Contestant> {
+    let side = (setup.entities as f32 * std::f32::consts::PI / 10.0).sqrt();
+    let mut simulation = Simulation::scripted(setup, path, 0);
+    for (index, mut transform) in simulation.world.query_mut::<&mut Transform>().into_iter().enumerate() {
+        transform.position = [0, 1].map(|axis| uniform(index, axis, 0.0, side)).into();
+    }
+    simulation.into_contestant()
 }
 
 fn native(setup: Setup) -> Box<dyn Contestant> {

@@ -1,11 +1,11 @@
 //! The loops that copy one field of a component between the world and a column.
 
-use super::run::{Rows, Run};
+use super::run::{Rows, Run, entities_of};
 use super::scalar::Scalar;
-use super::{Columns, Lens, ScalarType, Shape};
+use super::{Lens, ScalarType};
+use crate::ScriptValue;
 use bytemuck::{cast_slice, cast_slice_mut};
-use ecs::{ArchetypeRef, Stored, World};
-use std::any::TypeId;
+use ecs::{ArchetypeRef, Entity, World};
 use std::iter::zip;
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 const COMPARE_BLOCK: usize = 256;
 
 /// Visits each run with its archetype, and its place in the call.
-fn read_runs(world: &World, runs: &[Run], mut visit: impl FnMut(ArchetypeRef<'_>, &Rows, Range<usize>)) {
+pub(super) fn read_runs(world: &World, runs: &[Run], mut visit: impl FnMut(ArchetypeRef<'_>, &Rows, Range<usize>)) {
     let mut start = 0;
     for run in runs {
         visit(run.archetype_in(world), &run.rows, start..start + run.rows.len());
@@ -43,10 +43,10 @@ pub(crate) trait Column: Send + Sync {
     fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]);
     /// Whether any value differs from the world's.
     fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool;
-    /// Copies what a script wrote to `staged`, or returns the index of a NaN or infinity that it stored.
-    fn stage(&self, world: &World, runs: &[Run], values: &[u8], staged: &mut [u8]) -> Result<(), usize>;
     /// Only the rows that differ count as changed.
     fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]);
+    /// Sets it for one entity, if that has the component.
+    fn set(&self, world: &mut World, entity: Entity, value: ScriptValue);
 }
 
 struct Field<L>(L);
@@ -74,24 +74,6 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
         found
     }
 
-    fn stage(&self, world: &World, runs: &[Run], values: &[u8], staged: &mut [u8]) -> Result<(), usize> {
-        let values: &[S::Stored] = cast_slice(values);
-        if copy_and_check::<S>(values, cast_slice_mut(staged)) {
-            return Ok(());
-        }
-        // One that the component held already is not the script's doing.
-        let mut stored = None;
-        read_runs(world, runs, |archetype, rows, mut place| {
-            let start = place.start;
-            let was_stored = |&index: &usize| {
-                let value = S::restore(values[index]);
-                !value.is_finite() && value.differs(field(self.0, archetype, rows.get(index - start)))
-            };
-            stored = stored.or_else(|| place.find(was_stored));
-        });
-        stored.map_or(Ok(()), Err)
-    }
-
     fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
         let mut rest: &[S::Stored] = cast_slice(values);
         for run in runs {
@@ -99,16 +81,12 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
             scatter(self.0, world, run, values);
         }
     }
-}
 
-/// Copies all values, and returns whether all are finite.
-fn copy_and_check<S: Scalar>(values: &[S::Stored], copies: &mut [S::Stored]) -> bool {
-    let mut all_finite = true;
-    for (copy, &value) in copies.iter_mut().zip(values) {
-        *copy = value;
-        all_finite &= S::restore(value).is_finite();
+    fn set(&self, world: &mut World, entity: Entity, value: ScriptValue) {
+        if let Some(mut component) = world.write::<L::Root>(entity) {
+            *self.0.get_mut(&mut component) = S::from_value(value);
+        }
     }
-    all_finite
 }
 
 fn gather<S: Scalar, L: Lens<Target = S>>(lens: L, archetype: ArchetypeRef<'_>, rows: &Rows, values: &mut [S::Stored]) {
@@ -153,41 +131,27 @@ fn scatter<S: Scalar, L: Lens<Target = S>>(lens: L, world: &mut World, run: &Run
     }
 }
 
-/// The columns of a component, while [`Columns::describe`] collects them.
-#[derive(Default)]
-pub struct ColumnList(Vec<Arc<dyn Column>>);
+/// The ids of the rows, which nothing writes.
+pub(crate) struct Ids;
 
-impl ColumnList {
-    pub(crate) fn push(&mut self, column: Arc<dyn Column>) -> Shape {
-        self.0.push(column);
-        Shape::Column(self.0.len() - 1)
-    }
-}
-
-/// A component, or a part of one, under the name that scripts know it by.
-#[derive(Clone)]
-pub(crate) struct Exposed {
-    pub name: String,
-    pub component: TypeId,
-    pub shape: Shape,
-    pub columns: Vec<Arc<dyn Column>>,
-    pub is_in: fn(&ArchetypeRef<'_>) -> bool,
-}
-
-impl Exposed {
-    pub fn new<L: Lens<Target: Columns>>(name: &str, lens: L) -> Self {
-        Self::describe::<L::Root>(name, |columns| L::Target::describe(lens, columns))
+impl Column for Ids {
+    fn scalar(&self) -> ScalarType {
+        ScalarType::Entity
     }
 
-    /// `describe` must add only columns of `C`.
-    pub fn describe<C: Stored>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
-        let mut columns = ColumnList::default();
-        Self {
-            name: name.to_owned(),
-            component: TypeId::of::<C>(),
-            shape: describe(&mut columns),
-            columns: columns.0,
-            is_in: |archetype| archetype.has::<C>(),
-        }
+    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+        let (ids, mut at): (&mut [f64], _) = (cast_slice_mut(values), 0);
+        entities_of(world, runs, |entity| {
+            ids[at] = entity.store();
+            at += 1;
+        });
     }
+
+    fn differs(&self, _: &World, _: &[Run], _: &[u8]) -> bool {
+        false
+    }
+
+    fn scatter(&self, _: &mut World, _: &[Run], _: &[u8]) {}
+
+    fn set(&self, _: &mut World, _: Entity, _: ScriptValue) {}
 }

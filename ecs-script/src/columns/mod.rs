@@ -1,24 +1,28 @@
 //! Components as columns: how a struct splits into them, and the copies to and from the world.
 
 mod access;
+mod exposed;
 mod lens;
+mod record;
 mod run;
 mod scalar;
 mod shape;
 #[cfg(feature = "glam")]
 mod vectors;
 
-pub use access::ColumnList;
-pub(crate) use access::{Column, Exposed, column_of};
+pub(crate) use access::{Column, Ids, column_of};
+pub use exposed::ColumnList;
+pub(crate) use exposed::{Exposed, Holder};
 pub use lens::Lens;
 pub(crate) use lens::{Whole, then};
-pub(crate) use run::{Run, entity_at};
-pub(crate) use scalar::{AlignedBytes, ScalarType};
+pub(crate) use record::{Record, slot_column};
+pub(crate) use run::{Run, entities_of, entity_at};
+pub(crate) use scalar::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
 pub use shape::Shape;
 
 /// A type that scripts see as columns, one for each number or flag inside it. Derive it.
 ///
-/// Fields may be floats, integers, `bool`, arrays, glam's vectors and quaternions, and other types
+/// Fields may be floats, integers, `bool`, `Entity`, arrays, glam's vectors and quaternions, and other types
 /// that derive `Columns`. Mark any other field `#[columns(skip)]`: scripts do not see it, and it
 /// keeps its value.
 ///
@@ -71,7 +75,7 @@ macro_rules! scalars {
     )*};
 }
 
-scalars!(f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool);
+scalars!(f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool, ecs::Entity);
 
 impl<T: Columns, const N: usize> Columns for [T; N] {
     fn describe<L: Lens<Target = Self>>(lens: L, columns: &mut ColumnList) -> Shape {

@@ -35,6 +35,15 @@ impl Rows {
             Self::Picked(rows) => rows[index],
         }
     }
+
+    /// Visits the rows in order.
+    #[inline]
+    pub fn for_each(&self, visit: impl FnMut(usize)) {
+        match self {
+            Self::Span(span) => span.clone().for_each(visit),
+            Self::Picked(rows) => rows.iter().copied().for_each(visit),
+        }
+    }
 }
 
 impl Run {
@@ -72,4 +81,12 @@ pub(crate) fn entity_at(world: &World, runs: &[Run], mut index: usize) -> Entity
         index -= run.rows.len();
     }
     unreachable!("the index lies within the call")
+}
+
+/// Visits the entities of a call in order.
+pub(crate) fn entities_of(world: &World, runs: &[Run], mut visit: impl FnMut(Entity)) {
+    for run in runs {
+        let archetype = run.archetype_in(world);
+        run.rows.for_each(|row| visit(archetype.entity(row)));
+    }
 }

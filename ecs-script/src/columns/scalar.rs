@@ -1,6 +1,9 @@
 //! The element types of columns.
 
-use bytemuck::Pod;
+use crate::literal::Literal;
+use crate::value::{ScriptValue, entity_of, id_of};
+use bytemuck::{Pod, cast_slice, pod_read_unaligned};
+use ecs::Entity;
 
 /// A field type that makes one column.
 pub(crate) trait Scalar: Copy + Send + Sync + 'static {
@@ -12,7 +15,8 @@ pub(crate) trait Scalar: Copy + Send + Sync + 'static {
     fn restore(stored: Self::Stored) -> Self;
     /// Compares bits, except that NaNs are all alike: a VM need not keep their payload.
     fn differs(self, other: Self) -> bool;
-    fn is_finite(self) -> bool;
+    fn into_value(self) -> ScriptValue;
+    fn from_value(value: ScriptValue) -> Self;
 }
 
 macro_rules! floats {
@@ -34,22 +38,26 @@ macro_rules! floats {
                 (self.to_bits() != other.to_bits()) & !(self.is_nan() & other.is_nan())
             }
             #[inline]
-            fn is_finite(self) -> bool {
-                self.abs() < <$float>::INFINITY
+            fn into_value(self) -> ScriptValue {
+                self.into()
+            }
+            #[inline]
+            fn from_value(value: ScriptValue) -> Self {
+                value.to_f64() as Self
             }
         }
     )*};
 }
 
 macro_rules! exact {
-    ($($field:ty as $stored:ty => $variant:ident, $restore:expr;)*) => {$(
+    ($field:ty as $stored:ty => $variant:ident, $store:expr, $restore:expr, $into_value:expr, $from_value:expr) => {
         impl Scalar for $field {
             type Stored = $stored;
             const TYPE: ScalarType = ScalarType::$variant;
 
             #[inline]
             fn store(self) -> $stored {
-                self as $stored
+                $store(self)
             }
             #[inline]
             fn restore(stored: $stored) -> Self {
@@ -60,27 +68,40 @@ macro_rules! exact {
                 self != other
             }
             #[inline]
-            fn is_finite(self) -> bool {
-                true
+            fn into_value(self) -> ScriptValue {
+                $into_value(self)
+            }
+            #[inline]
+            fn from_value(value: ScriptValue) -> Self {
+                $from_value(value)
             }
         }
+    };
+    ($($field:ty as $stored:ty => $variant:ident),*) => {$(
+        exact!(
+            $field as $stored => $variant,
+            |field| field as $stored,
+            |stored| stored as $field,
+            |field| ScriptValue::Number(field as f64),
+            |value: ScriptValue| value.to_f64() as $field
+        );
     )*};
 }
 
 floats!(f32 => F32, f64 => F64);
-exact! {
-    i8 as i8 => I8, Self::from;
-    u8 as u8 => U8, Self::from;
-    i16 as i16 => I16, Self::from;
-    u16 as u16 => U16, Self::from;
-    i32 as i32 => I32, Self::from;
-    u32 as u32 => U32, Self::from;
-    i64 as i64 => I64, Self::from;
-    u64 as u64 => U64, Self::from;
-    isize as i64 => I64, |stored| stored as isize;
-    usize as u64 => U64, |stored| stored as usize;
-    bool as u8 => Bool, |stored| stored != 0;
-}
+exact!(i8 as i8 => I8, i16 as i16 => I16, i32 as i32 => I32, i64 as i64 => I64, isize as i64 => I64);
+exact!(u8 as u8 => U8, u16 as u16 => U16, u32 as u32 => U32, u64 as u64 => U64, usize as u64 => U64);
+exact!(bool as u8 => Bool, u8::from, |stored| stored != 0, ScriptValue::Bool, |value: ScriptValue| value.to_f64() != 0.0);
+exact!(
+    Entity as f64 => Entity,
+    id_of,
+    |id| entity_of(id).unwrap_or(Entity::PLACEHOLDER),
+    ScriptValue::Entity,
+    |value: ScriptValue| value.as_entity().unwrap_or(Entity::PLACEHOLDER)
+);
+
+/// Up to here, a double holds every integer and tells it from its neighbours.
+pub(crate) const MAX_SAFE_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
 
 /// The element type of a column, as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +117,8 @@ pub(crate) enum ScalarType {
     I64,
     U64,
     Bool,
+    /// An id, which is a double.
+    Entity,
 }
 
 impl ScalarType {
@@ -105,7 +128,7 @@ impl ScalarType {
             Self::I8 | Self::U8 | Self::Bool => 1,
             Self::I16 | Self::U16 => 2,
             Self::F32 | Self::I32 | Self::U32 => 4,
-            Self::F64 | Self::I64 | Self::U64 => 8,
+            Self::F64 | Self::I64 | Self::U64 | Self::Entity => 8,
         }
     }
 
@@ -123,6 +146,91 @@ impl ScalarType {
             Self::I64 => "i64",
             Self::U64 => "u64",
             Self::Bool => "bool",
+            Self::Entity => "entity",
+        }
+    }
+
+    /// Whether a component may take all of these elements.
+    pub fn are_sound(self, values: &[u8]) -> bool {
+        // A fold has no early exit, so it vectorises.
+        match self {
+            Self::F32 => {
+                cast_slice::<u8, f32>(values).iter().fold(true, |all, value| all & (value.abs() < f32::INFINITY))
+            }
+            Self::F64 => {
+                cast_slice::<u8, f64>(values).iter().fold(true, |all, value| all & (value.abs() < f64::INFINITY))
+            }
+            Self::Entity => cast_slice::<u8, f64>(values).iter().all(|&id| entity_of(id).is_some()),
+            _ => true,
+        }
+    }
+
+    /// One element, if it is a float.
+    pub fn float(self, element: &[u8]) -> Option<f64> {
+        match self {
+            Self::F32 => Some(pod_read_unaligned::<f32>(element).into()),
+            Self::F64 | Self::Entity => Some(pod_read_unaligned(element)),
+            _ => None,
+        }
+    }
+
+    /// Compares two elements as [`Scalar::differs`] does.
+    pub fn are_alike(self, a: &[u8], b: &[u8]) -> bool {
+        a == b || [a, b].iter().all(|element| self.float(element).is_some_and(f64::is_nan))
+    }
+
+    /// Replaces the `values` that are as they were `before` by what they are `now`.
+    pub fn rebase(self, values: &mut [u8], before: &[u8], now: &[u8]) {
+        // Most often no other script has written this column.
+        if before == now {
+            return;
+        }
+        let size = self.size();
+        for ((value, before), now) in values.chunks_mut(size).zip(before.chunks(size)).zip(now.chunks(size)) {
+            if self.are_alike(value, before) {
+                value.copy_from_slice(now);
+            }
+        }
+    }
+
+    /// Describes an element that is not sound.
+    pub fn flaw(self, element: &[u8]) -> String {
+        match self.float(element) {
+            Some(number) if self == Self::Entity => format!("{}, which is no entity's id,", Literal::Number(number)),
+            Some(number) if number.is_nan() => "NaN (not a number)".to_owned(),
+            _ => "an infinite or too large number".to_owned(),
+        }
+    }
+
+    /// What a field of this type makes of a script's value, or else what it expects. An integer drops the fraction.
+    pub fn admit(self, value: &Literal) -> Result<ScriptValue, String> {
+        let number = match *value {
+            Literal::Bool(flag) if self == Self::Bool => return Ok(flag.into()),
+            Literal::Number(number) => number,
+            _ => f64::NAN,
+        };
+        let finite = |number: f64| Some(number.into()).filter(|_| number.is_finite());
+        let whole = |least: f64, most: f64| {
+            let fitted = Some(number.trunc() + 0.0).filter(|number| (least..=most).contains(number));
+            fitted.map(ScriptValue::Number).ok_or_else(|| format!("a number from {least} to {most}"))
+        };
+        match self {
+            Self::F32 => finite((number as f32).into()).ok_or_else(|| "a number that fits an f32".to_owned()),
+            Self::F64 => finite(number).ok_or_else(|| "a finite number".to_owned()),
+            Self::I8 => whole(i8::MIN.into(), i8::MAX.into()),
+            Self::U8 => whole(0.0, u8::MAX.into()),
+            Self::I16 => whole(i16::MIN.into(), i16::MAX.into()),
+            Self::U16 => whole(0.0, u16::MAX.into()),
+            Self::I32 => whole(i32::MIN.into(), i32::MAX.into()),
+            Self::U32 => whole(0.0, u32::MAX.into()),
+            Self::I64 => whole(-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER),
+            Self::U64 => whole(0.0, MAX_SAFE_INTEGER),
+            // A column of flags holds numbers in JavaScript.
+            Self::Bool if number == 0.0 || number == 1.0 => Ok((number == 1.0).into()),
+            Self::Bool => Err("true or false".to_owned()),
+            Self::Entity => entity_of(number).map(Into::into).ok_or_else(|| {
+                "an entity's id, from an `entity` column or an \"entity\" field (`state` cannot hold one)".to_owned()
+            }),
         }
     }
 }
@@ -142,6 +250,10 @@ impl AlignedBytes {
         }
         self.len = len;
         &mut bytemuck::cast_slice_mut(&mut self.words)[..len]
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        self.resize(self.len)
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -23,6 +23,12 @@ impl Shape {
         }
     }
 
+    /// A struct's field.
+    pub(crate) fn field(&self, name: &str) -> Option<&Self> {
+        let Self::Fields(fields) = self else { return None };
+        fields.iter().find(|field| field.0 == name).map(|field| &field.1)
+    }
+
     /// Spells the way to a column, as in `.corners[2].x`, where arrays count from `first_index`.
     pub(crate) fn path_to(&self, column: usize, first_index: usize) -> Option<String> {
         match self {

@@ -1,14 +1,18 @@
 //! JavaScript, on QuickJS. The host gathers straight into the typed arrays that the script gets.
 
 use super::js_budget::{Meter, MeteredHeap};
+use super::js_modules::{Imports, TopLevel};
 use super::js_promises;
-use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Slip, Source, Vm, clip, split_line_number};
-use crate::columns::Shape;
-use crate::error::{ErrorKind, Fault};
-use crate::header::Literal;
+use super::js_values::{literal, natives, shape_to_js};
+use super::{Budget, Call, Exchange, Failure, Miss, Mode, Signature, Slip, Source, Vm};
+use super::{asks_for_frame, clip, first_columns, split_line_number};
+use crate::error::{ErrorKind, Fault, Place};
+use crate::literal::{Allowance, Literal};
+use crate::port::{Port, Scenery};
 use crate::random::split_mix;
 use rquickjs::context::{EvalOptions, intrinsic};
-use rquickjs::{Array, ArrayBuffer, Context, Ctx, FromJs, Function, IntoJs, Object, Runtime, Type, Value, qjs};
+use rquickjs::convert::List;
+use rquickjs::{Array, ArrayBuffer, Context, Ctx, FromJs, Function, Object, Runtime, Value, qjs};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
@@ -32,13 +36,15 @@ struct JsVm {
     /// The length of each column's array.
     lengths: Vec<usize>,
     column_bytes: usize,
+    /// What the rest of `ctx` takes, at its peak.
+    context_bytes: usize,
 }
 
 /// All that a VM has outside QuickJS.
 struct Sandbox {
-    path: String,
-    text: String,
-    update_line: Option<u32>,
+    source: Source,
+    /// The first line of `update`, or else of `frame`.
+    entry: Option<Place>,
     budget: Arc<Budget>,
     meter: Arc<Meter>,
     random_state: Arc<AtomicU64>,
@@ -47,29 +53,30 @@ struct Sandbox {
 pub(super) fn load(
     source: &Source,
     budget: &Arc<Budget>,
-    printed: &Printed,
-    traced: Option<Cell>,
+    port: &Arc<Port>,
+    mode: Mode,
 ) -> Result<(Box<dyn Vm>, Literal), Fault> {
     let mut sandbox = Sandbox {
-        path: source.path.clone(),
-        text: source.text.clone(),
-        update_line: None,
+        source: source.clone(),
+        entry: None,
         budget: Arc::clone(budget),
         meter: Arc::new(Meter::unlimited()),
         random_state: Arc::new(AtomicU64::new(source.seed)),
     };
     let context = sandbox.start().map_err(|error| Fault::load(format!("cannot start QuickJS: {error}")))?;
-    context.with(|ctx| sandbox.caught(&ctx, sandbox.install_host(&ctx, printed, traced)))?;
+    let imports = Imports::install(context.runtime(), &source.modules);
+    context.with(|ctx| sandbox.caught(&ctx, sandbox.install_host(&ctx, port, mode)))?;
     sandbox.meter.start(&context, budget.time, budget.heap_limit(0));
     let header = context.with(|ctx| sandbox.run_top_level(&ctx))?;
-    Ok((Box::new(JsVm { context, sandbox, lengths: Vec::new(), column_bytes: 0 }), header))
+    imports.close();
+    Ok((Box::new(JsVm { context, sandbox, lengths: Vec::new(), column_bytes: 0, context_bytes: 0 }), header))
 }
 
 fn host_object<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
     ctx.userdata::<Object>().map(|host| host.clone()).ok_or(rquickjs::Error::Unknown)
 }
 
-fn eval<'js, V: FromJs<'js>>(ctx: &Ctx<'js>, name: &str, text: &str, strict: bool) -> rquickjs::Result<V> {
+pub(super) fn eval<'js, V: FromJs<'js>>(ctx: &Ctx<'js>, name: &str, text: &str, strict: bool) -> rquickjs::Result<V> {
     let mut options = EvalOptions::default();
     options.filename = Some(name.to_owned());
     options.strict = strict;
@@ -85,42 +92,55 @@ impl Sandbox {
         Ok(context)
     }
 
-    fn install_host(&self, ctx: &Ctx<'_>, printed: &Printed, traced: Option<Cell>) -> rquickjs::Result<()> {
-        let printed = printed.clone();
-        let emit = Function::new(ctx.clone(), move |line: String| printed.push(&line))?;
+    fn install_host(&self, ctx: &Ctx<'_>, port: &Arc<Port>, mode: Mode) -> rquickjs::Result<()> {
+        let printer = Arc::clone(port);
+        let emit = Function::new(ctx.clone(), move |line: String| printer.print(&line))?;
         let state = Arc::clone(&self.random_state);
         let random = Function::new(ctx.clone(), move || {
             let (bits, next) = split_mix(state.load(Relaxed));
             state.store(next, Relaxed);
             (bits >> 11) as f64 / (1_u64 << 53) as f64
         })?;
-        let install: Function = eval(ctx, "<host>", include_str!("js_host.js"), true)?;
-        let (column, row) = traced.map(|cell| (cell.column, cell.row)).unzip();
-        let host: Object = install.call((emit, random, column, row))?;
+        let part = |text| eval::<Function>(ctx, "<host>", text, true);
+        let context: Object = part(include_str!("js_context.js"))?.call(natives(ctx, port)?)?;
+        let (column, row) = if let Mode::Traced(cell) = mode { Some((cell.column, cell.row)) } else { None }.unzip();
+        let host: Object =
+            part(include_str!("js_host.js"))?.call((emit, random, context, mode == Mode::Slips, column, row))?;
         js_promises::install(ctx)?;
         ctx.store_userdata(host).map(drop).map_err(|_| rquickjs::Error::Unknown)
     }
 
     fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<Literal, Fault> {
-        self.settled(ctx, eval::<()>(ctx, &self.path, &self.text, false))?;
-        // A top-level `const` is no property of the global object, so only code can reach it.
-        let global = |name: &str| {
-            let lookup = format!("typeof {name} === 'undefined' ? undefined : {name}");
-            self.caught(ctx, eval::<Value>(ctx, "<host>", &lookup, true))
-        };
-        let system = global("system")?;
+        let top_level = self.settled(ctx, TopLevel::start(ctx, &self.source))?;
+        let found = self.caught(ctx, top_level.finish(ctx))?;
+        let (system, update): (Value, Value) =
+            (self.caught(ctx, found.get("system"))?, self.caught(ctx, found.get("update"))?);
         if system.is_undefined() {
             return Err(Fault::load("the script has no header; declare `const system = { query: { … } }`"));
         }
-        let Some(update) = global("update")?.into_function() else {
+        let has_update = self.keep_entry_point(ctx, "update", update)?;
+        let header = self.caught(ctx, literal(&system, &mut Allowance::new()))?;
+        if asks_for_frame(&header) {
+            let frame = self.caught(ctx, found.get::<_, Function>("frame").and_then(|lookup| lookup.call(())))?;
+            if !self.keep_entry_point(ctx, "frame", frame)? {
+                return Err(Fault::load("the header asks for `frame`; declare `function frame(ctx)`"));
+            }
+        } else if !has_update {
             return Err(Fault::load("the script has no `update`; declare `function update(ctx, q)`"));
-        };
-        if update.get_prototype() != Some(Function::prototype(ctx.clone())) {
-            return Err(Fault::load("`update` must be a plain function, neither async nor a generator"));
         }
-        self.update_line = self.caught(ctx, update.get("lineNumber"))?;
-        self.caught(ctx, host_object(ctx).and_then(|host| host.set("update", update)))?;
-        self.caught(ctx, literal(&system, Literal::MAX_DEPTH))
+        Ok(header)
+    }
+
+    /// Returns whether it is a function.
+    fn keep_entry_point<'js>(&mut self, ctx: &Ctx<'js>, name: &str, value: Value<'js>) -> Result<bool, Fault> {
+        let Some(function) = value.into_function() else { return Ok(false) };
+        if function.get_prototype() != Some(Function::prototype(ctx.clone())) {
+            return Err(Fault::load(format!("`{name}` must be a plain function, neither async nor a generator")));
+        }
+        let file: Option<String> = self.caught(ctx, function.get("fileName"))?;
+        let place = file.zip(self.caught(ctx, function.get::<_, Option<u32>>("lineNumber"))?);
+        self.entry = self.entry.take().or(place.map(|(file, line)| Place::new(&file, line)));
+        self.caught(ctx, host_object(ctx).and_then(|host| host.set(name, function))).map(|()| true)
     }
 
     /// Lets the `async` functions that some code has started finish, as a part of it.
@@ -132,19 +152,21 @@ impl Sandbox {
     /// Turns an exception into a fault. So too a spent budget, even if the script caught it.
     fn caught<T>(&self, ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Result<T, Fault> {
         let error = match result {
-            Ok(_) if self.meter.out_of_memory() => return Err(self.budget.out_of_memory().at(self.update_line)),
-            Ok(_) if self.meter.out_of_time() => return Err(self.budget.out_of_time().at(self.update_line)),
+            Ok(_) if self.meter.out_of_memory() => return Err(self.budget.out_of_memory().at(self.entry.clone())),
+            Ok(_) if self.meter.out_of_time() => return Err(self.budget.out_of_time().at(self.entry.clone())),
             Ok(value) => return Ok(value),
             Err(error) => error,
         };
         let thrown = ctx.catch();
         let unwound = take_backtrace(ctx);
         let stack = thrown.as_exception().and_then(|error| error.stack()).or(unwound);
-        let mut line = stack.and_then(|stack| self.line_in(&stack)).or(self.update_line);
+        let mut trace = self.places(stack);
         let fault = if self.meter.out_of_memory() {
             self.budget.out_of_memory()
         } else if self.meter.out_of_time() {
-            line = line.map(|line| loop_entered_after(&self.text, line).unwrap_or(line));
+            if let Some(Place { file, line, .. }) = trace.first_mut() {
+                *line = loop_entered_after(&self.source.text_of(file), *line).unwrap_or(*line);
+            }
             self.budget.out_of_time()
         } else if error.is_exception() {
             let described = host_object(ctx).and_then(|host| host.get::<_, Function>("describe")?.call((thrown,)));
@@ -156,13 +178,26 @@ impl Sandbox {
         // Looking at the thrown value may have thrown again.
         ctx.catch();
         take_backtrace(ctx);
-        Err(fault.at(line))
+        Err(fault.at(trace))
     }
 
-    /// The script's innermost line in a stack trace.
-    fn line_in(&self, stack: &str) -> Option<u32> {
-        let marker = format!("{}:", self.path);
-        stack.split(&marker).skip(1).find_map(split_line_number).map(|(line, _)| line)
+    /// The places of a stack trace that are in the script and its modules, or else its entry point.
+    fn places(&self, stack: Option<String>) -> Vec<Place> {
+        let files = self.source.files();
+        // A level is `at name (file:line:column)`, or `at file:line:column`.
+        let place = |level: &str| {
+            let level = level.trim_start().strip_prefix("at ")?;
+            files.iter().find_map(|file| {
+                let (name, rest) = match level.strip_prefix(&format!("{file}:")) {
+                    Some(rest) => ("", rest),
+                    None => level.split_once(&format!(" ({file}:"))?,
+                };
+                let function = Some(name.to_owned()).filter(|name| !name.is_empty() && !name.starts_with('<'));
+                Some(Place { function, ..Place::new(file, split_line_number(rest)?.0) })
+            })
+        };
+        let places = Vec::from_iter(stack.iter().flat_map(|stack| stack.lines()).filter_map(place));
+        if places.is_empty() { self.entry.iter().cloned().collect() } else { places }
     }
 }
 
@@ -205,22 +240,73 @@ fn with_bytes<R>(
     Ok(borrow(unsafe { bytes.as_mut() }))
 }
 
-impl Vm for JsVm {
-    fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
-        let Self { context, sandbox, lengths, column_bytes } = self;
-        *column_bytes = (*column_bytes).max(call.count * signature.row_bytes());
-        sandbox.random_state.store(call.seed, Relaxed);
-        // The host's half is under the budget too, since a script can put its code on prototypes.
-        sandbox.meter.start(context, sandbox.budget.time, sandbox.budget.heap_limit(*column_bytes));
+/// Prepares a call of `update` with the columns of `count` entities, or of `frame` with none.
+fn enter(
+    js_host: &Object<'_>,
+    call: &Call,
+    count: Option<usize>,
+) -> rquickjs::Result<impl FnOnce() -> rquickjs::Result<()>> {
+    let make_arguments: Function = js_host.get("makeArguments")?;
+    let arguments: Array = make_arguments.call((call.dt, call.frame as f64, &*call.params, count, call.absent))?;
+    let arguments: (Value, Value) = (arguments.get(0)?, arguments.get(1)?);
+    let function: Option<Function> = js_host.get(if count.is_some() { "update" } else { "frame" })?;
+    Ok(move || function.map_or(Ok(()), |function| function.call(arguments)))
+}
 
+impl JsVm {
+    /// The host's half is under the budget too, since a script can put its code on prototypes.
+    fn start_budget(&self) {
+        let Sandbox { budget, meter, .. } = &self.sandbox;
+        meter.start(&self.context, budget.time, budget.heap_limit(self.column_bytes + self.context_bytes));
+    }
+}
+
+impl Vm for JsVm {
+    fn begin(&mut self, signature: &Signature, scenery: &Scenery) -> Result<(), Failure> {
+        let (all, others_bytes) = (&scenery.all, scenery.others.iter().map(|others| others.bytes()).sum::<usize>());
+        self.context_bytes = self.context_bytes.max(others_bytes + scenery.events.bytes() + all.shared.bytes());
+        self.lengths.resize(signature.columns.len(), 0);
+        self.start_budget();
+        Ok(self.context.with(|ctx| {
+            let begin = || {
+                let js_host = host_object(&ctx)?;
+                if !js_host.contains_key("optional")? {
+                    js_host.set("shape", shape_to_js(&ctx, &signature.shape, 0)?)?;
+                    js_host.set("optional", signature.optional.clone())?;
+                }
+                let (lend, mut queries): (Function, _) = (js_host.get("lend")?, Vec::new());
+                for (first, others) in first_columns(signature, scenery).zip(&scenery.others) {
+                    for (index, (column, values)) in (first..).zip(others.query.columns.iter().zip(&others.values)) {
+                        let buffer = ArrayBuffer::new_copy(ctx.clone(), values.bytes())?;
+                        lend.call::<_, ()>((index, column.scalar().name(), buffer))?;
+                    }
+                    let shape = shape_to_js(&ctx, &others.query.shape, first)?;
+                    queries.push(List((&*others.query.name, others.entities.len(), shape)));
+                }
+                let begin: Function = js_host.get("begin")?;
+                begin.call::<_, ()>((all.time, &all.input, &all.shared, &scenery.events, queries))
+            };
+            self.sandbox.settled(&ctx, begin())
+        })?)
+    }
+
+    fn frame(&mut self, call: &Call) -> Result<(), Failure> {
+        self.sandbox.random_state.store(call.seed, Relaxed);
+        self.start_budget();
+        Ok(self.context.with(|ctx| {
+            self.sandbox.settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, None)?()))
+        })?)
+    }
+
+    fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
+        self.column_bytes = self.column_bytes.max(call.count * signature.row_bytes());
+        self.sandbox.random_state.store(call.seed, Relaxed);
+        self.start_budget();
+
+        let Self { context, sandbox, lengths, .. } = self;
         context.with(|ctx| {
             let mut copy_in_and_run = || {
                 let js_host = host_object(&ctx)?;
-                if !js_host.contains_key("optional")? {
-                    js_host.set("shape", shape_to_js(&ctx, &signature.shape)?)?;
-                    js_host.set("optional", signature.optional.clone())?;
-                    lengths.resize(signature.columns.len(), 0);
-                }
                 let buffers: Array = js_host.get("buffers")?;
                 for (column, spec) in signature.present(call) {
                     if std::mem::take(&mut lengths[column]) != call.count {
@@ -230,13 +316,10 @@ impl Vm for JsVm {
                     with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.provide(column, bytes))?;
                     lengths[column] = call.count;
                 }
-                let make_arguments: Function = js_host.get("makeArguments")?;
-                let arguments: Array = make_arguments.call((call.absent, call.count, call.dt, call.frame as f64))?;
-                let arguments: (Value, Value) = (arguments.get(0)?, arguments.get(1)?);
-                let update: Function = js_host.get("update")?;
+                let update = enter(&js_host, call, Some(call.count))?;
 
                 let start = Instant::now();
-                let outcome = update.call::<_, ()>(arguments);
+                let outcome = update();
                 host.ran_for(start.elapsed());
                 outcome.map(|()| buffers)
             };
@@ -254,16 +337,18 @@ impl Vm for JsVm {
         self.column_bytes
     }
 
-    fn blamed_line(&self) -> Option<u32> {
-        self.context.with(|ctx| {
-            let stack: Option<String> = host_object(&ctx).ok()?.get("tracedStack").ok()?;
-            stack.and_then(|stack| self.sandbox.line_in(&stack)).or(self.sandbox.update_line)
-        })
+    fn blamed(&self) -> Vec<Place> {
+        self.context.with(|ctx| self.sandbox.places(host_object(&ctx).and_then(|host| host.get("tracedStack")).ok()))
     }
 
-    fn watch_for_slips(&mut self) {
-        // If this fails, no slip is seen.
-        let _ = self.context.with(|ctx| host_object(&ctx)?.set("watches", true));
+    fn miss(&self) -> Option<Miss> {
+        self.start_budget();
+        self.context.with(|ctx| {
+            let found = host_object(&ctx).and_then(|host| host.get::<_, Function>("miss")?.call(()));
+            let List((key, owner, known)): List<(String, String, Vec<String>)> =
+                self.sandbox.caught(&ctx, found).ok()?;
+            Some(Miss::new(&key, owner, known))
+        })
     }
 
     fn slip(&self) -> Option<Slip> {
@@ -276,47 +361,4 @@ impl Vm for JsVm {
             }
         })
     }
-}
-
-fn shape_to_js<'js>(ctx: &Ctx<'js>, shape: &Shape) -> rquickjs::Result<Value<'js>> {
-    match shape {
-        Shape::Column(index) => index.into_js(ctx),
-        Shape::Fields(fields) => {
-            let object = Object::new(ctx.clone())?;
-            for (name, field) in fields {
-                object.set(name, shape_to_js(ctx, field)?)?;
-            }
-            Ok(object.into_value())
-        }
-        Shape::Items(items) => {
-            let items = items.iter().map(|item| shape_to_js(ctx, item));
-            items.collect::<rquickjs::Result<Vec<_>>>()?.into_js(ctx)
-        }
-    }
-}
-
-fn literal(value: &Value<'_>, depth: usize) -> rquickjs::Result<Literal> {
-    Ok(match value.type_of() {
-        Type::Undefined | Type::Null => Literal::Nil,
-        Type::Bool => Literal::Bool(value.get()?),
-        Type::Int | Type::Float => Literal::Number(value.get()?),
-        Type::String => Literal::Text(clip(&value.get::<String>()?)),
-        Type::Array | Type::Object if depth > 0 => {
-            let object: Object = value.get()?;
-            let mut fields = Vec::new();
-            for entry in object.props::<String, Value>().take(Literal::MAX_ENTRIES) {
-                let (name, field) = entry?;
-                fields.push((clip(&name), literal(&field, depth - 1)?));
-            }
-            if value.is_array() {
-                Literal::List(fields.into_iter().map(|(_, item)| item).collect())
-            } else {
-                Literal::Map(fields)
-            }
-        }
-        Type::Array => Literal::Other("an array"),
-        Type::Object => Literal::Other("an object"),
-        Type::Function | Type::Constructor => Literal::Other("a function"),
-        _ => Literal::Other("a value of another type"),
-    })
 }

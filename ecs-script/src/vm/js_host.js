@@ -1,16 +1,17 @@
 // The half of the host that runs inside QuickJS. It runs before the script, and holds on to what it
 // needs, out of the script's reach.
-(emit, random, tracedIndex, tracedRow) => {
+(emit, random, context, watches, tracedIndex, tracedRow) => {
   const { ArrayBuffer, Error, Proxy, RangeError, String, TypeError } = globalThis;
   const { isArray } = Array;
-  const { defineProperty, is, keys } = Object;
+  const { defineProperty, freeze, is, keys } = Object;
+  const { transferToImmutable } = ArrayBuffer.prototype;
   const { apply } = Reflect;
   const { stringify } = JSON;
   const { toWellFormed } = String.prototype;
   const arrayTypes = {
     f32: Float32Array, f64: Float64Array, i64: BigInt64Array, u64: BigUint64Array,
     i8: Int8Array, i16: Int16Array, i32: Int32Array,
-    u8: Uint8Array, u16: Uint16Array, u32: Uint32Array, bool: Uint8Array,
+    u8: Uint8Array, u16: Uint16Array, u32: Uint32Array, bool: Uint8Array, entity: Float64Array,
   };
 
   // Sandbox
@@ -127,23 +128,24 @@
   };
 
   // `fixed` makes it an error to replace a column, which would lose what the script meant to write.
-  const instantiate = (shape, fixed) => {
+  const instantiate = (shape, owner, fixed) => {
     if (typeof shape === "number") {
-      return shape === tracedIndex || (fixed && host.watches) ? spyOn(columns[shape], shape) : columns[shape];
+      return shape === tracedIndex || (fixed && watches) ? spyOn(columns[shape], shape) : columns[shape];
     }
     const node = isArray(shape) ? [] : {};
     const names = keys(shape);
     for (let i = 0; i < names.length; i++) {
-      const child = instantiate(shape[names[i]], fixed);
+      const part = shape[names[i]], child = instantiate(part, typeof part === "object" && `${owner}.${names[i]}`, fixed);
       if (fixed) defineProperty(node, names[i], { __proto__: null, enumerable: true, get: () => child, set: refuse });
       else node[names[i]] = child;
     }
-    return node;
+    return isArray(shape) ? node : context.watch(node, owner);
   };
 
   const host = {
     __proto__: null,
     buffers,
+    miss: context.miss,
 
     allocate(index, type, count) {
       const Column = arrayTypes[type];
@@ -152,19 +154,38 @@
       columns[index] = new Column(buffers[index]);
     },
 
-    // They are made anew for each call, so that nothing a script does to them lasts.
-    makeArguments(absent, count, dt, frame) {
+    // A column of `others`, which ignores stores.
+    lend(index, type, buffer) {
+      columns[index] = new arrayTypes[type](apply(transferToImmutable, buffer, []));
+    },
+
+    // `others` has the name, the count and the shape of each query.
+    begin(time, input, shared, events, others) {
+      for (let i = 0; i < others.length; i++) {
+        const { 0: name, 1: count, 2: shape } = others[i];
+        const read = freeze(instantiate(shape.read, `ctx.others.${name}.read`, false));
+        others[i] = { name, count, read, entity: columns[shape.entity] };
+      }
+      context.begin(time, input, shared, events, others);
+    },
+
+    // They are made anew for each call, so that nothing a script does to them lasts. `frame` has no count.
+    makeArguments(dt, frame, params, count, absent) {
+      const ctx = context.make(dt, frame, params, count === undefined);
+      if (count === undefined) return [ctx];
       const q = {
         count,
-        read: instantiate(host.shape.read, false),
-        read_optional: instantiate(host.shape.read_optional, false),
-        write: instantiate(host.shape.write, true),
-        state: instantiate(host.shape.state, true),
+        read: instantiate(host.shape.read, "q.read", false),
+        read_optional: instantiate(host.shape.read_optional, "q.read_optional", false),
+        write: instantiate(host.shape.write, "q.write", true),
+        state: instantiate(host.shape.state, "q.state", true),
       };
+      if (host.shape.entity !== undefined) q.entity = columns[host.shape.entity];
       for (let i = 0; i < host.optional.length; i++) {
         if ((absent >> i) & 1) q.read_optional[host.optional[i]] = null;
       }
-      return host.watches ? spyOnArguments({ dt, frame }, q) : [{ dt, frame }, q];
+      context.watch(q, "q");
+      return watches ? spyOnArguments(ctx, q) : [ctx, q];
     },
 
     describe(thrown) {

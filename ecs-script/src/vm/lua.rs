@@ -1,23 +1,31 @@
 //! Lua scripts, on Luau with native code generation.
 
 use super::lua_columns::LuaColumns;
-use super::{Budget, Call, Cell, Exchange, Failure, Printed, Signature, Slip, Source, Vm, clip, split_line_number};
-use crate::columns::Shape;
-use crate::error::{ErrorKind, Fault};
-use crate::header::Literal;
+use super::lua_values::{literal, natives, shape_to_lua};
+use super::{Budget, Call, Exchange, Failure, Miss, Mode, Signature, Slip, Source, Vm};
+use super::{asks_for_frame, clip, first_columns, split_line_number};
+use crate::Lang;
+use crate::advice::luau_hint;
+use crate::error::{ErrorKind, Fault, Place};
+use crate::literal::{Allowance, Literal};
+use crate::port::{Port, Scenery};
 use mlua::chunk::{ChunkMode, Compiler};
 use mlua::state::{GcIncParams, GcMode};
-use mlua::{Function, IntoLua, Lua, LuaString, MultiValue, Table, Value};
+use mlua::{Function, IntoLua, IntoLuaMulti, Lua, LuaString, MultiValue, Table, Value};
 use std::sync::Arc;
 use std::time::Instant;
 
 struct LuaVm {
     sandbox: Sandbox,
-    update: Function,
+    update: Option<Function>,
+    frame: Option<Function>,
     columns: LuaColumns,
     column_bytes: usize,
-    /// The signature's shape and optional names, as Lua values.
-    template: Option<(Value, Value)>,
+    /// What the rest of `ctx` takes, at its peak.
+    context_bytes: usize,
+    /// The shapes of `q` and of each `others` query, and the names of the optional components, as Lua values.
+    template: Option<(Value, Vec<Value>, Value)>,
+    begin: Function,
     arguments: Function,
     slip: Function,
     /// The heap after the last full collection, or its lowest since.
@@ -27,52 +35,52 @@ struct LuaVm {
 /// A state that runs a script's code under the budget.
 struct Sandbox {
     lua: Lua,
-    /// What `lua_host.luau` returns.
+    /// What `lua_host.luau` and `lua_context.luau` return.
     host: Table,
+    context: Table,
     resume: Function,
-    path: String,
+    source: Source,
     budget: Arc<Budget>,
+    /// The VM has its address.
+    _port: Arc<Port>,
 }
 
 pub(super) fn load(
     source: &Source,
     budget: &Arc<Budget>,
-    printed: &Printed,
-    traced: Option<Cell>,
+    port: &Arc<Port>,
+    mode: Mode,
 ) -> Result<(Box<dyn Vm>, Literal), Fault> {
-    let sandbox = Sandbox::new(source, budget, printed, traced)?;
-    // Optimised code calls built-ins directly, past the tracer.
-    let level = if traced.is_some() { 0 } else { 2 };
-    let chunk = sandbox.lua.load(&source.text).set_name(format!("@{}", source.path));
-    let top_level = chunk.set_mode(ChunkMode::Text).set_compiler(compiler(level)).into_function();
-    let top_level = top_level.map_err(|error| match error {
-        mlua::Error::SyntaxError { message, .. } => {
-            let (line, message) = sandbox.split_position(&message);
-            Fault::load(format!("syntax error: {message}")).at(line)
-        }
-        other => other.into(),
-    })?;
-    sandbox.run(&top_level, MultiValue::new(), budget.heap_limit(0))?;
+    let sandbox = Sandbox::new(source, budget, port, mode)?;
+    sandbox.run_top_level(mode)?;
 
     let globals = sandbox.lua.globals();
     let system: Value = globals.raw_get("system")?;
     if system.is_nil() {
         return Err(Fault::load("the script has no header; declare a global `system = { query = { … } }`"));
     }
-    let Value::Function(update) = globals.raw_get("update")? else {
+    let header = literal(&system, &mut Allowance::new())?;
+    let function = |name: &str| globals.raw_get::<Value>(name).map(|value| value.as_function().cloned());
+    let (update, frame) = (function("update")?, function("frame")?);
+    if asks_for_frame(&header) && frame.is_none() {
+        return Err(Fault::load("the header asks for `frame`; declare a global `function frame(ctx)`"));
+    }
+    if !asks_for_frame(&header) && update.is_none() {
         return Err(Fault::load("the script has no `update`; declare a global `function update(ctx, q)`"));
-    };
+    }
     let vm = LuaVm {
         update,
+        frame,
         columns: LuaColumns::new(&sandbox.lua, &sandbox.host)?,
         column_bytes: 0,
+        context_bytes: 0,
         template: None,
+        begin: sandbox.host.get("begin")?,
         arguments: sandbox.host.get("arguments")?,
         slip: sandbox.host.get("slip")?,
         kept: 0,
         sandbox,
     };
-    let header = literal(&system, Literal::MAX_DEPTH)?;
     Ok((Box::new(vm), header))
 }
 
@@ -80,6 +88,53 @@ fn compiler(optimization_level: u8) -> Compiler {
     let compiler = Compiler::new().set_optimization_level(optimization_level).set_type_info_level(1);
     // The host has its own.
     compiler.set_disabled_builtins(["math.lerp", "vector.lerp"])
+}
+
+/// Compiles a script or a module, or words its syntax error as `path:line: message`.
+fn compile(lua: &Lua, path: &str, text: &str, globals: Table, mode: Mode) -> mlua::Result<Result<Function, String>> {
+    let level = match mode {
+        Mode::Fast | Mode::Slips => 2,
+        Mode::Plain => 1,
+        // Optimised code calls built-ins directly, past the tracer.
+        Mode::Traced(_) => 0,
+    };
+    let chunk = lua.load(text).set_name(format!("@{path}")).set_mode(ChunkMode::Text).set_environment(globals);
+    match chunk.set_compiler(compiler(level)).into_function() {
+        Err(mlua::Error::SyntaxError { message, .. }) => Ok(Err(match after_position(&message, path) {
+            Some((line, cause)) => {
+                let hint = text.lines().nth(line.saturating_sub(1) as usize).and_then(luau_hint);
+                format!("{path}:{line}: syntax error: {cause}{}", hint.map_or(String::new(), |it| format!(" ({it})")))
+            }
+            None => format!("syntax error: {message}"),
+        })),
+        compiled => compiled.map(Ok),
+    }
+}
+
+/// The line and the rest of a message that starts with `file:line: `.
+fn after_position<'a>(message: &'a str, file: &str) -> Option<(u32, &'a str)> {
+    let (line, rest) = split_line_number(message.strip_prefix(file)?.strip_prefix(':')?)?;
+    Some((line, rest.strip_prefix(": ")?))
+}
+
+/// `load_module(name, from, loaded)` gives a module's path and, unless it is loaded, its top level; or nil and why not.
+fn module_loader(lua: &Lua, source: &Source, mode: Mode) -> mlua::Result<Function> {
+    let modules = Arc::clone(&source.modules);
+    lua.create_function(move |lua, (name, from, loaded): (LuaString, LuaString, Table)| {
+        let path = match modules.resolve(&name.to_string_lossy(), &from.to_string_lossy()) {
+            Ok(path) if !loaded.raw_get::<Value>(&*path)?.is_nil() => return path.into_lua_multi(lua),
+            Ok(path) => path,
+            Err(problem) => return (Value::Nil, problem).into_lua_multi(lua),
+        };
+        // Luau looks a global up once, when a file is loaded, so each file must have its own.
+        let globals = lua.create_table_from([("require", lua.named_registry_value::<Function>("require")?)])?;
+        globals.set_metatable(lua.named_registry_value("libraries")?)?;
+        globals.set_safeenv(true);
+        match compile(lua, &path, &modules.text(&path).unwrap_or_default(), globals, mode)? {
+            Ok(top_level) => (path, top_level).into_lua_multi(lua),
+            Err(problem) => (Value::Nil, problem).into_lua_multi(lua),
+        }
+    })
 }
 
 /// Luau does not collect when an allocation fails, so garbage must not get near the limit. Returns the
@@ -102,22 +157,70 @@ fn make_room(lua: &Lua, kept: &mut usize, limit: usize, budget: usize) -> mlua::
 }
 
 impl Sandbox {
-    fn new(source: &Source, budget: &Arc<Budget>, printed: &Printed, traced: Option<Cell>) -> mlua::Result<Self> {
+    fn new(source: &Source, budget: &Arc<Budget>, port: &Arc<Port>, mode: Mode) -> mlua::Result<Self> {
         let lua = Lua::new();
-        let printed = printed.clone();
+        let printer = Arc::clone(port);
         let emit = lua.create_function(move |_, line: LuaString| {
-            printed.push(&line.to_string_lossy());
+            printer.print(&line.to_string_lossy());
             Ok(())
         })?;
-        let chunk = lua.load(include_str!("lua_host.luau")).set_name("=host");
-        let host: Table = chunk.set_compiler(compiler(2)).call(emit)?;
-        if let Some(cell) = traced {
+        let part = |text: &'static str| lua.load(text).set_name("=host").set_compiler(compiler(2));
+        let (act, search, problem, address) = natives(&lua, port)?;
+        let context: Table = part(include_str!("lua_context.luau")).call((
+            act,
+            search,
+            problem,
+            address,
+            module_loader(&lua, source, mode)?,
+        ))?;
+        let host: Table = part(include_str!("lua_host.luau")).call((emit, &context))?;
+        if let Mode::Traced(cell) = mode {
             host.get::<Function>("trace")?.call::<()>((cell.column + 1, cell.row + 1))?;
         }
         host.get::<Function>("seed")?.call::<()>(source.seed as i32)?;
         // Freezes the libraries and marks the globals as safe, which Luau's fast paths depend on.
         lua.sandbox(true)?;
-        Ok(Self { resume: host.get("resume")?, lua, host, path: source.path.clone(), budget: Arc::clone(budget) })
+        lua.set_named_registry_value("libraries", lua.globals().metatable())?;
+        lua.set_named_registry_value("require", context.get::<Function>("require")?)?;
+        let (source, budget, _port) = (source.clone(), Arc::clone(budget), Arc::clone(port));
+        Ok(Self { resume: host.get("resume")?, lua, host, context, source, budget, _port })
+    }
+
+    /// `require` is there only while this runs, so that all the VMs of a script have the same modules.
+    fn run_top_level(&self, mode: Mode) -> Result<(), Fault> {
+        let (globals, require) = (self.lua.globals(), Value::Function(self.context.get("require")?));
+        let top_level = compile(&self.lua, &self.source.path, &self.source.text, globals.clone(), mode)?;
+        let top_level = top_level.map_err(|message| self.describe_text(&message))?;
+        globals.raw_set("require", &require)?;
+        self.context.get::<Function>("forget_miss")?.call::<()>(())?;
+        self.run(&top_level, MultiValue::new(), self.budget.heap_limit(0)).map_err(|mut fault| {
+            if let Some(miss) = self.miss().filter(|_| fault.may_follow_a_miss(Lang::Lua)) {
+                fault.message += &format!(" ({})", miss.hint());
+            }
+            fault
+        })?;
+        if globals.raw_get::<Value>("require")? == require {
+            globals.raw_remove("require")?;
+        }
+        Ok(self.context.get::<Function>("end_top_level")?.call(())?)
+    }
+
+    fn miss(&self) -> Option<Miss> {
+        let miss = self.context.get::<Function>("miss").ok()?;
+        let (key, owner, known): (LuaString, String, Vec<LuaString>) = miss.call(self.lua.globals()).ok()?;
+        let known = known.iter().map(|name| clip(&name.to_string_lossy())).collect();
+        Some(Miss::new(&key.to_string_lossy(), owner, known))
+    }
+
+    /// The places in the script and its modules, of a stack from the host's `stack_of`.
+    fn places(&self, stack: Vec<Table>) -> Vec<Place> {
+        let files = self.source.files();
+        let place = |level: Table| {
+            let (file, line, name): (String, u32, String) =
+                (level.get(1).ok()?, level.get(2).ok()?, level.get(3).ok()?);
+            files.contains(&file).then(|| Place { file, line, function: Some(name).filter(|name| !name.is_empty()) })
+        };
+        stack.into_iter().filter_map(place).collect()
     }
 
     /// Runs a function of the script. It gets a coroutine, whose stack outlives an error: that
@@ -141,8 +244,15 @@ impl Sandbox {
             Err(mlua::Error::MemoryError(_)) => self.budget.out_of_memory(),
             Err(other) => other.into(),
         };
-        let line = self.host.get::<Function>("line_in")?.call::<Option<u32>>((thread, &*self.path))?;
-        Err(Fault { line: fault.line.or(line), ..fault })
+        let mut trace = self.places(self.host.get::<Function>("stack_of")?.call(thread)?);
+        // The message may blame a caller, or a module that did not compile.
+        if let Some(blamed) = fault.trace.first() {
+            match trace.iter().position(|place| place.is(blamed)) {
+                Some(level) => drop(trace.drain(..level)),
+                None => trace.insert(0, blamed.clone()),
+            }
+        }
+        Err(fault.at(trace))
     }
 
     /// Words a thrown value without running any more of the script, so without `__tostring`.
@@ -157,49 +267,78 @@ impl Sandbox {
             Value::Number(number) => format!("threw {number}"),
             other => format!("threw a value of type {}", other.type_name()),
         };
-        match self.split_position(&text) {
-            (_, "not enough memory" | "memory allocation error: block too big") => self.budget.out_of_memory(),
-            (line, message @ "attempt to modify a readonly table") => {
-                let hint = "a library cannot be changed, nor a column replaced: store into its elements";
-                Fault::new(ErrorKind::Runtime, format!("{message} ({hint})")).at(line)
-            }
-            (line, message) => Fault::new(ErrorKind::Runtime, message).at(line),
-        }
+        self.describe_text(&text)
     }
 
-    /// Takes the `path:line: ` off the front of a message. A position in the host is dropped.
-    fn split_position<'a>(&self, message: &'a str) -> (Option<u32>, &'a str) {
-        let after = |chunk: &str| {
-            let (line, rest) = split_line_number(message.strip_prefix(chunk)?.strip_prefix(':')?)?;
-            Some((line, rest.strip_prefix(": ")?))
-        };
-        match (after(&self.path), after("host")) {
-            (Some((line, rest)), _) => (Some(line), rest),
-            (None, Some((_, rest))) => (None, rest),
-            (None, None) => (None, message),
+    fn describe_text(&self, text: &str) -> Fault {
+        let files = self.source.files();
+        let placed =
+            files.iter().find_map(|file| after_position(text, file).map(|(line, rest)| (Place::new(file, line), rest)));
+        let (place, rest) = placed.unzip();
+        // A position in the host is dropped.
+        match rest.or(after_position(text, "host").map(|(_, rest)| rest)).unwrap_or(text) {
+            "not enough memory" | "memory allocation error: block too big" => self.budget.out_of_memory(),
+            message @ "attempt to modify a readonly table" => {
+                let hint = "the libraries and what `ctx` holds cannot be changed; nor can a column be replaced: store \
+                            into its elements";
+                Fault::new(ErrorKind::Runtime, format!("{message} ({hint})")).at(place)
+            }
+            message => Fault::new(ErrorKind::Runtime, message).at(place),
         }
     }
 }
 
-impl Vm for LuaVm {
-    fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
+impl LuaVm {
+    /// The arguments of a call, and its heap limit.
+    fn arguments(&mut self, call: &Call, has_q: bool) -> mlua::Result<(MultiValue, usize)> {
         let Sandbox { lua, budget, .. } = &self.sandbox;
-        self.column_bytes = self.column_bytes.max(LuaColumns::bytes_for(signature, call.count));
-        let limit = budget.heap_limit(self.column_bytes);
+        let (shape, optional) = self.template.as_ref().filter(|_| has_q).map(|(q, _, optional)| (q, optional)).unzip();
+        let (frame, seed) = (call.frame as f64, call.seed as i32);
+        let arguments =
+            self.arguments.call((call.dt, frame, &*call.params, seed, shape, optional, call.absent, call.count))?;
+        let limit = budget.heap_limit(self.column_bytes + self.context_bytes);
+        Ok((arguments, make_room(lua, &mut self.kept, limit, budget.memory)?))
+    }
+}
 
-        self.columns.copy_in(signature, call, host)?;
-        let (shape, optional) = match &self.template {
+impl Vm for LuaVm {
+    fn begin(&mut self, signature: &Signature, scenery: &Scenery) -> Result<(), Failure> {
+        let lua = &self.sandbox.lua;
+        let firsts = || first_columns(signature, scenery).zip(&scenery.others);
+        let (_, shapes, _) = match &self.template {
             Some(template) => template,
             None => {
-                self.template.insert((shape_to_lua(lua, &signature.shape)?, signature.optional.clone().into_lua(lua)?))
+                let others = firsts().map(|(first, others)| shape_to_lua(lua, &others.query.shape, first));
+                let (others, optional) = (others.collect::<Result<_, _>>()?, signature.optional.clone().into_lua(lua)?);
+                self.template.insert((shape_to_lua(lua, &signature.shape, 0)?, others, optional))
             }
         };
-        let facts = (shape, optional, call.absent, call.count, call.dt, call.frame as f64, call.seed as i32);
-        let arguments: MultiValue = self.arguments.call(facts)?;
-        let limit = make_room(lua, &mut self.kept, limit, budget.memory)?;
+        let (all, queries) = (&scenery.all, lua.create_table()?);
+        let mut bytes = scenery.events.bytes() + all.shared.bytes();
+        for ((first, others), shape) in firsts().zip(shapes) {
+            bytes += self.columns.copy_others(first, others)?;
+            queries.raw_push([
+                (&*others.query.name).into_lua(lua)?,
+                others.entities.len().into_lua(lua)?,
+                shape.clone(),
+            ])?;
+        }
+        self.context_bytes = self.context_bytes.max(bytes);
+        Ok(self.begin.call((all.time, &all.input, &all.shared, &scenery.events, queries))?)
+    }
+
+    fn frame(&mut self, call: &Call) -> Result<(), Failure> {
+        let (arguments, limit) = self.arguments(call, false)?;
+        Ok(self.frame.as_ref().map_or(Ok(()), |frame| self.sandbox.run(frame, arguments, limit))?)
+    }
+
+    fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
+        self.column_bytes = self.column_bytes.max(LuaColumns::bytes_for(signature, call.count));
+        self.columns.copy_in(signature, call, host)?;
+        let (arguments, limit) = self.arguments(call, true)?;
 
         let start = Instant::now();
-        let outcome = self.sandbox.run(&self.update, arguments, limit);
+        let outcome = self.update.as_ref().map_or(Ok(()), |update| self.sandbox.run(update, arguments, limit));
         host.ran_for(start.elapsed());
         outcome?;
         self.columns.copy_out(signature, call, host)
@@ -209,9 +348,13 @@ impl Vm for LuaVm {
         self.column_bytes
     }
 
-    fn blamed_line(&self) -> Option<u32> {
-        let traced: Option<u32> = self.sandbox.host.get("traced_line").ok()?;
-        traced.or_else(|| self.update.info().line_defined?.try_into().ok())
+    fn blamed(&self) -> Vec<Place> {
+        let start = || {
+            let info = self.update.as_ref()?.info();
+            Some(Place::new(&info.short_src?, info.line_defined?.try_into().ok()?))
+        };
+        let traced = self.sandbox.host.get("traced_stack").map(|stack| self.sandbox.places(stack));
+        traced.unwrap_or_else(|_| start().into_iter().collect())
     }
 
     fn slip(&self) -> Option<Slip> {
@@ -222,53 +365,10 @@ impl Vm for LuaVm {
             None => Slip::Context(key),
         })
     }
-}
 
-fn shape_to_lua(lua: &Lua, shape: &Shape) -> mlua::Result<Value> {
-    let table = lua.create_table()?;
-    match shape {
-        Shape::Column(index) => return (index + 1).into_lua(lua),
-        Shape::Fields(fields) => {
-            for (name, field) in fields {
-                table.raw_set(name.as_str(), shape_to_lua(lua, field)?)?;
-            }
-        }
-        Shape::Items(items) => {
-            for item in items {
-                table.raw_push(shape_to_lua(lua, item)?)?;
-            }
-        }
+    fn miss(&self) -> Option<Miss> {
+        self.sandbox.miss()
     }
-    Ok(Value::Table(table))
-}
-
-fn literal(value: &Value, depth: usize) -> mlua::Result<Literal> {
-    Ok(match value {
-        Value::Nil => Literal::Nil,
-        Value::Boolean(value) => Literal::Bool(*value),
-        Value::Integer(value) => Literal::Number(*value as f64),
-        Value::Number(value) => Literal::Number(*value),
-        Value::String(text) => Literal::Text(clip(&text.to_string_lossy())),
-        Value::Table(table) if depth > 0 => {
-            let (mut items, mut fields) = (Vec::new(), Vec::new());
-            for entry in table.pairs::<Value, Value>().take(Literal::MAX_ENTRIES) {
-                let (key, value) = entry?;
-                let value = literal(&value, depth - 1)?;
-                match key {
-                    Value::String(name) => fields.push((clip(&name.to_string_lossy()), value)),
-                    _ => items.push(value),
-                }
-            }
-            match (items.is_empty(), fields.is_empty()) {
-                (_, true) => Literal::List(items),
-                (true, false) => Literal::Map(fields),
-                (false, false) => Literal::Other("a mix of list items and named fields"),
-            }
-        }
-        Value::Table(_) => Literal::Other("a table"),
-        Value::Function(_) => Literal::Other("a function"),
-        _ => Literal::Other("a value of another type"),
-    })
 }
 
 impl From<mlua::Error> for Fault {

@@ -5,16 +5,15 @@
 //! the table: an order of magnitude faster than an API call per element.
 
 use super::{Call, Cell, ColumnSpec, Exchange, Failure, Signature};
-use crate::columns::{AlignedBytes, ScalarType};
+use crate::columns::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
+use crate::error::{ErrorKind, Fault};
+use crate::others::Others;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use mlua::{Buffer, Function, Lua, Table, ffi};
+use mlua::{Buffer, Function, Lua, Table, Value, ffi};
 use std::ptr::NonNull;
 
 /// The size of a Luau value in a table.
 const TABLE_SLOT_BYTES: usize = 16;
-
-/// Up to here, a double holds every integer and tells it from its neighbours.
-const MAX_SAFE_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
 
 /// A Luau buffer that Rust can borrow as bytes.
 struct SharedBuffer {
@@ -70,6 +69,7 @@ pub(super) struct LuaColumns {
     integers: AlignedBytes,
     /// For `f32`, `f64` and `bool`.
     loops: [Loops; 3],
+    mend: Function,
 }
 
 impl LuaColumns {
@@ -83,6 +83,7 @@ impl LuaColumns {
             scratch: None,
             integers: AlignedBytes::default(),
             loops: [loops("f32")?, loops("f64")?, loops("bool")?],
+            mend: host.get("mend")?,
         })
     }
 
@@ -97,10 +98,28 @@ impl LuaColumns {
             if signature.buffers {
                 self.fill_buffer(column, call.count * spec.scalar.size(), host)?;
             } else {
-                self.fill_table(column, spec, call.count, host)?;
+                self.fill_table(column, spec.scalar, call.count, |values| host.provide(column, values))?;
             }
         }
         Ok(())
+    }
+
+    /// Fills the columns from `first` on, which are frozen tables in either mode. Returns the heap that they take.
+    pub fn copy_others(&mut self, first: usize, others: &Others) -> Result<usize, Failure> {
+        let count = others.entities.len();
+        for (column, (field, values)) in (first..).zip(others.query.columns.iter().zip(&others.values)) {
+            self.in_vm.raw_get::<Option<Table>>(column + 1)?.inspect(|table| table.set_readonly(false));
+            match self.fill_table(column, field.scalar(), count, |copy| copy.copy_from_slice(values.bytes())) {
+                Err(Failure::Inexact(_, value)) => {
+                    let name = &others.query.name;
+                    let message = format!("`ctx.others.{name}` holds {value}, which a Lua number cannot hold exactly");
+                    return Err(Fault::new(ErrorKind::BadValue, message).into());
+                }
+                filled => filled?,
+            }
+            self.in_vm.raw_get::<Table>(column + 1)?.set_readonly(true);
+        }
+        Ok(count * (others.values.len() * TABLE_SLOT_BYTES + size_of::<f64>()))
     }
 
     pub fn copy_out(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
@@ -137,9 +156,9 @@ impl LuaColumns {
     fn fill_table(
         &mut self,
         column: usize,
-        spec: ColumnSpec,
+        scalar: ScalarType,
         count: usize,
-        host: &mut dyn Exchange,
+        provide: impl FnOnce(&mut [u8]),
     ) -> Result<(), Failure> {
         let scratch = match &mut self.scratch {
             Some(scratch) if scratch.bytes.len() >= count * size_of::<f64>() => scratch,
@@ -148,14 +167,14 @@ impl LuaColumns {
                 slot.insert(SharedBuffer::new(&self.lua, (count + count / 8) * size_of::<f64>())?)
             }
         };
-        let (carrier, loops) = carrier(spec.scalar, &self.loops);
+        let (carrier, loops) = carrier(scalar, &self.loops);
         // SAFETY: `self.lua` is alive, and the borrow ends before the call into the VM below.
         let bytes = unsafe { scratch.bytes(count * carrier.size()) };
-        match conversions(spec.scalar) {
-            None => host.provide(column, bytes),
+        match conversions(scalar) {
+            None => provide(bytes),
             Some(convert) => {
-                let integers = self.integers.resize(count * spec.scalar.size());
-                host.provide(column, integers);
+                let integers = self.integers.resize(count * scalar.size());
+                provide(integers);
                 (convert.widen)(integers, cast_slice_mut(bytes))
                     .map_err(|(row, value)| Failure::Inexact(Cell { column, row }, value))?;
             }
@@ -172,10 +191,13 @@ impl LuaColumns {
     ) -> Result<(), Failure> {
         let scratch = self.scratch.as_mut().expect("filling the column made the scratch buffer");
         let (carrier, loops) = carrier(spec.scalar, &self.loops);
-        let stray: (Option<usize>, Option<String>) = loops.drain.call((column + 1, &scratch.handle, count))?;
-        if let (Some(row), Some(type_name)) = stray {
-            let value = if type_name == "nil" { type_name } else { format!("a {type_name}") };
-            return Err(Failure::Stored(Cell { column, row: row - 1 }, value));
+        if !loops.drain.call::<bool>((column + 1, &scratch.handle, count))? {
+            let filler = if spec.scalar == ScalarType::Bool { Value::Boolean(false) } else { Value::Number(0.0) };
+            let (rows, types): (Vec<usize>, Vec<String>) = self.mend.call((column + 1, count, filler))?;
+            for (row, name) in rows.into_iter().zip(types) {
+                host.reject(Cell { column, row: row - 1 }, if name == "nil" { name } else { format!("a {name}") })?;
+            }
+            loops.drain.call::<()>((column + 1, &scratch.handle, count))?;
         }
         // SAFETY: `self.lua` is alive, and the host has no way into the VM.
         let bytes = unsafe { scratch.bytes(count * carrier.size()) };
@@ -183,8 +205,9 @@ impl LuaColumns {
             return host.collect(column, bytes);
         };
         let integers = self.integers.resize(count * spec.scalar.size());
-        (convert.narrow)(cast_slice(bytes), integers)
-            .map_err(|(row, value)| Failure::Stored(Cell { column, row }, value))?;
+        for (row, value) in (convert.narrow)(cast_slice(bytes), integers) {
+            host.reject(Cell { column, row }, value)?;
+        }
         host.collect(column, integers)
     }
 }
@@ -211,7 +234,7 @@ type Misfit = (usize, String);
 /// Between an integer column and doubles, never changing a value but to drop a fraction.
 struct Conversions {
     widen: fn(&[u8], &mut [f64]) -> Result<(), Misfit>,
-    narrow: fn(&[f64], &mut [u8]) -> Result<(), Misfit>,
+    narrow: fn(&[f64], &mut [u8]) -> Vec<Misfit>,
 }
 
 fn conversions(scalar: ScalarType) -> Option<Conversions> {
@@ -219,7 +242,7 @@ fn conversions(scalar: ScalarType) -> Option<Conversions> {
         Some(Conversions { widen: widen::<T>, narrow: narrow::<T> })
     }
     match scalar {
-        ScalarType::F32 | ScalarType::F64 | ScalarType::Bool => None,
+        ScalarType::F32 | ScalarType::F64 | ScalarType::Bool | ScalarType::Entity => None,
         ScalarType::I8 => of::<i8>(),
         ScalarType::U8 => of::<u8>(),
         ScalarType::I16 => of::<i16>(),
@@ -242,10 +265,13 @@ fn widen<T: Pod + Into<i128>>(integers: &[u8], doubles: &mut [f64]) -> Result<()
     Ok(())
 }
 
-fn narrow<T: Pod + TryFrom<i64>>(doubles: &[f64], integers: &mut [u8]) -> Result<(), Misfit> {
+fn narrow<T: Pod + TryFrom<i64>>(doubles: &[f64], integers: &mut [u8]) -> Vec<Misfit> {
+    let mut misfits = Vec::new();
     for (row, (&double, integer)) in doubles.iter().zip(cast_slice_mut::<u8, T>(integers)).enumerate() {
-        let fitted = T::try_from(double as i64).ok().filter(|_| double.abs() <= MAX_SAFE_INTEGER);
-        *integer = fitted.ok_or_else(|| (row, format!("{double:?}").trim_end_matches(".0").to_owned()))?;
+        match T::try_from(double as i64).ok().filter(|_| double.abs() <= MAX_SAFE_INTEGER) {
+            Some(fitted) => *integer = fitted,
+            None => misfits.push((row, format!("{double:?}").trim_end_matches(".0").to_owned())),
+        }
     }
-    Ok(())
+    misfits
 }

@@ -1,7 +1,7 @@
 -- The half of the host that runs inside Luau. It runs before the libraries are frozen, and holds
 -- on to what it needs in locals, out of the script's reach.
 
-local emit = ...
+local emit, context = ...
 
 local type, typeof, select, tostring, error = type, typeof, select, tostring, error
 local getmetatable, setmetatable, ipairs, next, rawget = getmetatable, setmetatable, ipairs, next, rawget
@@ -9,7 +9,7 @@ local create, clone, move, concat, isfrozen = table.create, table.clone, table.m
 local freeze = table.freeze
 local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
 local writef32, writef64, writeu8 = buffer.writef32, buffer.writef64, buffer.writeu8
-local info, max, randomseed = debug.info, math.max, math.randomseed
+local info, max, randomseed, running, watch = debug.info, math.max, math.randomseed, coroutine.running, context.watch
 
 local host = { resume = coroutine.resume }
 
@@ -48,16 +48,19 @@ function _G.vector.lerp(a: vector, b: vector, t: number)
 	return if create_vector(t, 0, 0).x == 1 then b else a + (b - a) * t
 end
 
--- The innermost line of the script `path` on the stack of a thread that has failed.
-function host.line_in(thread, path)
+-- The file, the line and the function of each level of a thread's stack, the innermost first.
+local function stack_of(thread)
+	local stack = {}
 	for level = 0, 100 do
-		local source, line = info(thread, level, "sl")
-		if source == path and line > 0 then
-			return line
+		local source, line, name = info(thread, level, "sln")
+		if source == nil then
+			break
 		end
+		stack[level + 1] = { source, line, name }
 	end
-	return nil
+	return stack
 end
+host.stack_of = stack_of
 
 -- Columns as tables --------------------------------------------------------------------------
 
@@ -87,8 +90,8 @@ local function plain_table(index, count)
 	return if getmetatable(column) == nil then column else move(column, 1, count, 1, {})
 end
 
--- `fill` copies a buffer into a table. `drain` copies it back, or returns the first row that does
--- not hold a value of the right type, and the type that it does hold.
+-- `fill` copies a buffer into a table. `drain` copies it back, and returns whether each row held a
+-- value of the right type.
 host.fill, host.drain = {}, {}
 
 -- The loops for f32, by far the commonest type, do 16 rows a turn, which is three times as fast.
@@ -148,11 +151,11 @@ function host.drain.f32(index, to: buffer, count: number)
 	for row = done + 1, count do
 		local value = column[row]
 		if type(value) ~= "number" then
-			return row, typeof(value)
+			return false
 		end
 		writef32(to, row * 4 - 4, value)
 	end
-	return nil
+	return true
 end
 
 function host.fill.f64(index, from: buffer, count: number)
@@ -167,11 +170,11 @@ function host.drain.f64(index, to: buffer, count: number)
 	for row = 1, count do
 		local value = column[row]
 		if type(value) ~= "number" then
-			return row, typeof(value)
+			return false
 		end
 		writef64(to, row * 8 - 8, value)
 	end
-	return nil
+	return true
 end
 
 function host.fill.bool(index, from: buffer, count: number)
@@ -186,11 +189,25 @@ function host.drain.bool(index, to: buffer, count: number)
 	for row = 1, count do
 		local value = column[row]
 		if type(value) ~= "boolean" then
-			return row, typeof(value)
+			return false
 		end
 		writeu8(to, row - 1, if value then 1 else 0)
 	end
-	return nil
+	return true
+end
+
+-- Replaces what is not of the type of `filler` in a column. Returns each such row, and the type that it held.
+function host.mend(index, count, filler)
+	local column, rows, types = plain_table(index, count), {}, {}
+	column = if isfrozen(column) then clone(column) else column
+	for row = 1, count do
+		if type(column[row]) ~= type(filler) then
+			rows[#rows + 1], types[#types + 1] = row, typeof(column[row])
+			column[row] = filler
+		end
+	end
+	columns[index], capacities[index] = column, 0
+	return rows, types
 end
 
 host.columns = columns
@@ -212,7 +229,7 @@ local function spell(key)
 	return if type(key) == "number" or type(key) == "string" then tostring(key) else `a {typeof(key)}`
 end
 
-local context, writable = nil, {}
+local ctx, writable = nil, {}
 
 -- What the last call stored to no effect: a key, and its column unless that is `ctx`.
 function host.slip()
@@ -222,7 +239,7 @@ function host.slip()
 			return spell(key), index
 		end
 	end
-	for key in next, context do
+	for key in next, ctx do
 		if key ~= "dt" and key ~= "frame" then
 			return spell(key), nil
 		end
@@ -240,7 +257,7 @@ function host.trace(index, row)
 		local write = buffer[name]
 		_G.buffer[name] = function(to, at, value)
 			if to == columns[index] and at == (row - 1) * size then
-				host.traced_line = info(2, "l")
+				host.traced_stack = stack_of(running())
 			end
 			write(to, at, value)
 		end
@@ -252,7 +269,7 @@ local function spy_on(column)
 		__index = column,
 		__newindex = function(_, row, value)
 			if row == traced_row then
-				host.traced_line = info(2, "l")
+				host.traced_stack = stack_of(running())
 			end
 			column[row] = value
 		end,
@@ -268,38 +285,53 @@ end
 -- The arguments of `update` -------------------------------------------------------------------
 
 -- `fixed` makes it an error to replace a column, which would lose what the script meant to write.
-local function instantiate(shape, fixed)
+local function instantiate(shape, owner, fixed)
 	if type(shape) == "number" then
 		local column = columns[shape]
-		if fixed and type(column) == "table" then
+		if fixed and type(column) == "table" and not isfrozen(column) then
 			writable[shape] = true
 		end
 		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
 	end
 	local node = clone(shape)
 	for key, child in shape do
-		node[key] = instantiate(child, fixed)
+		node[key] = instantiate(child, type(child) == "table" and `{owner}.{key}`, fixed)
 	end
+	watch(node, owner)
 	return if fixed then freeze(node) else node
 end
 
--- They are made anew for each call, so that nothing a script does to them lasts.
-function host.arguments(shape, optional, absent, count, dt, frame, seed)
+-- `others` has the name, the count and the shape of each query.
+function host.begin(time, input, shared, events, others)
+	for index, other in others do
+		local name, shape = other[1], other[3]
+		local read = instantiate(shape.read, `ctx.others.{name}.read`, true)
+		others[index] = { name = name, count = other[2], read = read, entity = columns[shape.entity] }
+	end
+	context.begin(time, input, shared, events, others)
+end
+
+-- They are made anew for each call, so that nothing a script does to them lasts. `frame` has no shape.
+function host.arguments(dt, frame, params, seed, shape, optional, absent, count)
+	randomseed(seed)
+	ctx = context.make(dt, frame, params, shape == nil)
+	if shape == nil then
+		return ctx
+	end
 	local q = {
 		count = count,
-		read = instantiate(shape.read, false),
-		read_optional = instantiate(shape.read_optional, false),
-		write = instantiate(shape.write, true),
-		state = instantiate(shape.state, true),
+		entity = columns[shape.entity],
+		read = instantiate(shape.read, "q.read", false),
+		read_optional = instantiate(shape.read_optional, "q.read_optional", false),
+		write = instantiate(shape.write, "q.write", true),
+		state = instantiate(shape.state, "q.state", true),
 	}
 	for index, name in optional do
 		if absent // 2 ^ (index - 1) % 2 == 1 then
 			q.read_optional[name] = nil
 		end
 	end
-	randomseed(seed)
-	context = { dt = dt, frame = frame }
-	return context, q
+	return ctx, watch(q, "q")
 end
 
 host.seed = randomseed

@@ -8,18 +8,26 @@ mod js;
 #[cfg(feature = "js")]
 mod js_budget;
 #[cfg(feature = "js")]
+mod js_modules;
+#[cfg(feature = "js")]
 mod js_promises;
+#[cfg(feature = "js")]
+mod js_values;
 #[cfg(feature = "lua")]
 mod lua;
 #[cfg(feature = "lua")]
 mod lua_columns;
 #[cfg(feature = "lua")]
+mod lua_values;
+#[cfg(feature = "lua")]
 mod lua_watchdog;
 
 use crate::Lang;
 use crate::columns::{ScalarType, Shape};
-use crate::error::{ErrorKind, Fault};
-use crate::header::Literal;
+use crate::error::{ErrorKind, Fault, Place};
+use crate::literal::Literal;
+use crate::modules::Modules;
+use crate::port::{Port, Scenery};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -61,12 +69,25 @@ impl Budget {
 }
 
 /// A script's text, with all else that makes two VMs of it start alike.
+#[derive(Clone)]
 pub(crate) struct Source {
     pub path: String,
     pub lang: Lang,
     pub text: String,
     /// Seeds the random numbers of the top level.
     pub seed: u64,
+    pub modules: Arc<Modules>,
+}
+
+impl Source {
+    /// The script's path, and those of the modules that it has asked for so far.
+    fn files(&self) -> Vec<String> {
+        [self.path.clone()].into_iter().chain(self.modules.paths()).collect()
+    }
+
+    fn text_of(&self, file: &str) -> String {
+        if file == self.path { self.text.clone() } else { self.modules.text(file).unwrap_or_default() }
+    }
 }
 
 /// What a VM needs to know of the columns.
@@ -105,8 +126,8 @@ impl Signature {
     }
 }
 
-/// The arguments of one call of `update`.
-#[derive(Clone, Copy)]
+/// The arguments of one call of `update` or `frame`.
+#[derive(Clone)]
 pub(crate) struct Call {
     pub count: usize,
     /// A bit for each optional component that these entities lack.
@@ -114,6 +135,7 @@ pub(crate) struct Call {
     pub dt: f64,
     pub frame: u64,
     pub seed: u64,
+    pub params: Arc<Literal>,
 }
 
 /// One element of one column, in one call.
@@ -147,73 +169,96 @@ pub(crate) enum Slip {
     Context(String),
 }
 
-/// The host's end of the columns. Both methods get `count` elements, aligned for their type.
+/// A name that a script looked for, and did not find.
+pub(crate) struct Miss {
+    /// As in `q.write`. Empty for a global.
+    pub owner: String,
+    pub key: String,
+    /// Those that were there, sorted.
+    pub known: Vec<String>,
+}
+
+impl Miss {
+    fn new(key: &str, owner: String, mut known: Vec<String>) -> Self {
+        known.sort();
+        Self { owner, key: clip(key), known }
+    }
+}
+
+/// What a VM is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Fast,
+    /// It inlines nothing, so that its traces are whole.
+    Plain,
+    /// It is slow, and sees slips that its language would hide.
+    Slips,
+    /// It is slow, and notes which line stores into this cell.
+    Traced(Cell),
+}
+
+/// The host's end of the columns. `provide` and `collect` get `count` elements, aligned for their type.
 pub(crate) trait Exchange {
     /// Fills a column before the call.
     fn provide(&mut self, column: usize, values: &mut [u8]);
     /// Takes a writable column after the call.
     fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure>;
+    /// Hears that the script stored the described value, which the column cannot hold. Unless this fails, the row
+    /// is skipped and may be given any value.
+    fn reject(&mut self, cell: Cell, value: String) -> Result<(), Failure>;
     /// Notes the time that `update` took, whether or not it failed.
     fn ran_for(&mut self, time: Duration);
 }
 
 /// A loaded script.
 pub(crate) trait Vm: Send {
+    /// Starts a frame, which its port shows too.
+    fn begin(&mut self, signature: &Signature, scenery: &Scenery) -> Result<(), Failure>;
+    /// Calls `frame`.
+    fn frame(&mut self, call: &Call) -> Result<(), Failure>;
     /// Calls `update`. Every call passes the same `signature`.
     fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure>;
     /// The bytes that the columns take in the VM, at their peak.
     fn column_bytes(&self) -> usize;
-    /// The line that last stored into the traced cell, or else the first line of `update`.
-    fn blamed_line(&self) -> Option<u32>;
-    /// Makes a VM that is blind to slips see them, and slow.
-    fn watch_for_slips(&mut self) {}
+    /// What last stored into the traced cell, or else the first line of `update`.
+    fn blamed(&self) -> Vec<Place>;
     /// A slip of the last call, which succeeded.
     fn slip(&self) -> Option<Slip>;
+    /// The last miss of the last call.
+    fn miss(&self) -> Option<Miss>;
 }
 
 /// Starts a VM and runs the script's top level in it. Returns the VM and its `system` header.
-///
-/// With `traced`, the VM is slow, and notes which line stores into that cell.
 pub(crate) fn load(
     source: &Source,
     budget: &Arc<Budget>,
-    printed: &Printed,
-    traced: Option<Cell>,
+    port: &Arc<Port>,
+    mode: Mode,
 ) -> Result<(Box<dyn Vm>, Literal), Fault> {
     let loaded = match source.lang {
         #[cfg(feature = "js")]
-        Lang::Js => js::load(source, budget, printed, traced),
+        Lang::Js => js::load(source, budget, port, mode),
         #[cfg(feature = "lua")]
-        Lang::Lua => lua::load(source, budget, printed, traced),
+        Lang::Lua => lua::load(source, budget, port, mode),
         #[cfg(not(all(feature = "js", feature = "lua")))]
         lang => Err(Fault::load(format!("ecs-script was built without its `{lang}` feature"))),
     };
     loaded.map_err(|fault| Fault { kind: ErrorKind::Load, ..fault })
 }
 
-/// What a script has printed since the host last looked, up to a limit.
-#[derive(Clone, Default)]
-pub(crate) struct Printed(Arc<Mutex<Vec<String>>>);
+/// In a VM the columns of each `others` query follow those of `q`. This gives the index of each one's first.
+fn first_columns(signature: &Signature, scenery: &Scenery) -> impl Iterator<Item = usize> {
+    let counts = scenery.others.iter().map(|others| others.values.len());
+    counts.scan(signature.columns.len(), |next, count| Some(std::mem::replace(next, *next + count)))
+}
 
-impl Printed {
-    const MAX_LINES: usize = 100;
-
-    fn push(&self, line: &str) {
-        let mut lines = lock(&self.0);
-        if lines.len() < Self::MAX_LINES {
-            lines.push(clip(line));
-        } else if lines.len() == Self::MAX_LINES {
-            lines.push("(the rest of this frame's output is left out)".to_owned());
-        }
-    }
-
-    pub fn take(&self) -> Vec<String> {
-        std::mem::take(&mut lock(&self.0))
-    }
+/// Any other script may have a `frame` of its own.
+fn asks_for_frame(header: &Literal) -> bool {
+    matches!(header.get("frame"), Some(Literal::Bool(true)))
 }
 
 /// Shortens text from a script, so that it cannot fill the host's memory.
-fn clip(text: &str) -> String {
+pub(crate) fn clip(text: &str) -> String {
     match text.char_indices().nth(1000) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
@@ -227,6 +272,6 @@ fn split_line_number(text: &str) -> Option<(u32, &str)> {
 }
 
 /// Locks data that is valid at every step, so that a panic elsewhere does not matter.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,7 +1,6 @@
 //! The `ecs-script` command.
 
 use crate::rig::*;
-use ecs::Registry;
 use ecs::prelude::*;
 use ecs_script::{Lang, Transform};
 use std::io::{BufRead, BufReader};
@@ -47,9 +46,8 @@ fn write_level(rig: &Rig, scripts: &[(&str, String)]) {
 
 /// The x of each entity in the `out.json` that a run wrote.
 fn written_xs(rig: &Rig) -> Vec<f32> {
-    let (mut registry, mut world) = (Registry::new(), World::new());
-    ecs_script::register(&mut registry);
-    let entities = registry.load_scene_file(&mut world, rig.root.path().join("out.json")).unwrap();
+    let mut world = World::new();
+    let entities = registry().load_scene_file(&mut world, rig.root.path().join("out.json")).unwrap();
     entities.iter().map(|&entity| world.get::<Transform>(entity).unwrap().position.x).collect()
 }
 
@@ -63,12 +61,8 @@ fn a_run_moves_scripted_and_native_entities_and_writes_what_it_is_asked_for() {
     assert_eq!(outcome.stdout.lines().count(), 7);
     assert_mentions(&outcome.stdout, "batch_dirty_bytes 48\n");
 
-    let file = BufReader::new(std::fs::File::open(rig.root.path().join("out.png")).unwrap());
-    let mut png = png::Decoder::new(file).read_info().unwrap();
-    let mut pixels = vec![0; png.output_buffer_size().unwrap()];
-    png.next_frame(&mut pixels).unwrap();
     // The outermost entities lie at the margins of the middle row, each in its own colour.
-    let row = &pixels.as_chunks::<3>().0[384 * 1024..];
+    let row = &pixels(&rig)[384 * 1024..];
     assert_eq!([row[32], row[1024 - 32]], [[200, 200, 200], [86, 180, 233]]);
 }
 
@@ -152,5 +146,156 @@ fn the_example_scenes_run() {
         assert_eq!(outcome.status, 0, "{}", outcome.stderr);
         assert!(outcome.stderr.starts_with("frames: 3"), "{}", outcome.stderr);
         assert!(!outcome.stdout.contains("batch_dirty_bytes 0"));
+    }
+}
+
+const KEYS: &str = r#"query: { write: ["Position2D"] }"#;
+
+#[test]
+fn a_recording_is_replayed_with_its_length_and_its_options() {
+    let rig = Rig::new();
+    let steer = "const input = ctx.input; if (input.held.right) px[i] += ctx.dt; if (input.pressed.right) px[i] += 100;
+        if (input.released.right) px[i] += input.pointer.x;";
+    write_level(&rig, &[("a.js", for_each(Lang::Js, KEYS, steer))]);
+    let recording = r#"{"version": 1, "dt": 0.5, "workers": 0}
+        {"frame": 2, "held": ["Right", "a"]}
+        // The keys stay as they are.
+        {"frame": 4, "pointer": [1000, 0],}
+        {"frame": 5, "held": []}
+        {"frame": 7}"#;
+    rig.write("keys.jsonl", format!("\u{feff}{}", recording.replace('\n', "\r\n")));
+    assert_mentions(expect(0, &rig, "run level/scene.json --input keys.jsonl --out out.json").stderr, "frames: 7");
+    assert_eq!(written_xs(&rig), [1101.5, 7.0]);
+    expect(0, &rig, "run level/scene.json --input keys.jsonl --out out.json --frames 3 --dt 1");
+    assert_eq!(written_xs(&rig), [102.0, 6.0]);
+
+    for (line, expected) in [
+        (r#"{"frame": 1}"#, "keys.jsonl:2: `frame` must be a whole number, 3 or more"),
+        (r#"{"frame": 4, "hold": []}"#, "unknown key `hold`"),
+        (r#"{"held": ["a"]}"#, "no `frame`"),
+        (r#"{"version": 2, "other": 1}"#, "a later release"),
+        (r#"{"frame": 4"#, "keys.jsonl:2: "),
+    ] {
+        rig.write("keys.jsonl", format!("{{\"frame\": 3}}\n{line}"));
+        assert_mentions(expect(2, &rig, "run level/scene.json --input keys.jsonl").stderr, expected);
+    }
+}
+
+#[test]
+fn the_root_may_be_another_folder_and_the_scene_may_give_the_seed() {
+    let rig = Rig::new();
+    rig.write("code/a.js", for_each(Lang::Js, KEYS, "px[i] = Math.random()"));
+    let entity = r#"{"components": {"transform": {}, "batch_script": {"path": "a.js"}}}"#;
+    rig.write("levels/1.json", format!(r#"{{"resources": {{"ecs::Seed": 5}}, "entities": [{entity}]}}"#));
+    let [own, same, other] = ["", " --seed 5", " --seed 0"].map(|seed| {
+        expect(0, &rig, &format!("run levels/1.json --root code --frames 1 --out out.json{seed}"));
+        written_xs(&rig)[0]
+    });
+    assert!(own == same && own != other);
+    expect(0, &rig, "check levels/1.json --root code");
+    assert_mentions(expect(1, &rig, "check levels/1.json").stderr, "a.js: cannot read");
+}
+
+#[test]
+fn check_calls_scripts_on_samples_when_asked() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        rig.each(lang, "column", &format!("{KEYS}, tick_rate: 50"), "px[i] = q.read.Wind2D.x[i]");
+        rig.each(lang, "name", KEYS, "px[i] = speeed * 2");
+        rig.each(lang, "still", MOVES, "px[i] = 0 / q.read.Velocity2D.x[i]");
+        let files = format!("column.{lang} name.{lang} still.{lang}");
+        expect(0, &rig, &format!("check {files}"));
+        let outcome = expect(1, &rig, &format!("check --run {files}"));
+        assert_eq!(outcome.stdout, format!("still.{lang}: ok\n"));
+        for expected in
+            [&*format!("column.{lang}:4: "), "`Wind2D` is not in the header's `query.read`", "speeed", "NaN"]
+        {
+            assert_mentions(&outcome.stderr, expected);
+        }
+    }
+}
+
+#[test]
+fn check_takes_a_scene_with_the_scripts_of_its_prefabs() {
+    let rig = Rig::new();
+    rig.each(
+        Lang::Lua,
+        "level/spark",
+        r#"query: { write: ["Heat"] }"#,
+        r#"q.write.Heat.left[i] -= 1; ctx.spawn("sparc")"#,
+    );
+    let scene = r#"{"types": {"Heat": {"left": 3}},
+        "prefabs": {"spark": {"components": {"Heat": {}, "batch_script": {"path": "spark.lua"}}}}}"#;
+    rig.write("level/scene.json", scene);
+    assert_eq!(expect(0, &rig, "check level/scene.json level/spark.lua").stdout.lines().count(), 2);
+    let outcome = expect(1, &rig, "check --run level/scene.json level/spark.lua");
+    assert_eq!(
+        outcome.stderr.matches("spark.lua:4: ctx.spawn: unknown prefab `sparc`; did you mean `spark`?").count(),
+        2
+    );
+    rig.write("level/scene.json", scene.replace("3}", "\"f33\"}"));
+    assert_mentions(expect(2, &rig, "check level/scene.json").stderr, "scene.json:1: `Heat.left`: unknown type `f33`");
+}
+
+fn pixels(rig: &Rig) -> Vec<[u8; 3]> {
+    let file = BufReader::new(std::fs::File::open(rig.root.path().join("out.png")).unwrap());
+    let mut png = png::Decoder::new(file).read_info().unwrap();
+    let mut pixels = vec![0; png.output_buffer_size().unwrap()];
+    png.next_frame(&mut pixels).unwrap();
+    pixels.as_chunks().0.to_vec()
+}
+
+#[test]
+fn shapes_are_drawn_as_the_camera_sees_them_and_a_stray_does_not_spoil_the_view() {
+    let rig = Rig::new();
+    let shape = |x: f32, color: &str| {
+        let shape = format!(r#"{{"kind": "square", "size": 10, "color": "{color}"}}"#);
+        format!(r#"{{"components": {{"transform": {{"position": [{x}, 0]}}, "script::shape": {shape}}}}}"#)
+    };
+    let shapes = [shape(-48.0, "#f00"), shape(0.0, "#00ff00"), shape(48.0, "#00f"), shape(1e9, "#fff")].join(",");
+    let camera =
+        r#"{"components": {"transform": {"position": [48, 0]}, "script::camera": {"width": 512, "height": 1}}}"#;
+    for (scene, columns) in
+        [(format!("[{shapes}]"), [32, 512, 992]), (format!("[{shapes}, {camera}]"), [320, 416, 512])]
+    {
+        rig.write("scene.json", scene);
+        expect(0, &rig, "run scene.json --frames 0 --png out.png");
+        let pixels = pixels(&rig);
+        assert_eq!(columns.map(|column| pixels[392 * 1024 + column + 8]), [[255, 0, 0], [0, 255, 0], [0, 0, 255]]);
+    }
+}
+
+#[test]
+fn play_without_a_display_says_so() {
+    let rig = Rig::new();
+    write_level(&rig, &[]);
+    if cfg!(target_os = "linux") {
+        let outcome = finish(command(&rig, "play level/scene.json").env_remove("DISPLAY"));
+        assert_eq!(outcome.status, 2);
+        assert_mentions(outcome.stderr, "no display");
+    }
+    assert_mentions(expect(2, &rig, "play level/scene.json --record level/scene.json").stderr, "overwrite");
+}
+
+#[test]
+fn the_bullet_hell_gives_one_result_on_any_number_of_workers() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        let scene = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/bullet-hell/{lang}/scene.json"));
+        let keys = r#"{"dt": 0.1}
+            {"frame": 2, "held": ["space"]}
+            {"frame": 3, "held": ["space", "t"]}
+            {"frame": 46, "held": ["left", "b"]}
+            {"frame": 48}"#;
+        rig.write("keys.jsonl", keys);
+        let [one, two, seven] = [1, 2, 7].map(|workers| {
+            let arguments = format!("run --input keys.jsonl --time-budget 60 --out out.json --workers {workers}");
+            let outcome = finish(command(&rig, &arguments).arg(&scene));
+            assert_eq!(outcome.status, 0, "{}", outcome.stderr);
+            std::fs::read_to_string(rig.root.path().join("out.json")).unwrap()
+        });
+        assert!(one == two && one == seven);
+        assert!(one.matches("#ff9ec0").count() > ecs_script::POOL_CHUNK_SIZE);
+        assert_mentions(&one, r#""bombs": 2.0"#);
     }
 }

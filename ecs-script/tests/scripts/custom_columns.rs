@@ -154,3 +154,51 @@ fn a_marker_filters_and_an_own_type_can_take_a_built_in_name() {
         assert_eq!(entities.map(|entity| rig.world.get::<Place>(entity).unwrap().0.x), [0.0, 1.0]);
     }
 }
+
+#[derive(Component, Columns, Clone, Copy, Debug, Default, PartialEq)]
+#[component(split)]
+struct Body {
+    place: glam::Vec3,
+    spin: [f32; 2],
+    hits: u32,
+}
+
+#[test]
+fn a_split_component_is_read_written_and_inserted_like_any_other() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.expose_default::<Body>("Body"));
+        let header = r#"query: { write: ["Body"] }, others: { all: { read: ["Body"] } }"#;
+        let step = "const b = q.write.Body; b.place.y[i] += b.spin[0][i] + ctx.others.all.read.Body.place.x[0]; b.hits[i] += 1";
+        rig.each(lang, "main", header, step);
+        rig.each(lang, "grow", "", r#"ctx.insert(q.entity[i], "Body", { place: { z: 9 } })"#);
+        let body = |x: f32| Body { place: glam::vec3(x, 0.0, 0.0), spin: [x * 10.0, 7.0], hits: 0 };
+        let bodies =
+            Vec::from_iter((1..=50_u8).map(|x| rig.world.spawn((body(x.into()), BatchScript::new(file(lang))))));
+        let bare = rig.spawn(&format!("grow.{lang}"), 1)[0];
+        rig.tick(1);
+        let read = |entity| *rig.world.read::<Body>(entity).unwrap();
+        assert_eq!(read(bodies[49]), Body { place: glam::vec3(50.0, 501.0, 0.0), hits: 1, ..body(50.0) });
+        assert_eq!(read(bare), Body { place: glam::vec3(0.0, 0.0, 9.0), ..Body::default() });
+    }
+}
+
+#[derive(Component, Columns)]
+struct Follow(Entity);
+
+#[test]
+fn an_entity_field_holds_an_id_however_often_its_slot_was_reused() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.expose::<Follow>("Follow").expose::<Follow>("Leader"));
+        rig.each(lang, "main", r#"query: { write: ["Follow"] }"#, "const all = q.write.Follow; all[0] = all[i]");
+        let worn = Entity::from_bits(u64::from(u32::MAX - 1) << 32 | 77).unwrap();
+        let [first, _] =
+            [Entity::PLACEHOLDER, worn].map(|it| rig.world.spawn((Follow(it), BatchScript::new(file(lang)))));
+        rig.tick(1);
+        assert_eq!(rig.world.get::<Follow>(first).unwrap().0, worn);
+
+        rig.each(lang, "main", r#"query: { write: ["Follow"] }"#, "q.write.Follow[i] = 3");
+        assert_mentions(rig.fail(), "stored 3, which is no entity's id, in q.write.Follow");
+        rig.each(lang, "main", "", r#"ctx.insert(q.entity[i], "Leader")"#);
+        assert_mentions(rig.fail(), "`expose_default`");
+    }
+}

@@ -1,16 +1,27 @@
 //! Scripts, through the public API and the command. Most tests run once for each language.
 
 #[cfg(all(feature = "lua", feature = "js"))]
+mod advice;
+#[cfg(all(feature = "lua", feature = "js"))]
 mod calls;
 #[cfg(all(feature = "lua", feature = "js", feature = "cli"))]
 mod command;
 #[cfg(all(feature = "lua", feature = "js", feature = "glam"))]
 mod custom_columns;
+mod declared;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod effects;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod events;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod failures;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod loading;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod modules;
 mod motion;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod others;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod pool;
 #[cfg(all(feature = "lua", feature = "js"))]
@@ -20,6 +31,8 @@ mod rig;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod sandbox;
 mod scenes;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod several;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod slips;
 mod traits;

@@ -1,7 +1,7 @@
 //! A world with a script folder, and scripts that read alike in both languages.
 
 use ecs::prelude::*;
-use ecs_script::{BatchScript, Lang, ScriptError, Scripts, ScriptsBuilder, Transform, Velocity2D, run_scripts};
+use ecs_script::*;
 use std::time::Duration;
 use tempfile::TempDir;
 
@@ -37,6 +37,34 @@ pub fn for_each(lang: Lang, header: &str, statement: &str) -> String {
     let lua = format!("for i = 1, q.count do {} end", statement.replace("Math.", "math."));
     let js = format!("for (let i = 0; i < q.count; i++) {{ {statement} }}");
     script(lang, header, &pick(lang, lua, js))
+}
+
+/// Statements in the part of JavaScript that a few replacements turn into Lua.
+pub fn spelled(lang: Lang, js: &str) -> String {
+    let replacements = [
+        (":", " ="),
+        ("const ", "local "),
+        ("[0]", "[1]"),
+        ("console.log", "print"),
+        ("Math.", "math."),
+        (" ?? ", " or "),
+    ];
+    pick(lang, replacements.iter().fold(js.to_owned(), |text, (js, lua)| text.replace(js, lua)), js.to_owned())
+}
+
+/// `function frame(ctx)`, with a body as for [`spelled`].
+pub fn frame(lang: Lang, body: &str) -> String {
+    pick(
+        lang,
+        format!("function frame(ctx) {} end\n", spelled(lang, body)),
+        format!("function frame(ctx) {{ {body} }}\n"),
+    )
+}
+
+pub fn registry() -> Registry {
+    let mut registry = Registry::new();
+    register(&mut registry);
+    registry
 }
 
 pub fn file(lang: Lang) -> String {
@@ -79,6 +107,31 @@ impl Rig {
     pub fn install(&mut self, lang: Lang, text: &str, count: usize) -> Vec<Entity> {
         self.write(&file(lang), text);
         self.spawn(&file(lang), count)
+    }
+
+    /// Writes `name.lua` or `name.js`, which runs statements as for [`spelled`] for each entity `i`.
+    pub fn each(&self, lang: Lang, name: &str, header: &str, js: &str) {
+        self.write(&format!("{name}.{lang}"), for_each(lang, header, &spelled(lang, js)));
+    }
+
+    /// Loads a scene in which script paths end in `.LANG`.
+    #[track_caller]
+    pub fn load(&mut self, lang: Lang, scene: &str) -> Vec<Entity> {
+        load_scene(&registry(), &mut self.world, &scene.replace(".LANG", &format!(".{lang}"))).unwrap()
+    }
+
+    /// A declared field that is a number.
+    pub fn number(&self, entity: Entity, component: &str, field: &str) -> Option<f64> {
+        self.world.get::<ScriptData>(entity)?.get(component, field)?.as_number()
+    }
+
+    pub fn shared(&self, name: &str) -> Option<f64> {
+        self.world.get_resource::<ScriptShared>()?.0.get(name).copied()
+    }
+
+    /// The notices without their paths.
+    pub fn printed(&mut self) -> Vec<String> {
+        self.scripts().take_notices().iter().map(|notice| notice.split_once(": ").unwrap().1.to_owned()).collect()
     }
 
     pub fn scripts(&mut self) -> Mut<'_, Scripts> {

@@ -1,15 +1,8 @@
 //! Scripted entities in scenes and saves, whichever languages this build has.
 
 use crate::rig::*;
-use ecs::Registry;
 use ecs::prelude::*;
 use ecs_script::*;
-
-fn registry() -> Registry {
-    let mut registry = Registry::new();
-    register(&mut registry);
-    registry
-}
 
 fn available() -> impl Iterator<Item = Lang> {
     LANGS.into_iter().filter(|lang| lang.is_available())

@@ -1,7 +1,12 @@
-//! The `ecs-script` command: runs a scene's scripts without a game, and checks script files.
+//! The `ecs-script` command: plays and runs a scene's scripts without a Rust program, and checks them.
 
+mod canvas;
 mod check;
+mod game;
+mod painter;
+mod play;
 mod plot;
+mod recording;
 mod report;
 mod run;
 
@@ -11,7 +16,7 @@ use std::process::ExitCode;
 /// An error that ends the command. It is only ever printed.
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// Runs and checks batch scripts in Lua and JavaScript.
+/// Plays, runs and checks batch scripts in Lua and JavaScript.
 #[derive(Parser)]
 #[command(version, after_help = "Exit status: 0 if all went well, 1 after any script error, 2 for any other failure.")]
 struct Arguments {
@@ -21,14 +26,17 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Runs a scene: its scripts, and native motion for the entities that have none
+    /// Plays a scene in a window, and reloads it and its scripts as you save them
+    Play(play::Options),
+    /// Runs a scene's scripts and native motion, without a window
     Run(run::Options),
-    /// Loads scripts and checks their headers, without calling `update`
+    /// Loads scenes and scripts and checks their headers; with --run, calls them once too
     Check(check::Options),
 }
 
 fn main() -> ExitCode {
     let script_errors = match Arguments::parse().command {
+        Command::Play(options) => play::play(&options),
         Command::Run(options) => run::run(&options),
         Command::Check(options) => check::check(&options),
     };

@@ -1,6 +1,6 @@
 //! What a run shows on standard error: its progress, and each script error once.
 
-use ecs_script::{ErrorKind, Scripts};
+use ecs_script::{ErrorKind, ScriptError, Scripts};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
 use std::time::Duration;
@@ -11,10 +11,19 @@ const QUIET_START: Duration = Duration::from_millis(500);
 pub struct Report {
     bar: ProgressBar,
     bar_is_due: bool,
-    /// The places that have failed since the last reload.
-    shown: HashSet<(String, Option<u32>, ErrorKind)>,
+    /// By script, the places that have failed since its last reload.
+    shown: HashSet<(String, String, Option<u32>, ErrorKind)>,
     errors: u64,
     repeats: u64,
+}
+
+/// What scripts have had to say in one frame.
+pub struct News {
+    pub notices: Vec<String>,
+    /// The paths of the scripts.
+    pub reloaded: Vec<String>,
+    /// Each with whether it stands though it will not be told again.
+    pub errors: Vec<(ScriptError, bool)>,
 }
 
 impl Report {
@@ -29,29 +38,40 @@ impl Report {
         Self { bar, bar_is_due: false, shown: HashSet::new(), errors: 0, repeats: 0 }
     }
 
-    pub fn frame_done(&mut self, frame: u64, scripts: &mut Scripts) {
-        for notice in scripts.take_notices() {
+    pub fn without_progress() -> Self {
+        Self { bar_is_due: true, ..Self::new(None) }
+    }
+
+    pub fn frame_done(&mut self, frame: u64, scripts: &mut Scripts) -> News {
+        let mut news = News { notices: scripts.take_notices(), reloaded: Vec::new(), errors: Vec::new() };
+        for notice in &news.notices {
             if let Some(path) = notice.strip_suffix(": reloaded") {
                 self.shown.retain(|(failed, ..)| failed != path);
+                news.reloaded.push(path.to_owned());
             }
-            self.bar.suspend(|| eprintln!("frame {frame}: {}", printable(&notice)));
+            self.bar.suspend(|| eprintln!("frame {frame}: {}", printable(notice)));
         }
         for error in scripts.take_errors() {
             self.errors += 1;
             // A bad edit is reported once, and timeouts end in a suspension that must be seen.
-            let may_flood = !matches!(error.kind(), ErrorKind::Load | ErrorKind::Timeout)
-                && !error.message().ends_with("the last good version runs on");
-            if self.shown.insert((error.path().to_owned(), error.line(), error.kind())) || !may_flood {
-                self.bar.suspend(|| eprintln!("error: {} (frame {frame})", printable(&error.to_string())));
+            let is_told_once = matches!(error.kind(), ErrorKind::Load | ErrorKind::Timeout)
+                || error.message().ends_with("the last good version runs on");
+            let place = (error.script().to_owned(), error.path().to_owned(), error.line(), error.kind());
+            if self.shown.insert(place) || is_told_once {
+                let text = printable(&error.to_string());
+                let (cause, calls) = text.split_at(text.find("\n    ").unwrap_or(text.len()));
+                self.bar.suspend(|| eprintln!("error: {cause} (frame {frame}){calls}"));
             } else {
                 self.repeats += 1;
             }
+            news.errors.push((error, is_told_once));
         }
         if !self.bar_is_due && self.bar.elapsed() > QUIET_START {
             self.bar_is_due = true;
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.bar.set_position(frame);
+        news
     }
 
     /// Returns the number of script errors.

@@ -1,0 +1,155 @@
+//! `ecs-script play`.
+
+mod controls;
+mod overlay;
+
+use crate::canvas::{Canvas, SIZE, View};
+use crate::game::{self, Game};
+use crate::recording::Recorder;
+use crate::report::{Report, printable};
+use crate::{Result, painter};
+use controls::{Command, Controls};
+use minifb::{ScaleMode, Window, WindowOptions};
+use overlay::Overlay;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+/// After a longer hitch the game goes on from there, and does not hurry to make up for it.
+const MAX_LAG: Duration = Duration::from_millis(100);
+
+/// The share of the way that the view goes in a frame, when it follows the crowd.
+const EASING: f64 = 0.05;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Closes the window after this many frames
+    #[arg(long, value_name = "N")]
+    frames: Option<u64>,
+    /// Writes the input since the last restart, for `run --input`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    game: game::Options,
+}
+
+/// The game since it was last started.
+struct Round {
+    game: Game,
+    frame: u64,
+    recorder: Option<Recorder>,
+    report: Report,
+    /// `None` until the first frame has been drawn.
+    view: Option<View>,
+}
+
+impl Round {
+    fn new(game: Game, options: &Options) -> Result<Self> {
+        let recorder = options.record.as_deref().map(|file| Recorder::create(file, options.game.course)).transpose()?;
+        Ok(Self { game, frame: 0, recorder, report: Report::without_progress(), view: None })
+    }
+
+    fn tick(&mut self, input: &game::Input, overlay: &mut Overlay) -> Result<()> {
+        self.frame += 1;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note(self.frame, input)?;
+        }
+        self.game.tick(input)?;
+        let news = self.report.frame_done(self.frame, &mut self.game.scripts());
+        if self.recorder.is_some() && !news.reloaded.is_empty() {
+            overlay.say("a script has changed, so the recording will not replay alike; F5 starts both again");
+        }
+        overlay.hear(news);
+        Ok(())
+    }
+
+    fn aim(&mut self, size: [usize; 2]) -> View {
+        let world = &self.game.world;
+        let view = painter::camera(world, size).unwrap_or_else(|| {
+            let goal = painter::around_crowd(world, size);
+            let Some(View { centre, scale, .. }) = self.view else { return goal };
+            let centre = [0, 1].map(|axis| centre[axis] + (goal.centre[axis] - centre[axis]) * EASING);
+            View { size, centre, scale: scale * (goal.scale / scale).powf(EASING) }
+        });
+        *self.view.insert(view)
+    }
+}
+
+/// Returns the number of script errors since the last restart.
+pub fn play(options: &Options) -> Result<u64> {
+    options.game.check_outputs()?;
+    let (scene, course) = (&options.game.scene, options.game.course);
+    let canonical = |file: &Path| file.canonicalize().ok();
+    if options.record.as_deref().and_then(canonical).is_some_and(|file| Some(file) == canonical(scene)) {
+        return Err("--record would overwrite the scene".into());
+    }
+    let mut saved = stamp(scene);
+    let game = Game::start(&options.game, course, true)?;
+    let mut window = open(scene)?;
+    let mut round = Round::new(game, options)?;
+    let (mut controls, mut overlay) = (Controls::new(&mut window), Overlay::new(course.dt()));
+    let (mut canvas, mut due, mut zoom, mut is_paused) = (Canvas::new(SIZE), Instant::now(), 1.0, false);
+    let zoomed = |view: View, zoom: f64| View { scale: view.scale * zoom, ..view };
+
+    'frames: while window.is_open() && options.frames.is_none_or(|last| round.frame < last) {
+        let started = Instant::now();
+        let (input, commands) = controls.read(&window, round.view.map(|view| zoomed(view, zoom)));
+        let mut restarts = std::mem::replace(&mut saved, stamp(scene)) != saved;
+        for command in commands {
+            match command {
+                Command::Quit => break 'frames,
+                Command::Restart => restarts = true,
+                Command::Pause => is_paused = !is_paused,
+                Command::Figures => overlay.shows_figures = !overlay.shows_figures,
+                Command::Zoom(factor) => zoom = (zoom * factor).clamp(1e-3, 1e3),
+            }
+        }
+        if restarts {
+            match Game::start(&options.game, course, true) {
+                Ok(game) => {
+                    round = Round::new(game, options)?;
+                    overlay.restart();
+                }
+                Err(error) => {
+                    eprintln!("error: {}", printable(&error.to_string()));
+                    overlay.scene_error = Some(format!("{error}; the last good scene runs on"));
+                }
+            }
+        }
+        if !is_paused {
+            round.tick(&input, &mut overlay)?;
+        }
+        let ticked = Instant::now();
+
+        let (width, height) = window.get_size();
+        canvas.clear([width.max(1), height.max(1)]);
+        let view = zoomed(round.aim(canvas.size), zoom);
+        painter::paint(&round.game.world, &view, &mut canvas);
+        overlay.draw(&round.game.world, is_paused, &mut canvas);
+        window.update_with_buffer(&canvas.pixels, canvas.size[0], canvas.size[1])?;
+        overlay.count_frame(ticked - started, ticked.elapsed(), &mut round.game.scripts());
+
+        let now = Instant::now();
+        due = if now > due + MAX_LAG { now } else { due } + course.dt();
+        std::thread::sleep(due.saturating_duration_since(now));
+    }
+    let Round { game, frame, recorder, report, .. } = round;
+    let recorded = recorder.map_or(Ok(()), |mut recorder| recorder.reach(frame));
+    let errors = report.finish(frame, game.world.len());
+    game.write_files(&options.game).and(recorded).map(|()| errors)
+}
+
+/// `None` while an editor is replacing the file.
+fn stamp(file: &Path) -> Option<(SystemTime, u64)> {
+    std::fs::metadata(file).and_then(|file| Ok((file.modified()?, file.len()))).ok()
+}
+
+fn open(scene: &Path) -> Result<Window> {
+    let style = WindowOptions { resize: true, scale_mode: ScaleMode::UpperLeft, ..WindowOptions::default() };
+    let title = format!("{} - ecs-script", scene.file_name().unwrap_or_default().display());
+    let mut window = Window::new(&title, SIZE[0], SIZE[1], style)
+        .map_err(|error| format!("there is no display to open a window on ({error}); use `ecs-script run`"))?;
+    // The loop keeps the time itself.
+    window.set_target_fps(0);
+    Ok(window)
+}

@@ -1,0 +1,109 @@
+//! The entities of an `others` query as the frame began, and the searches among them.
+
+use crate::columns::{AlignedBytes, ScalarType, Shape, entities_of};
+use crate::literal::Literal;
+use crate::program::OthersQuery;
+use crate::value::entity_of;
+use ecs::{Entity, NearIndex, World};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) struct Others {
+    pub query: Arc<OthersQuery>,
+    pub entities: Vec<Entity>,
+    /// One for each column of the query.
+    pub values: Vec<AlignedBytes>,
+    /// These two are made when a script first needs them.
+    index: OnceLock<Option<NearIndex<[f32; 2]>>>,
+    rows: OnceLock<HashMap<Entity, usize>>,
+}
+
+/// A question to an `others` query. Entities are given by their ids, where 0 is none.
+#[derive(Clone, Copy)]
+pub(crate) enum Search {
+    Row(f64),
+    Nearest(Circle),
+    Within(Circle),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Circle {
+    pub centre: [f32; 2],
+    pub radius: f32,
+    pub except: f64,
+}
+
+impl Search {
+    /// From the numbers by which the VMs' halves of the host ask.
+    pub fn new(kind: u32, x: f64, y: f64, radius: f64, entity: f64) -> Self {
+        let circle = Circle { centre: [x as f32, y as f32], radius: radius as f32, except: entity };
+        match kind {
+            0 => Self::Row(entity),
+            1 => Self::Nearest(circle),
+            _ => Self::Within(circle),
+        }
+    }
+}
+
+impl Others {
+    pub fn gather(world: &World, query: &Arc<OthersQuery>) -> Self {
+        let runs = query.terms.find(world);
+        let mut entities = Vec::with_capacity(runs.iter().map(|run| run.rows.len()).sum());
+        entities_of(world, &runs, |entity| entities.push(entity));
+        let mut values = Vec::from_iter(query.columns.iter().map(|_| AlignedBytes::default()));
+        for (column, values) in query.columns.iter().zip(&mut values) {
+            column.gather(world, &runs, values.resize(entities.len() * column.scalar().size()));
+        }
+        Self { query: Arc::clone(query), entities, values, index: OnceLock::new(), rows: OnceLock::new() }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|values| values.bytes().len()).sum()
+    }
+
+    /// Calls `found` with each row that answers, at most once.
+    #[inline]
+    pub fn search(&self, search: Search, found: impl FnMut(usize)) -> Result<(), String> {
+        match search {
+            Search::Row(id) => {
+                let rows = self.rows.get_or_init(|| self.entities.iter().copied().zip(0..).collect());
+                rows.get(&entity(id)?).copied().into_iter().for_each(found);
+            }
+            Search::Nearest(Circle { centre, radius, except }) => {
+                let except = entity(except)?;
+                let rank = |row: usize| Some(self.entities[row]).filter(|&entity| entity != except);
+                self.index()?.nearest_by(centre, radius, rank).into_iter().for_each(found);
+            }
+            Search::Within(Circle { centre, radius, except }) => {
+                let (except, rows) = (entity(except)?, self.index()?.within(centre, radius));
+                rows.filter(|&row| except == Entity::PLACEHOLDER || self.entities[row] != except).for_each(found);
+            }
+        }
+        Ok(())
+    }
+
+    fn index(&self) -> Result<&NearIndex<[f32; 2]>, String> {
+        let index = self.index.get_or_init(|| {
+            let mut index = NearIndex::new();
+            index.rebuild(self.axis("x")?.zip(self.axis("y")?).map(|(x, y)| [x, y]));
+            Some(index)
+        });
+        let name = &self.query.name;
+        index.as_ref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
+    }
+
+    fn axis(&self, name: &str) -> Option<impl Iterator<Item = f32>> {
+        let &Shape::Column(column) = self.query.shape.field("read")?.field("Position2D")?.field(name)? else {
+            return None;
+        };
+        let scalar = self.query.columns[column].scalar();
+        let elements = self.values[column].bytes().chunks_exact(scalar.size());
+        matches!(scalar, ScalarType::F32 | ScalarType::F64)
+            .then(|| elements.map(move |element| scalar.float(element).unwrap_or(f64::NAN) as f32))
+    }
+}
+
+#[inline]
+fn entity(id: f64) -> Result<Entity, String> {
+    entity_of(id).ok_or_else(|| format!("{} is no entity's id; those are in the `entity` columns", Literal::Number(id)))
+}

@@ -1,0 +1,172 @@
+//! The values of declared fields, and how an entity becomes a number for scripts.
+
+use ecs::Entity;
+use serde::de::{Error, MapAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::fmt;
+
+/// One field of a declared component or event.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ScriptValue {
+    /// A float or an integer.
+    Number(f64),
+    /// A flag.
+    Bool(bool),
+    /// An entity, which may be dead, or [`Entity::PLACEHOLDER`] for none.
+    Entity(Entity),
+}
+
+impl ScriptValue {
+    /// The number, if it is one.
+    pub fn as_number(self) -> Option<f64> {
+        if let Self::Number(number) = self { Some(number) } else { None }
+    }
+
+    /// The flag, if it is one.
+    pub fn as_bool(self) -> Option<bool> {
+        if let Self::Bool(flag) = self { Some(flag) } else { None }
+    }
+
+    /// The entity, if it is one.
+    pub fn as_entity(self) -> Option<Entity> {
+        if let Self::Entity(entity) = self { Some(entity) } else { None }
+    }
+
+    /// For a field that has become a number since the value was stored.
+    #[inline]
+    pub(crate) fn to_f64(self) -> f64 {
+        match self {
+            Self::Number(number) => number,
+            Self::Bool(flag) => flag.into(),
+            Self::Entity(_) => 0.0,
+        }
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        impl From<$number> for ScriptValue {
+            fn from(number: $number) -> Self {
+                Self::Number(number.into())
+            }
+        }
+    )*};
+}
+
+numbers!(f32, f64, i32, u32);
+
+impl From<bool> for ScriptValue {
+    fn from(flag: bool) -> Self {
+        Self::Bool(flag)
+    }
+}
+
+impl From<Entity> for ScriptValue {
+    fn from(entity: Entity) -> Self {
+        Self::Entity(entity)
+    }
+}
+
+/// An entity is `{"entity": …}`, since by itself it would read as a number or as text.
+impl Serialize for ScriptValue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Number(number) => serializer.serialize_f64(*number),
+            Self::Bool(flag) => serializer.serialize_bool(*flag),
+            Self::Entity(entity) => {
+                let mut map = serializer.serialize_map(Some(1))?;
+                map.serialize_entry("entity", entity)?;
+                map.end()
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ScriptValue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Any;
+
+        impl<'de> Visitor<'de> for Any {
+            type Value = ScriptValue;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a number, true, false or {\"entity\": …}")
+            }
+            fn visit_bool<E>(self, flag: bool) -> Result<ScriptValue, E> {
+                Ok(flag.into())
+            }
+            fn visit_i64<E>(self, number: i64) -> Result<ScriptValue, E> {
+                Ok(ScriptValue::Number(number as f64))
+            }
+            fn visit_u64<E>(self, number: u64) -> Result<ScriptValue, E> {
+                Ok(ScriptValue::Number(number as f64))
+            }
+            fn visit_f64<E>(self, number: f64) -> Result<ScriptValue, E> {
+                Ok(number.into())
+            }
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<ScriptValue, A::Error> {
+                match map.next_key::<String>()? {
+                    Some(key) if key == "entity" => map.next_value().map(ScriptValue::Entity),
+                    _ => Err(A::Error::missing_field("entity")),
+                }
+            }
+        }
+
+        deserializer.deserialize_any(Any)
+    }
+}
+
+// An id is an odd integer above 2^32 while the generation leaves room for that, and after that a negative
+// double whose lowest bit is set. So neither a row's number nor an id that went through an `f32` is an id.
+const PLAIN_BITS: u32 = 52;
+const WORN: u64 = 0b110 << 61;
+const WORN_INDEX_BITS: u32 = 28;
+
+/// The number that stands for an entity in scripts. 0 is none.
+#[inline]
+pub(crate) fn id_of(entity: Entity) -> f64 {
+    match entity.to_bits() {
+        bits if bits >> PLAIN_BITS == 0 => (bits << 1 | 1) as i64 as f64,
+        // The placeholder, and what no memory could hold: a slot past 2^28 that was reused 2^20 times.
+        _ if entity.index() >> WORN_INDEX_BITS != 0 => 0.0,
+        _ => f64::from_bits(
+            WORN | (u64::from(entity.generation()) << WORN_INDEX_BITS | u64::from(entity.index())) << 1 | 1,
+        ),
+    }
+}
+
+/// The entity behind [`id_of`], if the number is an id or 0.
+#[inline]
+pub(crate) fn entity_of(id: f64) -> Option<Entity> {
+    let bits = if id == 0.0 {
+        return Some(Entity::PLACEHOLDER);
+    } else if id > 0.0 {
+        id as u64 >> 1
+    } else {
+        let packed = (id.to_bits() ^ WORN) >> 1;
+        (packed >> WORN_INDEX_BITS) << 32 | packed & ((1 << WORN_INDEX_BITS) - 1)
+    };
+    Entity::from_bits(bits).filter(|&entity| id_of(entity) == id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_survives_a_double_and_is_no_id_after_a_float() {
+        for generation in [1, 2, (1 << 20) - 1, 1 << 20, 1 << 31, u64::from(u32::MAX)] {
+            for index in [0, 1, 550, (1 << 28) - 1] {
+                let entity = Entity::from_bits(generation << 32 | index).unwrap();
+                let id = id_of(entity);
+                assert!(id.is_finite());
+                assert_eq!(entity_of(id), Some(entity));
+                assert_eq!(entity_of(f64::from(id as f32)), None);
+            }
+        }
+        assert_eq!(entity_of(id_of(Entity::PLACEHOLDER)), Some(Entity::PLACEHOLDER));
+        assert_eq!([1.0, 3.0, -1.0, 0.5, f64::NAN, f64::INFINITY].map(entity_of), [None; 6]);
+    }
+}
