@@ -22,15 +22,19 @@ pub(crate) enum Verdict {
 }
 
 impl Terms {
-    pub fn names_declared_type(&self) -> bool {
-        let mut all = self.required.iter().chain(&self.optional).chain(&self.without);
-        all.any(|exposed| matches!(exposed.holder, Holder::Declared(_)))
+    fn any(&self, is_it: impl Fn(&Holder) -> bool) -> bool {
+        self.required.iter().chain(&self.optional).chain(&self.without).any(|exposed| is_it(&exposed.holder))
     }
 
-    fn judge(&self, archetype: &ArchetypeRef<'_>, data: Option<&ScriptData>) -> Verdict {
+    pub fn names_declared_type(&self) -> bool {
+        self.any(|holder| matches!(holder, Holder::Declared(_)))
+    }
+
+    fn judge(&self, world: &World, archetype: &ArchetypeRef<'_>, row: usize) -> Verdict {
         let has = |exposed: &Exposed| match &exposed.holder {
+            Holder::Rust { is_sparse: true, is_on, .. } => is_on(world, archetype.entity(row)),
             Holder::Rust { is_in, .. } => is_in(archetype),
-            Holder::Declared(_) => data.is_some_and(|data| data.has(&exposed.name)),
+            Holder::Declared(_) => archetype.column::<ScriptData>().is_some_and(|data| data[row].has(&exposed.name)),
         };
         if self.without.iter().any(has) {
             return Verdict::Excluded;
@@ -44,37 +48,39 @@ impl Terms {
     /// Sorts some runs of one archetype by verdict, in the order in which the verdicts first come up.
     pub fn sort(&self, world: &World, runs: &[Run]) -> Vec<(Verdict, Vec<Run>)> {
         let archetype = runs[0].archetype_in(world);
-        let Some(data) = archetype.column::<ScriptData>().filter(|_| self.names_declared_type()) else {
-            return vec![(self.judge(&archetype, None), runs.to_vec())];
-        };
+        let data = archetype.column::<ScriptData>().filter(|_| self.names_declared_type());
+        let is_sparse = self.any(|holder| matches!(holder, Holder::Rust { is_sparse: true, .. }));
+        if data.is_none() && !is_sparse {
+            return vec![(self.judge(world, &archetype, 0), runs.to_vec())];
+        }
+        // Rows of one kind have one verdict. With a sparse component each row is asked by itself.
+        let kind_of = |row: usize| data.filter(|_| !is_sparse).map(|data| data[row].layout());
         let mut groups: Vec<(Verdict, Vec<Run>)> = Vec::new();
-        // The group of each layout met.
         let mut known: Vec<(usize, usize)> = Vec::new();
-        let mut add = |rows: Range<usize>| {
-            let Some(first) = data[rows.clone()].first() else { return };
-            let group = known.iter().find(|known| known.0 == first.layout()).map(|known| known.1);
+        let mut add = |rows: Range<usize>, kind: Option<usize>| {
+            let group = known.iter().find(|known| Some(known.0) == kind).map(|known| known.1);
             let group = group.unwrap_or_else(|| {
-                let verdict = self.judge(&archetype, Some(first));
+                let verdict = self.judge(world, &archetype, rows.start);
                 let group = groups.iter().position(|group| group.0 == verdict).unwrap_or_else(|| {
                     groups.push((verdict, Vec::new()));
                     groups.len() - 1
                 });
-                known.push((first.layout(), group));
+                known.extend(kind.map(|kind| (kind, group)));
                 group
             });
             Run::append(&mut groups[group].1, archetype.id(), rows);
         };
-        let (mut alike, mut layout) = (0..0, 0);
+        let first = runs[0].rows.get(0);
+        let (mut alike, mut kind) = (first..first, kind_of(first));
         for run in runs {
             run.rows.for_each(|row| {
-                if row != alike.end || data[row].layout() != layout {
-                    add(std::mem::replace(&mut alike, row..row));
-                    layout = data[row].layout();
+                if !alike.is_empty() && (row != alike.end || kind.is_none() || kind_of(row) != kind) {
+                    add(std::mem::replace(&mut alike, row..row), std::mem::replace(&mut kind, kind_of(row)));
                 }
                 alike.end += 1;
             });
         }
-        add(alike);
+        add(alike, kind);
         groups
     }
 

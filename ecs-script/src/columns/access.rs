@@ -5,7 +5,7 @@ use super::scalar::Scalar;
 use super::{Lens, ScalarType};
 use crate::ScriptValue;
 use bytemuck::{cast_slice, cast_slice_mut};
-use ecs::{ArchetypeRef, Entity, World};
+use ecs::{ArchetypeRef, Entity, Stored, World};
 use std::iter::zip;
 use std::ops::Range;
 use std::sync::Arc;
@@ -51,8 +51,8 @@ pub(crate) trait Column: Send + Sync {
 
 struct Field<L>(L);
 
-pub(crate) fn column_of<S: Scalar>(lens: impl Lens<Target = S>) -> Arc<dyn Column> {
-    Arc::new(Field(lens))
+pub(crate) fn column_of<S: Scalar, L: Lens<Target = S>>(lens: L) -> Arc<dyn Column> {
+    if const { L::Root::STORED_SPARSE } { Arc::new(SparseField(Field(lens))) } else { Arc::new(Field(lens)) }
 }
 
 impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
@@ -83,8 +83,14 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
     }
 
     fn set(&self, world: &mut World, entity: Entity, value: ScriptValue) {
+        self.write(world, entity, S::from_value(value));
+    }
+}
+
+impl<S: Scalar, L: Lens<Target = S>> Field<L> {
+    fn write(&self, world: &mut World, entity: Entity, value: S) {
         if let Some(mut component) = world.write::<L::Root>(entity) {
-            *self.0.get_mut(&mut component) = S::from_value(value);
+            *self.0.get_mut(&mut component) = value;
         }
     }
 }
@@ -128,6 +134,51 @@ fn scatter<S: Scalar, L: Lens<Target = S>>(lens: L, world: &mut World, run: &Run
     match &run.rows {
         Rows::Span(span) => write(span.start, values),
         Rows::Picked(rows) => zip(rows, values).for_each(|(&row, &value)| write(row, &[value])),
+    }
+}
+
+/// A field of a sparse component, which no archetype has a column of.
+struct SparseField<L>(Field<L>);
+
+impl<S: Scalar, L: Lens<Target = S>> SparseField<L> {
+    /// Visits each entity with its place in the call, and its value.
+    fn each(&self, world: &World, runs: &[Run], mut visit: impl FnMut(usize, Entity, S)) {
+        let mut at = 0;
+        entities_of(world, runs, |entity| {
+            visit(at, entity, *self.0.0.get(&world.read::<L::Root>(entity).expect("runs match the query")));
+            at += 1;
+        });
+    }
+
+    fn changes(&self, world: &World, runs: &[Run], values: &[u8]) -> Vec<(Entity, S)> {
+        let (values, mut changes): (&[S::Stored], _) = (cast_slice(values), Vec::new());
+        self.each(world, runs, |at, entity, old| {
+            changes.extend(Some((entity, S::restore(values[at]))).filter(|(_, new)| new.differs(old)));
+        });
+        changes
+    }
+}
+
+impl<S: Scalar, L: Lens<Target = S>> Column for SparseField<L> {
+    fn scalar(&self) -> ScalarType {
+        S::TYPE
+    }
+
+    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+        let values: &mut [S::Stored] = cast_slice_mut(values);
+        self.each(world, runs, |at, _, value| values[at] = value.store());
+    }
+
+    fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool {
+        !self.changes(world, runs, values).is_empty()
+    }
+
+    fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
+        self.changes(world, runs, values).into_iter().for_each(|(entity, value)| self.0.write(world, entity, value));
+    }
+
+    fn set(&self, world: &mut World, entity: Entity, value: ScriptValue) {
+        self.0.write(world, entity, S::from_value(value));
     }
 }
 

@@ -33,6 +33,7 @@ pub(crate) enum Holder {
         component: TypeId,
         /// The parts of one component do not overlap.
         is_part: bool,
+        is_sparse: bool,
         is_in: fn(&ArchetypeRef<'_>) -> bool,
         is_on: fn(&World, Entity) -> bool,
         insert_default: Option<fn(&mut World, Entity)>,
@@ -53,6 +54,7 @@ impl Exposed {
         let holder = Holder::Rust {
             component: TypeId::of::<C>(),
             is_part: false,
+            is_sparse: C::STORED_SPARSE,
             is_in: |archetype| archetype.has::<C>(),
             is_on: |world, entity| world.read::<C>(entity).is_some(),
             insert_default: None,

@@ -152,13 +152,15 @@ impl ScalarType {
 
     /// Whether a component may take all of these elements.
     pub fn are_sound(self, values: &[u8]) -> bool {
-        // A fold has no early exit, so it vectorises.
+        // Adding one to an exponent of all ones carries into the sign. That vectorises on every CPU.
         match self {
             Self::F32 => {
-                cast_slice::<u8, f32>(values).iter().fold(true, |all, value| all & (value.abs() < f32::INFINITY))
+                let carry = |bits: &u32| (bits & f32::INFINITY.to_bits()) + f32::MIN_POSITIVE.to_bits();
+                cast_slice(values).iter().fold(0, |any, bits| any | carry(bits)) >> 31 == 0
             }
             Self::F64 => {
-                cast_slice::<u8, f64>(values).iter().fold(true, |all, value| all & (value.abs() < f64::INFINITY))
+                let carry = |bits: &u64| (bits & f64::INFINITY.to_bits()) + f64::MIN_POSITIVE.to_bits();
+                cast_slice(values).iter().fold(0, |any, bits| any | carry(bits)) >> 63 == 0
             }
             Self::Entity => cast_slice::<u8, f64>(values).iter().all(|&id| entity_of(id).is_some()),
             _ => true,

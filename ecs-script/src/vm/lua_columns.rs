@@ -1,9 +1,10 @@
 //! Moves columns in and out of Luau.
 //!
 //! In buffer mode the host gathers straight into the buffers that the script gets. In table mode
-//! each column passes through one scratch buffer, which natively compiled Luau copies to or from
-//! the table: an order of magnitude faster than an API call per element.
+//! each column passes through one scratch buffer. From there [`lua_arrays`] copies it to or from the table, or
+//! else natively compiled Luau does, which is still an order of magnitude faster than an API call per element.
 
+use super::lua_arrays;
 use super::{Call, Cell, ColumnSpec, Exchange, Failure, Signature};
 use crate::columns::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
 use crate::error::{ErrorKind, Fault};
@@ -69,6 +70,7 @@ pub(super) struct LuaColumns {
     integers: AlignedBytes,
     /// For `f32`, `f64` and `bool`.
     loops: [Loops; 3],
+    table_for: Function,
     mend: Function,
 }
 
@@ -83,6 +85,7 @@ impl LuaColumns {
             scratch: None,
             integers: AlignedBytes::default(),
             loops: [loops("f32")?, loops("f64")?, loops("bool")?],
+            table_for: host.get("table_for")?,
             mend: host.get("mend")?,
         })
     }
@@ -168,6 +171,7 @@ impl LuaColumns {
             }
         };
         let (carrier, loops) = carrier(scalar, &self.loops);
+        let table: Table = self.table_for.call((column + 1, count))?;
         // SAFETY: `self.lua` is alive, and the borrow ends before the call into the VM below.
         let bytes = unsafe { scratch.bytes(count * carrier.size()) };
         match conversions(scalar) {
@@ -179,7 +183,15 @@ impl LuaColumns {
                     .map_err(|(row, value)| Failure::Inexact(Cell { column, row }, value))?;
             }
         }
-        Ok(loops.fill.call((column + 1, &scratch.handle, count))?)
+        // SAFETY: `self.lua` is alive, and runs only when we call it.
+        let is_done = unsafe {
+            match carrier {
+                ScalarType::F32 => lua_arrays::fill::<f32>(&table, cast_slice(bytes)),
+                ScalarType::F64 => lua_arrays::fill::<f64>(&table, cast_slice(bytes)),
+                _ => false,
+            }
+        };
+        Ok(if is_done { Ok(()) } else { loops.fill.call((table, &scratch.handle, count)) }?)
     }
 
     fn drain_table(
@@ -191,7 +203,17 @@ impl LuaColumns {
     ) -> Result<(), Failure> {
         let scratch = self.scratch.as_mut().expect("filling the column made the scratch buffer");
         let (carrier, loops) = carrier(spec.scalar, &self.loops);
-        if !loops.drain.call::<bool>((column + 1, &scratch.handle, count))? {
+        let table: Table = self.in_vm.raw_get(column + 1)?;
+        // SAFETY: `self.lua` is alive, and the borrow ends before the calls into the VM below.
+        let is_done = unsafe {
+            let bytes = scratch.bytes(count * carrier.size());
+            match carrier {
+                ScalarType::F32 => lua_arrays::drain(&table, cast_slice_mut(bytes), |number| number as f32),
+                ScalarType::F64 => lua_arrays::drain(&table, cast_slice_mut(bytes), |number| number),
+                _ => false,
+            }
+        };
+        if !is_done && !loops.drain.call::<bool>((column + 1, &scratch.handle, count))? {
             let filler = if spec.scalar == ScalarType::Bool { Value::Boolean(false) } else { Value::Number(0.0) };
             let (rows, types): (Vec<usize>, Vec<String>) = self.mend.call((column + 1, count, filler))?;
             for (row, name) in rows.into_iter().zip(types) {

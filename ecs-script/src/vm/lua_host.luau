@@ -67,7 +67,7 @@ host.stack_of = stack_of
 local columns, capacities, lengths = {}, {}, {}
 
 -- The table of a column, with nothing past `count`. It is kept from call to call.
-local function table_for(index, count)
+function host.table_for(index, count)
 	local column = columns[index]
 	if column == nil or capacities[index] < count or isfrozen(column) or getmetatable(column) ~= nil then
 		-- Spare room keeps a growing population from reallocating every frame. The odd 16 slots
@@ -110,8 +110,7 @@ local function write4(to, at, a, b, c, d)
 	writef32(to, at + 12, d)
 end
 
-function host.fill.f32(index, from: buffer, count: number)
-	local column: { number } = table_for(index, count)
+function host.fill.f32(column: { number }, from: buffer, count: number)
 	local unrolled = count - count % 16
 	for row = 1, unrolled, 16 do
 		local at = row * 4 - 4
@@ -158,8 +157,7 @@ function host.drain.f32(index, to: buffer, count: number)
 	return true
 end
 
-function host.fill.f64(index, from: buffer, count: number)
-	local column = table_for(index, count)
+function host.fill.f64(column, from: buffer, count: number)
 	for row = 1, count do
 		column[row] = readf64(from, row * 8 - 8)
 	end
@@ -177,8 +175,7 @@ function host.drain.f64(index, to: buffer, count: number)
 	return true
 end
 
-function host.fill.bool(index, from: buffer, count: number)
-	local column = table_for(index, count)
+function host.fill.bool(column, from: buffer, count: number)
 	for row = 1, count do
 		column[row] = readu8(from, row - 1) ~= 0
 	end

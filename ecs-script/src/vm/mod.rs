@@ -16,6 +16,8 @@ mod js_values;
 #[cfg(feature = "lua")]
 mod lua;
 #[cfg(feature = "lua")]
+mod lua_arrays;
+#[cfg(feature = "lua")]
 mod lua_columns;
 #[cfg(feature = "lua")]
 mod lua_values;

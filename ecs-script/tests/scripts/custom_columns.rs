@@ -202,3 +202,29 @@ fn an_entity_field_holds_an_id_however_often_its_slot_was_reused() {
         assert_mentions(rig.fail(), "`expose_default`");
     }
 }
+
+#[derive(Component, Columns, Default, Debug, PartialEq)]
+#[component(sparse)]
+struct Burning {
+    left: u64,
+}
+
+#[test]
+fn a_sparse_component_is_queried_written_and_removed_like_any_other() {
+    for lang in LANGS {
+        let mut rig = Rig::with(|builder| builder.expose_default::<Burning>("Burning"));
+        let header = r#"query: { write: ["Burning", "Position2D"] }, others: { cold: { without: ["Burning"] } }"#;
+        let less = pick(lang, "1", "1n");
+        let body = format!("q.write.Burning.left[i] -= {less}; px[i] = ctx.others.cold.count");
+        rig.each(lang, "main", header, &body);
+        let entities = rig.spawn(&file(lang), 5);
+        [1, 2, 4].into_iter().for_each(|nth| rig.world.insert(entities[nth], Burning { left: nth as u64 }).unwrap());
+        rig.tick(1);
+        assert_eq!(rig.xs(&entities), [0.0, 2.0, 2.0, 0.0, 2.0]);
+        assert_eq!(rig.world.get(entities[4]), Some(&Burning { left: 3 }));
+
+        rig.each(lang, "main", "", r#"ctx.remove(q.entity[i], "Burning"); ctx.insert(q.entity[0], "Burning")"#);
+        rig.tick(1);
+        assert_eq!([0, 4].map(|nth| rig.world.get(entities[nth])), [Some(&Burning { left: 0 }), None]);
+    }
+}

@@ -1,0 +1,125 @@
+//! Copies numbers straight to and from the array part of a Luau table, nearly three times as fast as Luau code can.
+//!
+//! No API gives that array, so this relies on the layout in Luau's `lobject.h`, and only for the releases in
+//! which it has been checked. With any other, each function declines, and the host's Luau loops do the work.
+
+use mlua::{Table, ffi};
+use std::ffi::{c_int, c_void};
+
+const CHECKED_RELEASES: [&str; 1] = ["0.740"];
+
+/// The start of a `LuaTable`.
+#[repr(C)]
+struct Header {
+    _common: [u8; 4],
+    readonly: u8,
+    _hash: [u8; 3],
+    sizearray: c_int,
+    _boundary: c_int,
+    _metatable: *const c_void,
+    array: *mut Slot,
+}
+
+/// A `TValue`, with vectors of three floats. What its tag does not cover may be uninitialised.
+#[repr(C)]
+struct Slot {
+    number: std::mem::MaybeUninit<f64>,
+    _extra: std::mem::MaybeUninit<c_int>,
+    tag: c_int,
+}
+
+fn is_layout_known() -> bool {
+    #[cfg(test)]
+    if tests::PRETENDS_ANOTHER_RELEASE.get() {
+        return false;
+    }
+    size_of::<mlua::Vector>() == 12 && ffi::luau_version().is_some_and(|it| CHECKED_RELEASES.contains(&it))
+}
+
+/// The first `count` slots, if the table is writable and its array part has so many.
+///
+/// # Safety
+/// The VM must be alive, and must not run, while the borrow lasts.
+#[expect(clippy::mut_from_ref, reason = "a `Table` is a handle")]
+unsafe fn slots(table: &Table, count: usize) -> Option<&mut [Slot]> {
+    if !is_layout_known() || count == 0 {
+        return None;
+    }
+    // SAFETY: the pointer is to the `LuaTable`, which `table` keeps alive and which has this layout. Its array has
+    // `sizearray` slots, and only running the VM could move or touch them.
+    unsafe {
+        let header = &*table.to_pointer().cast::<Header>();
+        (header.readonly == 0 && header.sizearray as usize >= count)
+            .then(|| std::slice::from_raw_parts_mut(header.array, count))
+    }
+}
+
+/// Sets the items from 1 on. Returns whether it did. A number needs no write barrier.
+///
+/// # Safety
+/// The VM must be alive, and must not be running.
+pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> bool {
+    // SAFETY: as required, and the borrow ends here.
+    let Some(slots) = (unsafe { slots(table, values.len()) }) else { return false };
+    for (slot, &value) in slots.iter_mut().zip(values) {
+        slot.number.write(value.into());
+        slot.tag = ffi::LUA_TNUMBER;
+    }
+    true
+}
+
+/// Reads the items from 1 on. Returns whether it did, which it does only if all are numbers.
+///
+/// # Safety
+/// As for [`fill`].
+pub(super) unsafe fn drain<T>(table: &Table, values: &mut [T], narrow: impl Fn(f64) -> T) -> bool {
+    // SAFETY: as required, and the borrow ends here.
+    let Some(slots) = (unsafe { slots(table, values.len()) }) else { return false };
+    for (slot, value) in slots.iter().zip(values) {
+        if slot.tag != ffi::LUA_TNUMBER {
+            return false;
+        }
+        // SAFETY: the tag says that it holds a number.
+        *value = narrow(unsafe { slot.number.assume_init() });
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::*;
+    use ecs::prelude::*;
+    use std::cell::Cell;
+
+    thread_local!(pub static PRETENDS_ANOTHER_RELEASE: Cell<bool> = const { Cell::new(false) });
+
+    #[test]
+    fn both_ways_of_copying_give_the_same() {
+        let root = tempfile::tempdir().unwrap();
+        let script = r#"system = { query = { read = { "Velocity2D" }, write = { "Position2D", "Shape2D" } } }
+            function update(ctx, q)
+                for i, speed in q.read.Velocity2D.x do
+                    q.write.Position2D.x[i] += speed / 3
+                    q.write.Shape2D.color.r[i] -= i
+                    q.read.Velocity2D.x[i] = "gone"
+                end
+            end"#;
+        std::fs::write(root.path().join("a.lua"), script).unwrap();
+        for pretends in [false, true] {
+            PRETENDS_ANOTHER_RELEASE.set(pretends);
+            let mut world = World::new();
+            world.insert_resource(Scripts::builder(root.path()).build().unwrap());
+            let parts = |x: u8| (Transform::default(), Velocity2D { x: x.into(), y: 0.0 }, Shape2D::default());
+            world.spawn_batch((1..=37).map(|x| (parts(x), BatchScript::new("a.lua"))));
+            let mut schedule = Schedule::builder().add(run_scripts).build().unwrap();
+            (0..2).for_each(|_| schedule.tick(&mut world, Default::default()).unwrap());
+            for ((transform, shape), x) in world.query::<(&Transform, &Shape2D)>().iter().zip(1..=37_u8) {
+                let step = f64::from(x) / 3.0;
+                assert_eq!(
+                    (transform.position.x, shape.color.r),
+                    ((f64::from(step as f32) + step) as f32, 255 - 2 * x)
+                );
+            }
+        }
+    }
+}
