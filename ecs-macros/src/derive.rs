@@ -101,7 +101,7 @@ impl<'a> Derive<'a> {
         quote! {
             const #constant: #ecs::__private::Cloner<Self> = {
                 use #ecs::__private::{self as __ecs, Fallback as _};
-                __ecs::Probe::<Self>::CLONER
+                if __ecs::Probe::<Self>::COPIER.is_some() { __ecs::Probe::<Self>::COPIER } else { __ecs::Probe::<Self>::CLONER }
             };
         }
     }

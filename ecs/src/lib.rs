@@ -97,6 +97,7 @@ pub use schedule::builder::ScheduleBuilder;
 pub use schedule::conditions::{RunCondition, every, not, resource_exists, when};
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
+pub use schedule::snapshot::{Snapshot, SnapshotError, Unsaved};
 pub use schedule::states::{DespawnOnExit, State, StateMode, in_state};
 pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems, apply_commands};
 pub use schedule::{Schedule, Stage};

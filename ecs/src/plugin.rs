@@ -59,6 +59,10 @@ impl Preparation for Plugged {
     fn prepare(&self, world: &mut World) {
         self.0.prepare(world);
     }
+
+    fn restored(&self, world: &mut World) {
+        self.0.restored(world);
+    }
 }
 
 impl ScheduleBuilder {

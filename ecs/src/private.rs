@@ -4,6 +4,7 @@ pub use crate::diagnose::probe::{BOUNDS, Choice, Fallback, No, PayloadProbe, Pro
 pub use crate::diagnose::probe::{FieldChoice, FieldIf, field};
 pub use crate::diagnose::written::{Role, Written};
 pub use crate::param::service::composite::{Composite, Fields, ItemOf};
+pub use crate::param::state::Lesson;
 pub use crate::rules::signature::{Kind, Part, Signature};
 pub use crate::rules::term::Term;
 pub use crate::rules::twice::bundle;
@@ -11,9 +12,10 @@ pub use crate::run::kernel::{rows, scalar_rows};
 pub use crate::run::near::near;
 pub use crate::run::pairs::pairs;
 pub use crate::run::system::Options;
+pub use crate::storage::cloning::Cloner;
 pub use crate::storage::maker::Requires;
 pub use crate::storage::place::{Plain, Split};
-pub use crate::type_info::{Cloner, TypeKey};
+pub use crate::type_info::TypeKey;
 pub use crate::world::bundle::Parts;
 
 /// The same type. A name in it that does not resolve gets the same error as in `Probe::<T>`, which the

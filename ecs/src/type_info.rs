@@ -30,9 +30,6 @@ impl TypeKey {
     }
 }
 
-/// A type's `clone`, if a derive has found that it has one.
-pub type Cloner<T> = Option<fn(&T) -> T>;
-
 /// A type, as both the compile-time and the run-time checks know it.
 #[derive(Clone, Copy)]
 pub struct TypeInfo {

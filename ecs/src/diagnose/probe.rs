@@ -11,6 +11,8 @@ use crate::near::{Near, Point};
 use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, Sampled, TargetParam};
 use crate::param::service::composite::{ItemOf, SystemParam};
 use crate::param::service::lend::StandIn;
+use crate::param::service::resource::Local;
+use crate::param::state::Lesson;
 use crate::param::steps::Param;
 use crate::query::filter::QueryFilter;
 use crate::rules::problem::{problem, raise};
@@ -19,12 +21,12 @@ use crate::rules::term::{Term, Trait};
 use crate::run::output::Output;
 use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::{Component, Stored};
 use crate::storage::maker::Requirement;
 use crate::storage::pairs::Relation;
 use crate::storage::place::{Split, Whole};
 use crate::storage::resources::Resource;
-use crate::type_info::Cloner;
 use crate::world::bundle::{Bundle, Parts};
 use crate::world::events::Event;
 use crate::world::relations::ChildOf;
@@ -58,6 +60,7 @@ pub trait Fallback<T> {
     const NEIGHBOUR_TERM: MaybeTerm = None;
     const BUNDLE_TERM: Term = Term::NOTHING;
     const CLONER: Cloner<T> = None;
+    const COPIER: Cloner<T> = None;
 
     fn parts(_: T) {}
 
@@ -78,6 +81,8 @@ pub trait No {
     const IS_RESOURCE: bool = false;
     const IS_RELATION: bool = false;
     const IS_EVENT: bool = false;
+    const OWN_CLONE: Lesson = None;
+    const LOCAL_CLONE: Lesson = None;
     const IS_PARAMETER: bool = false;
     const WANTS: Wants = Wants::Nothing;
 }
@@ -159,10 +164,19 @@ impl<B: Bundle> Probe<B> {
 
 impl<T: Copy> Probe<T> {
     pub const IS_COPY: bool = true;
+    pub const COPIER: Cloner<T> = Clones::COPY;
 }
 
 impl<T: Clone> Probe<T> {
-    pub const CLONER: Cloner<T> = Some(T::clone);
+    pub const CLONER: Cloner<T> = Clones::CLONE;
+}
+
+impl<T: Clone + 'static> Probe<T> {
+    pub const OWN_CLONE: Lesson = Some(|world| _ = world.cloneable::<T>());
+}
+
+impl<T: Clone + 'static> Probe<Local<'_, T>> {
+    pub const LOCAL_CLONE: Lesson = Probe::<T>::OWN_CLONE;
 }
 
 impl Probe<bool> {

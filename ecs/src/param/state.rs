@@ -1,6 +1,7 @@
 //! The half of a parameter that runs between loops, with the world to itself.
 
 use crate::pool::Pool;
+use crate::storage::cloning::{Consents, Copies, Facts};
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::world::World;
@@ -57,6 +58,28 @@ pub enum Read {
     Messages,
 }
 
+/// Tells a world that a type is `Clone`, if a macro has found that out.
+pub type Lesson = Option<fn(&mut World)>;
+
+/// What a parameter remembers by itself, beyond what the world keeps for its system.
+pub enum Memory<'a> {
+    Resource(&'a mut dyn SeenVersion),
+    Local(&'a mut dyn LocalValue),
+}
+
+pub trait SeenVersion {
+    /// With whether it has not run since another schedule's restore.
+    fn seen(&self, world: &World) -> (u64, bool);
+    fn resume(&mut self, world: &World, seen: (u64, bool));
+}
+
+pub trait LocalValue {
+    fn facts(&self) -> Facts;
+    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
+    fn capture(&mut self, into: &mut Copies);
+    fn swap(&mut self, copies: &mut Copies);
+}
+
 /// What a parameter keeps from run to run. Each step does nothing unless it is written.
 pub trait State: Send + Sync + 'static {
     /// Before a run.
@@ -95,6 +118,10 @@ pub trait State: Send + Sync + 'static {
     #[inline]
     fn abort(&mut self) {}
 
+    /// For a snapshot or a restore.
+    #[inline]
+    fn memories(&mut self, _: &mut dyn FnMut(Memory<'_>)) {}
+
     /// Now and then: gives back the memory that has not been needed since the last call.
     #[inline]
     fn trim(&mut self) {}
@@ -117,6 +144,10 @@ impl<S: State> State for Lenient<S> {
     #[inline]
     fn catch_up(&mut self, world: &mut World, read: Read) {
         self.0.catch_up(world, read);
+    }
+
+    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
+        self.0.memories(visit);
     }
 }
 
@@ -165,6 +196,10 @@ macro_rules! impl_state {
             #[inline]
             fn abort(&mut self) {
                 $(self.$at.abort();)*
+            }
+
+            fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
+                $(self.$at.memories(visit);)*
             }
 
             #[inline]

@@ -7,6 +7,7 @@ mod builtin;
 mod checksum;
 mod error;
 mod file;
+mod fingerprint;
 mod registry;
 mod save;
 mod scene;

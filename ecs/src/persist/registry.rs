@@ -1,6 +1,7 @@
 //! Stable names for types, and what the formats need to do with each type.
 
 use super::error::{PersistError, PersistErrorKind, quoted, unknown};
+use super::fingerprint::{HashColumns, hash_columns};
 use super::scene::prefab::Spot;
 use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
 use super::value::Value;
@@ -9,6 +10,7 @@ use super::value::order::Verdicts;
 use super::value::read::{Notes, read, read_with};
 use super::value::record::{Mark, Purpose, Recordable, Recorder};
 use crate::param::service::random::Seed;
+use crate::storage::cloning::Facts;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::ArchetypeId;
@@ -67,6 +69,7 @@ pub struct Registry {
 
 impl Resource for Registry {
     const KEY: TypeKey = TypeKey::new("Registry", "ecs::Registry");
+    const TRANSIENT: bool = true;
 }
 
 impl Registry {
@@ -76,7 +79,7 @@ impl Registry {
             components: Entries::new("component"),
             resources: Entries::new("resource"),
             relations: Entries::new("relation"),
-            transient: vec![TypeId::of::<Self>()],
+            transient: Vec::new(),
             max_scene_bytes: super::scene::MAX_BYTES,
             verdicts: Verdicts::default(),
         };
@@ -94,6 +97,7 @@ impl Registry {
     /// starts with `ecs::`.
     #[track_caller]
     pub fn component<T: Stored + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        refuse_transient(Facts::of::<T>(T::STORED_TRANSIENT));
         self.components.add(Entry::of::<T>(name, ComponentCodec::of::<T>()), &self.transient);
         self
     }
@@ -104,6 +108,7 @@ impl Registry {
     /// As for [`component`](Self::component).
     #[track_caller]
     pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        refuse_transient(Facts::of::<R>(R::TRANSIENT));
         self.resources.add(Entry::of::<R>(name, ResourceCodec::of::<R>()), &self.transient);
         self
     }
@@ -168,23 +173,20 @@ impl Registry {
     /// Refuses a world that would lose data in a file.
     pub(super) fn check_covers(&self, world: &World) -> Result<(), PersistError> {
         let mut missing = Vec::new();
-        let mut check = |what: &str, is_named: bool, id: TypeId, name: &str| {
-            if !is_named && !self.transient.contains(&id) {
-                missing.push(format!("the {what} `{}`", ShortName(name)));
+        let mut check = |what: &str, is_named: bool, facts: Facts| {
+            if !is_named && !self.transient.contains(&facts.id) && !facts.is_left_out(world.consents()) {
+                missing.push(format!("the {what} `{}`", ShortName(facts.name)));
             }
         };
         let tables = world.tables();
-        for info in tables.components.ids().filter(|&id| tables.is_held(id)).map(|id| &tables.components[id]) {
-            check("component", self.components.has(info.type_id), info.type_id, info.name);
+        for facts in tables.components.ids().filter(|&id| tables.is_held(id)).map(|id| tables.components[id].facts()) {
+            check("component", self.components.has(facts.id), facts);
         }
-        for cell in world.resource_cells().cells.iter().filter(|cell| cell.is_present()) {
-            let is_named = self.resources.has(cell.type_id) || cell.type_id == TypeId::of::<Time>();
-            check("resource", is_named, cell.type_id, cell.name);
+        for facts in world.resource_cells().cells.iter().filter(|cell| cell.is_present()).map(|cell| cell.facts) {
+            check("resource", self.resources.has(facts.id) || facts.id == TypeId::of::<Time>(), facts);
         }
-        for (id, name) in
-            world.relations().stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.relation())
-        {
-            check("relation", self.relations.has(id), id, name);
+        for facts in world.relations().stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.facts()) {
+            check("relation", self.relations.has(facts.id), facts);
         }
         if missing.is_empty() {
             return Ok(());
@@ -196,6 +198,11 @@ impl Registry {
         );
         Err(PersistError::new(PersistErrorKind::Unwritable, message))
     }
+}
+
+#[track_caller]
+fn refuse_transient(facts: Facts) {
+    assert!(!facts.is_transient, "`{}` is transient, so it cannot have a name", ShortName(facts.name));
 }
 
 impl Default for Registry {
@@ -263,7 +270,11 @@ impl<C> Entries<C> {
             assert!(old.name == *name, "the {what} `{rust}` already has the name {:?}", old.name);
             return;
         }
-        assert!(!transient.contains(&entry.type_id), "`{rust}` is transient, so it cannot have a name");
+        refuse_transient(Facts {
+            id: entry.type_id,
+            name: entry.type_name,
+            is_transient: transient.contains(&entry.type_id),
+        });
         assert!(!name.starts_with(RESERVED), "the name {name:?} starts with {RESERVED:?}, which is reserved");
         match self.search(name) {
             Ok(at) => panic!("the name {name:?} belongs to the {what} `{}`", ShortName(self.sorted[at].type_name)),
@@ -293,6 +304,7 @@ impl<C> Entries<C> {
 pub(super) struct ComponentCodec {
     /// The row has the component.
     pub(super) record: fn(&World, Location, &mut Recorder) -> Result<Mark, Fault>,
+    pub(super) hash: HashColumns,
     pub(super) stage: fn() -> Box<dyn StagedColumn>,
     pub(super) maker: fn(Spot) -> Result<Box<dyn Maker>, Fault>,
 }
@@ -301,6 +313,7 @@ impl ComponentCodec {
     fn of<T: Stored + Serialize + DeserializeOwned>() -> Self {
         Self {
             record: |world, at, recorder| recorder.record(&*world.tables().read::<T>(at).expect("the row has it")),
+            hash: hash_columns::<T>,
             stage: || Box::new(Vec::<T>::new()),
             maker: Spot::into_maker::<T>,
         }
@@ -309,7 +322,7 @@ impl ComponentCodec {
 
 #[derive(Clone)]
 pub(super) struct ResourceCodec {
-    is_present: fn(&World) -> bool,
+    pub(super) is_present: fn(&World) -> bool,
     /// The world has the resource.
     pub(super) get: fn(&World) -> &dyn Recordable,
     pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,

@@ -51,6 +51,8 @@ pub(crate) struct Access {
     pub(crate) serial_because: Option<String>,
     /// Whether a pair may read what another writes.
     pub(crate) reads_other_sources: bool,
+    /// The parameters that are, or hold, a `Local`.
+    pub(crate) locals: Vec<&'static str>,
 }
 
 impl Access {
@@ -82,7 +84,13 @@ impl Access {
             }
         });
         let reads_other_sources = reads_other_sources(terms.kind, &uses).is_some();
-        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources })
+        let locals =
+            parts.iter().filter(|part| part.1.is_some_and(|term| term.has(Trait::Local))).map(|part| part.0).collect();
+        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources, locals })
+    }
+
+    pub(crate) fn names(&self, id: TypeId) -> bool {
+        self.uses.iter().any(|usage| usage.item.id == id)
     }
 
     /// Whether a parameter has the trait.

@@ -18,6 +18,7 @@ pub(crate) mod group;
 mod hoisted;
 #[allow(unsafe_code)]
 pub(crate) mod kernel;
+pub(crate) mod memory;
 #[allow(unsafe_code)]
 pub(crate) mod near;
 #[allow(unsafe_code)]

@@ -2,6 +2,7 @@
 
 use super::chooser::{Chooser, Variant};
 use super::fault::{Cause, Fault};
+use super::memory::Recollection;
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::simd::Simd;
@@ -12,9 +13,12 @@ use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
+use crate::storage::cloning::Shelf;
+use crate::storage::image::Position;
 use crate::storage::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::access::WorldCell;
+use crate::world::image::Refusals;
 use crate::world::readers::Reader;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -105,7 +109,8 @@ impl Node {
     }
 
     pub(crate) fn bind(&mut self, world: &mut World) {
-        let Blueprint { instantiate, options, terms, loops, .. } = self.blueprint;
+        let Blueprint { instantiate, options, terms, loops, lessons, .. } = self.blueprint;
+        lessons.iter().flatten().for_each(|teach| teach(world));
         let (mut reader, has_vector_loop) = (world.new_reader(&self.name), matches!(loops, Loops::Vector { .. }));
         let runnable =
             instantiate(&mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop }, options);
@@ -324,6 +329,54 @@ impl Node {
             runnable.trim();
             selection.iter_mut().for_each(Selection::trim);
         }
+    }
+
+    pub(crate) fn prepare_recollection(&mut self, world: &World, into: &mut Recollection, refusals: &mut Refusals) {
+        if let Some(Bound { runnable, .. }) = &mut self.bound {
+            into.prepare(world, &mut |visit| runnable.memories(visit), refusals);
+        }
+    }
+
+    pub(crate) fn recollect(&mut self, world: &World, into: &mut Recollection) {
+        (into.is_bound, into.had_turn) = (self.is_bound(), self.had_turn);
+        if let Some(Bound { runnable, reader, .. }) = &mut self.bound {
+            world.note_progress(reader, &mut into.progress);
+            into.capture(world, &mut |visit| runnable.memories(visit));
+        }
+    }
+
+    /// Binds it again if it was bound then. Until `resume`, it still counts as done.
+    pub(crate) fn revive(&mut self, world: &mut World, then: &Recollection) {
+        if then.is_bound && !self.is_bound() {
+            self.had_turn = true;
+            self.bind(world);
+        }
+    }
+
+    /// Follows `revive`, and the restore of the world.
+    pub(crate) fn resume(
+        &mut self,
+        world: &mut World,
+        then: &Recollection,
+        staged: &mut Shelf,
+        positions: &mut Vec<Position>,
+    ) {
+        self.had_turn = then.had_turn;
+        match &mut self.bound {
+            Some(Bound { runnable, reader, .. }) if then.is_bound => {
+                world.resume(reader, &then.progress, positions);
+                then.restore(staged, world, &mut |visit| runnable.memories(visit));
+            }
+            bound => drop(bound.take()),
+        }
+    }
+
+    /// What it remembers that a save would leave out, in words.
+    pub(crate) fn unsaved(&self, world: &World) -> Vec<String> {
+        let Some(Bound { reader, .. }) = self.bound.as_ref().filter(|bound| bound.world == world.id()) else {
+            return Vec::new();
+        };
+        self.access.locals.iter().map(|name| format!("the `Local` `{name}`")).chain(world.unsaved(reader)).collect()
     }
 
     /// Entities, or pairs, in the last run.

@@ -184,6 +184,7 @@ impl ScheduleBuilder {
             pace: Pace::new(keeps_steps),
             world: None,
             ticks: 0,
+            workshop: None,
         })
     }
 

@@ -10,6 +10,7 @@ pub(crate) mod explain;
 mod order;
 mod pass;
 pub(crate) mod preparations;
+pub(crate) mod snapshot;
 pub(crate) mod states;
 pub(crate) mod systems;
 
@@ -25,6 +26,7 @@ use builder::ScheduleBuilder;
 use error::TickError;
 use pass::Pass;
 use preparations::Preparations;
+use snapshot::Workshop;
 use std::cmp::Ordering;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -120,6 +122,7 @@ pub struct Schedule {
     /// The id of the world of the first tick.
     world: Option<u64>,
     ticks: u32,
+    workshop: Option<Workshop>,
 }
 
 impl Schedule {

@@ -18,6 +18,10 @@ pub(super) struct Pass {
 }
 
 impl Pass {
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.waves.iter().flat_map(Wave::nodes).chain(self.conditions.iter().flat_map(Condition::nodes))
+    }
+
     pub(super) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
         let conditions = self.conditions.iter_mut().flat_map(Condition::nodes_mut);
         self.waves.iter_mut().flat_map(Wave::nodes_mut).chain(conditions)

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 pub(crate) trait Preparation: Any + Send + Sync {
     fn prepare(&self, world: &mut World);
+
+    fn restored(&self, _: &mut World) {}
 }
 
 /// In the order of adding. A schedule has each key once, and a world meets each once.
@@ -19,6 +21,10 @@ impl UnwindSafe for Preparations {}
 impl RefUnwindSafe for Preparations {}
 
 impl Preparations {
+    pub(super) fn restored(&self, world: &mut World) {
+        self.0.iter().for_each(|(_, preparation)| preparation.restored(world));
+    }
+
     /// False if it has that key already.
     pub(crate) fn add(&mut self, key: TypeId, preparation: Arc<dyn Preparation>) -> bool {
         let is_new = self.0.iter().all(|(known, _)| *known != key);

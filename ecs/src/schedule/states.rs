@@ -7,10 +7,11 @@ use super::error::BuildError;
 use super::preparations::Preparation;
 use super::systems::{IntoSystems, Systems};
 use crate::run::system::System;
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::resources::Resource;
-use crate::type_info::{Cloner, ShortName};
+use crate::type_info::ShortName;
 use crate::world::World;
 use std::any::{TypeId, type_name};
 use std::fmt::Debug;
@@ -46,7 +47,9 @@ enum Step<M> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<M: StateMode> Resource for State<M> {}
+impl<M: StateMode> Resource for State<M> {
+    const CLONE: Cloner<Self> = Clones::CLONE;
+}
 
 impl<M: StateMode> State<M> {
     /// A state whose next tick enters `mode`. Insert it to start a world in another mode than the schedule's first.
@@ -76,7 +79,7 @@ pub struct DespawnOnExit<M>(pub M);
 
 #[diagnostic::do_not_recommend]
 impl<M: StateMode> Component for DespawnOnExit<M> {
-    const CLONE: Cloner<Self> = Some(Self::clone);
+    const CLONE: Cloner<Self> = Clones::COPY;
 }
 
 /// The condition that a state is in this mode. If the state was never added, the tick fails.

@@ -119,6 +119,14 @@ impl Archetype {
         entities.allocate_rows(id, &mut self.indices, count);
     }
 
+    /// Makes a row past the end count for each slot.
+    ///
+    /// # Safety
+    /// The rows are reserved, and every column holds a value in each.
+    pub(super) unsafe fn push_all(&mut self, slots: &[u32]) {
+        self.indices.extend_from_slice(slots);
+    }
+
     /// Marks every component of new rows as added and changed.
     #[inline]
     pub(crate) fn mark_spawned(&mut self, rows: Range<usize>) {

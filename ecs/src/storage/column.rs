@@ -121,23 +121,32 @@ impl Column {
         Some(Self { values, allocation, stride: stride(capacity), marks: Default::default(), ..*self })
     }
 
-    /// Moves the first `len` values to another buffer, which becomes this column's.
+    /// Copies the bytes of the first `len` values to the same rows of another column.
     ///
     /// # Safety
-    /// `room` came from [`with_capacity`](Self::with_capacity) on this column, and both have room for `len` rows.
-    pub(super) unsafe fn move_to(&mut self, mut room: Self, len: usize) {
+    /// Both are of one type, and have room for as many rows.
+    pub(super) unsafe fn copy_rows(&self, other: &Self, len: usize) {
         // SAFETY: every copy stays within the first `len` rows of two separate buffers.
         unsafe {
             if self.kind.is_split {
                 for (row, word) in
                     (0..len).step_by(CHUNK_ROWS).flat_map(|row| (0..self.words()).map(move |word| (row, word)))
                 {
-                    ptr::copy_nonoverlapping(self.word(row, word), room.word(row, word), CHUNK_ROWS.min(len - row));
+                    ptr::copy_nonoverlapping(self.word(row, word), other.word(row, word), CHUNK_ROWS.min(len - row));
                 }
             } else {
-                ptr::copy_nonoverlapping(self.row(0), room.row(0), len * self.kind.layout.size());
+                ptr::copy_nonoverlapping(self.row(0), other.row(0), len * self.kind.layout.size());
             }
         }
+    }
+
+    /// Moves the first `len` values to another buffer, which becomes this column's.
+    ///
+    /// # Safety
+    /// `room` came from [`with_capacity`](Self::with_capacity) on this column, and both have room for `len` rows.
+    pub(super) unsafe fn move_to(&mut self, mut room: Self, len: usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { self.copy_rows(&room, len) };
         room.marks = std::mem::take(&mut self.marks);
         *self = room;
     }

@@ -1,5 +1,6 @@
 //! The `Component` trait, and what a world knows about each component type.
 
+use super::cloning::{Cloner, Consents, Facts, RowClones};
 use super::column::{Column, ItemKind, Values};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
@@ -8,8 +9,8 @@ use super::place::{Place, Plain, Storage, Whole};
 use super::sparse::SparseSet;
 use super::tracker::Tracker;
 use super::type_map::TypeMap;
-use crate::type_info::{Cloner, TypeInfo, TypeKey};
-use std::any::{TypeId, type_name};
+use crate::type_info::{TypeInfo, TypeKey};
+use std::any::TypeId;
 use std::ops::{Index, IndexMut};
 
 /// Data that an entity can have. Derive it for any `Send + Sync + 'static` type.
@@ -132,6 +133,8 @@ pub struct ComponentInfo {
     pub(crate) copier: Copier,
     /// Those with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
+    clones: Option<RowClones>,
+    is_transient: bool,
     /// By archetype id, up to the last of those: the column's buffer. A lookup so never touches the archetype.
     pub(super) values: Vec<Option<Values>>,
     /// By `Watch`.
@@ -140,6 +143,30 @@ pub struct ComponentInfo {
     pub(crate) removals: Option<LogId>,
     /// If it is sparse. It is then in no archetype.
     pub(super) set: Option<Box<SparseSet>>,
+}
+
+impl ComponentInfo {
+    pub(crate) fn facts(&self) -> Facts {
+        Facts { id: self.type_id, name: self.name, is_transient: self.is_transient }
+    }
+
+    pub(super) fn clones(&self, consents: &Consents) -> Option<RowClones> {
+        self.clones.or_else(|| consents.row_clones(self.type_id))
+    }
+
+    pub(crate) fn can_clone(&self, consents: &Consents) -> bool {
+        self.clones(consents).is_some()
+    }
+}
+
+/// What a type declares of itself.
+struct Declared {
+    facts: Facts,
+    kind: ItemKind,
+    is_sparse: bool,
+    requires: Requires,
+    copier: Copier,
+    clones: Option<RowClones>,
 }
 
 #[derive(Default)]
@@ -162,25 +189,20 @@ impl Components {
 
     pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
         let copier: Copier = const { if T::STORED_CLONE.is_some() { Some(copier::<T>) } else { None } };
-        self.register_erased(
-            TypeId::of::<T>(),
-            type_name::<T>(),
-            ItemKind::of::<T>(is_split::<T>()),
-            is_sparse::<T>(),
-            T::STORED_REQUIRES,
+        self.register_erased(Declared {
+            facts: Facts::of::<T>(T::STORED_TRANSIENT),
+            kind: ItemKind::of::<T>(is_split::<T>()),
+            is_sparse: is_sparse::<T>(),
+            requires: T::STORED_REQUIRES,
             copier,
-        )
+            // A split type is `Copy`, and has no whole values to clone.
+            clones: if is_split::<T>() { Some(RowClones::Bytes) } else { T::STORED_CLONE.map(|clones| clones.rows) },
+        })
     }
 
-    fn register_erased(
-        &mut self,
-        type_id: TypeId,
-        name: &'static str,
-        kind: ItemKind,
-        is_sparse: bool,
-        requires: Requires,
-        copier: Copier,
-    ) -> ComponentId {
+    fn register_erased(&mut self, declared: Declared) -> ComponentId {
+        let Declared { facts: Facts { id: type_id, name, is_transient }, kind, is_sparse, requires, copier, clones } =
+            declared;
         if let Some(id) = self.ids.get(type_id) {
             return ComponentId(id);
         }
@@ -191,6 +213,8 @@ impl Components {
         self.sparse.extend(is_sparse.then_some(id));
         self.infos.push(ComponentInfo {
             set,
+            clones,
+            is_transient,
             type_id,
             name,
             kind,

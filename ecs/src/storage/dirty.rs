@@ -15,7 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub(crate) const CHUNK_WORDS: usize = CHUNK_ROWS / 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Watch {
     Added,
     Changed,
@@ -131,6 +131,15 @@ impl DirtyRows {
     #[inline]
     pub(crate) fn chunks_hint(&self, group: usize) -> u64 {
         self.chunks[group].load(Relaxed)
+    }
+
+    /// Visits each word that has a row set, with its number.
+    pub(super) fn for_each_word(&self, mut visit: impl FnMut(usize, u64)) {
+        let chunks =
+            (0..self.chunks.len()).flat_map(|group| set_bits(self.chunks_hint(group)).map(move |at| group * 64 + at));
+        let words =
+            chunks.flat_map(|chunk| set_bits(self.words_hint(chunk).into()).map(move |at| chunk * CHUNK_WORDS + at));
+        words.filter(|&word| self.word(word) != 0).for_each(|word| visit(word, self.word(word)));
     }
 
     /// Sets a row while no other thread sets any.

@@ -5,9 +5,11 @@
 //! leaves its room to the next block of that size.
 
 use super::cell::SharedCell;
+use super::cloning::drop_all;
 use super::entity::{Entity, Location};
 use super::ids::ArchetypeId;
 use super::prefetch::{Reuse, prefetch};
+use super::unwind::HeldPanic;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -113,6 +115,31 @@ impl<'a, R> EdgesView<'a, R> {
 }
 
 impl<R> Edges<R> {
+    /// Takes the shape of others, and a payload for each of their edges. It has none.
+    pub(crate) fn fill_from<S>(&mut self, other: &Edges<S>, mut payload: impl FnMut() -> R) {
+        self.blocks.clone_from(&other.blocks);
+        self.vacant.iter_mut().zip(&other.vacant).for_each(|(own, other)| own.clone_from(other));
+        self.cells.clear();
+        self.cells.extend(other.cells.iter().map(|cell| {
+            let edge = cell.as_ref()?;
+            let (archetype, row) = (edge.hinted_archetype().0.into(), edge.hinted_row().into());
+            Some(Edge { target: edge.target, archetype, row, payload: SharedCell::new(payload()) })
+        }));
+    }
+
+    /// In the order that `fill_from` asks for them.
+    pub(crate) fn payloads(&self) -> impl Iterator<Item = &R>
+    where
+        R: Sync,
+    {
+        self.cells.iter().flatten().map(|edge| edge.payload.get())
+    }
+
+    /// Only `fill_from` may follow.
+    pub(crate) fn drop_payloads(&mut self, panic: &mut HeldPanic) {
+        drop_all(&mut self.cells, panic);
+    }
+
     #[inline(always)]
     pub(crate) fn view(&self) -> EdgesView<'_, R> {
         EdgesView { blocks: &self.blocks, cells: &self.cells }

@@ -100,6 +100,12 @@ pub(crate) struct Entities {
 }
 
 impl Entities {
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.slots.clone_from(&other.slots);
+        self.free.clone_from(&other.free);
+        self.retired = other.retired;
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.slots.len() - self.free.len() - self.retired
     }

@@ -2,6 +2,7 @@
 //!
 //! Positions count every item ever pushed, so they stay put when the front is dropped.
 
+use super::cloning::{Copies, Facts, NewCopies, drop_all};
 use super::ids::LogId;
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
@@ -39,6 +40,8 @@ struct Cursor {
 trait Items: Any + Send + Sync {
     fn count(&self) -> usize;
     fn shrink_to_fit(&mut self);
+    fn capture(&self, into: &mut Copies);
+    fn restore(&mut self, from: Option<&mut Copies>, panic: &mut HeldPanic);
     fn drop_front(&mut self, count: usize, panic: &mut HeldPanic);
 }
 
@@ -49,6 +52,15 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
 
     fn shrink_to_fit(&mut self) {
         Vec::shrink_to_fit(self);
+    }
+
+    fn capture(&self, into: &mut Copies) {
+        into.extend(self);
+    }
+
+    fn restore(&mut self, from: Option<&mut Copies>, panic: &mut HeldPanic) {
+        drop_all(self, panic);
+        from.into_iter().for_each(|from| self.append(from.values()));
     }
 
     fn drop_front(&mut self, count: usize, panic: &mut HeldPanic) {
@@ -68,13 +80,20 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
 pub(crate) struct Log {
     topic: Topic,
     /// Of the type that it is about.
-    name: &'static str,
+    pub(crate) facts: Facts,
+    pub(crate) new_copies: NewCopies,
     items: Box<dyn Items>,
     /// The position of the first item.
     start: u64,
     /// The end of the log when the running tick began. Later items outlive that tick.
     end_before_tick: u64,
     cursors: Slab<Cursor>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LogImage {
+    start: u64,
+    end_before_tick: u64,
 }
 
 impl Log {
@@ -97,8 +116,34 @@ impl Log {
         &self.items()[(positions.start - self.start) as usize..(positions.end - self.start) as usize]
     }
 
-    fn describe(&self) -> String {
-        let name = ShortName(self.name);
+    pub(crate) fn is_empty(&self) -> bool {
+        self.items.count() == 0
+    }
+
+    /// What the type that it is about is.
+    pub(crate) fn what(&self) -> &'static str {
+        match self.topic {
+            Topic::Events => "event",
+            Topic::RemovedComponents => "component",
+            Topic::RemovedRelations => "relation",
+        }
+    }
+
+    pub(crate) fn capture(&self, items: Option<&mut Copies>) -> LogImage {
+        items.into_iter().for_each(|items| self.items.capture(items));
+        LogImage { start: self.start, end_before_tick: self.end_before_tick }
+    }
+
+    /// Every reader has then read all of it.
+    pub(crate) fn restore(&mut self, image: LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
+        self.items.restore(items, panic);
+        (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
+        let end = self.end();
+        self.cursors.iter_mut().for_each(|(_, cursor)| cursor.position = end);
+    }
+
+    pub(crate) fn describe(&self) -> String {
+        let name = ShortName(self.facts.name);
         match self.topic {
             Topic::Events => name.to_string(),
             Topic::RemovedComponents => format!("RemovedComponents<'_, {name}>"),
@@ -124,18 +169,26 @@ pub(crate) struct Logs {
 }
 
 impl Logs {
-    /// The log of `T`s on a topic, about the type with this id and name.
+    /// The log of `T`s on a topic, about some type.
     pub(crate) fn register<T: Send + Sync + 'static>(
         &mut self,
         topic: Topic,
-        about: TypeId,
-        name: &'static str,
+        facts: Facts,
+        new_copies: NewCopies,
     ) -> LogId {
-        self.find(topic, about).unwrap_or_else(|| {
+        self.find(topic, facts.id).unwrap_or_else(|| {
             let items = Box::new(Vec::<T>::new());
-            self.logs.push(Log { topic, name, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
-            LogId(self.ids[topic as usize].insert(about, self.logs.len() as u32 - 1))
+            self.logs.push(Log { topic, facts, new_copies, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
+            LogId(self.ids[topic as usize].insert(facts.id, self.logs.len() as u32 - 1))
         })
+    }
+
+    pub(crate) fn all(&self) -> &[Log] {
+        &self.logs
+    }
+
+    pub(crate) fn all_mut(&mut self) -> &mut [Log] {
+        &mut self.logs
     }
 
     #[inline]
@@ -182,7 +235,9 @@ impl Logs {
 
     #[inline]
     pub(crate) fn advance(&mut self, LogSeat { log, seat }: LogSeat, position: u64) {
-        self.get_mut(log).cursors[seat].position = position;
+        // A restore in mid-tick may have moved the log under a reader.
+        let log = self.get_mut(log);
+        log.cursors[seat].position = position.max(log.start).min(log.end());
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {

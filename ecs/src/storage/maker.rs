@@ -75,7 +75,7 @@ pub(crate) fn maker<T: Stored>(build: impl Fn(&Tables) -> T + Send + Sync + 'sta
 /// A maker of copies of the `T` in a row. The type can be cloned.
 pub(super) fn copier<T: Stored>(original: Location) -> Box<dyn Maker> {
     maker(move |tables| {
-        T::STORED_CLONE.expect("it can be cloned")(&tables.read::<T>(original).expect("the row has it"))
+        (T::STORED_CLONE.expect("it can be cloned").one)(&tables.read::<T>(original).expect("the row has it"))
     })
 }
 

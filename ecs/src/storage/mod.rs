@@ -6,6 +6,8 @@ pub(crate) mod archetype;
 pub(crate) mod cell;
 pub(crate) mod change;
 #[allow(unsafe_code)]
+pub(crate) mod cloning;
+#[allow(unsafe_code)]
 pub(crate) mod column;
 pub(crate) mod component;
 pub(crate) mod dirty;
@@ -14,6 +16,8 @@ pub(crate) mod entity;
 #[allow(unsafe_code)]
 pub(crate) mod held;
 pub(crate) mod ids;
+#[allow(unsafe_code)]
+pub(crate) mod image;
 pub(crate) mod log;
 #[allow(unsafe_code)]
 pub(crate) mod maker;

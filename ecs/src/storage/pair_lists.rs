@@ -13,6 +13,7 @@ pub(crate) const NO_LIST: u32 = u32::MAX;
 /// Longer lists are searched through a map.
 const SCAN_LIMIT: usize = 16;
 
+#[derive(Clone)]
 pub(crate) struct Link {
     pub(crate) other: Entity,
     /// The position of this pair in the list of `other`.
@@ -126,6 +127,21 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
+    /// Reuses the memory.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        let (len, empty) = (self.owners.len().max(other.owners.len()), List::default());
+        self.lists.resize_with(self.lists.len().max(len), List::default);
+        for (at, list) in self.lists[..len].iter_mut().enumerate() {
+            let List { links, first, live, positions, .. } = other.lists.get(at).unwrap_or(&empty);
+            list.links.clone_from(links);
+            list.positions.clone_from(positions);
+            (list.first, list.live) = (*first, *live);
+        }
+        self.list_of.clone_from(&other.list_of);
+        self.owners.clone_from(&other.owners);
+        self.of_dead.clone_from(&other.of_dead);
+    }
+
     #[inline]
     pub(crate) fn list_of(&self) -> &[u32] {
         &self.list_of

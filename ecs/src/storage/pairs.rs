@@ -1,5 +1,6 @@
 //! The pairs of one relation, outside the archetypes, indexed by source and by target.
 
+use super::cloning::{Cloner, Consents, Copies, Facts};
 use super::edges::{Edge, Edges};
 use super::entity::{Entities, Entity, Location};
 use super::ids::LogId;
@@ -7,7 +8,7 @@ use super::log::Logs;
 use super::pair_lists::{Link, Lists};
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
-use crate::type_info::{Cloner, TypeInfo, TypeKey};
+use crate::type_info::{TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
 
 /// A kind of pair from a source entity to a target entity. The value is the pair's payload.
@@ -172,12 +173,25 @@ fn search_step(lists: &mut Lists, stack: &mut Vec<(Entity, usize)>, goal: Entity
     None
 }
 
+/// The pairs of a relation in a snapshot, without their payloads.
+#[derive(Default)]
+pub(crate) struct PairsImage {
+    forward: Lists,
+    reverse: Lists,
+    edges: Edges<()>,
+    len: usize,
+}
+
 /// The pairs of any relation.
 pub(crate) trait AnyPairs: Any + Send + Sync {
-    /// The relation's type and its name.
-    #[cfg(feature = "serde")]
-    fn relation(&self) -> (TypeId, &'static str);
+    fn facts(&self) -> Facts;
     fn is_empty(&self) -> bool;
+    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
+    /// There are copies unless it is empty.
+    fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>);
+    fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic);
+    /// Removes the pairs with an end that does not survive.
+    fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic);
     /// The relation's name, if the entity is the source of a pair that cannot be cloned.
     fn resists_cloning(&self, source: Entity) -> Option<&'static str>;
     /// Gives a new entity the targets of another, if the payloads can be cloned.
@@ -189,9 +203,41 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
 }
 
 impl<R: Relation> AnyPairs for Pairs<R> {
-    #[cfg(feature = "serde")]
-    fn relation(&self) -> (TypeId, &'static str) {
-        (TypeId::of::<R>(), std::any::type_name::<R>())
+    fn facts(&self) -> Facts {
+        Facts::of::<R>(false)
+    }
+
+    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
+        consents.clone_of(R::CLONE).map(Copies::new)
+    }
+
+    fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>) {
+        payloads.into_iter().for_each(|payloads| payloads.extend(self.edges.payloads()));
+        image.forward.copy_from(&self.forward);
+        image.reverse.copy_from(&self.reverse);
+        image.edges.fill_from(&self.edges, || ());
+        image.len = self.len;
+    }
+
+    fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic) {
+        let mut payloads = payloads.into_iter().flat_map(|payloads| payloads.values::<R>().drain(..));
+        self.forward.copy_from(&image.forward);
+        self.reverse.copy_from(&image.reverse);
+        self.edges.drop_payloads(panic);
+        self.edges.fill_from(&image.edges, || payloads.next().expect("each edge has a payload"));
+        self.len = image.len;
+    }
+
+    fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic) {
+        let targets = |source| self.forward.get(source).into_iter().flat_map(|list| list.links()).flatten();
+        let all =
+            self.forward.owners().iter().flat_map(|&source| targets(source).map(move |link| (source, link.other)));
+        let doomed: Vec<_> = all.filter(|&(source, target)| !(survives(source) && survives(target))).collect();
+        for (source, target) in doomed {
+            let position = self.forward.get(source).and_then(|list| list.find(target)).expect("it was just listed");
+            let removal = self.remove_at(source, position);
+            panic.catch(|| self.report(removal, logs));
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -207,7 +253,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         let links = list.links().iter().zip(list.first_position()..);
         let targets: Vec<_> = links.filter_map(|(link, position)| Some((link.as_ref()?.other, position))).collect();
         for (target, position) in targets {
-            let payload = clone(self.edges.at(original, position).payload.get());
+            let payload = (clone.one)(self.edges.at(original, position).payload.get());
             self.insert(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);
         }
     }

@@ -1,9 +1,12 @@
 //! One value per type, with a version that tells readers when it changed.
 
 use super::cell::SharedCell;
+use super::cloning::{Cloner, Consents, Copies, Facts};
 use super::type_map::TypeMap;
-use crate::type_info::{Cloner, TypeInfo, TypeKey};
+use super::unwind::HeldPanic;
+use crate::type_info::{TypeInfo, TypeKey};
 use std::any::{Any, TypeId};
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 
@@ -38,11 +41,10 @@ impl TypeInfo {
 }
 
 pub(crate) struct ResourceCell {
-    #[cfg_attr(not(feature = "serde"), expect(dead_code))]
-    pub(crate) type_id: TypeId,
-    pub(crate) name: &'static str,
-    /// A `SharedCell` of the type `type_id`.
+    pub(crate) facts: Facts,
+    /// A `SharedCell` of that type.
     value: Option<Box<dyn Any + Send + Sync>>,
+    typed: &'static dyn Typed,
     /// Set by a write, and folded into `version` when somebody next asks.
     pub(crate) touched: AtomicBool,
     version: u64,
@@ -50,6 +52,41 @@ pub(crate) struct ResourceCell {
     pub(crate) added_at: u64,
     /// The version of a value that was made only because there was none.
     pub(crate) stopgap_at: u64,
+    /// The version after the last restore.
+    pub(crate) restored_at: u64,
+}
+
+/// Those of a cell, in a snapshot.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Versions([u64; 3]);
+
+/// What a snapshot does with a cell that needs its type.
+trait Typed: Send + Sync {
+    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
+    fn capture(&self, cell: &ResourceCell, into: &mut Copies);
+    /// Swaps the value for the copy. False if there is no copy.
+    fn swap(&self, cell: &mut ResourceCell, copies: &mut Copies) -> bool;
+}
+
+impl<R: Resource> Typed for PhantomData<fn() -> R> {
+    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
+        consents.clone_of(R::CLONE).map(Copies::new)
+    }
+
+    fn capture(&self, cell: &ResourceCell, into: &mut Copies) {
+        into.extend(cell.value::<R>().map(SharedCell::get));
+    }
+
+    fn swap(&self, cell: &mut ResourceCell, copies: &mut Copies) -> bool {
+        let (copies, old) =
+            (copies.values::<R>(), cell.value.as_deref_mut().and_then(|it| it.downcast_mut::<SharedCell<R>>()));
+        match (copies.first_mut(), old) {
+            (None, _) => return false,
+            (Some(copy), Some(old)) => std::mem::swap(copy, old.get_mut()),
+            (Some(_), None) => cell.value = Some(Box::new(SharedCell::new(copies.swap_remove(0)))),
+        }
+        true
+    }
 }
 
 impl ResourceCell {
@@ -75,26 +112,63 @@ impl ResourceCell {
         self.version += u64::from(std::mem::take(self.touched.get_mut()));
         self.version
     }
+
+    pub(crate) fn new_copies(&self, consents: &Consents) -> Option<Copies> {
+        self.typed.new_copies(consents)
+    }
+
+    pub(crate) fn capture(&mut self, copies: Option<&mut Copies>) -> Versions {
+        copies.into_iter().for_each(|copies| self.typed.capture(self, copies));
+        Versions([self.version(), self.added_at, self.stopgap_at])
+    }
+
+    /// The old value may be left among the copies.
+    pub(crate) fn restore(&mut self, Versions(versions): Versions, copies: Option<&mut Copies>, panic: &mut HeldPanic) {
+        if !copies.is_some_and(|copies| self.typed.swap(self, copies)) {
+            panic.catch(|| drop(self.value.take()));
+        }
+        (*self.touched.get_mut(), [self.version, self.added_at, self.stopgap_at]) = (false, versions);
+        self.note_restore();
+    }
+
+    pub(crate) fn note_restore(&mut self) {
+        self.restored_at = self.version();
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Resources {
     ids: TypeMap,
     pub(crate) cells: Vec<ResourceCell>,
+    /// Counts the restores, across which versions cannot be compared.
+    pub(crate) epoch: u64,
 }
 
 impl Resources {
     #[inline]
     pub(crate) fn register<R: Resource>(&mut self) -> ResourceId {
         let type_id = TypeId::of::<R>();
-        ResourceId(self.ids.get(type_id).unwrap_or_else(|| self.add_cell(type_id, std::any::type_name::<R>())))
+        ResourceId(
+            self.ids
+                .get(type_id)
+                .unwrap_or_else(|| self.add_cell(Facts::of::<R>(R::TRANSIENT), &PhantomData::<fn() -> R>)),
+        )
     }
 
     #[cold]
-    fn add_cell(&mut self, type_id: TypeId, name: &'static str) -> u32 {
+    fn add_cell(&mut self, facts: Facts, typed: &'static dyn Typed) -> u32 {
         let touched = AtomicBool::new(false);
-        self.cells.push(ResourceCell { type_id, name, value: None, touched, version: 0, added_at: 0, stopgap_at: 0 });
-        self.ids.push(type_id)
+        self.cells.push(ResourceCell {
+            facts,
+            value: None,
+            typed,
+            restored_at: 0,
+            touched,
+            version: 0,
+            added_at: 0,
+            stopgap_at: 0,
+        });
+        self.ids.push(facts.id)
     }
 
     #[inline]

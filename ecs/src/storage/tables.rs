@@ -81,6 +81,26 @@ impl Tables {
         id
     }
 
+    /// Takes away all but the first archetypes. The others have no rows.
+    pub(super) fn truncate(&mut self, count: usize) {
+        if count == self.ids.len() {
+            return;
+        }
+        for component in self.components.ids() {
+            let info = &mut self.components[component];
+            info.archetypes.retain(|id| id.index() < count);
+            info.values.truncate(count);
+            if info.set.is_none() {
+                [Watch::Added, Watch::Changed].into_iter().for_each(|watch| self.restart_readers(component, watch));
+            }
+        }
+        self.archetypes.truncate(count);
+        self.ids.truncate(count);
+        self.of_set.retain(|_, id| id.index() < count);
+        self.epoch += 1;
+        self.occupancy_version += 1;
+    }
+
     /// Follows anything that may move a column's buffer.
     fn note_buffers(&mut self, id: ArchetypeId) {
         for column in &self.archetypes[id.index()].columns {
@@ -221,6 +241,20 @@ impl Tables {
     pub(crate) fn unwatch(&mut self, WatchSeat { component, watch, seat }: WatchSeat) {
         let (tracker, mut columns) = self.tracker(component, watch);
         tracker.remove_reader(seat, &mut columns);
+    }
+
+    pub(crate) fn layer_of(&self, WatchSeat { component, watch, seat }: WatchSeat) -> Option<usize> {
+        self.components[component].trackers[watch as usize].layer_of(seat)
+    }
+
+    pub(super) fn restart_readers(&mut self, component: ComponentId, watch: Watch) {
+        let (tracker, mut columns) = self.tracker(component, watch);
+        tracker.restart(&mut columns);
+    }
+
+    pub(super) fn catch_up_newcomers(&mut self, component: ComponentId, watch: Watch, only: impl Fn(usize) -> bool) {
+        let (tracker, mut columns) = self.tracker(component, watch);
+        tracker.catch_up_newcomers(only, &mut columns);
     }
 
     pub(crate) fn set_bookmark(&mut self, WatchSeat { component, watch, seat }: WatchSeat) {

@@ -76,6 +76,36 @@ impl Tracker {
         true
     }
 
+    /// How many layers lie before the first that a reader has not seen. `None` if it has seen no row.
+    pub(super) fn layer_of(&self, seat: usize) -> Option<usize> {
+        self.seats[seat].position.map(|number| self.sealed.partition_point(|layer| layer.number < number))
+    }
+
+    /// Visits each archetype that a layer has marks in, from the oldest on, with the layer's count and its place.
+    pub(super) fn for_each_layer(&self, mut visit: impl FnMut(usize, usize, ArchetypeId)) {
+        let places = self.sealed.iter().map(|layer| layer.place).chain(self.has_readers().then_some(OPEN));
+        for (nth, place) in places.enumerate() {
+            self.lists[place].archetypes().iter().for_each(|&archetype| visit(nth, place, archetype));
+        }
+    }
+
+    /// Drops every mark, and leaves every reader as before its first run.
+    pub(super) fn restart(&mut self, columns: &mut Columns<'_>) {
+        self.seats.iter_mut().for_each(|(_, seat)| *seat = Seat::default());
+        self.vacant_places.extend(self.sealed.drain(..).map(|layer| layer.place));
+        self.open.waiting = 0;
+        (0..self.lists.len()).for_each(|place| self.pour(place, None, columns));
+    }
+
+    /// Counts all marks as seen by some of the readers that have seen no row.
+    pub(super) fn catch_up_newcomers(&mut self, only: impl Fn(usize) -> bool, columns: &mut Columns<'_>) {
+        for seat in 0..self.seats.capacity() {
+            if self.seats.get(seat).is_some_and(|seat| seat.position.is_none()) && only(seat) {
+                self.catch_up(seat, false, columns);
+            }
+        }
+    }
+
     pub(super) fn add_reader(&mut self, columns: &mut Columns<'_>) -> usize {
         if !self.has_readers() {
             self.add_place(columns);

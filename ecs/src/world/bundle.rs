@@ -205,6 +205,16 @@ impl Bundles {
         BundleId(self.infos.len() as u32 - 1)
     }
 
+    /// Forgets where bundles lead, from or to any but the first archetypes.
+    pub(super) fn forget_archetypes(&mut self, kept: usize) {
+        self.infos
+            .iter_mut()
+            .filter(|info| info.archetype.index() >= kept)
+            .for_each(|info| info.archetype = ArchetypeId::NONE);
+        self.after_insert.retain(|(from, _), to| from.index().max(to.index()) < kept);
+        self.after_remove.retain(|(from, _), to| from.index().max(to.index()) < kept);
+    }
+
     #[inline]
     pub(super) fn made_sparse(&self, id: BundleId) -> &[ComponentId] {
         &self.extras[id.0 as usize].made_sparse

@@ -69,7 +69,7 @@ impl<'w> ArchetypeRef<'w> {
         &self.world.tables[self.id]
     }
 
-    /// Its id, which holds for the life of the world.
+    /// Its id, which holds until a restore goes back to before the archetype was made.
     pub fn id(&self) -> ArchetypeId {
         self.id
     }

@@ -1,10 +1,11 @@
 //! Events, as seen from outside systems.
 
 use super::World;
+use crate::storage::cloning::{Cloner, Copies, Facts};
 use crate::storage::ids::LogId;
 use crate::storage::log::{Logs, Topic};
-use crate::type_info::{Cloner, TypeKey};
-use std::any::{TypeId, type_name};
+use crate::type_info::TypeKey;
+use std::any::TypeId;
 use std::slice;
 
 /// A message from some systems to others. Derive it for any `Send + Sync + 'static` type.
@@ -29,7 +30,7 @@ pub trait Event: Send + Sync + Sized + 'static {
 }
 
 fn log_of<E: Event>(logs: &mut Logs) -> LogId {
-    logs.register::<E>(Topic::Events, TypeId::of::<E>(), type_name::<E>())
+    logs.register::<E>(Topic::Events, Facts::of::<E>(false), |consents| consents.clone_of(E::CLONE).map(Copies::new))
 }
 
 pub(crate) fn send<E: Event>(logs: &mut Logs, event: E) {

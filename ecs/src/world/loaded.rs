@@ -2,12 +2,24 @@
 
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::ComponentId;
+use std::sync::Arc;
 
 pub(crate) struct Loaded {
     /// By slot: the generation of the entity that was loaded into it, or 0.
-    generations: Vec<u32>,
+    generations: Arc<[u32]>,
     /// By component: a bit for each slot that has gained one since.
     gained: Vec<Vec<u64>>,
+}
+
+impl Clone for Loaded {
+    fn clone(&self) -> Self {
+        Self { generations: Arc::clone(&self.generations), gained: self.gained.clone() }
+    }
+
+    fn clone_from(&mut self, other: &Self) {
+        self.generations.clone_from(&other.generations);
+        self.gained.clone_from(&other.gained);
+    }
 }
 
 impl Loaded {

@@ -7,6 +7,7 @@ pub(crate) mod columns;
 pub(crate) mod error;
 pub(crate) mod events;
 pub(crate) mod hooks;
+pub(crate) mod image;
 pub(crate) mod loaded;
 #[cfg(feature = "serde")]
 pub(crate) mod loading;
@@ -22,6 +23,7 @@ pub(crate) mod template;
 pub(crate) mod ticks;
 pub(crate) mod time;
 
+use crate::storage::cloning::Consents;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -62,6 +64,7 @@ pub struct World {
     /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
     resources: Resources,
     hooks: Option<Box<Hooks>>,
+    consents: Consents,
     ticks: Ticks,
     departures: Arc<Departures>,
     /// Grows whenever a pair comes or goes other than with an entity.
@@ -87,6 +90,7 @@ impl World {
             logs: Logs::default(),
             relations: Relations::default(),
             hooks: None,
+            consents: Consents::default(),
             ticks: Ticks::default(),
             departures: Arc::default(),
             pairs_version: 0,

@@ -1,7 +1,8 @@
 //! The built-in `Name` component.
 
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
-use crate::type_info::{Cloner, TypeKey};
+use crate::type_info::TypeKey;
 use std::fmt;
 use std::ops::Deref;
 
@@ -18,7 +19,7 @@ pub struct Name(Box<str>);
 
 impl Component for Name {
     const KEY: TypeKey = TypeKey::new("Name", "ecs::Name");
-    const CLONE: Cloner<Self> = Some(Self::clone);
+    const CLONE: Cloner<Self> = Clones::CLONE;
 }
 
 impl Name {

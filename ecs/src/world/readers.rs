@@ -2,12 +2,14 @@
 
 use super::World;
 use super::loaded::Loaded;
-use crate::storage::dirty::{DirtyRows, Watch, set_bits};
+use crate::storage::cloning::Copies;
+use crate::storage::dirty::{DirtyRows, Watch, low_bits, set_bits};
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
 use crate::storage::log::{LogSeat, Topic};
 use crate::storage::tables::WatchSeat;
 use crate::storage::tracker::{Layer, OPEN};
+use crate::type_info::ShortName;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -36,6 +38,10 @@ impl Reader {
     /// Events and removals that were unread when the last tick ended.
     pub(crate) fn backlog(&self) -> usize {
         self.backlogs.iter().map(|backlog| backlog.load(Relaxed)).sum()
+    }
+
+    pub(super) fn logs(&self) -> &[LogSeat] {
+        &self.seats.logs
     }
 
     pub(crate) fn watches(&self) -> &[WatchSeat] {
@@ -131,7 +137,8 @@ impl World {
     /// The log of the entities that lose a component, which it starts.
     pub(crate) fn component_removals(&mut self, component: ComponentId) -> LogId {
         let info = &self.tables.components[component];
-        let log = self.logs.register::<Entity>(Topic::RemovedComponents, info.type_id, info.name);
+        let log =
+            self.logs.register::<Entity>(Topic::RemovedComponents, info.facts(), |_| Some(Copies::new(Entity::clone)));
         self.tables.log_removals(component, Some(log));
         log
     }
@@ -155,6 +162,37 @@ impl World {
     pub(crate) fn list_marked(&self, reader: &Reader, into: &mut Vec<ArchetypeId>) -> bool {
         let tracker = |seat: &WatchSeat| &self.tables.components[seat.component].trackers[seat.watch as usize];
         reader.watches().iter().all(|seat| tracker(seat).list_marked(seat.seat, into))
+    }
+
+    /// What the world keeps for a reader that a save would not, in words.
+    pub(crate) fn unsaved(&self, reader: &Reader) -> Vec<String> {
+        let unread = reader.logs().iter().map(|&seat| (self.logs.unread(seat).count(), self.logs.get(seat.log)));
+        let unread = unread
+            .filter(|&(count, _)| count > 0)
+            .map(|(count, log)| format!("{count} unread of `{}`", log.describe()));
+        let marks = reader.watches().iter().filter_map(|&seat| {
+            let has_unseen = |&id: &ArchetypeId| {
+                let (unseen, len) = (self.unseen(seat, id), self.tables.home(id, seat.component).len());
+                (0..len.div_ceil(64)).any(|word| unseen.word(word, low_bits(len - word * 64)) != 0)
+            };
+            let (name, archetypes) = (
+                ShortName(self.tables.components[seat.component].name),
+                self.tables.components.archetypes(seat.component),
+            );
+            match seat.watch {
+                Watch::Added => archetypes
+                    .iter()
+                    .chain([&ArchetypeId::EMPTY])
+                    .any(has_unseen)
+                    .then(|| format!("unseen `Added<{name}>`")),
+                Watch::Changed => self
+                    .tables
+                    .layer_of(seat)
+                    .filter(|_| self.tables.is_held(seat.component))
+                    .map(|_| format!("what it has seen of `Changed<{name}>`")),
+            }
+        });
+        unread.chain(marks).collect()
     }
 
     /// Keeps later changes out of the reader's sight, until it catches up.

@@ -2,13 +2,14 @@
 
 use super::World;
 use super::error::{RelateError, RelateErrorKind};
+use crate::storage::cloning::{Cloner, Clones, Copies, Facts};
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
 use crate::storage::log::Topic;
 use crate::storage::pair_lists::{Link, List};
 use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal, allows_self_pairs};
-use crate::type_info::{Cloner, TypeKey};
-use std::any::{TypeId, type_name};
+use crate::type_info::TypeKey;
+use std::any::type_name;
 use std::fmt;
 
 /// The built-in hierarchy: the source is a child of the target.
@@ -22,7 +23,7 @@ impl Relation for ChildOf {
     const ACYCLIC: bool = true;
     const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Cascade;
     const KEY: TypeKey = TypeKey::new("ChildOf", "ecs::ChildOf");
-    const CLONE: Cloner<Self> = Some(Self::clone);
+    const CLONE: Cloner<Self> = Clones::COPY;
 }
 
 impl World {
@@ -80,7 +81,10 @@ impl World {
 
     /// The log of a relation's removed pairs, which it starts. `unrelate` needs a copy of the payload for it.
     pub(crate) fn pair_removals<R: Relation>(&mut self, copy: fn(&R) -> Option<R>) -> LogId {
-        let log = self.logs.register::<Removal<R>>(Topic::RemovedRelations, TypeId::of::<R>(), type_name::<R>());
+        let log = self.logs.register::<Removal<R>>(Topic::RemovedRelations, Facts::of::<R>(false), |consents| {
+            let clone = consents.clone_of(R::CLONE)?;
+            Some(Copies::new(move |(source, target, payload): &Removal<R>| (*source, *target, clone(payload))))
+        });
         let pairs = self.relations.get_or_add::<R>();
         (pairs.removals, pairs.clone_payload) = (Some(log), Some(copy));
         log

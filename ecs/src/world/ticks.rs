@@ -24,7 +24,33 @@ pub(crate) struct Pace {
     inner_time: Option<Time>,
 }
 
+/// A schedule's pace in a snapshot.
+#[derive(Default)]
+pub(crate) struct PaceImage(Option<Steps>, Option<Time>);
+
+/// The same for the world's.
+#[derive(Default)]
+pub(super) struct TicksImage(Weak<AtomicBool>, Steps);
+
+impl Ticks {
+    pub(super) fn capture(&self) -> TicksImage {
+        TicksImage(self.stepper.clone(), self.first_steps)
+    }
+
+    pub(super) fn restore(&mut self, image: &TicksImage) {
+        (self.stepper, self.first_steps) = (image.0.clone(), image.1);
+    }
+}
+
 impl Pace {
+    pub(crate) fn capture(&self) -> PaceImage {
+        PaceImage(self.steps, self.inner_time)
+    }
+
+    pub(crate) fn restore(&mut self, image: &PaceImage) {
+        (self.steps, self.inner_time) = (image.0, image.1);
+    }
+
     pub(crate) fn new(keeps_steps: bool) -> Self {
         Self { keeps_steps, ..Self::default() }
     }

@@ -1,6 +1,7 @@
 //! Simulated time. It comes from the `dt` of each tick, never from a clock.
 
 use super::World;
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
 use std::time::Duration;
@@ -37,6 +38,7 @@ pub struct Time {
 
 impl Resource for Time {
     const KEY: TypeKey = TypeKey::new("Time", "ecs::Time");
+    const CLONE: Cloner<Self> = Clones::COPY;
 }
 
 mod sealed {

@@ -42,6 +42,7 @@ mod random_schedules;
 mod relation_costs;
 mod relations;
 mod required;
+mod rollback;
 mod single;
 mod soundness;
 mod sparse;

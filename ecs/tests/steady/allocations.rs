@@ -121,3 +121,63 @@ fn types_without_a_size_cause_no_empty_allocation() {
     (0..5).for_each(|_| world.run(multiply).unwrap());
     assert_eq!((world.len(), meter.empty_allocations()), (32, 0));
 }
+
+#[derive(Component, Clone, Copy)]
+struct Plain(#[allow(dead_code)] u64);
+
+#[derive(Event, Clone)]
+struct Spark;
+
+#[test]
+fn a_steady_rollback_allocates_nothing() {
+    #[derive(Component, Clone)]
+    #[component(sparse)]
+    struct Marked;
+    #[system]
+    fn stir(entity: Entity, _: &mut Plain, has: Has<Marked>, mut sparks: EventWriter<Spark>, mut commands: Commands) {
+        sparks.write(Spark);
+        if *has { commands.remove::<Marked>(entity) } else { commands.insert(entity, Marked) }
+    }
+    #[system(Changed<Plain>)]
+    fn watch(_: EventReader<Spark>, mut count: Local<u64>) {
+        *count += 1;
+    }
+    let meter = new_meter!();
+    let (mut world, mut schedule) = (World::new(), Schedule::builder().threads(1).add((watch, stir)).build().unwrap());
+    let entities: Vec<_> = world.spawn_batch((0..100).map(Plain)).collect();
+    entities[1..].iter().for_each(|&child| world.relate(child, entities[0], ChildOf).unwrap());
+    let mut snapshot = schedule.snapshot(&mut world).unwrap();
+    let mut rounds = |count: usize| {
+        let before = meter.allocations();
+        for _ in 0..count {
+            schedule.snapshot_into(&mut world, &mut snapshot).unwrap();
+            schedule.tick(&mut world, Duration::ZERO).unwrap();
+            schedule.restore(&mut world, &snapshot).unwrap();
+            schedule.tick(&mut world, Duration::ZERO).unwrap();
+        }
+        meter.allocations() - before
+    };
+    assert!(rounds(6) > 0);
+    assert_eq!(rounds(10), 0);
+}
+
+#[test]
+fn the_memory_of_a_burst_goes_back_within_100_ticks_and_that_of_the_tables_on_request() {
+    #[exclusive]
+    fn burst(time: Res<Time>, mut commands: Commands, mut sparks: EventWriter<Burst>) {
+        for at in (0..50_000).filter(|_| time.frame() == 2) {
+            commands.spawn(Plain(at));
+            sparks.write(Burst(at));
+        }
+    }
+    let meter = new_meter!();
+    let (mut world, mut schedule) = (World::new(), Schedule::builder().threads(1).add(burst).build().unwrap());
+    schedule.tick(&mut world, Duration::ZERO).unwrap();
+    let before = meter.bytes();
+    (0..100).for_each(|_| schedule.tick(&mut world, Duration::ZERO).unwrap());
+    // An id, a row and a value, in lists that grow by doubling.
+    assert!(meter.bytes() - before < 65_536 * (12 + 4 + 8) + 65_536);
+    world.clear();
+    world.shrink_to_fit();
+    assert!(meter.bytes() - before < 50_000 * 16 + 65_536);
+}

@@ -1,6 +1,7 @@
 //! Random numbers that are a function of who asks, so that they need no state.
 
 use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
 use crate::world::time::Time;
@@ -13,6 +14,7 @@ pub struct Seed(pub u64);
 
 impl Resource for Seed {
     const KEY: TypeKey = TypeKey::new("Seed", "ecs::Seed");
+    const CLONE: Cloner<Self> = Clones::COPY;
 }
 
 /// Random numbers for one call. It stores nothing, so its loop can still use threads and vectors, and a

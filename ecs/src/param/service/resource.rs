@@ -2,8 +2,9 @@
 
 use super::lanes::Lanes;
 use super::wrapper::{acts_as_value, reads_as_value};
-use crate::param::state::{Obstacle, Read, Start, State};
+use crate::param::state::{LocalValue, Memory, Obstacle, Read, SeenVersion, Start, State};
 use crate::storage::change::Mut;
+use crate::storage::cloning::{Consents, Copies, Facts};
 use crate::storage::resources::{Resource, ResourceCell, ResourceId};
 use crate::world::World;
 
@@ -17,6 +18,8 @@ pub struct News {
 pub struct ResourceState {
     id: ResourceId,
     seen_version: u64,
+    /// That of the resources, when it saw that version.
+    epoch: u64,
     /// These three are as of the last `begin`.
     version: u64,
     pub(super) news: News,
@@ -25,7 +28,14 @@ pub struct ResourceState {
 
 impl ResourceState {
     pub(super) fn new<R: Resource>(world: &mut World) -> Self {
-        Self { id: world.resource_id::<R>(), seen_version: 0, version: 0, news: News::default(), is_present: false }
+        Self {
+            id: world.resource_id::<R>(),
+            seen_version: 0,
+            epoch: world.resource_cells().epoch,
+            version: 0,
+            news: News::default(),
+            is_present: false,
+        }
     }
 
     #[inline(always)]
@@ -34,14 +44,31 @@ impl ResourceState {
     }
 }
 
+impl SeenVersion for ResourceState {
+    fn seen(&self, world: &World) -> (u64, bool) {
+        let is_restarted = self.epoch != world.resource_cells().epoch;
+        (self.seen_version, is_restarted)
+    }
+
+    fn resume(&mut self, world: &World, (version, is_restarted): (u64, bool)) {
+        if !self.cell(world).facts.is_left_out(world.consents()) {
+            self.seen_version = version;
+        }
+        self.epoch = world.resource_cells().epoch - u64::from(is_restarted);
+    }
+}
+
 impl State for ResourceState {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         self.version = start.world.resource_version(self.id);
         let cell = self.cell(start.world);
-        self.news = News { changed: self.version > self.seen_version, added: cell.added_at > self.seen_version };
+        // After another schedule's restore it stands as after a load.
+        let is_restarted = self.epoch != start.world.resource_cells().epoch;
+        let seen = if is_restarted { cell.restored_at } else { self.seen_version };
+        self.news = News { changed: is_restarted || self.version > seen, added: cell.added_at > seen };
         self.is_present = cell.is_present();
-        if self.is_present { Ok(()) } else { Err(Obstacle::MissingResource(cell.name)) }
+        if self.is_present { Ok(()) } else { Err(Obstacle::MissingResource(cell.facts.name)) }
     }
 
     #[inline]
@@ -49,8 +76,13 @@ impl State for ResourceState {
         match read {
             Read::ByRun | Read::Everything => self.seen_version = world.resource_version(self.id),
             Read::ByCondition => self.seen_version = self.version,
-            Read::Messages => {}
+            Read::Messages => return,
         }
+        self.epoch = world.resource_cells().epoch;
+    }
+
+    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
+        visit(Memory::Resource(self));
     }
 }
 
@@ -140,4 +172,26 @@ acts_as_value!(Local);
 /// The loop is serial, so there is one lane.
 pub struct LocalState<T>(pub(super) Lanes<T>);
 
-impl<T: Send + 'static> State for LocalState<T> {}
+impl<T: Send + 'static> State for LocalState<T> {
+    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
+        visit(Memory::Local(self));
+    }
+}
+
+impl<T: Send + 'static> LocalValue for LocalState<T> {
+    fn facts(&self) -> Facts {
+        Facts::of::<T>(false)
+    }
+
+    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
+        consents.clone_of::<T>(None).map(Copies::new)
+    }
+
+    fn capture(&mut self, into: &mut Copies) {
+        into.extend(self.0.iter_mut().map(|value| &*value));
+    }
+
+    fn swap(&mut self, copies: &mut Copies) {
+        self.0.iter_mut().zip(copies.values::<T>()).for_each(|(value, copy)| std::mem::swap(value, copy));
+    }
+}

@@ -84,7 +84,7 @@ impl Spot {
         let resolved = labels::resolved();
         let value = self.read(read::<T>)?;
         Ok(if T::STORED_CLONE.is_some() && labels::resolved() == resolved {
-            maker(move |_| T::STORED_CLONE.expect("it can be cloned")(&value))
+            maker(move |_| (T::STORED_CLONE.expect("it can be cloned").one)(&value))
         } else {
             maker(move |_| self.read(read::<T>).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}")))
         })

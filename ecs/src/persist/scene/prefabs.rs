@@ -7,6 +7,7 @@ use super::prefab::Prefab;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
+use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
 use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
@@ -31,6 +32,7 @@ pub struct Prefabs {
 
 impl Resource for Prefabs {
     const KEY: TypeKey = TypeKey::new("Prefabs", "ecs::Prefabs");
+    const CLONE: Cloner<Self> = Clones::CLONE;
 }
 
 impl Registry {

@@ -3,6 +3,7 @@
 mod serializer;
 
 use super::cbor::Encoder;
+use super::digest::Digest;
 use super::fault::Fault;
 use super::order::{Part, Run, Sighting, Site, Verdicts};
 use super::shapes::Shapes;
@@ -27,12 +28,17 @@ pub(in crate::persist) enum Purpose {
 /// A value of any registered type.
 pub(in crate::persist) trait Recordable {
     fn record_to(&self, recorder: &mut Recorder) -> Result;
+    fn digest(&self) -> Option<u64>;
 }
 
 impl<T: Serialize + 'static> Recordable for T {
     fn record_to(&self, recorder: &mut Recorder) -> Result {
         recorder.root = TypeId::of::<T>();
         recorder.member("", 0, self)
+    }
+
+    fn digest(&self) -> Option<u64> {
+        Digest::of(self)
     }
 }
 

@@ -1,0 +1,133 @@
+//! A quick hash of all that decides a world's future, for peers that run one version of the source.
+
+use super::error::PersistError;
+use super::registry::Registry;
+use super::value::digest::Digest;
+use super::value::record::{Purpose, Recordable};
+use super::walk::{Item, Walk};
+use crate::storage::component::Stored;
+use crate::storage::entity::Entity;
+use crate::world::World;
+use serde_core::Serialize;
+use std::collections::BTreeMap;
+use xxhash_rust::xxh64::xxh64;
+
+type Result<T = u64> = std::result::Result<T, PersistError>;
+
+/// Hashes the values of a component, given the way for one that has no fixed shape.
+pub(super) type HashColumns = fn(&World, &mut dyn FnMut(Entity) -> Result) -> Result;
+
+/// A sum, so that the values' hashes need not wait for each other.
+pub(super) fn hash_columns<T: Stored + Serialize>(world: &World, record: &mut dyn FnMut(Entity) -> Result) -> Result {
+    let (mut sum, mut failure) = (0_u64, None);
+    if world.tables().is_held(world.tables().components.id::<T>()) {
+        world.query::<(Entity, &T)>().iter().for_each(|(entity, value)| {
+            let recorded = || record(entity).unwrap_or_else(|error| failure.get_or_insert(error).kind() as u64);
+            let mut digest = Digest::default();
+            digest.add(entity.index().into());
+            digest.add(Digest::of(&*value).unwrap_or_else(recorded));
+            sum = sum.wrapping_add(digest.hash);
+        });
+    }
+    failure.map_or(Ok(sum), Err)
+}
+
+impl Walk<'_> {
+    fn hash_recorded(&mut self, item: Item<'_>) -> Result {
+        let mark = self.record(item)?;
+        let hash = xxh64(&self.recorder.out.bytes[mark.start..], 0);
+        self.recorder.rewind(mark);
+        Ok(hash)
+    }
+
+    fn hash(&mut self, item: Item<'_>, value: &dyn Recordable) -> Result {
+        value.digest().map_or_else(|| self.hash_recorded(item), Ok)
+    }
+}
+
+/// The ids, those to come, and the order of the rows.
+fn hash_entities(world: &World) -> u64 {
+    let (entities, [mut slots, mut rows]) = (world.entity_slots(), [Digest::default(); 2]);
+    let mut add_slots = |list: &[u32]| {
+        let (pairs, rest) = list.as_chunks();
+        rows.add(list.len() as u64);
+        pairs.iter().for_each(|&[a, b]| rows.add(u64::from(a) << 32 | u64::from(b)));
+        rest.iter().for_each(|&last| rows.add(last.into()));
+    };
+    add_slots(&entities.free);
+    let mut archetypes = world.tables().ids();
+    while let Some(id) = world.tables().take_occupied(&mut archetypes) {
+        add_slots(world.tables()[id].indices());
+    }
+    for pair in entities.slots.chunks(2) {
+        slots.add(pair.iter().fold(0, |word, slot| word << 32 | u64::from(slot.generation.get())));
+    }
+    rows.add(slots.hash);
+    rows.hash
+}
+
+impl Registry {
+    /// A hash of the world for peers that run one version of the source, on any platform. It is much quicker than
+    /// [`checksum`](Self::checksum), and may change with a release.
+    ///
+    /// It covers the named values, with all NaNs alike, [`Time`](crate::Time), the order of rows and the ids to come. It
+    /// leaves out what is transient, and events, `Local`s and change marks.
+    ///
+    /// # Errors
+    /// If the world holds a type that is neither named nor transient, or a value fails to serialize.
+    pub fn fingerprint(&self, world: &World) -> Result {
+        let mut sum = 0_u64;
+        self.for_each_fingerprint(world, &mut |_, hash| sum = sum.wrapping_add(hash)).map(|()| sum)
+    }
+
+    /// The parts of the [`fingerprint`](Self::fingerprint) by name, to find what differs between two peers. Beside the
+    /// registered names there are `ecs::entities`, for the ids and the order of rows, and `ecs::Time`.
+    ///
+    /// # Errors
+    /// As for `fingerprint`.
+    pub fn fingerprints(&self, world: &World) -> Result<BTreeMap<String, u64>> {
+        let mut all = BTreeMap::<String, u64>::new();
+        self.for_each_fingerprint(world, &mut |name, hash| {
+            let sum = all.entry(name.into()).or_default();
+            *sum = sum.wrapping_add(hash);
+        })?;
+        Ok(all)
+    }
+
+    /// A component, a resource and a relation may share a name.
+    fn for_each_fingerprint(&self, world: &World, visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
+        self.check_covers(world)?;
+        let mut walk = Walk::new(self, world, Purpose::Checksum);
+        // A name that nothing in the world has counts for nothing.
+        let mut report = |name: &str, kind: u64, hash: u64| {
+            visit(name, if hash == 0 { 0 } else { xxh64(name.as_bytes(), hash ^ kind) })
+        };
+        report("ecs::entities", 0, hash_entities(world));
+        for entry in &self.components.sorted {
+            let row = |entity| world.entity_slots().locate(entity).expect("it was just visited");
+            let hash =
+                (entry.codec.hash)(world, &mut |entity| walk.hash_recorded(Item::Component(entry, row(entity))))?;
+            report(&entry.name, 1, hash);
+        }
+        for entry in &self.relations.sorted {
+            let mut digest = Digest::default();
+            for pair in (entry.codec.list)(world) {
+                let payload = walk.hash(Item::Payload(entry, pair), (entry.codec.get)(world, pair))?;
+                [pair.source.to_bits(), pair.target.to_bits(), pair.rank.into(), payload]
+                    .into_iter()
+                    .for_each(|word| digest.add(word));
+            }
+            report(&entry.name, 2, digest.hash);
+        }
+        for entry in &self.resources.sorted {
+            let mut digest = Digest::default();
+            if (entry.codec.is_present)(world) {
+                digest.add(walk.hash(Item::Resource(entry), (entry.codec.get)(world))?);
+            }
+            report(&entry.name, 3, digest.hash);
+        }
+        walk.recorder.out.time(world.get_resource());
+        report("ecs::Time", 0, xxh64(&walk.recorder.out.bytes, 0));
+        Ok(())
+    }
+}

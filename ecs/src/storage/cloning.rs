@@ -1,0 +1,181 @@
+//! Copies of values whose types are not bound by `Clone`, since only their derives, or the user, know of it.
+
+use super::Map;
+use super::unwind::HeldPanic;
+use std::any::{Any, TypeId};
+use std::mem::MaybeUninit;
+use std::slice;
+use std::sync::{Arc, Mutex, PoisonError};
+
+/// How to clone a type, if a derive has found out.
+pub type Cloner<T> = Option<Clones<T>>;
+
+/// How to clone a type.
+pub struct Clones<T> {
+    pub(crate) one: fn(&T) -> T,
+    pub(super) rows: RowClones,
+}
+
+/// How to clone the values of a column.
+#[derive(Clone, Copy)]
+pub(super) enum RowClones {
+    Bytes,
+    /// Clones `count` values into empty rows, which a panic leaves empty.
+    Each(unsafe fn(from: *const u8, to: *mut u8, count: usize)),
+}
+
+impl<T: Copy> Clones<T> {
+    pub(crate) const COPY: Cloner<T> = Some(Self { one: T::clone, rows: RowClones::Bytes });
+}
+
+impl<T: Clone> Clones<T> {
+    pub(crate) const CLONE: Cloner<T> = Some(Self {
+        one: T::clone,
+        // SAFETY: the caller gives as many values of `T`, and room for as many.
+        rows: RowClones::Each(|from, to, count| unsafe {
+            slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), count)
+                .write_clone_of_slice(slice::from_raw_parts(from.cast(), count));
+        }),
+    });
+}
+
+/// What the user has said of types, beyond their derives.
+#[derive(Default)]
+pub struct Consents {
+    /// With the type's `fn(&T) -> T`.
+    cloneable: Map<TypeId, (RowClones, Box<dyn Any + Send + Sync>)>,
+    transient: Vec<TypeId>,
+}
+
+impl Consents {
+    pub(crate) fn add_cloneable<T: Clone + 'static>(&mut self) {
+        let Clones { one, rows } = Clones::<T>::CLONE.expect("it is `Clone`");
+        self.cloneable.entry(TypeId::of::<T>()).or_insert_with(|| (rows, Box::new(one)));
+    }
+
+    pub(crate) fn add_transient(&mut self, id: TypeId) {
+        if !self.is_transient(id) {
+            self.transient.push(id);
+        }
+    }
+
+    pub(crate) fn is_transient(&self, id: TypeId) -> bool {
+        self.transient.contains(&id)
+    }
+
+    pub(crate) fn clone_of<T: 'static>(&self, declared: Cloner<T>) -> Option<fn(&T) -> T> {
+        declared.map(|clones| clones.one).or_else(|| self.cloneable.get(&TypeId::of::<T>())?.1.downcast_ref().copied())
+    }
+
+    pub(super) fn row_clones(&self, id: TypeId) -> Option<RowClones> {
+        self.cloneable.get(&id).map(|(rows, _)| *rows)
+    }
+}
+
+/// Makes the [`Copies`] of one type, if that is known to clone.
+pub(crate) type NewCopies = fn(&Consents) -> Option<Copies>;
+
+/// A list of values of one type, which knows how to clone them.
+pub struct Copies(Box<dyn AnyList>);
+
+struct List<T> {
+    /// A `Local` need not be `Sync`.
+    values: Mutex<Vec<T>>,
+    clone: Arc<dyn Fn(&T) -> T + Send + Sync>,
+}
+
+trait AnyList: Any + Send + Sync {
+    fn blank(&self) -> Copies;
+    fn append_to(&self, other: &mut Copies);
+    fn clear(&mut self, panic: &mut HeldPanic);
+}
+
+impl<T: Send + 'static> AnyList for List<T> {
+    fn blank(&self) -> Copies {
+        Copies(Box::new(Self { values: Mutex::default(), clone: Arc::clone(&self.clone) }))
+    }
+
+    fn append_to(&self, other: &mut Copies) {
+        other.extend(self.values.lock().unwrap_or_else(PoisonError::into_inner).iter());
+    }
+
+    fn clear(&mut self, panic: &mut HeldPanic) {
+        drop_all(self.values.get_mut().unwrap_or_else(PoisonError::into_inner), panic);
+    }
+}
+
+pub(crate) fn drop_all<T>(values: &mut Vec<T>, panic: &mut HeldPanic) {
+    match std::mem::needs_drop::<T>() {
+        true => values.drain(..).for_each(|value| panic.catch(|| drop(value))),
+        false => values.clear(),
+    }
+}
+
+impl Copies {
+    pub(crate) fn new<T: Send + 'static>(clone: impl Fn(&T) -> T + Send + Sync + 'static) -> Self {
+        Self(Box::new(List { values: Mutex::default(), clone: Arc::new(clone) }))
+    }
+
+    fn list<T: 'static>(&mut self) -> &mut List<T> {
+        (&mut *self.0 as &mut dyn Any).downcast_mut().expect("copies keep their type")
+    }
+
+    pub(crate) fn values<T: 'static>(&mut self) -> &mut Vec<T> {
+        self.list().values.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn extend<'a, T: 'static>(&mut self, originals: impl IntoIterator<Item = &'a T>) {
+        let List { values, clone } = self.list::<T>();
+        values.get_mut().unwrap_or_else(PoisonError::into_inner).extend(originals.into_iter().map(&**clone));
+    }
+}
+
+/// A place for the [`Copies`] of each of a world's resources, logs or relations, or of a system's `Local`s.
+#[derive(Default)]
+pub struct Shelf(Vec<Option<Copies>>);
+
+impl Shelf {
+    /// `None` if the type is not known to clone.
+    pub(crate) fn prepare(&mut self, at: usize, new: impl FnOnce() -> Option<Copies>) -> Option<&mut Copies> {
+        self.0.resize_with(self.0.len().max(at + 1), || None);
+        if self.0[at].is_none() {
+            self.0[at] = new();
+        }
+        self.0[at].as_mut()
+    }
+
+    pub(crate) fn get(&mut self, at: usize) -> Option<&mut Copies> {
+        self.0.get_mut(at)?.as_mut()
+    }
+
+    /// It is empty.
+    pub(crate) fn fill_from(&mut self, other: &Self) {
+        for (at, copies) in other.0.iter().enumerate().filter_map(|(at, copies)| Some((at, copies.as_ref()?))) {
+            copies.0.append_to(self.prepare(at, || Some(copies.0.blank())).expect("it was just made"));
+        }
+    }
+
+    /// Keeps the memory.
+    pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
+        self.0.iter_mut().flatten().for_each(|copies| copies.0.clear(panic));
+    }
+}
+
+/// A component, resource, event or relation, as a snapshot sees it.
+#[derive(Clone, Copy)]
+pub struct Facts {
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
+    /// By its derive.
+    pub(crate) is_transient: bool,
+}
+
+impl Facts {
+    pub(crate) fn of<T: 'static>(is_transient: bool) -> Self {
+        Self { id: TypeId::of::<T>(), name: std::any::type_name::<T>(), is_transient }
+    }
+
+    pub(crate) fn is_left_out(&self, consents: &Consents) -> bool {
+        self.is_transient || consents.is_transient(self.id)
+    }
+}

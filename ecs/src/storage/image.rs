@@ -1,0 +1,265 @@
+//! A copy of the tables, the sparse sets and their change marks, and the way back from it.
+//!
+//! A clone may panic, so a restore first [stages](TablesImage::stage) all that it will move in. What is `Copy` goes
+//! straight from the image.
+
+use super::archetype::Archetype;
+use super::cloning::{Consents, RowClones};
+use super::column::Column;
+use super::dirty::Watch;
+use super::ids::{ArchetypeId, ComponentId};
+use super::tables::{Tables, WatchSeat};
+use super::unwind::HeldPanic;
+
+/// The values of one column.
+struct Stash {
+    column: Column,
+    capacity: usize,
+    len: usize,
+    /// `None` only if there are no values.
+    clones: Option<RowClones>,
+}
+
+impl Stash {
+    fn clear(&mut self, panic: &mut HeldPanic) {
+        let len = std::mem::take(&mut self.len);
+        // SAFETY: these rows held values, and no longer count.
+        unsafe { self.column.drop_rows(0..len, panic) };
+    }
+
+    /// # Safety
+    /// It is empty, and the column is of its type, with `len` values.
+    unsafe fn fill(&mut self, from: &Column, len: usize, clones: Option<RowClones>) {
+        self.clones = clones;
+        if len > self.capacity {
+            let capacity = len.max(self.capacity * 2);
+            self.column = self.column.with_capacity(capacity).expect("out of memory for a snapshot");
+            self.capacity = capacity;
+        }
+        // SAFETY: there is room, only a whole column has `Each`, and the caller vouches for the rest.
+        unsafe {
+            match clones.filter(|_| len > 0) {
+                Some(RowClones::Bytes) => from.copy_rows(&self.column, len),
+                Some(RowClones::Each(clone)) => clone(from.values.0.as_ptr(), self.column.values.0.as_ptr(), len),
+                None => assert!(len == 0, "a snapshot checks its types first"),
+            }
+        }
+        self.len = len;
+    }
+}
+
+impl Drop for Stash {
+    fn drop(&mut self) {
+        let mut panic = HeldPanic::default();
+        self.clear(&mut panic);
+        panic.resume();
+    }
+}
+
+/// The rows of an archetype or a set.
+#[derive(Default)]
+struct Rows {
+    slots: Vec<u32>,
+    stashes: Vec<Stash>,
+}
+
+impl Rows {
+    fn has_columns<'a>(&self, columns: impl Iterator<Item = &'a Column>) -> bool {
+        self.stashes.iter().map(|stash| stash.column.component).eq(columns.map(|column| column.component))
+    }
+
+    /// It is empty, and the columns are of the same world as any that it has had.
+    fn fit<'a>(&mut self, columns: impl Iterator<Item = &'a Column> + Clone) {
+        if !self.has_columns(columns.clone()) {
+            let empty = |column: &Column| column.with_capacity(0).expect("it needs no memory");
+            self.stashes = columns.map(|it| Stash { column: empty(it), capacity: 0, len: 0, clones: None }).collect();
+        }
+    }
+
+    fn capture(&mut self, archetype: &Archetype, clones: impl Fn(ComponentId) -> Option<RowClones>) {
+        self.fit(archetype.columns.iter());
+        self.slots.extend_from_slice(archetype.indices());
+        for (stash, column) in self.stashes.iter_mut().zip(&archetype.columns) {
+            // SAFETY: it was cleared, one id means one type within a world, and each row holds a value.
+            unsafe { stash.fill(column, archetype.len(), clones(column.component)) };
+        }
+    }
+
+    fn stage(&mut self, image: &Self) {
+        self.fit(image.stashes.iter().map(|stash| &stash.column));
+        for (staged, stash) in self.stashes.iter_mut().zip(&image.stashes) {
+            if let Some(RowClones::Each(_)) = stash.clones {
+                // SAFETY: it was cleared, and one id means one type within a world.
+                unsafe { staged.fill(&stash.column, stash.len, stash.clones) };
+            }
+        }
+    }
+
+    /// The archetype is empty, with room for the rows.
+    fn restore(&self, staged: &mut Self, archetype: &mut Archetype) {
+        let len = self.slots.len();
+        assert!(self.has_columns(archetype.columns.iter()) && staged.has_columns(archetype.columns.iter()));
+        assert!(archetype.len() == 0 && len <= archetype.capacity());
+        for ((stash, staged), column) in self.stashes.iter().zip(&mut staged.stashes).zip(&archetype.columns) {
+            let (from, count) = match stash.clones {
+                Some(RowClones::Each(_)) => (&staged.column, std::mem::take(&mut staged.len)),
+                _ => (&stash.column, stash.len),
+            };
+            assert!(count == len);
+            // SAFETY: the columns are of one type. The values are `Copy`, or else no longer count where they were.
+            unsafe { from.copy_rows(column, len) };
+        }
+        // SAFETY: every column now holds as many values.
+        unsafe { archetype.push_all(&self.slots) };
+    }
+}
+
+/// One word of one layer of marks.
+#[derive(Clone, Copy)]
+struct Marks {
+    layer: LayerKey,
+    archetype: ArchetypeId,
+    word: usize,
+    bits: u64,
+}
+
+/// A tracker, and one of its layers from the oldest on.
+type LayerKey = (ComponentId, Watch, usize);
+
+/// A reader's seat, and the first layer that it has not seen. `None` if it has seen no row.
+pub(crate) type Position = (WatchSeat, Option<usize>);
+
+/// All its uses are with one world.
+#[derive(Default)]
+pub(crate) struct TablesImage {
+    /// Those past `count` only keep their memory.
+    archetypes: Vec<Rows>,
+    count: usize,
+    /// In the order of `Components::sparse`.
+    sets: Vec<Rows>,
+    /// Sorted by layer.
+    marks: Vec<Marks>,
+}
+
+impl TablesImage {
+    pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
+        for rows in self.archetypes.iter_mut().chain(&mut self.sets) {
+            rows.slots.clear();
+            rows.stashes.iter_mut().for_each(|stash| stash.clear(panic));
+        }
+        self.marks.clear();
+    }
+
+    fn resize(&mut self, archetypes: usize, sets: usize) {
+        self.count = archetypes;
+        self.archetypes.resize_with(archetypes.max(self.archetypes.len()), Rows::default);
+        self.sets.resize_with(sets, Rows::default);
+    }
+
+    /// It is empty. Every component that has values is transient and sparse, or known to clone.
+    pub(crate) fn capture(&mut self, tables: &Tables, consents: &Consents) {
+        let clones = |component: ComponentId| tables.components[component].clones(consents);
+        self.resize(tables.ids().len(), tables.components.sparse().len());
+        self.archetypes.iter_mut().zip(tables.ids()).for_each(|(rows, &id)| rows.capture(&tables[id], clones));
+        for (rows, &component) in self.sets.iter_mut().zip(tables.components.sparse()) {
+            if !tables.components[component].facts().is_left_out(consents) {
+                rows.capture(tables.home(ArchetypeId::NONE, component), clones);
+            }
+        }
+        for (component, watch) in tables.trackers(consents) {
+            tables.components[component].trackers[watch as usize].for_each_layer(|nth, place, archetype| {
+                let column = tables.home(archetype, component).column(component).expect("it was marked");
+                column.marks[watch as usize][place].for_each_word(|word, bits| {
+                    self.marks.push(Marks { layer: (component, watch, nth), archetype, word, bits });
+                });
+            });
+        }
+    }
+
+    /// It is empty.
+    pub(crate) fn stage(&mut self, image: &Self) {
+        self.resize(image.count, image.sets.len());
+        self.archetypes.iter_mut().zip(&image.archetypes[..image.count]).for_each(|(staged, rows)| staged.stage(rows));
+        self.sets.iter_mut().zip(&image.sets).for_each(|(staged, rows)| staged.stage(rows));
+    }
+
+    /// How many of the archetypes, from the first, are still those of the image.
+    pub(crate) fn kept_archetypes(&self, tables: &Tables) -> usize {
+        let both = self.archetypes[..self.count].iter().zip(tables.ids());
+        both.take_while(|&(rows, &id)| rows.has_columns(tables[id].columns.iter())).count()
+    }
+
+    /// Puts the rows back. No reader has seen any, until [`restore_marks`](Self::restore_marks).
+    pub(crate) fn restore(&self, staged: &mut Self, tables: &mut Tables, consents: &Consents, panic: &mut HeldPanic) {
+        for component in tables.components.ids() {
+            if !tables.components[component].facts().is_left_out(consents) {
+                [Watch::Added, Watch::Changed].into_iter().for_each(|watch| tables.restart_readers(component, watch));
+            }
+        }
+        for at in 0..tables.ids().len() {
+            let id = tables.ids()[at];
+            tables[id].clear(panic);
+            tables.settle(id);
+        }
+        tables.truncate(self.kept_archetypes(tables));
+        for (at, (rows, staged)) in self.archetypes[..self.count].iter().zip(&mut staged.archetypes).enumerate() {
+            let components = || rows.stashes.iter().map(|stash| stash.column.component).collect();
+            let id = tables.ids().get(at).copied().unwrap_or_else(|| tables.find_or_add(components()));
+            assert!(tables.try_reserve(id, rows.slots.len()), "out of memory for a restore");
+            rows.restore(staged, &mut tables[id]);
+            tables.settle(id);
+        }
+        for at in 0..tables.components.sparse().len() {
+            let component = tables.components.sparse()[at];
+            if !tables.components[component].facts().is_left_out(consents) {
+                let set = tables.set_mut(component);
+                set.clear(panic);
+                if let Some(rows) = self.sets.get(at).filter(|rows| !rows.slots.is_empty()) {
+                    set.reserve(rows.slots.len());
+                    rows.restore(&mut staged.sets[at], &mut set.rows);
+                    set.index_rows();
+                }
+            }
+        }
+    }
+
+    /// Marks the rows anew, layer by layer, and lets each of these readers join in its turn. Any other reader sees
+    /// every row as changed and none as added.
+    pub(crate) fn restore_marks(&self, tables: &mut Tables, consents: &Consents, readers: &mut Vec<Position>) {
+        readers.retain(|(seat, _)| !tables.components[seat.component].facts().is_left_out(consents));
+        let key = |&(seat, layer): &Position| layer.map(|layer| (seat.component, seat.watch, layer));
+        readers.sort_unstable_by_key(key);
+        let (fresh, mut waiting) = readers.split_at(readers.partition_point(|(_, layer)| layer.is_none()));
+        for &Marks { layer: layer @ (component, watch, _), archetype, word, bits } in &self.marks {
+            while let [first, rest @ ..] = waiting
+                && key(first) <= Some(layer)
+            {
+                tables.catch_up(first.0, false);
+                waiting = rest;
+            }
+            let column = tables.home(archetype, component).column(component).expect("it was marked");
+            let is_restored = !tables.components[component].facts().is_left_out(consents);
+            column.marks[watch as usize]
+                .first()
+                .filter(|_| is_restored)
+                .inspect(|open| open.set_word_shared(word, bits));
+        }
+        waiting.iter().for_each(|&(seat, _)| tables.catch_up(seat, false));
+        for component in tables.components.ids() {
+            if !tables.components[component].facts().is_left_out(consents) {
+                let is_fresh = |seat: usize| {
+                    fresh.iter().any(|(it, _)| (it.component, it.watch, it.seat) == (component, Watch::Added, seat))
+                };
+                tables.catch_up_newcomers(component, Watch::Added, |seat| !is_fresh(seat));
+            }
+        }
+    }
+}
+
+impl Tables {
+    /// Those that roll back, in order.
+    fn trackers(&self, consents: &Consents) -> impl Iterator<Item = (ComponentId, Watch)> {
+        let kept = self.components.ids().filter(|&id| !self.components[id].facts().is_left_out(consents));
+        kept.flat_map(|component| [(component, Watch::Added), (component, Watch::Changed)])
+    }
+}
