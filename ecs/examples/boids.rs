@@ -132,16 +132,13 @@ fn run() -> Result<(), Box<dyn Error>> {
             Long("count") => birds = arguments.value()?.parse()?,
             Long("frames") => frames = Some(arguments.value()?.parse::<u64>()?),
             Long("headless") => is_headless = true,
-            Long("png") => png = Some(arguments.value()?.into()),
+            Long("png") => png = Some(canvas::png_path(arguments.value()?)?),
             Short('h') | Long("help") => return Ok(println!("{USAGE}")),
             _ => return Err(format!("{}\n\n{USAGE}", argument.unexpected()).into()),
         }
     }
     if birds > 1_000_000 {
         return Err("--count is 1,000,000 at most".into());
-    }
-    if png.as_ref().and_then(|path| path.extension()).is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
-        return Err("--png writes only PNG, so end the name in .png".into());
     }
     let open = || Window::new("boids", SKY.x as usize, SKY.y as usize, WindowOptions::default());
     let mut window =

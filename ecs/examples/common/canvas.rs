@@ -3,7 +3,7 @@
 use ecs::prelude::*;
 use glam::Vec2;
 use std::error::Error;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// `0xRRGGBB`, row by row.
 #[derive(Resource)]
@@ -42,4 +42,11 @@ impl Canvas {
     pub fn save(&self, path: &Path) -> Result<(), Box<dyn Error>> {
         Ok(std::fs::write(path, self.to_png()?).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
     }
+}
+
+/// Refuses a name that promises another format.
+#[allow(dead_code)]
+pub fn png_path(name: std::ffi::OsString) -> Result<PathBuf, &'static str> {
+    let is_png = Path::new(&name).extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
+    is_png.then(|| name.into()).ok_or("--png writes only PNG, so end the name in .png")
 }
