@@ -7,6 +7,8 @@
 mod bevy;
 #[cfg(feature = "enabled")]
 mod flecs;
+#[cfg(feature = "hecs")]
+mod grid;
 mod hand;
 #[cfg(feature = "hecs")]
 mod hecs;
@@ -14,6 +16,8 @@ mod hecs;
 mod legion;
 #[cfg(feature = "hecs")]
 mod neighbours;
+#[cfg(feature = "hecs")]
+mod survivors;
 
 use bench_kit::Entry;
 use bench_kit::jobs::neighbours::Scatter;
@@ -73,6 +77,18 @@ pub fn aiming() -> Vec<Entry> {
         peer("hecs with kiddo", neighbours::aim::<true>),
         #[cfg(feature = "hecs")]
         peer("hecs with kiddo's mutable tree", neighbours::aim::<false>),
+    ];
+    peers.into()
+}
+
+/// Those who play the `survivors` example, whose source is included as `module`. Its random numbers depend on that.
+#[cfg_attr(not(feature = "hecs"), allow(unused_variables))]
+pub fn survivors(module: &'static str) -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "hecs")]
+        peer("hecs with a grid", move |setup| survivors::hecs::survivors(setup, module)),
+        #[cfg(feature = "enabled")]
+        peer("bevy_ecs with a grid", move |setup| survivors::bevy::survivors(setup, module)),
     ];
     peers.into()
 }

@@ -13,12 +13,14 @@ mod script;
 #[cfg(feature = "script")]
 mod script_baselines;
 mod structure;
+mod survivors;
 
 use bench_kit::Workload;
 
 /// Every workload, in the order of the table. Nothing is set up until it is measured.
 pub fn all() -> Vec<Workload> {
     let families = [
+        survivors::workloads,
         particles::workloads,
         frame::workloads,
         iteration::workloads,

@@ -1,0 +1,178 @@
+//! The simulation of the `survivors` example, with the same results to the bit, on hecs and on Bevy.
+//!
+//! Both keep their enemies in one table and remove them in the same order as `ecs`, so that the pushes add up in the
+//! same order. They build one grid in a tick, for the enemies and the bullets alike.
+
+#[cfg(feature = "enabled")]
+pub(crate) mod bevy;
+pub(crate) mod hecs;
+
+use bench_kit::jobs::{DT, Digest};
+use glam::Vec2;
+use std::time::Duration;
+
+const ARENA: f32 = 80.0;
+const RIM: f32 = 75.0;
+const SPEED: f32 = 3.0;
+const SLOWED_FOR: Duration = Duration::from_millis(500);
+
+fn delta() -> Duration {
+    Duration::from_secs_f32(DT)
+}
+
+/// The numbers of `ecs::Random`, which is a quick hash that a game would be glad of anyway.
+struct Dice {
+    caller: u32,
+    draw: u32,
+}
+
+impl Dice {
+    const STEP: u32 = 0x9e37_79b9;
+
+    fn absorb(hash: u64, number: u64) -> u64 {
+        let mut bits = hash.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ number;
+        bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        bits ^ bits >> 31
+    }
+
+    /// Of a system, before the frame is added.
+    fn key(module: &str, system: &str) -> u64 {
+        format!("{module}::horde::{system}").bytes().map(u64::from).chain([0, 0]).fold(1, Self::absorb)
+    }
+
+    #[inline(always)]
+    fn mix(mut bits: u32) -> u32 {
+        bits = (bits ^ bits >> 16).wrapping_mul(0x21f0_aaad);
+        bits = (bits ^ bits >> 15).wrapping_mul(0x735a_2d97);
+        bits ^ bits >> 15
+    }
+
+    #[inline(always)]
+    fn new(key: u64, id: u32) -> Self {
+        Self { caller: Self::mix(id.wrapping_mul(Self::STEP) ^ key as u32), draw: (key >> 32) as u32 }
+    }
+
+    #[inline(always)]
+    fn unit(&mut self) -> f32 {
+        self.draw = self.draw.wrapping_add(Self::STEP);
+        (Self::mix(self.caller ^ Self::mix(self.draw)).wrapping_add(self.caller) >> 8) as i32 as f32 / (1 << 24) as f32
+    }
+
+    #[inline(always)]
+    fn range(&mut self, start: f32, end: f32) -> f32 {
+        let half = (end * 0.5 - start * 0.5) * self.unit();
+        Some(start + half + half).filter(|&drawn| drawn < end).unwrap_or(start)
+    }
+
+    #[inline(always)]
+    fn heading(&mut self) -> Vec2 {
+        Vec2::new(self.range(-1.0, 1.0), self.range(-1.0, 1.0))
+    }
+}
+
+/// What the game keeps outside its entities.
+struct Game {
+    frame: u64,
+    wander_key: u64,
+    respawn_key: u64,
+    /// Each entity has an id for its dice, which is reused as a slot of `ecs` is.
+    free_ids: Vec<u32>,
+    ids: u32,
+    kills: u32,
+    hero: Vec2,
+    hero_health: f32,
+    reload: Duration,
+    aim: Vec2,
+}
+
+/// A new enemy's id, place and health.
+type Recruit = (u32, Vec2, f32);
+
+impl Game {
+    /// `module` is where the example's source is included.
+    fn new(module: &str, enemies: usize) -> (Self, Vec<Recruit>) {
+        let [wander_key, respawn_key, muster_key] =
+            ["wander", "respawn", "muster"].map(|system| Dice::key(module, system));
+        let (free_ids, hero, reload) = Default::default();
+        let mut game = Self {
+            frame: 0,
+            wander_key,
+            respawn_key,
+            free_ids,
+            ids: 1,
+            kills: 0,
+            hero,
+            hero_health: 1000.0,
+            reload,
+            aim: Vec2::X,
+        };
+        let mut dice = Dice::new(Dice::absorb(muster_key, 1), u32::MAX);
+        let recruits = (0..enemies).map(|_| game.recruit(dice.range(20.0, RIM), &mut dice)).collect();
+        (game, recruits)
+    }
+
+    fn new_id(&mut self) -> u32 {
+        self.free_ids.pop().unwrap_or_else(|| {
+            self.ids += 1;
+            self.ids - 1
+        })
+    }
+
+    fn recruit(&mut self, distance: f32, dice: &mut Dice) -> Recruit {
+        (self.new_id(), dice.heading().normalize_or(Vec2::X) * distance, 100.0 + self.kills as f32 / 200.0)
+    }
+
+    fn respawn(&mut self, deaths: usize) -> impl Iterator<Item = Recruit> {
+        let mut dice = Dice::new(Dice::absorb(self.respawn_key, self.frame), u32::MAX);
+        (0..deaths).map(move |_| {
+            self.kills += 1;
+            self.recruit(RIM, &mut dice)
+        })
+    }
+
+    /// The id, place and velocity of each new bullet.
+    fn fire(&mut self) -> impl Iterator<Item = (u32, Vec2, Vec2)> {
+        let (total, period) = ((self.reload + delta()).as_nanos() as u64, 25_000_000);
+        self.reload = Duration::from_nanos(total % period);
+        (0..total / period * 10).map(|_| {
+            self.aim = Vec2::new(-0.737_368_9, 0.675_490_3).rotate(self.aim).normalize();
+            (self.new_id(), self.hero, self.aim * 10.0)
+        })
+    }
+
+    fn wanderer(&self) -> impl Fn(u32, &mut Vec2) + Sync + use<> {
+        let key = Dice::absorb(self.wander_key, self.frame);
+        move |id, whim| {
+            let mut dice = Dice::new(key, id);
+            if dice.unit() < 0.02 {
+                *whim = dice.heading();
+            }
+        }
+    }
+
+    fn checksum(&self, enemies: u64, bullets: usize) -> u64 {
+        ((enemies, bullets as u64), (self.kills, self.hero_health)).digest()
+    }
+}
+
+#[inline(always)]
+fn push_away(at: Vec2, other: Vec2) -> Vec2 {
+    let away = at - other;
+    away.normalize_or_zero() * (1.0 - away.length()) * 4.0
+}
+
+#[inline(always)]
+fn chase(at: &mut Vec2, push: Vec2, whim: Vec2, speed: f32, hero: Vec2, dt: f32) {
+    let heading = (hero - *at).normalize_or_zero() + whim * 0.5;
+    *at = (*at + (heading * speed + push) * dt).max(Vec2::splat(-ARENA)).min(Vec2::splat(ARENA));
+}
+
+/// Says whether it bites.
+#[inline(always)]
+fn bite(at: Vec2, jaws: &mut f32, hero: Vec2, dt: f32) -> bool {
+    *jaws -= dt;
+    let bites = *jaws <= 0.0 && at.distance_squared(hero) < 2.0;
+    *jaws = if bites { 1.0 } else { *jaws };
+    bites
+}

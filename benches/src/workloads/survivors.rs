@@ -1,0 +1,94 @@
+//! A whole tick of the `survivors` example, and the snapshots and hashes of its world.
+
+/// The example's own source.
+#[path = "../../../ecs/examples/survivors/game/mod.rs"]
+#[allow(dead_code, unreachable_pub)]
+mod game;
+
+use bench_kit::jobs::{Digest, checksum};
+use bench_kit::{Baseline, Contestant, Role, Setup, Simd, Target, Workload, contestant};
+use ecs::DespawnOnExit;
+use ecs::prelude::*;
+use std::hint::black_box;
+use std::time::Duration;
+
+use crate::support::{builder, new_world, ticking};
+use game::*;
+
+const ENEMIES: usize = 20_000;
+/// By then the first bullets have expired, and the deaths have begun.
+const OPENING: u64 = 200;
+
+pub(super) fn workloads() -> Vec<Workload> {
+    let game = |name, threads| {
+        Workload::new(name, ENEMIES)
+            .threads(threads)
+            .ours(|setup| ticking(new_world(setup), builder(setup).plugin(Survivors(setup.entities as u32)), digest))
+            .against(bench_peers::survivors(concat!(module_path!(), "::game")))
+            .warm_up(OPENING)
+            .sample_steps(6)
+            .lifespan(1500)
+            .target_at(Simd::Avx2, Target::times_best_peer(2.0))
+            .target_at(Simd::Avx512, Target::times_best_peer(3.0))
+    };
+    let copying = |name, restores| {
+        Workload::new(name, ENEMIES)
+            .ours(move |setup| copy(setup, restores))
+            .with(Role::Limit, "clone_from on each column", clone_columns)
+            .target(Target::Within(3.0, Baseline::Limit))
+    };
+    vec![
+        game("survivors", 1),
+        game("survivors/2-threads", 2),
+        copying("snapshot", false),
+        copying("restore", true),
+        Workload::new("fingerprint", ENEMIES)
+            .ours(|setup| hash(setup, Registry::fingerprint))
+            .with(Role::Reference, "checksum", |setup| hash(setup, Registry::checksum))
+            .target(Target::Faster(10.0, Baseline::Contestant("checksum"))),
+    ]
+}
+
+fn digest(world: &World) -> u64 {
+    let enemies = world.query_filtered::<(&Position, &Health), With<Enemy>>();
+    let enemies = checksum(enemies.iter().map(|(at, health)| ((at.0.x, at.0.y), health.0)));
+    let hero = world.query_filtered::<&Health, With<Hero>>().single().map_or(0.0, |health| health.0);
+    ((enemies, world.query::<&Bullet>().count() as u64), (world.resource::<Horde>().kills, hero)).digest()
+}
+
+fn under_way(setup: Setup) -> (World, Schedule) {
+    let (mut world, mut schedule) =
+        (new_world(setup), builder(setup).plugin(Survivors(setup.entities as u32)).build().unwrap());
+    (0..OPENING).for_each(|_| schedule.tick(&mut world, Duration::from_secs(1) / 60).unwrap());
+    (world, schedule)
+}
+
+fn copy(setup: Setup, restores: bool) -> Box<dyn Contestant> {
+    let (mut world, mut schedule) = under_way(setup);
+    let mut snapshot = schedule.snapshot(&mut world).unwrap();
+    let step = move |world: &mut World| match restores {
+        true => schedule.restore(world, &snapshot).unwrap(),
+        false => schedule.snapshot_into(world, &mut snapshot).unwrap(),
+    };
+    contestant(world, step, |world| digest(world))
+}
+
+fn clone_columns(setup: Setup) -> Box<dyn Contestant> {
+    fn copier<T: Clone + 'static>(values: impl Iterator<Item = T>) -> Box<dyn FnMut()> {
+        let (original, mut copy): (Vec<T>, _) = (values.collect(), Vec::new());
+        Box::new(move || black_box(&mut copy).clone_from(&original))
+    }
+    let (world, _) = under_way(setup);
+    macro_rules! copiers {
+        ($($Type:ty),*) => { [copier(world.query::<Entity>().iter()), $(copier(world.query::<&$Type>().iter().copied())),*] };
+    }
+    let mut copiers =
+        copiers!(Position, Velocity, Health, Gun, Bullet, Speed, Whim, Push, Jaws, Slowed, DespawnOnExit<Mode>);
+    contestant(world, move |_| copiers.iter_mut().for_each(|copy| copy()), |world| digest(world))
+}
+
+fn hash(setup: Setup, hash: fn(&Registry, &World) -> Result<u64, ecs::PersistError>) -> Box<dyn Contestant> {
+    let ((world, schedule), mut registry) = (under_way(setup), Registry::new());
+    schedule.register(&mut registry);
+    contestant(world, move |world| _ = black_box(hash(&registry, world).unwrap()), |world| digest(world))
+}
