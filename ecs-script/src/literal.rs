@@ -92,6 +92,20 @@ impl Literal {
         }
     }
 
+    /// Compares the bits of numbers.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Number(a), Self::Number(b)) => a.to_bits() == b.to_bits(),
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::List(a), Self::List(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.is(b)),
+            (Self::Map(a), Self::Map(b)) => {
+                a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && a.1.is(&b.1))
+            }
+            _ => false,
+        }
+    }
+
     /// Roughly what a copy takes in a VM.
     pub fn bytes(&self) -> usize {
         const SLOT: usize = 64;

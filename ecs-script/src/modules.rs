@@ -72,8 +72,8 @@ impl Modules {
         lock(&self.files).iter().filter(|(_, (file, _))| file.text.is_ok()).map(|(path, _)| path.clone()).collect()
     }
 
-    pub fn mention(&self, word: &str) -> bool {
-        lock(&self.files).values().any(|(file, _)| file.text.as_ref().is_ok_and(|text| text.contains(word)))
+    pub fn any(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        lock(&self.files).values().any(|(file, _)| file.text.as_ref().is_ok_and(|text| is_it(text)))
     }
 
     /// The files whose change calls for a reload.

@@ -35,7 +35,7 @@ impl Program {
         let [read, write, optional, without] = resolve(&header.query, catalog)?;
         refuse_shared_writes(&write)?;
         // Ids cost a copy like any column, so only a script that may ask for them gets them.
-        let has_ids = source.text.contains("entity") || source.modules.mention("entity");
+        let has_ids = may_use_ids(&source.text) || source.modules.any(may_use_ids);
 
         let mut layout = Layout::default();
         let state = BatchScript::expose_state(&(source.path.clone(), source.lang), &header.state);
@@ -83,6 +83,13 @@ impl Program {
             || self.terms.names_declared_type()
             || self.others.iter().any(|other| other.terms.names_declared_type())
     }
+}
+
+/// Whether `entity` stands where a key can: after a dot, in quotes, or in a pattern. Prose seldom has it there.
+fn may_use_ids(text: &str) -> bool {
+    text.match_indices("entity").any(|(at, _)| {
+        text[..at].trim_end_matches([' ', '\t']).ends_with(['.', '"', '\'', '`', '[', '{', ',', '/', '\n'])
+    })
 }
 
 fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String> {

@@ -4,7 +4,7 @@ use super::js_budget::{Meter, MeteredHeap};
 use super::js_modules::{Imports, TopLevel};
 use super::js_promises;
 use super::js_values::{literal, natives, shape_to_js};
-use super::{Budget, Call, Exchange, Failure, Miss, Mode, Signature, Slip, Source, Vm};
+use super::{Budget, Call, Exchange, Failure, Miss, Mode, Shown, Signature, Slip, Source, Vm};
 use super::{asks_for_frame, clip, first_columns, split_line_number};
 use crate::error::{ErrorKind, Fault, Place};
 use crate::literal::{Allowance, Literal};
@@ -38,6 +38,7 @@ struct JsVm {
     column_bytes: usize,
     /// What the rest of `ctx` takes, at its peak.
     context_bytes: usize,
+    shown: Shown,
 }
 
 /// All that a VM has outside QuickJS.
@@ -69,7 +70,17 @@ pub(super) fn load(
     sandbox.meter.start(&context, budget.time, budget.heap_limit(0));
     let header = context.with(|ctx| sandbox.run_top_level(&ctx))?;
     imports.close();
-    Ok((Box::new(JsVm { context, sandbox, lengths: Vec::new(), column_bytes: 0, context_bytes: 0 }), header))
+    Ok((
+        Box::new(JsVm {
+            context,
+            sandbox,
+            lengths: Vec::new(),
+            column_bytes: 0,
+            context_bytes: 0,
+            shown: Shown::default(),
+        }),
+        header,
+    ))
 }
 
 fn host_object<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
@@ -244,10 +255,12 @@ fn with_bytes<R>(
 fn enter(
     js_host: &Object<'_>,
     call: &Call,
+    shown: &mut Shown,
     count: Option<usize>,
 ) -> rquickjs::Result<impl FnOnce() -> rquickjs::Result<()>> {
     let make_arguments: Function = js_host.get("makeArguments")?;
-    let arguments: Array = make_arguments.call((call.dt, call.frame as f64, &*call.params, count, call.absent))?;
+    let arguments: Array =
+        make_arguments.call((call.dt, call.frame as f64, shown.new_params(call), count, call.absent))?;
     let arguments: (Value, Value) = (arguments.get(0)?, arguments.get(1)?);
     let function: Option<Function> = js_host.get(if count.is_some() { "update" } else { "frame" })?;
     Ok(move || function.map_or(Ok(()), |function| function.call(arguments)))
@@ -267,6 +280,7 @@ impl Vm for JsVm {
         self.context_bytes = self.context_bytes.max(others_bytes + scenery.events.bytes() + all.shared.bytes());
         self.lengths.resize(signature.columns.len(), 0);
         self.start_budget();
+        let [input, shared, events] = self.shown.news(scenery);
         Ok(self.context.with(|ctx| {
             let begin = || {
                 let js_host = host_object(&ctx)?;
@@ -284,7 +298,7 @@ impl Vm for JsVm {
                     queries.push(List((&*others.query.name, others.entities.len(), shape)));
                 }
                 let begin: Function = js_host.get("begin")?;
-                begin.call::<_, ()>((all.time, &all.input, &all.shared, &scenery.events, queries))
+                begin.call::<_, ()>((all.time, input, shared, events, queries))
             };
             self.sandbox.settled(&ctx, begin())
         })?)
@@ -294,7 +308,8 @@ impl Vm for JsVm {
         self.sandbox.random_state.store(call.seed, Relaxed);
         self.start_budget();
         Ok(self.context.with(|ctx| {
-            self.sandbox.settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, None)?()))
+            self.sandbox
+                .settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, &mut self.shown, None)?()))
         })?)
     }
 
@@ -303,7 +318,7 @@ impl Vm for JsVm {
         self.sandbox.random_state.store(call.seed, Relaxed);
         self.start_budget();
 
-        let Self { context, sandbox, lengths, .. } = self;
+        let Self { context, sandbox, lengths, shown, .. } = self;
         context.with(|ctx| {
             let mut copy_in_and_run = || {
                 let js_host = host_object(&ctx)?;
@@ -316,7 +331,7 @@ impl Vm for JsVm {
                     with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.provide(column, bytes))?;
                     lengths[column] = call.count;
                 }
-                let update = enter(&js_host, call, Some(call.count))?;
+                let update = enter(&js_host, call, shown, Some(call.count))?;
 
                 let start = Instant::now();
                 let outcome = update();

@@ -1,7 +1,7 @@
 // The part of the host inside QuickJS that makes `ctx`, and notes the names that a script did not find.
 (act, search) => {
   const { Proxy, TypeError } = globalThis;
-  const { assign, create, freeze, hasOwn, is, keys, prototype: base, setPrototypeOf } = Object;
+  const { freeze, hasOwn, is, keys, prototype: base, setPrototypeOf } = Object;
   const { get } = Reflect;
 
   // Misses
@@ -39,6 +39,7 @@
       copy[name] = value;
       return true;
     },
+    deleteProperty: () => false,
   });
 
   // Other entities
@@ -71,34 +72,35 @@
   };
   const sealed = (values, owner) => deepFreeze(watch(values, owner));
 
-  let extras, shared;
+  const extras = watch({ ...actions, others: sealed({}, "ctx.others") }, "ctx");
+  let shared, sharedView;
 
   return {
     __proto__: null,
     watch,
 
-    // Starts a frame. What comes from the host is frozen, so that no call can leave a trace for the next.
+    // Starts a frame, with `undefined` for what has not changed. What comes from the host is frozen, so that no call
+    // can leave a trace for the next.
     begin(time, input, sharedValues, events, others) {
+      extras.time = time;
+      if (input) extras.input = sealed(input, "ctx.input");
+      if (events) extras.events = sealed(events, "ctx.events");
+      if (sharedValues) sharedView = viewOf((shared = sharedValues), false);
+      if (others.length === 0) return;
       const queries = {};
       for (let i = 0; i < others.length; i++) {
         const { name, ...columns } = others[i];
         queries[name] = freeze(watch({ ...columns, ...searchesOf(i) }, `ctx.others.${name}`));
       }
-      shared = sharedValues;
-      extras = {
-        ...actions,
-        time,
-        input: sealed(input, "ctx.input"),
-        events: sealed(events, "ctx.events"),
-        others: freeze(watch(queries, "ctx.others")),
-      };
+      extras.others = freeze(watch(queries, "ctx.others"));
     },
 
     // Only `dt` and `frame` are its own, as `console.log` shows it.
     make(dt, frame, params, isOpening) {
       missed = undefined;
-      const inherited = { ...extras, dt, frame, params: sealed(params, "ctx.params"), shared: viewOf(shared, isOpening) };
-      return assign(create(watch(inherited, "ctx")), { dt, frame });
+      if (params) extras.params = sealed(params, "ctx.params");
+      extras.shared = isOpening ? viewOf(shared, true) : sharedView;
+      return { __proto__: extras, dt, frame };
     },
 
     // The last one, with the names that were there.

@@ -135,7 +135,8 @@
     const node = isArray(shape) ? [] : {};
     const names = keys(shape);
     for (let i = 0; i < names.length; i++) {
-      const part = shape[names[i]], child = instantiate(part, typeof part === "object" && `${owner}.${names[i]}`, fixed);
+      const part = shape[names[i]];
+      const child = instantiate(part, typeof part === "object" && `${owner}.${names[i]}`, fixed);
       if (fixed) defineProperty(node, names[i], { __proto__: null, enumerable: true, get: () => child, set: refuse });
       else node[names[i]] = child;
     }

@@ -2,7 +2,7 @@
 
 use super::lua_columns::LuaColumns;
 use super::lua_values::{literal, natives, shape_to_lua};
-use super::{Budget, Call, Exchange, Failure, Miss, Mode, Signature, Slip, Source, Vm};
+use super::{Budget, Call, Exchange, Failure, Miss, Mode, Shown, Signature, Slip, Source, Vm};
 use super::{asks_for_frame, clip, first_columns, split_line_number};
 use crate::Lang;
 use crate::advice::luau_hint;
@@ -23,6 +23,7 @@ struct LuaVm {
     column_bytes: usize,
     /// What the rest of `ctx` takes, at its peak.
     context_bytes: usize,
+    shown: Shown,
     /// The shapes of `q` and of each `others` query, and the names of the optional components, as Lua values.
     template: Option<(Value, Vec<Value>, Value)>,
     begin: Function,
@@ -74,6 +75,7 @@ pub(super) fn load(
         columns: LuaColumns::new(&sandbox.lua, &sandbox.host)?,
         column_bytes: 0,
         context_bytes: 0,
+        shown: Shown::default(),
         template: None,
         begin: sandbox.host.get("begin")?,
         arguments: sandbox.host.get("arguments")?,
@@ -294,8 +296,16 @@ impl LuaVm {
         let Sandbox { lua, budget, .. } = &self.sandbox;
         let (shape, optional) = self.template.as_ref().filter(|_| has_q).map(|(q, _, optional)| (q, optional)).unzip();
         let (frame, seed) = (call.frame as f64, call.seed as i32);
-        let arguments =
-            self.arguments.call((call.dt, frame, &*call.params, seed, shape, optional, call.absent, call.count))?;
+        let arguments = self.arguments.call((
+            call.dt,
+            frame,
+            self.shown.new_params(call),
+            seed,
+            shape,
+            optional,
+            call.absent,
+            call.count,
+        ))?;
         let limit = budget.heap_limit(self.column_bytes + self.context_bytes);
         Ok((arguments, make_room(lua, &mut self.kept, limit, budget.memory)?))
     }
@@ -313,18 +323,15 @@ impl Vm for LuaVm {
                 self.template.insert((shape_to_lua(lua, &signature.shape, 0)?, others, optional))
             }
         };
-        let (all, queries) = (&scenery.all, lua.create_table()?);
+        let (all, mut queries) = (&scenery.all, Vec::new());
         let mut bytes = scenery.events.bytes() + all.shared.bytes();
         for ((first, others), shape) in firsts().zip(shapes) {
             bytes += self.columns.copy_others(first, others)?;
-            queries.raw_push([
-                (&*others.query.name).into_lua(lua)?,
-                others.entities.len().into_lua(lua)?,
-                shape.clone(),
-            ])?;
+            queries.push([(&*others.query.name).into_lua(lua)?, others.entities.len().into_lua(lua)?, shape.clone()]);
         }
         self.context_bytes = self.context_bytes.max(bytes);
-        Ok(self.begin.call((all.time, &all.input, &all.shared, &scenery.events, queries))?)
+        let [input, shared, events] = self.shown.news(scenery);
+        Ok(self.begin.call((all.time, input, shared, events, Some(queries).filter(|all| !all.is_empty())))?)
     }
 
     fn frame(&mut self, call: &Call) -> Result<(), Failure> {

@@ -183,32 +183,48 @@ local function sealed(values, owner)
 	return freeze(watch(clone(values), owner))
 end
 
-local extras, shared, inherit
+local extras = watch(clone(actions), "ctx")
+extras.others = sealed({}, "ctx.others")
+local inherit = freeze({ __index = extras })
+local shared, shared_view
 
--- Starts a frame. What comes from the host is frozen, so that no call can leave a trace for the next.
+-- Starts a frame, with nil for what has not changed. What comes from the host is frozen, so that no call can leave
+-- a trace for the next.
 function context.begin(time, input, shared_values, events, others)
-	local queries = {}
-	for index, other in others do
-		searches[index] = searches[index] or searches_of(index - 1)
-		local query = clone(searches[index])
-		query.count, query.read, query.entity = other.count, other.read, other.entity
-		queries[other.name] = sealed(query, `ctx.others.{other.name}`)
-		if buffer_len(found) < other.count * 4 then
-			found = create_buffer(other.count * 5)
-		end
+	extras.time = time
+	if input then
+		extras.input = sealed(input, "ctx.input")
 	end
-	shared = sealed(shared_values, "ctx.shared")
-	extras = watch(clone(actions), "ctx")
-	extras.time, extras.input = time, sealed(input, "ctx.input")
-	extras.events, extras.others = sealed(events, "ctx.events"), sealed(queries, "ctx.others")
-	inherit = freeze({ __index = extras })
+	if shared_values then
+		shared = sealed(shared_values, "ctx.shared")
+		shared_view = freeze(view_of(shared, false))
+	end
+	if events then
+		extras.events = sealed(events, "ctx.events")
+	end
+	if others then
+		local queries = {}
+		for index, other in others do
+			searches[index] = searches[index] or searches_of(index - 1)
+			local query = clone(searches[index])
+			query.count, query.read, query.entity = other.count, other.read, other.entity
+			queries[other.name] = sealed(query, `ctx.others.{other.name}`)
+			if buffer_len(found) < other.count * 4 then
+				found = create_buffer(other.count * 5)
+			end
+		end
+		extras.others = sealed(queries, "ctx.others")
+	end
 end
 
 -- Only `dt` and `frame` are its own, so that anything else in it is the script's.
 function context.make(dt, frame, params, is_opening)
 	missed_key = nil
-	extras.dt, extras.frame, extras.params = dt, frame, sealed(params, "ctx.params")
-	extras.shared = view_of(if is_opening then clone(shared) else shared, is_opening)
+	if params then
+		extras.params = sealed(params, "ctx.params")
+	end
+	extras.dt, extras.frame = dt, frame
+	extras.shared = if is_opening then view_of(clone(shared), true) else shared_view
 	return setmetatable({ dt = dt, frame = frame }, inherit)
 end
 

@@ -281,6 +281,9 @@ end
 
 -- The arguments of `update` -------------------------------------------------------------------
 
+-- How a script would spell each part of a shape.
+local owners = {}
+
 -- `fixed` makes it an error to replace a column, which would lose what the script meant to write.
 local function instantiate(shape, owner, fixed)
 	if type(shape) == "number" then
@@ -292,7 +295,10 @@ local function instantiate(shape, owner, fixed)
 	end
 	local node = clone(shape)
 	for key, child in shape do
-		node[key] = instantiate(child, type(child) == "table" and `{owner}.{key}`, fixed)
+		if type(child) == "table" and owners[child] == nil then
+			owners[child] = `{owner}.{key}`
+		end
+		node[key] = instantiate(child, owners[child], fixed)
 	end
 	watch(node, owner)
 	return if fixed then freeze(node) else node
@@ -300,7 +306,7 @@ end
 
 -- `others` has the name, the count and the shape of each query.
 function host.begin(time, input, shared, events, others)
-	for index, other in others do
+	for index, other in others or {} do
 		local name, shape = other[1], other[3]
 		local read = instantiate(shape.read, `ctx.others.{name}.read`, true)
 		others[index] = { name = name, count = other[2], read = read, entity = columns[shape.entity] }

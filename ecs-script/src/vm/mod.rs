@@ -254,6 +254,29 @@ fn first_columns(signature: &Signature, scenery: &Scenery) -> impl Iterator<Item
     counts.scan(signature.columns.len(), |next, count| Some(std::mem::replace(next, *next + count)))
 }
 
+/// The parts of `ctx` that a VM has. Most stay the same from call to call, and need not be made again.
+#[derive(Default)]
+struct Shown([Option<Literal>; 4]);
+
+impl Shown {
+    /// `input`, `shared` and `events`, as far as they are new.
+    fn news<'a>(&mut self, scenery: &'a Scenery) -> [Option<&'a Literal>; 3] {
+        [self.update(0, &scenery.all.input), self.update(1, &scenery.all.shared), self.update(2, &scenery.events)]
+    }
+
+    fn new_params<'a>(&mut self, call: &'a Call) -> Option<&'a Literal> {
+        self.update(3, &call.params)
+    }
+
+    fn update<'a>(&mut self, part: usize, now: &'a Literal) -> Option<&'a Literal> {
+        const WORTH_KEEPING: usize = 8192;
+        self.0[part].as_ref().is_none_or(|shown| !shown.is(now)).then(|| {
+            self.0[part] = (now.bytes() < WORTH_KEEPING).then(|| now.clone());
+            now
+        })
+    }
+}
+
 /// Any other script may have a `frame` of its own.
 fn asks_for_frame(header: &Literal) -> bool {
     matches!(header.get("frame"), Some(Literal::Bool(true)))
