@@ -17,7 +17,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 /// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`].
+///
+/// It is transient: a restore leaves it as it is, and with it the scripts' globals.
 #[derive(Resource)]
+#[resource(transient)]
 pub struct Scripts {
     settings: Settings,
     /// The mutex is never locked. It makes the VMs `Sync`, as a resource must be.

@@ -3,7 +3,7 @@
 use crate::columns::{Exposed, Shape, Whole, field, then};
 use crate::declared::{DATA, Mail, TYPES};
 use crate::frame::Clocks;
-use crate::{BatchScript, Camera2D, Columns, ScriptData, ScriptInput, ScriptShared, ScriptTypes, Scripts, Shape2D};
+use crate::{BatchScript, Camera2D, Columns, ScriptData, ScriptInput, ScriptShared, ScriptTypes, Shape2D};
 use ecs::{Component, Registry};
 use serde::{Deserialize, Serialize};
 
@@ -106,12 +106,12 @@ macro_rules! vocabulary {
         }
 
         /// Adds [`BatchScript`] and the built-in components and resources to a registry, under their
-        /// names in scenes, and declares [`Scripts`] and [`ScriptInput`] transient.
+        /// names in scenes, and leaves [`ScriptInput`] and the clocks of `tick_rate` out of files.
         ///
         /// # Panics
         /// If the registry has given one of those names to another component.
         pub fn register(registry: &mut Registry) {
-            registry.transient::<Scripts>().transient::<ScriptInput>().transient::<Clocks>();
+            registry.transient::<ScriptInput>().transient::<Clocks>();
             registry.resource::<ScriptTypes>(TYPES).component::<ScriptData>(DATA);
             registry.resource::<ScriptShared>("script::shared").resource::<Mail>("script::events");
             registry.component::<Shape2D>("script::shape").component::<Camera2D>("script::camera");

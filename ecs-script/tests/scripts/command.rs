@@ -162,7 +162,7 @@ fn a_recording_is_replayed_with_its_length_and_its_options() {
         // The keys stay as they are.
         {"frame": 4, "pointer": [1000, 0],}
         {"frame": 5, "held": []}
-        {"frame": 7}"#;
+        {"frame": 7.0}"#;
     rig.write("keys.jsonl", format!("\u{feff}{}", recording.replace('\n', "\r\n")));
     assert_mentions(expect(0, &rig, "run level/scene.json --input keys.jsonl --out out.json").stderr, "frames: 7");
     assert_eq!(written_xs(&rig), [1101.5, 7.0]);

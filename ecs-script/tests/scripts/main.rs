@@ -29,6 +29,8 @@ mod reload;
 #[cfg_attr(not(all(feature = "lua", feature = "js", feature = "glam")), allow(dead_code))]
 mod rig;
 #[cfg(all(feature = "lua", feature = "js"))]
+mod rollback;
+#[cfg(all(feature = "lua", feature = "js"))]
 mod sandbox;
 mod scenes;
 #[cfg(all(feature = "lua", feature = "js"))]

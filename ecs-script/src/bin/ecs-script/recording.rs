@@ -37,6 +37,9 @@ impl Recording {
         if text.len() as u64 > MAX_BYTES {
             return Err(format!("{}: the recording is over the limit of 256 MiB", path.display()).into());
         }
+        if text.trim().is_empty() {
+            return Err(format!("{}: the recording is empty", path.display()).into());
+        }
         let mut recording = Self::default();
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             recording.add(line).map_err(|cause| format!("{}:{number}: {cause}", path.display()))?;
@@ -59,7 +62,7 @@ impl Recording {
             let wrong = |expected: &str| format!("`{key}` must be {expected}");
             match &*key {
                 "version" if number(&value) == Some(VERSION) => {}
-                "version" => return Err(wrong("1; a later release wrote this file").into()),
+                "version" => return Err(wrong("1; a file with a higher one is from a later release").into()),
                 "dt" => {
                     let dt = number(&value).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                     self.course.dt = Some(dt.ok_or_else(|| wrong("a number of seconds"))?);
@@ -96,7 +99,7 @@ impl Recording {
 }
 
 fn number<T: FromStr>(value: &JsonValue<'_>) -> Option<T> {
-    if let JsonValue::Number(text) = value { text.parse().ok() } else { None }
+    if let JsonValue::Number(text) = value { text.strip_suffix(".0").unwrap_or(text).parse().ok() } else { None }
 }
 
 fn list<T>(value: &JsonValue<'_>, item: impl Fn(&JsonValue<'_>) -> Option<T>) -> Option<Vec<T>> {
