@@ -30,6 +30,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
             peer("hecs", |setup| realistic(setup, Finding::Tracker)),
             peer(LISTED, |setup| realistic(setup, Finding::List)),
         ],
+        Job::Targeted => vec![peer("hecs with a list of hits", targeted)],
         Job::PairWalk => only(pair_walk),
         Job::PredatorPrey => only(predator_prey),
         Job::SpawnBatch => vec![peer("hecs", spawn_batch), peer("hecs columns", spawn_columns)],
@@ -373,4 +374,16 @@ fn get(setup: Setup) -> Box<dyn Contestant> {
         },
         |lookups| lookups.sum,
     )
+}
+
+fn targeted(setup: Setup) -> Box<dyn Contestant> {
+    let (mut world, mut hits) = (World::new(), Vec::new());
+    let handles = world.spawn_batch((0..setup.entities).map(|index| (Health(writes::points(index)),))).collect();
+    let mut victims = Batches::new(handles, Order::Scattered);
+    let step = move |world: &mut World| {
+        hits.extend(victims.deal_so_many(writes::HITS).iter().map(|&victim| (victim, 1)));
+        let mut view = world.view_mut::<&mut Health>();
+        hits.drain(..).for_each(|(victim, damage)| view.get_mut(victim).into_iter().for_each(|it| it.0 -= damage));
+    };
+    contestant(world, step, |world| checksum(world.query_mut::<&Health>().into_iter().map(|it| i64::from(it.0))))
 }

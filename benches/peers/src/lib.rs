@@ -16,6 +16,8 @@ mod hecs;
 mod legion;
 #[cfg(feature = "hecs")]
 mod neighbours;
+#[cfg(feature = "enabled")]
+mod shipyard;
 #[cfg(feature = "hecs")]
 mod survivors;
 
@@ -40,6 +42,8 @@ pub enum Job {
     Sparse(Order),
     /// Change detection on three components.
     Realistic,
+    /// Events that each hurt one entity.
+    Targeted,
     /// A walk over weighted pairs.
     PairWalk,
     /// A relation that is followed both ways and changes.
@@ -105,6 +109,8 @@ pub fn entries(job: Job) -> Vec<Entry> {
         hecs::entries(job),
         #[cfg(feature = "enabled")]
         legion::entries(job),
+        #[cfg(feature = "enabled")]
+        shipyard::entries(job),
     ];
     libraries.into_iter().flatten().collect()
 }

@@ -1,7 +1,8 @@
-use bench_kit::jobs::Digest;
 use bench_kit::jobs::writes::{self, Batches, Order};
+use bench_kit::jobs::{Digest, checksum};
 use bench_kit::{Baseline, Contestant, Cost, Setup, Target, Workload, contestant};
 use bench_peers::{Job, entries};
+use ecs::On;
 use ecs::prelude::*;
 
 use crate::support::{Position3, Velocity3, builder, populated, ticker};
@@ -34,7 +35,12 @@ pub(super) fn workloads() -> Vec<Workload> {
         sparse("sparse/10k/scattered", "sparse/1M/scattered", Order::Scattered),
         [realistic("realistic/10k", 10_000, 3.0), realistic("realistic/100k", 100_000, 20.0)],
     ];
-    pairs.into_iter().flatten().collect()
+    let targeted = Workload::new("targeted", 100_000)
+        .cost(Cost::PerStep)
+        .ours(targeted)
+        .against(entries(Job::Targeted))
+        .target(Target::Faster(3.0, Baseline::Contestant("bevy_ecs observers")));
+    pairs.into_iter().flatten().chain([targeted]).collect()
 }
 
 #[derive(Component, Clone, Copy)]
@@ -120,4 +126,27 @@ fn realistic(setup: Setup) -> Box<dyn Contestant> {
             ((positions.0, health.0), world.resource::<ManaSum>().0).digest()
         },
     )
+}
+
+#[derive(Event)]
+struct Hit {
+    #[target]
+    victim: Entity,
+    damage: i32,
+}
+
+#[system]
+fn hurt(health: &mut Health, hit: On<Hit>) {
+    health.0 -= hit.damage;
+}
+
+fn targeted(setup: Setup) -> Box<dyn Contestant> {
+    let (mut world, handles) = populated(setup, |index| Health(writes::points(index)));
+    let (mut victims, mut tick) = (Batches::new(handles, Order::Scattered), ticker(builder(setup).add(hurt)));
+    tick(&mut world);
+    let step = move |world: &mut World| {
+        victims.deal_so_many(writes::HITS).iter().for_each(|&victim| world.send_event(Hit { victim, damage: 1 }));
+        tick(world);
+    };
+    contestant(world, step, |world| checksum(world.query::<&Health>().iter().map(|health| i64::from(health.0))))
 }

@@ -1,12 +1,13 @@
 use bench_kit::jobs::structure::{Lookups, row};
 use bench_kit::jobs::{Digest, V3, checksum};
-use bench_kit::{Contestant, Cost, Setup, Target, Workload, contestant, prepared_contestant};
+use bench_kit::{Baseline, Contestant, Cost, Setup, Target, Workload, contestant, prepared_contestant};
 use bench_peers::{Job, entries};
 use ecs::prelude::*;
 
 use crate::support::{Data, Position3, Velocity3, new_world, populated};
 
 pub(super) fn workloads() -> Vec<Workload> {
+    const BEVY: Baseline = Baseline::Contestant("bevy_ecs sparse set");
     vec![
         Workload::new("spawn/batch", 10_000)
             .ours(spawn_batch)
@@ -14,7 +15,15 @@ pub(super) fn workloads() -> Vec<Workload> {
             .target(Target::times_best_peer(3.0)),
         Workload::new("spawn/each", 10_000).ours(spawn_each).against(entries(Job::SpawnEach)).target(Target::NO_SLOWER),
         Workload::new("despawn", 10_000).ours(despawn).against(entries(Job::Despawn)).target(Target::NO_SLOWER),
-        Workload::new("add_remove", 10_000).ours(add_remove).against(entries(Job::AddRemove)).target(Target::NO_SLOWER),
+        Workload::new("add_remove", 10_000)
+            .ours(|setup| add_remove(setup, Data(1.0)))
+            .against(entries(Job::AddRemove))
+            .target(Target::Faster(1.0, BEVY)),
+        Workload::new("add_remove/sparse", 10_000)
+            .ours(|setup| add_remove(setup, SparseData(1.0)))
+            .against(entries(Job::AddRemove))
+            .target(Target::Faster(4.0, BEVY))
+            .target(Target::NO_SLOWER),
         Workload::new("get", 1_000_000)
             .cost(Cost::PerStep)
             .archetypes(8)
@@ -72,13 +81,17 @@ fn despawn(setup: Setup) -> Box<dyn Contestant> {
     )
 }
 
-fn add_remove(setup: Setup) -> Box<dyn Contestant> {
+#[derive(Component, Clone, Copy)]
+#[component(sparse)]
+struct SparseData(#[expect(dead_code)] f32);
+
+fn add_remove<T: Component + Copy>(setup: Setup, data: T) -> Box<dyn Contestant> {
     let (world, handles) = populated(setup, |index| Index(index as u32));
     contestant(
         (world, 0_u64),
         move |(world, removed)| {
-            handles.iter().for_each(|&entity| world.insert(entity, Data(1.0)).unwrap());
-            *removed += handles.iter().filter_map(|&entity| world.remove::<Data>(entity)).count() as u64;
+            handles.iter().for_each(|&entity| world.insert(entity, data).unwrap());
+            *removed += handles.iter().filter_map(|&entity| world.remove::<T>(entity)).count() as u64;
         },
         |(world, removed)| (checksum(world.query::<&Index>().iter().map(|index| index.0)), *removed).digest(),
     )

@@ -10,6 +10,9 @@ use super::{V3, below};
 /// Writes per tick and component.
 pub const BATCH: usize = 100;
 
+/// Events per tick of `targeted`. Each takes 1 from the health of a random entity, and all healths are checked.
+pub const HITS: usize = 1000;
+
 /// In which order the entities get written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
@@ -49,10 +52,16 @@ impl<H> Batches<H> {
     /// The next [`BATCH`] handles.
     #[inline]
     pub fn deal(&mut self) -> &[H] {
-        if self.next + BATCH > self.handles.len() {
+        self.deal_so_many(BATCH)
+    }
+
+    /// The next `count` handles.
+    #[inline]
+    pub fn deal_so_many(&mut self, count: usize) -> &[H] {
+        if self.next + count > self.handles.len() {
             self.next = 0;
         }
-        self.next += BATCH;
-        &self.handles[self.next - BATCH..self.next]
+        self.next += count;
+        &self.handles[self.next - count..self.next]
     }
 }

@@ -1,5 +1,5 @@
-use bench_kit::jobs::Digest;
 use bench_kit::jobs::writes::{self, Batches, Order};
+use bench_kit::jobs::{Digest, checksum};
 use bench_kit::{Contestant, Setup, contestant};
 use bevy_ecs::component::Mutable;
 use bevy_ecs::prelude::*;
@@ -94,4 +94,48 @@ pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
             ((positions.0, health.0), world.resource::<ManaSum>().0).digest()
         },
     )
+}
+
+#[derive(EntityEvent, Message)]
+struct Hit {
+    entity: Entity,
+    damage: i32,
+}
+
+fn hitting(
+    setup: Setup,
+    mut world: World,
+    mut hit: impl FnMut(&mut World, &[Entity]) + 'static,
+) -> Box<dyn Contestant> {
+    let handles = world.spawn_batch((0..setup.entities).map(|index| Health(writes::points(index))));
+    let mut victims = Batches::new(handles.collect(), Order::Scattered);
+    contestant(
+        world,
+        move |world| hit(world, victims.deal_so_many(writes::HITS)),
+        |world| checksum(world.query::<&Health>().iter(world).map(|health| i64::from(health.0))),
+    )
+}
+
+fn hurt(hit: &Hit, victims: &mut Query<&mut Health>) {
+    if let Ok(mut health) = victims.get_mut(hit.entity) {
+        health.0 -= hit.damage;
+    }
+}
+
+pub(super) fn observed(setup: Setup) -> Box<dyn Contestant> {
+    let mut world = World::new();
+    world.add_observer(|hit: On<Hit>, mut victims: Query<&mut Health>| hurt(&hit, &mut victims));
+    hitting(setup, world, |world, victims| victims.iter().for_each(|&entity| world.trigger(Hit { entity, damage: 1 })))
+}
+
+pub(super) fn messaged(setup: Setup) -> Box<dyn Contestant> {
+    let mut world = World::new();
+    world.init_resource::<Messages<Hit>>();
+    let mut schedule = serial(|mut hits: ResMut<Messages<Hit>>, mut victims: Query<&mut Health>| {
+        hits.drain().for_each(|hit| hurt(&hit, &mut victims));
+    });
+    hitting(setup, world, move |world, victims| {
+        world.write_message_batch(victims.iter().map(|&entity| Hit { entity, damage: 1 }));
+        schedule.run(world);
+    })
 }

@@ -29,6 +29,9 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Schedule => both(iteration::schedule, iteration::schedule_slices),
         Job::Sparse(order) => vec![peer("bevy_ecs", move |setup| changes::sparse(setup, order))],
         Job::Realistic => only(changes::realistic),
+        Job::Targeted => {
+            vec![peer("bevy_ecs observers", changes::observed), peer("bevy_ecs messages", changes::messaged)]
+        }
         Job::PairWalk => only(relations::pair_walk),
         Job::PredatorPrey => only(relations::predator_prey),
         Job::SpawnBatch => only(structure::spawn_batch),

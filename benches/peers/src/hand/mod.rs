@@ -19,6 +19,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Schedule => iteration::schedule(setup),
         Job::Sparse(order) => structure::sparse(setup, order),
         Job::Realistic => structure::realistic(setup),
+        Job::Targeted => structure::targeted(setup),
         Job::PairWalk => relations::pair_walk(setup),
         Job::PredatorPrey => relations::predator_prey(setup),
         Job::SpawnBatch => structure::spawn_batch(setup),

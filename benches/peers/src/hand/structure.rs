@@ -27,6 +27,15 @@ pub(super) fn sparse(setup: Setup, order: Order) -> Box<dyn Contestant> {
     contestant(0, move |sum| *sum += drain_points(&mut health, batches.deal()), |sum| sum.digest())
 }
 
+pub(super) fn targeted(setup: Setup) -> Box<dyn Contestant> {
+    let mut victims = Batches::new(indices(setup), Order::Scattered);
+    contestant(
+        (0..setup.entities).map(writes::points).collect::<Vec<i32>>(),
+        move |health| victims.deal_so_many(writes::HITS).iter().for_each(|&victim| health[victim as usize] -= 1),
+        |health| checksum(health.iter().copied().map(i64::from)),
+    )
+}
+
 pub(super) fn realistic(setup: Setup) -> Box<dyn Contestant> {
     let mut positions: Vec<V3> = (0..setup.entities).map(writes::place).collect();
     let mut health: Vec<i32> = (0..setup.entities).map(writes::points).collect();
