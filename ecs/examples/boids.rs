@@ -133,7 +133,10 @@ fn run() -> Result<(), Box<dyn Error>> {
             Long("frames") => frames = Some(arguments.value()?.parse::<u64>()?),
             Long("headless") => is_headless = true,
             Long("png") => png = Some(canvas::png_path(arguments.value()?)?),
-            Short('h') | Long("help") => return Ok(println!("{USAGE}")),
+            Short('h') | Long("help") => {
+                println!("{USAGE}");
+                return Ok(());
+            }
             _ => return Err(format!("{}\n\n{USAGE}", argument.unexpected()).into()),
         }
     }

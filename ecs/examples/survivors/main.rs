@@ -65,7 +65,10 @@ fn options() -> Result<Option<Options>> {
             Long("png") => options.png = Some(canvas::png_path(arguments.value()?)?),
             Long("record") => options.record = Some(arguments.value()?.into()),
             Long("replay") => options.replay = Some(read(arguments.value()?.as_ref())?),
-            Short('h') | Long("help") => return Ok(None),
+            Short('h') | Long("help") => {
+                println!("{USAGE}");
+                return Ok(None);
+            }
             _ => return Err(format!("{}\n\n{USAGE}", argument.unexpected()).into()),
         }
     }
@@ -123,7 +126,6 @@ fn play(options: &Options) -> Result {
 }
 
 fn main() -> ExitCode {
-    let result =
-        options().and_then(|options| options.map_or_else(|| Ok(println!("{USAGE}")), |options| play(&options)));
+    let result = options().and_then(|options| options.as_ref().map_or(Ok(()), play));
     result.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
