@@ -135,6 +135,7 @@ mod manual {
         Relations "docs/relations.md"
         Scheduling "docs/scheduling.md"
         GameParts "docs/game-parts.md"
+        Neighbours "docs/neighbours.md"
         Rollback "docs/rollback.md"
         FromBevy "docs/from-bevy.md"
     }
