@@ -1,0 +1,25 @@
+//! Prints the fingerprint of the rollback example's game, for `.ci/platforms` to compare between platforms.
+
+#[path = "../../examples/rollback/game.rs"]
+mod game;
+
+use game::{Game, heading};
+
+/// Plays ten seconds, and takes back a detour in each. WebAssembly has nowhere to print, so its host calls this.
+#[unsafe(no_mangle)]
+extern "C" fn fingerprint() -> u64 {
+    let mut game = Game::new();
+    for frame in 0..600 {
+        if frame % 60 == 0 {
+            let snapshot = game.schedule.snapshot(&mut game.world).expect("every type clones");
+            game.advance([0, 0]).expect("no system fails");
+            game.schedule.restore(&mut game.world, &snapshot).expect("the snapshot is this game's");
+        }
+        game.advance([heading(0, frame), heading(1, frame)]).expect("no system fails");
+    }
+    game.registry.fingerprint(&game.world).expect("every type is named")
+}
+
+fn main() {
+    println!("{}", fingerprint());
+}
