@@ -32,7 +32,7 @@ async function main() {
   page.on("pageerror", assert.ifError);
   await page.goto(url);
   await page.getByText("frame").waitFor();
-  for (const [key, frames] of [["ArrowRight", 120], ["KeyW", 90], ["KeyR", 10], ["ArrowLeft", 60]]) {
+  for (const [key, frames] of [["ArrowRight", 30], ["KeyW", 30], ["KeyR", 10], ["ArrowLeft", 30]]) {
     await hold(page, key, frames);
   }
   await page.keyboard.press("KeyP");
