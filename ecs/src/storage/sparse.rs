@@ -13,6 +13,7 @@ use super::pair_lists::NO_LIST;
 use super::tables::Tables;
 use super::tracker::OPEN;
 use super::unwind::HeldPanic;
+use std::any::TypeId;
 
 pub(crate) struct SparseSet {
     pub(crate) rows: Archetype,
@@ -173,10 +174,17 @@ impl Tables {
         }
     }
 
+    /// The set of a sparse `T`, whose members may change. The id only saves looking it up.
+    #[inline(always)]
+    fn set_of<T: Stored>(&mut self, component: ComponentId) -> &mut SparseSet {
+        assert!(self.components[component].type_id == TypeId::of::<T>());
+        self.set_mut(component)
+    }
+
     /// Gives an entity a sparse component, marks it, and returns the one that it had.
     #[inline(always)]
-    pub(crate) fn put<T: Stored>(&mut self, slot: u32, value: T) -> Option<T> {
-        let set = self.set_mut(self.components.id::<T>());
+    pub(crate) fn put<T: Stored>(&mut self, component: ComponentId, slot: u32, value: T) -> Option<T> {
+        let set = self.set_of::<T>(component);
         let Some(row) = set.row(slot) else {
             set.reserve_one();
             let row = set.rows.len();
@@ -195,8 +203,8 @@ impl Tables {
 
     /// Takes a sparse component from an entity.
     #[inline(always)]
-    pub(crate) fn take<T: Stored>(&mut self, slot: u32) -> Option<T> {
-        let set = self.set_mut(self.components.id::<T>());
+    pub(crate) fn take<T: Stored>(&mut self, component: ComponentId, slot: u32) -> Option<T> {
+        let set = self.set_of::<T>(component);
         let (row, column) = (set.row(slot)?, set.column::<T>());
         // SAFETY: it is the set of `T`, and both rows are in use. The last one then no longer counts.
         let (value, moved) = unsafe {

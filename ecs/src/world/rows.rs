@@ -62,7 +62,7 @@ impl Sink for EmptyRow<'_> {
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
         if const { is_sparse::<T>() } {
             let (tables, slot) = self.1.as_mut().expect("it is spawned alone");
-            return drop(tables.put(*slot, value));
+            return drop(tables.put(tables.components.id::<T>(), *slot, value));
         }
         // SAFETY: only `Spawner` makes this sink, for a reserved row and its bundle's own columns.
         unsafe { column.at(self.0).write(value) };
@@ -212,6 +212,11 @@ impl ExistingRow<'_> {
     #[inline(always)]
     fn mark_added(&mut self, component: ComponentId) {
         self.mark(component, Watch::Added);
+        self.note_gain(component);
+    }
+
+    #[inline(always)]
+    fn note_gain(&mut self, component: ComponentId) {
         self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(self.entity, component));
     }
 }
@@ -221,9 +226,9 @@ impl Sink for ExistingRow<'_> {
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
         let id = *self.ids.next().expect("a bundle has an id for each value");
         if const { is_sparse::<T>() } {
-            return match self.tables.put(self.entity.index(), value) {
+            return match self.tables.put(id, self.entity.index(), value) {
                 Some(old) => self.panic.catch(|| drop(old)),
-                None => self.mark_added(id),
+                None => self.note_gain(id),
             };
         }
         // SAFETY: the column is that of `T` and the row is in use. It holds a `T` if the entity had one.
@@ -316,7 +321,7 @@ impl World {
             self.tables.set(id)?.row(entity.index())?;
             self.call_hooks(Moment::Discard, entity, Which::One(id));
             self.announce_loss(id, entity);
-            let value = self.tables.take(entity.index())?;
+            let value = self.tables.take(id, entity.index())?;
             return Some(if self.has_hooks() { self.end_removal(value) } else { value });
         }
         let column = self.tables.column::<T>(from.archetype, id)?;
