@@ -191,7 +191,7 @@ impl<C: Coords> Grid<C> {
     fn near_in_block(&self, start: usize, count: usize, point: &C, name: u32) -> u64 {
         let block =
             |axis: usize| self.axes[axis.min(C::AXES - 1)][start..].first_chunk::<BLOCK>().expect("it is padded");
-        let (axes, names) = ([0, 1, 2].map(block), &self.names[start..][..BLOCK]);
+        let (axes, names) = ([block(0), block(1), block(2)], &self.names[start..][..BLOCK]);
         const BITS: [u32; BLOCK] = [1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768];
         let bit = |at: usize| {
             let distance = squared::<C>(|axis| point.as_ref()[axis] - axes[axis][at]);

@@ -52,7 +52,7 @@ pub(crate) struct Crowd<const LANES: usize> {
 }
 
 /// The most candidates that are sifted at a time.
-pub(crate) const SIFTED: usize = 128;
+const SIFTED: usize = 128;
 
 impl<const LANES: usize> Crowd<LANES> {
     #[inline(always)]
@@ -60,10 +60,40 @@ impl<const LANES: usize> Crowd<LANES> {
         squared::<C>(|axis| self.axes[axis][lane] - place.as_ref()[axis]) <= self.radius_squared
     }
 
+    /// Visits the name, place and value of the candidates that may be near one of the first `width` lanes.
+    #[inline(always)]
+    pub(crate) fn meet<C: Coords, V: Copy>(
+        &self,
+        (grid, values): (&Grid<C>, &[V]),
+        width: usize,
+        mut candidates: &mut [Range<u32>],
+        mut visit: impl FnMut(u32, C, V),
+    ) {
+        // In a plane so many are near that sifting costs more than it saves.
+        if const { C::AXES == 2 } {
+            for range in candidates.iter().map(|range| range.start as usize..range.end as usize) {
+                let [x, y] = [0, 1].map(|axis| &grid.axes[axis][range.clone()]);
+                for (((&name, &value), &x), &y) in grid.names[range.clone()].iter().zip(&values[range]).zip(x).zip(y) {
+                    let mut place = C::default();
+                    place.as_mut().copy_from_slice(&[x, y]);
+                    visit(name, place, value);
+                }
+            }
+        } else {
+            let mut kept = [0; SIFTED];
+            while let Some(count) = self.sift(grid, width, &mut candidates, &mut kept) {
+                for &target in &kept[..count] {
+                    let (name, place) = grid.point(target as usize);
+                    visit(name, place, values[target as usize]);
+                }
+            }
+        }
+    }
+
     /// Takes some candidates, keeps those that are near any of the first `width` lanes, and returns how many they are.
     /// `None` when no candidate is left.
     #[inline(always)]
-    pub(crate) fn sift<C: Coords>(
+    fn sift<C: Coords>(
         &self,
         grid: &Grid<C>,
         width: usize,
@@ -78,9 +108,7 @@ impl<const LANES: usize> Crowd<LANES> {
                 let mut place = C::default();
                 place.as_mut().iter_mut().zip(axes).for_each(|(coordinate, axis)| *coordinate = axis[at]);
                 kept[count % SIFTED] = target;
-                // In a plane so many are near that the test costs more than it saves.
-                count +=
-                    usize::from(C::AXES == 2 || (0..width).fold(false, |any, lane| any | self.is_near(lane, &place)));
+                count += usize::from((0..width).fold(false, |any, lane| any | self.is_near(lane, &place)));
             }
             range.start = taken.end as u32;
             if range.start < range.end {

@@ -13,7 +13,7 @@ use super::plan::{Plan, Selection, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
 use crate::near::Point;
 use crate::near::grid::{BLOCK, Candidates, Search};
-use crate::near::pairing::{Pairing, SIFTED};
+use crate::near::pairing::Pairing;
 use crate::param::pair::{PairParam, Sampled};
 use crate::param::service::queries::QueryState;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
@@ -416,7 +416,7 @@ where
         let call = Call { within: Loop::Pairs, offset: 0, nth: 0, ends: None };
         // SAFETY: of what is held, only the services are used, and those that fit in lanes store nothing back.
         let common = &mut unsafe { P::Source::hold(base, context, call) };
-        let (tile, mut next, mut sifted) = (lanes.tile.clone(), lanes.tile.start, [0; SIFTED]);
+        let (tile, mut next) = (lanes.tile.clone(), lanes.tile.start);
         // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.
         let width = std::hint::black_box(LANES);
         // SAFETY: it is `LANES`.
@@ -429,18 +429,27 @@ where
             let crowd = self.pairing.crowd::<LANES>(tile.start + first, next..tile.end.min(tile.start + first + LANES));
             let (words, mut calls) = (lanes.lane(first), Counted([0; LANES], &mut lanes.calls[first..][..LANES]));
             next += crowd.len;
-            let mut candidates = targets.around(crowd.first_bucket, crowd.last_bucket, &mut room);
-            while let Some(count) = crowd.sift(targets, width, &mut candidates, &mut sifted) {
-                for &target in &sifted[..count] {
-                    let ((name, place), value) = (targets.point(target as usize), values[target as usize]);
+            let candidates = targets.around(crowd.first_bucket, crowd.last_bucket, &mut room);
+            crowd.meet(
+                (targets, values),
+                width,
+                candidates,
+                #[inline(always)]
+                |name, place, value| {
+                    // LLVM would skip storing a word back to where it came from, which takes a slow mask.
+                    let mut before = MaybeUninit::<[WordAligned<Lane<P>>; LANES]>::uninit();
+                    let before = before.as_mut_ptr().cast::<Word>();
+                    for word in 0..size_of::<WordAligned<Lane<P>>>() / size_of::<Word>() {
+                        // SAFETY: both have an array for each word, and `first + LANES` is within the tile.
+                        unsafe { words.add(word * TILE).copy_to_nonoverlapping(before.add(word * LANES), LANES) };
+                    }
                     for lane in 0..width {
+                        // SAFETY: `width` is `LANES`.
+                        unsafe { std::hint::assert_unchecked(lane < LANES) };
                         let is_near = crowd.is_near(lane, &place) & (crowd.names[lane] != name);
                         // SAFETY: `run_lanes` filled the lanes, `F` came through `near`, and the payload has no bytes.
                         unsafe {
-                            let mut loaded = Loaded::<Lane<P>>(gather(words.add(lane), TILE), words.add(lane));
-                            // LLVM moves no load past this. One that it moved into the branch would need a mask.
-                            std::hint::assert_unchecked(first + lane < TILE);
-                            // Between the loads and the stores, it keeps the stores from getting masks, which are slow.
+                            let mut loaded = Loaded::<Lane<P>>(gather(before.add(lane), LANES), words.add(lane));
                             calls.0[lane] += u32::from(is_near);
                             if is_near {
                                 let call = Call { ends: Some([crowd.names[lane], name]), ..call };
@@ -450,8 +459,8 @@ where
                             ManuallyDrop::new(loaded).store();
                         }
                     }
-                }
-            }
+                },
+            );
         }
     }
 }
