@@ -75,11 +75,49 @@ impl Cells {
         if is_finite(point) { self.wrap((sum - quotient * u64::from(self.buckets)) as u32) } else { NO_BUCKET }
     }
 
+    /// The first bucket of each row of three cells around a bucket.
+    #[inline(always)]
+    fn rows_around<C: Coords>(&self, bucket: u32) -> impl Iterator<Item = u32> {
+        self.rows[..if C::AXES == 3 { 9 } else { 3 }].iter().map(move |row| self.wrap(bucket + row))
+    }
+
+    /// Drops most of the points that are near none of some others, and keeps the order. `marks` is scratch space.
+    pub(crate) fn keep_near<C: Coords, V: Copy>(
+        &self,
+        points: &mut Vec<Spot<C, V>>,
+        others: &[Spot<C, ()>],
+        marks: &mut Vec<bool>,
+    ) {
+        marks.clear();
+        marks.resize(self.buckets as usize, false);
+        for bucket in others.iter().map(|other| self.bucket(&other.place)).filter(|&bucket| bucket != NO_BUCKET) {
+            for first in self.rows_around::<C>(bucket) {
+                (first..first + 3).for_each(|bucket| marks[self.wrap(bucket) as usize] = true);
+            }
+        }
+        // `retain` would branch, and be mispredicted.
+        let (all, mut kept) = (points.as_mut_slice(), 0);
+        for at in 0..all.len() {
+            let point = all[at];
+            all[kept] = point;
+            kept += usize::from(marks.get(self.bucket(&point.place) as usize).copied().unwrap_or(false));
+        }
+        points.truncate(kept);
+    }
+
     /// For a number below twice the buckets.
     #[inline(always)]
     fn wrap(&self, bucket: u32) -> u32 {
         bucket.min(bucket.wrapping_sub(self.buckets))
     }
+}
+
+/// A point, with a name by which it is told from others in the same place.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot<C, V> {
+    pub(crate) name: u32,
+    pub(crate) place: C,
+    pub(crate) value: V,
 }
 
 /// The finite points of a list, by bucket and then in the list's order.
@@ -90,8 +128,8 @@ pub(crate) struct Grid<C> {
     starts: Vec<u32>,
     /// Each point's position in the list.
     pub(crate) order: Vec<u32>,
-    /// Each point's bucket, in the list's order and sorted.
-    unsorted: Vec<u32>,
+    /// In the list's order: each point's bucket, and how many came into it earlier.
+    unsorted: Vec<[u32; 2]>,
     pub(crate) buckets: Vec<u32>,
     /// These and the names are sorted, and have a `BLOCK` more.
     pub(crate) axes: [Vec<f32>; 3],
@@ -104,31 +142,27 @@ pub(crate) struct Grid<C> {
 pub(crate) type Candidates = [Range<u32>; 18];
 
 impl<C: Coords> Grid<C> {
-    /// Each point has a name, by which it is told from others in the same place.
-    pub(crate) fn build(&mut self, cells: Cells, points: &[C], names: &[u32]) {
+    pub(crate) fn build<V>(&mut self, cells: Cells, points: &[Spot<C, V>]) {
         self.cells = cells;
         self.peak.note(points.len());
-        self.unsorted.clear();
-        self.unsorted.extend(points.iter().map(|point| cells.bucket(point)));
         self.starts.clear();
         self.starts.resize(cells.buckets as usize + 1, 0);
-        for &bucket in &self.unsorted {
-            if let Some(count) = self.starts.get_mut(bucket as usize) {
-                *count += 1;
+        self.unsorted.clear();
+        self.unsorted.extend(points.iter().map(|point| [cells.bucket(&point.place), 0]));
+        let starts = self.starts.as_mut_slice();
+        for [bucket, rank] in &mut self.unsorted {
+            if let Some(count) = starts.get_mut(*bucket as usize) {
+                *rank = std::mem::replace(count, *count + 1);
             }
         }
-        let len = self.starts.iter_mut().fold(0, |sum, end| {
-            *end += sum;
-            *end
-        });
-        self.order.resize(len as usize, 0);
-        for (position, &bucket) in self.unsorted.iter().enumerate().rev() {
-            if let Some(start) = self.starts.get_mut(bucket as usize) {
-                *start -= 1;
-                self.order[*start as usize] = position as u32;
+        let len = starts.iter_mut().fold(0, |sum, start| sum + std::mem::replace(start, sum)) as usize;
+        self.order.resize(len, 0);
+        let order = self.order.as_mut_slice();
+        for (&[bucket, rank], position) in self.unsorted.iter().zip(0..) {
+            if let Some(start) = starts.get(bucket as usize) {
+                order[(start + rank) as usize] = position;
             }
         }
-        let len = len as usize;
         self.buckets.resize(len, 0);
         self.names.resize(len + BLOCK, 0);
         for sorted in &mut self.axes[..C::AXES] {
@@ -136,12 +170,14 @@ impl<C: Coords> Grid<C> {
             sorted[len..].fill(f32::NAN);
         }
         let [x, y, z] = self.axes.each_mut().map(Vec::as_mut_slice);
+        let unsorted = self.unsorted.as_slice();
         let sorted = x.iter_mut().zip(y).zip(self.buckets.iter_mut().zip(&mut self.names));
         for (at, (&position, ((x, y), (bucket, name)))) in self.order.iter().zip(sorted).enumerate() {
-            let point = points[position as usize].as_ref();
-            (*x, *y, *bucket, *name) = (point[0], point[1], self.unsorted[position as usize], names[position as usize]);
+            let point = &points[position as usize];
+            let place = point.place.as_ref();
+            (*x, *y, *bucket, *name) = (place[0], place[1], unsorted[position as usize][0], point.name);
             if C::AXES == 3 {
-                z[at] = point[2];
+                z[at] = place[2];
             }
         }
     }
@@ -149,9 +185,10 @@ impl<C: Coords> Grid<C> {
     /// Gives back the memory that has not been needed since the last call.
     pub(crate) fn trim(&mut self) {
         let peak = std::mem::take(&mut self.peak);
-        for list in [&mut self.starts, &mut self.order, &mut self.unsorted, &mut self.buckets, &mut self.names] {
+        for list in [&mut self.starts, &mut self.order, &mut self.buckets, &mut self.names] {
             { peak }.trim(list);
         }
+        { peak }.trim(&mut self.unsorted);
         self.axes.iter_mut().for_each(|list| { peak }.trim(list));
     }
 
@@ -175,8 +212,7 @@ impl<C: Coords> Grid<C> {
             room[count] = self.starts[from as usize]..self.starts[to as usize];
             count += usize::from(!room[count].is_empty());
         };
-        for &row in &self.cells.rows[..if C::AXES == 3 { 9 } else { 3 }] {
-            let from = self.cells.wrap(first + row);
+        for from in self.cells.rows_around::<C>(first) {
             let to = from + (last - first) + 3;
             add(from, to.min(buckets));
             if to > buckets {

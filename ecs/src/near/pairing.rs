@@ -1,6 +1,6 @@
 //! The sources and the targets of one run of a pair loop, with a copy of what it reads of each target.
 
-use super::grid::{Cells, GAP, Grid};
+use super::grid::{Cells, GAP, Grid, Spot};
 use super::{Coords, squared};
 use crate::storage::trim::Peak;
 use std::ops::Range;
@@ -8,11 +8,15 @@ use std::ops::Range;
 /// With fewer sources than one for so many targets, they are too far apart to share any work.
 const FEW: usize = 16;
 
-#[derive(Default)]
-struct Side<C> {
-    names: Vec<u32>,
-    places: Vec<C>,
+struct Side<C, V> {
+    added: Vec<Spot<C, V>>,
     grid: Grid<C>,
+}
+
+impl<C: Coords, V> Default for Side<C, V> {
+    fn default() -> Self {
+        Self { added: Vec::new(), grid: Grid::default() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -24,20 +28,23 @@ enum SourceOrder {
 }
 
 pub(crate) struct Pairing<C, V> {
-    sources: Side<C>,
-    targets: Side<C>,
+    /// As they were added.
+    source_names: Vec<u32>,
+    sources: Side<C, ()>,
+    targets: Side<C, V>,
     order: SourceOrder,
-    /// The targets' values as added, and by cell.
-    added: Vec<V>,
+    /// The targets', by cell.
     values: Vec<V>,
-    size: (usize, u32),
+    marks: Vec<bool>,
+    /// Of the cells for all the targets, and for those that are kept.
+    sizes: [(usize, u32); 2],
     peak: Peak,
 }
 
 impl<C: Coords, V> Default for Pairing<C, V> {
     fn default() -> Self {
-        let (sources, targets, added, values, size, peak) = Default::default();
-        Self { sources, targets, order: SourceOrder::AsAdded, added, values, size, peak }
+        let (source_names, sources, targets, values, marks, sizes, peak) = Default::default();
+        Self { source_names, sources, targets, order: SourceOrder::AsAdded, values, marks, sizes, peak }
     }
 }
 
@@ -122,59 +129,60 @@ impl<const LANES: usize> Crowd<LANES> {
 
 impl<C: Coords, V: Copy> Pairing<C, V> {
     pub(crate) fn clear(&mut self) {
-        for side in [&mut self.sources, &mut self.targets] {
-            side.names.clear();
-            side.places.clear();
-        }
-        self.added.clear();
+        self.source_names.clear();
+        self.sources.added.clear();
+        self.targets.added.clear();
     }
 
     #[inline(always)]
-    pub(crate) fn add_target(&mut self, name: u32, place: C, value: V) {
-        self.targets.names.push(name);
-        self.targets.places.push(place);
-        self.added.push(value);
+    pub(crate) fn add_target(&mut self, target: Spot<C, V>) {
+        self.targets.added.push(target);
     }
 
     #[inline(always)]
     pub(crate) fn add_sources(&mut self, names: &[u32]) {
-        self.sources.names.extend_from_slice(names);
+        self.source_names.extend_from_slice(names);
     }
 
     /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
     pub(crate) fn finish(&mut self, radius: f32, keeps_order: bool, place: impl Fn(u32) -> C) -> usize {
-        let Self { sources, targets, .. } = self;
-        self.peak.note(sources.names.len().max(targets.names.len()));
-        if targets.names.is_empty() {
+        let Self { source_names: names, sources, targets, .. } = self;
+        self.peak.note(names.len().max(targets.added.len()));
+        if targets.added.is_empty() {
             return 0;
         }
-        let cells = Cells::new::<C>(radius, targets.names.len(), &mut self.size);
-        targets.grid.build(cells, &targets.places, &targets.names);
-        self.values.clear();
-        self.values.extend(targets.grid.order.iter().map(|&position| self.added[position as usize]));
-        self.order = match sources.names == targets.names {
-            _ if keeps_order || sources.names.len() < targets.names.len() / FEW => SourceOrder::AsAdded,
-            true => SourceOrder::AsTargets,
-            false => SourceOrder::ByCell,
+        let are_few = names.len() < targets.added.len() / FEW;
+        self.order = match () {
+            _ if keeps_order || are_few => SourceOrder::AsAdded,
+            _ if names.iter().eq(targets.added.iter().map(|target| &target.name)) => SourceOrder::AsTargets,
+            _ => SourceOrder::ByCell,
         };
         if self.order != SourceOrder::AsTargets {
-            sources.places.extend(sources.names.iter().map(|&name| place(name)));
+            sources.added.extend(names.iter().map(|&name| Spot { name, place: place(name), value: () }));
         }
+        let mut cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[0]);
+        if are_few {
+            cells.keep_near(&mut targets.added, &sources.added, &mut self.marks);
+            cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[1]);
+        }
+        targets.grid.build(cells, &targets.added);
+        self.values.clear();
+        self.values.extend(targets.grid.order.iter().map(|&position| targets.added[position as usize].value));
         if self.order == SourceOrder::ByCell {
-            sources.grid.build(cells, &sources.places, &sources.names);
+            sources.grid.build(cells, &sources.added);
         }
-        self.sorted_sources().map_or(self.sources.names.len(), |grid| grid.order.len())
+        self.sorted_sources().map_or(self.source_names.len(), |grid| grid.order.len())
     }
 
     pub(crate) fn trim(&mut self) {
         let peak = std::mem::take(&mut self.peak);
-        for Side { names, places, grid } in [&mut self.sources, &mut self.targets] {
-            { peak }.trim(names);
-            { peak }.trim(places);
-            grid.trim();
-        }
-        { peak }.trim(&mut self.added);
+        { peak }.trim(&mut self.source_names);
+        { peak }.trim(&mut self.sources.added);
+        { peak }.trim(&mut self.targets.added);
         { peak }.trim(&mut self.values);
+        { peak }.trim(&mut self.marks);
+        self.sources.grid.trim();
+        self.targets.grid.trim();
     }
 
     #[inline(always)]
@@ -202,12 +210,13 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
     }
 
     pub(crate) fn source_names(&self) -> &[u32] {
-        self.sorted_sources().map_or(&self.sources.names, |grid| &grid.names)
+        self.sorted_sources().map_or(&self.source_names, |grid| &grid.names)
     }
 
     #[inline(always)]
     pub(crate) fn source(&self, at: usize) -> (u32, C) {
-        self.sorted_sources().map_or_else(|| (self.sources.names[at], self.sources.places[at]), |grid| grid.point(at))
+        self.sorted_sources()
+            .map_or_else(|| (self.source_names[at], self.sources.added[at].place), |grid| grid.point(at))
     }
 
     /// The first of some sorted sources, and those that follow it without a gap. Lane 0 is that of the source `first`.

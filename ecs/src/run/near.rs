@@ -12,7 +12,7 @@ use super::pairs::Visited;
 use super::plan::{Plan, Selection, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
 use crate::near::Point;
-use crate::near::grid::{BLOCK, Candidates, Search};
+use crate::near::grid::{BLOCK, Candidates, Search, Spot};
 use crate::near::pairing::Pairing;
 use crate::param::pair::{PairParam, Sampled};
 use crate::param::service::queries::QueryState;
@@ -166,7 +166,11 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
         self.pairing.clear();
         if self.sources.rows > 0 {
             self.targets.read(world).for_each(|(entity, point, target)| {
-                self.pairing.add_target(entity.index(), point.coords(), P::Target::sample(target));
+                self.pairing.add_target(Spot {
+                    name: entity.index(),
+                    place: point.coords(),
+                    value: P::Target::sample(target),
+                });
             });
             self.sources.for_each_slot(world, |slots| self.pairing.add_sources(slots));
             let points = world.query::<&N>();

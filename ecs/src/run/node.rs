@@ -157,16 +157,20 @@ impl Node {
         if self.needs_bookmarks {
             world.set_bookmarks(reader);
         }
-        // A radius is the user's code.
-        let begun = catch_unwind(AssertUnwindSafe(|| runnable.begin(&mut Start { world, reader, pool })));
-        match begun.map_err(|payload| self.fault(Cause::Panic(payload)))? {
-            Err(Obstacle::Radius(radius)) => return Err(self.fault(Cause::Radius(radius))),
-            Ok(()) => (self.has_begun, *self.is_running.get_mut()) = (true, true),
-            Err(Obstacle::NoMatch) => {}
-            Err(Obstacle::MissingResource(name)) => return Err(self.fault(Cause::MissingResource(name))),
-            Err(Obstacle::ManyMatches(name)) => return Err(self.fault(Cause::ManyMatches(name))),
+        // A radius is the user's code. Returning the result through the catch would copy it, and stall.
+        let mut obstacle = None;
+        let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
+        catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.fault(Cause::Panic(payload)))?;
+        let Some(obstacle) = obstacle else {
+            (self.has_begun, *self.is_running.get_mut()) = (true, true);
+            return Ok(true);
+        };
+        match obstacle {
+            Obstacle::NoMatch => Ok(false),
+            Obstacle::Radius(radius) => Err(self.fault(Cause::Radius(radius))),
+            Obstacle::MissingResource(name) => Err(self.fault(Cause::MissingResource(name))),
+            Obstacle::ManyMatches(name) => Err(self.fault(Cause::ManyMatches(name))),
         }
-        Ok(self.is_running())
     }
 
     #[inline]
@@ -275,25 +279,40 @@ impl Node {
     /// Ends a run that has begun. The error comes with whether the run still counts, with its output.
     #[inline]
     pub(super) fn finish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
-        let failure = if std::mem::take(self.is_running.get_mut()) { None } else { self.take_failure() };
-        let counts = failure.as_ref().is_none_or(|cause| matches!(cause, Cause::Failed(_)) && !self.is_retried);
-        let Some(Bound { runnable, reader, .. }) = self.bound.as_mut().filter(|_| counts) else {
-            self.abort();
-            return failure.map_or(Ok(()), |cause| Err((self.fault(cause), false)));
-        };
+        if std::mem::take(self.is_running.get_mut()) { self.publish(world) } else { self.finish_failed(world) }
+    }
+
+    #[cold]
+    fn finish_failed(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+        match self.take_failure() {
+            None => self.publish(world),
+            Some(cause @ Cause::Failed(_)) if !self.is_retried => match self.publish(world) {
+                Err((panic, false)) => Err((panic, false)),
+                _ => Err((self.fault(cause), true)),
+            },
+            Some(cause) => Err(self.discard(cause)),
+        }
+    }
+
+    #[cold]
+    fn discard(&mut self, cause: Cause) -> (Box<Fault>, bool) {
+        self.abort();
+        (self.fault(cause), false)
+    }
+
+    #[inline(always)]
+    fn publish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+        let Some(Bound { runnable, reader, .. }) = &mut self.bound else { return Ok(()) };
         // A `Merge` is the user's code too.
-        let failure = match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
-            Ok(refused) => failure.or(refused.map(Cause::Radius)),
-            Err(payload) => {
-                self.abort();
-                return Err((self.fault(Cause::Panic(payload)), false));
-            }
+        let refused = match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
+            Ok(refused) => refused,
+            Err(payload) => return Err(self.discard(Cause::Panic(payload))),
         };
         // A system with `&mut World` may have swapped it, but watches nothing.
         world.catch_up(reader, false);
         self.chooser.end_run();
         (self.runs, self.had_turn) = (self.runs + 1, true);
-        failure.map_or(Ok(()), |cause| Err((self.fault(cause), true)))
+        refused.map_or(Ok(()), |radius| Err((self.fault(Cause::Radius(radius)), true)))
     }
 
     /// Counts input as read, without a run's output.

@@ -14,6 +14,7 @@ use crate::storage::dirty::set_bits;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::prefetch::Stream;
+use crate::storage::sparse::row_in;
 use crate::storage::trim::Peak;
 use crate::storage::{CHUNK_ROWS, PIECE_ROWS};
 use crate::world::World;
@@ -157,6 +158,30 @@ impl Plan {
         }
     }
 
+    /// Appends the rows of another plan whose entities have some sparse components.
+    fn push_holders(&mut self, world: &World, all: &Self, sets: &[ComponentId]) {
+        for spans in all.spans.chunk_by(|a, b| a.archetype == b.archetype) {
+            let (start, slots) = (self.listed.len(), world.tables()[spans[0].archetype].indices());
+            for span in spans {
+                match span.listed {
+                    true => self.listed.extend_from_slice(&all.listed[span.positions()]),
+                    false => self.listed.extend(span.start..span.start + u32::from(span.count)),
+                }
+            }
+            for set in sets.iter().filter_map(|&component| world.tables().set(component)) {
+                // `retain` would branch, and be mispredicted.
+                let (rows, row_of, mut kept) = (&mut self.listed[start..], set.row_of(), 0);
+                for at in 0..rows.len() {
+                    let row = rows[at];
+                    rows[kept] = row;
+                    kept += usize::from(row_in(row_of, slots[row as usize]).is_some());
+                }
+                self.listed.truncate(start + kept);
+            }
+            self.seal_list(spans[0].archetype, start);
+        }
+    }
+
     /// Cuts a list that the driver keeps into spans that name no rows.
     pub(super) fn push_tiles(&mut self, len: usize, size: usize) {
         let tile =
@@ -228,6 +253,7 @@ pub(super) struct Selection {
     /// The sparse components that each entity must have.
     sets: Vec<ComponentId>,
     /// Scratch space.
+    unsifted: Plan,
     rows: Vec<Location>,
     targets: Vec<Entity>,
     peak: Peak,
@@ -238,7 +264,8 @@ impl Selection {
         let required = access.required().map(|item| world.tables().components.id_of(item.id));
         let (sets, columns): (Vec<_>, _) = required.partition(|&component| world.tables().set(component).is_some());
         let matcher = Matcher::new(columns, terms.filter, matches!(terms.kind, Kind::Pairs(..)) || !sets.is_empty());
-        Self { selector, matcher, sets, rows: Vec::new(), targets: Vec::new(), peak: Peak::default() }
+        let (unsifted, rows, targets, peak) = Default::default();
+        Self { selector, matcher, sets, unsifted, rows, targets, peak }
     }
 
     fn has_sets(&self, world: &World, at: Location) -> bool {
@@ -250,15 +277,13 @@ impl Selection {
     pub(super) fn plan(&mut self, world: &World, reader: &Reader, suspects: Option<Suspects<'_>>, plan: &mut Plan) {
         let holders = self.sets.iter().map(|&component| Suspects::holders(world, component));
         self.matcher.search(world, reader, &*self.selector, Suspects::fewest(holders.chain([suspects])));
-        plan.clear();
-        plan.push_rows(self.matcher.found().rows);
-        self.selector.select(world, self.matcher.found().archetypes, plan);
+        let all = if self.sets.is_empty() { &mut *plan } else { &mut self.unsifted };
+        all.clear();
+        all.push_rows(self.matcher.found().rows);
+        self.selector.select(world, self.matcher.found().archetypes, all);
         if !self.sets.is_empty() {
-            let mut rows = std::mem::take(&mut self.rows);
-            plan.for_each_row(|at| rows.extend(self.has_sets(world, at).then_some(at)));
             plan.clear();
-            self.rows = rows;
-            self.hand_rows_to(plan);
+            plan.push_holders(world, &self.unsifted, &self.sets);
         }
     }
 
@@ -278,16 +303,13 @@ impl Selection {
                 plan.events.push(event);
             }
         }
-        self.hand_rows_to(plan);
-    }
-
-    fn hand_rows_to(&mut self, plan: &mut Plan) {
         plan.push_rows(&self.rows);
         self.peak.note(self.rows.len());
         self.rows.clear();
     }
 
     pub(super) fn trim(&mut self) {
+        self.unsifted.trim();
         { self.peak }.trim(&mut self.rows);
         self.peak.trim(&mut self.targets);
     }
