@@ -157,17 +157,26 @@ impl<C: Coords> NearIndex<C> {
     /// the list.
     #[inline]
     pub fn within(&self, place: C, radius: f32) -> impl Iterator<Item = usize> + Clone + use<'_, C> {
-        let (most, mut next, mut leaf) = (Self::limit(&place, radius), 0, [].iter());
+        let (most, mut next) = (Self::limit(&place, radius), 0);
+        // A bit for each near point of a block, as a branch for each would often be mispredicted.
+        let (mut leaf, mut block, mut bits) = ([].chunks(LEAF), &[][..], 0_u32);
         std::iter::from_fn(move || {
             loop {
-                if let Some(&(_, position)) = leaf.find(|(point, _)| distance(&place, point) <= most) {
+                if bits != 0 {
+                    let (_, position): (C, u32) = block[bits.trailing_zeros() as usize];
+                    bits &= bits - 1;
                     return Some(position as usize);
+                }
+                if let Some(points) = leaf.next() {
+                    let is_near = |(point, _): &(C, u32)| u32::from(distance(&place, point) <= most);
+                    (block, bits) = (points, points.iter().rfold(0, |bits, point| bits << 1 | is_near(point)));
+                    continue;
                 }
                 let node = self.nodes.get(next)?;
                 if node.distance(&place) <= most {
                     next += 1;
                     if next == node.after as usize {
-                        leaf = self.points[node.points()].iter();
+                        leaf = self.points[node.points()].chunks(LEAF);
                     }
                 } else {
                     next = node.after as usize;

@@ -191,26 +191,31 @@ impl<P: Kernels> RowLoops<P> {
             }
         }
     }
-}
 
-impl<P: Kernels> Driver<P> for RowLoops<P> {
-    #[inline(always)]
-    unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
-        let kernel = match (task.variant, &self.vector) {
-            (Variant::Vector(level), Some(kernels)) => Some(kernels[level as usize]),
-            _ => None,
-        };
-        let (mut spans, mut pieces) = (task.spans, Span::NO_PIECES);
+    /// It stands apart so that a small plain loop does not pay for its frame.
+    ///
+    /// # Safety
+    /// As for [`Runnable::run`].
+    #[inline(never)]
+    unsafe fn run_spans(
+        &self,
+        kernel: Option<P::Kernel>,
+        state: &P::State,
+        seat: &Seat<'_>,
+        mut spans: &[Span],
+        plan: &Plan,
+    ) {
+        let mut pieces = Span::NO_PIECES;
         // SAFETY: each loop gets the kind of span that it is for, since the access rules allow `per_chunk` no filter
         // that lists rows. The caller vouches for the rest.
         unsafe {
             loop {
                 let span = match (pieces.next(), spans) {
                     (Some(piece), _) => piece,
-                    (None, []) => return Outcome::Done,
+                    (None, []) => return,
                     (None, [span, rest @ ..]) if span.is_listed() => {
                         std::hint::cold_path();
-                        self.listed.expect("it may list rows")(state, seat, span, task.plan);
+                        self.listed.expect("it may list rows")(state, seat, span, plan);
                         spans = rest;
                         continue;
                     }
@@ -231,6 +236,25 @@ impl<P: Kernels> Driver<P> for RowLoops<P> {
                 self.run_chunk(kernel, state, seat, &span);
             }
         }
+    }
+}
+
+impl<P: Kernels> Driver<P> for RowLoops<P> {
+    #[inline(always)]
+    unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+        let kernel = match (task.variant, &self.vector) {
+            (Variant::Vector(level), Some(kernels)) => Some(kernels[level as usize]),
+            _ => None,
+        };
+        // SAFETY: passed on to the caller.
+        unsafe {
+            let is_plain = kernel.is_none() && !self.per_chunk;
+            let spans = if is_plain { (self.plain)(state, seat, task.spans, false) } else { task.spans };
+            if !spans.is_empty() {
+                self.run_spans(kernel, state, seat, spans, task.plan);
+            }
+        }
+        Outcome::Done
     }
 }
 

@@ -27,16 +27,15 @@ use std::sync::{Mutex, PoisonError};
 /// What a system holds once it has a world.
 struct Bound {
     runnable: Box<dyn Runnable>,
-    reader: Reader,
-    selection: Option<Selection>,
     /// The id of the world.
     world: u64,
+    reader: Reader,
+    selection: Option<Box<Selection>>,
 }
 
+/// What every run touches comes first, so that many small systems take few cache lines.
+#[repr(C)]
 pub(crate) struct Node {
-    /// `None` before the first tick, and once a `Startup` system is done.
-    bound: Option<Bound>,
-    pub(super) plan: Plan,
     /// From `begin` until it finishes or fails. Any thread may end it.
     is_running: AtomicBool,
     /// Whether it began when its turn last came.
@@ -53,6 +52,9 @@ pub(crate) struct Node {
     /// Positions in the pass's conditions.
     pub(crate) conditions: Vec<usize>,
     pub(crate) chooser: Chooser,
+    pub(super) plan: Plan,
+    /// `None` before the first tick, and once a `Startup` system is done.
+    bound: Option<Bound>,
     failure: Mutex<Option<Cause>>,
     pub(crate) blueprint: Blueprint,
     /// Tells its random numbers from those of other systems.
@@ -119,7 +121,7 @@ impl Node {
             Loops::Plain(selector) | Loops::Vector { selector, .. } => {
                 // The parameters and the filter have registered their components.
                 let selector = selector(world, &mut reader);
-                Some(Selection::new(selector, world, &self.access, terms))
+                Some(Box::new(Selection::new(selector, world, &self.access, terms)))
             }
         };
         self.plan = Plan::default();
@@ -346,7 +348,7 @@ impl Node {
         self.plan.trim();
         if let Some(Bound { runnable, selection, .. }) = &mut self.bound {
             runnable.trim();
-            selection.iter_mut().for_each(Selection::trim);
+            selection.iter_mut().for_each(|selection| selection.trim());
         }
     }
 

@@ -128,19 +128,23 @@ impl Archetype {
     }
 
     /// Marks every component of new rows as added and changed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark_spawned(&mut self, rows: Range<usize>) {
         if self.observed {
-            for dirty in
-                self.columns.iter_mut().flat_map(|column| &mut column.marks).filter_map(|layers| layers.first_mut())
-            {
-                if rows.len() == 1 { dirty.set(rows.start) } else { dirty.set_range(rows.clone()) }
-            }
+            self.mark_rows(rows);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_rows(&mut self, rows: Range<usize>) {
+        let all = self.columns.iter_mut().flat_map(|column| &mut column.marks);
+        for dirty in all.filter_map(|layers| layers.first_mut()) {
+            if rows.len() == 1 { dirty.set(rows.start) } else { dirty.set_range(rows.clone()) }
         }
     }
 
     /// Drops a row. Returns the slot of the entity that moved into its place.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove(&mut self, row: usize, panic: &mut HeldPanic) -> Option<u32> {
         let moved = self.remove_index(row);
         let last = self.len();
@@ -158,12 +162,15 @@ impl Archetype {
         moved
     }
 
-    /// The same, for a caller that has taken the row's values and moved those of the last row there.
+    /// The same, for a caller that takes the row's values and moves those of the last row there. Returns that row and
+    /// its slot.
     #[inline(always)]
-    pub(super) fn forget(&mut self, row: usize) -> Option<u32> {
-        let moved = self.remove_index(row);
-        self.remove_marks(row, self.len());
-        moved
+    pub(super) fn forget(&mut self, row: usize) -> (usize, u32) {
+        let last = self.len().wrapping_sub(1);
+        let slot = self.indices[last];
+        self.indices.swap_remove(row);
+        self.remove_marks(row, last);
+        (last, slot)
     }
 
     /// Moves a row, with its change marks, to the end of `other`. Returns the slot of the entity
@@ -183,11 +190,7 @@ impl Archetype {
                 // is reserved. The original is then forgotten.
                 unsafe { column.copy(row, destination, other_row) };
                 if self.observed {
-                    for (from, to) in column.all_marks().zip(destination.all_marks()) {
-                        if from.may_have_any() && from.take(row) {
-                            to.set(other_row);
-                        }
-                    }
+                    column.move_marks(row, destination, other_row);
                 }
             }
             if row != last {
@@ -207,15 +210,20 @@ impl Archetype {
         self.indices.get(row).copied()
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove_marks(&mut self, row: usize, last: usize) {
         if self.observed {
-            for column in &mut self.columns {
-                column
-                    .all_marks()
-                    .filter_map(|marks| marks.may_have_any().then_some(marks))
-                    .for_each(|marks| marks.swap_remove(row, last));
-            }
+            self.swap_remove_marks(row, last);
+        }
+    }
+
+    #[inline(never)]
+    fn swap_remove_marks(&mut self, row: usize, last: usize) {
+        for column in &mut self.columns {
+            column
+                .all_marks()
+                .filter_map(|marks| marks.may_have_any().then_some(marks))
+                .for_each(|marks| marks.swap_remove(row, last));
         }
     }
 

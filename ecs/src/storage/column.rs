@@ -185,6 +185,15 @@ impl Column {
         (0..self.words()).for_each(|word| unsafe { other.word(other_row, word).write(self.word(row, word).read()) });
     }
 
+    #[inline(never)]
+    pub(super) fn move_marks(&mut self, row: usize, other: &mut Self, other_row: usize) {
+        for (from, to) in self.all_marks().zip(other.all_marks()) {
+            if from.may_have_any() && from.take(row) {
+                to.set(other_row);
+            }
+        }
+    }
+
     pub(super) fn is_observed(&self) -> bool {
         self.marks.iter().any(|layers| !layers.is_empty()) || self.removals.is_some()
     }

@@ -183,6 +183,11 @@ impl Components {
     }
 
     #[inline]
+    pub(super) fn get_mut(&mut self, id: ComponentId) -> Option<&mut ComponentInfo> {
+        self.infos.get_mut(id.0 as usize)
+    }
+
+    #[inline]
     pub(crate) fn id_of(&self, type_id: TypeId) -> ComponentId {
         self.ids.get(type_id).map_or(ComponentId::NONE, ComponentId)
     }

@@ -201,11 +201,10 @@ impl<T: Stored> NewColumn for Vec<T> {
     }
 
     unsafe fn move_into(&mut self, tables: &mut Tables, id: ArchetypeId, slots: &[u32]) {
-        let component = tables.components.id::<T>();
         if const { is_sparse::<T>() } {
-            return self.drain(..).zip(slots).for_each(|(value, &slot)| _ = tables.put(component, slot, value));
+            return self.drain(..).zip(slots).for_each(|(value, &slot)| _ = tables.put(slot, value));
         }
-        let column = tables.column::<T>(id, component).expect("it has the column");
+        let column = tables.column::<T>(id, tables.components.id::<T>()).expect("it has the column");
         for (value, row) in std::mem::take(self).into_iter().zip(tables[id].len()..) {
             // SAFETY: the id is that of `T`, and the caller vouches for the room.
             unsafe { column.at(row).write(value) };

@@ -8,12 +8,12 @@ use super::column::Column;
 use super::component::{PlaceOf, Stored, is_sparse};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
-use super::ids::{ArchetypeId, ComponentId};
+use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::pair_lists::NO_LIST;
 use super::tables::Tables;
 use super::tracker::OPEN;
 use super::unwind::HeldPanic;
-use std::any::TypeId;
+use std::marker::PhantomData;
 
 pub(crate) struct SparseSet {
     pub(crate) rows: Archetype,
@@ -60,6 +60,12 @@ impl SparseSet {
         assert!(fits, "out of memory for one more sparse component");
     }
 
+    #[cold]
+    fn make_room(&mut self, slot: u32) {
+        self.reserve_one();
+        self.row_of.resize(self.row_of.len().max(slot as usize + 1), NO_LIST);
+    }
+
     /// Gives the row past the end to an entity.
     ///
     /// # Safety
@@ -67,29 +73,18 @@ impl SparseSet {
     #[inline(always)]
     pub(crate) unsafe fn push(&mut self, slot: u32) {
         let row = self.rows.len();
-        if slot as usize >= self.row_of.len() {
-            self.row_of.resize(slot as usize + 1, NO_LIST);
-        }
+        self.row_of.resize(self.row_of.len().max(slot as usize + 1), NO_LIST);
         self.row_of[slot as usize] = row as u32;
         // SAFETY: passed on to the caller.
         unsafe { self.rows.push(slot) };
-    }
-
-    /// Follows the removal of a row.
-    #[inline(always)]
-    fn close_gap(&mut self, slot: u32, moved: Option<u32>) {
-        let row = std::mem::replace(&mut self.row_of[slot as usize], NO_LIST);
-        if let Some(moved) = moved {
-            self.row_of[moved as usize] = row;
-        }
     }
 
     /// Drops an entity's value, if it has one.
     #[inline]
     pub(super) fn remove(&mut self, slot: u32, panic: &mut HeldPanic) {
         if let Some(row) = self.row(slot) {
-            let moved = self.rows.remove(row, panic);
-            self.close_gap(slot, moved);
+            self.rows.remove(row, panic).into_iter().for_each(|moved| self.row_of[moved as usize] = row as u32);
+            self.row_of[slot as usize] = NO_LIST;
         }
     }
 
@@ -174,26 +169,64 @@ impl Tables {
         }
     }
 
-    /// The set of a sparse `T`, whose members may change. The id only saves looking it up.
+    /// The set of `T`, whose members may change. `None` unless `T` is sparse and known.
     #[inline(always)]
-    fn set_of<T: Stored>(&mut self, component: ComponentId) -> &mut SparseSet {
-        assert!(self.components[component].type_id == TypeId::of::<T>());
-        self.set_mut(component)
+    pub(crate) fn set_of<T: Stored>(&mut self) -> Option<SetOf<'_, T>> {
+        let info = self.components.get_mut(self.components.id::<T>())?;
+        Some(SetOf {
+            set: info.set.as_deref_mut()?,
+            removals: info.removals,
+            version: &mut self.sets_version,
+            of: PhantomData,
+        })
     }
 
-    /// Gives an entity a sparse component, marks it, and returns the one that it had.
+    /// As [`SetOf::put`], for a type that is known.
     #[inline(always)]
-    pub(crate) fn put<T: Stored>(&mut self, component: ComponentId, slot: u32, value: T) -> Option<T> {
-        let set = self.set_of::<T>(component);
+    pub(crate) fn put<T: Stored>(&mut self, slot: u32, value: T) -> Option<T> {
+        self.set_of().expect("the component is sparse").put(slot, value)
+    }
+
+    /// Drops an entity's sparse component, if it has one.
+    #[inline]
+    pub(crate) fn drop_sparse(&mut self, component: ComponentId, slot: u32, panic: &mut HeldPanic) {
+        self.set_mut(component).remove(slot, panic);
+    }
+}
+
+/// A set that is known to be that of `T`.
+pub(crate) struct SetOf<'a, T> {
+    set: &'a mut SparseSet,
+    pub(crate) removals: Option<LogId>,
+    version: &'a mut u64,
+    of: PhantomData<T>,
+}
+
+impl<T: Stored> SetOf<'_, T> {
+    /// If so, a value has been put in it before.
+    #[inline(always)]
+    pub(crate) fn has_room(&self) -> bool {
+        self.set.rows.len() != self.set.rows.capacity()
+    }
+
+    /// Gives an entity the component, marks it, and returns the one that it had.
+    #[inline(always)]
+    pub(crate) fn put(self, slot: u32, value: T) -> Option<T> {
+        let set = self.set;
         let Some(row) = set.row(slot) else {
-            set.reserve_one();
-            let row = set.rows.len();
+            if set.rows.len() == set.rows.capacity() || slot as usize >= set.row_of.len() {
+                set.make_room(slot);
+            }
+            // All is loaded before the first store, which might be to any of it for all that LLVM knows.
+            let (row, column, row_of) = (set.rows.len(), set.column::<T>(), &mut set.row_of[slot as usize]);
             // SAFETY: it is the set of `T`, the row is reserved, and the entity has none.
             unsafe {
-                set.column::<T>().at(row).write(value);
-                set.push(slot);
+                set.rows.push(slot);
+                column.at(row).write(value);
             }
+            *row_of = row as u32;
             set.rows.mark_spawned(row..row + 1);
+            *self.version += 1;
             return None;
         };
         set.open_marks(Watch::Changed).inspect(|marks| marks.set(row));
@@ -201,24 +234,20 @@ impl Tables {
         Some(unsafe { set.column::<T>().at(row).pointer().replace(value) })
     }
 
-    /// Takes a sparse component from an entity.
+    /// Takes the component from an entity.
     #[inline(always)]
-    pub(crate) fn take<T: Stored>(&mut self, component: ComponentId, slot: u32) -> Option<T> {
-        let set = self.set_of::<T>(component);
-        let (row, column) = (set.row(slot)?, set.column::<T>());
-        // SAFETY: it is the set of `T`, and both rows are in use. The last one then no longer counts.
-        let (value, moved) = unsafe {
+    pub(crate) fn take(self, slot: u32) -> Option<T> {
+        let set = self.set;
+        let (row, column, row_of) = (set.row(slot)?, set.column::<T>(), set.row_of.as_mut_slice());
+        let (last_row, last_slot) = set.rows.forget(row);
+        row_of[last_slot as usize] = row as u32;
+        row_of[slot as usize] = NO_LIST;
+        *self.version += 1;
+        // SAFETY: it is the set of `T`, and both rows were in use. The last one no longer counts.
+        unsafe {
             let value = column.at(row).read();
-            column.at(set.rows.len() - 1).pointer().copy_to(column.at(row).pointer(), 1);
-            (value, set.rows.forget(row))
-        };
-        set.close_gap(slot, moved);
-        Some(value)
-    }
-
-    /// Drops an entity's sparse component, if it has one.
-    #[inline]
-    pub(crate) fn drop_sparse(&mut self, component: ComponentId, slot: u32, panic: &mut HeldPanic) {
-        self.set_mut(component).remove(slot, panic);
+            column.at(last_row).pointer().copy_to(column.at(row).pointer(), 1);
+            Some(value)
+        }
     }
 }

@@ -46,7 +46,7 @@ pub trait Bundle: Send + Sync + Sized + 'static {
 
 /// Nested tuples of components. Only this crate implements it, so a hand-written [`Bundle`] cannot
 /// declare one set of types and deliver another.
-pub trait Parts: sealed::Sealed {
+pub trait Parts: sealed::Sealed + Sized {
     /// Whether any of them requires others.
     #[doc(hidden)]
     const REQUIRES: bool;
@@ -69,6 +69,13 @@ pub trait Parts: sealed::Sealed {
     /// Hands over each component with its column, in the order of `register`, and runs no user code.
     #[doc(hidden)]
     fn deliver(self, columns: Self::Columns, sink: &mut impl Sink);
+
+    /// Inserts a lone sparse component that has nothing to set up. Anything else is given back.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn put_alone(self, _: &mut Tables, _slot: u32) -> Option<Self> {
+        Some(self)
+    }
 }
 
 mod sealed {
@@ -106,6 +113,17 @@ impl<T: Stored> Parts for One<T> {
     #[inline(always)]
     fn deliver(self, column: PlaceOf<T>, sink: &mut impl Sink) {
         sink.take(self.0, column);
+    }
+
+    #[inline(always)]
+    fn put_alone(self, tables: &mut Tables, slot: u32) -> Option<Self> {
+        if const { Self::SPARSE && !Self::REQUIRES }
+            && let Some(set) = tables.set_of::<T>().filter(|set| set.has_room())
+        {
+            drop(set.put(slot, self.0));
+            return None;
+        }
+        Some(self)
     }
 }
 

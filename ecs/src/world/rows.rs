@@ -6,7 +6,7 @@
 //! | moves | [`World::move_row`] |
 //! | goes | [`World::announce_departure`], and then its archetype's `remove` or `clear` |
 //!
-//! A sparse component comes with `Tables::put` or `adopt_sparse`, and goes after [`World::announce_loss`].
+//! A sparse component comes with `SetOf::put` or `adopt_sparse`, and goes with `take_sparse` or `drop_sparse`.
 //!
 //! Values that a [`Maker`] builds are written first, past the last row, where a panic can still take them back.
 
@@ -62,7 +62,7 @@ impl Sink for EmptyRow<'_> {
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
         if const { is_sparse::<T>() } {
             let (tables, slot) = self.1.as_mut().expect("it is spawned alone");
-            return drop(tables.put(tables.components.id::<T>(), *slot, value));
+            return drop(tables.put(*slot, value));
         }
         // SAFETY: only `Spawner` makes this sink, for a reserved row and its bundle's own columns.
         unsafe { column.at(self.0).write(value) };
@@ -226,7 +226,7 @@ impl Sink for ExistingRow<'_> {
     fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
         let id = *self.ids.next().expect("a bundle has an id for each value");
         if const { is_sparse::<T>() } {
-            return match self.tables.put(id, self.entity.index(), value) {
+            return match self.tables.put(self.entity.index(), value) {
                 Some(old) => self.panic.catch(|| drop(old)),
                 None => self.note_gain(id),
             };
@@ -259,8 +259,14 @@ impl World {
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), DeadEntity> {
         let () = Check::<B>::BUNDLE;
         let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
-        let id = self.bundle_id::<B>();
-        self.insert_parts(entity, from, id, bundle.into_parts());
+        let mut parts = Some(bundle.into_parts());
+        if !self.has_hooks() && self.loaded.is_none() {
+            parts = parts.and_then(|parts| parts.put_alone(&mut self.tables, entity.index()));
+        }
+        if let Some(parts) = parts {
+            let id = self.bundle_id::<B>();
+            self.insert_parts(entity, from, id, parts);
+        }
         Ok(())
     }
 
@@ -316,14 +322,11 @@ impl World {
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline]
     pub fn remove<T: Stored>(&mut self, entity: Entity) -> Option<T> {
-        let (from, id) = (self.entities.locate(entity)?, self.tables.components.id::<T>());
+        let from = self.entities.locate(entity)?;
         if const { is_sparse::<T>() } {
-            self.tables.set(id)?.row(entity.index())?;
-            self.call_hooks(Moment::Discard, entity, Which::One(id));
-            self.announce_loss(id, entity);
-            let value = self.tables.take(id, entity.index())?;
-            return Some(if self.has_hooks() { self.end_removal(value) } else { value });
+            return if self.has_hooks() { self.take_with_hooks(entity) } else { self.take_sparse(entity) };
         }
+        let id = self.tables.components.id::<T>();
         let column = self.tables.column::<T>(from.archetype, id)?;
         let to = self.archetype_after_remove(from.archetype, id);
         self.tables.reserve_one(to);
@@ -338,6 +341,20 @@ impl World {
             value
         };
         Some(if self.has_hooks() { self.end_removal(value) } else { value })
+    }
+
+    #[inline(always)]
+    fn take_sparse<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+        let set = self.tables.set_of::<T>()?;
+        let (removals, value) = (set.removals, set.take(entity.index())?);
+        self.logs.wanted(removals).into_iter().for_each(|log| log.push(entity));
+        Some(value)
+    }
+
+    #[cold]
+    fn take_with_hooks<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+        self.call_hooks(Moment::Discard, entity, Which::One(self.tables.components.id::<T>()));
+        self.take_sparse(entity).map(|value| self.end_removal(value))
     }
 
     /// A new entity with copies of a row's components, of which no hook has heard. They can all be cloned.
@@ -414,18 +431,23 @@ impl World {
     /// Tells whoever listens that some rows of an archetype are about to go.
     #[inline(always)]
     fn announce_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
+        if self.tables[id].is_observed() {
+            self.log_departure(id, rows);
+        }
+    }
+
+    #[inline(never)]
+    fn log_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
         let archetype = &self.tables[id];
-        if archetype.is_observed() {
-            for column in &archetype.columns {
-                if let Some(log) = self.logs.wanted(column.removals) {
-                    log.extend(archetype.indices()[rows.clone()].iter().map(|&index| self.entities.at(index)));
-                }
+        for column in &archetype.columns {
+            if let Some(log) = self.logs.wanted(column.removals) {
+                log.extend(archetype.indices()[rows.clone()].iter().map(|&index| self.entities.at(index)));
             }
         }
     }
 
     /// Ends a live entity that has no pairs.
-    #[inline]
+    #[inline(always)]
     pub(super) fn remove_row(&mut self, entity: Entity, at: Location, panic: &mut HeldPanic) {
         let row = at.row as usize;
         self.announce_departure(at.archetype, row..row + 1);

@@ -97,7 +97,7 @@ impl World {
     ///
     /// # Errors
     /// If the entity is not alive.
-    #[inline]
+    #[inline(always)]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), DeadEntity> {
         let location = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut panic = HeldPanic::default();
@@ -129,6 +129,7 @@ impl World {
     }
 
     /// For a world with relations or hooks. It goes breadth first through a list, so that no depth of cascade can overflow the stack.
+    #[inline(never)]
     fn despawn_with_ties(&mut self, first: Entity, panic: &mut HeldPanic) {
         if self.has_hooks() {
             self.discard_cascade(first);
