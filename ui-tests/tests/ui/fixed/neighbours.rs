@@ -26,7 +26,7 @@ fn attract(heat: &mut Heat, #[target] mass: &Mass) {
 
 #[system]
 fn ask(at: &Pos, heat: &mut Heat, others: Nearby<Pos>) {
-    heat.0 = others.within(at.0, 1.0).count() as f32;
+    heat.0 = others.within(at.0, 1.0).map(|_| 1.0).sum();
 }
 
 fn main() {}
