@@ -18,6 +18,7 @@ use game::*;
 const ENEMIES: usize = 20_000;
 /// By then the first bullets have expired, and the deaths have begun.
 const OPENING: u64 = 200;
+const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 pub(super) fn workloads() -> Vec<Workload> {
     let game = |name, threads| {
@@ -53,24 +54,36 @@ fn digest(world: &World) -> u64 {
     let enemies = world.query_filtered::<(&Position, &Health), With<Enemy>>();
     let enemies = checksum(enemies.iter().map(|(at, health)| ((at.0.x, at.0.y), health.0)));
     let hero = world.query_filtered::<&Health, With<Hero>>().single().map_or(0.0, |health| health.0);
-    ((enemies, world.query::<&Bullet>().count() as u64), (world.resource::<Horde>().kills, hero)).digest()
+    let kills = world.get_resource::<Horde>().map_or(0, |horde| horde.kills);
+    ((enemies, world.query::<&Bullet>().count() as u64), (kills, hero)).digest()
 }
 
 fn under_way(setup: Setup) -> (World, Schedule) {
     let (mut world, mut schedule) =
         (new_world(setup), builder(setup).plugin(Survivors(setup.entities as u32)).build().unwrap());
-    (0..OPENING).for_each(|_| schedule.tick(&mut world, Duration::from_secs(1) / 60).unwrap());
+    (0..OPENING).for_each(|_| schedule.tick(&mut world, TICK).unwrap());
     (world, schedule)
 }
 
+/// The side that is copied to starts a tick ahead, and the checksum is of that side.
 fn copy(setup: Setup, restores: bool) -> Box<dyn Contestant> {
     let (mut world, mut schedule) = under_way(setup);
     let mut snapshot = schedule.snapshot(&mut world).unwrap();
-    let step = move |world: &mut World| match restores {
-        true => schedule.restore(world, &snapshot).unwrap(),
-        false => schedule.snapshot_into(world, &mut snapshot).unwrap(),
-    };
-    contestant(world, step, |world| digest(world))
+    schedule.tick(&mut world, TICK).unwrap();
+    if restores {
+        let restore = move |world: &mut World| schedule.restore(world, &snapshot).unwrap();
+        return contestant(world, restore, |world| digest(world));
+    }
+    let before = std::mem::replace(&mut snapshot, schedule.snapshot(&mut world).unwrap());
+    schedule.restore(&mut world, &before).unwrap();
+    contestant(
+        (world, schedule, snapshot),
+        |(world, schedule, snapshot)| schedule.snapshot_into(world, snapshot).unwrap(),
+        |(world, schedule, snapshot)| {
+            schedule.restore(world, snapshot).unwrap();
+            digest(world)
+        },
+    )
 }
 
 fn clone_columns(setup: Setup) -> Box<dyn Contestant> {
@@ -90,5 +103,7 @@ fn clone_columns(setup: Setup) -> Box<dyn Contestant> {
 fn hash(setup: Setup, hash: fn(&Registry, &World) -> Result<u64, ecs::PersistError>) -> Box<dyn Contestant> {
     let ((world, schedule), mut registry) = (under_way(setup), Registry::new());
     schedule.register(&mut registry);
-    contestant(world, move |world| _ = black_box(hash(&registry, world).unwrap()), |world| digest(world))
+    // The two hashes differ, so only whether there is one can be compared.
+    let step = move |(world, last): &mut (World, Option<u64>)| *last = black_box(hash(&registry, world).ok());
+    contestant((world, None), step, |(world, last)| (digest(world), u64::from(last.is_some())).digest())
 }

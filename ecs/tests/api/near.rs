@@ -318,7 +318,7 @@ fn an_exclusive_relation_gives_the_same_in_every_loop() {
         mut pings: EventWriter<Ping>,
     ) {
         a.0 += other.0 + by.0 + at.0[2] as u32;
-        if other.0 % 2 == 0 {
+        if other.0.is_multiple_of(2) {
             pings.write(Ping(other.0));
         }
     }

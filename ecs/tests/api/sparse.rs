@@ -63,7 +63,7 @@ fn required<T: Count>(a: &A, value: &mut T) {
 #[system(Without<B>)]
 fn optional<T: Count>(a: &mut A, value: Option<Mut<T>>, has: Has<T>) {
     assert_eq!(value.is_some(), *has);
-    if let Some(mut value) = value.filter(|_| a.0 % 4 == 0) {
+    if let Some(mut value) = value.filter(|_| a.0.is_multiple_of(4)) {
         *value.count() += 1;
     }
     a.0 += u32::from(*has);

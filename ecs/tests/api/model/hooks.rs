@@ -1,6 +1,6 @@
 //! Hooks that keep a mirror of the world, and a component with requirements. Both panic when told to.
 
-use super::kinds::{COMPONENTS, Plain};
+use super::kinds::{COMPONENTS, Plain, Sparse};
 use super::naive::Naive;
 use super::systems::inject_panic;
 use crate::tokens::{Aligned, AlignedEmpty, Counted, Empty, Large, Token};
@@ -26,10 +26,11 @@ fn burn() {
 /// The component that requires [`REQUIRED`].
 #[derive(Component)]
 #[require(Large = built(REQUIRED_VALUE), Plain = built(REQUIRED_VALUE), AlignedEmpty = built(0))]
+#[require(Sparse<1> = built(REQUIRED_VALUE))]
 pub struct Needy(Token);
 
 pub const NEEDY: usize = 6;
-pub const REQUIRED: [usize; 3] = [3, 0, 5];
+pub const REQUIRED: [usize; 4] = [3, 0, 5, 8];
 pub const REQUIRED_VALUE: u8 = 42;
 
 fn built<T: Counted>(value: u8) -> T {
@@ -83,6 +84,8 @@ pub fn install(world: &mut World) {
         mirror::<Empty>,
         mirror::<AlignedEmpty>,
         mirror::<Needy>,
+        mirror::<Sparse<0>>,
+        mirror::<Sparse<1>>,
     ];
     all.iter().enumerate().for_each(|(component, mirror)| mirror(world, component));
 }

@@ -19,6 +19,21 @@ impl Counted for Plain {
     }
 }
 
+/// `Needy` requires the second of these.
+#[derive(Component)]
+#[component(sparse)]
+pub struct Sparse<const NTH: usize>(Token);
+
+impl<const NTH: usize> Counted for Sparse<NTH> {
+    fn make(value: u8) -> Self {
+        Self(Token::new(value))
+    }
+
+    fn read(&self) -> u8 {
+        self.0.value
+    }
+}
+
 pub struct ComponentKind {
     pub has_size: bool,
     pub get: fn(&World, Entity) -> Option<u8>,
@@ -41,7 +56,7 @@ const fn component<T: Counted>() -> ComponentKind {
 
 pub const PLAIN: usize = 0;
 
-pub const COMPONENTS: [ComponentKind; 7] = [
+pub const COMPONENTS: [ComponentKind; 9] = [
     component::<Plain>(),
     component::<Token>(),
     component::<Aligned>(),
@@ -49,6 +64,8 @@ pub const COMPONENTS: [ComponentKind; 7] = [
     component::<Empty>(),
     component::<AlignedEmpty>(),
     component::<Needy>(),
+    component::<Sparse<0>>(),
+    component::<Sparse<1>>(),
 ];
 
 pub struct BundleKind {
@@ -63,8 +80,10 @@ pub struct BundleKind {
 
 macro_rules! bundle {
     ($($at:literal $T:ty),*) => {{
-        fn make(_value: u8) -> ($($T,)*) {
-            ($(<$T>::make(_value),)*)
+        // One component is inserted bare, which has a path of its own.
+        #[allow(unused_parens)]
+        fn make(_value: u8) -> ($($T),*) {
+            ($(<$T>::make(_value)),*)
         }
         BundleKind {
             members: &[$($at),*],
@@ -77,7 +96,7 @@ macro_rules! bundle {
     }};
 }
 
-pub const BUNDLES: [BundleKind; 9] = [
+pub const BUNDLES: [BundleKind; 13] = [
     bundle!(0 Plain),
     bundle!(1 Token),
     bundle!(5 AlignedEmpty),
@@ -87,6 +106,10 @@ pub const BUNDLES: [BundleKind; 9] = [
     bundle!(0 Plain, 1 Token, 2 Aligned, 3 Large, 4 Empty, 5 AlignedEmpty),
     bundle!(6 Needy),
     bundle!(6 Needy, 3 Large),
+    bundle!(7 Sparse<0>),
+    bundle!(8 Sparse<1>, 7 Sparse<0>),
+    bundle!(7 Sparse<0>, 0 Plain),
+    bundle!(8 Sparse<1>, 6 Needy),
 ];
 
 #[derive(Clone, Copy)]

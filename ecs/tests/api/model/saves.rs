@@ -2,7 +2,7 @@
 
 use super::Trial;
 use super::hooks::{self, Mirror, Needy};
-use super::kinds::{Link, PLAIN, Plain};
+use super::kinds::{Link, PLAIN, Plain, Sparse};
 use super::naive::News;
 use super::systems::{self, Orders};
 use crate::tokens::{Aligned, AlignedEmpty, Counted, Empty, Large, Token};
@@ -25,7 +25,7 @@ macro_rules! save_as_value {
         }
     )*};
 }
-save_as_value!(Plain, Token, Aligned, Large, Empty, AlignedEmpty, Needy);
+save_as_value!(Plain, Token, Aligned, Large, Empty, AlignedEmpty, Needy, Sparse<0>, Sparse<1>);
 
 fn registry() -> Registry {
     let mut registry = Registry::new();
@@ -33,7 +33,8 @@ fn registry() -> Registry {
     registry.component::<Large>("large").component::<Empty>("empty").component::<AlignedEmpty>("aligned_empty");
     registry.relation::<Link<0>>("0").relation::<Link<1>>("1").relation::<Link<2>>("2");
     registry.relation::<Link<3>>("3").relation::<Link<4>>("4").transient::<Orders>();
-    registry.component::<Needy>("needy").transient::<Mirror>();
+    registry.component::<Needy>("needy").component::<Sparse<0>>("sparse").component::<Sparse<1>>("required");
+    registry.transient::<Mirror>();
     registry
 }
 
