@@ -25,7 +25,7 @@ pub(super) fn workloads() -> Vec<Workload> {
         Workload::new(name, ENEMIES)
             .threads(threads)
             .ours(|setup| ticking(new_world(setup), builder(setup).plugin(Survivors(setup.entities as u32)), digest))
-            .against(bench_peers::survivors(concat!(module_path!(), "::game")))
+            .against(bench_peers::survivors("workloads::survivors::game"))
             .warm_up(OPENING)
             .sample_steps(6)
             .lifespan(1500)

@@ -172,7 +172,7 @@ impl<T: Clone> Probe<T> {
 }
 
 impl<T: Clone + 'static> Probe<T> {
-    pub const OWN_CLONE: Lesson = Some(|world| _ = world.cloneable::<T>());
+    pub const OWN_CLONE: Lesson = Some(|pupil| _ = pupil.0.cloneable::<T>());
 }
 
 impl<T: Clone + 'static> Probe<Local<'_, T>> {

@@ -59,7 +59,10 @@ pub enum Read {
 }
 
 /// Tells a world that a type is `Clone`, if a macro has found that out.
-pub type Lesson = Option<fn(&mut World)>;
+pub type Lesson = Option<fn(Pupil<'_>)>;
+
+/// A lesson written outside this crate can do nothing with it, and so cannot swap the world that is being bound.
+pub struct Pupil<'w>(pub(crate) &'w mut World);
 
 /// What a parameter remembers by itself, beyond what the world keeps for its system.
 pub enum Memory<'a> {

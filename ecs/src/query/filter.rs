@@ -167,11 +167,11 @@ macro_rules! impl_presence {
 
             #[inline]
             fn verdict(id: ComponentId, table: Table<'_>) -> Verdict {
-                let has = match table.world.tables().set(id).filter(|_| Self::PER_ROW) {
-                    Some(set) if set.rows.len() > 0 => return Verdict::PerRow,
-                    _ => table.has(id),
-                };
-                if has == $wanted { Verdict::All } else { Verdict::None }
+                match table.has(id) == $wanted {
+                    _ if Self::PER_ROW => Verdict::PerRow,
+                    true => Verdict::All,
+                    false => Verdict::None,
+                }
             }
 
             #[inline]

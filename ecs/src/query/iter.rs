@@ -134,8 +134,10 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     #[inline(always)]
     pub(super) fn get(self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
         let (fetch, row) = self.find(entity)?;
+        // Another query may have the other rows of the table.
+        let writers = if F::PER_ROW || D::PICKS_ROWS { Writers::Many } else { Writers::One };
         // SAFETY: the row is that of a live match, and the item takes over the access.
-        Ok(unsafe { D::item(fetch, row, Writers::One) })
+        Ok(unsafe { D::item(fetch, row, writers) })
     }
 
     /// An entity may come twice only if `D` writes nothing, and not `once_each`.

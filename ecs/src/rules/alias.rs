@@ -4,12 +4,21 @@ use super::signature::{Kind, RelationFacts, Signature};
 use super::term::Trait;
 use super::uses::{Mode, OWN_ROW, Space, TARGET, Use};
 
+/// What two borrows may have in common. A sparse component keeps entities apart, but not tables.
+#[derive(Clone, Copy)]
+pub(super) enum Grain {
+    Entity,
+    /// And so the words of its change marks.
+    Table,
+}
+
 /// Whether the entities of one scope may lack something that those of another all have. Unknown keys
 /// count as equal.
-const fn may_exclude(uses: &[Use], scope: usize, others: &[Use], other_scope: usize) -> bool {
+const fn may_exclude(uses: &[Use], scope: usize, others: &[Use], other_scope: usize, grain: Grain) -> bool {
     each!(fact in uses => {
         match fact.mode {
             Mode::MayLackAny if fact.scope == scope => return true,
+            Mode::Lacks if fact.item.is_sparse && matches!(grain, Grain::Table) => {}
             Mode::Lacks if fact.scope == scope => each!(other in others => {
                 let is_it = matches!(other.mode, Mode::Has) && other.item.key.hash == fact.item.key.hash;
                 if other.scope == other_scope && (is_it || matches!(other.mode, Mode::MayHaveAny)) {
@@ -22,14 +31,14 @@ const fn may_exclude(uses: &[Use], scope: usize, others: &[Use], other_scope: us
     false
 }
 
-/// Whether two borrows, each with the uses of its system, are surely of one type and may be of one entity.
-pub(super) const fn can_meet(a: &Use, of_a: &[Use], b: &Use, of_b: &[Use]) -> bool {
+/// Whether two borrows, each with the uses of its system, are surely of one type and may be of one entity, or table.
+pub(super) const fn can_meet(a: &Use, of_a: &[Use], b: &Use, of_b: &[Use], grain: Grain) -> bool {
     match (a.space, b.space) {
         (Space::Presence, _) | (_, Space::Presence) => false,
         (Space::World, _) | (_, Space::World) => true,
         _ if a.space as u8 != b.space as u8 || a.item.key.hash != b.item.key.hash || a.item.key.hash == 0 => false,
         (Space::Component, _) => {
-            !may_exclude(of_a, a.scope, of_b, b.scope) && !may_exclude(of_b, b.scope, of_a, a.scope)
+            !may_exclude(of_a, a.scope, of_b, b.scope, grain) && !may_exclude(of_b, b.scope, of_a, a.scope, grain)
         }
         _ => true,
     }
@@ -39,7 +48,7 @@ const fn aliases(kind: Kind, uses: &[Use], a: &Use, b: &Use) -> bool {
     let two_ends = matches!((a.scope, b.scope), (OWN_ROW, TARGET) | (TARGET, OWN_ROW));
     let self_pairs = matches!(kind, Kind::Pairs(_, Some(RelationFacts { self_pairs: true, .. })));
     matches!((a.mode, b.mode), (Mode::Write, Mode::Read | Mode::Write) | (Mode::Read, Mode::Write))
-        && can_meet(a, uses, b, uses)
+        && can_meet(a, uses, b, uses, Grain::Entity)
         && (self_pairs || !(two_ends && a.is_component() && b.is_component()))
 }
 
@@ -101,7 +110,7 @@ pub(crate) const fn reads_other_sources(kind: Kind, uses: &[Use]) -> Option<(&Us
             continue;
         }
         each!(write in uses => {
-            let meets = write.is_component() && write.writes() && can_meet(write, uses, read, uses);
+            let meets = write.is_component() && write.writes() && can_meet(write, uses, read, uses, Grain::Entity);
             if meets && !aliases(kind, uses, write, read) {
                 return Some((read, write));
             }

@@ -1,7 +1,7 @@
 //! Which neighbouring systems may share the time.
 
 use super::access::Access;
-use super::alias::can_meet;
+use super::alias::{Grain, can_meet};
 use super::term::Trait;
 use super::uses::{Mode, OWN_ROW, Space, Use};
 use crate::type_info::ShortName;
@@ -30,7 +30,9 @@ impl Access {
             // Appends land in order after both have run, so only a later reader or writer can tell.
             let ordered = b.mode != Mode::Append && (matches!(a.mode, Mode::Write | Mode::Append) || b.writes());
             let by_turns = overlap == Overlap::Fused && own_row(a) && own_row(b);
-            marks(a, b) || marks(b, a) || (ordered && !by_turns && can_meet(a, &self.uses, b, &later.uses))
+            marks(a, b)
+                || marks(b, a)
+                || (ordered && !by_turns && can_meet(a, &self.uses, b, &later.uses, Grain::Table))
         };
         self.borrows().find_map(|a| {
             let b = later.borrows().find(|b| conflicts(a, b))?;
@@ -40,7 +42,7 @@ impl Access {
 
     /// Whether both loops may touch one column, so that taking turns saves a trip to memory.
     pub(crate) fn shares_column(&self, other: &Self) -> bool {
-        self.own_columns().any(|a| other.own_columns().any(|b| can_meet(a, &self.uses, b, &other.uses)))
+        self.own_columns().any(|a| other.own_columns().any(|b| can_meet(a, &self.uses, b, &other.uses, Grain::Table)))
     }
 
     /// Whether it writes a component that it also watches.

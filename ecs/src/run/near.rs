@@ -37,6 +37,7 @@ use crate::world::readers::Reader;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -366,12 +367,16 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
                 scatter(gather::<Lane<P>>(lanes.lane(0), TILE), lanes.lane(spare), TILE);
             }
             panic.catch(|| P::Source::run(kernel, self, state, &rows.site(0, Rows::default()), &mut lanes));
-            rows.for_each_site(|site, sources| {
-                each_source::<P::Source>(state, site, sources, |holding, source, was_called| {
-                    *was_called = lanes.calls[source - tile.start] > 0;
-                    P::Source::from_lane(gather(lanes.lane(source - tile.start), TILE), holding.item());
-                });
-            });
+            let store_back = || {
+                rows.for_each_site(|site, sources| {
+                    each_source::<P::Source>(state, site, sources, |holding, source, was_called| {
+                        *was_called = lanes.calls[source - tile.start] > 0;
+                        P::Source::from_lane(gather(lanes.lane(source - tile.start), TILE), holding.item());
+                    });
+                })
+            };
+            // Only a hand-written `Fields` can panic here. Rows would keep values that the body has moved away.
+            catch_unwind(AssertUnwindSafe(store_back)).unwrap_or_else(|_| std::process::abort());
         }
         panic.raise();
         lanes.calls.iter().map(|&calls| calls as usize).sum()
@@ -419,6 +424,7 @@ where
         let (targets, values, mut room) = (self.pairing.targets(), self.pairing.values(), Candidates::default());
         let call = Call { within: Loop::Pairs, offset: 0, nth: 0, ends: None };
         // SAFETY: of what is held, only the services are used, and those that fit in lanes store nothing back.
+        // Holding a row only takes its address, so it does no harm that another thread may have this one.
         let common = &mut unsafe { P::Source::hold(base, context, call) };
         let (tile, mut next) = (lanes.tile.clone(), lanes.tile.start);
         // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.

@@ -8,7 +8,7 @@ use super::plan::{Plan, Selection, Span};
 use super::simd::Simd;
 use super::system::{Blueprint, Loops, Runnable, Task};
 use crate::param::site::Seat;
-use crate::param::state::{Obstacle, Read, Setup, Start};
+use crate::param::state::{Obstacle, Pupil, Read, Setup, Start};
 use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
@@ -112,7 +112,7 @@ impl Node {
 
     pub(crate) fn bind(&mut self, world: &mut World) {
         let Blueprint { instantiate, options, terms, loops, lessons, .. } = self.blueprint;
-        lessons.iter().flatten().for_each(|teach| teach(world));
+        lessons.iter().flatten().for_each(|teach| teach(Pupil(world)));
         let (mut reader, has_vector_loop) = (world.new_reader(&self.name), matches!(loops, Loops::Vector { .. }));
         let runnable =
             instantiate(&mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop }, options);

@@ -133,9 +133,11 @@ impl ScheduleBuilder {
         let order = order(&entries, &self.stages)?;
         let (mut namesakes, mut keys) = (Map::default(), Keys::default());
         let mut identity = |blueprint: Blueprint| {
-            let number: &mut u64 = namesakes.entry(blueprint.place).or_default();
+            // Without the crate's name, so that a game and its server or web page may each compile the same modules.
+            let place = blueprint.place.split_once("::").unwrap_or_default().1;
+            let number: &mut u64 = namesakes.entry(place).or_default();
             *number += 1;
-            blueprint.place.bytes().map(u64::from).fold(*number, absorb)
+            place.bytes().map(u64::from).fold(*number, absorb)
         };
         let identities: Vec<u64> = entries.iter().map(|entry| identity(entry.blueprint)).collect();
         let mut node = |blueprint: Blueprint, identity: u64| {

@@ -173,6 +173,36 @@ fn it_moves_no_row_and_is_visited_in_table_order() {
 }
 
 #[test]
+fn a_filter_matches_those_who_gain_it_after_the_first_tick() {
+    #[system(F)]
+    fn list<F: ecs::QueryFilter>(a: &A, mut seen: ResMut<Seen<u32>>) {
+        seen.0.push(a.0);
+    }
+    #[exclusive]
+    fn ask(holders: Query<&A, With<Sparse>>, mut seen: ResMut<Seen<u32>>) {
+        seen.0.extend(holders.iter().map(|a| a.0));
+    }
+    let mut world = new_world();
+    let entities = spawn_numbered(&mut world, 5);
+    let mut schedule = schedule_of((list::<With<Sparse>>, list::<Not<Without<Sparse>>>, ask));
+    assert_eq!(numbers_seen(&mut schedule, &mut world), []);
+    world.insert(entities[3], Sparse(0)).unwrap();
+    assert_eq!(numbers_seen(&mut schedule, &mut world), [3, 3, 3]);
+}
+
+#[test]
+fn writers_that_only_it_keeps_apart_share_change_marks_and_so_take_turns() {
+    #[exclusive]
+    fn write<F: ecs::QueryFilter>(_: Query<&mut A, F>) {}
+    fn waves<T: Component>() -> Vec<usize> {
+        let schedule = eager(2).add((write::<With<T>>, write::<Without<T>>)).build().unwrap();
+        schedule.explain().systems.iter().map(|system| system.wave).collect()
+    }
+    let (dense, sparse) = (waves::<Dense>(), waves::<Sparse>());
+    assert!(dense[0] == dense[1] && sparse[0] != sparse[1]);
+}
+
+#[test]
 fn requirements_and_hooks_cross_storages() {
     let mut world = new_world();
     let early = world.spawn(Sparse(1));

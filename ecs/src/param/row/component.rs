@@ -374,7 +374,7 @@ impl<T: Stored> Param for Mut<'static, T> {
     #[inline(always)]
     unsafe fn close(context: &mut WrittenRows<T>) {
         if let Some(marks) = context.marks.take() {
-            // SAFETY: every row has been held, which stored its flag.
+            // SAFETY: each row stored its flag when it was held. Those of a sparse type were all stored at the start.
             unsafe { context.commit(marks) };
         }
     }

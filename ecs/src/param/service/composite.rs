@@ -1,7 +1,7 @@
 //! Structs of services. The derive writes only safe code, which takes what a tuple of the fields would get.
 
 use crate::param::site::{Call, Site};
-use crate::param::state::{Lesson, Setup};
+use crate::param::state::{Lesson, Pupil, Setup};
 use crate::param::steps::{Param, Sealed, same_for_all_lanes};
 use crate::rules::term::Term;
 use std::marker::PhantomData;
@@ -66,7 +66,7 @@ impl<S: Fields> Param for Composite<S> {
     same_for_all_lanes!();
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        S::LESSONS.iter().flatten().for_each(|teach| teach(setup.world));
+        S::LESSONS.iter().flatten().for_each(|teach| teach(Pupil(setup.world)));
         S::Params::init(setup)
     }
 
