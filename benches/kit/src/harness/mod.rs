@@ -121,7 +121,9 @@ fn compare_rules(rules: &[Workload], options: &Options) -> Result<bool> {
 
 fn measure(workload: &Workload, all: &[Workload], share: Duration, options: &Options) -> Result<Row> {
     let native = match &options.native {
-        Some(program) if workload.is_timed() => native::entries(program, workload)?,
+        Some(program) if workload.is_timed() && workload.first(Role::Peer).is_some() => {
+            native::entries(program, workload)?
+        }
         _ => Vec::new(),
     };
     let entries = workload.entries.iter().chain(&native);
