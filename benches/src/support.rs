@@ -25,10 +25,10 @@ pub(crate) fn data_checksum(world: &World) -> u64 {
     checksum(world.query::<&Data>().iter().map(|data| data.0))
 }
 
-#[derive(Component)]
+#[derive(Component, Clone, Copy)]
 struct Marker<const BIT: u32>;
 
-#[derive(Component)]
+#[derive(Component, Clone, Copy)]
 struct Idle;
 
 fn mark(world: &mut World, entity: Entity, index: usize, archetypes: usize) {

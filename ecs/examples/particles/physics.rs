@@ -15,13 +15,11 @@ const BRAKE: f32 = 5.0;
 /// Slower than this is at rest. Friction would otherwise end in subnormal floats, which many CPUs crawl through.
 pub const REST_SPEED: f32 = 1e-3;
 
-/// Split, so that `x` and `y` each load as whole vectors.
+/// Not split: every rule treats `x` and `y` alike, and the drawing would need a copy of each piece.
 #[derive(Component, Clone, Copy, Default)]
-#[component(split)]
 pub struct Position(pub Vec2);
 
 #[derive(Component, Clone, Copy, Default)]
-#[component(split)]
 pub struct Velocity(pub Vec2);
 
 /// What acts on every particle in this frame.

@@ -20,6 +20,7 @@ const SAMPLES: u8 = 3;
 /// A loop this much slower than the leader after two runs gets no third.
 const HOPELESS: f32 = 1.5;
 /// The plain loop wins unless another is this much faster, so that noise picks no vector level for a scalar body.
+/// Among the levels the widest has the same head start, as rows that wait for memory hide its gain from the clock.
 const MARGIN: f32 = 1.08;
 
 /// Which loop runs a system's chunks.
@@ -163,7 +164,9 @@ impl Chooser {
     fn score(&mut self, Contest { mut nanos, turn, samples }: Contest, sample: f32) {
         let at = self.contestant(turn);
         nanos[at] = nanos[at].min(sample);
-        let leader = (1..self.variants).fold(0, |leader, at| if nanos[at] < nanos[leader] { at } else { leader });
+        let beats = |narrow: usize, wide: usize| nanos[narrow] * if narrow == 0 { 1.0 } else { MARGIN } < nanos[wide];
+        let leader =
+            (0..self.variants).rev().reduce(|leader, at| if beats(at, leader) { at } else { leader }).unwrap_or(0);
         let is_done = samples + 1 == SAMPLES || (samples > 0 && nanos[at] > nanos[leader] * HOPELESS);
         let (turn, samples) = if is_done { (turn + 1, 0) } else { (turn, samples + 1) };
         self.contest = (turn < self.variants).then_some(Contest { nanos, turn, samples });

@@ -188,7 +188,7 @@ impl Group {
         }
         // SAFETY: no loop takes `&mut World`, and the streams keep no reference.
         let world = unsafe { seat.world.get() };
-        let streams = self.prefetched.iter().flat_map(|&component| chunk.streams(world, component, count));
+        let streams = self.prefetched.iter().filter_map(|&component| chunk.stream(world, component, count));
         let mut streams: SmallVec<[Stream; MAX_STREAMS]> = streams.take(MAX_STREAMS).collect();
         for piece in chunk.pieces() {
             for step in &steps[..count] {

@@ -52,9 +52,8 @@ impl Span {
 
     /// The rows of one column, from two pieces further on, to be loaded in `steps` steps per piece.
     #[inline]
-    pub(super) fn streams(self, world: &World, component: ComponentId, steps: usize) -> impl Iterator<Item = Stream> {
-        let column = world.tables()[self.archetype].column(component);
-        column.into_iter().flat_map(move |column| column.streams(self.start as usize + 2 * PIECE_ROWS, steps))
+    pub(super) fn stream(self, world: &World, component: ComponentId, steps: usize) -> Option<Stream> {
+        world.tables()[self.archetype].column(component)?.stream(self.start as usize + 2 * PIECE_ROWS, steps)
     }
 
     /// Its rows, or its places in a list.

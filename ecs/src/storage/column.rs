@@ -97,13 +97,16 @@ impl Column {
     /// Loads a piece in every `steps` steps, from `first_row` on. None for values so large that a loop may
     /// read little of each.
     #[inline]
-    pub(crate) fn streams(&self, first_row: usize, steps: usize) -> impl Iterator<Item = Stream> {
-        let (is_split, size) = (self.kind.is_split, self.kind.layout.size());
-        let count = if is_split && size <= 16 { self.words() } else { usize::from(!is_split && size <= CACHE_LINE) };
-        (0..count).map(move |word| match is_split {
-            true => Stream::new(self.word(first_row, word).cast(), PIECE_ROWS * size_of::<Word>(), steps),
-            false => Stream::new(self.row(first_row), PIECE_ROWS * size, steps),
-        })
+    pub(crate) fn stream(&self, first_row: usize, steps: usize) -> Option<Stream> {
+        let size = self.kind.layout.size();
+        if self.kind.is_split {
+            // A piece's words lie apart, but the next chunk's block can be loaded from end to end.
+            let (next, block) =
+                (first_row.next_multiple_of(CHUNK_ROWS), self.stride * self.words() * size_of::<Word>());
+            (size <= 16).then(|| Stream::new(self.word(next, 0).cast(), block / (CHUNK_ROWS / PIECE_ROWS), steps))
+        } else {
+            (size <= CACHE_LINE).then(|| Stream::new(self.row(first_row), PIECE_ROWS * size, steps))
+        }
     }
 
     /// A buffer of the same kind with room for `capacity` rows, and no values or marks.

@@ -170,17 +170,21 @@ pub(crate) struct Logs {
 
 impl Logs {
     /// The log of `T`s on a topic, about some type.
+    #[inline(always)]
     pub(crate) fn register<T: Send + Sync + 'static>(
         &mut self,
         topic: Topic,
         facts: Facts,
         new_copies: NewCopies,
     ) -> LogId {
-        self.find(topic, facts.id).unwrap_or_else(|| {
-            let items = Box::new(Vec::<T>::new());
-            self.logs.push(Log { topic, facts, new_copies, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
-            LogId(self.ids[topic as usize].insert(facts.id, self.logs.len() as u32 - 1))
-        })
+        self.find(topic, facts.id).unwrap_or_else(|| self.add::<T>(topic, facts, new_copies))
+    }
+
+    #[cold]
+    fn add<T: Send + Sync + 'static>(&mut self, topic: Topic, facts: Facts, new_copies: NewCopies) -> LogId {
+        let items = Box::new(Vec::<T>::new());
+        self.logs.push(Log { topic, facts, new_copies, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
+        LogId(self.ids[topic as usize].insert(facts.id, self.logs.len() as u32 - 1))
     }
 
     pub(crate) fn all(&self) -> &[Log] {

@@ -29,10 +29,12 @@ pub trait Event: Send + Sync + Sized + 'static {
     const CLONE: Cloner<Self> = None;
 }
 
+#[inline]
 fn log_of<E: Event>(logs: &mut Logs) -> LogId {
     logs.register::<E>(Topic::Events, Facts::of::<E>(false), |consents| consents.clone_of(E::CLONE).map(Copies::new))
 }
 
+#[inline]
 pub(crate) fn send<E: Event>(logs: &mut Logs, event: E) {
     let log = log_of::<E>(logs);
     logs.get_mut(log).items_mut().push(event);
