@@ -121,6 +121,7 @@ fn compare_rules(rules: &[Workload], options: &Options) -> Result<bool> {
 
 fn measure(workload: &Workload, all: &[Workload], share: Duration, options: &Options) -> Result<Row> {
     let native = match &options.native {
+        Some(program) if !program.is_file() => return Err(format!("there is no program {}", program.display()).into()),
         Some(program) if workload.is_timed() && workload.first(Role::Peer).is_some() => {
             native::entries(program, workload)?
         }
