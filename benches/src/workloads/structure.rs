@@ -1,6 +1,6 @@
 use bench_kit::jobs::structure::{Lookups, row};
 use bench_kit::jobs::{Digest, V3, checksum};
-use bench_kit::{Baseline, Contestant, Cost, Setup, Target, Workload, contestant, prepared_contestant};
+use bench_kit::{Baseline, Contestant, Cost, Role, Setup, Target, Workload, contestant, prepared_contestant};
 use bench_peers::{Job, entries};
 use ecs::prelude::*;
 
@@ -20,7 +20,8 @@ pub(super) fn workloads() -> Vec<Workload> {
             .against(entries(Job::AddRemove))
             .target(Target::Faster(1.0, BEVY)),
         Workload::new("add_remove/sparse", 10_000)
-            .ours(|setup| add_remove(setup, SparseData(1.0)))
+            .ours(add_remove_batches)
+            .with(Role::Reference, "ecs, a call each", |setup| add_remove(setup, SparseData(1.0)))
             .against(entries(Job::AddRemove))
             .target(Target::Faster(4.0, BEVY))
             .target(Target::NO_SLOWER),
@@ -92,6 +93,18 @@ fn add_remove<T: Component + Copy>(setup: Setup, data: T) -> Box<dyn Contestant>
         move |(world, removed)| {
             handles.iter().for_each(|&entity| world.insert(entity, data).unwrap());
             *removed += handles.iter().filter_map(|&entity| world.remove::<T>(entity)).count() as u64;
+        },
+        |(world, removed)| (checksum(world.query::<&Index>().iter().map(|index| index.0)), *removed).digest(),
+    )
+}
+
+fn add_remove_batches(setup: Setup) -> Box<dyn Contestant> {
+    let (world, handles) = populated(setup, |index| Index(index as u32));
+    contestant(
+        (world, 0_u64),
+        move |(world, removed)| {
+            world.insert_batch(handles.iter().map(|&entity| (entity, SparseData(1.0)))).unwrap();
+            *removed += world.remove_batch::<SparseData>(handles.iter().copied()) as u64;
         },
         |(world, removed)| (checksum(world.query::<&Index>().iter().map(|index| index.0)), *removed).digest(),
     )

@@ -85,6 +85,11 @@ pub trait LocalValue {
 
 /// What a parameter keeps from run to run. Each step does nothing unless it is written.
 pub trait State: Send + Sync + 'static {
+    /// Whether no step is written, so that a run may leave them out.
+    fn is_inert(&self) -> bool {
+        false
+    }
+
     /// Before a run.
     #[inline]
     fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
@@ -130,7 +135,11 @@ pub trait State: Send + Sync + 'static {
     fn trim(&mut self) {}
 }
 
-impl State for ComponentId {}
+impl State for ComponentId {
+    fn is_inert(&self) -> bool {
+        true
+    }
+}
 
 /// The state of a parameter in an `Option`, which may be absent.
 pub struct Lenient<S>(pub(super) S);
@@ -157,6 +166,10 @@ impl<S: State> State for Lenient<S> {
 macro_rules! impl_state {
     ($($S:ident $at:tt)*) => {
         impl<$($S: State),*> State for ($($S,)*) {
+            fn is_inert(&self) -> bool {
+                true $(&& self.$at.is_inert())*
+            }
+
             #[inline]
             fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
                 let mut result = Ok(());

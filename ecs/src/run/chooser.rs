@@ -12,6 +12,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const WINDOW_ROWS: u64 = 32 << 10;
 /// Runs between two timings of the winner.
 const WATCH_PERIOD: u32 = 64;
+/// A run of so few rows takes about as long as reading the clock, and counts as this share of a run.
+const FEW_ROWS: usize = 64;
+const FEW_ROWS_SHARE: u32 = 8;
 /// Timings of the winner between two contests.
 const FIRST_INTERVAL: u32 = 2;
 const LONGEST_INTERVAL: u32 = 64;
@@ -46,12 +49,8 @@ struct Contest {
     samples: u8,
 }
 
+#[repr(C)]
 pub(crate) struct Chooser {
-    /// It runs every row that is not timed.
-    chosen: Variant,
-    /// The variant to time in this run, if any.
-    timed: Option<Variant>,
-    runs_to_next_timing: u32,
     /// What has been timed in this run. Only one worker writes them.
     window_rows: AtomicU64,
     window_nanos: AtomicU64,
@@ -66,6 +65,12 @@ pub(crate) struct Chooser {
     pub(crate) nanos_per_row: Option<f32>,
     /// How many times as fast as the plain loop it was in the last contest.
     pub(crate) gain: Option<f32>,
+    /// It runs every row that is not timed.
+    chosen: Variant,
+    /// The variant to time in this run, if any.
+    timed: Option<Variant>,
+    /// In shares of a run.
+    to_next_timing: u32,
 }
 
 impl Chooser {
@@ -74,7 +79,7 @@ impl Chooser {
         let mut chooser = Self {
             chosen: widest.filter(|_| !copies_wide_rows).map_or(Variant::Plain, Variant::Vector),
             timed: None,
-            runs_to_next_timing: 0,
+            to_next_timing: 0,
             window_rows: AtomicU64::new(0),
             window_nanos: AtomicU64::new(0),
             variants: widest.map_or(1, |level| level as usize + 2),
@@ -118,9 +123,9 @@ impl Chooser {
     }
 
     #[inline(always)]
-    pub(super) fn end_run(&mut self) {
-        match self.runs_to_next_timing.checked_sub(1) {
-            Some(runs) => self.runs_to_next_timing = runs,
+    pub(super) fn end_run(&mut self, rows: usize) {
+        match self.to_next_timing.checked_sub(if rows <= FEW_ROWS { 1 } else { FEW_ROWS_SHARE }) {
+            Some(left) => self.to_next_timing = left,
             None if HAS_CLOCK => self.consider(),
             None => {}
         }
@@ -130,6 +135,7 @@ impl Chooser {
     fn consider(&mut self) {
         let (rows, nanos) = (std::mem::take(self.window_rows.get_mut()), std::mem::take(self.window_nanos.get_mut()));
         if self.timed.is_none() || rows == 0 {
+            self.to_next_timing = 0;
             self.timed.get_or_insert(self.chosen);
             return;
         }
@@ -148,7 +154,7 @@ impl Chooser {
             _ => self.start_contest(),
         }
         self.timed = self.contest.map(|contest| VARIANTS[self.contestant(contest.turn)]);
-        self.runs_to_next_timing = if self.timed.is_some() { 0 } else { WATCH_PERIOD - 2 };
+        self.to_next_timing = if self.timed.is_some() { 0 } else { (WATCH_PERIOD - 2) * FEW_ROWS_SHARE };
     }
 
     fn start_contest(&mut self) {
@@ -191,7 +197,7 @@ mod tests {
             let timed = chooser.timing().map(|(variant, _)| variant);
             timed.inspect(|&variant| chooser.record(rows, rows as u64 * cost(variant)));
             let spent = cost(timed.unwrap_or(chooser.chosen()));
-            chooser.end_run();
+            chooser.end_run(rows);
             spent as f64
         };
         (0..runs).map(one).sum::<f64>() / runs as f64

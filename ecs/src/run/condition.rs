@@ -116,27 +116,44 @@ pub(super) fn begin(
     world: &mut World,
     pool: &Pool,
 ) -> Result<(), Box<Fault>> {
-    let (mut runs, mut discards) = (true, false);
-    for &at in node.conditions.iter().filter(|_| node.is_bound()) {
-        if !conditions[at].holds(world, pool)? {
-            runs = false;
-            discards |= conditions[at].backlog == Backlog::Discard;
-        }
-    }
-    if runs && node.begin(world, pool)? {
-        return Ok(());
-    }
-    node.had_turn = true;
-    if runs || discards {
-        node.catch_up(world, if discards { Read::Everything } else { Read::Messages });
-        // Changes wait for a system that lacks its `Single`, and so they do for its conditions.
-        settle(node, conditions, world, if discards { Read::ByCondition } else { Read::Messages });
+    let verdict = if node.conditions.is_empty() { Ok(()) } else { ask(node, conditions, world, pool)? };
+    if verdict.is_err() || !node.begin(world, pool)? {
+        skip(node, conditions, world, verdict.err());
     }
     Ok(())
 }
 
+/// If any is false, the inner error says what becomes of the system's input.
+#[inline(never)]
+fn ask(
+    node: &Node,
+    conditions: &mut [Condition],
+    world: &mut World,
+    pool: &Pool,
+) -> Result<Result<(), Backlog>, Box<Fault>> {
+    let mut verdict = Ok(());
+    for &at in node.conditions.iter().filter(|_| node.is_bound()) {
+        if !conditions[at].holds(world, pool)? && verdict != Err(Backlog::Discard) {
+            verdict = Err(conditions[at].backlog);
+        }
+    }
+    Ok(verdict)
+}
+
+/// Without a backlog, its conditions held and it lacks its `Single`.
+#[inline(never)]
+fn skip(node: &mut Node, conditions: &mut [Condition], world: &mut World, backlog: Option<Backlog>) {
+    node.had_turn = true;
+    let discards = backlog == Some(Backlog::Discard);
+    if backlog.is_none() || discards {
+        node.catch_up(world, if discards { Read::Everything } else { Read::Messages });
+        // Changes wait for a system that lacks its `Single`, and so they do for its conditions.
+        settle(node, conditions, world, if discards { Read::ByCondition } else { Read::Messages });
+    }
+}
+
 /// Follows a system's reading of its input.
-#[inline]
+#[inline(never)]
 pub(super) fn settle(node: &Node, conditions: &mut [Condition], world: &mut World, read: Read) {
     for &at in &node.conditions {
         for Part { node, is_owed, .. } in conditions[at].parts.iter_mut().filter(|part| part.is_owed) {

@@ -82,6 +82,36 @@ impl Group {
         self.cost.wall_time
     }
 
+    /// No member begins after a fault, of this group or an earlier one.
+    #[inline(never)]
+    fn begin(
+        &mut self,
+        world: &mut World,
+        conditions: &mut [Condition],
+        pool: &Pool,
+        begun: &mut Result<(), Box<Fault>>,
+    ) {
+        for node in &mut self.nodes {
+            node.has_begun = false;
+            if begun.is_ok()
+                && let Err(fault) = condition::begin(node, conditions, world, pool)
+            {
+                *begun = Err(fault);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn finish(&mut self, world: &mut World, conditions: &mut [Condition], trouble: &mut Trouble) {
+        for node in self.nodes.iter_mut().filter(|node| node.has_begun) {
+            let result = node.finish(world);
+            if !node.conditions.is_empty() && !matches!(result, Err((_, false))) {
+                condition::settle(node, conditions, world, Read::ByCondition);
+            }
+            result.unwrap_or_else(|(fault, _)| trouble.note(fault));
+        }
+    }
+
     /// Runs the members that have begun.
     ///
     /// # Safety
@@ -301,10 +331,7 @@ impl Wave {
             // If a system cannot begin, those before it still run.
             let mut begun = Ok(());
             for group in &mut *groups {
-                for node in &mut group.nodes {
-                    node.has_begun = false;
-                    begun = begun.and_then(|()| condition::begin(node, conditions, world, &workforce.pool));
-                }
+                group.begin(world, conditions, &workforce.pool, &mut begun);
             }
             // SAFETY: the groups have just begun on this world, which is borrowed mutably, and
             // the packer put them in one wave because they do not conflict.
@@ -314,15 +341,7 @@ impl Wave {
                     _ => run_side_by_side(groups, WorldCell::new(world), workforce),
                 }
             }
-            for group in groups {
-                for node in group.nodes.iter_mut().filter(|node| node.has_begun) {
-                    let result = node.finish(world);
-                    if !matches!(result, Err((_, false))) {
-                        condition::settle(node, conditions, world, Read::ByCondition);
-                    }
-                    result.unwrap_or_else(|(fault, _)| trouble.note(fault));
-                }
-            }
+            groups.iter_mut().for_each(|group| group.finish(world, conditions, trouble));
             begun.unwrap_or_else(|fault| trouble.stop(fault));
         }
     }

@@ -118,23 +118,18 @@ for_each_tuple!(impl_kernels);
 
 /// The loops that run in place.
 trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
-    /// Runs spans until one is listed, and returns the rest. The kernel is inlined, so that a small archetype
-    /// costs no call.
+    /// The kernel is inlined, so that a small archetype costs no call.
     ///
     /// # Safety
-    /// As for [`Runnable::run`]. The spans are pieces if `per_chunk`.
-    unsafe fn plain_spans<'s>(state: &P::State, seat: &Seat<'_>, mut spans: &'s [Span], per_chunk: bool) -> &'s [Span] {
+    /// As for [`Runnable::run`]. No span is listed, and they are pieces if `per_chunk`.
+    unsafe fn plain_spans(state: &P::State, seat: &Seat<'_>, spans: &[Span], per_chunk: bool) {
         // SAFETY: no loop takes `&mut World`.
         let world = unsafe { seat.world.get() };
-        while let [span, rest @ ..] = spans
-            && !span.is_listed()
-        {
+        for span in spans {
             let site = span.chunk_site(*seat, world, Loop::Plain);
             // SAFETY: `Self` came through `rows`, and the caller vouches for the rest.
             unsafe { P::run_chunk(P::plain::<Self>(), state, &site, if per_chunk { 1 } else { site.rows.count }) };
-            spans = rest;
         }
-        spans
     }
 
     /// # Safety
@@ -161,7 +156,7 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
 
 impl<P: Kernels, F: Body + for<'a> Fn(P::Item<'a>)> EcsLoops<P> for F {}
 
-type PlainLoop<S> = for<'s> unsafe fn(&S, &Seat<'_>, &'s [Span], bool) -> &'s [Span];
+type PlainLoop<S> = unsafe fn(&S, &Seat<'_>, &[Span], bool);
 type ListedLoop<S> = unsafe fn(&S, &Seat<'_>, &Span, &Plan);
 
 struct RowLoops<P: Kernels> {
@@ -175,19 +170,14 @@ struct RowLoops<P: Kernels> {
 
 impl<P: Kernels> RowLoops<P> {
     /// # Safety
-    /// As for [`Runnable::run`]. The span is not listed, and is a piece if `per_chunk`.
+    /// As for [`Runnable::run`]. No span is listed, and they are pieces if `per_chunk`.
     #[inline(always)]
-    unsafe fn run_chunk(&self, kernel: Option<P::Kernel>, state: &P::State, seat: &Seat<'_>, span: &Span) {
-        // SAFETY: no loop takes `&mut World`. A vector kernel gets split columns only with the full stride, and
-        // the caller vouches for the rest.
+    unsafe fn run_chunks(&self, state: &P::State, seat: &Seat<'_>, spans: &[Span], variant: Variant) {
+        // SAFETY: passed on to the caller.
         unsafe {
-            // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
-            let site = span.chunk_site(*seat, seat.world.get(), Loop::Vector);
-            match kernel {
-                Some(kernel) if !P::SPLIT || site.table().world.tables().stride(site.table().id) == FULL_STRIDE => {
-                    P::run_chunk(kernel, state, &site, if self.per_chunk { 1 } else { site.rows.count });
-                }
-                _ => _ = (self.plain)(state, seat, slice::from_ref(span), self.per_chunk),
+            match (variant, &self.vector) {
+                (Variant::Vector(level), Some(kernels)) => self.run_vector(state, seat, spans, kernels[level as usize]),
+                _ => (self.plain)(state, seat, spans, self.per_chunk),
             }
         }
     }
@@ -195,63 +185,56 @@ impl<P: Kernels> RowLoops<P> {
     /// It stands apart so that a small plain loop does not pay for its frame.
     ///
     /// # Safety
+    /// As for [`run_chunks`](Self::run_chunks).
+    #[inline(never)]
+    unsafe fn run_vector(&self, state: &P::State, seat: &Seat<'_>, spans: &[Span], kernel: P::Kernel) {
+        for span in spans {
+            // SAFETY: no loop takes `&mut World`. A vector kernel gets split columns only with the full stride, and
+            // the caller vouches for the rest.
+            unsafe {
+                // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
+                let site = span.chunk_site(*seat, seat.world.get(), Loop::Vector);
+                if !P::SPLIT || site.table().world.tables().stride(site.table().id) == FULL_STRIDE {
+                    P::run_chunk(kernel, state, &site, if self.per_chunk { 1 } else { site.rows.count });
+                } else {
+                    (self.plain)(state, seat, slice::from_ref(span), self.per_chunk);
+                }
+            }
+        }
+    }
+
+    /// # Safety
     /// As for [`Runnable::run`].
     #[inline(never)]
-    unsafe fn run_spans(
-        &self,
-        kernel: Option<P::Kernel>,
-        state: &P::State,
-        seat: &Seat<'_>,
-        mut spans: &[Span],
-        plan: &Plan,
-    ) {
-        let mut pieces = Span::NO_PIECES;
-        // SAFETY: each loop gets the kind of span that it is for, since the access rules allow `per_chunk` no filter
-        // that lists rows. The caller vouches for the rest.
-        unsafe {
-            loop {
-                let span = match (pieces.next(), spans) {
-                    (Some(piece), _) => piece,
-                    (None, []) => return,
-                    (None, [span, rest @ ..]) if span.is_listed() => {
-                        std::hint::cold_path();
-                        self.listed.expect("it may list rows")(state, seat, span, plan);
-                        spans = rest;
-                        continue;
-                    }
+    unsafe fn run_any(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) {
+        for span in task.spans {
+            // SAFETY: each loop gets the kind of span that it is for, since the access rules allow `per_chunk` no
+            // filter that lists rows. The caller vouches for the rest.
+            unsafe {
+                if span.is_listed() {
+                    self.listed.expect("it may list rows")(state, seat, span, task.plan);
+                } else if self.per_chunk {
                     // Always in pieces, so that the function cannot tell whether it is fused.
-                    (None, [span, rest @ ..]) if self.per_chunk => {
-                        (pieces, spans) = (span.pieces(), rest);
-                        continue;
-                    }
-                    (None, _) if kernel.is_none() => {
-                        spans = (self.plain)(state, seat, spans, false);
-                        continue;
-                    }
-                    (None, &[span, ref rest @ ..]) => {
-                        spans = rest;
-                        span
-                    }
-                };
-                self.run_chunk(kernel, state, seat, &span);
+                    span.pieces().for_each(|piece| self.run_chunks(state, seat, &[piece], task.variant));
+                } else {
+                    self.run_chunks(state, seat, slice::from_ref(span), task.variant);
+                }
             }
         }
     }
 }
 
 impl<P: Kernels> Driver<P> for RowLoops<P> {
+    const IS_INERT: bool = true;
+
     #[inline(always)]
     unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
-        let kernel = match (task.variant, &self.vector) {
-            (Variant::Vector(level), Some(kernels)) => Some(kernels[level as usize]),
-            _ => None,
-        };
-        // SAFETY: passed on to the caller.
+        // SAFETY: only a plan with listed rows has listed spans, and the caller vouches for the rest.
         unsafe {
-            let is_plain = kernel.is_none() && !self.per_chunk;
-            let spans = if is_plain { (self.plain)(state, seat, task.spans, false) } else { task.spans };
-            if !spans.is_empty() {
-                self.run_spans(kernel, state, seat, spans, task.plan);
+            if self.per_chunk || !task.plan.listed.is_empty() {
+                self.run_any(state, seat, task);
+            } else {
+                self.run_chunks(state, seat, task.spans, task.variant);
             }
         }
         Outcome::Done

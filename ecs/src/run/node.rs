@@ -29,13 +29,15 @@ struct Bound {
     runnable: Box<dyn Runnable>,
     /// The id of the world.
     world: u64,
-    reader: Reader,
+    reader: Box<Reader>,
     selection: Option<Box<Selection>>,
 }
 
-/// What every run touches comes first, so that many small systems take few cache lines.
-#[repr(C)]
+/// What every run touches lies side by side, from the end of the chooser to the start of the plan, so that many
+/// small systems take few cache lines.
+#[repr(C, align(64))]
 pub(crate) struct Node {
+    pub(crate) chooser: Chooser,
     /// From `begin` until it finishes or fails. Any thread may end it.
     is_running: AtomicBool,
     /// Whether it began when its turn last came.
@@ -48,13 +50,15 @@ pub(crate) struct Node {
     needs_bookmarks: bool,
     pub(super) has_commands: bool,
     pub(super) follows_events: bool,
+    has_pairs: bool,
+    /// Whether its state has nothing to do between runs, and its reader watches nothing.
+    is_inert: bool,
     pub(crate) runs: u64,
     /// Positions in the pass's conditions.
     pub(crate) conditions: Vec<usize>,
-    pub(crate) chooser: Chooser,
-    pub(super) plan: Plan,
     /// `None` before the first tick, and once a `Startup` system is done.
     bound: Option<Bound>,
+    pub(super) plan: Plan,
     failure: Mutex<Option<Cause>>,
     pub(crate) blueprint: Blueprint,
     /// Tells its random numbers from those of other systems.
@@ -92,6 +96,8 @@ impl Node {
                 || matches!(terms.kind, Kind::Service { is_condition: true }),
             has_commands: access.has(Trait::Commands),
             follows_events: access.has(Trait::Targeted),
+            has_pairs: matches!(terms.kind, Kind::Pairs(..)),
+            is_inert: false,
             runs: 0,
             conditions: Vec::new(),
             chooser: match loops {
@@ -124,8 +130,8 @@ impl Node {
                 Some(Box::new(Selection::new(selector, world, &self.access, terms)))
             }
         };
-        self.plan = Plan::default();
-        self.bound = Some(Bound { reader, runnable, selection, world: world.id() });
+        (self.plan, self.is_inert) = (Plan::default(), runnable.is_inert() && reader.watches().is_empty());
+        self.bound = Some(Bound { reader: Box::new(reader), runnable, selection, world: world.id() });
     }
 
     /// Drops its state, and with that its claim on changes and events.
@@ -156,13 +162,15 @@ impl Node {
         if *id != world.id() {
             return Err(self.fault(Cause::OtherWorld));
         }
-        if self.needs_bookmarks {
-            world.set_bookmarks(reader);
-        }
-        // A radius is the user's code. Returning the result through the catch would copy it, and stall.
         let mut obstacle = None;
-        let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
-        catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.fault(Cause::Panic(payload)))?;
+        if !self.is_inert {
+            if self.needs_bookmarks {
+                world.set_bookmarks(reader);
+            }
+            // A radius is the user's code. Returning the result through the catch would copy it, and stall.
+            let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
+            catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.fault(Cause::Panic(payload)))?;
+        }
         let Some(obstacle) = obstacle else {
             (self.has_begun, *self.is_running.get_mut()) = (true, true);
             return Ok(true);
@@ -178,7 +186,7 @@ impl Node {
     #[inline]
     pub(super) fn plan(&mut self, world: &World) {
         let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
-        if let Kind::Pairs(..) = self.blueprint.terms.kind {
+        if self.has_pairs {
             // So is a point's `coords`.
             let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
@@ -305,14 +313,17 @@ impl Node {
     #[inline(always)]
     fn publish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
         let Some(Bound { runnable, reader, .. }) = &mut self.bound else { return Ok(()) };
-        // A `Merge` is the user's code too.
-        let refused = match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
-            Ok(refused) => refused,
-            Err(payload) => return Err(self.discard(Cause::Panic(payload))),
-        };
-        // A system with `&mut World` may have swapped it, but watches nothing.
-        world.catch_up(reader, false);
-        self.chooser.end_run();
+        let mut refused = None;
+        if !self.is_inert {
+            // A `Merge` is the user's code too.
+            match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
+                Ok(radius) => refused = radius,
+                Err(payload) => return Err(self.discard(Cause::Panic(payload))),
+            }
+            // A system with `&mut World` may have swapped it, but watches nothing.
+            world.catch_up(reader, false);
+        }
+        self.chooser.end_run(self.plan.rows);
         (self.runs, self.had_turn) = (self.runs + 1, true);
         refused.map_or(Ok(()), |radius| Err((self.fault(Cause::Radius(radius)), true)))
     }

@@ -41,9 +41,6 @@ impl Span {
         self.listed
     }
 
-    pub(super) const NO_PIECES: Pieces =
-        Pieces(Self { archetype: ArchetypeId::NONE, start: 0, count: 0, listed: false });
-
     /// The span is not listed.
     #[inline]
     pub(super) fn pieces(self) -> Pieces {
@@ -103,12 +100,13 @@ impl Iterator for Pieces {
 
 /// No row is in it twice, except in a loop over events, which is serial.
 #[derive(Default)]
+#[repr(C)]
 pub struct Plan {
+    pub(super) rows: usize,
     pub(super) spans: Vec<Span>,
     pub(super) listed: Vec<u32>,
     /// In a loop over events, the number of each listed row's.
     pub(super) events: Vec<u32>,
-    pub(super) rows: usize,
     peaks: [Peak; 2],
 }
 
@@ -183,8 +181,8 @@ impl Plan {
 
     /// Cuts a list that the driver keeps into spans that name no rows.
     pub(super) fn push_tiles(&mut self, len: usize, size: usize) {
-        let tile =
-            |start: usize| Span { start: start as u32, count: size.min(len - start) as u16, ..Span::NO_PIECES.0 };
+        let (archetype, listed) = (ArchetypeId::NONE, false);
+        let tile = |start: usize| Span { archetype, start: start as u32, count: size.min(len - start) as u16, listed };
         self.spans.extend((0..len).step_by(size).map(tile));
         self.rows += len;
     }

@@ -159,6 +159,9 @@ pub(super) trait Runnable: State {
 
 /// One of the three ways to call a function that takes `P`.
 pub(super) trait Driver<P: Param>: Send + Sync + 'static {
+    /// Whether `begin` does nothing.
+    const IS_INERT: bool = false;
+
     #[inline]
     fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
         Ok(())
@@ -191,6 +194,10 @@ impl<P: Param, D: Driver<P>> Instance<P, D> {
 }
 
 impl<P: Param, D: Driver<P>> State for Instance<P, D> {
+    fn is_inert(&self) -> bool {
+        D::IS_INERT && self.state.is_inert()
+    }
+
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         self.state.begin(start)?;
         self.driver.begin(start)

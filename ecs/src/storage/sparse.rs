@@ -205,14 +205,14 @@ pub(crate) struct SetOf<'a, T> {
 impl<T: Stored> SetOf<'_, T> {
     /// If so, a value has been put in it before.
     #[inline(always)]
-    pub(crate) fn has_room(&self) -> bool {
-        self.set.rows.len() != self.set.rows.capacity()
+    pub(crate) fn was_used(&self) -> bool {
+        !self.set.row_of.is_empty()
     }
 
     /// Gives an entity the component, marks it, and returns the one that it had.
     #[inline(always)]
-    pub(crate) fn put(self, slot: u32, value: T) -> Option<T> {
-        let set = self.set;
+    pub(crate) fn put(&mut self, slot: u32, value: T) -> Option<T> {
+        let set = &mut *self.set;
         let Some(row) = set.row(slot) else {
             if set.rows.len() == set.rows.capacity() || slot as usize >= set.row_of.len() {
                 set.make_room(slot);
@@ -236,8 +236,8 @@ impl<T: Stored> SetOf<'_, T> {
 
     /// Takes the component from an entity.
     #[inline(always)]
-    pub(crate) fn take(self, slot: u32) -> Option<T> {
-        let set = self.set;
+    pub(crate) fn take(&mut self, slot: u32) -> Option<T> {
+        let set = &mut *self.set;
         let (row, column, row_of) = (set.row(slot)?, set.column::<T>(), set.row_of.as_mut_slice());
         let (last_row, last_slot) = set.rows.forget(row);
         row_of[last_slot as usize] = row as u32;

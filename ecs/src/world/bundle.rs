@@ -70,12 +70,10 @@ pub trait Parts: sealed::Sealed + Sized {
     #[doc(hidden)]
     fn deliver(self, columns: Self::Columns, sink: &mut impl Sink);
 
-    /// Inserts a lone sparse component that has nothing to set up. Anything else is given back.
+    /// Inserts each, if they are lone sparse components that have nothing to set up. Otherwise it takes none.
     #[doc(hidden)]
     #[inline(always)]
-    fn put_alone(self, _: &mut Tables, _slot: u32) -> Option<Self> {
-        Some(self)
-    }
+    fn put_alone(_: &mut Tables, _by_slot: impl Iterator<Item = (u32, Self)>) {}
 }
 
 mod sealed {
@@ -116,14 +114,12 @@ impl<T: Stored> Parts for One<T> {
     }
 
     #[inline(always)]
-    fn put_alone(self, tables: &mut Tables, slot: u32) -> Option<Self> {
+    fn put_alone(tables: &mut Tables, by_slot: impl Iterator<Item = (u32, Self)>) {
         if const { Self::SPARSE && !Self::REQUIRES }
-            && let Some(set) = tables.set_of::<T>().filter(|set| set.has_room())
+            && let Some(mut set) = tables.set_of::<T>().filter(|set| set.was_used())
         {
-            drop(set.put(slot, self.0));
-            return None;
+            by_slot.for_each(|(slot, Self(value))| drop(set.put(slot, value)));
         }
-        Some(self)
     }
 }
 
@@ -204,6 +200,34 @@ struct Extras {
     made_sparse: Box<[ComponentId]>,
 }
 
+/// The archetype to which a change leads from another.
+struct Moves<C> {
+    all: Map<(ArchetypeId, C), ArchetypeId>,
+    /// Entities tend to change alike, one after another.
+    last: Option<(ArchetypeId, C, ArchetypeId)>,
+}
+
+impl<C> Default for Moves<C> {
+    fn default() -> Self {
+        Self { all: Map::default(), last: None }
+    }
+}
+
+impl<C: Copy + Eq + std::hash::Hash> Moves<C> {
+    #[inline(always)]
+    fn get(&mut self, from: ArchetypeId, change: C) -> Option<ArchetypeId> {
+        match self.last {
+            Some((last_from, last_change, to)) if (last_from, last_change) == (from, change) => Some(to),
+            _ => self.all.get(&(from, change)).copied().inspect(|&to| self.last = Some((from, change, to))),
+        }
+    }
+
+    fn forget_archetypes(&mut self, kept: usize) {
+        self.last = None;
+        self.all.retain(|(from, _), to| from.index().max(to.index()) < kept);
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Bundles {
     ids: TypeMap,
@@ -212,8 +236,8 @@ pub(super) struct Bundles {
     extras: Vec<Extras>,
     #[cfg(feature = "serde")]
     over_shape: Map<(u32, BundleId), BundleId>,
-    after_insert: Map<(ArchetypeId, BundleId), ArchetypeId>,
-    after_remove: Map<(ArchetypeId, ComponentId), ArchetypeId>,
+    after_insert: Moves<BundleId>,
+    after_remove: Moves<ComponentId>,
 }
 
 impl Bundles {
@@ -229,8 +253,8 @@ impl Bundles {
             .iter_mut()
             .filter(|info| info.archetype.index() >= kept)
             .for_each(|info| info.archetype = ArchetypeId::NONE);
-        self.after_insert.retain(|(from, _), to| from.index().max(to.index()) < kept);
-        self.after_remove.retain(|(from, _), to| from.index().max(to.index()) < kept);
+        self.after_insert.forget_archetypes(kept);
+        self.after_remove.forget_archetypes(kept);
     }
 
     #[inline]
@@ -333,16 +357,16 @@ impl World {
 
     #[inline]
     pub(super) fn archetype_after_insert(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
-        match self.bundles.after_insert.get(&(from, bundle)) {
-            Some(&to) => to,
+        match self.bundles.after_insert.get(from, bundle) {
+            Some(to) => to,
             None => self.add_insert_edge(from, bundle),
         }
     }
 
     #[inline]
     pub(super) fn archetype_after_remove(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
-        match self.bundles.after_remove.get(&(from, component)) {
-            Some(&to) => to,
+        match self.bundles.after_remove.get(from, component) {
+            Some(to) => to,
             None => self.add_remove_edge(from, component),
         }
     }
@@ -354,7 +378,7 @@ impl World {
             (self.bundles.components(bundle), &self.bundles.extras[bundle.0 as usize]);
         let added = components.iter().chain(template).chain(required.iter().map(|(component, _)| component));
         let to = self.archetype_for(present.chain(added.copied().filter(|&id| id != ComponentId::NONE)).collect());
-        self.bundles.after_insert.insert((from, bundle), to);
+        self.bundles.after_insert.all.insert((from, bundle), to);
         to
     }
 
@@ -362,7 +386,7 @@ impl World {
     fn add_remove_edge(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
         let present = self.tables[from].columns.iter().map(|column| column.component);
         let to = self.archetype_for(present.filter(|&id| id != component).collect());
-        self.bundles.after_remove.insert((from, component), to);
+        self.bundles.after_remove.all.insert((from, component), to);
         to
     }
 }

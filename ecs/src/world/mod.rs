@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 pub(crate) mod access;
+mod batch;
 pub(crate) mod bundle;
 pub(crate) mod columns;
 pub(crate) mod error;

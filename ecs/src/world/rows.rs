@@ -260,14 +260,20 @@ impl World {
         let () = Check::<B>::BUNDLE;
         let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut parts = Some(bundle.into_parts());
-        if !self.has_hooks() && self.loaded.is_none() {
-            parts = parts.and_then(|parts| parts.put_alone(&mut self.tables, entity.index()));
+        if self.is_unheard() {
+            Parts::put_alone(&mut self.tables, std::iter::from_fn(|| Some((entity.index(), parts.take()?))));
         }
         if let Some(parts) = parts {
             let id = self.bundle_id::<B>();
             self.insert_parts(entity, from, id, parts);
         }
         Ok(())
+    }
+
+    /// Whether a component may come without a word to hooks, or to the readers of a loaded world.
+    #[inline(always)]
+    pub(super) fn is_unheard(&self) -> bool {
+        !self.has_hooks() && self.loaded.is_none()
     }
 
     #[inline(always)]
@@ -345,9 +351,9 @@ impl World {
 
     #[inline(always)]
     fn take_sparse<T: Stored>(&mut self, entity: Entity) -> Option<T> {
-        let set = self.tables.set_of::<T>()?;
-        let (removals, value) = (set.removals, set.take(entity.index())?);
-        self.logs.wanted(removals).into_iter().for_each(|log| log.push(entity));
+        let mut set = self.tables.set_of::<T>()?;
+        let value = set.take(entity.index())?;
+        self.logs.wanted(set.removals).into_iter().for_each(|log| log.push(entity));
         Some(value)
     }
 

@@ -118,7 +118,8 @@ fn history<T: Count + Point>(seed: u64) -> (Tally, Vec<(Entity, u32, Option<u32>
     for _ in 0..6 {
         for _ in 0..rng.usize(..[40, entities.len()][seed as usize / 2 % 2]) {
             let (entity, value) = (*rng.choice(&entities).unwrap(), T::new(rng.u32(..5000)));
-            match rng.u8(..12) {
+            let several = [entity, *rng.choice(&entities).unwrap(), *rng.choice(&entities).unwrap()];
+            match rng.u8(..14) {
                 0..3 => _ = world.insert(entity, value),
                 3 => _ = world.insert(entity, (Tag, value)),
                 4 => _ = world.insert(entity, B(0)),
@@ -128,6 +129,8 @@ fn history<T: Count + Point>(seed: u64) -> (Tally, Vec<(Entity, u32, Option<u32>
                 8 => entities.extend(world.spawn_batch([(A(2), value, B(0)); 2])),
                 9 => entities.extend(world.clone_entity(entity)),
                 10 => world.get_mut::<T>(entity).into_iter().for_each(|mut it| *it = value),
+                11 => _ = world.insert_batch(several.map(|entity| (entity, value))),
+                12 => _ = world.remove_batch::<T>(several),
                 _ => _ = world.relate(entity, *rng.choice(&entities).unwrap(), Likes(0)),
             }
         }

@@ -40,6 +40,7 @@ pub struct ComponentKind {
     pub all: fn(&World) -> Vec<(Entity, u8)>,
     pub overwrite: fn(&mut World, Entity, u8) -> bool,
     pub remove: fn(&mut World, Entity) -> Option<u8>,
+    pub remove_batch: fn(&mut World, Vec<Entity>) -> usize,
     pub queue_remove: fn(&mut Commands, Entity),
 }
 
@@ -50,6 +51,7 @@ const fn component<T: Counted>() -> ComponentKind {
         all: |world| world.query::<(Entity, &T)>().iter().map(|(entity, value)| (entity, value.read())).collect(),
         overwrite: |world, entity, value| world.get_mut(entity).map(|mut old| *old = T::make(value)).is_some(),
         remove: |world, entity| world.remove::<T>(entity).map(|value| value.read()),
+        remove_batch: |world, entities| world.remove_batch::<T>(entities),
         queue_remove: |commands, entity| commands.remove::<T>(entity),
     }
 }
@@ -74,6 +76,8 @@ pub struct BundleKind {
     pub spawn_batch: fn(&mut World, &mut dyn Iterator<Item = u8>) -> Vec<Entity>,
     pub spawn: fn(&mut World, u8) -> Entity,
     pub insert: fn(&mut World, Entity, u8) -> bool,
+    /// The value is the position in the list. It returns the first entity that is dead.
+    pub insert_batch: fn(&mut World, Vec<Entity>) -> Option<Entity>,
     pub queue_spawn: fn(&mut Commands, u8) -> Spawned,
     pub queue_insert: fn(&mut Commands, Entity, u8),
 }
@@ -90,6 +94,9 @@ macro_rules! bundle {
             spawn_batch: |world, values| world.spawn_batch(values.map(make)).collect(),
             spawn: |world, value| world.spawn(make(value)),
             insert: |world, entity, value| world.insert(entity, make(value)).is_ok(),
+            insert_batch: |world, entities| {
+                Some(world.insert_batch(entities.into_iter().zip((0..).map(make))).err()?.entity)
+            },
             queue_spawn: |commands, value| commands.spawn(make(value)),
             queue_insert: |commands, entity, value| commands.insert(entity, make(value)),
         }

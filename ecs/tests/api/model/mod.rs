@@ -134,6 +134,8 @@ impl Trial {
             (155..160, Focus::Everything) if !self.world.contains_resource::<hooks::Mirror>() => {
                 hooks::install(&mut self.world)
             }
+            (160..190, Focus::Everything) => self.insert_batch(),
+            (190..220, Focus::Everything) => self.remove_batch(),
             (150..152, Focus::Everything) => self.clear(),
             #[cfg(feature = "serde")]
             (152..155, _) => self.save_and_load(),
@@ -190,6 +192,29 @@ impl Trial {
         new.into_iter()
             .zip(0..)
             .for_each(|(entity, value)| _ = self.naive.make(Edit::Spawn { bundle, value }, || entity));
+    }
+
+    /// Some may be dead, or there twice.
+    fn entities(&mut self) -> Vec<Entity> {
+        (0..self.rng.u8(..10)).map(|_| self.entity()).collect()
+    }
+
+    fn insert_batch(&mut self) {
+        let (bundle, entities) = (self.rng.usize(..self.bundles), self.entities());
+        self.doing = format!("inserting bundle {bundle} into {entities:?}");
+        let dead = entities.iter().copied().find(|entity| !self.naive.entities.contains_key(entity));
+        assert_eq!((BUNDLES[bundle].insert_batch)(&mut self.world, entities.clone()), dead);
+        for (entity, value) in entities.into_iter().zip(0..) {
+            self.follow(Edit::Insert { entity, bundle, value }, None);
+        }
+    }
+
+    fn remove_batch(&mut self) {
+        let (component, entities) = (self.rng.usize(..COMPONENTS.len()), self.entities());
+        self.doing = format!("removing component {component} from {entities:?}");
+        let replies = entities.iter().map(|&entity| self.naive.make(Edit::Remove { entity, component }, || entity));
+        let expected = replies.filter(|reply| *reply != Reply::Taken(None)).count();
+        assert_eq!((COMPONENTS[component].remove_batch)(&mut self.world, entities), expected);
     }
 
     fn overwrite(&mut self) {
