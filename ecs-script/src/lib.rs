@@ -48,6 +48,7 @@ mod advice;
 mod batch;
 mod builder;
 mod catalog;
+mod cells;
 mod columns;
 mod component;
 mod declared;

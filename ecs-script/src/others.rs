@@ -1,5 +1,6 @@
 //! The entities of an `others` query as the frame began, and the searches among them.
 
+use crate::cells::Cells;
 use crate::columns::{AlignedBytes, ScalarType, Shape, entities_of};
 use crate::literal::Literal;
 use crate::program::OthersQuery;
@@ -13,8 +14,10 @@ pub(crate) struct Others {
     pub entities: Vec<Entity>,
     /// One for each column of the query.
     pub values: Vec<AlignedBytes>,
-    /// These two are made when a script first needs them.
-    index: OnceLock<Option<NearIndex<[f32; 2]>>>,
+    /// These are made when a script first needs them.
+    places: OnceLock<Option<Vec<[f32; 2]>>>,
+    cells: OnceLock<Cells>,
+    tree: OnceLock<NearIndex<[f32; 2]>>,
     rows: OnceLock<HashMap<Entity, usize>>,
 }
 
@@ -54,7 +57,8 @@ impl Others {
         for (column, values) in query.columns.iter().zip(&mut values) {
             column.gather(world, &runs, values.resize(entities.len() * column.scalar().size()));
         }
-        Self { query: Arc::clone(query), entities, values, index: OnceLock::new(), rows: OnceLock::new() }
+        let (places, cells, tree, rows) = Default::default();
+        Self { query: Arc::clone(query), entities, values, places, cells, tree, rows }
     }
 
     pub fn bytes(&self) -> usize {
@@ -63,7 +67,7 @@ impl Others {
 
     /// Calls `found` with each row that answers, at most once.
     #[inline]
-    pub fn search(&self, search: Search, found: impl FnMut(usize)) -> Result<(), String> {
+    pub fn search(&self, search: Search, mut found: impl FnMut(usize)) -> Result<(), String> {
         match search {
             Search::Row(id) => {
                 let rows = self.rows.get_or_init(|| self.entities.iter().copied().zip(0..).collect());
@@ -72,24 +76,36 @@ impl Others {
             Search::Nearest(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
                 let rank = |row: usize| Some(self.entities[row]).filter(|&entity| entity != except);
-                self.index()?.nearest_by(centre, radius, rank).into_iter().for_each(found);
+                self.tree(self.places()?).nearest_by(centre, radius, rank).into_iter().for_each(found);
             }
             Search::Within(Circle { centre, radius, except }) => {
-                let (except, rows) = (entity(except)?, self.index()?.within(centre, radius));
-                rows.filter(|&row| except == Entity::PLACEHOLDER || self.entities[row] != except).for_each(found);
+                let (except, places) = (entity(except)?, self.places()?);
+                let mut offer = |row: usize| {
+                    if except == Entity::PLACEHOLDER || self.entities[row] != except {
+                        found(row);
+                    }
+                };
+                if !self.cells.get_or_init(|| Cells::new(places)).within(centre, radius, &mut offer) {
+                    self.tree(places).within(centre, radius).for_each(offer);
+                }
             }
         }
         Ok(())
     }
 
-    fn index(&self) -> Result<&NearIndex<[f32; 2]>, String> {
-        let index = self.index.get_or_init(|| {
-            let mut index = NearIndex::new();
-            index.rebuild(self.axis("x")?.zip(self.axis("y")?).map(|(x, y)| [x, y]));
-            Some(index)
-        });
+    #[inline]
+    fn places(&self) -> Result<&[[f32; 2]], String> {
+        let places = self.places.get_or_init(|| Some(self.axis("x")?.zip(self.axis("y")?).map(Into::into).collect()));
         let name = &self.query.name;
-        index.as_ref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
+        places.as_deref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
+    }
+
+    fn tree(&self, places: &[[f32; 2]]) -> &NearIndex<[f32; 2]> {
+        self.tree.get_or_init(|| {
+            let mut tree = NearIndex::new();
+            tree.rebuild(places.iter().copied());
+            tree
+        })
     }
 
     fn axis(&self, name: &str) -> Option<impl Iterator<Item = f32>> {

@@ -139,6 +139,8 @@ fn module_loader(lua: &Lua, source: &Source, mode: Mode) -> mlua::Result<Functio
     })
 }
 
+const GC_STEP_KIB: i32 = 32;
+
 /// Luau does not collect when an allocation fails, so garbage must not get near the limit. Returns the
 /// limit for one call, which is higher by the garbage that was left in a full heap.
 fn make_room(lua: &Lua, kept: &mut usize, limit: usize, budget: usize) -> mlua::Result<usize> {
@@ -146,8 +148,10 @@ fn make_room(lua: &Lua, kept: &mut usize, limit: usize, budget: usize) -> mlua::
     *kept = used.min(*kept);
     // A cycle starts within a third of the room, and takes another. Both are percentages of the heap.
     let third = 100.0 * limit.saturating_sub(used) as f64 / used as f64 / 3.0;
-    let (goal, speed) = (100.0 + third.clamp(5.0, 100.0), (20_000.0 / third).clamp(200.0, 4000.0));
-    lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().goal(goal as i32).step_multiplier(speed as i32)));
+    // A quick sweep in long steps frees whole pages, which then fill from end to end, as the cache likes it.
+    let (goal, speed) = (100.0 + third.clamp(5.0, 100.0), (20_000.0 / third).clamp(1000.0, 4000.0));
+    let steps = GcIncParams::default().goal(goal as i32).step_multiplier(speed as i32).step_size(GC_STEP_KIB);
+    lua.gc_set_mode(GcMode::Incremental(steps));
     if used <= limit - budget / 2 {
         return Ok(limit);
     }

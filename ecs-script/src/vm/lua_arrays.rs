@@ -5,6 +5,7 @@
 
 use mlua::{Table, ffi};
 use std::ffi::{c_int, c_void};
+use std::sync::LazyLock;
 
 const CHECKED_RELEASES: [&str; 1] = ["0.740"];
 
@@ -28,44 +29,76 @@ struct Slot {
     tag: c_int,
 }
 
+impl Slot {
+    /// A number needs no write barrier.
+    #[inline]
+    fn set(&mut self, number: f64) {
+        self.number.write(number);
+        self.tag = ffi::LUA_TNUMBER;
+    }
+}
+
+#[inline]
 fn is_layout_known() -> bool {
     #[cfg(test)]
     if tests::PRETENDS_ANOTHER_RELEASE.get() {
         return false;
     }
-    size_of::<mlua::Vector>() == 12 && ffi::luau_version().is_some_and(|it| CHECKED_RELEASES.contains(&it))
+    static IS_CHECKED: LazyLock<bool> =
+        LazyLock::new(|| ffi::luau_version().is_some_and(|it| CHECKED_RELEASES.contains(&it)));
+    size_of::<mlua::Vector>() == 12 && *IS_CHECKED
 }
 
 /// The first `count` slots, if the table is writable and its array part has so many.
 ///
 /// # Safety
-/// The VM must be alive, and must not run, while the borrow lasts.
-#[expect(clippy::mut_from_ref, reason = "a `Table` is a handle")]
-unsafe fn slots(table: &Table, count: usize) -> Option<&mut [Slot]> {
+/// The address is that of a table. It must be alive, and its VM must not run, while the borrow lasts.
+#[inline]
+unsafe fn slots<'a>(table: *const c_void, count: usize) -> Option<&'a mut [Slot]> {
     if !is_layout_known() || count == 0 {
         return None;
     }
-    // SAFETY: the pointer is to the `LuaTable`, which `table` keeps alive and which has this layout. Its array has
-    // `sizearray` slots, and only running the VM could move or touch them.
+    // SAFETY: the pointer is to a live `LuaTable`, which has this layout. Its array has `sizearray` slots,
+    // and only running the VM could move or touch them.
     unsafe {
-        let header = &*table.to_pointer().cast::<Header>();
+        let header = &*table.cast::<Header>();
         (header.readonly == 0 && header.sizearray as usize >= count)
             .then(|| std::slice::from_raw_parts_mut(header.array, count))
     }
 }
 
-/// Sets the items from 1 on. Returns whether it did. A number needs no write barrier.
+/// Sets the items from 1 on. Returns whether it did.
 ///
 /// # Safety
 /// The VM must be alive, and must not be running.
 pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> bool {
     // SAFETY: as required, and the borrow ends here.
-    let Some(slots) = (unsafe { slots(table, values.len()) }) else { return false };
-    for (slot, &value) in slots.iter_mut().zip(values) {
-        slot.number.write(value.into());
-        slot.tag = ffi::LUA_TNUMBER;
-    }
+    let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
+    slots.iter_mut().zip(values).for_each(|(slot, &value)| slot.set(value.into()));
     true
+}
+
+/// Leaves a list of the items on top of the stack: the table that is there, or else a new one.
+///
+/// # Safety
+/// The state is that of a running C function, with room for two values. It throws if memory runs out, or
+/// the table is frozen.
+#[inline]
+pub(super) unsafe fn make_list(state: *mut ffi::lua_State, items: impl ExactSizeIterator<Item = f64>) {
+    // SAFETY: as required. The stack keeps the table alive, and nothing runs while its slots are borrowed.
+    unsafe {
+        match ffi::lua_type(state, -1) {
+            ffi::LUA_TTABLE => ffi::lua_cleartable(state, -1),
+            _ => ffi::lua_createtable(state, items.len() as c_int, 0),
+        }
+        match slots(ffi::lua_topointer(state, -1), items.len()) {
+            Some(slots) => slots.iter_mut().zip(items).for_each(|(slot, item)| slot.set(item)),
+            None => items.zip(1..).for_each(|(item, index)| {
+                ffi::lua_pushnumber(state, item);
+                ffi::lua_rawseti(state, -2, index);
+            }),
+        }
+    }
 }
 
 /// Reads the items from 1 on. Returns whether it did, which it does only if all are numbers.
@@ -74,7 +107,7 @@ pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> b
 /// As for [`fill`].
 pub(super) unsafe fn drain<T>(table: &Table, values: &mut [T], narrow: impl Fn(f64) -> T) -> bool {
     // SAFETY: as required, and the borrow ends here.
-    let Some(slots) = (unsafe { slots(table, values.len()) }) else { return false };
+    let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
     for (slot, value) in slots.iter().zip(values) {
         if slot.tag != ffi::LUA_TNUMBER {
             return false;

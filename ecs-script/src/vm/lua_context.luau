@@ -3,8 +3,8 @@
 local act, search, search_problem, port, load_module = ...
 
 local type, typeof, error, next, setmetatable = type, typeof, error, next, setmetatable
-local create, clone, freeze, info = table.create, table.clone, table.freeze, debug.info
-local create_buffer, buffer_len, readu32, huge = buffer.create, buffer.len, buffer.readu32, math.huge
+local clone, freeze, info = table.clone, table.freeze, debug.info
+local create_buffer, buffer_len, huge = buffer.create, buffer.len, math.huge
 
 local context = {}
 
@@ -119,7 +119,7 @@ end
 -- Other entities -----------------------------------------------------------------------------
 
 local ROW, NEAREST, WITHIN = 0, 1, 2
--- Where `search` leaves the rows that it finds. It has room for the largest query.
+-- Where `search` collects the rows that it finds. It has room for the largest query.
 local found = create_buffer(4)
 
 local function refuse(name, ...)
@@ -138,11 +138,11 @@ local function searches_of(query)
 		if type(entity) ~= "number" then
 			refuse("row(entity)", entity)
 		end
-		local count = search(port, found, query, ROW, 0, 0, 0, entity)
-		if count < 0 then
+		local answer = search(port, found, query, ROW, 0, 0, 0, entity)
+		if answer == false then
 			error(search_problem(query, ROW, entity), 2)
 		end
-		return if count > 0 then readu32(found, 0) else nil
+		return answer
 	end
 
 	local function nearest(x, y, radius, except)
@@ -150,28 +150,25 @@ local function searches_of(query)
 		if type(x) ~= "number" or type(y) ~= "number" or type(radius) ~= "number" or type(except) ~= "number" then
 			refuse("nearest(x, y, radius, except)", x, y, radius, except)
 		end
-		local count = search(port, found, query, NEAREST, x, y, radius, except)
-		if count < 0 then
+		local answer = search(port, found, query, NEAREST, x, y, radius, except)
+		if answer == false then
 			error(search_problem(query, NEAREST, except), 2)
 		end
-		return if count > 0 then readu32(found, 0) else nil
+		return answer
 	end
 
-	local function within(x, y, radius, except)
+	local function within(x, y, radius, except, list)
 		except = except or 0
 		if type(x) ~= "number" or type(y) ~= "number" or type(radius) ~= "number" or type(except) ~= "number" then
 			refuse("within(x, y, radius, except)", x, y, radius, except)
+		elseif list ~= nil and type(list) ~= "table" then
+			error(`\`within\` fills a list of your own, but got: {typeof(list)}`, 2)
 		end
-		local from: buffer = found
-		local count: number = search(port, from, query, WITHIN, x, y, radius, except)
-		if count < 0 then
+		local answer = search(port, found, query, WITHIN, x, y, radius, except, list)
+		if answer == false then
 			error(search_problem(query, WITHIN, except), 2)
 		end
-		local rows: { number } = create(count)
-		for index = 1, count do
-			rows[index] = readu32(from, index * 4 - 4)
-		end
-		return rows
+		return answer
 	end
 
 	return { row = row, nearest = nearest, within = within }

@@ -1,6 +1,7 @@
 //! Values between Luau and the host, and the functions by which scripts reach the host.
 
 use super::clip;
+use super::lua_arrays::make_list;
 use crate::columns::Shape;
 use crate::literal::{Allowance, Literal};
 use crate::others::Search;
@@ -24,27 +25,35 @@ pub(super) fn natives(lua: &Lua, port: &Arc<Port>) -> mlua::Result<(Function, Fu
     Ok((act, search, problem, LightUserData(Arc::as_ptr(port).cast_mut().cast())))
 }
 
-/// `search(port, found, query, kind, x, y, radius, entity)` writes rows into the buffer `found`, and returns how many,
-/// or -1. It is called for each entity, and a function made by mlua would take longer to enter than to search.
+/// `search(port, found, query, kind, x, y, radius, entity, list)` returns the list of rows for `within`, and else a row
+/// or nil; or false if it is refused. `found` is scratch space, and `list` is optional. It is called for each entity,
+/// and a function made by mlua would take longer to enter than to search.
 ///
 /// # Safety
 /// The first argument points to a live [`Port`], and the second is a buffer.
 unsafe extern "C-unwind" fn search(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: as required. None of these calls throws or runs Lua code, and the arguments keep the buffer alive.
+    // SAFETY: as required. No call runs Lua code, and the arguments keep the buffer alive. Only making the list may
+    // throw, and by then nothing here has a destructor.
     unsafe {
         let port = &*ffi::lua_tolightuserdata(state, 1).cast::<Port>();
         let mut len = 0;
         let found = ffi::lua_tobuffer(state, 2, &raw mut len).cast::<[u8; 4]>();
         let found = std::slice::from_raw_parts_mut(found, len / 4);
         let [query, kind, x, y, radius, entity] = [3, 4, 5, 6, 7, 8].map(|index| ffi::lua_tonumber(state, index));
-        let mut count = 0;
-        let outcome = port.search(query as usize, Search::new(kind as u32, x, y, radius, entity), |row| {
+        let (question, mut count) = (Search::new(kind as u32, x, y, radius, entity), 0);
+        let note = |row: usize| {
             if let Some(slot) = found.get_mut(count) {
-                *slot = (row as u32 + 1).to_le_bytes();
+                *slot = (row as u32 + 1).to_ne_bytes();
                 count += 1;
             }
-        });
-        ffi::lua_pushnumber(state, outcome.map_or(-1.0, |()| count as f64));
+        };
+        let is_answered = port.search(query as usize, question, note).is_ok();
+        let mut rows = found[..count].iter().map(|&row| f64::from(u32::from_ne_bytes(row)));
+        match question {
+            _ if !is_answered => ffi::lua_pushboolean(state, 0),
+            Search::Within(_) => make_list(state, rows),
+            _ => rows.next().map_or_else(|| ffi::lua_pushnil(state), |row| ffi::lua_pushnumber(state, row)),
+        }
     }
     1
 }
