@@ -4,11 +4,14 @@
 //! predict. The cells fit the bulk of the points, and those at the edge hold the rest. A circle that meets too many
 //! points is declined, and left to the tree.
 
+use wide::f32x4;
+
 const POINTS_PER_CELL: f64 = 2.0;
 /// The bulk is judged by about so many points.
 const SAMPLE: usize = 128;
 /// Points are tested in blocks, one of which seldom falls short of a stretch.
 const BLOCK: usize = 16;
+const QUAD: usize = 4;
 const MOST_BLOCKS: usize = 24;
 
 /// With its position in the list.
@@ -30,13 +33,19 @@ impl Axis {
     }
 }
 
+/// Neighbouring points, with their positions close by for the cache.
+#[derive(Clone, Copy, Default)]
+struct Quad {
+    coordinates: [[f32; QUAD]; 2],
+    positions: [u32; QUAD],
+}
+
 pub(crate) struct Cells {
     axes: [Axis; 2],
     /// Where each cell begins, by `y` and then by `x`, and where the last ends.
     starts: Vec<u32>,
     /// Of the finite points, with a block to spare.
-    coordinates: [Vec<f32>; 2],
-    positions: Vec<u32>,
+    quads: Vec<Quad>,
 }
 
 /// Where all but the outermost points lie along an axis: the start and the length.
@@ -67,26 +76,23 @@ impl Cells {
             *start += before;
             *start
         });
-        let mut coordinates = [(); 2].map(|()| vec![0.0; unsorted.len() + BLOCK]);
-        let mut positions = vec![0; unsorted.len()];
+        let mut quads = vec![Quad::default(); (unsorted.len() + BLOCK) / QUAD];
         for (&([x, y], position), &cell) in unsorted.iter().zip(&cells).rev() {
             starts[cell] -= 1;
-            let at = starts[cell] as usize;
-            (coordinates[0][at], coordinates[1][at], positions[at]) = (x, y, position);
+            let (quad, lane) = (&mut quads[starts[cell] as usize / QUAD], starts[cell] as usize % QUAD);
+            (quad.coordinates[0][lane], quad.coordinates[1][lane], quad.positions[lane]) = (x, y, position);
         }
-        Self { axes, starts, coordinates, positions }
+        Self { axes, starts, quads }
     }
 
     /// A bit for each point of a block whose squared distance is at most `most`.
     #[inline]
     fn near_in_block(&self, start: usize, centre: [f32; 2], most: f32) -> u64 {
-        let block = |axis: usize| self.coordinates[axis][start..].first_chunk::<BLOCK>().expect("there is a spare");
-        let (xs, ys, mut bits) = (block(0), block(1), 0_u32);
-        for at in 0..BLOCK {
-            let (dx, dy) = (centre[0] - xs[at], centre[1] - ys[at]);
-            bits |= u32::from(dx * dx + dy * dy <= most) << at;
-        }
-        bits.into()
+        let block = self.quads[start / QUAD..].first_chunk::<{ BLOCK / QUAD }>().expect("there is a spare");
+        block.iter().rfold(0, |bits, quad| {
+            let [dx, dy] = [0, 1].map(|axis| f32x4::splat(centre[axis]) - f32x4::from_array(quad.coordinates[axis]));
+            bits << QUAD | u64::from((dx * dx + dy * dy).simd_le(f32x4::splat(most)).to_bitmask())
+        })
     }
 
     /// Calls `found` with the positions that [`ecs::NearIndex::within`] gives, in an order that depends only on the
@@ -105,10 +111,13 @@ impl Cells {
         for strip in bottom..top + 1 {
             let first = strip * (self.axes[0].last as usize + 1);
             let (mut start, end) = (self.starts[first + left], self.starts[first + right + 1]);
+            // A block starts with a quad, and has a bit for each of its points that is in the stretch.
             loop {
                 let Some(block) = blocks.get_mut(count) else { return false };
-                *block = (start, (end - start).min(BLOCK as u32));
-                (start, count) = (start + block.1, count + 1);
+                let (first, skipped) = (start & !(QUAD as u32 - 1), start % QUAD as u32);
+                let len = (end - first).min(BLOCK as u32);
+                *block = (first, (1 << len) - (1 << skipped));
+                (start, count) = (first + len, count + 1);
                 if start == end {
                     break;
                 }
@@ -116,12 +125,13 @@ impl Cells {
         }
         // A branch for each point, or each block, would often be mispredicted.
         for blocks in blocks[..count].chunks(64 / BLOCK) {
-            let mut bits = blocks.iter().rfold(0, |bits, &(start, len)| {
-                bits << BLOCK | self.near_in_block(start as usize, centre, most) & ((1 << len) - 1)
+            let mut bits = blocks.iter().rfold(0, |bits, &(start, lanes)| {
+                bits << BLOCK | self.near_in_block(start as usize, centre, most) & u64::from(lanes)
             });
             while bits != 0 {
                 let at = bits.trailing_zeros() as usize;
-                found(self.positions[blocks[at / BLOCK].0 as usize + at % BLOCK] as usize);
+                let point = blocks[at / BLOCK].0 as usize + at % BLOCK;
+                found(self.quads[point / QUAD].positions[point % QUAD] as usize);
                 bits &= bits - 1;
             }
         }

@@ -36,13 +36,20 @@ pub(crate) struct Circle {
     pub except: f64,
 }
 
+/// The kinds of search, as a VM names them.
+pub(crate) const ROW: u32 = 0;
+pub(crate) const NEAREST: u32 = 1;
+#[cfg(feature = "lua")]
+pub(crate) const WITHIN: u32 = 2;
+
 impl Search {
     /// From the numbers by which the VMs' halves of the host ask.
+    #[inline]
     pub fn new(kind: u32, x: f64, y: f64, radius: f64, entity: f64) -> Self {
         let circle = Circle { centre: [x as f32, y as f32], radius: radius as f32, except: entity };
         match kind {
-            0 => Self::Row(entity),
-            1 => Self::Nearest(circle),
+            ROW => Self::Row(entity),
+            NEAREST => Self::Nearest(circle),
             _ => Self::Within(circle),
         }
     }

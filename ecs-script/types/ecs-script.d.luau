@@ -56,7 +56,7 @@ export type Others = {
 	read: Components,
 	row: (entity: Entity) -> number?,
 	nearest: (x: number, y: number, radius: number?, except: Entity?) -> number?,
-	within: (x: number, y: number, radius: number, except: Entity?, list: { number }?) -> { number },
+	within: (x: number, y: number, radius: number, except: Entity?) -> { number },
 }
 
 type Keys = { [string]: boolean? }

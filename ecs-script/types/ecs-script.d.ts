@@ -69,8 +69,8 @@ interface Others {
   row(entity: Entity): number | null;
   /** The row of the nearest within the radius. Row 0 is falsy, so compare with `null`. */
   nearest(x: number, y: number, radius?: number, except?: Entity): number | null;
-  /** The rows within the radius, in a new list or in place of the items of `list`. */
-  within(x: number, y: number, radius: number, except?: Entity | null, list?: number[]): number[];
+  /** The rows within the radius. */
+  within(x: number, y: number, radius: number, except?: Entity): number[];
 }
 
 type Keys = Readonly<Record<string, true | undefined>>;

@@ -48,7 +48,6 @@ pub(super) fn workloads() -> Vec<Workload> {
             .target(Target::Share(0.03, Baseline::Contestant("copies"))),
         Workload::new("script/crowd", ENTITIES)
             .ours(|setup| crowd(setup, "crowd_within.lua"))
-            .with(Role::Reference, "ecs, one list", |setup| crowd(setup, "crowd_one_list.lua"))
             .with(Role::Reference, "its own grid", |setup| crowd(setup, "crowd_grid.lua"))
             .target(Target::Faster(4.0, Baseline::Contestant("its own grid"))),
         pooled("script/lua/tables/2 workers", "tables.lua"),

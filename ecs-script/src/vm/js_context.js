@@ -57,17 +57,9 @@
       check("nearest", x, y, (radius ??= Infinity), (except ??= 0));
       return search(query, NEAREST, x, y, radius, except);
     },
-    within(x, y, radius, except, list) {
-      check("within", x, y, radius, (except ??= 0));
-      if (list != null && !Array.isArray(list)) {
-        throw new TypeError(`\`within\` fills a list of your own, but got: ${typeof list}`);
-      }
-      const rows = search(query, WITHIN, x, y, radius, except);
-      if (list == null) return rows;
-      list.length = 0;
-      for (let at = 0; at < rows.length; at++) list[at] = rows[at];
-      return list;
-    },
+    within: (x, y, radius, except) => (
+      check("within", x, y, radius, (except ??= 0)), search(query, WITHIN, x, y, radius, except)
+    ),
   });
 
   // `ctx`

@@ -1,7 +1,8 @@
 //! Lua scripts, on Luau with native code generation.
 
 use super::lua_columns::LuaColumns;
-use super::lua_values::{literal, natives, shape_to_lua};
+use super::lua_search::Searcher;
+use super::lua_values::{act, literal, shape_to_lua};
 use super::{Budget, Call, Exchange, Failure, Miss, Mode, Shown, Signature, Slip, Source, Vm};
 use super::{asks_for_frame, clip, first_columns, split_line_number};
 use crate::Lang;
@@ -26,6 +27,8 @@ struct LuaVm {
     shown: Shown,
     /// The shapes of `q` and of each `others` query, and the names of the optional components, as Lua values.
     template: Option<(Value, Vec<Value>, Value)>,
+    /// With its functions, for each `others` query.
+    searchers: Vec<(Arc<Searcher>, Table)>,
     begin: Function,
     arguments: Function,
     slip: Function,
@@ -42,8 +45,7 @@ struct Sandbox {
     resume: Function,
     source: Source,
     budget: Arc<Budget>,
-    /// The VM has its address.
-    _port: Arc<Port>,
+    port: Arc<Port>,
 }
 
 pub(super) fn load(
@@ -77,6 +79,7 @@ pub(super) fn load(
         context_bytes: 0,
         shown: Shown::default(),
         template: None,
+        searchers: Vec::new(),
         begin: sandbox.host.get("begin")?,
         arguments: sandbox.host.get("arguments")?,
         slip: sandbox.host.get("slip")?,
@@ -171,14 +174,8 @@ impl Sandbox {
             Ok(())
         })?;
         let part = |text: &'static str| lua.load(text).set_name("=host").set_compiler(compiler(2));
-        let (act, search, problem, address) = natives(&lua, port)?;
-        let context: Table = part(include_str!("lua_context.luau")).call((
-            act,
-            search,
-            problem,
-            address,
-            module_loader(&lua, source, mode)?,
-        ))?;
+        let natives = (act(&lua, port)?, module_loader(&lua, source, mode)?);
+        let context: Table = part(include_str!("lua_context.luau")).call(natives)?;
         let host: Table = part(include_str!("lua_host.luau")).call((emit, &context))?;
         if let Mode::Traced(cell) = mode {
             host.get::<Function>("trace")?.call::<()>((cell.column + 1, cell.row + 1))?;
@@ -188,8 +185,8 @@ impl Sandbox {
         lua.sandbox(true)?;
         lua.set_named_registry_value("libraries", lua.globals().metatable())?;
         lua.set_named_registry_value("require", context.get::<Function>("require")?)?;
-        let (source, budget, _port) = (source.clone(), Arc::clone(budget), Arc::clone(port));
-        Ok(Self { resume: host.get("resume")?, lua, host, context, source, budget, _port })
+        let (source, budget, port) = (source.clone(), Arc::clone(budget), Arc::clone(port));
+        Ok(Self { resume: host.get("resume")?, lua, host, context, source, budget, port })
     }
 
     /// `require` is there only while this runs, so that all the VMs of a script have the same modules.
@@ -329,9 +326,13 @@ impl Vm for LuaVm {
         };
         let (all, mut queries) = (&scenery.all, Vec::new());
         let mut bytes = scenery.events.bytes() + all.shared.bytes();
-        for ((first, others), shape) in firsts().zip(shapes) {
-            bytes += self.columns.copy_others(first, others)?;
-            queries.push([(&*others.query.name).into_lua(lua)?, others.entities.len().into_lua(lua)?, shape.clone()]);
+        for query in self.searchers.len()..scenery.others.len() {
+            self.searchers.push(Searcher::new(lua, &self.sandbox.port, query, &self.sandbox.context.get("refusers")?)?);
+        }
+        for (((first, others), shape), (searcher, searches)) in firsts().zip(shapes).zip(&self.searchers) {
+            bytes += self.columns.copy_others(first, others, searcher)?;
+            let (name, count) = ((&*others.query.name).into_lua(lua)?, others.entities.len().into_lua(lua)?);
+            queries.push([name, count, shape.clone(), searches.into_lua(lua)?]);
         }
         self.context_bytes = self.context_bytes.max(bytes);
         let [input, shared, events] = self.shown.news(scenery);

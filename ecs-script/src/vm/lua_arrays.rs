@@ -8,6 +8,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 
 const CHECKED_RELEASES: [&str; 1] = ["0.740"];
+const CACHE_LINE: usize = 64;
 
 /// The start of a `LuaTable`.
 #[repr(C)]
@@ -67,6 +68,39 @@ unsafe fn slots<'a>(table: *const c_void, count: usize) -> Option<&'a mut [Slot]
     }
 }
 
+/// Where some tables keep their items. It only gives hints to the cache, so the tables may have moved since.
+#[derive(Default)]
+pub(super) struct Arrays(Vec<usize>);
+
+impl Arrays {
+    /// More hints for one row would crowd each other out.
+    const MOST: usize = 4;
+
+    /// # Safety
+    /// As for [`fill`].
+    pub unsafe fn add(&mut self, table: &Table) {
+        // SAFETY: as required, and the borrow ends here.
+        self.0.extend(unsafe { slots(table.to_pointer(), 1) }.map(|slots| slots.as_ptr().addr()));
+        self.0.truncate(Self::MOST);
+    }
+
+    /// Starts to load the item at `row + 1` of each.
+    #[inline]
+    pub fn prefetch(&self, row: usize) {
+        self.0.iter().for_each(|array| prefetch(array + row * size_of::<Slot>()));
+    }
+}
+
+#[inline]
+fn prefetch(_address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it faults on no address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(_address));
+    }
+}
+
 /// Sets the items from 1 on. Returns whether it did.
 ///
 /// # Safety
@@ -78,26 +112,27 @@ pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> b
     true
 }
 
-/// Leaves a list of the items on top of the stack: the table that is there, or else a new one.
+/// Pushes a new list of the items.
 ///
 /// # Safety
-/// The state is that of a running C function, with room for two values. It throws if memory runs out, or
-/// the table is frozen.
+/// The state is that of a running C function, with room for two values. It throws if memory runs out.
 #[inline]
-pub(super) unsafe fn make_list(state: *mut ffi::lua_State, items: impl ExactSizeIterator<Item = f64>) {
+pub(super) unsafe fn push_list(state: *mut ffi::lua_State, items: impl ExactSizeIterator<Item = f64>) {
     // SAFETY: as required. The stack keeps the table alive, and nothing runs while its slots are borrowed.
     unsafe {
-        match ffi::lua_type(state, -1) {
-            ffi::LUA_TTABLE => ffi::lua_cleartable(state, -1),
-            _ => ffi::lua_createtable(state, items.len() as c_int, 0),
-        }
-        match slots(ffi::lua_topointer(state, -1), items.len()) {
-            Some(slots) => slots.iter_mut().zip(items).for_each(|(slot, item)| slot.set(item)),
-            None => items.zip(1..).for_each(|(item, index)| {
+        ffi::lua_createtable(state, items.len() as c_int, 0);
+        let table = ffi::lua_topointer(state, -1);
+        let Some(slots) = slots(table, items.len()) else {
+            for (item, index) in items.zip(1..) {
                 ffi::lua_pushnumber(state, item);
                 ffi::lua_rawseti(state, -2, index);
-            }),
-        }
+            }
+            return;
+        };
+        // Luau fills its pages downwards, so the next list lies below this one, in memory that has left the cache.
+        prefetch(table.addr().wrapping_sub(2 * CACHE_LINE));
+        (1..=4).for_each(|line| prefetch(slots.as_ptr().addr().wrapping_sub(line * CACHE_LINE)));
+        slots.iter_mut().zip(items).for_each(|(slot, item)| slot.set(item));
     }
 }
 

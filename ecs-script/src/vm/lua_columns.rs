@@ -4,7 +4,8 @@
 //! each column passes through one scratch buffer. From there [`lua_arrays`] copies it to or from the table, or
 //! else natively compiled Luau does, which is still an order of magnitude faster than an API call per element.
 
-use super::lua_arrays;
+use super::lua_arrays::{self, Arrays};
+use super::lua_search::Searcher;
 use super::{Call, Cell, ColumnSpec, Exchange, Failure, Signature};
 use crate::columns::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
 use crate::error::{ErrorKind, Fault};
@@ -108,8 +109,8 @@ impl LuaColumns {
     }
 
     /// Fills the columns from `first` on, which are frozen tables in either mode. Returns the heap that they take.
-    pub fn copy_others(&mut self, first: usize, others: &Others) -> Result<usize, Failure> {
-        let count = others.entities.len();
+    pub fn copy_others(&mut self, first: usize, others: &Others, searcher: &Searcher) -> Result<usize, Failure> {
+        let (count, mut arrays) = (others.entities.len(), Arrays::default());
         for (column, (field, values)) in (first..).zip(others.query.columns.iter().zip(&others.values)) {
             self.in_vm.raw_get::<Option<Table>>(column + 1)?.inspect(|table| table.set_readonly(false));
             match self.fill_table(column, field.scalar(), count, |copy| copy.copy_from_slice(values.bytes())) {
@@ -120,8 +121,13 @@ impl LuaColumns {
                 }
                 filled => filled?,
             }
-            self.in_vm.raw_get::<Table>(column + 1)?.set_readonly(true);
+            let table: Table = self.in_vm.raw_get(column + 1)?;
+            // SAFETY: `self.lua` is alive, and is not running.
+            unsafe { arrays.add(&table) };
+            table.set_readonly(true);
         }
+        // SAFETY: the searcher is this VM's, which is not running.
+        unsafe { searcher.set_columns(arrays) };
         Ok(count * (others.values.len() * TABLE_SLOT_BYTES + size_of::<f64>()))
     }
 

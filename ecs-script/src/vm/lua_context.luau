@@ -1,10 +1,9 @@
 -- The part of the host inside Luau that makes `ctx` and `require`, and notes the names that a script did not find.
 
-local act, search, search_problem, port, load_module = ...
+local act, load_module = ...
 
 local type, typeof, error, next, setmetatable = type, typeof, error, next, setmetatable
 local clone, freeze, info = table.clone, table.freeze, debug.info
-local create_buffer, buffer_len, huge = buffer.create, buffer.len, math.huge
 
 local context = {}
 
@@ -118,61 +117,24 @@ end
 
 -- Other entities -----------------------------------------------------------------------------
 
-local ROW, NEAREST, WITHIN = 0, 1, 2
--- Where `search` collects the rows that it finds. It has room for the largest query.
-local found = create_buffer(4)
-
-local function refuse(name, ...)
-	local given = {}
-	for index = 1, select("#", ...) do
-		given[index] = typeof((select(index, ...)))
+-- A search calls this with its arguments, and with the problem unless that is their types.
+local function refuser(usage)
+	return function(problem, ...)
+		local given = {}
+		for index = 1, select("#", ...) do
+			given[index] = typeof((select(index, ...)))
+		end
+		local colon = if given[1] == "table" then "; call it with a dot, not a colon" else ""
+		local types = if #given > 0 then table.concat(given, ", ") else "nothing"
+		error(problem or `\`{usage}\` takes numbers, but got: {types}{colon}`, 3)
 	end
-	local colon = if given[1] == "table" then "; call it with a dot, not a colon" else ""
-	error(`\`{name}\` takes numbers, but got: {table.concat(given, ", ")}{colon}`, 3)
 end
 
-local searches = {}
-
-local function searches_of(query)
-	local function row(entity)
-		if type(entity) ~= "number" then
-			refuse("row(entity)", entity)
-		end
-		local answer = search(port, found, query, ROW, 0, 0, 0, entity)
-		if answer == false then
-			error(search_problem(query, ROW, entity), 2)
-		end
-		return answer
-	end
-
-	local function nearest(x, y, radius, except)
-		radius, except = radius or huge, except or 0
-		if type(x) ~= "number" or type(y) ~= "number" or type(radius) ~= "number" or type(except) ~= "number" then
-			refuse("nearest(x, y, radius, except)", x, y, radius, except)
-		end
-		local answer = search(port, found, query, NEAREST, x, y, radius, except)
-		if answer == false then
-			error(search_problem(query, NEAREST, except), 2)
-		end
-		return answer
-	end
-
-	local function within(x, y, radius, except, list)
-		except = except or 0
-		if type(x) ~= "number" or type(y) ~= "number" or type(radius) ~= "number" or type(except) ~= "number" then
-			refuse("within(x, y, radius, except)", x, y, radius, except)
-		elseif list ~= nil and type(list) ~= "table" then
-			error(`\`within\` fills a list of your own, but got: {typeof(list)}`, 2)
-		end
-		local answer = search(port, found, query, WITHIN, x, y, radius, except, list)
-		if answer == false then
-			error(search_problem(query, WITHIN, except), 2)
-		end
-		return answer
-	end
-
-	return { row = row, nearest = nearest, within = within }
-end
+context.refusers = {
+	row = refuser("row(entity)"),
+	nearest = refuser("nearest(x, y, radius, except)"),
+	within = refuser("within(x, y, radius, except)"),
+}
 
 -- `ctx` --------------------------------------------------------------------------------------
 
@@ -201,14 +163,10 @@ function context.begin(time, input, shared_values, events, others)
 	end
 	if others then
 		local queries = {}
-		for index, other in others do
-			searches[index] = searches[index] or searches_of(index - 1)
-			local query = clone(searches[index])
+		for _, other in others do
+			local query = clone(other.searches)
 			query.count, query.read, query.entity = other.count, other.read, other.entity
 			queries[other.name] = sealed(query, `ctx.others.{other.name}`)
-			if buffer_len(found) < other.count * 4 then
-				found = create_buffer(other.count * 5)
-			end
 		end
 		extras.others = sealed(queries, "ctx.others")
 	end

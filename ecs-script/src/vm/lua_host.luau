@@ -304,12 +304,12 @@ local function instantiate(shape, owner, fixed)
 	return if fixed then freeze(node) else node
 end
 
--- `others` has the name, the count and the shape of each query.
+-- `others` has the name, the count, the shape and the searches of each query.
 function host.begin(time, input, shared, events, others)
 	for index, other in others or {} do
 		local name, shape = other[1], other[3]
 		local read = instantiate(shape.read, `ctx.others.{name}.read`, true)
-		others[index] = { name = name, count = other[2], read = read, entity = columns[shape.entity] }
+		others[index] = { name = name, count = other[2], read = read, entity = columns[shape.entity], searches = other[4] }
 	end
 	context.begin(time, input, shared, events, others)
 end

@@ -20,6 +20,8 @@ mod lua_arrays;
 #[cfg(feature = "lua")]
 mod lua_columns;
 #[cfg(feature = "lua")]
+mod lua_search;
+#[cfg(feature = "lua")]
 mod lua_values;
 #[cfg(feature = "lua")]
 mod lua_watchdog;

@@ -63,35 +63,27 @@ fn a_query_follows_declared_types_and_may_be_empty() {
 }
 
 #[test]
-fn within_fills_a_given_list_and_leaves_its_own_lists_alone() {
+fn small_and_large_circles_each_give_a_list_of_their_own() {
     for lang in LANGS {
         let mut rig = Rig::new();
         let body = pick(
             lang,
-            "local all, list = ctx.others.all, { 7, 7, 7 }
+            "local all = ctx.others.all
             local function show(rows) return #rows .. '@' .. all.read.Position2D.x[rows[#rows]] end
-            local kept, is_same = all.within(2, 0, 0), all.within(0, 0, 500, nil, list) == list
-            if i == 1 then print(is_same, #list, show(all.within(5, 0, 0, nil, list)), show(kept)) end",
-            "const [all, list] = [ctx.others.all, [7, 7, 7]];
+            local kept, large, none = all.within(2, 0, 0), all.within(0, 0, 900), all.within(0, 9, 1)
+            if i == 1 then print(#large, #none, show(all.within(5, 0, 0)), show(kept)) end",
+            "const all = ctx.others.all;
             const show = (rows) => rows.length + '@' + all.read.Position2D.x[rows.at(-1)];
-            const [kept, isSame] = [all.within(2, 0, 0), all.within(0, 0, 500, null, list) === list];
-            if (i === 0) console.log(isSame, list.length, show(all.within(5, 0, 0, null, list)), show(kept));",
+            const [kept, large, none] = [all.within(2, 0, 0), all.within(0, 0, 900), all.within(0, 9, 1)];
+            if (i === 0) console.log(large.length, none.length, show(all.within(5, 0, 0)), show(kept));",
         );
         rig.each(lang, "main", HEADER, body);
-        for (entity, x) in rig.spawn(&file(lang), 300).into_iter().zip(0_u16..) {
+        for (entity, x) in rig.spawn(&file(lang), 500).into_iter().zip(0_u16..) {
             rig.world.insert(entity, Transform::from_xy(x.into(), 0.0)).unwrap();
         }
         rig.tick(1);
-        assert_eq!(rig.printed(), ["true 300 1@5 1@2"]);
+        assert_eq!(rig.printed(), ["500 0 1@5 1@2"]);
     }
-}
-
-#[test]
-fn within_refuses_to_fill_a_frozen_list() {
-    let mut rig = Rig::new();
-    rig.each(Lang::Lua, "main", HEADER, "ctx.others.all.within(0, 0, 1, nil, ctx.others.all.entity)");
-    rig.spawn(&file(Lang::Lua), 1);
-    assert_mentions(rig.fail(), "attempt to modify a readonly table");
 }
 
 #[test]
@@ -113,7 +105,7 @@ fn a_wrong_search_is_explained() {
             "\"Position2D\" in `others.all.read`",
         ),
         (HEADER, "ctx.others.all.within(0, 0)", "takes numbers"),
-        (HEADER, "ctx.others.all.within(0, 0, 1, 0, 7)", "a list of your own, but got: number"),
+        (HEADER, "ctx.others.all.row()", "takes"),
         (HEADER, "ctx.others.all.nearest(0, 0, 1, 5)", "5 is no entity's id"),
         (HEADER, "ctx.others.al.row(0)", "`al` is not in the header's `others`; did you mean `all`?"),
         (r#"others: { all: { write: ["Wind2D"] } }"#, "", "`system.others.all` is read-only"),
