@@ -17,7 +17,7 @@ pub(super) struct Searcher {
     scratch: UnsafeCell<Scratch>,
 }
 
-/// It is kept here since Luau throws by a jump, which must pass no destructor.
+/// It outlives a call, so that a throw leaves nothing to drop.
 #[derive(Default)]
 struct Scratch {
     /// The query's columns. A script is about to read the rows that it has asked for.
@@ -67,20 +67,20 @@ impl Searcher {
 #[inline]
 unsafe fn question<const KIND: u32>(state: *mut ffi::lua_State) -> Option<Search> {
     let number = |index: c_int, default: Option<f64>| {
-        let mut is_number = 0;
         // SAFETY: a C function may look at so low an index, whether or not it has a value.
         unsafe {
-            let number = ffi::lua_tonumberx(state, index, &raw mut is_number);
-            if is_number != 0 { Some(number) } else { default.filter(|_| ffi::lua_toboolean(state, index) == 0) }
+            match ffi::lua_type(state, index) {
+                ffi::LUA_TNUMBER => Some(ffi::lua_tonumber(state, index)),
+                ffi::LUA_TNONE | ffi::LUA_TNIL => default,
+                _ => None,
+            }
         }
     };
     if KIND == ROW {
         return Some(Search::Row(number(1, None)?));
     }
     let radius = number(3, (KIND == NEAREST).then_some(f64::INFINITY))?;
-    // SAFETY: as required.
-    let except = if unsafe { ffi::lua_gettop(state) } > 3 { number(4, Some(0.0))? } else { 0.0 };
-    Some(Search::new(KIND, number(1, None)?, number(2, None)?, radius, except))
+    Some(Search::new(KIND, number(1, None)?, number(2, None)?, radius, number(4, Some(0.0))?))
 }
 
 /// # Safety

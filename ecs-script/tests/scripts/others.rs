@@ -105,6 +105,7 @@ fn a_wrong_search_is_explained() {
             "\"Position2D\" in `others.all.read`",
         ),
         (HEADER, "ctx.others.all.within(0, 0)", "takes numbers"),
+        (HEADER, "ctx.others.all.within('0', 0, 1)", "takes numbers"),
         (HEADER, "ctx.others.all.row()", "takes"),
         (HEADER, "ctx.others.all.nearest(0, 0, 1, 5)", "5 is no entity's id"),
         (HEADER, "ctx.others.al.row(0)", "`al` is not in the header's `others`; did you mean `all`?"),

@@ -77,10 +77,12 @@ impl<'w> Suspects<'w> {
         world.tables().set(component).map(|set| Self::Slots(set.rows.indices()))
     }
 
+    #[inline]
     pub(crate) fn fewest(lists: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        lists.into_iter().flatten().min_by_key(|list| list.len())
+        lists.into_iter().flatten().reduce(|best, list| if list.len() < best.len() { list } else { best })
     }
 
+    #[inline]
     pub(super) fn len(self) -> usize {
         match self {
             Self::Entities(entities) => entities.len(),

@@ -1,15 +1,19 @@
 //! Lets the clock choose among the loops that were compiled for a system.
 //!
 //! They all give the same bits, NaN payloads aside, so the choice never shows in a result. In a contest each
-//! loop takes the first rows of a few runs in a row. The winner then runs alone, and is timed now and then.
+//! loop takes some early rows of a few runs in a row. The winner then runs alone, and is timed now and then.
 //! Contests come again at growing intervals, and when the number of rows has changed much.
 
 use super::simd::Simd;
 use crate::pool::HAS_CLOCK;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The most rows that are timed in one run.
 const WINDOW_ROWS: u64 = 32 << 10;
+/// A long run is timed only after this share of its rows, or so many. Until then whatever else the body touches, such
+/// as a picture, is out of the cache, and all loops seem alike.
+const LEAD_IN_SHARE: usize = 32;
+const LONGEST_LEAD_IN: usize = 512 << 10;
 /// Runs between two timings of the winner.
 const WATCH_PERIOD: u32 = 64;
 /// A run of so few rows takes about as long as reading the clock, and counts as this share of a run.
@@ -54,6 +58,8 @@ pub(crate) struct Chooser {
     /// What has been timed in this run. Only one worker writes them.
     window_rows: AtomicU64,
     window_nanos: AtomicU64,
+    /// The rows that must yet go by.
+    lead_in: AtomicUsize,
     /// How many of the variants the system and the CPU have.
     variants: usize,
     contest: Option<Contest>,
@@ -82,6 +88,7 @@ impl Chooser {
             to_next_timing: 0,
             window_rows: AtomicU64::new(0),
             window_nanos: AtomicU64::new(0),
+            lead_in: AtomicUsize::new(0),
             variants: widest.map_or(1, |level| level as usize + 2),
             contest: None,
             contest_rows: 0,
@@ -117,6 +124,13 @@ impl Chooser {
         Some((self.timed?, WINDOW_ROWS.checked_sub(self.window_rows.load(Relaxed) + 1)? as usize))
     }
 
+    /// Whether these rows come before the window.
+    pub(super) fn lets_pass(&self, rows: usize) -> bool {
+        let left = self.lead_in.load(Relaxed);
+        self.lead_in.store(left.saturating_sub(rows), Relaxed);
+        rows <= left
+    }
+
     pub(super) fn record(&self, rows: usize, nanos: u64) {
         self.window_rows.store(self.window_rows.load(Relaxed) + rows as u64, Relaxed);
         self.window_nanos.store(self.window_nanos.load(Relaxed) + nanos, Relaxed);
@@ -126,14 +140,17 @@ impl Chooser {
     pub(super) fn end_run(&mut self, rows: usize) {
         match self.to_next_timing.checked_sub(if rows <= FEW_ROWS { 1 } else { FEW_ROWS_SHARE }) {
             Some(left) => self.to_next_timing = left,
-            None if HAS_CLOCK => self.consider(),
+            None if HAS_CLOCK => self.consider(rows),
             None => {}
         }
     }
 
     #[inline(never)]
-    fn consider(&mut self) {
+    fn consider(&mut self, run_rows: usize) {
         let (rows, nanos) = (std::mem::take(self.window_rows.get_mut()), std::mem::take(self.window_nanos.get_mut()));
+        // One of many workers may get too few rows to reach the window.
+        let has_missed = self.timed.is_some() && rows == 0;
+        *self.lead_in.get_mut() = if has_missed { 0 } else { (run_rows / LEAD_IN_SHARE).min(LONGEST_LEAD_IN) };
         if self.timed.is_none() || rows == 0 {
             self.to_next_timing = 0;
             self.timed.get_or_insert(self.chosen);
@@ -212,6 +229,15 @@ mod tests {
             assert_eq!(chooser.decision(), Some(fastest));
             assert!(run(&mut chooser, 20_000, 1000, nanos) < 101.0);
         }
+    }
+
+    #[test]
+    fn a_long_run_is_timed_after_its_first_rows_unless_the_worker_never_got_there() {
+        let mut chooser = Chooser::new(Some(Simd::Avx2), false);
+        run(&mut chooser, 1, 320_000, [1; 4]);
+        assert_eq!([9000, 1000, 1].map(|rows| chooser.lets_pass(rows)), [true, true, false]);
+        chooser.end_run(320_000);
+        assert!(!chooser.lets_pass(1));
     }
 
     #[test]

@@ -247,12 +247,20 @@ impl Node {
         task: Task<'s>,
         most: usize,
     ) -> &'s [Span] {
-        if seat.worker != 0 || task.spans.is_empty() {
+        if seat.worker != 0 {
             return task.spans;
         }
-        let mut rows = 0;
+        let early = task.spans.iter().take_while(|span| self.chooser.lets_pass(span.count())).count();
+        if early == task.spans.len() {
+            return task.spans;
+        }
+        let ((early, later), mut rows) = (task.spans.split_at(early), 0);
+        if !early.is_empty() {
+            // SAFETY: passed on to the caller.
+            unsafe { runnable.run(seat, &Task { spans: early, variant: self.chooser.chosen(), ..task }) };
+        }
         let fits = |span: &&Span| (rows <= most).then(|| rows += span.count()).is_some();
-        let (spans, rest) = task.spans.split_at(task.spans.iter().take_while(fits).count());
+        let (spans, rest) = later.split_at(later.iter().take_while(fits).count());
         let stopwatch = Stopwatch::start();
         // SAFETY: passed on to the caller.
         unsafe { runnable.run(seat, &Task { spans, ..task }) };

@@ -10,7 +10,6 @@ use crate::query::scan::PassingWords;
 use crate::query::table::{Suspects, Table};
 use crate::rules::access::{Access, Terms};
 use crate::rules::signature::Kind;
-use crate::storage::dirty::set_bits;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::prefetch::Stream;
@@ -136,6 +135,16 @@ impl Plan {
         (0..len).step_by(CHUNK_ROWS).for_each(|start| self.push_chunk(archetype, start, len));
     }
 
+    /// Lists the rows of the set bits. A known count keeps the list's length out of the loop.
+    #[inline]
+    fn list_word(&mut self, word: usize, mut bits: u64) {
+        self.listed.extend((0..bits.count_ones()).map(|_| {
+            let row = word as u32 * 64 + bits.trailing_zeros();
+            bits &= bits - 1;
+            row
+        }));
+    }
+
     /// Makes spans of the listed rows from `start` on, which are all in one archetype.
     #[inline]
     fn seal_list(&mut self, archetype: ArchetypeId, start: usize) {
@@ -235,7 +244,7 @@ impl<F: QueryFilter> Selector for States<(), F> {
                     plan.seal_list(id, std::mem::replace(&mut unsealed, plan.listed.len()));
                     plan.push_chunk(id, word * 64, len);
                 } else {
-                    set_bits(bits).for_each(|at| plan.listed.push((word * 64 + at) as u32));
+                    plan.list_word(word, bits);
                 }
             }
             plan.seal_list(id, unsealed);
