@@ -20,6 +20,7 @@ pub struct Archetype {
     column_of: Box<[u16]>,
     /// Whether any column has a reader. If not, moving a row skips all change data.
     observed: bool,
+    needs_drop: bool,
     /// As the tables last heard.
     pub(super) is_occupied: bool,
 }
@@ -32,7 +33,8 @@ impl Archetype {
             column_of[column.component.0 as usize] = position as u16;
         }
         let observed = columns.iter().any(Column::is_observed);
-        Self { indices: Vec::new(), capacity: 0, columns, column_of: column_of.into(), observed, is_occupied: false }
+        let (needs_drop, column_of) = (columns.iter().any(Column::needs_drop), column_of.into());
+        Self { indices: Vec::new(), capacity: 0, columns, column_of, observed, needs_drop, is_occupied: false }
     }
 
     #[inline(always)]
@@ -148,14 +150,14 @@ impl Archetype {
     pub(crate) fn remove(&mut self, row: usize, panic: &mut HeldPanic) -> Option<u32> {
         let moved = self.remove_index(row);
         let last = self.len();
-        for column in &mut self.columns {
-            // SAFETY: `remove_index` checked that `row` was in use. Its value is dropped and then
-            // overwritten or left past the end, with no unwinding in between.
-            unsafe {
-                column.drop_rows(row..row + 1, panic);
-                if row != last {
-                    column.copy(last, column, row);
-                }
+        // SAFETY: `remove_index` checked that `row` was in use. Its values are dropped and then
+        // overwritten or left past the end, with no unwinding in between.
+        unsafe {
+            if self.needs_drop {
+                self.columns.iter_mut().for_each(|column| column.drop_rows(row..row + 1, panic));
+            }
+            if row != last {
+                self.columns.iter().for_each(|column| column.copy(last, column, row));
             }
         }
         self.remove_marks(row, last);

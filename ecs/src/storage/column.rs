@@ -197,6 +197,10 @@ impl Column {
         }
     }
 
+    pub(super) fn needs_drop(&self) -> bool {
+        self.kind.drop.is_some()
+    }
+
     pub(super) fn is_observed(&self) -> bool {
         self.marks.iter().any(|layers| !layers.is_empty()) || self.removals.is_some()
     }

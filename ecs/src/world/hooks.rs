@@ -162,11 +162,13 @@ impl World {
     pub(crate) fn end_spawn(&mut self, entity: Entity) -> Entity {
         #[cold]
         #[inline(never)]
-        fn greet_one(world: &mut World, entity: Entity) -> Entity {
-            world.greet(&[entity]);
-            entity
+        fn greet_one(world: &mut World, slot: u32) {
+            world.greet(&[world.entities.at(slot)]);
         }
-        if self.has_hooks() { greet_one(self, entity) } else { entity }
+        if self.has_hooks() {
+            greet_one(self, entity.index());
+        }
+        entity
     }
 
     #[cold]

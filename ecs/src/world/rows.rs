@@ -438,6 +438,7 @@ impl World {
     #[inline(always)]
     fn announce_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
         if self.tables[id].is_observed() {
+            std::hint::cold_path();
             self.log_departure(id, rows);
         }
     }
@@ -458,6 +459,7 @@ impl World {
         let row = at.row as usize;
         self.announce_departure(at.archetype, row..row + 1);
         if !self.tables.components.sparse().is_empty() {
+            std::hint::cold_path();
             self.drop_sparse(entity, |_, _| true, panic);
         }
         if let Some(moved) = self.tables[at.archetype].remove(row, panic) {

@@ -104,6 +104,7 @@ impl World {
         if self.relations.stores.is_empty() && !self.has_hooks() {
             self.remove_row(entity, location, &mut panic);
         } else {
+            std::hint::cold_path();
             self.despawn_with_ties(entity, &mut panic);
         }
         panic.resume();
