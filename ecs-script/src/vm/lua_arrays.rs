@@ -1,7 +1,7 @@
 //! Copies numbers straight to and from the array part of a Luau table, nearly three times as fast as Luau code can.
 //!
 //! No API gives that array, so this relies on the layout in Luau's `lobject.h`, and only for the releases in
-//! which it has been checked. With any other, each function declines, and the host's Luau loops do the work.
+//! which it has been checked. With any other, the host's Luau loops or the API do the work.
 
 use mlua::{Table, ffi};
 use std::ffi::{c_int, c_void};
