@@ -164,14 +164,14 @@ impl<B: Bundle> Probe<B> {
 
 impl<T: Copy> Probe<T> {
     pub const IS_COPY: bool = true;
+}
+
+impl<T: Copy + 'static> Probe<T> {
     pub const COPIER: Cloner<T> = Clones::COPY;
 }
 
-impl<T: Clone> Probe<T> {
-    pub const CLONER: Cloner<T> = Clones::CLONE;
-}
-
 impl<T: Clone + 'static> Probe<T> {
+    pub const CLONER: Cloner<T> = Clones::CLONE;
     pub const OWN_CLONE: Lesson = Some(|pupil| _ = pupil.0.cloneable::<T>());
 }
 

@@ -2,11 +2,13 @@
 //!
 //! Every column has room for `capacity` rows and holds a value in each of the first `len()`.
 
-use super::column::Column;
+use super::column::{Column, RowClones, Stash, Vacancies};
 use super::entity::Entities;
 use super::ids::{ArchetypeId, ComponentId};
+use super::place::{Storage, Whole};
 use super::unwind::HeldPanic;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 const NO_COLUMN: u16 = u16::MAX;
 
@@ -81,6 +83,38 @@ impl Archetype {
         self.columns.get_mut(usize::from(*self.column_of.get(id.0 as usize)?))
     }
 
+    /// The value in a row, if that is in use and there is such a column.
+    pub(super) fn read<T: 'static, S: Storage<T>>(&self, id: ComponentId, row: usize) -> Option<S::Ref<'_>> {
+        let first = self.column(id).filter(|_| row < self.len())?.place::<T, S>();
+        // SAFETY: the row is in use.
+        Some(unsafe { S::lend(first.at(row)) })
+    }
+
+    /// Panics unless its only column holds whole values of `T`.
+    #[inline(always)]
+    pub(super) fn typed<T: 'static>(&mut self) -> TypedRows<'_, T> {
+        assert!(self.columns.len() == 1);
+        TypedRows { first: self.columns[0].place::<T, Whole>().pointer(), archetype: self }
+    }
+
+    /// Makes room for `len` rows of a sparse set. An archetype among the tables grows through those.
+    #[cold]
+    pub(super) fn reserve(&mut self, len: usize) {
+        let fits = len <= self.capacity || self.try_resize(len.max(self.capacity * 2).max(4));
+        assert!(fits, "out of memory for one more sparse component");
+    }
+
+    /// The reserved rows past the end of one column.
+    ///
+    /// # Safety
+    /// Nothing else touches them as long as the result lives.
+    #[inline]
+    pub(crate) unsafe fn vacancies(&self, id: ComponentId, count: usize) -> Vacancies<'_> {
+        assert!(count <= self.capacity - self.len());
+        // SAFETY: there is room, and the caller vouches for the rest.
+        unsafe { self.column(id).expect("it has the column").vacancies(self.len()..self.len() + count) }
+    }
+
     /// Moves every column to a buffer for `capacity` rows, or for those in use. On failure nothing changes.
     pub(super) fn try_resize(&mut self, capacity: usize) -> bool {
         let (len, capacity) = (self.len(), capacity.max(self.len()));
@@ -121,11 +155,22 @@ impl Archetype {
         entities.allocate_rows(id, &mut self.indices, count);
     }
 
-    /// Makes a row past the end count for each slot.
-    ///
-    /// # Safety
-    /// The rows are reserved, and every column holds a value in each.
-    pub(super) unsafe fn push_all(&mut self, slots: &[u32]) {
+    /// Clones each column into an empty stash of its type.
+    pub(super) fn copy_to(&self, stashes: &mut [Stash], clones: impl Fn(ComponentId) -> Option<RowClones>) {
+        for (stash, column) in stashes.iter_mut().zip(&self.columns) {
+            // SAFETY: each row holds a value.
+            unsafe { stash.fill(column, self.len(), clones(column.component)) };
+        }
+    }
+
+    /// The way back, with a row for each slot. It is empty, with room for them.
+    pub(super) fn refill(&mut self, slots: &[u32], image: &[Stash], staged: &mut [Stash]) {
+        assert!(self.len() == 0 && slots.len() <= self.capacity);
+        assert!(image.len() == self.columns.len() && staged.len() == self.columns.len());
+        for ((stash, staged), column) in image.iter().zip(staged).zip(&self.columns) {
+            // SAFETY: there is room, and this is borrowed mutably.
+            unsafe { stash.restore(staged, column, slots.len()) };
+        }
         self.indices.extend_from_slice(slots);
     }
 
@@ -154,7 +199,7 @@ impl Archetype {
         // overwritten or left past the end, with no unwinding in between.
         unsafe {
             if self.needs_drop {
-                self.columns.iter_mut().for_each(|column| column.drop_rows(row..row + 1, panic));
+                self.columns.iter().for_each(|column| column.drop_rows(row..row + 1, panic));
             }
             if row != last {
                 self.columns.iter().for_each(|column| column.copy(last, column, row));
@@ -162,17 +207,6 @@ impl Archetype {
         }
         self.remove_marks(row, last);
         moved
-    }
-
-    /// The same, for a caller that takes the row's values and moves those of the last row there. Returns that row and
-    /// its slot.
-    #[inline(always)]
-    pub(super) fn forget(&mut self, row: usize) -> (usize, u32) {
-        let last = self.len().wrapping_sub(1);
-        let slot = self.indices[last];
-        self.indices.swap_remove(row);
-        self.remove_marks(row, last);
-        (last, slot)
     }
 
     /// Moves a row, with its change marks, to the end of `other`. Returns the slot of the entity
@@ -245,5 +279,57 @@ impl Drop for Archetype {
         let mut panic = HeldPanic::default();
         self.clear(&mut panic);
         panic.resume();
+    }
+}
+
+/// An archetype whose only column is known to hold whole values of `T`.
+pub(super) struct TypedRows<'a, T> {
+    archetype: &'a mut Archetype,
+    first: NonNull<T>,
+}
+
+impl<T> TypedRows<'_, T> {
+    #[inline(always)]
+    pub(super) fn archetype(&self) -> &Archetype {
+        self.archetype
+    }
+
+    /// Adds a row, marks it, and returns its number.
+    #[inline(always)]
+    pub(super) fn push(&mut self, slot: u32, value: T) -> usize {
+        let row = self.archetype.len();
+        if row == self.archetype.capacity {
+            self.archetype.reserve(row + 1);
+            self.first = self.archetype.columns[0].values.0.cast();
+        }
+        // SAFETY: the row is reserved, and gets its only value.
+        unsafe {
+            self.archetype.push(slot);
+            self.first.add(row).write(value);
+        }
+        self.archetype.mark_spawned(row..row + 1);
+        row
+    }
+
+    #[inline(always)]
+    pub(super) fn replace(&mut self, row: usize, value: T) -> T {
+        assert!(row < self.archetype.len());
+        // SAFETY: the row is in use.
+        unsafe { self.first.add(row).replace(value) }
+    }
+
+    /// Takes a row's value, and returns it with the slot of the last row, which moves there.
+    #[inline(always)]
+    pub(super) fn swap_remove(&mut self, row: usize) -> (T, u32) {
+        let last = self.archetype.len().wrapping_sub(1);
+        let last_slot = self.archetype.indices[last];
+        self.archetype.indices.swap_remove(row);
+        self.archetype.remove_marks(row, last);
+        // SAFETY: `swap_remove` checked that both rows were in use. The last one no longer counts.
+        unsafe {
+            let value = self.first.add(row).read();
+            self.first.add(last).copy_to(self.first.add(row), 1);
+            (value, last_slot)
+        }
     }
 }

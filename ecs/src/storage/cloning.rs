@@ -1,10 +1,9 @@
 //! Copies of values whose types are not bound by `Clone`, since only their derives, or the user, know of it.
 
 use super::Map;
+use super::column::RowClones;
 use super::unwind::HeldPanic;
 use std::any::{Any, TypeId};
-use std::mem::MaybeUninit;
-use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// How to clone a type, if a derive has found out.
@@ -16,27 +15,12 @@ pub struct Clones<T> {
     pub(super) rows: RowClones,
 }
 
-/// How to clone the values of a column.
-#[derive(Clone, Copy)]
-pub(super) enum RowClones {
-    Bytes,
-    /// Clones `count` values into empty rows, which a panic leaves empty.
-    Each(unsafe fn(from: *const u8, to: *mut u8, count: usize)),
+impl<T: Copy + 'static> Clones<T> {
+    pub(crate) const COPY: Cloner<T> = Some(Self { one: T::clone, rows: RowClones::of_copy::<T>() });
 }
 
-impl<T: Copy> Clones<T> {
-    pub(crate) const COPY: Cloner<T> = Some(Self { one: T::clone, rows: RowClones::Bytes });
-}
-
-impl<T: Clone> Clones<T> {
-    pub(crate) const CLONE: Cloner<T> = Some(Self {
-        one: T::clone,
-        // SAFETY: the caller gives as many values of `T`, and room for as many.
-        rows: RowClones::Each(|from, to, count| unsafe {
-            slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), count)
-                .write_clone_of_slice(slice::from_raw_parts(from.cast(), count));
-        }),
-    });
+impl<T: Clone + 'static> Clones<T> {
+    pub(crate) const CLONE: Cloner<T> = Some(Self { one: T::clone, rows: RowClones::of_clone::<T>() });
 }
 
 /// What the user has said of types, beyond their derives.

@@ -1,17 +1,22 @@
 //! One component type's values in one archetype: a raw, aligned buffer and its change data.
 //!
-//! The archetype knows how many rows hold a value, so it is the one that drops them.
+//! Its owner, an archetype or a [`Stash`], knows how many rows hold a value, and so is the one that drops them.
+//! A column knows its type, and checks it wherever safe code names one.
 
 use super::dirty::DirtyRows;
 use super::ids::{ComponentId, LogId};
-use super::place::{Word, first_word, stride};
+use super::place::{Place, Storage, Word, first_word, stride};
 use super::prefetch::{CACHE_LINE, Stream};
 use super::unwind::HeldPanic;
 use super::{CHUNK_ROWS, PIECE_ROWS};
 use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
+use std::slice;
 
 /// A cache line, and the widest vector.
 const COLUMN_ALIGN: usize = 64;
@@ -28,6 +33,7 @@ unsafe impl Sync for Values {}
 /// What a column has to know of its type.
 #[derive(Clone, Copy)]
 pub(super) struct ItemKind {
+    id: TypeId,
     layout: Layout,
     is_split: bool,
     /// Drops `count` values that lie side by side. A split type is `Copy`.
@@ -35,7 +41,7 @@ pub(super) struct ItemKind {
 }
 
 impl ItemKind {
-    pub(super) fn of<T>(is_split: bool) -> Self {
+    pub(super) fn of<T: 'static, S: Storage<T>>() -> Self {
         /// # Safety
         /// `first` points at `count` values of `T` that nobody uses again.
         unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
@@ -45,7 +51,35 @@ impl ItemKind {
             }
         }
         let drop = if const { std::mem::needs_drop::<T>() } { Some(drop_values::<T> as _) } else { None };
-        Self { layout: Layout::new::<T>(), is_split, drop }
+        Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), is_split: S::SPLIT, drop }
+    }
+
+    /// `None` unless it is split, and so `Copy`.
+    pub(super) fn split_clones(&self) -> Option<RowClones> {
+        self.is_split.then_some(RowClones { id: self.id, each: None })
+    }
+}
+
+/// How to clone the values of a column.
+#[derive(Clone, Copy)]
+pub(super) struct RowClones {
+    id: TypeId,
+    /// Clones `count` whole values into empty rows, which a panic leaves empty. `None` if they are `Copy`.
+    each: Option<unsafe fn(from: *const u8, to: *mut u8, count: usize)>,
+}
+
+impl RowClones {
+    pub(super) const fn of_copy<T: Copy + 'static>() -> Self {
+        Self { id: TypeId::of::<T>(), each: None }
+    }
+
+    pub(super) const fn of_clone<T: Clone + 'static>() -> Self {
+        // SAFETY: the caller gives as many values of `T`, and room for as many.
+        let each = |from: *const u8, to: *mut u8, count: usize| unsafe {
+            slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), count)
+                .write_clone_of_slice(slice::from_raw_parts(from.cast(), count));
+        };
+        Self { id: TypeId::of::<T>(), each: Some(each) }
     }
 }
 
@@ -77,6 +111,20 @@ impl Column {
         let align = kind.layout.align().max(COLUMN_ALIGN);
         let allocation = Layout::from_size_align(0, align).expect("an alignment is a power of two");
         Self { values: dangling(align), allocation, kind, stride: 0, component, marks, removals }
+    }
+
+    /// The first row. Panics if the column is of another type.
+    #[inline(always)]
+    pub(super) fn place<T: 'static, S: Storage<T>>(&self) -> Place<T, S> {
+        assert!(self.kind.id == TypeId::of::<T>() && self.kind.is_split == S::SPLIT);
+        Place::new(self.values.0.cast(), self.stride)
+    }
+
+    /// # Safety
+    /// There is room for the rows, and nothing else touches them as long as the result lives.
+    #[inline]
+    pub(super) unsafe fn vacancies(&self, rows: Range<usize>) -> Vacancies<'_> {
+        Vacancies { column: self, rows }
     }
 
     #[inline]
@@ -128,7 +176,7 @@ impl Column {
     ///
     /// # Safety
     /// Both are of one type, and have room for as many rows.
-    pub(super) unsafe fn copy_rows(&self, other: &Self, len: usize) {
+    unsafe fn copy_rows(&self, other: &Self, len: usize) {
         // SAFETY: every copy stays within the first `len` rows of two separate buffers.
         unsafe {
             if self.kind.is_split {
@@ -157,7 +205,7 @@ impl Column {
     /// # Safety
     /// The rows hold values, which the caller does not use again.
     #[inline]
-    pub(crate) unsafe fn drop_rows(&mut self, rows: Range<usize>, panic: &mut HeldPanic) {
+    pub(crate) unsafe fn drop_rows(&self, rows: Range<usize>, panic: &mut HeldPanic) {
         if let Some(drop) = self.kind.drop {
             // SAFETY: `drop` belongs to this column's type, and the caller gives up the values.
             unsafe { drop(self.row(rows.start), rows.len(), panic) };
@@ -219,6 +267,112 @@ impl Drop for Column {
             // SAFETY: the buffer came from `alloc` with this layout.
             unsafe { alloc::dealloc(self.values.0.as_ptr(), self.allocation) };
         }
+    }
+}
+
+/// Empty rows of a column, for code that knows their type.
+pub(crate) struct Vacancies<'a> {
+    column: &'a Column,
+    rows: Range<usize>,
+}
+
+/// Shows that the [`Vacancies`] of the same lifetime now hold values.
+pub(crate) struct Filled<'a>(PhantomData<fn(&'a ()) -> &'a ()>);
+
+impl<'a> Vacancies<'a> {
+    #[inline]
+    pub(super) fn fill<T: 'static, S: Storage<T>>(self, values: impl IntoIterator<Item = T>) -> Filled<'a> {
+        let (first, mut values) = (self.column.place::<T, S>(), values.into_iter());
+        for row in self.rows {
+            // SAFETY: `vacancies` was promised the row.
+            unsafe { first.at(row).write(values.next().expect("there is a value for each row")) };
+        }
+        Filled(PhantomData)
+    }
+}
+
+/// Copies of the values of one column.
+pub(super) struct Stash {
+    column: Column,
+    capacity: usize,
+    len: usize,
+    /// `None` only if there are no values.
+    clones: Option<RowClones>,
+}
+
+impl Stash {
+    pub(super) fn new(like: &Column) -> Self {
+        Self { column: like.with_capacity(0).expect("it needs no memory"), capacity: 0, len: 0, clones: None }
+    }
+
+    pub(super) fn column(&self) -> &Column {
+        &self.column
+    }
+
+    pub(super) fn clear(&mut self, panic: &mut HeldPanic) {
+        let len = std::mem::take(&mut self.len);
+        // SAFETY: these rows held values, and no longer count.
+        unsafe { self.column.drop_rows(0..len, panic) };
+    }
+
+    fn is_copy(&self) -> bool {
+        self.clones.is_none_or(|clones| clones.each.is_none())
+    }
+
+    /// It is empty, and the column is of its type.
+    ///
+    /// # Safety
+    /// The column has `len` values.
+    pub(super) unsafe fn fill(&mut self, from: &Column, len: usize, clones: Option<RowClones>) {
+        self.clones = clones;
+        if len == 0 {
+            return;
+        }
+        let RowClones { id, each } = clones.expect("a snapshot checks its types first");
+        assert!(self.len == 0 && id == from.kind.id && id == self.column.kind.id);
+        if len > self.capacity {
+            let capacity = len.max(self.capacity * 2);
+            self.column = self.column.with_capacity(capacity).expect("out of memory for a snapshot");
+            self.capacity = capacity;
+        }
+        // SAFETY: all are of one type, and there is room. A split type is `Copy`.
+        unsafe {
+            match each.filter(|_| !from.kind.is_split) {
+                Some(clone) => clone(from.row(0), self.column.row(0), len),
+                None => from.copy_rows(&self.column, len),
+            }
+        }
+        self.len = len;
+    }
+
+    /// Clones the values of an image, unless they are `Copy`.
+    pub(super) fn stage(&mut self, image: &Self) {
+        if !image.is_copy() {
+            // SAFETY: a stash has `len` values.
+            unsafe { self.fill(&image.column, image.len, image.clones) };
+        }
+    }
+
+    /// Gives a column its first `len` values: these if they are `Copy`, and otherwise those that were staged.
+    ///
+    /// # Safety
+    /// The column has room for them, and nothing else touches it.
+    pub(super) unsafe fn restore(&self, staged: &mut Self, to: &Column, len: usize) {
+        let (from, count) = match self.is_copy() {
+            true => (&self.column, self.len),
+            false => (&staged.column, std::mem::take(&mut staged.len)),
+        };
+        assert!(count == len && from.kind.id == to.kind.id);
+        // SAFETY: the columns are of one type. The values are `Copy`, or else no longer count where they were.
+        unsafe { from.copy_rows(to, len) };
+    }
+}
+
+impl Drop for Stash {
+    fn drop(&mut self) {
+        let mut panic = HeldPanic::default();
+        self.clear(&mut panic);
+        panic.resume();
     }
 }
 

@@ -1,7 +1,7 @@
 //! The `Component` trait, and what a world knows about each component type.
 
-use super::cloning::{Cloner, Consents, Facts, RowClones};
-use super::column::{Column, ItemKind, Values};
+use super::cloning::{Cloner, Consents, Facts};
+use super::column::{Column, ItemKind, RowClones, Values};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::maker::{Maker, Requires, copier};
@@ -194,14 +194,14 @@ impl Components {
 
     pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
         let copier: Copier = const { if T::STORED_CLONE.is_some() { Some(copier::<T>) } else { None } };
+        let kind = ItemKind::of::<T, T::Storage>();
         self.register_erased(Declared {
             facts: Facts::of::<T>(T::STORED_TRANSIENT),
-            kind: ItemKind::of::<T>(is_split::<T>()),
+            kind,
             is_sparse: is_sparse::<T>(),
             requires: T::STORED_REQUIRES,
             copier,
-            // A split type is `Copy`, and has no whole values to clone.
-            clones: if is_split::<T>() { Some(RowClones::Bytes) } else { T::STORED_CLONE.map(|clones| clones.rows) },
+            clones: kind.split_clones().or(T::STORED_CLONE.map(|clones| clones.rows)),
         })
     }
 

@@ -8,7 +8,7 @@ use super::cell::SharedCell;
 use super::cloning::drop_all;
 use super::entity::{Entity, Location};
 use super::ids::ArchetypeId;
-use super::prefetch::{Reuse, prefetch};
+use super::place::{Reuse, prefetch};
 use super::unwind::HeldPanic;
 use std::num::NonZeroU32;
 use std::ops::Range;

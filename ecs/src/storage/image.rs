@@ -4,57 +4,12 @@
 //! straight from the image.
 
 use super::archetype::Archetype;
-use super::cloning::{Consents, RowClones};
-use super::column::Column;
+use super::cloning::Consents;
+use super::column::{Column, RowClones, Stash};
 use super::dirty::Watch;
 use super::ids::{ArchetypeId, ComponentId};
 use super::tables::{Tables, WatchSeat};
 use super::unwind::HeldPanic;
-
-/// The values of one column.
-struct Stash {
-    column: Column,
-    capacity: usize,
-    len: usize,
-    /// `None` only if there are no values.
-    clones: Option<RowClones>,
-}
-
-impl Stash {
-    fn clear(&mut self, panic: &mut HeldPanic) {
-        let len = std::mem::take(&mut self.len);
-        // SAFETY: these rows held values, and no longer count.
-        unsafe { self.column.drop_rows(0..len, panic) };
-    }
-
-    /// # Safety
-    /// It is empty, and the column is of its type, with `len` values.
-    unsafe fn fill(&mut self, from: &Column, len: usize, clones: Option<RowClones>) {
-        self.clones = clones;
-        if len > self.capacity {
-            let capacity = len.max(self.capacity * 2);
-            self.column = self.column.with_capacity(capacity).expect("out of memory for a snapshot");
-            self.capacity = capacity;
-        }
-        // SAFETY: there is room, only a whole column has `Each`, and the caller vouches for the rest.
-        unsafe {
-            match clones.filter(|_| len > 0) {
-                Some(RowClones::Bytes) => from.copy_rows(&self.column, len),
-                Some(RowClones::Each(clone)) => clone(from.values.0.as_ptr(), self.column.values.0.as_ptr(), len),
-                None => assert!(len == 0, "a snapshot checks its types first"),
-            }
-        }
-        self.len = len;
-    }
-}
-
-impl Drop for Stash {
-    fn drop(&mut self) {
-        let mut panic = HeldPanic::default();
-        self.clear(&mut panic);
-        panic.resume();
-    }
-}
 
 /// The rows of an archetype or a set.
 #[derive(Default)]
@@ -65,52 +20,29 @@ struct Rows {
 
 impl Rows {
     fn has_columns<'a>(&self, columns: impl Iterator<Item = &'a Column>) -> bool {
-        self.stashes.iter().map(|stash| stash.column.component).eq(columns.map(|column| column.component))
+        self.stashes.iter().map(|stash| stash.column().component).eq(columns.map(|column| column.component))
     }
 
     /// It is empty, and the columns are of the same world as any that it has had.
     fn fit<'a>(&mut self, columns: impl Iterator<Item = &'a Column> + Clone) {
         if !self.has_columns(columns.clone()) {
-            let empty = |column: &Column| column.with_capacity(0).expect("it needs no memory");
-            self.stashes = columns.map(|it| Stash { column: empty(it), capacity: 0, len: 0, clones: None }).collect();
+            self.stashes = columns.map(Stash::new).collect();
         }
     }
 
     fn capture(&mut self, archetype: &Archetype, clones: impl Fn(ComponentId) -> Option<RowClones>) {
         self.fit(archetype.columns.iter());
         self.slots.extend_from_slice(archetype.indices());
-        for (stash, column) in self.stashes.iter_mut().zip(&archetype.columns) {
-            // SAFETY: it was cleared, one id means one type within a world, and each row holds a value.
-            unsafe { stash.fill(column, archetype.len(), clones(column.component)) };
-        }
+        archetype.copy_to(&mut self.stashes, clones);
     }
 
     fn stage(&mut self, image: &Self) {
-        self.fit(image.stashes.iter().map(|stash| &stash.column));
-        for (staged, stash) in self.stashes.iter_mut().zip(&image.stashes) {
-            if let Some(RowClones::Each(_)) = stash.clones {
-                // SAFETY: it was cleared, and one id means one type within a world.
-                unsafe { staged.fill(&stash.column, stash.len, stash.clones) };
-            }
-        }
+        self.fit(image.stashes.iter().map(Stash::column));
+        self.stashes.iter_mut().zip(&image.stashes).for_each(|(staged, stash)| staged.stage(stash));
     }
 
-    /// The archetype is empty, with room for the rows.
     fn restore(&self, staged: &mut Self, archetype: &mut Archetype) {
-        let len = self.slots.len();
-        assert!(self.has_columns(archetype.columns.iter()) && staged.has_columns(archetype.columns.iter()));
-        assert!(archetype.len() == 0 && len <= archetype.capacity());
-        for ((stash, staged), column) in self.stashes.iter().zip(&mut staged.stashes).zip(&archetype.columns) {
-            let (from, count) = match stash.clones {
-                Some(RowClones::Each(_)) => (&staged.column, std::mem::take(&mut staged.len)),
-                _ => (&stash.column, stash.len),
-            };
-            assert!(count == len);
-            // SAFETY: the columns are of one type. The values are `Copy`, or else no longer count where they were.
-            unsafe { from.copy_rows(column, len) };
-        }
-        // SAFETY: every column now holds as many values.
-        unsafe { archetype.push_all(&self.slots) };
+        archetype.refill(&self.slots, &self.stashes, &mut staged.stashes);
     }
 }
 
@@ -203,7 +135,7 @@ impl TablesImage {
         }
         tables.truncate(self.kept_archetypes(tables));
         for (at, (rows, staged)) in self.archetypes[..self.count].iter().zip(&mut staged.archetypes).enumerate() {
-            let components = || rows.stashes.iter().map(|stash| stash.column.component).collect();
+            let components = || rows.stashes.iter().map(|stash| stash.column().component).collect();
             let id = tables.ids().get(at).copied().unwrap_or_else(|| tables.find_or_add(components()));
             assert!(tables.try_reserve(id, rows.slots.len()), "out of memory for a restore");
             rows.restore(staged, &mut tables[id]);
@@ -215,7 +147,7 @@ impl TablesImage {
                 let set = tables.set_mut(component);
                 set.clear(panic);
                 if let Some(rows) = self.sets.get(at).filter(|rows| !rows.slots.is_empty()) {
-                    set.reserve(rows.slots.len());
+                    set.rows.reserve(rows.slots.len());
                     rows.restore(&mut staged.sets[at], &mut set.rows);
                     set.index_rows();
                 }

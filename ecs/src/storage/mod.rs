@@ -5,7 +5,6 @@ pub(crate) mod archetype;
 #[allow(unsafe_code)]
 pub(crate) mod cell;
 pub(crate) mod change;
-#[allow(unsafe_code)]
 pub(crate) mod cloning;
 #[allow(unsafe_code)]
 pub(crate) mod column;
@@ -16,22 +15,18 @@ pub(crate) mod entity;
 #[allow(unsafe_code)]
 pub(crate) mod held;
 pub(crate) mod ids;
-#[allow(unsafe_code)]
 pub(crate) mod image;
 pub(crate) mod log;
-#[allow(unsafe_code)]
 pub(crate) mod maker;
 mod occupancy;
 pub(crate) mod pair_lists;
 pub(crate) mod pairs;
 #[allow(unsafe_code)]
 pub(crate) mod place;
-#[allow(unsafe_code)]
 pub(crate) mod prefetch;
 #[allow(unsafe_code)]
 pub(crate) mod queue;
 pub(crate) mod resources;
-#[allow(unsafe_code)]
 pub(crate) mod sparse;
 pub(crate) mod tables;
 pub(crate) mod tracker;

@@ -86,6 +86,29 @@ pub(crate) unsafe fn scatter<T>(value: T, first: *mut Word, stride: usize) {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Reuse {
+    Soon,
+    /// It is read once, and should not push out what is read often.
+    Never,
+}
+
+/// A hint to the cache. It changes no result, and may name any address.
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8, reuse: Reuse) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it faults on no address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_NTA, _MM_HINT_T0, _mm_prefetch};
+        match reuse {
+            Reuse::Soon => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            Reuse::Never => _mm_prefetch::<_MM_HINT_NTA>(address.cast()),
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (address, reuse);
+}
+
 /// The address of one `T` in storage of the kind `S`.
 pub struct Place<T, S> {
     first: NonNull<u8>,

@@ -1,28 +1,8 @@
-//! Hints to the cache. They change no result, and may name any address.
+//! Loading a column ahead of its loop.
+
+use super::place::{Reuse, prefetch};
 
 pub(super) const CACHE_LINE: usize = 64;
-
-#[derive(Clone, Copy)]
-pub(super) enum Reuse {
-    Soon,
-    /// It is read once, and should not push out what is read often.
-    Never,
-}
-
-#[inline(always)]
-pub(super) fn prefetch(address: *const u8, reuse: Reuse) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has the instruction, and it faults on no address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_NTA, _MM_HINT_T0, _mm_prefetch};
-        match reuse {
-            Reuse::Soon => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
-            Reuse::Never => _mm_prefetch::<_MM_HINT_NTA>(address.cast()),
-        }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (address, reuse);
-}
 
 /// Loads a stretch of memory a few lines at a time, since the CPU drops long bursts.
 pub(crate) struct Stream {

@@ -3,9 +3,9 @@
 //! Its values, their owners and their marks are an archetype of one column, which no loop visits. Whatever does not
 //! know of sets finds the component in no archetype.
 
-use super::archetype::Archetype;
+use super::archetype::{Archetype, TypedRows};
 use super::column::Column;
-use super::component::{PlaceOf, Stored, is_sparse};
+use super::component::{PlaceOf, ReadGuard, Stored, is_sparse};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
@@ -13,7 +13,6 @@ use super::pair_lists::NO_LIST;
 use super::tables::Tables;
 use super::tracker::OPEN;
 use super::unwind::HeldPanic;
-use std::marker::PhantomData;
 
 pub(crate) struct SparseSet {
     pub(crate) rows: Archetype,
@@ -44,39 +43,22 @@ impl SparseSet {
 
     #[inline(always)]
     pub(crate) fn open_marks(&self, watch: Watch) -> Option<&DirtyRows> {
-        self.rows.columns[0].marks[watch as usize].get(OPEN)
+        open_marks(&self.rows, watch)
     }
 
     #[inline(always)]
     pub(crate) fn reserve_one(&mut self) {
         if self.rows.len() == self.rows.capacity() {
-            self.reserve(self.rows.len() + 1);
+            self.rows.reserve(self.rows.len() + 1);
         }
     }
 
-    #[cold]
-    pub(super) fn reserve(&mut self, len: usize) {
-        let fits = len <= self.rows.capacity() || self.rows.try_resize(len.max(self.rows.capacity() * 2).max(4));
-        assert!(fits, "out of memory for one more sparse component");
-    }
-
-    #[cold]
-    fn make_room(&mut self, slot: u32) {
-        self.reserve_one();
-        self.row_of.resize(self.row_of.len().max(slot as usize + 1), NO_LIST);
-    }
-
-    /// Gives the row past the end to an entity.
-    ///
-    /// # Safety
-    /// That row holds a value, and the entity has none.
-    #[inline(always)]
-    pub(crate) unsafe fn push(&mut self, slot: u32) {
-        let row = self.rows.len();
-        self.row_of.resize(self.row_of.len().max(slot as usize + 1), NO_LIST);
-        self.row_of[slot as usize] = row as u32;
-        // SAFETY: passed on to the caller.
-        unsafe { self.rows.push(slot) };
+    /// Follows the push of a row to its archetype, for an entity that had none.
+    #[inline]
+    pub(crate) fn adopt_last_row(&mut self) {
+        let row = self.rows.len() - 1;
+        *entry(&mut self.row_of, self.rows.indices()[row]) = row as u32;
+        self.rows.mark_spawned(row..row + 1);
     }
 
     /// Drops an entity's value, if it has one.
@@ -99,6 +81,20 @@ impl SparseSet {
         self.row_of.resize(len.max(self.row_of.len()), NO_LIST);
         self.rows.indices().iter().zip(0..).for_each(|(&slot, row)| self.row_of[slot as usize] = row);
     }
+}
+
+#[inline(always)]
+fn open_marks(rows: &Archetype, watch: Watch) -> Option<&DirtyRows> {
+    rows.columns[0].marks[watch as usize].get(OPEN)
+}
+
+#[inline(always)]
+fn entry(row_of: &mut Vec<u32>, slot: u32) -> &mut u32 {
+    if slot as usize >= row_of.len() {
+        std::hint::cold_path();
+        row_of.resize(slot as usize + 1, NO_LIST);
+    }
+    &mut row_of[slot as usize]
 }
 
 #[inline(always)]
@@ -160,6 +156,19 @@ impl Tables {
         }
     }
 
+    /// The `T` of a row, in any storage, if there is one.
+    pub(crate) fn read<T: Stored>(&self, at: Location) -> Option<ReadGuard<'_, T>> {
+        let (component, slot) = (self.components.id::<T>(), *self[at.archetype].indices().get(at.row as usize)?);
+        let (_, row) = self.find::<T>(component, slot, at)?;
+        self.home(at.archetype, component).read::<T, T::Storage>(component, row)
+    }
+
+    /// Makes room for one more value of each that is sparse.
+    #[inline]
+    pub(crate) fn reserve_sparse(&mut self, components: &[ComponentId]) {
+        components.iter().for_each(|&id| self.components[id].set.iter_mut().for_each(|set| set.reserve_one()));
+    }
+
     /// Where to record a write to a row that [`find`](Self::find) gives, if anybody watches it.
     #[inline(always)]
     pub(crate) fn write_marks<T: Stored>(&self, id: ArchetypeId, component: ComponentId) -> Option<&DirtyRows> {
@@ -173,12 +182,8 @@ impl Tables {
     #[inline(always)]
     pub(crate) fn set_of<T: Stored>(&mut self) -> Option<SetOf<'_, T>> {
         let info = self.components.get_mut(self.components.id::<T>())?;
-        Some(SetOf {
-            set: info.set.as_deref_mut()?,
-            removals: info.removals,
-            version: &mut self.sets_version,
-            of: PhantomData,
-        })
+        let SparseSet { rows, row_of } = info.set.as_deref_mut()?;
+        Some(SetOf { rows: rows.typed(), row_of, removals: info.removals, version: &mut self.sets_version })
     }
 
     /// As [`SetOf::put`], for a type that is known.
@@ -196,58 +201,43 @@ impl Tables {
 
 /// A set that is known to be that of `T`.
 pub(crate) struct SetOf<'a, T> {
-    set: &'a mut SparseSet,
+    rows: TypedRows<'a, T>,
+    row_of: &'a mut Vec<u32>,
     pub(crate) removals: Option<LogId>,
     version: &'a mut u64,
-    of: PhantomData<T>,
 }
 
 impl<T: Stored> SetOf<'_, T> {
     /// If so, a value has been put in it before.
     #[inline(always)]
     pub(crate) fn was_used(&self) -> bool {
-        !self.set.row_of.is_empty()
+        !self.row_of.is_empty()
     }
 
     /// Gives an entity the component, marks it, and returns the one that it had.
     #[inline(always)]
     pub(crate) fn put(&mut self, slot: u32, value: T) -> Option<T> {
-        let set = &mut *self.set;
-        let Some(row) = set.row(slot) else {
-            if set.rows.len() == set.rows.capacity() || slot as usize >= set.row_of.len() {
-                set.make_room(slot);
-            }
-            // All is loaded before the first store, which might be to any of it for all that LLVM knows.
-            let (row, column, row_of) = (set.rows.len(), set.column::<T>(), &mut set.row_of[slot as usize]);
-            // SAFETY: it is the set of `T`, the row is reserved, and the entity has none.
-            unsafe {
-                set.rows.push(slot);
-                column.at(row).write(value);
-            }
-            *row_of = row as u32;
-            set.rows.mark_spawned(row..row + 1);
+        let entry = entry(self.row_of, slot);
+        if *entry == NO_LIST {
+            *entry = self.rows.push(slot, value) as u32;
             *self.version += 1;
             return None;
-        };
-        set.open_marks(Watch::Changed).inspect(|marks| marks.set(row));
-        // SAFETY: it is the set of `T`, and the row is in use.
-        Some(unsafe { set.column::<T>().at(row).pointer().replace(value) })
+        }
+        let row = *entry as usize;
+        open_marks(self.rows.archetype(), Watch::Changed).inspect(|marks| marks.set(row));
+        Some(self.rows.replace(row, value))
     }
 
     /// Takes the component from an entity.
     #[inline(always)]
     pub(crate) fn take(&mut self, slot: u32) -> Option<T> {
-        let set = &mut *self.set;
-        let (row, column, row_of) = (set.row(slot)?, set.column::<T>(), set.row_of.as_mut_slice());
-        let (last_row, last_slot) = set.rows.forget(row);
-        row_of[last_slot as usize] = row as u32;
+        // It is loaded before the first store, which might be to any of it for all that LLVM knows.
+        let row_of = self.row_of.as_mut_slice();
+        let row = row_in(row_of, slot)?;
+        let (value, moved) = self.rows.swap_remove(row);
+        row_of[moved as usize] = row as u32;
         row_of[slot as usize] = NO_LIST;
         *self.version += 1;
-        // SAFETY: it is the set of `T`, and both rows were in use. The last one no longer counts.
-        unsafe {
-            let value = column.at(row).read();
-            column.at(last_row).pointer().copy_to(column.at(row).pointer(), 1);
-            Some(value)
-        }
+        Some(value)
     }
 }

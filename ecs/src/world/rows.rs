@@ -53,6 +53,50 @@ impl Drop for Arrivals<'_> {
     }
 }
 
+/// Makes values in the reserved row past the last of an archetype, or of a set. If one panics, those before it are
+/// dropped.
+///
+/// # Safety
+/// The world is borrowed mutably, and no component comes twice.
+#[inline]
+unsafe fn prefill<'m>(
+    tables: &Tables,
+    id: ArchetypeId,
+    makers: impl Iterator<Item = (ComponentId, &'m dyn Maker)> + Clone,
+) {
+    let (mut made, mut panic) = (0, HeldPanic::default());
+    panic.catch(|| {
+        makers.clone().for_each(|(component, maker)| {
+            // SAFETY: nothing else touches the row, as a maker reads only those in use.
+            maker.make(tables, unsafe { tables.home(id, component).vacancies(component, 1) });
+            made += 1;
+        });
+    });
+    if panic.is_held() {
+        for (component, _) in makers.take(made) {
+            let home = tables.home(id, component);
+            let column = home.column(component).expect("it was made");
+            // SAFETY: the row was filled, does not count, and is dropped once.
+            unsafe { column.drop_rows(home.len()..home.len() + 1, &mut panic) };
+        }
+        panic.raise();
+    }
+}
+
+/// Gives an entity sparse values, and marks them.
+///
+/// # Safety
+/// [`prefill`] has just made one of each, and the entity has none.
+#[inline]
+unsafe fn adopt_sparse(tables: &mut Tables, components: &[ComponentId], slot: u32) {
+    for &component in components {
+        let set = tables.set_mut(component);
+        // SAFETY: passed on to the caller.
+        unsafe { set.rows.push(slot) };
+        set.adopt_last_row();
+    }
+}
+
 /// Writes a bundle into a row that is reserved and empty, of the columns that come with the values.
 /// A bundle with a sparse component needs the tables, and the entity's slot.
 struct EmptyRow<'a>(usize, Option<(&'a mut Tables, u32)>);
@@ -143,8 +187,8 @@ impl<'w, B: Bundle> Spawner<'w, B> {
         if makes {
             tables.reserve_sparse(bundles.made_sparse(self.bundle));
             let underlay = bundles.underlay(self.bundle, makers.unwrap_or_default());
-            // SAFETY: the row is reserved, and the bundle's ids were registered by makers of these types.
-            unsafe { tables.prefill(id, underlay.chain(bundles.required(self.bundle))) };
+            // SAFETY: what is required is in neither the bundle nor its template.
+            unsafe { prefill(tables, id, underlay.chain(bundles.required(self.bundle))) };
         }
         let (columns, world) = (self.columns(B::into_parts), &mut *self.arrivals.world);
         let archetype = &mut world.tables[id];
@@ -155,7 +199,7 @@ impl<'w, B: Bundle> Spawner<'w, B> {
         unsafe { archetype.push(entity.index()) };
         if makes {
             // SAFETY: they were made above, for this new entity.
-            unsafe { world.tables.adopt_sparse(world.bundles.made_sparse(self.bundle), entity.index()) };
+            unsafe { adopt_sparse(&mut world.tables, world.bundles.made_sparse(self.bundle), entity.index()) };
         }
         parts.deliver(columns, &mut EmptyRow(row, Some((&mut world.tables, entity.index()))));
         entity
@@ -293,8 +337,8 @@ impl World {
             new_sparse.extend(self.bundles.made_sparse(bundle).iter().copied().filter(|&id| lacks(&self.tables, id)));
             self.tables.reserve_sparse(&new_sparse);
             let missing = self.bundles.required(bundle).filter(|(id, _)| lacks(&self.tables, *id));
-            // SAFETY: the rows are reserved, as one that lacks a column moves. The ids were registered by these makers.
-            unsafe { self.tables.prefill(to, missing) };
+            // SAFETY: each is required once.
+            unsafe { prefill(&self.tables, to, missing) };
         }
         self.call_hooks(Moment::Discard, entity, Which::Given(bundle));
         let at = if to == from.archetype {
@@ -311,7 +355,7 @@ impl World {
         parts.deliver(columns, &mut sink);
         if P::REQUIRES {
             // SAFETY: they were made above, for lack of them.
-            unsafe { sink.tables.adopt_sparse(&new_sparse, entity.index()) };
+            unsafe { adopt_sparse(sink.tables, &new_sparse, entity.index()) };
             for (id, _) in self.bundles.required(bundle) {
                 if new_sparse.contains(&id) || (sink.tables.has(to, id) && !sink.tables.has(from.archetype, id)) {
                     sink.mark(id, Watch::Changed);
@@ -375,10 +419,10 @@ impl World {
         let World { tables, entities, .. } = &mut *arrivals.world;
         // SAFETY: the row is reserved, and each column is filled by the copier of its type.
         unsafe {
-            tables.prefill(id, makers.iter().map(|(component, maker)| (*component, &**maker)));
+            prefill(tables, id, makers.iter().map(|(component, maker)| (*component, &**maker)));
             let copy = entities.allocate(Location { archetype: id, row: arrivals.first_row as u32 });
             tables[id].push(copy.index());
-            tables.adopt_sparse(&sparse, copy.index());
+            adopt_sparse(tables, &sparse, copy.index());
             copy
         }
     }
@@ -515,7 +559,7 @@ pub(crate) mod from_files {
             let components: Vec<_> =
                 columns.iter().map(|values| values.register(&mut self.tables.components)).collect();
             let in_table = components.iter().filter(|&&component| self.tables.set(component).is_none()).count();
-            let id = self.archetype_for(components);
+            let id = self.archetype_for(components.clone());
             assert!(self.tables[id].columns.len() == in_table);
             assert!(columns.iter().all(|values| values.count() == slots.len()));
             assert!(self.tables.try_reserve(id, slots.len()), "out of memory for {} more entities", slots.len());
@@ -527,11 +571,15 @@ pub(crate) mod from_files {
                 let slot = slot.filter(|slot| slot.location.archetype == ArchetypeId::NONE).ok_or(BadSlot(index))?;
                 slot.location = Location { archetype: id, row: row as u32 };
             }
-            // SAFETY: the archetype was made for these types, and has as many columns. A row is reserved for each slot.
-            unsafe {
-                columns.iter_mut().for_each(|values| values.move_into(&mut world.tables, id, &slots));
-                slots.iter().for_each(|&index| world.tables[id].push(index));
+            for (values, component) in columns.iter_mut().zip(components) {
+                match world.tables.set(component) {
+                    Some(_) => values.put_all(&mut world.tables, &slots),
+                    // SAFETY: the world is borrowed mutably.
+                    None => _ = values.move_to(unsafe { world.tables[id].vacancies(component, slots.len()) }),
+                }
             }
+            // SAFETY: the archetype was made for these types, and has as many columns, each with a value for each slot.
+            slots.iter().for_each(|&index| unsafe { world.tables[id].push(index) });
             Ok(())
         }
     }
