@@ -27,23 +27,30 @@
 //! The cargo features are `threads` (a rayon pool) and `serde` (scenes, saves and checksums), which are
 //! on by default, and `tracing`.
 
-// Only the modules that allow it, where they are declared, hold any.
+// A module allows or forbids it where it is declared, unless it has children of both kinds.
 #![deny(unsafe_code)]
 
 // Imports run one way, down this list.
 #[macro_use]
+#[forbid(unsafe_code)]
 mod tuples;
 
+#[forbid(unsafe_code)]
 pub mod math;
+#[forbid(unsafe_code)]
 mod pool;
+#[forbid(unsafe_code)]
 mod timer;
+#[forbid(unsafe_code)]
 mod type_info;
 
 #[macro_use]
+#[forbid(unsafe_code)]
 mod rules;
 
 mod storage;
 
+#[forbid(unsafe_code)]
 mod near;
 
 mod world;
@@ -54,17 +61,22 @@ mod param;
 
 mod run;
 
+#[forbid(unsafe_code)]
 mod schedule;
 
 #[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
 mod persist;
 
+#[forbid(unsafe_code)]
 mod plugin;
 
+#[forbid(unsafe_code)]
 mod diagnose;
 
 #[doc(hidden)]
 #[path = "private.rs"]
+#[forbid(unsafe_code)]
 pub mod __private;
 
 pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemParam, SystemSet};

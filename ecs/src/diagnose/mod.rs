@@ -7,8 +7,6 @@
 //!
 //! The [rules](crate::rules) decide. This module chooses the token to blame, and the words.
 
-#![forbid(unsafe_code)]
-
 mod alias;
 pub(crate) mod probe;
 mod scope;

@@ -134,7 +134,7 @@ impl Point for Nowhere {
     }
 }
 
-impl<R, P> PayloadProbe<R, P>
+impl<R: 'static, P> PayloadProbe<R, P>
 where
     OfPair<P>: PairParam<R>,
 {

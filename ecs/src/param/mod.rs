@@ -12,14 +12,14 @@
 //! `row` has the parameters of the visited entity, which are all loop and have no state to speak of.
 //! `service` has the rest, each a safe file with its state, and one short entry in `service::lend`.
 
-#[allow(unsafe_code)]
-pub(crate) mod hoist;
-#[allow(unsafe_code)]
+#[forbid(unsafe_code)]
 pub(crate) mod pair;
 #[allow(unsafe_code)]
 mod row;
 pub(crate) mod service;
+#[forbid(unsafe_code)]
 pub(crate) mod site;
+#[forbid(unsafe_code)]
 pub(crate) mod state;
 #[allow(unsafe_code)]
 pub(crate) mod steps;

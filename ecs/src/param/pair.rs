@@ -10,25 +10,37 @@ use crate::storage::pairs::Relation;
 use crate::storage::place::Storage;
 use crate::type_info::TypeInfo;
 use std::marker::PhantomData;
-use std::ptr::NonNull;
 
 /// A parameter of a system over pairs of `R`, or a tuple of them.
 ///
 /// It splits into what is set up once per source and what is fetched from each target.
 #[allow(missing_docs)]
-pub trait PairParam<R>: Sealed + 'static {
+pub trait PairParam<R: 'static>: Sealed + 'static {
     const TERM: Term;
+    const READS_PAYLOAD: bool = false;
+    const WRITES_PAYLOAD: bool = false;
     type Source: Param;
     type Target: QueryData + 'static;
     type Item<'a>;
 
-    /// # Safety
-    /// For `'a`, the payload may be used as [`TERM`](Self::TERM) declares.
-    unsafe fn item<'a>(
+    fn item<'a>(
         source: <Self::Source as Param>::Item<'a>,
         target: &'a mut <Self::Target as QueryData>::Item<'_>,
-        payload: NonNull<R>,
+        payload: &mut Payload<'a, R>,
     ) -> Self::Item<'a>;
+}
+
+/// A pair's payload, lent in the way that the parameters ask for, if they do.
+pub struct Payload<'a, R> {
+    pub(crate) read: Option<&'a R>,
+    pub(crate) written: Option<&'a mut R>,
+}
+
+impl<R> Payload<'_, R> {
+    #[inline(always)]
+    pub(crate) fn none() -> Self {
+        Self { read: None, written: None }
+    }
 }
 
 pub trait Sealed {}
@@ -44,14 +56,14 @@ impl<P> Sealed for OfSource<P> {}
 impl<P> Sealed for OfTarget<P> {}
 impl<P> Sealed for OfPair<P> {}
 
-impl<R, P: Param> PairParam<R> for OfSource<P> {
+impl<R: 'static, P: Param> PairParam<R> for OfSource<P> {
     const TERM: Term = P::TERM;
     type Source = P;
     type Target = ();
     type Item<'a> = P::Item<'a>;
 
     #[inline(always)]
-    unsafe fn item<'a>(source: P::Item<'a>, (): &'a mut (), _: NonNull<R>) -> P::Item<'a> {
+    fn item<'a>(source: P::Item<'a>, (): &'a mut (), _: &mut Payload<'a, R>) -> P::Item<'a> {
         source
     }
 }
@@ -89,58 +101,59 @@ target_param! {
     [] Entity => Entity, |item| *item;
 }
 
-impl<R, P: TargetParam> PairParam<R> for OfTarget<P> {
+impl<R: 'static, P: TargetParam> PairParam<R> for OfTarget<P> {
     const TERM: Term = Term::Target(&P::TERM);
     type Source = ();
     type Target = P;
     type Item<'a> = P::Argument<'a>;
 
     #[inline(always)]
-    unsafe fn item<'a>((): (), target: &'a mut P::Item<'_>, _: NonNull<R>) -> P::Argument<'a> {
+    fn item<'a>((): (), target: &'a mut P::Item<'_>, _: &mut Payload<'a, R>) -> P::Argument<'a> {
         P::argument(target)
     }
 }
 
 macro_rules! payload_param {
-    ($term:ident, $borrow:ident $(, $mutable:tt)?) => {
+    ($term:ident, $ASKS:ident, $field:ident.$take:ident $(, $mutable:tt)?) => {
         impl<R: Relation> PairParam<R> for OfPair<&'static $($mutable)? R> {
             const TERM: Term = Term::$term(TypeInfo::relation::<R>());
+            const $ASKS: bool = true;
             type Source = ();
             type Target = ();
             type Item<'a> = &'a $($mutable)? R;
 
             #[inline(always)]
-            unsafe fn item<'a>(
+            fn item<'a>(
                 (): <() as Param>::Item<'a>,
                 (): &'a mut <() as QueryData>::Item<'_>,
-                $($mutable)? payload: NonNull<R>,
+                payload: &mut Payload<'a, R>,
             ) -> Self::Item<'a> {
-                // SAFETY: passed on to the caller.
-                unsafe { payload.$borrow() }
+                payload.$field.$take().expect("it is lent as it was asked for")
             }
         }
     };
 }
-payload_param!(ReadPairs, as_ref);
-payload_param!(WritePairs, as_mut, mut);
+payload_param!(ReadPairs, READS_PAYLOAD, read.clone);
+payload_param!(WritePairs, WRITES_PAYLOAD, written.take, mut);
 
 macro_rules! impl_pair_param {
     ($($P:ident $at:tt)*) => {
         impl<$($P),*> Sealed for ($($P,)*) {}
-        impl<R, $($P: PairParam<R>),*> PairParam<R> for ($($P,)*) {
+        impl<R: 'static, $($P: PairParam<R>),*> PairParam<R> for ($($P,)*) {
             const TERM: Term = Term::List(&[$($P::TERM),*]);
+            const READS_PAYLOAD: bool = false $(|| $P::READS_PAYLOAD)*;
+            const WRITES_PAYLOAD: bool = false $(|| $P::WRITES_PAYLOAD)*;
             type Source = ($($P::Source,)*);
             type Target = ($($P::Target,)*);
             type Item<'a> = ($($P::Item<'a>,)*);
 
             #[inline(always)]
-            unsafe fn item<'a>(
+            fn item<'a>(
                 source: <Self::Source as Param>::Item<'a>,
                 target: &'a mut <Self::Target as QueryData>::Item<'_>,
-                payload: NonNull<R>,
+                payload: &mut Payload<'a, R>,
             ) -> Self::Item<'a> {
-                // SAFETY: passed on to the caller.
-                unsafe { ($($P::item(source.$at, &mut target.$at, payload),)*) }
+                ($($P::item(source.$at, &mut target.$at, payload),)*)
             }
         }
     };

@@ -2,12 +2,17 @@
 
 #[allow(unsafe_code)]
 pub(crate) mod data;
+#[forbid(unsafe_code)]
 pub(crate) mod error;
+#[forbid(unsafe_code)]
 pub(crate) mod filter;
 #[allow(unsafe_code)]
 pub(crate) mod iter;
+#[forbid(unsafe_code)]
 pub(crate) mod matcher;
+#[forbid(unsafe_code)]
 pub(crate) mod scan;
+#[forbid(unsafe_code)]
 pub(crate) mod table;
 
 use crate::storage::entity::Entity;

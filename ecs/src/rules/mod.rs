@@ -5,8 +5,6 @@
 //! [`TypeKey`](crate::type_info::TypeKey), and stay silent when unsure. In `build`, [`Access`] gives each
 //! `TypeId` an exact key, and the soundness of every loop rests on that run.
 
-#![forbid(unsafe_code)]
-
 /// A `for` loop over a slice, which a `const fn` cannot have. `$at` is the position.
 macro_rules! each {
     ($item:ident in $slice:expr => $body:block) => {

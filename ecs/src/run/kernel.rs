@@ -1,4 +1,5 @@
-//! The loops of `#[system]`: a plain one, one on copies for each vector level, and one over listed rows.
+//! The loops of `#[system]`: a plain one, one on copies for each vector level, and one over listed rows. A pair loop
+//! is compiled for each level here too.
 //!
 //! Every parameter's column and context is an argument of its own, which is why a kernel is written out
 //! for each number of parameters. Past 16 the rest travel as one tuple, in the same loop.
@@ -7,10 +8,9 @@ use super::chooser::Variant;
 use super::output::Outcome;
 use super::plan::{Plan, Span, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
-use crate::param::hoist::Hoist;
 use crate::param::site::{Call, Loop, Seat, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Holding, Param};
+use crate::param::steps::{Hoist, Holding, Param};
 use crate::query::filter::QueryFilter;
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
@@ -20,7 +20,29 @@ use crate::storage::place::FULL_STRIDE;
 use std::marker::PhantomData;
 use std::slice;
 
-/// A tuple of parameters, with the chunk loops over it.
+/// A loop over pairs, whatever its body.
+pub trait Work: 'static {
+    type Source: Param;
+    /// What it writes, beside the parameters.
+    type Output: 'static;
+}
+
+/// The loop with the body `F`.
+pub trait WorkWith<F>: Work {
+    /// `LANES` words fill a vector, or two of the baseline's.
+    ///
+    /// # Safety
+    /// As for the methods of [`Param`], after `open` and `context` on the site. `F` was handed to a constructor.
+    unsafe fn work<const LANES: usize>(
+        &self,
+        site: &Site<'_>,
+        output: &mut Self::Output,
+        base: <Self::Source as Param>::Base,
+        context: &mut <Self::Source as Param>::Context,
+    );
+}
+
+/// A tuple of parameters, with the loops over it.
 pub trait Kernels: Param {
     /// A pointer to one loop.
     type Kernel: Copy + Send + Sync + 'static;
@@ -36,6 +58,22 @@ pub trait Kernels: Param {
     /// As for the methods of [`Param`]. The site is for this kind of loop, and `calls` is the number of its rows,
     /// or 1 for slices. The CPU has the kernel's level, and its body has been handed to a constructor.
     unsafe fn run_chunk(kernel: Self::Kernel, state: &Self::State, site: &Site<'_>, calls: usize);
+
+    /// A pointer to a pair loop at one level.
+    type PairKernel<W: Work>: Copy + Send + Sync + 'static;
+
+    /// By [`Simd`](super::simd::Simd).
+    fn pair_kernels<W: WorkWith<F, Source = Self>, F: Body>() -> [Self::PairKernel<W>; 3];
+
+    /// # Safety
+    /// As for the methods of [`Param`]. The site's rows lie side by side, and the CPU has the kernel's level.
+    unsafe fn run_pairs<W: Work>(
+        kernel: Self::PairKernel<W>,
+        work: &W,
+        state: &Self::State,
+        site: &Site<'_>,
+        output: &mut W::Output,
+    );
 }
 
 type Argument<P> = <<P as Param>::Base as Hoist>::Argument;
@@ -67,6 +105,23 @@ macro_rules! kernel {
     };
 }
 
+macro_rules! pair_kernel {
+    ($(#[$attribute:meta])* $name:ident $lanes:literal $($P:ident $column:ident)*) => {
+        $(#[$attribute])*
+        #[allow(clippy::too_many_arguments)]
+        unsafe fn $name(
+            work: &W,
+            site: &Site<'_>,
+            output: &mut W::Output,
+            context: &mut ($($P::Context,)*),
+            $($column: <$P::Base as Hoist>::Argument,)*
+        ) {
+            // SAFETY: `run_pairs` passes on its caller's promises.
+            unsafe { work.work::<$lanes>(site, output, ($(<$P::Base>::lower($column),)*), context) }
+        }
+    };
+}
+
 macro_rules! impl_kernels {
     // Each step of the recursion makes two fresh names.
     ([$($named:tt)*] $P:ident $at:tt $($rest:tt)*) => {
@@ -82,6 +137,13 @@ macro_rules! impl_kernels {
             }
 
             impl<$($P: Param,)* F: Body + for<'a> Fn(($($P::Item<'a>,)*))> EcsKernels<$($P),*> for F {}
+
+            trait EcsPairKernels<W: WorkWith<Self, Source = ($($P,)*)>, $($P: Param),*>: Body {
+                pair_kernel!(baseline 8 $($P $column)*);
+                at_wide_levels!(pair_kernel, [8 $($P $column)*], [16 $($P $column)*]);
+            }
+
+            impl<W: WorkWith<F, Source = ($($P,)*)>, $($P: Param,)* F: Body> EcsPairKernels<W, $($P),*> for F {}
 
             impl<$($P: Param),*> Kernels for ($($P,)*) {
                 type Kernel = unsafe fn(usize, $(Argument<$P>, &mut $P::Context,)*);
@@ -105,6 +167,30 @@ macro_rules! impl_kernels {
                         $(let mut $context = $P::context(&state.$at, site);)*
                         kernel(calls, $($column.raise(), &mut $context,)*);
                         $($P::close(&mut $context);)*
+                    }
+                }
+
+                type PairKernel<W: Work> =
+                    unsafe fn(&W, &Site<'_>, &mut W::Output, &mut Self::Context, $(<$P::Base as Hoist>::Argument),*);
+
+                #[inline(always)]
+                fn pair_kernels<W: WorkWith<F, Source = Self>, F: Body>() -> [Self::PairKernel<W>; 3] {
+                    every_level!(F as EcsPairKernels<W, $($P),*>)
+                }
+
+                #[inline(always)]
+                unsafe fn run_pairs<W: Work>(
+                    kernel: Self::PairKernel<W>,
+                    work: &W,
+                    state: &Self::State,
+                    site: &Site<'_>,
+                    output: &mut W::Output,
+                ) {
+                    // SAFETY: the steps come in the order that `Param` asks for, and the caller vouches for the rest.
+                    unsafe {
+                        let (($($column,)*), mut context) = (Self::open(state, site), Self::context(state, site));
+                        kernel(work, site, output, &mut context, $($column.raise()),*);
+                        Self::close(&mut context);
                     }
                 }
             }

@@ -6,29 +6,38 @@
 //! has the nodes of a stage [packed](pack) into fused groups and those into waves, which are safe to run.
 
 #[macro_use]
+#[forbid(unsafe_code)]
 pub(crate) mod simd;
 
+#[forbid(unsafe_code)]
 pub(crate) mod chooser;
+#[forbid(unsafe_code)]
 pub(crate) mod condition;
+#[forbid(unsafe_code)]
 mod cost;
+#[forbid(unsafe_code)]
 pub(crate) mod fault;
 #[allow(unsafe_code)]
 pub(crate) mod group;
 #[allow(unsafe_code)]
-mod hoisted;
-#[allow(unsafe_code)]
 pub(crate) mod kernel;
+#[forbid(unsafe_code)]
 pub(crate) mod memory;
 #[allow(unsafe_code)]
 pub(crate) mod near;
 #[allow(unsafe_code)]
 pub(crate) mod node;
+#[forbid(unsafe_code)]
 pub(crate) mod output;
+#[forbid(unsafe_code)]
 pub(crate) mod pack;
 #[allow(unsafe_code)]
 pub(crate) mod pairs;
+#[forbid(unsafe_code)]
 mod parents_first;
+#[forbid(unsafe_code)]
 mod plan;
 #[allow(unsafe_code)]
 pub(crate) mod system;
+#[forbid(unsafe_code)]
 mod turns;

@@ -6,7 +6,7 @@
 //! function whose calls could be told apart by their order has only the plain loop, with the sources in table order.
 
 use super::chooser::Variant;
-use super::hoisted::{Hoisted, Work, WorkWith};
+use super::kernel::{Kernels, Work, WorkWith};
 use super::output::Outcome;
 use super::pairs::Visited;
 use super::plan::{Plan, Selection, new_selector};
@@ -14,7 +14,7 @@ use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Ta
 use crate::near::Point;
 use crate::near::grid::{BLOCK, Candidates, Search, Spot};
 use crate::near::pairing::Pairing;
-use crate::param::pair::{PairParam, Sampled};
+use crate::param::pair::{PairParam, Payload, Sampled};
 use crate::param::service::queries::QueryState;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
 use crate::param::state::{Obstacle, Setup, Start, State};
@@ -38,7 +38,6 @@ use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The sources that a thread takes at a time.
@@ -83,7 +82,7 @@ pub const fn near<N, P, Filter, TargetFilter, W, M, F, const VECTOR: bool>(
 ) -> System
 where
     N: Point,
-    P: PairParam<(), Source: Hoisted, Target: Sampled>,
+    P: PairParam<(), Source: Kernels, Target: Sampled>,
     Filter: QueryFilter,
     TargetFilter: QueryFilter,
     W: Reach<M>,
@@ -107,7 +106,7 @@ where
 fn instantiate<N, P, T, W, M, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
 where
     N: Point,
-    P: PairParam<(), Source: Hoisted, Target: Sampled>,
+    P: PairParam<(), Source: Kernels, Target: Sampled>,
     T: QueryFilter,
     W: Reach<M>,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -115,7 +114,7 @@ where
     let driver = NearLoop::<N, P, T> {
         plain: NearLoop::walk::<F>,
         kernels: if const { VECTOR && NearLoop::<N, P, T>::HAS_LANES } {
-            Some(P::Source::kernels::<_, F>())
+            Some(P::Source::pair_kernels::<_, F>())
         } else {
             None
         },
@@ -136,9 +135,9 @@ type Lane<P> = <Source<P> as Param>::Lane;
 type SourceState<P> = <Source<P> as Param>::State;
 type Walk<L, P> = unsafe fn(&L, &SourceState<P>, &Site<'_>, &[u32]) -> usize;
 
-struct NearLoop<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilter> {
+struct NearLoop<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> {
     plain: Walk<Self, P>,
-    kernels: Option<[<P::Source as Hoisted>::Kernel<Self>; 3]>,
+    kernels: Option<[<P::Source as Kernels>::PairKernel<Self>; 3]>,
     within: fn(&World) -> Result<f32, Obstacle>,
     keeps_order: bool,
     radius: f32,
@@ -150,7 +149,7 @@ struct NearLoop<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T:
     calls: AtomicUsize,
 }
 
-impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilter> Driver<P::Source>
+impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> Driver<P::Source>
     for NearLoop<N, P, T>
 {
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
@@ -300,7 +299,7 @@ impl<L> Lanes<L> {
     }
 }
 
-impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilter> NearLoop<N, P, T> {
+impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> NearLoop<N, P, T> {
     const HAS_LANES: bool = P::Source::FITS_LANES && size_of::<Lane<P>>() <= LANE_LIMIT;
 
     /// Returns the number of calls.
@@ -315,7 +314,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
     ) -> usize {
         let (grid, values, mut search, mut calls) =
             (self.pairing.targets(), self.pairing.values(), Search::default(), 0);
-        // SAFETY: `F` came through `near`, the payload has no bytes, and the caller vouches for the rest.
+        // SAFETY: `F` came through `near`, and the caller vouches for the rest.
         unsafe {
             each_source::<P::Source>(
                 state,
@@ -332,7 +331,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
                             let (Some(value), Some(&target)) = (values.get(hit), grid.names.get(hit)) else { break };
                             (*was_called, calls) = (true, calls + 1);
                             let source = holding.pair_item([name, target]);
-                            conjure::<F>()(P::item(source, &mut P::Target::lend(value), NonNull::dangling()));
+                            conjure::<F>()(P::item(source, &mut P::Target::lend(value), &mut Payload::none()));
                         }
                     }
                 },
@@ -348,7 +347,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
     #[inline(never)]
     unsafe fn run_lanes(
         &self,
-        kernel: <P::Source as Hoisted>::Kernel<Self>,
+        kernel: <P::Source as Kernels>::PairKernel<Self>,
         state: &SourceState<P>,
         rows: &TileRows<'_>,
     ) -> usize {
@@ -366,7 +365,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
             for spare in tile.len()..tile.len().next_multiple_of(BLOCK) {
                 scatter(gather::<Lane<P>>(lanes.lane(0), TILE), lanes.lane(spare), TILE);
             }
-            panic.catch(|| P::Source::run(kernel, self, state, &rows.site(0, Rows::default()), &mut lanes));
+            panic.catch(|| P::Source::run_pairs(kernel, self, state, &rows.site(0, Rows::default()), &mut lanes));
             let store_back = || {
                 rows.for_each_site(|site, sources| {
                     each_source::<P::Source>(state, site, sources, |holding, source, was_called| {
@@ -401,7 +400,7 @@ impl<L> Drop for Loaded<L> {
     }
 }
 
-impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilter> Work for NearLoop<N, P, T> {
+impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> Work for NearLoop<N, P, T> {
     type Source = P::Source;
     type Output = Lanes<Lane<P>>;
 }
@@ -409,7 +408,7 @@ impl<N: Point, P: PairParam<(), Source: Hoisted, Target: Sampled>, T: QueryFilte
 impl<N, P, T, F> WorkWith<F> for NearLoop<N, P, T>
 where
     N: Point,
-    P: PairParam<(), Source: Hoisted, Target: Sampled>,
+    P: PairParam<(), Source: Kernels, Target: Sampled>,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
@@ -457,14 +456,14 @@ where
                         // SAFETY: `width` is `LANES`.
                         unsafe { std::hint::assert_unchecked(lane < LANES) };
                         let is_near = crowd.is_near(lane, &place) & (crowd.names[lane] != name);
-                        // SAFETY: `run_lanes` filled the lanes, `F` came through `near`, and the payload has no bytes.
+                        // SAFETY: `run_lanes` filled the lanes, and `F` came through `near`.
                         unsafe {
                             let mut loaded = Loaded::<Lane<P>>(gather(before.add(lane), LANES), words.add(lane));
                             calls.0[lane] += u32::from(is_near);
                             if is_near {
                                 let call = Call { ends: Some([crowd.names[lane], name]), ..call };
                                 let source = P::Source::lane_item(&mut loaded.0, common, call);
-                                conjure::<F>()(P::item(source, &mut P::Target::lend(&value), NonNull::dangling()));
+                                conjure::<F>()(P::item(source, &mut P::Target::lend(&value), &mut Payload::none()));
                             }
                             ManuallyDrop::new(loaded).store();
                         }

@@ -8,12 +8,12 @@
 //! runs over those rows as that of a `#[system]` does.
 
 use super::chooser::Variant;
-use super::hoisted::{Hoisted, Work, WorkWith};
+use super::kernel::{Kernels, Work, WorkWith};
 use super::output::Outcome;
 use super::parents_first::ParentsFirst;
 use super::plan::{Plan, Selection, new_selector};
 use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
-use crate::param::pair::PairParam;
+use crate::param::pair::{PairParam, Payload};
 use crate::param::site::{Call, Loop, Seat, Site};
 use crate::param::state::Setup;
 use crate::param::steps::{Holding, Param};
@@ -51,7 +51,7 @@ pub const fn pairs<R, P, Filter, TargetFilter, F, const VECTOR: bool, const SORT
 ) -> System
 where
     R: Relation,
-    P: PairParam<R, Source: Hoisted>,
+    P: PairParam<R, Source: Kernels>,
     Filter: QueryFilter,
     TargetFilter: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -90,7 +90,7 @@ fn instantiate<R, P, S, T, const SORTED: bool, F, const VECTOR: bool>(
 ) -> Box<dyn Runnable>
 where
     R: Relation,
-    P: PairParam<R, Source: Hoisted>,
+    P: PairParam<R, Source: Kernels>,
     S: QueryFilter,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -99,7 +99,7 @@ where
         walk_one: PairLoop::<R, P, T>::walk::<F, true>,
         walk_many: PairLoop::<R, P, T>::walk::<F, false>,
         kernels: if const { VECTOR && !SORTED && Shape::<R, P, S, T>::GATHERS } {
-            Some(P::Source::kernels::<_, F>())
+            Some(P::Source::pair_kernels::<_, F>())
         } else {
             None
         },
@@ -142,11 +142,11 @@ type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
 
 type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>) -> usize;
 
-struct PairLoop<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> {
+struct PairLoop<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> {
     /// For targets that are all in one archetype, whose columns then stay in registers.
     walk_one: Walk<R, P, T>,
     walk_many: Walk<R, P, T>,
-    kernels: Option<[<P::Source as Hoisted>::Kernel<Self>; 3]>,
+    kernels: Option<[<P::Source as Kernels>::PairKernel<Self>; 3]>,
     only_table: Option<ArchetypeId>,
     targets: States<P::Target, T>,
     matcher: Matcher,
@@ -158,7 +158,7 @@ struct PairLoop<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> {
     calls: AtomicUsize,
 }
 
-impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
     fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         *self.calls.get_mut() = 0;
         let Some(pairs) = world.relations().get::<R>() else { return plan.clear() };
@@ -193,7 +193,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::So
                     (Variant::Vector(level), Some(kernels)) if !span.is_listed() && has_stride() => {
                         let site = &Site { within: Loop::Vector, ..site };
                         let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
-                        P::Source::run(kernels[level as usize], self, state, site, visited.calls);
+                        P::Source::run_pairs(kernels[level as usize], self, state, site, visited.calls);
                         calls += visited.calls.iter().filter(|&&was_called| was_called).count();
                     }
                     _ => calls += walk(self, state, &site),
@@ -206,6 +206,19 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Driver<P::So
 
     fn calls(&self) -> Option<usize> {
         Some(self.calls.load(Relaxed))
+    }
+}
+
+/// # Safety
+/// For `'a`, the payload may be used as `P` declares. The access rules refuse one that both reads and writes it.
+#[inline(always)]
+unsafe fn lend<'a, R: Relation, P: PairParam<R>>(mut payload: NonNull<R>) -> Payload<'a, R> {
+    // SAFETY: passed on to the caller.
+    unsafe {
+        Payload {
+            read: if P::READS_PAYLOAD { Some(payload.as_ref()) } else { None },
+            written: if P::WRITES_PAYLOAD { Some(payload.as_mut()) } else { None },
+        }
     }
 }
 
@@ -222,7 +235,7 @@ impl<S: Param> Drop for Visited<'_, S> {
     }
 }
 
-impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> PairLoop<R, P, T> {
     fn find_target_tables(&mut self, world: &'static World) {
         // An archetype that has lost its rows must lose its entry.
         self.filled.drain(..).for_each(|id| self.tables[id.index()] = None);
@@ -313,7 +326,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> PairLoop<R, 
                             calls += 1;
                             let mut target = P::Target::item(table.fetch(), row, Writers::One);
                             let source = holding.pair_item([source, $edge.target_slot()]);
-                            body(P::item(source, &mut target, $edge.payload.pointer()));
+                            body(P::item(source, &mut target, &mut lend::<R, P>($edge.payload.pointer())));
                         }
                     };
                 }
@@ -341,7 +354,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> PairLoop<R, 
 /// What a row's call needs of its pair: the target's data and slot, and the payload.
 type Gathered<R, P> = (<<P as PairParam<R>>::Target as QueryData>::Pinned, u32, NonNull<R>);
 
-impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Work for PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Work for PairLoop<R, P, T> {
     type Source = P::Source;
     /// Which rows have a pair.
     type Output = [bool; CHUNK_ROWS];
@@ -350,7 +363,7 @@ impl<R: Relation, P: PairParam<R, Source: Hoisted>, T: QueryFilter> Work for Pai
 impl<R, P, T, F> WorkWith<F> for PairLoop<R, P, T>
 where
     R: Relation,
-    P: PairParam<R, Source: Hoisted>,
+    P: PairParam<R, Source: Kernels>,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
@@ -392,7 +405,7 @@ where
                     if has_pair {
                         let (target, slot, payload) = pair.assume_init_ref();
                         let source = holding.pair_item([source, *slot]);
-                        conjure::<F>()(P::item(source, &mut P::Target::pinned(target), *payload));
+                        conjure::<F>()(P::item(source, &mut P::Target::pinned(target), &mut lend::<R, P>(*payload)));
                     }
                     holding.end();
                 }

@@ -1,7 +1,5 @@
 //! Schedules: systems in order, and the tick that runs them.
 
-#![forbid(unsafe_code)]
-
 pub(crate) mod builder;
 pub(crate) mod conditions;
 mod constructor;

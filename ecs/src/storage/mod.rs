@@ -4,34 +4,55 @@
 pub(crate) mod archetype;
 #[allow(unsafe_code)]
 pub(crate) mod cell;
+#[forbid(unsafe_code)]
 pub(crate) mod change;
+#[forbid(unsafe_code)]
 pub(crate) mod cloning;
 #[allow(unsafe_code)]
 pub(crate) mod column;
+#[forbid(unsafe_code)]
 pub(crate) mod component;
+#[forbid(unsafe_code)]
 pub(crate) mod dirty;
+#[forbid(unsafe_code)]
 pub(crate) mod edges;
+#[forbid(unsafe_code)]
 pub(crate) mod entity;
 #[allow(unsafe_code)]
 pub(crate) mod held;
+#[forbid(unsafe_code)]
 pub(crate) mod ids;
+#[forbid(unsafe_code)]
 pub(crate) mod image;
+#[forbid(unsafe_code)]
 pub(crate) mod log;
+#[forbid(unsafe_code)]
 pub(crate) mod maker;
+#[forbid(unsafe_code)]
 mod occupancy;
+#[forbid(unsafe_code)]
 pub(crate) mod pair_lists;
+#[forbid(unsafe_code)]
 pub(crate) mod pairs;
 #[allow(unsafe_code)]
 pub(crate) mod place;
+#[forbid(unsafe_code)]
 pub(crate) mod prefetch;
 #[allow(unsafe_code)]
 pub(crate) mod queue;
+#[forbid(unsafe_code)]
 pub(crate) mod resources;
+#[forbid(unsafe_code)]
 pub(crate) mod sparse;
+#[forbid(unsafe_code)]
 pub(crate) mod tables;
+#[forbid(unsafe_code)]
 pub(crate) mod tracker;
+#[forbid(unsafe_code)]
 pub(crate) mod trim;
+#[forbid(unsafe_code)]
 pub(crate) mod type_map;
+#[forbid(unsafe_code)]
 pub(crate) mod unwind;
 
 /// Rows in a chunk: the unit of change tracking, threading and fusion.

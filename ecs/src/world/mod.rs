@@ -2,26 +2,43 @@
 
 #[allow(unsafe_code)]
 pub(crate) mod access;
+#[forbid(unsafe_code)]
 mod batch;
+#[forbid(unsafe_code)]
 pub(crate) mod bundle;
+#[forbid(unsafe_code)]
 pub(crate) mod columns;
+#[forbid(unsafe_code)]
 pub(crate) mod error;
+#[forbid(unsafe_code)]
 pub(crate) mod events;
+#[forbid(unsafe_code)]
 pub(crate) mod hooks;
+#[forbid(unsafe_code)]
 pub(crate) mod image;
+#[forbid(unsafe_code)]
 pub(crate) mod loaded;
 #[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
 pub(crate) mod loading;
+#[forbid(unsafe_code)]
 pub(crate) mod name;
+#[forbid(unsafe_code)]
 pub(crate) mod readers;
+#[forbid(unsafe_code)]
 pub(crate) mod relations;
+#[forbid(unsafe_code)]
 pub(crate) mod resources;
 #[allow(unsafe_code)]
 pub(crate) mod rows;
+#[forbid(unsafe_code)]
 pub(crate) mod spawn;
 #[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
 pub(crate) mod template;
+#[forbid(unsafe_code)]
 pub(crate) mod ticks;
+#[forbid(unsafe_code)]
 pub(crate) mod time;
 
 use crate::storage::cloning::Consents;

@@ -1,6 +1,7 @@
 //! How a loop lends each service to a call. All else about a service is safe code, in its own file.
 
 use super::commands::{CommandLane, CommandState, Commands, Spawns};
+use super::composite::{Composite, Fields};
 use super::lanes::Lanes;
 use super::messages::{EventReader, EventWriter, LogCursor, Outbox, RemovedComponents, RemovedRelations};
 use super::nearby::{Nearby, NearbyState, Sample};
@@ -11,10 +12,11 @@ use super::random::{Random, RandomState, Seed};
 use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
 use super::targeted::{Aims, On, Targeted};
 use crate::near::Point;
-use crate::param::hoist::{ByValue, Shared, Unique};
 use crate::param::site::{Call, Loop, Site};
-use crate::param::state::Setup;
-use crate::param::steps::{Optional, Param, Sealed, holds_base, no_context, same_for_all_lanes, stores_back};
+use crate::param::state::{Pupil, Setup};
+use crate::param::steps::{
+    ByValue, Optional, Param, Sealed, Shared, Unique, holds_base, no_context, same_for_all_lanes, stores_back,
+};
 use crate::query::Query;
 use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
@@ -503,6 +505,65 @@ lend! {
         // SAFETY: there is one call, which ends with the site.
         unsafe { world.as_mut() }
     });
+}
+
+impl<S: Fields> Sealed for Composite<S> {}
+impl<S: Fields> Param for Composite<S> {
+    const TERM: Term = Term::All(&[S::Params::TERM]);
+    const SPLIT: bool = S::Params::SPLIT;
+    const COPIES_WIDE_ROWS: bool = S::Params::COPIES_WIDE_ROWS;
+    type State = <S::Params as Param>::State;
+    type Base = <S::Params as Param>::Base;
+    type Context = <S::Params as Param>::Context;
+    type Held = <S::Params as Param>::Held;
+    type Item<'a> = S::Item<'a>;
+    same_for_all_lanes!();
+
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        S::LESSONS.iter().flatten().for_each(|teach| teach(Pupil(setup.world)));
+        S::Params::init(setup)
+    }
+
+    #[inline(always)]
+    unsafe fn open(state: &Self::State, site: &Site<'_>) -> Self::Base {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::open(state, site) }
+    }
+
+    #[inline(always)]
+    unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::context(state, site) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, context: &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::hold(base, context, call) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
+        // SAFETY: passed on to the caller. `assemble` works for any lifetime, so it can keep no more than a body can.
+        S::assemble(unsafe { S::Params::item(held, call) })
+    }
+
+    #[inline(always)]
+    unsafe fn release(held: &mut Self::Held) {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::release(held) }
+    }
+
+    #[inline(always)]
+    unsafe fn close(context: &mut Self::Context) {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::close(context) }
+    }
+
+    #[inline]
+    fn visited(state: &Self::State, site: &Site<'_>, called: &[bool]) {
+        S::Params::visited(state, site, called);
+    }
 }
 
 /// Takes the place of a refused parameter, so that the rest of the function is still checked. It promises a
