@@ -7,6 +7,7 @@ use super::entity::Entities;
 use super::ids::{ArchetypeId, ComponentId};
 use super::place::{Storage, Whole};
 use super::unwind::HeldPanic;
+use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -86,7 +87,7 @@ impl Archetype {
     /// The value in a row, if that is in use and there is such a column.
     pub(super) fn read<T: 'static, S: Storage<T>>(&self, id: ComponentId, row: usize) -> Option<S::Ref<'_>> {
         let first = self.column(id).filter(|_| row < self.len())?.place::<T, S>();
-        // SAFETY: the row is in use.
+        // SAFETY: the row is in use. No system that writes it runs beside one that holds the whole archetype.
         Some(unsafe { S::lend(first.at(row)) })
     }
 
@@ -94,7 +95,7 @@ impl Archetype {
     #[inline(always)]
     pub(super) fn typed<T: 'static>(&mut self) -> TypedRows<'_, T> {
         assert!(self.columns.len() == 1);
-        TypedRows { first: self.columns[0].place::<T, Whole>().pointer(), archetype: self }
+        TypedRows { first: self.columns[0].place::<T, Whole>().pointer(), archetype: self, invariant: PhantomData }
     }
 
     /// Makes room for `len` rows of a sparse set. An archetype among the tables grows through those.
@@ -104,15 +105,16 @@ impl Archetype {
         assert!(fits, "out of memory for one more sparse component");
     }
 
-    /// The reserved rows past the end of one column.
+    /// The reserved rows past the end of a column, if it has that one.
     ///
     /// # Safety
     /// Nothing else touches them as long as the result lives.
-    #[inline]
-    pub(crate) unsafe fn vacancies(&self, id: ComponentId, count: usize) -> Vacancies<'_> {
+    #[inline(always)]
+    pub(crate) unsafe fn vacancies(&self, id: ComponentId, count: usize) -> Option<Vacancies<'_>> {
+        let column = self.column(id)?;
         assert!(count <= self.capacity - self.len());
         // SAFETY: there is room, and the caller vouches for the rest.
-        unsafe { self.column(id).expect("it has the column").vacancies(self.len()..self.len() + count) }
+        Some(unsafe { column.vacancies(self.len()..self.len() + count) })
     }
 
     /// Moves every column to a buffer for `capacity` rows, or for those in use. On failure nothing changes.
@@ -286,6 +288,7 @@ impl Drop for Archetype {
 pub(super) struct TypedRows<'a, T> {
     archetype: &'a mut Archetype,
     first: NonNull<T>,
+    invariant: PhantomData<&'a mut T>,
 }
 
 impl<T> TypedRows<'_, T> {

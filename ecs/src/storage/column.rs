@@ -324,12 +324,13 @@ impl Stash {
     /// # Safety
     /// The column has `len` values.
     pub(super) unsafe fn fill(&mut self, from: &Column, len: usize, clones: Option<RowClones>) {
+        assert!(self.len == 0);
         self.clones = clones;
         if len == 0 {
             return;
         }
         let RowClones { id, each } = clones.expect("a snapshot checks its types first");
-        assert!(self.len == 0 && id == from.kind.id && id == self.column.kind.id);
+        assert!(id == from.kind.id && id == self.column.kind.id);
         if len > self.capacity {
             let capacity = len.max(self.capacity * 2);
             self.column = self.column.with_capacity(capacity).expect("out of memory for a snapshot");

@@ -201,27 +201,32 @@ struct Extras {
 }
 
 /// The archetype to which a change leads from another.
-struct Moves<C> {
-    all: Map<(ArchetypeId, C), ArchetypeId>,
+type Moves<C> = Memo<(ArchetypeId, C), ArchetypeId>;
+
+/// A map that answers a repeated question without hashing.
+struct Memo<K, V> {
+    all: Map<K, V>,
     /// Entities tend to change alike, one after another.
-    last: Option<(ArchetypeId, C, ArchetypeId)>,
+    last: Option<(K, V)>,
 }
 
-impl<C> Default for Moves<C> {
+impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
         Self { all: Map::default(), last: None }
     }
 }
 
-impl<C: Copy + Eq + std::hash::Hash> Moves<C> {
+impl<K: Copy + Eq + std::hash::Hash, V: Copy> Memo<K, V> {
     #[inline(always)]
-    fn get(&mut self, from: ArchetypeId, change: C) -> Option<ArchetypeId> {
+    fn get(&mut self, key: K) -> Option<V> {
         match self.last {
-            Some((last_from, last_change, to)) if (last_from, last_change) == (from, change) => Some(to),
-            _ => self.all.get(&(from, change)).copied().inspect(|&to| self.last = Some((from, change, to))),
+            Some((last, value)) if last == key => Some(value),
+            _ => self.all.get(&key).copied().inspect(|&value| self.last = Some((key, value))),
         }
     }
+}
 
+impl<C> Moves<C> {
     fn forget_archetypes(&mut self, kept: usize) {
         self.last = None;
         self.all.retain(|(from, _), to| from.index().max(to.index()) < kept);
@@ -235,7 +240,7 @@ pub(super) struct Bundles {
     /// Of each of those.
     extras: Vec<Extras>,
     #[cfg(feature = "serde")]
-    over_shape: Map<(u32, BundleId), BundleId>,
+    over_shape: Memo<(u32, BundleId), BundleId>,
     after_insert: Moves<BundleId>,
     after_remove: Moves<ComponentId>,
 }
@@ -339,9 +344,9 @@ impl World {
     #[cfg(feature = "serde")]
     #[inline]
     pub(super) fn bundle_over(&mut self, template: &Template, bundle: BundleId) -> BundleId {
-        self.bundles.over_shape.get(&(template.shape(), bundle)).copied().unwrap_or_else(|| {
+        self.bundles.over_shape.get((template.shape(), bundle)).unwrap_or_else(|| {
             let id = self.add_info(self.bundles.components(bundle).into(), template.makers());
-            self.bundles.over_shape.insert((template.shape(), bundle), id);
+            self.bundles.over_shape.all.insert((template.shape(), bundle), id);
             id
         })
     }
@@ -357,7 +362,7 @@ impl World {
 
     #[inline]
     pub(super) fn archetype_after_insert(&mut self, from: ArchetypeId, bundle: BundleId) -> ArchetypeId {
-        match self.bundles.after_insert.get(from, bundle) {
+        match self.bundles.after_insert.get((from, bundle)) {
             Some(to) => to,
             None => self.add_insert_edge(from, bundle),
         }
@@ -365,7 +370,7 @@ impl World {
 
     #[inline]
     pub(super) fn archetype_after_remove(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
-        match self.bundles.after_remove.get(from, component) {
+        match self.bundles.after_remove.get((from, component)) {
             Some(to) => to,
             None => self.add_remove_edge(from, component),
         }

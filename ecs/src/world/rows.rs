@@ -64,13 +64,17 @@ unsafe fn prefill<'m>(
     id: ArchetypeId,
     makers: impl Iterator<Item = (ComponentId, &'m dyn Maker)> + Clone,
 ) {
-    let (mut made, mut panic) = (0, HeldPanic::default());
+    let (archetype, mut made, mut panic) = (&tables[id], 0, HeldPanic::default());
     panic.catch(|| {
-        makers.clone().for_each(|(component, maker)| {
+        // With `for_each`, a chain of makers would cost a call for each.
+        for (component, maker) in makers.clone() {
             // SAFETY: nothing else touches the row, as a maker reads only those in use.
-            maker.make(tables, unsafe { tables.home(id, component).vacancies(component, 1) });
+            let row = unsafe {
+                archetype.vacancies(component, 1).or_else(|| tables.set(component)?.rows.vacancies(component, 1))
+            };
+            maker.make(tables, row.expect("it is in the archetype, or sparse"));
             made += 1;
-        });
+        }
     });
     if panic.is_held() {
         for (component, _) in makers.take(made) {
@@ -433,8 +437,11 @@ impl World {
     pub(crate) fn spawn_over<B: Bundle>(&mut self, template: &super::template::Template, bundle: B) -> Entity {
         let id = self.bundle_id::<B>();
         let id = self.bundle_over(template, id);
+        let mut spawner = Spawner::of(self, id);
         // SAFETY: the id is of a template of this shape, which has the same types in the same order.
-        unsafe { Spawner::of(self, id).push_over(Some(template.makers()), bundle) }
+        let entity = unsafe { spawner.push_over(Some(template.makers()), bundle) };
+        spawner.finish();
+        entity
     }
 
     /// # Safety
@@ -572,10 +579,10 @@ pub(crate) mod from_files {
                 slot.location = Location { archetype: id, row: row as u32 };
             }
             for (values, component) in columns.iter_mut().zip(components) {
-                match world.tables.set(component) {
-                    Some(_) => values.put_all(&mut world.tables, &slots),
-                    // SAFETY: the world is borrowed mutably.
-                    None => _ = values.move_to(unsafe { world.tables[id].vacancies(component, slots.len()) }),
+                // SAFETY: the world is borrowed mutably.
+                match unsafe { world.tables[id].vacancies(component, slots.len()) } {
+                    Some(rows) => _ = values.move_to(rows),
+                    None => values.put_all(&mut world.tables, &slots),
                 }
             }
             // SAFETY: the archetype was made for these types, and has as many columns, each with a value for each slot.
