@@ -73,6 +73,13 @@ pub trait QueryData: Sealed {
         None
     }
 
+    /// The id of every archetype that matches is below this. It is no more than `so_far`.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn id_bound(_: Self::State, _: &Components, so_far: usize) -> usize {
+        so_far
+    }
+
     /// `None` if the archetype lacks a required component.
     #[doc(hidden)]
     fn fetch<'w>(state: Self::State, table: Table<'w>) -> Option<Self::Fetch<'w>>;
@@ -159,6 +166,11 @@ macro_rules! component_state {
         #[inline]
         fn candidates<'w>(id: ComponentId, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
             if Self::PICKS_ROWS { so_far } else { shorter(so_far, components.archetypes(id)) }
+        }
+
+        #[inline(always)]
+        fn id_bound(id: ComponentId, components: &Components, so_far: usize) -> usize {
+            if Self::PICKS_ROWS { so_far } else { so_far.min(components.buffers(id).len()) }
         }
 
         const PICKS_ROWS: bool = is_sparse::<$T>();
@@ -452,6 +464,12 @@ macro_rules! impl_query_data {
             #[inline]
             fn candidates<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
                 $(let so_far = $D::candidates(state.$at, components, so_far);)*
+                so_far
+            }
+
+            #[inline(always)]
+            fn id_bound(state: Self::State, components: &Components, so_far: usize) -> usize {
+                $(let so_far = $D::id_bound(state.$at, components, so_far);)*
                 so_far
             }
 

@@ -10,6 +10,7 @@ use crate::rules::term::Trait;
 use crate::rules::twice;
 use crate::storage::change::Writers;
 use crate::storage::entity::{Entity, Location};
+use crate::storage::ids::ArchetypeId;
 use crate::world::World;
 use std::any::type_name;
 use std::fmt;
@@ -119,7 +120,10 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Result<(D::Fetch<'w>, usize), QueryError> {
-        if let Some(Location { archetype: id, row }) = self.world.entity_slots().locate(entity)
+        // One test then stands for that of a dead slot and that of each column's list, and moves out of a loop.
+        let bound = D::id_bound(self.data, &self.world.tables().components, ArchetypeId::NONE.index());
+        if let Some(Location { archetype: id, row }) = self.world.entity_slots().locate_roughly(entity)
+            && id.index() < bound
             && let table = (Table { world: self.world, id })
             && let Some(fetch) = D::fetch(self.data, table)
             && D::has_row(fetch, row as usize)

@@ -23,7 +23,7 @@ const COLUMN_ALIGN: usize = 64;
 
 /// The address of a column's first row.
 #[derive(Clone, Copy)]
-pub(super) struct Values(pub(super) NonNull<u8>);
+pub(crate) struct Values(pub(super) NonNull<u8>);
 
 // SAFETY: it stands for the column's buffer, and components are `Send`.
 unsafe impl Send for Values {}

@@ -247,6 +247,12 @@ impl Components {
         (0..self.infos.len() as u32).map(ComponentId)
     }
 
+    /// By archetype id, up to the last that has the component.
+    #[inline(always)]
+    pub(crate) fn buffers(&self, id: ComponentId) -> &[Option<Values>] {
+        self.get(id).map_or(&[], |info| &info.values)
+    }
+
     /// The archetypes that have the component.
     #[inline]
     pub(crate) fn archetypes(&self, id: ComponentId) -> &[ArchetypeId] {
