@@ -35,9 +35,37 @@ unsafe impl Sync for Values {}
 pub(super) struct ItemKind {
     id: TypeId,
     layout: Layout,
-    is_split: bool,
+    shape: Shape,
     /// Drops `count` values that lie side by side. A split type is `Copy`.
     drop: Option<unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic)>,
+}
+
+/// How a value is copied. The usual sizes need no multiplication, and no call to `memcpy`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Split,
+    Bytes0,
+    Bytes4,
+    Bytes8,
+    Bytes12,
+    Bytes16,
+    Bytes64,
+    Other,
+}
+
+impl Shape {
+    const fn of(size: usize, is_split: bool) -> Self {
+        match size {
+            _ if is_split => Self::Split,
+            0 => Self::Bytes0,
+            4 => Self::Bytes4,
+            8 => Self::Bytes8,
+            12 => Self::Bytes12,
+            16 => Self::Bytes16,
+            64 => Self::Bytes64,
+            _ => Self::Other,
+        }
+    }
 }
 
 impl ItemKind {
@@ -51,12 +79,17 @@ impl ItemKind {
             }
         }
         let drop = if const { std::mem::needs_drop::<T>() } { Some(drop_values::<T> as _) } else { None };
-        Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), is_split: S::SPLIT, drop }
+        Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), shape: Shape::of(size_of::<T>(), S::SPLIT), drop }
+    }
+
+    #[inline(always)]
+    fn is_split(&self) -> bool {
+        self.shape == Shape::Split
     }
 
     /// `None` unless it is split, and so `Copy`.
     pub(super) fn split_clones(&self) -> Option<RowClones> {
-        self.is_split.then_some(RowClones { id: self.id, each: None })
+        self.is_split().then_some(RowClones { id: self.id, each: None })
     }
 }
 
@@ -116,8 +149,14 @@ impl Column {
     /// The first row. Panics if the column is of another type.
     #[inline(always)]
     pub(super) fn place<T: 'static, S: Storage<T>>(&self) -> Place<T, S> {
-        assert!(self.kind.id == TypeId::of::<T>() && self.kind.is_split == S::SPLIT);
-        Place::new(self.values.0.cast(), self.stride)
+        assert!(self.kind.id == TypeId::of::<T>() && self.kind.is_split() == S::SPLIT);
+        self.first_row()
+    }
+
+    /// It may be used only if the column is of this type.
+    #[inline(always)]
+    pub(crate) fn first_row<T, S: Storage<T>>(&self) -> Place<T, S> {
+        Place::new(self.values.0.cast(), if S::SPLIT { self.stride } else { 0 })
     }
 
     /// # Safety
@@ -147,7 +186,7 @@ impl Column {
     #[inline]
     pub(crate) fn stream(&self, first_row: usize, steps: usize) -> Option<Stream> {
         let size = self.kind.layout.size();
-        if self.kind.is_split {
+        if self.kind.is_split() {
             // A piece's words lie apart, but the next chunk's block can be loaded from end to end.
             let (next, block) =
                 (first_row.next_multiple_of(CHUNK_ROWS), self.stride * self.words() * size_of::<Word>());
@@ -159,7 +198,7 @@ impl Column {
 
     /// A buffer of the same kind with room for `capacity` rows, and no values or marks.
     pub(super) fn with_capacity(&self, capacity: usize) -> Option<Self> {
-        let size = match self.kind.is_split {
+        let size = match self.kind.is_split() {
             true => capacity.div_ceil(CHUNK_ROWS).checked_mul(stride(capacity) * self.words() * size_of::<Word>()),
             false => capacity.checked_mul(self.kind.layout.size()),
         };
@@ -179,7 +218,7 @@ impl Column {
     unsafe fn copy_rows(&self, other: &Self, len: usize) {
         // SAFETY: every copy stays within the first `len` rows of two separate buffers.
         unsafe {
-            if self.kind.is_split {
+            if self.kind.is_split() {
                 for (row, word) in
                     (0..len).step_by(CHUNK_ROWS).flat_map(|row| (0..self.words()).map(move |word| (row, word)))
                 {
@@ -218,13 +257,20 @@ impl Column {
     /// Both columns are of one type, the rows differ and are within their capacity, and nothing else touches them.
     #[inline(always)]
     pub(super) unsafe fn copy(&self, row: usize, other: &Self, other_row: usize) {
-        // SAFETY: the rows are in bounds and of one size, and do not overlap.
-        unsafe {
-            if self.kind.is_split {
-                self.copy_words(row, other, other_row);
-            } else {
-                copy_value(self.row(row), other.row(other_row), self.kind.layout.size());
-            }
+        let (from, to) = (self.values.0.as_ptr(), other.values.0.as_ptr());
+        // SAFETY: the rows are in bounds and of that size, and do not overlap.
+        let whole =
+            |size: usize| unsafe { ptr::copy_nonoverlapping(from.add(row * size), to.add(other_row * size), size) };
+        match self.kind.shape {
+            // SAFETY: passed on to the caller.
+            Shape::Split => unsafe { self.copy_words(row, other, other_row) },
+            Shape::Bytes0 => {}
+            Shape::Bytes4 => whole(4),
+            Shape::Bytes8 => whole(8),
+            Shape::Bytes12 => whole(12),
+            Shape::Bytes16 => whole(16),
+            Shape::Bytes64 => whole(64),
+            Shape::Other => whole(self.kind.layout.size()),
         }
     }
 
@@ -338,7 +384,7 @@ impl Stash {
         }
         // SAFETY: all are of one type, and there is room. A split type is `Copy`.
         unsafe {
-            match each.filter(|_| !from.kind.is_split) {
+            match each.filter(|_| !from.kind.is_split()) {
                 Some(clone) => clone(from.row(0), self.column.row(0), len),
                 None => from.copy_rows(&self.column, len),
             }
@@ -374,25 +420,5 @@ impl Drop for Stash {
         let mut panic = HeldPanic::default();
         self.clear(&mut panic);
         panic.resume();
-    }
-}
-
-/// Copies one value, without a call to `memcpy` for the usual sizes.
-///
-/// # Safety
-/// As for [`ptr::copy_nonoverlapping`].
-#[inline(always)]
-unsafe fn copy_value(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: every arm copies `size` bytes, as the caller allows.
-    unsafe {
-        match size {
-            0 => {}
-            4 => ptr::copy_nonoverlapping(from, to, 4),
-            8 => ptr::copy_nonoverlapping(from, to, 8),
-            12 => ptr::copy_nonoverlapping(from, to, 12),
-            16 => ptr::copy_nonoverlapping(from, to, 16),
-            64 => ptr::copy_nonoverlapping(from, to, 64),
-            _ => ptr::copy_nonoverlapping(from, to, size),
-        }
     }
 }

@@ -38,7 +38,7 @@ impl SparseSet {
     /// It may be used only if this is the set of `T`.
     #[inline(always)]
     pub(crate) fn column<T: Stored>(&self) -> PlaceOf<T> {
-        PlaceOf::<T>::new(self.rows.columns[0].values.0.cast(), 0)
+        self.rows.columns[0].first_row()
     }
 
     #[inline(always)]

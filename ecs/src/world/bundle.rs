@@ -105,7 +105,8 @@ impl<T: Stored> Parts for One<T> {
             ids.next();
             return PlaceOf::<T>::new(NonNull::dangling(), 0);
         }
-        ids.next().and_then(|&component| tables.column(id, component)).expect("the archetype has the bundle's columns")
+        let column = ids.next().and_then(|&component| tables[id].column(component));
+        column.expect("the archetype has the bundle's columns").first_row()
     }
 
     #[inline(always)]

@@ -52,6 +52,10 @@ fn a_made_up_handle_matches_nothing() {
     let past_the_end = Entity::from_bits(dead.to_bits() + 1000).unwrap();
     for entity in [not_yet_born, past_the_end, Entity::PLACEHOLDER] {
         assert!(!world.contains(entity) && world.get::<A>(entity).is_none());
+        let dead = Some(ecs::QueryError::Dead(entity));
+        assert_eq!(world.query::<Entity>().get(entity).err(), dead);
+        assert_eq!(world.query::<Option<&A>>().get(entity).err(), dead);
+        assert_eq!(world.query::<(Entity, &A)>().get(entity).err(), dead);
         assert!(world.despawn(entity).is_err() && world.insert(entity, A(0)).is_err());
     }
     assert!(world.is_empty());
