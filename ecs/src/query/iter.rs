@@ -120,14 +120,22 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(super) fn find(&self, entity: Entity) -> Result<(D::Fetch<'w>, usize), QueryError> {
+        let (world, entities) = (self.world, self.world.entity_slots());
+        let passes = |fetch, table, row| D::has_row(fetch, row) && row_passes::<F>(self.filter, table, row);
+        // With one archetype, its columns stay in registers through a loop of lookups.
+        if let &[id] = self.found.archetypes
+            && let Some(fetch) = D::fetch(self.data, Table { world, id })
+            && let Some(Location { row, .. }) = entities.locate_roughly(entity).filter(|at| at.archetype == id)
+            && passes(fetch, Table { world, id }, row as usize)
+        {
+            return Ok((fetch, row as usize));
+        }
         // One test then stands for that of a dead slot and that of each column's list, and moves out of a loop.
-        let bound = D::id_bound(self.data, &self.world.tables().components, ArchetypeId::NONE.index());
-        if let Some(Location { archetype: id, row }) = self.world.entity_slots().locate_roughly(entity)
+        let bound = D::id_bound(self.data, &world.tables().components, ArchetypeId::NONE.index());
+        if let Some(Location { archetype: id, row }) = entities.locate_roughly(entity)
             && id.index() < bound
-            && let table = (Table { world: self.world, id })
-            && let Some(fetch) = D::fetch(self.data, table)
-            && D::has_row(fetch, row as usize)
-            && row_passes::<F>(self.filter, table, row as usize)
+            && let Some(fetch) = D::fetch(self.data, Table { world, id })
+            && passes(fetch, Table { world, id }, row as usize)
         {
             return Ok((fetch, row as usize));
         }
