@@ -1,8 +1,11 @@
 //! Lets the clock choose among the loops that were compiled for a system.
 //!
-//! They all give the same bits, NaN payloads aside, so the choice never shows in a result. In a contest each
-//! loop takes some early rows of a few runs in a row. The winner then runs alone, and is timed now and then.
-//! Contests come again at growing intervals, and when the number of rows has changed much.
+//! They all give the same bits wherever Rust defines them. It leaves open the sign and payload of a NaN, and which zero
+//! `min` or `max` of opposite zeros gives. So the choice can show in those, and in a result of a body that reads them,
+//! as `copysign`, `total_cmp` and `to_bits` do.
+//!
+//! In a contest each loop takes some early rows of a few runs in a row. The winner then runs alone, and is timed now
+//! and then. Contests come again at growing intervals, and when the number of rows has changed much.
 
 use super::simd::Simd;
 use crate::pool::HAS_CLOCK;

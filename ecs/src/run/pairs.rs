@@ -20,7 +20,7 @@ use crate::param::steps::{Holding, Param};
 use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
-use crate::query::table::{Suspects, Table};
+use crate::query::table::Table;
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Trait;
@@ -170,7 +170,7 @@ impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Driver<P::So
             return;
         }
         let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
-        selection.plan(world, reader, Some(Suspects::Entities(pairs.forward.owners())), unsorted);
+        selection.plan(world, reader, Some(&pairs.forward), unsorted);
         if let Some((parents_first, unsorted)) = &mut self.parents_first {
             parents_first.sort(world, pairs, unsorted, plan);
         }

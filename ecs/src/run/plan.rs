@@ -1,7 +1,10 @@
 //! Which rows a loop visits in one run, cut into spans.
 //!
-//! A span is a whole chunk, or a list of up to a chunk's worth of rows in one archetype. The cuts
-//! depend only on which rows match, never on threads or fusion, so `Reduce` sees the same partials.
+//! A chunk whose rows all match is one span. The matching rows between two such chunks of an archetype are listed, and
+//! the list is cut after each chunk's worth of rows. A loop with a sparse parameter lists all its rows.
+//!
+//! `Reduce` has a partial for each span, so the cuts must depend only on which rows match: not on threads or fusion,
+//! and not on how the matcher found the rows, which depends on marks that a restore or a load does not bring back.
 
 use crate::param::site::{Loop, Rows, Seat, Site};
 use crate::query::filter::{QueryFilter, Verdict};
@@ -10,8 +13,10 @@ use crate::query::scan::PassingWords;
 use crate::query::table::{Suspects, Table};
 use crate::rules::access::{Access, Terms};
 use crate::rules::signature::Kind;
+use crate::rules::term::Trait;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::pair_lists::Lists;
 use crate::storage::prefetch::Stream;
 use crate::storage::sparse::row_in;
 use crate::storage::trim::Peak;
@@ -145,46 +150,80 @@ impl Plan {
         }));
     }
 
-    /// Makes spans of the listed rows from `start` on, which are all in one archetype.
+    /// Makes spans of the listed rows at some positions, which are all in one archetype.
     #[inline]
-    fn seal_list(&mut self, archetype: ArchetypeId, start: usize) {
-        for start in (start..self.listed.len()).step_by(CHUNK_ROWS) {
-            let count = CHUNK_ROWS.min(self.listed.len() - start);
+    fn seal_list(&mut self, archetype: ArchetypeId, positions: Range<usize>) {
+        for start in positions.clone().step_by(CHUNK_ROWS) {
+            let count = CHUNK_ROWS.min(positions.end - start);
             self.spans.push(Span { archetype, start: start as u32, count: count as u16, listed: true });
             self.rows += count;
         }
     }
 
-    /// Appends these rows, in this order.
+    /// The same for rising rows of an archetype that has `len`. Rows that fill a chunk become that chunk, as they do
+    /// in [`Selector::select`].
+    fn seal_rising(&mut self, archetype: ArchetypeId, start: usize, len: usize) {
+        let (mut unsealed, mut at) = (start, start);
+        while let Some(&row) = self.listed.get(at) {
+            let (first, count) = (row as usize, CHUNK_ROWS.min(len - row as usize));
+            let ends_chunk = |&last: &u32| last as usize == first + count - 1;
+            if first.is_multiple_of(CHUNK_ROWS) && self.listed.get(at + count - 1).is_some_and(ends_chunk) {
+                self.seal_list(archetype, unsealed..at);
+                self.push_chunk(archetype, first, len);
+                at += count;
+                unsealed = at;
+            } else {
+                at += 1;
+            }
+        }
+        self.seal_list(archetype, unsealed..at);
+    }
+
+    /// Lists these rows, in this order.
     pub(super) fn push_rows(&mut self, locations: &[Location]) {
         for run in locations.chunk_by(|a, b| a.archetype == b.archetype) {
             let start = self.listed.len();
             self.listed.extend(run.iter().map(|location| location.row));
-            self.seal_list(run[0].archetype, start);
+            self.seal_list(run[0].archetype, start..self.listed.len());
         }
     }
 
-    /// Appends the rows of another plan whose entities have some sparse components.
-    fn push_holders(&mut self, world: &World, all: &Self, sets: &[ComponentId]) {
+    /// Appends rising rows, cut as if a scan had found them.
+    fn push_rising(&mut self, world: &World, locations: &[Location]) {
+        for run in locations.chunk_by(|a, b| a.archetype == b.archetype) {
+            let (start, archetype) = (self.listed.len(), run[0].archetype);
+            self.listed.extend(run.iter().map(|location| location.row));
+            self.seal_rising(archetype, start, world.tables()[archetype].len());
+        }
+    }
+
+    /// Appends the rows of another plan whose entities have some sparse components, and a list in `sources` if given.
+    fn push_sifted(&mut self, world: &World, all: &Self, sets: &[ComponentId], sources: Option<&Lists>) {
         for spans in all.spans.chunk_by(|a, b| a.archetype == b.archetype) {
-            let (start, slots) = (self.listed.len(), world.tables()[spans[0].archetype].indices());
+            let (start, archetype) = (self.listed.len(), spans[0].archetype);
+            let slots = world.tables()[archetype].indices();
             for span in spans {
                 match span.listed {
                     true => self.listed.extend_from_slice(&all.listed[span.positions()]),
                     false => self.listed.extend(span.start..span.start + u32::from(span.count)),
                 }
             }
-            for set in sets.iter().filter_map(|&component| world.tables().set(component)) {
+            let holders = sets.iter().filter_map(|&component| Some(world.tables().set(component)?.row_of()));
+            for members in holders.chain(sources.map(Lists::list_of)) {
                 // `retain` would branch, and be mispredicted.
-                let (rows, row_of, mut kept) = (&mut self.listed[start..], set.row_of(), 0);
+                let (rows, mut kept) = (&mut self.listed[start..], 0);
                 for at in 0..rows.len() {
                     let row = rows[at];
                     rows[kept] = row;
-                    kept += usize::from(row_in(row_of, slots[row as usize]).is_some());
+                    kept += usize::from(row_in(members, slots[row as usize]).is_some());
                 }
                 self.listed.truncate(start + kept);
             }
-            self.seal_list(spans[0].archetype, start);
+            if sets.is_empty() {
+                self.seal_rising(archetype, start, slots.len());
+            } else {
+                self.seal_list(archetype, start..self.listed.len());
+            }
         }
     }
 
@@ -241,13 +280,14 @@ impl<F: QueryFilter> Selector for States<(), F> {
             let (mut words, mut unsealed) = (PassingWords::<F>::new(self.filter, table), plan.listed.len());
             while let Some((word, bits)) = words.next() {
                 if words.take_whole_chunk(word, bits) {
-                    plan.seal_list(id, std::mem::replace(&mut unsealed, plan.listed.len()));
+                    plan.seal_list(id, unsealed..plan.listed.len());
+                    unsealed = plan.listed.len();
                     plan.push_chunk(id, word * 64, len);
                 } else {
                     plan.list_word(word, bits);
                 }
             }
-            plan.seal_list(id, unsealed);
+            plan.seal_list(id, unsealed..plan.listed.len());
         }
     }
 }
@@ -258,6 +298,8 @@ pub(super) struct Selection {
     pub(super) matcher: Matcher,
     /// The sparse components that each entity must have.
     sets: Vec<ComponentId>,
+    /// Whether the function can tell where the rows are cut.
+    has_reduce: bool,
     /// Scratch space.
     unsifted: Plan,
     rows: Vec<Location>,
@@ -271,7 +313,7 @@ impl Selection {
         let (sets, columns): (Vec<_>, _) = required.partition(|&component| world.tables().set(component).is_some());
         let matcher = Matcher::new(columns, terms.filter, matches!(terms.kind, Kind::Pairs(..)) || !sets.is_empty());
         let (unsifted, rows, targets, peak) = Default::default();
-        Self { selector, matcher, sets, unsifted, rows, targets, peak }
+        Self { selector, matcher, sets, has_reduce: access.has(Trait::Reduce), unsifted, rows, targets, peak }
     }
 
     fn has_sets(&self, world: &World, at: Location) -> bool {
@@ -279,17 +321,21 @@ impl Selection {
         self.sets.iter().all(|&component| tables.holds(at.archetype, slot(), component))
     }
 
-    /// Makes the plan anew. Only the entities among `suspects`, if given, need to be in it.
-    pub(super) fn plan(&mut self, world: &World, reader: &Reader, suspects: Option<Suspects<'_>>, plan: &mut Plan) {
+    /// Makes the plan anew. In a loop over a relation, only the entities with a list in `sources` need to be in it.
+    pub(super) fn plan(&mut self, world: &World, reader: &Reader, sources: Option<&Lists>, plan: &mut Plan) {
         let holders = self.sets.iter().map(|&component| Suspects::holders(world, component));
-        self.matcher.search(world, reader, &*self.selector, Suspects::fewest(holders.chain([suspects])));
-        let all = if self.sets.is_empty() { &mut *plan } else { &mut self.unsifted };
+        let owners = sources.map(|lists| Suspects::Entities(lists.owners()));
+        self.matcher.search(world, reader, &*self.selector, Suspects::fewest(holders.chain([owners])));
+        // The search may or may not have left out the rows without a pair. The loop skips them, but they move the cuts.
+        let sources = sources.filter(|_| self.has_reduce);
+        let sifts = !self.sets.is_empty() || sources.is_some();
+        let all = if sifts { &mut self.unsifted } else { &mut *plan };
         all.clear();
-        all.push_rows(self.matcher.found().rows);
+        all.push_rising(world, self.matcher.found().rows);
         self.selector.select(world, self.matcher.found().archetypes, all);
-        if !self.sets.is_empty() {
+        if sifts {
             plan.clear();
-            plan.push_holders(world, &self.unsifted, &self.sets);
+            plan.push_sifted(world, &self.unsifted, &self.sets, sources);
         }
     }
 

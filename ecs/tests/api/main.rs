@@ -39,6 +39,7 @@ mod plugins;
 mod queries;
 mod random;
 mod random_schedules;
+mod reduce_cuts;
 mod relation_costs;
 mod relations;
 mod required;
