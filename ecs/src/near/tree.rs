@@ -2,18 +2,22 @@
 //!
 //! The points are sorted along a Z-curve, and a box is cut where the curve's highest bit changes. A cluster that
 //! is too tight for the curve's bits gets a curve of its own, so one far point costs the others little.
+//!
+//! Each point has a rank, and the lowest rank wins a tie for the nearest. A box knows its lowest rank, so a search can
+//! skip the boxes that could only tie and lose. Points that are all in one place are cut by their ranks.
 
 use super::{Coords, is_finite, squared};
 use std::fmt;
 use std::ops::Range;
 
-/// The most points in a box that is not cut, unless they are all in one place.
+/// The most points in a box that is not cut, unless they all have one place and one rank.
 const LEAF: usize = 16;
 
 #[derive(Clone, Copy)]
 struct Node<C> {
     low: C,
     high: C,
+    lowest_rank: u32,
     start: u32,
     end: u32,
     /// The next node that is not inside this one. Its first child, if it has any, follows it.
@@ -83,6 +87,8 @@ fn spread<C: Coords>(bits: u32) -> u32 {
 pub struct NearIndex<C> {
     /// With their positions in the list.
     points: Vec<(C, u32)>,
+    /// By position in the list.
+    ranks: Vec<u32>,
     nodes: Vec<Node<C>>,
     /// Scratch space: each point's place on the curve, above where it was before the sort; and the points then.
     keys: Vec<u64>,
@@ -95,15 +101,25 @@ impl<C: Coords> NearIndex<C> {
         Self::default()
     }
 
-    /// Replaces the points, and reuses the memory.
+    /// Replaces the points, and reuses the memory. A tie for the nearest goes to the first in the list.
     ///
     /// # Panics
     /// With 2^32 points or more.
     pub fn rebuild(&mut self, points: impl IntoIterator<Item = C>) {
+        self.rebuild_ranked(points.into_iter().zip(0..));
+    }
+
+    /// The same with a rank for each point. A tie goes to the lowest rank, and to any of the points that share it.
+    pub fn rebuild_ranked(&mut self, points: impl IntoIterator<Item = (C, u32)>) {
         self.nodes.clear();
         self.points.clear();
+        self.ranks.clear();
         let position = |at: usize| u32::try_from(at).expect("an index holds fewer than 2^32 points");
-        self.points.extend(points.into_iter().enumerate().map(|(at, point)| (point, position(at))));
+        self.points.extend(points.into_iter().map(|(point, rank)| {
+            let at = position(self.ranks.len());
+            self.ranks.push(rank);
+            (point, at)
+        }));
         self.points.retain(|(point, _)| is_finite(point));
         self.keys.clear();
         self.keys.resize(self.points.len(), 0);
@@ -116,16 +132,20 @@ impl<C: Coords> NearIndex<C> {
         bounds(self.points[range].iter().map(|&(point, _)| (point, point)))
     }
 
-    /// Sorts some points along a curve through their own box.
+    /// Sorts some points along a curve through their own box, or by rank if the box is one place.
     fn sort(&mut self, range: Range<usize>) {
         let (low, high) = self.bounds(range.clone());
         let offset = |point: &C, axis: usize| f64::from(point.as_ref()[axis]) - f64::from(low.as_ref()[axis]);
         let extent = (0..C::AXES).map(|axis| offset(&high, axis)).fold(f64::MIN_POSITIVE.sqrt(), f64::max);
         let scale = f64::from((1 << (32 / C::AXES)) - 1) / extent;
         let (points, keys) = (&mut self.points[range.clone()], &mut self.keys[range]);
-        for ((key, (point, _)), before) in keys.iter_mut().zip(&*points).zip(0..) {
-            let code =
-                (0..C::AXES).fold(0, |code, axis| code | spread::<C>((offset(point, axis) * scale) as u32) << axis);
+        let is_one_place = low.as_ref() == high.as_ref();
+        for ((key, (point, position)), before) in keys.iter_mut().zip(&*points).zip(0..) {
+            let code = if is_one_place {
+                self.ranks[*position as usize]
+            } else {
+                (0..C::AXES).fold(0, |code, axis| code | spread::<C>((offset(point, axis) * scale) as u32) << axis)
+            };
             *key = u64::from(code) << 32 | before;
         }
         keys.sort_unstable();
@@ -134,30 +154,38 @@ impl<C: Coords> NearIndex<C> {
         points.iter_mut().zip(keys).for_each(|(point, key)| *point = self.unsorted[*key as u32 as usize]);
     }
 
-    /// Returns its box.
-    fn add_node(&mut self, range: Range<usize>) -> (C, C) {
+    fn add_node(&mut self, range: Range<usize>) -> Node<C> {
         let differing = |keys: &[u64]| (keys[range.start] ^ keys[range.end - 1]) >> 32;
         if range.len() > LEAF && differing(&self.keys) == 0 {
             self.sort(range.clone());
         }
         let (at, start, end) = (self.nodes.len(), range.start as u32, range.end as u32);
-        self.nodes.push(Node { low: C::default(), high: C::default(), start, end, after: 0 });
-        let (low, high) = match differing(&self.keys).checked_ilog2().filter(|_| range.len() > LEAF) {
+        self.nodes.push(Node { low: C::default(), high: C::default(), lowest_rank: 0, start, end, after: 0 });
+        let ((low, high), lowest_rank) = match differing(&self.keys).checked_ilog2().filter(|_| range.len() > LEAF) {
             Some(bit) => {
                 let cut = range.start + self.keys[range.clone()].partition_point(|key| key >> (32 + bit) & 1 == 0);
-                bounds([self.add_node(range.start..cut), self.add_node(cut..range.end)].into_iter())
+                let (a, b) = (self.add_node(range.start..cut), self.add_node(cut..range.end));
+                (bounds([(a.low, a.high), (b.low, b.high)].into_iter()), a.lowest_rank.min(b.lowest_rank))
             }
-            None => self.bounds(range),
+            None => {
+                let ranks = self.points[range.clone()].iter().map(|&(_, position)| self.ranks[position as usize]);
+                (self.bounds(range), ranks.fold(u32::MAX, u32::min))
+            }
         };
-        self.nodes[at] = Node { low, high, start, end, after: self.nodes.len() as u32 };
-        (low, high)
+        self.nodes[at] = Node { low, high, lowest_rank, start, end, after: self.nodes.len() as u32 };
+        self.nodes[at]
     }
 
     /// The points whose squared distance, in `f32`, is at most `radius * radius`. Their order depends only on
     /// the list.
     #[inline]
     pub fn within(&self, place: C, radius: f32) -> impl Iterator<Item = usize> + Clone + use<'_, C> {
-        let (most, mut next) = (Self::limit(&place, radius), 0);
+        self.within_squared(place, Self::limit(&place, radius))
+    }
+
+    #[inline]
+    fn within_squared(&self, place: C, most: f32) -> impl Iterator<Item = usize> + Clone + use<'_, C> {
+        let mut next = 0;
         // A bit for each near point of a block, as a branch for each would often be mispredicted.
         let (mut leaf, mut block, mut bits) = ([].chunks(LEAF), &[][..], 0_u32);
         std::iter::from_fn(move || {
@@ -185,38 +213,51 @@ impl<C: Coords> NearIndex<C> {
         })
     }
 
-    /// The nearest of those. A tie goes to the first in the list.
+    /// The nearest of those. It takes no longer if many points tie.
     #[inline]
     pub fn nearest(&self, place: C, radius: f32) -> Option<usize> {
-        self.nearest_by(place, radius, Some)
+        self.nearest_where(place, radius, |_| true)
     }
 
     /// The nearest of those that `accept` agrees to. It is asked only of some.
     #[inline]
     pub fn nearest_where(&self, place: C, radius: f32, mut accept: impl FnMut(usize) -> bool) -> Option<usize> {
-        self.nearest_by(place, radius, |position| accept(position).then_some(position))
+        self.search(place, radius, &mut accept).position
     }
 
-    /// The nearest of those that have a rank. A tie goes to the lowest.
-    pub fn nearest_by<K: Ord>(&self, place: C, radius: f32, rank: impl FnMut(usize) -> Option<K>) -> Option<usize> {
-        let mut best = Best { place, distance: Self::limit(&place, radius), found: None, rank };
-        if self.nodes.first()?.distance(&place) <= best.distance {
-            self.descend(0, &mut best);
+    /// The nearest of those that have a `rank`, which decides a tie in place of the index's own ranks. It is asked of
+    /// every point that ties, so for ranks that are known beforehand [`rebuild_ranked`](Self::rebuild_ranked) is quicker.
+    pub fn nearest_by<K: Ord>(&self, place: C, radius: f32, mut rank: impl FnMut(usize) -> Option<K>) -> Option<usize> {
+        let best = self.search(place, radius, &mut |position| rank(position).is_some());
+        let ties = best.position.map(|_| self.within_squared(place, best.distance))?;
+        ties.filter_map(|position| Some((rank(position)?, position))).min().map(|(_, position)| position)
+    }
+
+    #[inline]
+    fn search(&self, place: C, radius: f32, accept: &mut impl FnMut(usize) -> bool) -> Best {
+        let mut best = Best { distance: Self::limit(&place, radius), rank: u64::MAX, position: None };
+        if self.nodes.first().is_some_and(|root| root.distance(&place) <= best.distance) {
+            self.descend(0, &place, accept, &mut best);
         }
-        best.found.map(|(_, position)| position)
+        best
     }
 
-    fn descend<K: Ord>(&self, at: usize, best: &mut Best<C, K, impl FnMut(usize) -> Option<K>>) {
+    fn descend(&self, at: usize, place: &C, accept: &mut impl FnMut(usize) -> bool, best: &mut Best) {
         let node = &self.nodes[at];
         if node.after as usize == at + 1 {
-            return self.points[node.points()]
-                .iter()
-                .for_each(|(point, position)| best.offer(point, *position as usize));
+            for &(point, position) in &self.points[node.points()] {
+                let (distance, position) = (distance(place, &point), position as usize);
+                if distance <= best.distance && best.loses_to(distance, self.ranks[position]) && accept(position) {
+                    *best = Best { distance, rank: self.ranks[position].into(), position: Some(position) };
+                }
+            }
+            return;
         }
-        let [a, b] = [at + 1, self.nodes[at + 1].after as usize].map(|at| (self.nodes[at].distance(&best.place), at));
-        for (distance, child) in if a.0 <= b.0 { [a, b] } else { [b, a] } {
-            if distance <= best.distance {
-                self.descend(child, best);
+        let children = [at + 1, self.nodes[at + 1].after as usize];
+        let [a, b] = children.map(|at| (self.nodes[at].distance(place), self.nodes[at].lowest_rank, at));
+        for (distance, lowest_rank, child) in if (a.0, a.1) <= (b.0, b.1) { [a, b] } else { [b, a] } {
+            if best.loses_to(distance, lowest_rank) {
+                self.descend(child, place, accept, best);
             }
         }
     }
@@ -233,23 +274,17 @@ fn distance<C: Coords>(a: &C, b: &C) -> f32 {
     squared::<C>(|axis| a.as_ref()[axis] - b.as_ref()[axis])
 }
 
-struct Best<C, K, R> {
-    place: C,
+/// The nearest point so far. Until there is one, it has the greatest distance that counts, and a rank above all others.
+struct Best {
     distance: f32,
-    found: Option<(K, usize)>,
-    rank: R,
+    rank: u64,
+    position: Option<usize>,
 }
 
-impl<C: Coords, K: Ord, R: FnMut(usize) -> Option<K>> Best<C, K, R> {
+impl Best {
     #[inline(always)]
-    fn offer(&mut self, point: &C, position: usize) {
-        let distance = distance(&self.place, point);
-        if distance <= self.distance
-            && let Some(rank) = (self.rank)(position)
-            && (distance < self.distance || self.found.as_ref().is_none_or(|(lowest, _)| rank < *lowest))
-        {
-            (self.distance, self.found) = (distance, Some((rank, position)));
-        }
+    fn loses_to(&self, distance: f32, rank: u32) -> bool {
+        (distance, u64::from(rank)) < (self.distance, self.rank)
     }
 }
 

@@ -29,6 +29,7 @@ pub mod macros;
 mod math;
 mod model;
 mod near;
+mod near_ties;
 mod order;
 mod outputs;
 mod pair_loops;

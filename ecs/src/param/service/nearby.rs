@@ -56,9 +56,8 @@ impl<'w, P: Point, F> Nearby<'w, P, F> {
         mut accept: impl FnMut(Entity, P) -> bool,
     ) -> Option<(Entity, P)> {
         let entities = &self.sample.entities;
-        let rank =
-            |position: usize| Some(entities[position]).filter(|&(id, point)| accept(id, point)).map(|(id, _)| id);
-        self.sample.index(radius).nearest_by(coords, radius, rank).map(|position| entities[position])
+        let accept = |position: usize| accept(entities[position].0, entities[position].1);
+        self.sample.index(radius).nearest_where(coords, radius, accept).map(|position| entities[position])
     }
 }
 
@@ -94,7 +93,8 @@ impl<P: Point> Sample<P> {
         }
         self.index.get_or_init(|| {
             let mut index = std::mem::take(&mut *self.spare.lock().unwrap_or_else(PoisonError::into_inner));
-            index.rebuild(self.entities.iter().map(|(_, point)| point.coords()));
+            // Live entities have different indices, and ids are ordered by index first.
+            index.rebuild_ranked(self.entities.iter().map(|(entity, point)| (point.coords(), entity.index())));
             index
         })
     }
