@@ -91,6 +91,14 @@ impl Signature<'_> {
                 self.parameters[first].0
             ));
         }
+        if self.overflows_stack(at) {
+            return Some(problem!(
+                "`per_chunk` copies split values to the stack, and with `{0}` they take over 512 bytes for each entity",
+                "remove `split` from `{1}`, or remove `per_chunk` and take `&T` in place of `&[T]`",
+                name,
+                written.subject()
+            ));
+        }
         if let Some(problem) = scope::empty_query(name, term) {
             return Some(problem);
         }

@@ -19,7 +19,7 @@ pub(super) const fn report_misfit(signature: &Signature, at: usize, written: &Wr
         return None;
     }
     let (subject, borrow) = (written.subject(), written.borrow());
-    let one = if matches!(term, Term::Slice(Term::Entity)) { "" } else { borrow };
+    let one = if matches!(term, Term::Slice(Term::Entity, _)) { "" } else { borrow };
     Some(match (misfit, signature.kind) {
         (Trait::Slice, Kind::Rows) => problem!(
             "`{0}` is a slice, but this function is called once for each entity",

@@ -94,7 +94,8 @@ impl Generator {
         match (self.rng.u8(..20), kind) {
             (0, _) | (2..12, Kind::Rows) | (2..7, Kind::Pairs(..)) => self.data(),
             (1, _) | (2..12, Kind::Chunks) => {
-                Term::Slice(self.one(|this| [Term::Read, Term::Write][this.rng.usize(..2)](this.item())))
+                let copied_bytes = [0, 0, 300][self.rng.usize(..3)];
+                Term::Slice(self.one(|this| [Term::Read, Term::Write][this.rng.usize(..2)](this.item())), copied_bytes)
             }
             (7..13, Kind::Pairs(..)) => Term::Target(self.one(Self::data)),
             (13, Kind::Pairs(..)) => [Term::ReadPairs, Term::WritePairs][self.rng.usize(..2)](self.item()),
@@ -114,7 +115,7 @@ fn outcomes(term: &Term, present: u8) -> (bool, bool) {
     match term {
         Term::With(info) | Term::Read(info) | Term::Write(info) => (has(info), !has(info)),
         Term::Watch(info) => (has(info), true),
-        Term::Slice(term) => outcomes(term, present),
+        Term::Slice(term, _) => outcomes(term, present),
         Term::Not(term) => (outcomes(term, present).1, outcomes(term, present).0),
         Term::All(terms) => (each(terms).all(|(passes, _)| passes), each(terms).any(|(_, fails)| fails)),
         Term::Any(terms) => (each(terms).any(|(passes, _)| passes), each(terms).all(|(_, fails)| fails)),

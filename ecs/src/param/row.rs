@@ -498,7 +498,7 @@ impl<T: Stored> HeldPiece<T> {
 macro_rules! impl_slice {
     ($Base:ident, $writes:literal, $borrow:ident $(, $mutable:tt)?) => {
         impl<T: Stored> Param for &'static $($mutable)? [T] {
-            const TERM: Term = Term::Slice(&<&'static $($mutable)? T as Param>::TERM);
+            const TERM: Term = Term::Slice(&<&'static $($mutable)? T as Param>::TERM, if is_split::<T>() { size_of::<T>() } else { 0 });
             type Base = $Base<Units<T>>;
             type Context = Piece<T>;
             type Held = HeldPiece<T>;
@@ -544,7 +544,7 @@ pub struct PieceEntities {
 
 impl Sealed for &'static [Entity] {}
 impl Param for &'static [Entity] {
-    const TERM: Term = Term::Slice(&Term::Entity);
+    const TERM: Term = Term::Slice(&Term::Entity, 0);
     type State = ();
     type Base = ByValue<()>;
     type Context = PieceEntities;

@@ -140,6 +140,7 @@ fn check_shape(signature: &Signature, terms: Terms) -> Result<(), String> {
             Some(Trait::Row | Trait::Random) => "is one row, but `per_chunk` passes slices",
             Some(_) => "writes, which a condition may not",
             None if signature.world_beside(at).is_some() => "is beside `&mut World`, which allows only `Local`",
+            None if signature.overflows_stack(at) => "takes the split values that `per_chunk` copies past 512 bytes",
             None => continue,
         };
         return Err(format!("`{name}` {problem}"));

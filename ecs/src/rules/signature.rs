@@ -2,6 +2,10 @@
 
 use super::term::{Term, Trait};
 
+/// The most bytes of split values, for each entity, that a `per_chunk` function may take. It gets a copy of 256 rows on
+/// the stack, an unoptimised build holds that several times, and a thread may have as little as 1 MiB.
+const MAX_COPIED_BYTES: usize = 512;
+
 /// A parameter or a filter: its name, and its term unless its type is refused.
 #[derive(Clone, Copy)]
 pub struct Part(pub &'static str, pub Option<&'static Term>);
@@ -90,6 +94,20 @@ impl Signature<'_> {
             (Some(first), Some(term)) if first < at && term.has(Trait::Targeted) => Some(first),
             _ => None,
         }
+    }
+
+    /// Whether a parameter is the first with which the copies of split values get too large for the stack.
+    pub(crate) const fn overflows_stack(&self, at: usize) -> bool {
+        let mut sum = 0;
+        each!(other, part in self.parameters => {
+            if let Some(term) = part.1 {
+                sum += term.copied_bytes();
+            }
+            if sum > MAX_COPIED_BYTES {
+                return other == at;
+            }
+        });
+        false
     }
 
     /// The `&mut World` that a parameter may not stand beside, as only a `Local` may. A struct may not hold it.

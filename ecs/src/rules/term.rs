@@ -15,8 +15,8 @@ pub enum Term {
     /// `Not`, and `Without` around a `With`.
     Not(&'static Term),
     Optional(&'static Term),
-    /// The same for a whole chunk at once.
-    Slice(&'static Term),
+    /// The same for a whole chunk at once, with the bytes of each row that are copied to the stack for it.
+    Slice(&'static Term, usize),
     /// The same on the target of a pair.
     Target(&'static Term),
     /// The same, of any entity, copied before the run starts.
@@ -105,13 +105,13 @@ impl Term {
             (Self::Optional(term) | Self::Not(term), _) => term.has(wanted),
             (Self::Query { data, .. }, Trait::WritingQuery | Trait::Effect)
             | (Self::Target(data), Trait::WritingTarget) => data.has(Trait::Write),
-            (Self::Slice(term), Trait::Sparse) => term.has(wanted),
+            (Self::Slice(term, _), Trait::Sparse) => term.has(wanted),
             (Self::Read(item) | Self::Write(item) | Self::Has(item), Trait::Sparse)
             | (Self::With(item), Trait::PerRowFilter) => item.is_sparse,
             (Self::Local, _) => matches!(wanted, Trait::Local),
             (_, Trait::NotLocal)
             | (Self::Read(_) | Self::Write(_) | Self::Entity, Trait::Row | Trait::OfEntity)
-            | (Self::Slice(_), Trait::Slice | Trait::OfEntity)
+            | (Self::Slice(..), Trait::Slice | Trait::OfEntity)
             | (Self::Has(_), Trait::OfEntity)
             | (Self::Write(_), Trait::Write)
             | (Self::ReadWorld, Trait::World)
@@ -126,6 +126,20 @@ impl Term {
             | (Self::Watch(_), Trait::ChangeFilter | Trait::PerRowFilter)
             | (Self::Related(_), Trait::PerRowFilter) => true,
             _ => false,
+        }
+    }
+
+    /// The bytes of each row that its slices copy to the stack.
+    pub(crate) const fn copied_bytes(&self) -> usize {
+        match self {
+            Self::Slice(_, bytes) => *bytes,
+            Self::Optional(term) => term.copied_bytes(),
+            Self::List(terms) | Self::All(terms) => {
+                let mut sum = 0;
+                each!(term in *terms => { sum += term.copied_bytes() });
+                sum
+            }
+            _ => 0,
         }
     }
 

@@ -149,7 +149,7 @@ impl<'a> Uses<'a> {
         let (item, space, mode) = match *term {
             Term::List(terms) | Term::All(terms) => return each!(term in terms => { self.add(term, place) }),
             Term::Any(terms) => return each!(term in terms => { self.add(term, uncertain) }),
-            Term::Slice(term) | Term::Not(&Term::Not(term)) => return self.add(term, place),
+            Term::Slice(term, _) | Term::Not(&Term::Not(term)) => return self.add(term, place),
             Term::Not(&Term::With(item)) => (item, Space::Presence, Mode::Lacks),
             Term::Not(term) | Term::Optional(term) => return self.add(term, uncertain),
             Term::Target(term) => {

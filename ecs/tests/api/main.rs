@@ -49,6 +49,7 @@ mod single;
 mod soundness;
 mod sparse;
 mod split;
+mod split_pieces;
 mod states;
 mod system_params;
 mod targeted;

@@ -38,5 +38,6 @@ mod system_params;
 mod targeted_events;
 mod two_mistakes;
 mod warnings;
+mod wide_split;
 mod wrong_parameters;
 mod wrong_queries;
