@@ -3,6 +3,7 @@
 use super::error::PersistError;
 use super::registry::Registry;
 use super::value::digest::Digest;
+use super::value::number::FloatBits;
 use super::value::record::{Purpose, Recordable};
 use super::walk::{Item, Walk};
 use crate::storage::component::Stored;
@@ -70,8 +71,9 @@ impl Registry {
     /// A hash of the world for peers that run one version of the source, on any platform. It is much quicker than
     /// [`checksum`](Self::checksum), and may change with a release.
     ///
-    /// It covers the named values, with all NaNs alike, [`Time`](crate::Time), the order of rows and the ids to come. It
-    /// leaves out what is transient, and events, `Local`s and change marks.
+    /// It covers the named values, [`Time`](crate::Time), the order of rows and the ids to come. It leaves out what is
+    /// transient, and events, `Local`s and change marks. All NaNs count alike, and so do 0.0 and -0.0, as a debug and a
+    /// release build may compute different ones.
     ///
     /// # Errors
     /// If the world holds a type that is neither named nor transient, or a value fails to serialize.
@@ -98,6 +100,7 @@ impl Registry {
     fn for_each_fingerprint(&self, world: &World, visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
         self.check_covers(world)?;
         let mut walk = Walk::new(self, world, Purpose::Checksum);
+        walk.recorder.float_bits = FloatBits::ForFingerprint;
         // A name that nothing in the world has counts for nothing.
         let mut report = |name: &str, kind: u64, hash: u64| {
             visit(name, if hash == 0 { 0 } else { xxh64(name.as_bytes(), hash ^ kind) })

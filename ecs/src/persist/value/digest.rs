@@ -2,6 +2,7 @@
 //!
 //! It gives up on a sequence or a map, whose order may be an accident. The recorder knows what to do with those.
 
+use super::number::FloatBits;
 use serde_core::ser::{self, Impossible, Serialize, Serializer};
 use std::fmt;
 use xxhash_rust::xxh64::xxh64;
@@ -103,8 +104,8 @@ impl Serializer for &mut Digest {
         serialize_i32(it, value: i32) = it.word(value as u64);
         serialize_i64(it, value: i64) = it.word(value as u64);
         serialize_i128(it, value: i128) = it.serialize_u128(value as u128);
-        serialize_f32(it, value: f32) = it.word(if value.is_nan() { u32::MAX } else { value.to_bits() }.into());
-        serialize_f64(it, value: f64) = it.word(if value.is_nan() { u64::MAX } else { value.to_bits() });
+        serialize_f32(it, value: f32) = it.word(FloatBits::ForFingerprint.of_f32(value).into());
+        serialize_f64(it, value: f64) = it.word(FloatBits::ForFingerprint.of_f64(value));
         serialize_str(it, value: &str) = it.serialize_bytes(value.as_bytes());
         serialize_bytes(it, value: &[u8]) = it.word(xxh64(value, 0));
         serialize_none(it) = it.word(0);

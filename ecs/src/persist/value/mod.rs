@@ -4,6 +4,7 @@ pub(super) mod cbor;
 pub(super) mod digest;
 pub(super) mod fault;
 pub(super) mod json;
+pub(super) mod number;
 pub(super) mod order;
 pub(super) mod read;
 pub(super) mod record;

@@ -1,6 +1,7 @@
 //! The deserializer: from a [`Value`] to any type.
 
 use super::fault::Fault;
+use super::number::integer_in_json;
 use super::order::spell_out;
 use super::read::{Notes, Struct};
 use super::{Group, MAX_DEPTH, Members, Token, Value};
@@ -10,6 +11,7 @@ use serde_core::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visi
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
+use std::str::FromStr;
 
 type Result<T> = std::result::Result<T, Fault>;
 
@@ -87,17 +89,15 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Takes `3.0` for 3, and a key in its one spelling, so that two keys cannot mean one number.
+    /// Takes `3.0` and `3e0` for 3, and a key in its one spelling, so that two keys cannot mean one number.
     fn whole_number(self) -> Option<Number> {
-        let number = match (self.value.head(), self.role) {
+        let number: i128 = match (self.value.head(), self.role) {
             (Token::Negative(value), _) => return Some(Number::Negative(value)),
-            (Token::Number(text), _) => {
-                text.split_once('.').filter(|(_, rest)| rest.bytes().all(|digit| digit == b'0')).map_or(text, |it| it.0)
-            }
-            (Token::Text(text), Role::Key) if text.parse::<i128>().is_ok_and(|key| key.to_string() == text) => text,
+            (Token::Number(_), _) => self.wide_integer()?,
+            (Token::Text(text), Role::Key) => text.parse().ok().filter(|key: &i128| key.to_string() == text)?,
             _ => return None,
         };
-        number.parse().map(Number::Unsigned).or_else(|_| number.parse().map(Number::Negative)).ok()
+        number.try_into().map(Number::Unsigned).or_else(|_| number.try_into().map(Number::Negative)).ok()
     }
 
     #[inline]
@@ -111,9 +111,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// The digits of an integer that may be wider than 64 bits.
-    fn digits(self) -> Option<&'a str> {
-        if let Token::Number(text) = self.value.head() { Some(text) } else { self.value.text() }
+    /// An integer that may be wider than 64 bits, and so may be in quotes.
+    fn wide_integer<T: FromStr + TryFrom<u128> + TryFrom<i128>>(self) -> Option<T> {
+        match self.value.head() {
+            Token::Number(text) => text.parse().ok().or_else(|| integer_in_json(text)),
+            _ => self.value.text()?.parse().ok(),
+        }
     }
 
     /// Gives the value as what it is.
@@ -238,14 +241,14 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     }
 
     fn deserialize_u128<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        match self.digits().and_then(|digits| digits.parse().ok()) {
+        match self.wide_integer() {
             Some(value) => visitor.visit_u128(value),
             None => self.integer(visitor),
         }
     }
 
     fn deserialize_i128<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        match self.digits().and_then(|digits| digits.parse().ok()) {
+        match self.wide_integer() {
             Some(value) => visitor.visit_i128(value),
             None => self.integer(visitor),
         }

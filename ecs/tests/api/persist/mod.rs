@@ -5,6 +5,7 @@ mod bad_scenes;
 mod checksums;
 mod coming_back;
 mod first_tick;
+mod numbers;
 mod orders;
 mod prefabs;
 mod resuming;

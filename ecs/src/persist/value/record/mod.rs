@@ -5,6 +5,7 @@ mod serializer;
 use super::cbor::Encoder;
 use super::digest::Digest;
 use super::fault::Fault;
+use super::number::FloatBits;
 use super::order::{Part, Run, Sighting, Site, Verdicts};
 use super::shapes::Shapes;
 use super::{MAX_DEPTH, Source};
@@ -51,6 +52,7 @@ pub(in crate::persist) struct Recorder {
     /// Whether [`Traces::fields`] has the written fields too.
     pub(super) lists_fields: bool,
     pub(in crate::persist) purpose: Purpose,
+    pub(in crate::persist) float_bits: FloatBits,
     pub(in crate::persist) verdicts: Verdicts,
     depth: usize,
     root: TypeId,
@@ -92,6 +94,7 @@ impl Recorder {
             braces_markers: purpose == Purpose::Scene,
             lists_fields: false,
             purpose,
+            float_bits: if purpose == Purpose::Checksum { FloatBits::ForChecksum } else { FloatBits::Exact },
             verdicts,
             depth: 0,
             root: TypeId::of::<()>(),

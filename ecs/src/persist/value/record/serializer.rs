@@ -138,13 +138,13 @@ impl<'r> ser::Serializer for &'r mut Recorder {
 
     #[inline]
     fn serialize_f32(self, value: f32) -> Result {
-        let bits = if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() };
+        let bits = self.float_bits.of_f32(value);
         self.put(|out| out.f32(bits))
     }
 
     #[inline]
     fn serialize_f64(self, value: f64) -> Result {
-        let bits = if value.is_nan() && self.purpose == Purpose::Checksum { !0 } else { value.to_bits() };
+        let bits = self.float_bits.of_f64(value);
         self.put(|out| out.f64(bits))
     }
 
