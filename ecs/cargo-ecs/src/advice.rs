@@ -3,9 +3,9 @@
 use crate::binary::{Callee, Frame, Place};
 use crate::code::carried::feeds_itself;
 use crate::code::kinds::{self, Kind, kind};
+use crate::code::study::Study;
 use crate::source::Sources;
 use crate::systems::{identifier, short_name, split_arguments};
-use crate::verdict::Study;
 use iced_x86::{FlowControl, Mnemonic};
 
 #[derive(Clone, PartialEq)]

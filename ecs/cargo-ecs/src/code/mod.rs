@@ -4,3 +4,4 @@ pub mod carried;
 pub mod flow;
 pub mod kinds;
 pub mod pace;
+pub mod study;
