@@ -2,12 +2,9 @@
 //!
 //! `cargo run --release --example boids`
 
-#[path = "common/canvas.rs"]
-mod canvas;
-
-use canvas::Canvas;
 use ecs::prelude::*;
 use ecs::{Near, Nearby, Point};
+use examples::Canvas;
 use glam::Vec2;
 use lexopt::prelude::*;
 use minifb::{Key, Window, WindowOptions};
@@ -132,7 +129,7 @@ fn run() -> Result<(), Box<dyn Error>> {
             Long("count") => birds = arguments.value()?.parse()?,
             Long("frames") => frames = Some(arguments.value()?.parse::<u64>()?),
             Long("headless") => is_headless = true,
-            Long("png") => png = Some(canvas::png_path(arguments.value()?)?),
+            Long("png") => png = Some(examples::png_path(arguments.value()?)?),
             Short('h') | Long("help") => {
                 println!("{USAGE}");
                 return Ok(());

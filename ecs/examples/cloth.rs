@@ -2,11 +2,8 @@
 //!
 //! `cargo run --example cloth -- cloth.png`
 
-#[path = "common/canvas.rs"]
-mod canvas;
-
-use canvas::Canvas;
 use ecs::prelude::*;
+use examples::Canvas;
 use glam::Vec2;
 use std::error::Error;
 use std::time::Duration;

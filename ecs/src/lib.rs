@@ -75,7 +75,6 @@ mod plugin;
 mod diagnose;
 
 #[doc(hidden)]
-#[path = "private.rs"]
 #[forbid(unsafe_code)]
 pub mod __private;
 

@@ -1,6 +1,6 @@
 //! The game that the rules of the `everyday` benchmark are part of, on `ecs` and on hecs.
 //!
-//! The rules themselves are in the program, so that it can be built with either set alone.
+//! The rules themselves are in the program, as a game's would be.
 
 mod dice;
 mod game;

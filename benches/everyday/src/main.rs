@@ -5,7 +5,7 @@ mod rules;
 mod written;
 
 fn main() -> std::process::ExitCode {
-    bench_kit::rules_main(rules::all::<true, true>())
+    bench_kit::rules_main(rules::all::<{ cfg!(feature = "written") }, { cfg!(feature = "advised") }>())
 }
 
 #[test]

@@ -85,14 +85,13 @@ pub fn aiming() -> Vec<Entry> {
     peers.into()
 }
 
-/// Those who play the `survivors` example, whose source is included as `module`. Its random numbers depend on that.
-#[cfg_attr(not(feature = "hecs"), allow(unused_variables))]
-pub fn survivors(module: &'static str) -> Vec<Entry> {
+/// Those who play the `survivors` example.
+pub fn survivors() -> Vec<Entry> {
     let peers: [Entry; _] = [
         #[cfg(feature = "hecs")]
-        peer("hecs with a grid", move |setup| survivors::hecs::survivors(setup, module)),
+        peer("hecs with a grid", survivors::hecs::survivors),
         #[cfg(feature = "enabled")]
-        peer("bevy_ecs with a grid", move |setup| survivors::bevy::survivors(setup, module)),
+        peer("bevy_ecs with a grid", survivors::bevy::survivors),
     ];
     peers.into()
 }

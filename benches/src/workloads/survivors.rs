@@ -1,19 +1,14 @@
 //! A whole tick of the `survivors` example, and the snapshots and hashes of its world.
 
-/// The example's own source.
-#[path = "../../../ecs/examples/survivors/game/mod.rs"]
-#[allow(dead_code, unreachable_pub)]
-mod game;
-
 use bench_kit::jobs::{Digest, checksum};
 use bench_kit::{Baseline, Contestant, Role, Setup, Simd, Target, Workload, contestant};
 use ecs::DespawnOnExit;
 use ecs::prelude::*;
 use std::hint::black_box;
 use std::time::Duration;
+use survivors::game::*;
 
 use crate::support::{builder, new_world, ticking};
-use game::*;
 
 const ENEMIES: usize = 20_000;
 /// By then the first bullets have expired, and the deaths have begun.
@@ -25,7 +20,7 @@ pub(super) fn workloads() -> Vec<Workload> {
         Workload::new(name, ENEMIES)
             .threads(threads)
             .ours(|setup| ticking(new_world(setup), builder(setup).plugin(Survivors(setup.entities as u32)), digest))
-            .against(bench_peers::survivors("workloads::survivors::game"))
+            .against(bench_peers::survivors())
             .warm_up(OPENING)
             .sample_steps(6)
             .lifespan(1500)

@@ -1,10 +1,10 @@
 //! What the user asks for, and the system that turns it into a camera and forces.
 
-use super::camera::{Camera, Size};
 use super::layout::Layout;
-use super::physics::Forces;
 use ecs::prelude::*;
 use glam::Vec2;
+use particles::camera::{Camera, Size};
+use particles::physics::Forces;
 
 const ZOOM_PER_NOTCH: f32 = 1.2;
 

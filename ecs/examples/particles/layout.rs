@@ -3,15 +3,15 @@
 //! Neighbours in memory are made neighbours in space. They tend to stay so, and then draw to pixels
 //! that are already in cache.
 
-use super::camera::Camera;
-use super::canvas::Exposure;
-use super::colour_view::{Colour, Weight};
 use super::input::Input;
 use super::palette::HueWheel;
-use super::physics::{ARENA, Position, Velocity};
 use super::picture::Picture;
 use ecs::prelude::*;
 use glam::{Vec2, Vec3};
+use particles::camera::Camera;
+use particles::canvas::Exposure;
+use particles::colour_view::{Colour, Weight};
+use particles::physics::{ARENA, Position, Velocity};
 use std::f32::consts::{PI, TAU};
 use std::sync::Arc;
 

@@ -4,18 +4,13 @@
 //! cargo run --release --example particles -- --count 20m
 //! ```
 //!
-//! Read `physics.rs` first, for the systems, and then `simulation.rs`, for the schedule.
+//! Read `games/particles/src/physics.rs` first, for the systems, and then `simulation.rs`, for the schedule.
 
 #![forbid(unsafe_code)]
 
-// The components, resources and systems.
-mod camera;
-mod canvas;
-mod colour_view;
-mod density_view;
+// The world, with the systems that only the demo has.
 mod input;
 mod layout;
-mod physics;
 mod simulation;
 
 // The program around them.

@@ -1,11 +1,11 @@
 //! Refuses a count that cannot fit, before the system has to end the process for it.
 
 use super::Result;
-use super::colour_view::Light;
-use super::density_view::Count;
 use super::options::Options;
 use super::report::grouped;
 use super::simulation::Particle;
+use particles::colour_view::Light;
+use particles::density_view::Count;
 use sysinfo::{ProcessesToUpdate, System};
 
 /// The components, and what the world keeps for any entity.

@@ -1,12 +1,12 @@
 //! The command line.
 
 use super::Result;
-use super::camera::Size;
 use super::input::Input;
 use super::layout::Layout;
 use super::picture::Picture;
 use super::report::grouped;
 use lexopt::prelude::*;
+use particles::camera::Size;
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;

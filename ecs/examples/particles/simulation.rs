@@ -1,15 +1,15 @@
 //! The world and its schedule.
 
 use super::Result;
-use super::camera::Camera;
-use super::canvas::{Canvas, Exposure, Frame};
-use super::colour_view::{Colour, Light, Weight, draw_colours, merge_colours};
-use super::density_view::{Count, draw_density, merge_density};
 use super::input::{Input, is_bouncing, shows_colours, shows_density, steer};
 use super::layout::{self, Layout, Plan, lay_out, plan_layout};
 use super::options::Options;
-use super::physics::{Forces, Position, Velocity, advance, bounce, friction, is_pulling, pull};
 use ecs::prelude::*;
+use particles::camera::Camera;
+use particles::canvas::{Canvas, Exposure, Frame};
+use particles::colour_view::{Colour, Light, Weight, draw_colours, merge_colours};
+use particles::density_view::{Count, draw_density, merge_density};
+use particles::physics::{Forces, Position, Velocity, advance, bounce, friction, is_pulling, pull};
 use std::time::{Duration, Instant};
 
 /// Progress is reported after each batch.

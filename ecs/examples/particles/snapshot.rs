@@ -1,7 +1,7 @@
 //! Saves a frame as a PNG.
 
 use super::Result;
-use super::canvas::Frame;
+use particles::canvas::Frame;
 use std::fs::{self, OpenOptions};
 use std::path::Path;
 

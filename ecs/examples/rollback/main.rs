@@ -1,14 +1,15 @@
 //! Rollback netcode with ggrs: a sync test, two peers on a bad network, and a desync that is traced to its cause.
 //!
 //! `cargo run --release --example rollback`
+//!
+//! The game itself is in `games/sheep`.
 
-mod game;
 mod link;
 mod peer;
 
-use game::{PLAYERS, Score, heading};
 use ggrs::{DesyncDetection, Frame, GgrsEvent, P2PSession, PlayerType, SessionBuilder, SessionState};
 use peer::{Config, Peer};
+use sheep::{PLAYERS, Score, heading};
 use std::time::Duration;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -111,7 +112,7 @@ fn replayed_frames_come_out_the_same() -> Result {
 #[test]
 fn peers_on_a_bad_network_agree_with_a_game_that_never_went_back() -> Result {
     let (peers, desync) = play(80, None)?;
-    let mut straight = game::Game::new();
+    let mut straight = sheep::Game::new();
     (0..60).try_for_each(|frame| straight.advance([heading(0, frame), heading(1, frame)]))?;
     let expected = straight.registry.fingerprints(&straight.world)?;
     assert_eq!(desync, None);

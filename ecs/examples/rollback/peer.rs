@@ -1,9 +1,9 @@
 //! All that joins a game to ggrs: its three requests.
 
 use super::Result;
-use super::game::Game;
 use ecs::Snapshot;
 use ggrs::{Frame, GgrsRequest};
+use sheep::Game;
 use std::collections::BTreeMap;
 
 pub struct Config;

@@ -49,7 +49,8 @@ fn a_crowd_at_one_spawn_point_finds_the_lowest_id_among_few_candidates() {
 
 #[test]
 fn an_index_asks_about_few_of_the_points_that_tie() {
-    let crowds: [(fn(f32) -> [f32; 2], [f32; 2]); _] = [
+    type NthPoint = fn(f32) -> [f32; 2];
+    let crowds: [(NthPoint, [f32; 2]); _] = [
         (|_| [5.0, 5.0], [5.0, 5.0]),
         (|_| [5.0, 5.0], [9.0, 0.0]),
         (|nth| [if nth % 2.0 == 0.0 { 1.0 } else { -1.0 }, 0.0], [0.0, 7.0]),

@@ -132,12 +132,11 @@ fn die(enemies: Query<(Entity, &Id, &Health)>, mut rules: ResMut<Rules>, mut com
     rules.0.respawn(deaths).for_each(|recruit| _ = commands.spawn(enemy(recruit)));
 }
 
-pub(crate) fn survivors(setup: Setup, module: &str) -> Box<dyn Contestant> {
+pub(crate) fn survivors(setup: Setup) -> Box<dyn Contestant> {
     if setup.threads > 1 {
         ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(setup.threads).build());
     }
-    let (mut world, mut schedule, (game, recruits)) =
-        (World::new(), Schedule::default(), Game::new(module, setup.entities));
+    let (mut world, mut schedule, (game, recruits)) = (World::new(), Schedule::default(), Game::new(setup.entities));
     world.spawn_batch(recruits.into_iter().map(enemy));
     world.insert_resource(Rules(game));
     world.insert_resource(Crowd(Grid::new(-ARENA, ARENA), setup.threads > 1));

@@ -22,8 +22,8 @@ fn enemy((id, at, health): Recruit) -> (Id, Position, Health, Speed, Whim, Push,
     (Id(id), Position(at), Health(health), Speed(SPEED), Whim(Vec2::ZERO), Push(Vec2::ZERO), Jaws(0.0))
 }
 
-pub(crate) fn survivors(setup: Setup, module: &str) -> Box<dyn Contestant> {
-    let (mut world, (game, recruits)) = (World::new(), Game::new(module, setup.entities));
+pub(crate) fn survivors(setup: Setup) -> Box<dyn Contestant> {
+    let (mut world, (game, recruits)) = (World::new(), Game::new(setup.entities));
     world.spawn_batch(recruits.into_iter().map(enemy));
     let (mut grid, pool) =
         (Grid::<Vec2, Entity>::new(-ARENA, ARENA), (setup.threads > 1).then(|| crate::pool(setup.threads)));

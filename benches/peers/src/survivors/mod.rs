@@ -37,8 +37,8 @@ impl Dice {
     }
 
     /// Of a system, before the frame is added.
-    fn key(module: &str, system: &str) -> u64 {
-        format!("{module}::horde::{system}").bytes().map(u64::from).chain([0, 0]).fold(1, Self::absorb)
+    fn key(system: &str) -> u64 {
+        format!("game::horde::{system}").bytes().map(u64::from).chain([0, 0]).fold(1, Self::absorb)
     }
 
     #[inline(always)]
@@ -90,10 +90,8 @@ struct Game {
 type Recruit = (u32, Vec2, f32);
 
 impl Game {
-    /// `module` is where the example's source is included.
-    fn new(module: &str, enemies: usize) -> (Self, Vec<Recruit>) {
-        let [wander_key, respawn_key, muster_key] =
-            ["wander", "respawn", "muster"].map(|system| Dice::key(module, system));
+    fn new(enemies: usize) -> (Self, Vec<Recruit>) {
+        let [wander_key, respawn_key, muster_key] = ["wander", "respawn", "muster"].map(Dice::key);
         let (free_ids, hero, reload) = Default::default();
         let mut game = Self {
             frame: 0,

@@ -7,12 +7,12 @@ use bench_kit::jobs::DT;
 use bench_kit::{Contestant, Setup, contestant};
 use bench_peers::{Column, vectorised};
 use glam::Vec2;
+use particles::camera::Camera;
+use particles::canvas::nearest;
+use particles::density_view::shades;
+use particles::physics::{Forces, REST_SPEED};
 use rayon::prelude::*;
 
-use super::example::camera::Camera;
-use super::example::canvas::nearest;
-use super::example::density_view::shades;
-use super::example::physics::{Forces, REST_SPEED};
 use super::{SIZE, digest, exposure, forces, particle};
 
 const PIXELS: usize = (SIZE.width * SIZE.height) as usize;

@@ -5,26 +5,16 @@
 
 mod hand;
 
-/// The example's own source.
-#[path = "../../../../ecs/examples/particles"]
-#[allow(dead_code)]
-mod example {
-    pub mod camera;
-    pub mod canvas;
-    pub mod density_view;
-    pub mod physics;
-}
-
 use bench_kit::jobs::{DT, Digest, V2, checksum, uniform};
 use bench_kit::{Baseline, Contestant, Role, Setup, Target, Workload};
 use ecs::prelude::*;
 use glam::Vec2;
+use particles::camera::{Camera, Size};
+use particles::canvas::{Canvas, Exposure, Frame};
+use particles::density_view::{Count, draw_density, merge_density};
+use particles::physics::{ARENA, Forces, Position, Velocity, advance, friction, pull};
 
 use crate::support::{builder, populated, ticking};
-use example::camera::{Camera, Size};
-use example::canvas::{Canvas, Exposure, Frame};
-use example::density_view::{Count, draw_density, merge_density};
-use example::physics::{ARENA, Forces, Position, Velocity, advance, friction, pull};
 
 const SIZE: Size = Size { width: 1200, height: 800 };
 /// One second. Later the particles gather, and draw to fewer pixels.

@@ -1,12 +1,12 @@
 use super::{assert_near, laid_out, lit, options, rgb, scratch_file};
-use crate::camera::Size;
 use crate::headless::{self, DT};
 use crate::input::Input;
 use crate::layout::Layout;
 use crate::palette::oklab_to_srgb;
-use crate::physics::Position;
 use crate::simulation::Simulation;
 use glam::{Vec2, Vec3};
+use particles::camera::Size;
+use particles::physics::Position;
 
 fn place_all(simulation: &mut Simulation, mut place: impl FnMut(usize) -> Vec2) {
     for (nth, mut position) in simulation.world.query_mut::<&mut Position>().iter_mut().enumerate() {
@@ -162,7 +162,7 @@ fn the_headless_command_saves_its_last_frame() {
     let (simulation, timings) = headless::simulate(&options(arguments), options(arguments).first_input()).unwrap();
     assert_eq!(timings.len(), 3);
     assert!(
-        saved.into_iter().map(|rgb| crate::canvas::pack(rgb.map(u32::from))).eq(simulation
+        saved.into_iter().map(|rgb| particles::canvas::pack(rgb.map(u32::from))).eq(simulation
             .frame()
             .pixels
             .iter()

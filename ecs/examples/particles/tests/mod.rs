@@ -5,10 +5,10 @@ mod drawing;
 mod motion;
 mod pictures;
 
-use crate::canvas::Frame;
 use crate::input::Input;
 use crate::options::Options;
 use crate::simulation::Simulation;
+use particles::canvas::Frame;
 use std::time::Duration;
 
 /// One pixel is ten units.

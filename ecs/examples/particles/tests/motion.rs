@@ -1,7 +1,7 @@
 use super::{laid_out, options};
 use crate::input::Input;
-use crate::physics::{Position, Velocity};
 use glam::Vec2;
+use particles::physics::{Position, Velocity};
 use std::time::Duration;
 
 /// The position and velocity of one particle after `seconds`, taken in so many frames.

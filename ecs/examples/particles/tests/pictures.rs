@@ -11,7 +11,7 @@ use std::sync::Arc;
 const QUARTERS: [[u8; 3]; 4] = [[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]];
 
 fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/particles/tests/pictures").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("particles/tests/pictures").join(name)
 }
 
 fn quarters(picture: &Picture) -> [[u8; 3]; 4] {

@@ -1,13 +1,13 @@
 //! Turns the window's mouse and keys into [`Input`].
 
 use super::chooser::Chooser;
-use crate::camera::Size;
 use crate::input::Input;
 use crate::layout::Layout;
 use crate::options::Options;
 use crate::picture::Picture;
 use glam::Vec2;
 use minifb::{InputCallback, Key, MouseButton, MouseMode, Window};
+use particles::camera::Size;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};

@@ -5,12 +5,12 @@ mod controls;
 mod runner;
 
 use super::Result;
-use super::canvas::Frame;
 use super::options::{KEYS, Options};
 use super::report::{grouped, median};
 use super::simulation::Timing;
 use controls::Controls;
 use minifb::{ScaleMode, Window, WindowOptions};
+use particles::canvas::Frame;
 use runner::{Runner, Update};
 use std::sync::Arc;
 use std::time::{Duration, Instant};

@@ -1,11 +1,11 @@
 //! The thread that runs the simulation behind the window.
 
 use crate::Result;
-use crate::canvas::Frame;
 use crate::input::Input;
 use crate::options::Options;
 use crate::report::spawn_progress;
 use crate::simulation::{Simulation, Timing};
+use particles::canvas::Frame;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;

@@ -1,4 +1,4 @@
-// Plays the page in headless Chromium, and replays its keys natively. `.ci/platforms` runs it.
+// Plays the page in headless Chromium, and replays its keys natively. `.ci/run` runs it.
 // Usage: node test.cjs CHROMIUM NATIVE_GAME FOLDER. The keys and a screenshot are left in the folder.
 const assert = require("node:assert/strict");
 const { execFileSync, spawn } = require("node:child_process");

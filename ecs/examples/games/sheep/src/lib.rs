@@ -1,5 +1,8 @@
 //! Two shepherds drive a flock into the pen. The game knows nothing of the network.
 
+#![forbid(unsafe_code)]
+#![allow(missing_docs, reason = "the parts of a game are public for its programs, and are no API")]
+
 use ecs::prelude::*;
 use ecs::{Near, Nearby, Plugin, Point, Random, ScheduleBuilder, Timer, math};
 use glam::Vec2;
@@ -125,6 +128,12 @@ pub struct Game {
     pub world: World,
     pub schedule: Schedule,
     pub registry: Registry,
+}
+
+impl Default for Game {
+    fn default() -> Self {
+        Self::new()
+    }
 }
 
 impl Game {

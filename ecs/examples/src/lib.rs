@@ -1,19 +1,23 @@
-//! Pixels that an example draws on, and then shows in a window or saves.
+//! What the demos share: pixels to draw on, and then to show in a window or to save.
 
 use ecs::prelude::*;
 use glam::Vec2;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
-/// `0xRRGGBB`, row by row.
+/// A picture.
 #[derive(Resource)]
 pub struct Canvas {
+    /// `0xRRGGBB`, row by row.
     pub pixels: Vec<u32>,
+    /// In pixels.
     pub width: usize,
+    /// In pixels.
     pub height: usize,
 }
 
 impl Canvas {
+    /// A black one.
     pub fn new(width: usize, height: usize) -> Self {
         Self { pixels: vec![0; width * height], width, height }
     }
@@ -28,6 +32,7 @@ impl Canvas {
         }
     }
 
+    /// The bytes of a PNG file.
     pub fn to_png(&self) -> Result<Vec<u8>, png::EncodingError> {
         let rgb: Vec<u8> = self.pixels.iter().flat_map(|pixel| pixel.to_be_bytes().into_iter().skip(1)).collect();
         let mut bytes = Vec::new();
@@ -39,13 +44,13 @@ impl Canvas {
         Ok(bytes)
     }
 
+    /// Writes a PNG file.
     pub fn save(&self, path: &Path) -> Result<(), Box<dyn Error>> {
         Ok(std::fs::write(path, self.to_png()?).map_err(|error| format!("cannot write {}: {error}", path.display()))?)
     }
 }
 
 /// Refuses a name that promises another format.
-#[allow(dead_code)]
 pub fn png_path(name: std::ffi::OsString) -> Result<PathBuf, &'static str> {
     let is_png = Path::new(&name).extension().is_none_or(|extension| extension.eq_ignore_ascii_case("png"));
     is_png.then(|| name.into()).ok_or("--png writes only PNG, so end the name in .png")

@@ -1,23 +1,17 @@
 //! A whole game: 20,000 enemies close in, and time can run backwards.
 //!
 //! `cargo run --release --example survivors`
+//!
+//! This is its window. The game itself is in `games/survivors`.
 
-#[allow(dead_code)]
-#[path = "../common/canvas.rs"]
-mod canvas;
-mod game;
-mod session;
-#[cfg(test)]
-mod tests;
-mod view;
-
-use canvas::Canvas;
+use examples::Canvas;
 use lexopt::prelude::*;
 use minifb::{Key, KeyRepeat, Window, WindowOptions};
-use session::{ENEMIES, Session, keys};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use survivors::session::{ENEMIES, Session, keys};
+use survivors::view;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -62,7 +56,7 @@ fn options() -> Result<Option<Options>> {
         match argument {
             Long("frames") => options.frames = Some(arguments.value()?.parse()?),
             Long("headless") => options.is_headless = true,
-            Long("png") => options.png = Some(canvas::png_path(arguments.value()?)?),
+            Long("png") => options.png = Some(examples::png_path(arguments.value()?)?),
             Long("record") => options.record = Some(arguments.value()?.into()),
             Long("replay") => options.replay = Some(read(arguments.value()?.as_ref())?),
             Short('h') | Long("help") => {

@@ -1,16 +1,9 @@
-//! The survivors example for WebAssembly. `index.html` calls these functions.
+//! The survivors game for WebAssembly. `index.html` calls these functions.
 
-#[path = "../../examples/survivors/game/mod.rs"]
-mod game;
-#[allow(dead_code, reason = "the page has no saves, and knows the keys by number")]
-#[path = "../../examples/survivors/session.rs"]
-mod session;
-#[path = "../../examples/survivors/view.rs"]
-mod view;
-
-use session::{ENEMIES, Session};
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
+use survivors::session::{ENEMIES, Session};
+use survivors::view;
 
 thread_local! {
     static SESSION: RefCell<Session> = RefCell::new(Session::new(ENEMIES));
@@ -47,3 +40,6 @@ pub extern "C" fn status() -> *const c_char {
 pub extern "C" fn fingerprint() -> u64 {
     SESSION.with_borrow(|session| session.registry.fingerprint(&session.world)).expect("every type is named")
 }
+
+/// The page drives the game, so nothing is left to do here.
+fn main() {}

@@ -1,9 +1,6 @@
-//! Prints the fingerprint of the rollback example's game, for `.ci/platforms` to compare between platforms.
+//! Prints the fingerprint of a game, for the scripts in `.ci` to compare between platforms.
 
-#[path = "../../examples/rollback/game.rs"]
-mod game;
-
-use game::{Game, heading};
+use sheep::{Game, heading};
 
 /// Plays ten seconds, and takes back a detour in each. WebAssembly has nowhere to print, so its host calls this.
 #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 //! Balls fall on a floor, through a save and a load.
 //!
-//! `cargo run --release -p physics --features rapier`
+//! `cargo run --release --example physics --features rapier`
 
 mod plugin;
 #[cfg(test)]
