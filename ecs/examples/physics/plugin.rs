@@ -98,6 +98,11 @@ impl Plugin for Physics {
     // Rapier's contacts start afresh, so netcode, which needs the same bits again, must snapshot the engine too.
     fn restored(&self, world: &mut World) {
         let mut rapier = Rapier::default();
+        // These are the user's settings, and no part of what is restored.
+        if let Some(Rapier { engine, .. }) = world.get_resource() {
+            rapier.engine.gravity = engine.gravity;
+            rapier.engine.integration_parameters = engine.integration_parameters;
+        }
         for (entity, body) in &world.query::<(Entity, &Body)>() {
             rapier.add(entity, *body);
         }

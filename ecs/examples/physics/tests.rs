@@ -65,3 +65,19 @@ fn a_restore_brings_bodies_back_and_drops_later_ones() -> Result {
     assert_eq!(game.bodies(), 2);
     Ok(())
 }
+
+#[test]
+fn a_restore_keeps_the_settings_of_the_engine() -> Result {
+    let mut game = Game::new()?;
+    let ball = game.drop_ball(0.0, 0.5);
+    game.play(1)?;
+    let mut rapier = game.world.resource_mut::<Rapier>();
+    rapier.engine.gravity.y = 20.0;
+    rapier.engine.integration_parameters.length_unit = 2.0;
+    let snapshot = game.schedule.snapshot(&mut game.world)?;
+    game.schedule.restore(&mut game.world, &snapshot)?;
+    game.play(30)?;
+    assert!(game.height(ball) > 6.0, "the ball falls upwards");
+    assert_eq!(game.world.resource::<Rapier>().engine.integration_parameters.length_unit, 2.0);
+    Ok(())
+}
