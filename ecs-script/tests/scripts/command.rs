@@ -299,3 +299,17 @@ fn the_bullet_hell_gives_one_result_on_any_number_of_workers() {
         assert_mentions(&one, r#""bombs": 2.0"#);
     }
 }
+
+/// `play` of release 0.1.0 wrote it, during two presses of space and one drag.
+#[test]
+fn a_stored_recording_replays() {
+    let rig = Rig::new();
+    let mut run = command(&rig, "run --out out.json --input");
+    assert_eq!(finish(run.args(["0.1.0-recording.jsonl", "level.json"].map(crate::stored::stored))).status, 0);
+    let mut played = Rig::new();
+    ecs_script::load_scene_file(&registry(), &mut played.world, rig.root.path().join("out.json")).unwrap();
+    assert_eq!(
+        ["score", "jumps", "dragged"].map(|name| played.shared(name)),
+        [Some(47.0), Some(2.0), Some(3.1481054723262787)]
+    );
+}

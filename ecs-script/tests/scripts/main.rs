@@ -37,4 +37,6 @@ mod scenes;
 mod several;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod slips;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod stored;
 mod traits;
