@@ -2,8 +2,40 @@
 
 use crate::Lang;
 use crate::error::{ErrorKind, Fault, nearest, unknown};
+use crate::literal::Literal;
 use crate::program::Program;
-use crate::vm::{Cell, Miss, Slip};
+use crate::vm::{Cell, Misfit, Miss, Slip, WATCHED_ROWS};
+
+pub(crate) const ID_ADVICE: &str = "keep it in a field that is declared as \"entity\"";
+
+impl Misfit {
+    /// Words the value, and what may follow the message about it.
+    pub fn describe(self) -> (String, String) {
+        match self {
+            Self::Number(number) if number.is_finite() && number.fract() != 0.0 => (
+                Literal::Number(number).to_string(),
+                "; it holds only whole numbers, so round with `floor`, or make the field a float".to_owned(),
+            ),
+            Self::Number(number) => (Literal::Number(number).to_string(), String::new()),
+            Self::Id => ("an entity's id".to_owned(), format!(", which would round it; {ID_ADVICE}")),
+            Self::Type(value) | Self::Other(value) => (value, String::new()),
+        }
+    }
+}
+
+impl Slip {
+    /// A version of a script gets one notice on each subject.
+    pub fn subject(&self) -> &str {
+        match self {
+            Self::Outside { .. } => "outside",
+            Self::ReadOnly(_) => "read",
+            Self::Others(_) => "others",
+            Self::Converted(..) => "converted",
+            Self::Context(_) => "context",
+            Self::Key(complaint) => complaint,
+        }
+    }
+}
 
 impl Program {
     /// Words the notice about a slip.
@@ -15,11 +47,38 @@ impl Program {
                 let last = if first_index == 0 { "q.count - 1" } else { "q.count" };
                 format!("stores outside q{column}, to no effect: its rows go from {first_index} to {last}, not {key}")
             }
+            Slip::ReadOnly(column) => format!(
+                "stores into q{}, to no effect: only the columns of `write` and `state` are copied back",
+                self.signature.shape.path_to(*column, first_index).unwrap_or_default()
+            ),
+            Slip::Others(column) => {
+                format!("stores into {column}, to no effect: to change another entity, use `ctx.insert` or an event")
+            }
+            Slip::Converted(cell, value) => format!(
+                "stores {value} in {}, and the typed array makes a number of it; with up to {WATCHED_ROWS} entities \
+                 that is an error",
+                self.spell(*cell)
+            ),
+            Slip::Key(complaint) => {
+                format!("{complaint} (if the game has keys of its own, list them with `ScriptsBuilder::keys`)")
+            }
             Slip::Context(key) => format!(
                 "uses `{key}` of its first argument, which has no such thing; `update(ctx, q)` is called once for \
                  many entities, and finds their columns in `q`"
             ),
         }
+    }
+
+    /// The notices about an `init` or a `frame` that is `local` and never used, and so was meant for the host.
+    pub fn hidden_entry_points(&self) -> impl Iterator<Item = String> {
+        let text = &self.source.text;
+        let is_hidden = |name: &&str| {
+            let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.');
+            let declaration = format!("local function {name}(");
+            text.lines().any(|line| line.starts_with(&declaration)) && words.filter(|word| word == name).count() == 1
+        };
+        let names = ["init", "frame"].into_iter().filter(is_hidden);
+        names.map(|name| format!("`{name}` is `local`, so it never runs; write `function {name}(ctx)`"))
     }
 
     /// A cell as the script would spell it.

@@ -1,24 +1,28 @@
 //! One call of `update`: its entities, and its results while they wait to be written.
 //!
 //! Workers only read the world. What a call wrote is staged here, and reaches the world once every
-//! script has run, if every call of its own has succeeded.
+//! call of its script has succeeded.
 
-use crate::columns::{AlignedBytes, Run};
+use crate::columns::{AlignedBytes, Exposed, Run, ScalarType};
 use crate::metrics::Tally;
 use crate::port::Made;
 use crate::program::Program;
 use crate::terms::Verdict;
-use crate::vm::{Call, Cell, Exchange, Failure, Vm};
+use crate::value::may_be_rounded_id;
+use crate::vm::{Call, Cell, Exchange, Failure, Misfit, Vm};
 use ecs::World;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// The entities of one call.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Batch {
     pub runs: Vec<Run>,
     pub count: usize,
     /// A bit for each optional component that they lack.
     pub absent: u32,
+    /// By column, the values as the frame began, of those that an earlier script may change.
+    kept_reads: Vec<Option<Arc<AlignedBytes>>>,
 }
 
 impl Batch {
@@ -47,7 +51,7 @@ impl Batch {
                 let mut dealt = 0;
                 while dealt < run.rows.len() {
                     let index = open.filter(|&index| batches[index].count < max_count).unwrap_or_else(|| {
-                        batches.push(Self { runs: Vec::new(), count: 0, absent });
+                        batches.push(Self { runs: Vec::new(), count: 0, absent, kept_reads: Vec::new() });
                         batches.len() - 1
                     });
                     open = Some(index);
@@ -58,9 +62,22 @@ impl Batch {
         batches
     }
 
+    /// Copies the columns that the script only reads, of the components that are `written_first`.
+    pub fn keep_reads(&mut self, world: &World, program: &Program, written_first: &[Exposed]) {
+        let reads = program.reads.iter().filter(|(read, _)| written_first.iter().any(|it| it.shares_values_with(read)));
+        for index in reads.flat_map(|(_, columns)| columns.clone()) {
+            if program.signature.columns[index].is_present(self.absent) {
+                let (column, mut values) = (&program.columns[index], AlignedBytes::default());
+                column.gather(world, &self.runs, values.resize(self.count * column.scalar().size()));
+                self.kept_reads.resize(program.columns.len(), None);
+                self.kept_reads[index] = Some(Arc::new(values));
+            }
+        }
+    }
+
     /// Its first few entities.
     pub fn sample(&self, max_count: usize) -> Self {
-        let mut sample = Self { runs: Vec::new(), count: 0, absent: self.absent };
+        let mut sample = Self { runs: Vec::new(), count: 0, absent: self.absent, kept_reads: self.kept_reads.clone() };
         for run in &self.runs {
             if sample.count < max_count {
                 sample.take_from(run, 0, max_count);
@@ -92,13 +109,13 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct Staged {
     /// By column; empty for one that has not changed.
     values: Vec<AlignedBytes>,
-    /// By column, what the world held, where another script may write there first.
-    before: Vec<AlignedBytes>,
     scratch: AlignedBytes,
     pub made: Made,
     /// The rows that keep their old values, and the first bad store among them.
     pub skipped_rows: Vec<usize>,
-    pub first_skipped: Option<(Cell, String)>,
+    pub first_skipped: Option<(Cell, Misfit)>,
+    /// The changed `f32`s that may be ids, rounded before the host could see them. They come column by column.
+    pub possible_ids: Vec<Cell>,
 }
 
 impl Staged {
@@ -110,13 +127,25 @@ impl Staged {
         call: &Call,
         tally: &mut Tally,
     ) -> Result<(), Failure> {
-        let Subject { world, program, batch, .. } = subject;
-        self.values.resize_with(program.columns.len(), AlignedBytes::default);
-        self.before.clear();
+        self.values.resize_with(subject.program.columns.len(), AlignedBytes::default);
         self.skipped_rows.clear();
+        self.possible_ids.clear();
         self.first_skipped = None;
-        vm.call(&program.signature, call, &mut Copier { subject, staged: self, tally })?;
+        vm.call(&subject.program.signature, call, &mut Copier { subject, staged: self, tally })
+    }
 
+    /// Fails the call for a bad store, unless the script skips such rows.
+    pub fn reject(&mut self, subject: Subject<'_>, cell: Cell, value: Misfit) -> Result<(), Failure> {
+        if !subject.skips_bad_rows {
+            return Err(Failure::Stored(cell, value));
+        }
+        self.skipped_rows.push(cell.row);
+        self.first_skipped.get_or_insert((cell, value));
+        Ok(())
+    }
+
+    /// Gives the rejected rows their old values.
+    pub fn undo_skipped_rows(&mut self, Subject { world, program, batch, .. }: Subject<'_>) {
         self.skipped_rows.sort_unstable();
         self.skipped_rows.dedup();
         for (values, column) in self.values.iter_mut().zip(&program.columns) {
@@ -129,31 +158,21 @@ impl Staged {
                 }
             }
         }
-        Ok(())
     }
 
-    /// Makes [`commit`](Self::commit) leave alone the values that this call did not change.
-    pub fn note_old_values(&mut self, world: &World, program: &Program, batch: &Batch) {
-        self.before.resize_with(self.values.len(), AlignedBytes::default);
-        for ((before, values), column) in self.before.iter_mut().zip(&self.values).zip(&program.columns) {
-            if !values.bytes().is_empty() {
-                column.gather(world, &batch.runs, before.resize(values.bytes().len()));
-            }
-        }
+    /// Whether another run of the same call wrote and asked for the same.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|staged| staged.values.iter().map(AlignedBytes::bytes));
+        own.eq(others) && self.made.effects == other.made.effects
     }
 
     /// Writes the changed columns to the world.
-    pub fn commit(&mut self, world: &mut World, program: &Program, batch: &Batch, tally: &mut Tally) {
-        for (index, spec) in program.signature.writable() {
-            let (column, values) = (&program.columns[index], self.values[index].bytes_mut());
+    pub fn commit(&self, world: &mut World, program: &Program, batch: &Batch, tally: &mut Tally) {
+        for (index, _) in program.signature.writable() {
+            let (column, values) = (&program.columns[index], self.values[index].bytes());
             if values.is_empty() {
                 tally.skipped += 1;
                 continue;
-            }
-            if let Some(before) = self.before.get(index) {
-                let now = self.scratch.resize(values.len());
-                column.gather(world, &batch.runs, now);
-                spec.scalar.rebase(values, before.bytes(), now);
             }
             column.scatter(world, &batch.runs, values);
             tally.dirty += values.len();
@@ -178,7 +197,11 @@ struct Copier<'a> {
 impl Exchange for Copier<'_> {
     fn provide(&mut self, column: usize, values: &mut [u8]) {
         let Subject { world, program, batch, .. } = self.subject;
-        program.columns[column].gather(world, &batch.runs, values);
+        match batch.kept_reads.get(column) {
+            // A sample has only the first rows.
+            Some(Some(kept)) => values.copy_from_slice(&kept.bytes()[..values.len()]),
+            _ => program.columns[column].gather(world, &batch.runs, values),
+        }
         self.tally.copied_in += values.len();
     }
 
@@ -192,7 +215,11 @@ impl Exchange for Copier<'_> {
         }
         staged.resize(values.len()).copy_from_slice(values);
         let (scalar, size) = (field.scalar(), field.scalar().size());
-        if scalar.are_sound(values) {
+        if scalar.are_ordinary(values) {
+            return Ok(());
+        }
+        let may_be_id = |it: &[u8]| scalar == ScalarType::F32 && may_be_rounded_id(bytemuck::pod_read_unaligned(it));
+        if scalar.are_sound(values) && !values.chunks(size).any(may_be_id) {
             return Ok(());
         }
         // What the component held already is not the script's doing.
@@ -200,19 +227,16 @@ impl Exchange for Copier<'_> {
         field.gather(world, &batch.runs, old.resize(values.len()));
         for (row, (new, old)) in values.chunks(size).zip(old.bytes().chunks(size)).enumerate() {
             if !scalar.are_sound(new) && !scalar.are_alike(new, old) {
-                self.reject(Cell { column, row }, scalar.flaw(new))?;
+                self.reject(Cell { column, row }, Misfit::Other(scalar.flaw(new)))?;
+            } else if may_be_id(new) && new != old {
+                self.staged.possible_ids.push(Cell { column, row });
             }
         }
         Ok(())
     }
 
-    fn reject(&mut self, cell: Cell, value: String) -> Result<(), Failure> {
-        if !self.subject.skips_bad_rows {
-            return Err(Failure::Stored(cell, value));
-        }
-        self.staged.skipped_rows.push(cell.row);
-        self.staged.first_skipped.get_or_insert((cell, value));
-        Ok(())
+    fn reject(&mut self, cell: Cell, value: Misfit) -> Result<(), Failure> {
+        self.staged.reject(self.subject, cell, value)
     }
 
     fn ran_for(&mut self, time: Duration) {

@@ -2,6 +2,7 @@
 
 use crate::catalog::Catalog;
 use crate::columns::{Exposed, Whole};
+use crate::pool::Pool;
 use crate::settings::Settings;
 use crate::vm::Budget;
 use crate::{Columns, Scripts, SetupError, vocabulary};
@@ -26,6 +27,7 @@ pub struct ScriptsBuilder {
     max_effects: usize,
     max_entities: usize,
     hot_reload: bool,
+    keys: Option<Arc<[String]>>,
 }
 
 impl fmt::Debug for ScriptsBuilder {
@@ -49,6 +51,7 @@ impl ScriptsBuilder {
             max_effects: 100_000,
             max_entities: 1_000_000,
             hot_reload: true,
+            keys: None,
         }
     }
 
@@ -110,6 +113,14 @@ impl ScriptsBuilder {
         self
     }
 
+    /// Lists all the names that the game gives to [`ScriptInput`](crate::ScriptInput), which makes it an error for a
+    /// script to ask for another. Without a list, a name that is not in
+    /// [`ScriptInput::KEYS`](crate::ScriptInput::KEYS) draws a notice.
+    pub fn keys(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.keys = Some(names.into_iter().map(|name| name.as_ref().to_owned()).collect());
+        self
+    }
+
     /// Makes the resource. Scripts load later, when an entity first names them.
     ///
     /// # Errors
@@ -134,9 +145,10 @@ impl ScriptsBuilder {
             max_timeouts: self.max_timeouts,
             max_effects: self.max_effects,
             max_entities: self.max_entities,
+            keys: self.keys,
             scene_seed: 0,
         };
-        Ok(Scripts::new(settings, pool))
+        Ok(Scripts::new(settings, Pool(pool)))
     }
 }
 

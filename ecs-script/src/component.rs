@@ -47,7 +47,7 @@ pub(crate) struct Part {
     pub fields: Vec<String>,
     /// Those that replace the header's.
     pub params: Params,
-    /// What the header said when the entity last ran.
+    /// Whether native motion moves the entity, as of when its scripts last ran.
     pub native_motion: bool,
 }
 
@@ -234,8 +234,11 @@ impl Written {
 /// One script by itself, and several as a list.
 impl Serialize for BatchScript {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.written()[..] {
-            [one] if serializer.is_human_readable() || one.params.is_empty() && !one.native_motion => {
+        match &mut self.written()[..] {
+            [one] if serializer.is_human_readable() => one.serialize(serializer),
+            [one] if one.params.is_empty() => {
+                // Such a format has no place for it, and the next run of the script finds it again.
+                one.native_motion = false;
                 one.serialize(serializer)
             }
             several if serializer.is_human_readable() => several.serialize(serializer),
@@ -257,8 +260,7 @@ impl<'de> Deserialize<'de> for BatchScript {
             let Compact { path, lang, state } = Compact::deserialize(deserializer)?;
             return Ok(Self::from_written(vec![Written { lang, state, ..Written::new(path) }]));
         }
-        let fields = &["path", "lang", "state", "params", "native_motion"];
-        let script = Self::from_written(deserializer.deserialize_struct("BatchScript", fields, Scripts)?);
+        let script = Self::from_written(deserializer.deserialize_any(Scripts)?);
         let parts = &script.binding;
         match (0..parts.len()).find(|&at| parts[..at].iter().any(|earlier| earlier.id == parts[at].id)) {
             _ if parts.is_empty() => Err(D::Error::custom("the list of scripts is empty")),
@@ -268,7 +270,7 @@ impl<'de> Deserialize<'de> for BatchScript {
     }
 }
 
-/// Reads one script, or a list whose items are scripts or only their paths.
+/// Reads one script or a list of them. A script may be only its path.
 struct Scripts;
 
 const MAX_SCRIPTS: usize = 64;
@@ -277,7 +279,11 @@ impl<'de> Visitor<'de> for Scripts {
     type Value = Vec<Written>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a batch script, {\"path\": …}, or a list of them")
+        f.write_str("a script's path, {\"path\": …}, or a list of them")
+    }
+
+    fn visit_str<E>(self, path: &str) -> Result<Vec<Written>, E> {
+        Ok(vec![Written::new(path.to_owned())])
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<Written>, A::Error> {

@@ -1,26 +1,20 @@
-//! What a script asks for beyond its columns. Each request is checked when it is made, and applied once all
-//! scripts have run.
+//! What a script asks for beyond its columns. Each request is checked when it is made. One for `ctx.shared` is
+//! applied once its script has run, and any other once all scripts have.
 
+use crate::advice::ID_ADVICE;
 use crate::catalog::Catalog;
 use crate::columns::{Exposed, ScalarType, Shape};
 use crate::error::unknown;
 use crate::literal::Literal;
 use crate::port::Surroundings;
+use crate::value::entity_in_slots;
 use crate::{BatchScript, ScriptEvent, ScriptValue};
-use ecs::{Entity, Prefab, Resource, World};
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use ecs::{Entity, World};
 
-const MAX_SHARED: usize = 1024;
-
-/// The numbers that all scripts see as `ctx.shared`, such as a score. In scenes, the resource `script::shared`.
-#[derive(Resource, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct ScriptShared(pub BTreeMap<String, f64>);
-
+#[derive(PartialEq)]
 pub(crate) enum Effect {
     Spawn {
-        prefab: Prefab,
+        prefab: String,
         patches: Vec<Patch>,
         state: Vec<(String, f32)>,
     },
@@ -34,6 +28,7 @@ pub(crate) enum Effect {
 }
 
 /// Values for some columns of the component at a position in the catalog.
+#[derive(PartialEq)]
 pub(crate) struct Patch {
     component: usize,
     values: Vec<(usize, ScriptValue)>,
@@ -76,27 +71,28 @@ impl Effect {
     fn parse_arguments(verb: &str, [first, second, third]: [Literal; 3], all: &Surroundings) -> Result<Self, Refusal> {
         let (catalog, prefabs) = (&*all.catalog, all.prefabs.as_ref());
         let entity = |id| {
-            admit(ScalarType::Entity, id, || "entity".to_owned()).map(|id| id.as_entity().expect("it was admitted"))
+            admit(ScalarType::Entity, id, all, || "entity".to_owned())
+                .map(|id| id.as_entity().expect("it was admitted"))
         };
         Ok(match verb {
             "spawn" => {
                 let name = text(first, "prefab")?;
-                let Some(prefab) = prefabs.and_then(|prefabs| prefabs.get(&name).ok()) else {
+                if prefabs.is_none_or(|prefabs| prefabs.get(&name).is_err()) {
                     let names = Vec::from_iter(prefabs.into_iter().flat_map(|prefabs| prefabs.names()));
                     return Err(unknown("prefab", &name, &names).into());
-                };
+                }
                 let (mut patches, mut state) = (Vec::new(), Vec::new());
                 for (name, fields) in second.into_fields("components")? {
                     if name != "state" {
-                        patches.push(Patch::parse(catalog, &name, fields)?);
+                        patches.push(Patch::parse(all, &name, fields)?);
                         continue;
                     }
                     for (field, value) in fields.into_fields("state")? {
-                        let value = admit(ScalarType::F32, &value, || format!("state.{field}"))?;
+                        let value = admit(ScalarType::F32, &value, all, || format!("state.{field}"))?;
                         state.push((field, value.to_f64() as f32));
                     }
                 }
-                Self::Spawn { prefab: prefab.clone(), patches, state }
+                Self::Spawn { prefab: name, patches, state }
             }
             "despawn" => Self::Despawn(entity(&first)?),
             "insert" => {
@@ -106,7 +102,7 @@ impl Effect {
                 };
                 let mut patches = Vec::new();
                 for (name, fields) in components {
-                    let patch = Patch::parse(catalog, &name, fields)?;
+                    let patch = Patch::parse(all, &name, fields)?;
                     if !catalog.components[patch.component].can_be_made() {
                         return Err(cannot_be_made(&name).into());
                     }
@@ -121,14 +117,14 @@ impl Effect {
                 let mut values = Vec::from_iter(declaration.fields.iter().map(|field| field.default));
                 for (field, value) in second.into_fields("fields")? {
                     let at = declaration.position(&field)?;
-                    values[at] = admit(declaration.fields[at].scalar, &value, || format!("{name}.{field}"))?;
+                    values[at] = admit(declaration.fields[at].scalar, &value, all, || format!("{name}.{field}"))?;
                 }
                 let fields = declaration.fields.iter().zip(values);
                 Self::Emit(fields.fold(ScriptEvent::new(name), |event, (field, value)| event.with(&field.name, value)))
             }
             _ => {
                 let name = text(first, "name")?;
-                let number = admit(ScalarType::F64, &second, || name.clone())?.to_f64();
+                let number = admit(ScalarType::F64, &second, all, || name.clone())?.to_f64();
                 if verb == "add" { Self::Add(name, number) } else { Self::Share(name, number) }
             }
         })
@@ -141,7 +137,8 @@ impl Effect {
             // Only a prefab of several entities gets this far, since the spawns have been counted.
             Self::Spawn { .. } if world.len() >= all.max_entities => return Err(too_many_entities(all.max_entities)),
             Self::Spawn { prefab, patches, state } => {
-                let entity = world.spawn_prefab(&prefab, ());
+                let prefab = all.prefabs.as_ref().and_then(|prefabs| prefabs.get(&prefab).ok());
+                let entity = world.spawn_prefab(prefab.expect("the request was checked"), ());
                 patches.iter().try_for_each(|patch| patch.apply(world, catalog, entity))?;
                 for (field, value) in state {
                     let script = world.get_mut::<BatchScript>(entity);
@@ -154,25 +151,10 @@ impl Effect {
             }
             Self::Remove(entity, component) => catalog.components[component].remove(world, entity),
             Self::Emit(event) => emitted.push(event),
-            Self::Add(name, number) => share(world, name, |old| old + number)?,
-            Self::Share(name, number) => share(world, name, |_| number)?,
+            Self::Add(..) | Self::Share(..) => unreachable!("these are applied as soon as their script has run"),
         }
         Ok(())
     }
-}
-
-fn share(world: &mut World, name: String, update: impl FnOnce(f64) -> f64) -> Result<(), String> {
-    let ScriptShared(shared) = &mut *world.get_resource_or_insert_with(ScriptShared::default);
-    let old = shared.get(&name).copied();
-    let new = update(old.unwrap_or(0.0));
-    if old.is_none() && shared.len() >= MAX_SHARED {
-        return Err(format!("`ctx.shared` has no room for `{name}`: it holds at most {MAX_SHARED} numbers"));
-    }
-    if !new.is_finite() {
-        return Err(format!("`ctx.shared.{name}` would be too large"));
-    }
-    shared.insert(name, new);
-    Ok(())
 }
 
 fn cannot_be_made(component: &str) -> String {
@@ -183,7 +165,17 @@ fn text(name: Literal, place: &str) -> Result<String, String> {
     if let Literal::Text(name) = name { Ok(name) } else { Err(name.mismatch(place, "a name in quotes")) }
 }
 
-fn admit(scalar: ScalarType, value: &Literal, place: impl FnOnce() -> String) -> Result<ScriptValue, Refusal> {
+fn admit(
+    scalar: ScalarType,
+    value: &Literal,
+    all: &Surroundings,
+    place: impl FnOnce() -> String,
+) -> Result<ScriptValue, Refusal> {
+    if let (ScalarType::F32, &Literal::Number(number)) = (scalar, value)
+        && entity_in_slots(number, all.likely_slots).is_some()
+    {
+        return Err(format!("`{}` is an f32, and cannot hold an entity's id; {ID_ADVICE}", place()).into());
+    }
     scalar.admit(value).map_err(|expected| Refusal {
         message: value.mismatch(&place(), &expected),
         is_arithmetic: matches!(value, Literal::Number(number) if !(*number as f32).is_finite()),
@@ -191,19 +183,27 @@ fn admit(scalar: ScalarType, value: &Literal, place: impl FnOnce() -> String) ->
 }
 
 impl Patch {
-    fn parse(catalog: &Catalog, name: &str, fields: Literal) -> Result<Self, Refusal> {
+    fn parse(all: &Surroundings, name: &str, fields: Literal) -> Result<Self, Refusal> {
+        let catalog = &all.catalog;
         let mut patch = Self { component: catalog.position(name)?, values: Vec::new() };
         let exposed = &catalog.components[patch.component];
         if !matches!(fields, Literal::Nil) {
-            patch.add(exposed, &exposed.shape, fields, &|| name.to_owned())?;
+            patch.add(all, exposed, &exposed.shape, fields, &|| name.to_owned())?;
         }
         Ok(patch)
     }
 
-    fn add(&mut self, of: &Exposed, shape: &Shape, value: Literal, place: &dyn Fn() -> String) -> Result<(), Refusal> {
+    fn add(
+        &mut self,
+        all: &Surroundings,
+        of: &Exposed,
+        shape: &Shape,
+        value: Literal,
+        place: &dyn Fn() -> String,
+    ) -> Result<(), Refusal> {
         match (shape, value) {
             (&Shape::Column(column), value) => {
-                self.values.push((column, admit(of.columns[column].scalar(), &value, place)?));
+                self.values.push((column, admit(of.columns[column].scalar(), &value, all, place)?));
             }
             (Shape::Fields(known), Literal::Map(mut fields)) => {
                 fields.sort_by(|a, b| a.0.cmp(&b.0));
@@ -212,13 +212,13 @@ impl Patch {
                         let known = Vec::from_iter(known.iter().map(|field| &field.0));
                         return Err(format!("`{}`: {}", place(), unknown("field", &name, &known)).into());
                     };
-                    self.add(of, field, value, &|| format!("{}.{name}", place()))?;
+                    self.add(all, of, field, value, &|| format!("{}.{name}", place()))?;
                 }
             }
             (Shape::Fields(_), other) => drop(other.into_fields(&place())?),
             (Shape::Items(items), Literal::List(values)) if values.len() <= items.len() => {
                 for (item, value) in items.iter().zip(values).filter(|(_, value)| !matches!(value, Literal::Nil)) {
-                    self.add(of, item, value, &|| format!("{}[…]", place()))?;
+                    self.add(all, of, item, value, &|| format!("{}[…]", place()))?;
                 }
             }
             (Shape::Items(items), other) => {

@@ -1,34 +1,24 @@
-//! What a frame starts from, and what it leaves in the world for the next: clocks, and events on their way.
+//! What a frame starts from, and what it leaves in the world for the next: clocks, and events and presses on
+//! their way.
 //!
-//! None of that is kept in [`Scripts`](crate::Scripts), so that it rolls back with the world. A resource
-//! appears only once there is something to keep in it.
+//! None of that is kept in [`Scripts`](crate::Scripts), so that it is saved and rolls back with the world.
 
-use crate::component::ScriptId;
-use crate::declared::{Mail, Mark};
+use crate::declared::Mail;
+use crate::input::Strokes;
 use crate::literal::Literal;
 use crate::port::Surroundings;
 use crate::program::Program;
+use crate::progress::{KeptProgress, Progress, Wait};
 use crate::settings::Settings;
-use crate::{ScriptEvent, ScriptInput, ScriptShared};
-use ecs::{Prefabs, Resource, Time, World};
-use std::collections::BTreeMap;
+use crate::shared::{self, Shared};
+use crate::value::likely_slots;
+use crate::{ScriptEvent, ScriptInput};
+use ecs::{Prefabs, Time, World};
 use std::mem::take;
 use std::sync::Arc;
 
-/// Like a system's `Local`s, these roll back but are not saved.
-#[derive(Resource, Clone, Default, PartialEq)]
-pub(crate) struct Clocks {
-    /// Of the scripts with a `tick_rate`.
-    waits: BTreeMap<ScriptId, Wait>,
-    mark: Mark,
-}
-
-/// The frames and the seconds since a script was last due.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Wait {
-    frames: u32,
-    seconds: f64,
-}
+/// The length of a trial frame.
+const TRIAL_DT: f64 = 1.0 / 60.0;
 
 /// What a frame means to one script.
 #[derive(Clone, Copy)]
@@ -42,60 +32,88 @@ pub(crate) struct Turn {
 /// The frame that is being run.
 pub(crate) struct Frame {
     pub number: u64,
-    dt: f64,
-    /// Every script is due, gets one of each event, and skips bad rows.
+    pub dt: f64,
+    /// Every script is due, gets one of each event, and skips bad rows. Nothing reaches the world.
     pub is_trial: bool,
+    /// Whether the world was saved, snapshotted or restored since the last frame.
+    pub follows_copy: bool,
     pub surroundings: Arc<Surroundings>,
-    clocks: Clocks,
-    /// Those that have come since the last frame.
+    pub shared: Shared,
+    pub progress: Progress,
+    has_turns: bool,
+    /// What has come since the last frame.
     events: Vec<ScriptEvent>,
-    held: BTreeMap<String, Vec<ScriptEvent>>,
-    /// What the next frame will have of these two.
+    strokes: Strokes,
+    /// What earlier frames have kept for single scripts.
+    waiting: Mail,
+    /// What the next frame will get.
     pub mail: Mail,
 }
 
 impl Frame {
     pub fn begin(world: &mut World, settings: &Settings) -> Self {
+        shared::relink(world);
         let has_mail = world.get_resource::<Mail>().is_some_and(|mail| !mail.is_empty());
-        let Mail { emitted: mut events, held } =
-            if has_mail { take(&mut *world.resource_mut()) } else { Mail::default() };
-        let clocks: Clocks = world.get_resource().cloned().unwrap_or_default();
-        events.extend_from_slice(clocks.mark.unread(world));
+        let mut waiting: Mail = if has_mail { take(&mut *world.resource_mut()) } else { Mail::default() };
+        let has_strokes = world.get_resource::<ScriptInput>().is_some_and(|input| !input.strokes.is_empty());
+        let strokes =
+            if has_strokes { take(&mut world.resource_mut::<ScriptInput>().strokes) } else { Strokes::default() };
         let time = world.resource::<Time>();
-        let surroundings = surroundings(world, settings, time.elapsed().as_secs_f64());
-        let (number, dt) = (time.frame(), time.dt().into());
-        Self { number, dt, is_trial: false, surroundings, clocks, events, held, mail: Mail::default() }
+        let frame = Self::new(world, settings, time.frame(), time.dt().into(), time.elapsed().as_secs_f64());
+        let mut events = take(&mut waiting.emitted);
+        events.extend_from_slice(frame.progress.events_read.unread(world));
+        let follows_copy = world.get_resource().is_some_and(KeptProgress::take_was_copied);
+        Self { follows_copy, events, strokes, waiting, ..frame }
     }
 
-    /// A first frame that is never ended.
-    pub fn trial(world: &World, settings: &Settings) -> Self {
-        let dt = 1.0 / 60.0;
+    /// A frame that lies so many after the world's last, and is never ended.
+    pub fn trial(world: &World, settings: &Settings, ahead: u32) -> Self {
+        let (last, elapsed) = world.get_resource::<Time>().map(|it| (it.frame(), it.elapsed())).unwrap_or_default();
+        let time = elapsed.as_secs_f64() + f64::from(ahead) * TRIAL_DT;
+        let events = settings.catalog.types.iter().map(|declaration| ScriptEvent::new(&declaration.name)).collect();
+        Self { is_trial: true, events, ..Self::new(world, settings, last + u64::from(ahead), TRIAL_DT, time) }
+    }
+
+    fn new(world: &World, settings: &Settings, number: u64, dt: f64, time: f64) -> Self {
+        let surroundings = Surroundings {
+            time,
+            catalog: Arc::clone(&settings.catalog),
+            prefabs: world.get_resource::<Prefabs>().cloned(),
+            keys: settings.keys.clone(),
+            likely_slots: likely_slots(world),
+            max_effects: settings.max_effects,
+            max_entities: settings.max_entities,
+        };
         Self {
-            number: 1,
+            number,
             dt,
-            is_trial: true,
-            surroundings: surroundings(world, settings, dt),
-            clocks: Clocks::default(),
-            events: settings.catalog.types.iter().map(|declaration| ScriptEvent::new(&declaration.name)).collect(),
-            held: BTreeMap::new(),
+            is_trial: false,
+            follows_copy: false,
+            surroundings: Arc::new(surroundings),
+            shared: Shared::of(world),
+            progress: world.get_resource::<KeptProgress>().map(|kept| kept.progress.clone()).unwrap_or_default(),
+            has_turns: false,
+            events: Vec::new(),
+            strokes: Strokes::default(),
+            waiting: Mail::default(),
             mail: Mail::default(),
         }
     }
 
     /// Counts the frame for a script. Its clock starts with its first entity.
-    pub fn turn(&self, script: &ScriptId, tick_rate: u32, has_entities: bool, was_due_last: bool) -> Option<Turn> {
+    pub fn turn(&self, path: &str, tick_rate: u32, has_entities: bool, was_due_last: bool) -> Option<Turn> {
         let tick_rate = if self.is_trial { 1 } else { tick_rate };
-        let mut wait = match self.clocks.waits.get(script) {
+        let mut wait = match self.progress.waits.get(path) {
             Some(&wait) => wait,
             None if !has_entities => return None,
             None if was_due_last => Wait::default(),
-            // Starting as if the script had been there all along keeps its rhythm across a save.
+            // Starting as if the script had been there all along keeps it on frames N, 2N and so on.
             None => {
                 let frames = (self.number.saturating_sub(1) % u64::from(tick_rate)) as u32;
                 Wait { frames, seconds: f64::from(frames) * self.dt }
             }
         };
-        wait.frames += 1;
+        wait.frames = wait.frames.saturating_add(1);
         wait.seconds += self.dt;
         let dt = (wait.frames >= tick_rate).then(|| take(&mut wait).seconds);
         Some(Turn { dt, wait: Some(wait).filter(|_| tick_rate > 1) })
@@ -103,22 +121,46 @@ impl Frame {
 
     /// A script's `ctx.events`.
     pub fn events_for(&self, program: &Program) -> Literal {
-        let events = self.held.get(&program.source.path).into_iter().flatten().chain(&self.events);
+        let events = self.waiting.held.get(&program.source.path).into_iter().flatten().chain(&self.events);
         Literal::map(program.events.iter().map(|declaration| {
             let events = events.clone().filter(|event| event.name() == declaration.name);
             (&*declaration.name, Literal::List(events.map(|event| event.literal(declaration)).collect()))
         }))
     }
 
-    /// Moves a script's clock on, and keeps the events of one that has entities but was not due.
-    pub fn close_turn(&mut self, script: &ScriptId, turn: Turn, listener: Option<&Program>) -> Result<(), String> {
-        match (turn.wait, self.clocks.waits.get_mut(script)) {
+    /// A script's `ctx.input`.
+    pub fn input_for(&self, path: &str, world: &World) -> Literal {
+        world.get_resource().unwrap_or(&ScriptInput::default()).literal(&self.unseen_strokes(path).take_visible())
+    }
+
+    fn unseen_strokes(&self, path: &str) -> Strokes {
+        let mut strokes = self.waiting.strokes.get(path).cloned().unwrap_or_default();
+        strokes.append(&self.strokes);
+        strokes
+    }
+
+    /// Moves a script's clock on. If it has entities, it is a `listener`, and what it has not seen is kept for it.
+    pub fn close_turn(&mut self, path: &str, turn: Turn, listener: Option<&Program>) -> Result<(), String> {
+        self.has_turns = true;
+        match (turn.wait, self.progress.waits.get_mut(path)) {
             (Some(wait), Some(slot)) => *slot = wait,
-            (Some(wait), None) => _ = self.clocks.waits.insert(script.clone(), wait),
-            (None, _) => _ = self.clocks.waits.remove(script),
+            (Some(wait), None) => _ = self.progress.waits.insert(path.to_owned(), wait),
+            (None, _) => _ = self.progress.waits.remove(path),
         }
-        let Some(program) = listener.filter(|_| turn.dt.is_none()) else { return Ok(()) };
-        let mut held = self.held.remove(&script.0).unwrap_or_default();
+        let Some(program) = listener else { return Ok(()) };
+        let mut strokes = self.unseen_strokes(path);
+        if turn.dt.is_some() {
+            strokes.take_visible();
+        }
+        if !strokes.is_empty() {
+            self.mail.strokes.insert(path.to_owned(), strokes);
+        }
+        if turn.dt.is_some() { Ok(()) } else { self.hold_events(program) }
+    }
+
+    fn hold_events(&mut self, program: &Program) -> Result<(), String> {
+        let path = &program.source.path;
+        let mut held = self.waiting.held.remove(path).unwrap_or_default();
         held.extend(
             self.events.iter().filter(|event| program.header.events.iter().any(|it| it == event.name())).cloned(),
         );
@@ -129,33 +171,24 @@ impl Frame {
             ));
         }
         if !held.is_empty() {
-            self.mail.held.insert(script.0.clone(), held);
+            self.mail.held.insert(path.clone(), held);
         }
         Ok(())
     }
 
     pub fn end(mut self, world: &mut World) {
-        // Scripts find these in the mail, which unlike the world's events is saved.
+        // Scripts find these in the mail, so they count as read among the world's events.
         self.mail.emitted.iter().for_each(|event| world.send_event(event.clone()));
-        self.clocks.mark.catch_up(world);
+        self.progress.events_read.catch_up(world);
         if !self.mail.is_empty() {
             world.insert_resource(self.mail);
         }
-        if *world.get_resource().unwrap_or(&Clocks::default()) != self.clocks {
-            world.insert_resource(self.clocks);
+        let is_outdated = match world.get_resource::<KeptProgress>() {
+            Some(kept) => kept.progress != self.progress,
+            None => self.has_turns || self.progress != Progress::default(),
+        };
+        if is_outdated {
+            world.get_resource_or_insert_with(KeptProgress::default).progress = self.progress;
         }
     }
-}
-
-fn surroundings(world: &World, settings: &Settings, time: f64) -> Arc<Surroundings> {
-    let shared = world.get_resource::<ScriptShared>().into_iter().flat_map(|shared| &shared.0);
-    Arc::new(Surroundings {
-        time,
-        input: world.get_resource().unwrap_or(&ScriptInput::default()).literal(),
-        shared: Literal::map(shared.map(|(name, &number)| (&**name, Literal::Number(number)))),
-        catalog: Arc::clone(&settings.catalog),
-        prefabs: world.get_resource::<Prefabs>().cloned(),
-        max_effects: settings.max_effects,
-        max_entities: settings.max_entities,
-    })
 }

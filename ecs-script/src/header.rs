@@ -33,8 +33,8 @@ pub(crate) struct Header {
     pub whole_batch: bool,
     /// Lua gets `buffer`s instead of tables.
     pub buffers: bool,
-    pub native_motion: bool,
-    pub frame: bool,
+    /// If the header says.
+    pub native_motion: Option<bool>,
     pub skip_bad_rows: bool,
 }
 
@@ -68,8 +68,9 @@ impl Header {
                 "tick_rate" => header.tick_rate = parse_tick_rate(&value)?,
                 "mode" => header.buffers = parse_mode(&value, lang)?,
                 "whole_batch" => header.whole_batch = parse_flag(&value, place)?,
-                "native_motion" => header.native_motion = parse_flag(&value, place)?,
-                "frame" => header.frame = parse_flag(&value, place)?,
+                "native_motion" => header.native_motion = Some(parse_flag(&value, place)?),
+                // The VM has heeded it.
+                "frame" => _ = parse_flag(&value, place)?,
                 "skip_bad_rows" => header.skip_bad_rows = parse_flag(&value, place)?,
                 key => return Err(unknown("header key", key, KEYS)),
             }

@@ -1,10 +1,10 @@
-//! Native systems that integrate the vocabulary, for entities that have no script or whose script asks for it.
+//! Native systems that integrate the vocabulary, for entities that have no script that moves them.
 
 use crate::{Acceleration2D, BatchScript, Drag2D, Force2D, Impulse2D, Torque2D, Transform, Velocity2D, Wind2D};
 use ecs::prelude::*;
 
-/// The systems that move entities by semi-implicit Euler steps: those without a [`BatchScript`], and those with a
-/// script whose header has `native_motion`.
+/// The systems that move entities by semi-implicit Euler steps: all but those with a [`BatchScript`] that writes
+/// `Position2D`. A script's header can say otherwise with `native_motion`.
 ///
 /// In order: acceleration, force and wind add to the velocity; so does the impulse, once; drag
 /// slows it; it moves the position; torque turns the rotation.

@@ -82,8 +82,8 @@ impl Others {
             }
             Search::Nearest(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
-                let rank = |row: usize| Some(self.entities[row]).filter(|&entity| entity != except);
-                self.tree(self.places()?).nearest_by(centre, radius, rank).into_iter().for_each(found);
+                let is_wanted = |row: usize| self.entities[row] != except;
+                self.tree(self.places()?).nearest_where(centre, radius, is_wanted).into_iter().for_each(found);
             }
             Search::Within(Circle { centre, radius, except }) => {
                 let (except, places) = (entity(except)?, self.places()?);
@@ -110,7 +110,7 @@ impl Others {
     fn tree(&self, places: &[[f32; 2]]) -> &NearIndex<[f32; 2]> {
         self.tree.get_or_init(|| {
             let mut tree = NearIndex::new();
-            tree.rebuild(places.iter().copied());
+            tree.rebuild_ranked(places.iter().copied().zip(self.entities.iter().map(|entity| entity.index())));
             tree
         })
     }

@@ -1,7 +1,9 @@
 //! What passes between a VM and the host beside columns: `ctx` one way, and effects and printed lines the other.
 
+use crate::ScriptInput;
 use crate::catalog::Catalog;
 use crate::effects::{Effect, too_many_effects};
+use crate::input::check_key;
 use crate::literal::Literal;
 use crate::others::{Others, Search};
 use crate::vm::{clip, lock};
@@ -15,10 +17,12 @@ const MAX_PRINTED_LINES: usize = 100;
 pub(crate) struct Surroundings {
     /// In seconds.
     pub time: f64,
-    pub input: Literal,
-    pub shared: Literal,
     pub catalog: Arc<Catalog>,
     pub prefabs: Option<Prefabs>,
+    /// All the keys there are, if the game has listed them.
+    pub keys: Option<Arc<[String]>>,
+    /// Tells an id from another large number.
+    pub likely_slots: usize,
     pub max_effects: usize,
     pub max_entities: usize,
 }
@@ -26,8 +30,12 @@ pub(crate) struct Surroundings {
 /// What one script sees of a frame, in all its VMs.
 pub(crate) struct Scenery {
     pub all: Arc<Surroundings>,
+    pub input: Literal,
+    pub shared: Arc<Literal>,
     pub events: Literal,
     pub others: Vec<Others>,
+    /// The entities of all its calls.
+    pub rows: usize,
     pub skips_bad_rows: bool,
 }
 
@@ -38,6 +46,8 @@ pub(crate) struct Port(Mutex<State>);
 #[derive(Default)]
 struct State {
     printed: Vec<String>,
+    /// The complaints about names that may be keys of the game's own.
+    doubtful_keys: Vec<String>,
     scenery: Option<Arc<Scenery>>,
     made: Made,
     /// This frame's effects, the refused ones past the limit included.
@@ -70,6 +80,26 @@ impl Port {
 
     pub fn take_printed(&self) -> Vec<String> {
         take(&mut lock(&self.0).printed)
+    }
+
+    /// Checks a name that the script looks for in `ctx.input`, and returns the error that it gets, if any.
+    pub fn check_key(&self, name: &Literal) -> Option<String> {
+        let State { scenery, doubtful_keys, .. } = &mut *lock(&self.0);
+        let Literal::Text(name) = name else {
+            return matches!(name, Literal::Number(_)).then(|| format!("a key's name is a text: write \"{name}\""));
+        };
+        match &scenery.as_ref()?.all.keys {
+            Some(keys) => check_key(name, keys).err(),
+            None => {
+                doubtful_keys.extend(check_key(name, ScriptInput::KEYS).err());
+                doubtful_keys.truncate(MAX_PRINTED_LINES);
+                None
+            }
+        }
+    }
+
+    pub fn take_doubtful_keys(&self) -> Vec<String> {
+        take(&mut lock(&self.0).doubtful_keys)
     }
 
     /// Records an effect, or returns the error that the script gets.

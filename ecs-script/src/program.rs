@@ -6,15 +6,22 @@ use crate::columns::{Column, Exposed, Ids, Shape};
 use crate::declared::Declaration;
 use crate::header::{Header, Names};
 use crate::terms::Terms;
-use crate::vm::{ColumnSpec, Signature, Source};
+use crate::vm::{ColumnSpec, EntryPoints, Signature, Source};
+use crate::vocabulary::holds_position;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) struct Program {
     pub source: Source,
     pub header: Header,
+    pub entry_points: EntryPoints,
+    /// From a `math.randomseed` of the top level. It takes the place of the scene's seed and the path.
+    pub own_seed: Option<u64>,
     pub signature: Signature,
     /// In the order of the signature's columns.
     pub columns: Vec<Arc<dyn Column>>,
+    /// The components of `read` and `read_optional`, each with its stretch of the columns.
+    pub reads: Vec<(Exposed, Range<usize>)>,
     pub terms: Terms,
     /// In the order of the header's.
     pub others: Vec<Arc<OthersQuery>>,
@@ -31,7 +38,13 @@ pub(crate) struct OthersQuery {
 }
 
 impl Program {
-    pub fn new(source: Source, header: Header, catalog: &Catalog) -> Result<Self, String> {
+    pub fn new(
+        mut source: Source,
+        header: Header,
+        entry_points: EntryPoints,
+        own_seed: Option<u64>,
+        catalog: &Catalog,
+    ) -> Result<Self, String> {
         let [read, write, optional, without] = resolve(&header.query, catalog)?;
         refuse_shared_writes(&write)?;
         // Ids cost a copy like any column, so only a script that may ask for them gets them.
@@ -53,6 +66,8 @@ impl Program {
             buffers: header.buffers,
         };
 
+        source.checks_buffers = header.buffers && signature.writable().any(|(_, spec)| spec.scalar.limits().is_some());
+
         let other = |(name, names): &(String, Names)| {
             let [read, _, _, without] = resolve(names, catalog)?;
             let mut layout = Layout::default();
@@ -71,10 +86,23 @@ impl Program {
             events: header.events.iter().map(|name| catalog.types.event(name).cloned()).collect::<Result<_, _>>()?,
             terms: Terms { required: [read, write].concat(), optional, without },
             columns: layout.columns,
+            reads: layout.reads,
+            entry_points,
+            own_seed,
             source,
             header,
             signature,
         })
+    }
+
+    /// The components of `write`.
+    pub fn writes(&self) -> &[Exposed] {
+        &self.terms.required[self.header.query.read.len()..]
+    }
+
+    /// Whether it lets native motion move its entities, as far as it is up to this script.
+    pub fn allows_native_motion(&self) -> bool {
+        self.header.native_motion.unwrap_or_else(|| !self.writes().iter().any(holds_position))
     }
 
     /// Whether it has to be loaded again when the declarations change.
@@ -101,6 +129,7 @@ fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String
 struct Layout {
     specs: Vec<ColumnSpec>,
     columns: Vec<Arc<dyn Column>>,
+    reads: Vec<(Exposed, Range<usize>)>,
 }
 
 impl Layout {
@@ -112,6 +141,7 @@ impl Layout {
     fn add(&mut self, exposed: &Exposed, writable: bool, optional: Option<usize>) -> Shape {
         let start = self.columns.len();
         exposed.columns.iter().for_each(|column| self.push(Arc::clone(column), writable, optional));
+        self.reads.extend((!writable).then(|| (exposed.clone(), start..self.columns.len())));
         exposed.shape.shifted(start)
     }
 

@@ -8,8 +8,10 @@ use crate::BatchScript;
 use crate::columns::Run;
 use crate::component::{Binding, ScriptId};
 use crate::literal::Params;
-use crate::script::{Group, Script};
+use crate::program::Program;
+use crate::script::Script;
 use crate::settings::{Outbox, Settings};
+use crate::version::Group;
 use ecs::World;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -99,16 +101,18 @@ impl Roster {
 
     fn plan_adoption(&mut self, own: &Binding, settings: &Settings, outbox: &mut Outbox) -> Adoption {
         let scripts = Vec::from_iter(own.iter().map(|part| self.script(&part.id, settings, outbox)));
-        let states = scripts.iter().filter_map(|&script| self.scripts[script].program.as_ref());
-        let declared = Vec::from_iter(states.flat_map(|program| &program.header.state).map(|(name, _)| name.clone()));
+        let programs = Vec::from_iter(scripts.iter().filter_map(|&script| self.scripts[script].program()));
+        let states = programs.iter().flat_map(|program| &program.header.state);
+        let declared = Vec::from_iter(states.map(|(name, _)| name.clone()));
+        let native_motion = has_native_motion(&programs, own);
 
         let (mut target, mut sources, mut start) = (own.clone(), Vec::new(), 0);
         for ((part, old), &script) in target.iter_mut().zip(own).zip(&scripts) {
             let script = &mut self.scripts[script];
             let slot = |field: &String| old.fields.iter().position(|name| name == field).map(|at| start + at);
+            part.native_motion = native_motion;
             // Without a good version of the script, state stays as it is.
-            if let Some(header) = script.program.as_ref().map(|program| &program.header) {
-                part.native_motion = header.native_motion;
+            if let Some(header) = script.program().map(|program| &program.header) {
                 part.fields = header.state.iter().map(|(name, _)| name.clone()).collect();
                 sources.extend(header.state.iter().map(|(name, default)| slot(name).ok_or(*default)));
                 let undeclared = Vec::from_iter(old.fields.iter().filter(|field| !part.fields.contains(field)));
@@ -149,6 +153,14 @@ impl Roster {
             self.casts.len() - 1
         })
     }
+}
+
+/// Whether native motion moves the entities of `binding`, of whose scripts these have loaded.
+fn has_native_motion(programs: &[&Program], binding: &Binding) -> bool {
+    let is_demanded = programs.iter().any(|program| program.header.native_motion == Some(true));
+    // A script that has not loaded may be the one that moves them, so they go on as they did.
+    let is_allowed_by_others = programs.len() == binding.len() || binding.iter().any(|part| part.native_motion);
+    is_demanded || is_allowed_by_others && programs.iter().all(|program| program.allows_native_motion())
 }
 
 /// How many entities at the front of `column` point to `binding`.

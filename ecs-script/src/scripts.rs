@@ -2,19 +2,23 @@
 
 use crate::component::ScriptId;
 use crate::frame::Frame;
-use crate::lane::{Lane, Task};
+use crate::pool::Pool;
 use crate::program::Program;
 use crate::roster::Roster;
 use crate::settings::{Outbox, Settings};
+use crate::shared::Shared;
 use crate::source::{self, SourceFile};
 use crate::{BatchScript, FrameMetrics, Lang, ScriptError, ScriptTypes, ScriptsBuilder, SetupError, Transform};
 use ecs::Seed;
 use ecs::prelude::*;
-use rayon::ThreadPool;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
+
+/// A check of globals runs so many frames, but no more than keep the entities of all of them within this.
+const TRIAL_FRAMES: usize = 300;
+const TRIAL_ENTITIES: usize = 30_000;
 
 /// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`].
 ///
@@ -25,13 +29,14 @@ pub struct Scripts {
     settings: Settings,
     /// The mutex is never locked. It makes the VMs `Sync`, as a resource must be.
     roster: Mutex<Roster>,
-    /// The workers beside the calling thread.
-    pool: Option<ThreadPool>,
+    pool: Pool,
     outbox: Outbox,
     /// Takes the place of the world's [`Seed`].
     own_seed: Option<u64>,
     /// Whether the declared types have changed since the scripts were last refreshed.
     has_new_types: bool,
+    /// The number of the last frame that was run.
+    last_frame: u64,
 }
 
 impl fmt::Debug for Scripts {
@@ -47,7 +52,7 @@ impl Scripts {
         ScriptsBuilder::new(root.into())
     }
 
-    pub(crate) fn new(settings: Settings, pool: Option<ThreadPool>) -> Self {
+    pub(crate) fn new(settings: Settings, pool: Pool) -> Self {
         Self {
             settings,
             roster: Mutex::default(),
@@ -55,6 +60,7 @@ impl Scripts {
             outbox: Outbox::default(),
             own_seed: None,
             has_new_types: false,
+            last_frame: 0,
         }
     }
 
@@ -104,10 +110,32 @@ impl Scripts {
 
     /// Like [`check_world`](Self::check_world), and then calls each script once, whatever its `tick_rate`, with one
     /// of each event. Nothing that they write or ask for is applied. A NaN is only a notice, since it may come from
-    /// entities that the game would never have.
+    /// entities that the game would never have. It ends with [`check_globals`](Self::check_globals).
     pub fn try_out(&mut self, world: &mut World) {
         self.sort_entities(world);
-        self.run_calls(world, &Frame::trial(world, &self.settings));
+        let mut frame = Frame::trial(world, &self.settings, 1);
+        self.run_calls(world, &mut frame);
+        self.try_globals(world, &frame.shared, 1);
+    }
+
+    /// Reports as an error each script that has run and keeps state in its globals, which a save would lose.
+    ///
+    /// It runs some frames that leave the world alone, and compares them with those of a fresh VM. They move those
+    /// globals on, so this is for the end of a run. A game that goes on gets a notice after its first save instead.
+    pub fn check_globals(&mut self, world: &mut World) {
+        self.sort_entities(world);
+        self.try_globals(world, &Shared::of(world), 0);
+    }
+
+    /// `trials_before` is the number of trial frames that the scripts have run already.
+    fn try_globals(&mut self, world: &World, shared: &Shared, trials_before: u32) {
+        let Self { settings, roster, outbox, .. } = self;
+        let mut scripts = Vec::from_iter(&mut roster.get_mut().unwrap_or_else(PoisonError::into_inner).scripts);
+        for nth in 1..=(TRIAL_ENTITIES / world.len().max(1)).clamp(1, TRIAL_FRAMES) as u32 {
+            let mut frame = Frame::trial(world, settings, trials_before + nth);
+            frame.shared = shared.clone();
+            scripts.retain_mut(|script| script.try_globals(nth, world, &mut frame, settings, outbox));
+        }
     }
 
     /// Spawns a few entities that the script at `path` runs on, and a few for each of its `others`, as far as
@@ -157,65 +185,41 @@ impl Scripts {
         let roster = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
         let has_new_types = std::mem::take(&mut self.has_new_types);
         for script in &mut roster.scripts {
-            script.reset();
             script.refresh(has_new_types, &self.settings, &mut self.outbox);
         }
         roster.update(world, &self.settings, &mut self.outbox);
     }
 
-    /// Makes the calls of the scripts that have yet to have this frame. They only read the world, so all can run at once.
-    fn run_calls(&mut self, world: &World, frame: &Frame) {
+    /// Runs the scripts one after another, by path.
+    fn run_calls(&mut self, world: &mut World, frame: &mut Frame) {
         let Self { settings, roster, pool, outbox, .. } = self;
-        let scripts = &mut roster.get_mut().unwrap_or_else(PoisonError::into_inner).scripts;
-        scripts.iter_mut().for_each(|script| script.plan(world, frame, settings, outbox));
+        let Roster { scripts, by_path, .. } = roster.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let mut written = Vec::new();
+        by_path.values().for_each(|&at| scripts[at].plan(world, frame, settings, &mut written, outbox));
+        by_path.values().for_each(|&at| scripts[at].run(world, frame, settings, pool, outbox));
 
-        let (tasks, lanes): (Vec<_>, Vec<_>) = scripts.iter_mut().filter_map(|it| it.work(world, settings)).unzip();
-        let workers = settings.workers.max(1);
-        let mut shares: Vec<Share<'_>> = (0..workers).map(|_| Vec::new()).collect();
-        for (index, (task, lanes)) in tasks.iter().zip(lanes).enumerate() {
-            for (offset, lane) in lanes.iter_mut().enumerate() {
-                shares[(index + offset) % workers].push((task, lane, offset == 0));
-            }
+        let mut memory = Vec::new();
+        for (worker, bytes) in scripts.iter().flat_map(|script| script.memory().enumerate()) {
+            memory.resize(memory.len().max(worker + 1), 0);
+            memory[worker] += bytes;
         }
-        run_shares(pool.as_ref(), &mut shares);
-        for (worker, share) in shares.iter().enumerate().filter(|_| !tasks.is_empty()) {
-            outbox.totals.note_memory(worker, share.iter().map(|(_, lane, _)| lane.memory()).sum());
-        }
-        scripts.iter_mut().for_each(|script| script.judge(world, frame, settings, outbox));
+        memory.into_iter().enumerate().for_each(|(worker, bytes)| outbox.totals.note_memory(worker, bytes));
     }
 
     fn run_frame(&mut self, world: &mut World) {
         self.sort_entities(world);
         let mut frame = Frame::begin(world, &self.settings);
-        self.run_calls(world, &frame);
+        // A snapshot from before the first frame has nothing of the scripts', and shows only when it is restored.
+        frame.follows_copy |= std::mem::replace(&mut self.last_frame, frame.number) > frame.number;
+        self.run_calls(world, &mut frame);
         let roster = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
         if roster.needs_rebinding() {
             roster.update(world, &self.settings, &mut self.outbox);
-            // A script whose new version has just failed still has its frame to run, in the last good one.
-            self.run_calls(world, &frame);
         }
-
-        let Roster { scripts, by_path, .. } = self.roster.get_mut().unwrap_or_else(PoisonError::into_inner);
-        scripts.iter_mut().for_each(|script| script.prepare_to_write(world));
-        by_path.values().for_each(|&at| scripts[at].write(world, &mut self.outbox));
-        by_path.values().for_each(|&at| scripts[at].close(world, &mut frame, &mut self.outbox));
+        frame.shared.store(world);
+        roster.by_path.values().for_each(|&at| roster.scripts[at].close(world, &mut frame, &mut self.outbox));
         frame.end(world);
     }
-}
-
-/// A worker's lanes, each with whether it is the first of its script.
-type Share<'a> = Vec<(&'a Task<'a>, &'a mut Lane, bool)>;
-
-/// Runs each worker's lanes: the first busy worker's on this thread, the others' on the pool.
-fn run_shares(pool: Option<&ThreadPool>, shares: &mut [Share<'_>]) {
-    let run = |share: &mut Share<'_>| share.iter_mut().for_each(|(task, lane, is_first)| lane.run(task, *is_first));
-    let mut busy = shares.iter_mut().filter(|share| !share.is_empty());
-    let Some(pool) = pool else { return busy.for_each(run) };
-    let Some(own) = busy.next() else { return };
-    pool.in_place_scope(|scope| {
-        busy.for_each(|share| scope.spawn(move |_| run(share)));
-        run(own);
-    });
 }
 
 /// Runs every script that is due, over the entities whose [`BatchScript`] names it.

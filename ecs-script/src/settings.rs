@@ -11,7 +11,7 @@ use crate::port::Port;
 use crate::program::Program;
 use crate::random::script_seed;
 use crate::source::SourceFile;
-use crate::vm::{self, Budget, Mode, Source};
+use crate::vm::{self, Budget, Loaded, Mode, Source};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     pub max_timeouts: u32,
     pub max_effects: usize,
     pub max_entities: usize,
+    /// All the keys there are, if the game has listed them.
+    pub keys: Option<Arc<[String]>>,
     /// The one in use.
     pub scene_seed: u64,
 }
@@ -44,10 +46,19 @@ impl Settings {
         let (port, modules) = (Arc::<Port>::default(), Arc::new(Modules::new(&self.root, *lang)));
         let outcome = file.text.clone().and_then(|text| {
             let seed = script_seed(self.scene_seed, path);
-            let source = Source { path: path.clone(), lang: *lang, text, seed, modules: Arc::clone(&modules) };
-            let (vm, system) = vm::load(&source, &self.budget, &port, Mode::Fast)?;
-            let program = Header::parse(system, *lang).and_then(|header| Program::new(source, header, &self.catalog));
-            Ok((program.map_err(Fault::load)?, Lane::new(vm, Arc::clone(&port))))
+            let modules = Arc::clone(&modules);
+            let source = Source { path: path.clone(), lang: *lang, text, seed, modules, checks_buffers: false };
+            let Loaded { mut vm, header, entry_points, own_seed } = vm::load(&source, &self.budget, &port, Mode::Fast)?;
+            let program = Header::parse(header, *lang)
+                .and_then(|header| Program::new(source, header, entry_points, own_seed, &self.catalog))
+                .map_err(Fault::load)?;
+            if program.source.checks_buffers {
+                // Only the header has told how the script must be compiled.
+                port.take_printed();
+                vm = vm::load(&program.source, &self.budget, &port, Mode::Fast)?.vm;
+            }
+            program.hidden_entry_points().for_each(|notice| port.print(&notice));
+            Ok((program, Lane::new(vm, Arc::clone(&port))))
         });
         Compiled { outcome, printed: port.take_printed(), modules: modules.watched() }
     }

@@ -1,6 +1,6 @@
 //! The values of declared fields, and how an entity becomes a number for scripts.
 
-use ecs::Entity;
+use ecs::{Entity, World};
 use serde::de::{Error, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -149,6 +149,30 @@ pub(crate) fn entity_of(id: f64) -> Option<Entity> {
         (packed >> WORN_INDEX_BITS) << 32 | packed & ((1 << WORN_INDEX_BITS) - 1)
     };
     Entity::from_bits(bits).filter(|&entity| id_of(entity) == id)
+}
+
+/// How many slots the ids of a world are likely to have come from, the dead included.
+pub(crate) fn likely_slots(world: &World) -> usize {
+    (2 * world.len()).max(1 << 16)
+}
+
+/// The entity behind a number that may just as well be a score. Half of all large integers have the form of an id,
+/// but hardly any names one of the first `slots`.
+pub(crate) fn entity_in_slots(number: f64, slots: usize) -> Option<Entity> {
+    entity_of(number).filter(|entity| number > 0.0 && (entity.index() as usize) < slots)
+}
+
+/// The entity behind a number, if that is alive or is likely to have been.
+pub(crate) fn likely_entity(number: f64, world: &World) -> Option<Entity> {
+    entity_in_slots(number, likely_slots(world)).or(entity_of(number).filter(|&entity| world.contains(entity)))
+}
+
+/// No id is less, but for those of worn slots.
+pub(crate) const LEAST_ID: f32 = (1_u64 << 33) as f32;
+
+/// Whether an id of the first four million slots could have been rounded to this.
+pub(crate) fn may_be_rounded_id(number: f32) -> bool {
+    (LEAST_ID..=(2_u64 << PLAIN_BITS) as f32).contains(&number) && (number as u64 >> 1) as u32 <= 1 << 22
 }
 
 #[cfg(test)]

@@ -2,7 +2,8 @@
 
 use crate::columns::{Exposed, Shape, Whole, field, then};
 use crate::declared::{DATA, Mail, TYPES};
-use crate::frame::Clocks;
+use crate::progress::KeptProgress;
+use crate::shared::SharedIds;
 use crate::{BatchScript, Camera2D, Columns, ScriptData, ScriptInput, ScriptShared, ScriptTypes, Shape2D};
 use ecs::{Component, Registry};
 use serde::{Deserialize, Serialize};
@@ -69,6 +70,12 @@ fn parts_of_transform() -> [Exposed; 3] {
     [position, rotation, scale].map(|part| part.into_part().with_default::<Transform>())
 }
 
+/// Whether a script that writes this component moves its entities itself.
+pub(crate) fn holds_position(exposed: &Exposed) -> bool {
+    let [position, ..] = parts_of_transform();
+    position.shares_values_with(exposed)
+}
+
 macro_rules! vocabulary {
     ($($(#[$doc:meta])* $name:ident = $in_scenes:literal;)*) => {
         $(
@@ -106,12 +113,13 @@ macro_rules! vocabulary {
         }
 
         /// Adds [`BatchScript`] and the built-in components and resources to a registry, under their
-        /// names in scenes, and leaves [`ScriptInput`] and the clocks of `tick_rate` out of files.
+        /// names in scenes.
         ///
         /// # Panics
         /// If the registry has given one of those names to another component.
         pub fn register(registry: &mut Registry) {
-            registry.transient::<ScriptInput>().transient::<Clocks>();
+            registry.resource::<ScriptInput>("script::input").resource::<KeptProgress>("script::progress");
+            registry.resource::<SharedIds>("script::shared_ids");
             registry.resource::<ScriptTypes>(TYPES).component::<ScriptData>(DATA);
             registry.resource::<ScriptShared>("script::shared").resource::<Mail>("script::events");
             registry.component::<Shape2D>("script::shape").component::<Camera2D>("script::camera");

@@ -69,7 +69,7 @@ export type Context = {
 	input: { held: Keys, pressed: Keys, released: Keys, pointer: { x: number, y: number } },
 	others: { [string]: Others },
 	events: { [string]: { any } },
-	-- Only `frame` may set these.
+	-- Only `init` and `frame` may set these.
 	shared: { [string]: number },
 	spawn: (prefab: string, values: any?) -> (),
 	despawn: (entity: Entity) -> (),

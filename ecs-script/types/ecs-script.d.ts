@@ -86,7 +86,7 @@ interface Context {
   readonly input: { held: Keys; pressed: Keys; released: Keys; pointer: { x: number; y: number } };
   readonly others: Readonly<Record<string, Others>>;
   readonly events: { readonly [Name in keyof Events]: readonly Events[Name][] };
-  /** Only `frame` may set these. */
+  /** Only `init` and `frame` may set these. */
   readonly shared: Record<string, number>;
   spawn(prefab: string, values?: Values & { state?: Record<string, number> }): void;
   despawn(entity: Entity): void;

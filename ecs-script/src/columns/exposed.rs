@@ -89,6 +89,11 @@ impl Exposed {
         }
     }
 
+    /// Like [`overlaps`](Self::overlaps), but also of a component with itself.
+    pub fn shares_values_with(&self, other: &Self) -> bool {
+        self.name == other.name || self.overlaps(other)
+    }
+
     pub fn can_be_made(&self) -> bool {
         !matches!(self.holder, Holder::Rust { insert_default: None, .. })
     }

@@ -1,7 +1,7 @@
 //! The element types of columns.
 
 use crate::literal::Literal;
-use crate::value::{ScriptValue, entity_of, id_of};
+use crate::value::{LEAST_ID, ScriptValue, entity_of, id_of};
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use ecs::Entity;
 
@@ -150,14 +150,30 @@ impl ScalarType {
         }
     }
 
+    /// The least and the greatest value of a flag, or of an integer that a double always holds.
+    pub fn limits(self) -> Option<(f64, f64)> {
+        Some(match self {
+            Self::I8 => (i8::MIN.into(), i8::MAX.into()),
+            Self::U8 => (0.0, u8::MAX.into()),
+            Self::I16 => (i16::MIN.into(), i16::MAX.into()),
+            Self::U16 => (0.0, u16::MAX.into()),
+            Self::I32 => (i32::MIN.into(), i32::MAX.into()),
+            Self::U32 => (0.0, u32::MAX.into()),
+            Self::Bool => (0.0, 1.0),
+            _ => return None,
+        })
+    }
+
+    /// Whether all of these elements are sound, and none is an `f32` as large as an id.
+    pub fn are_ordinary(self, values: &[u8]) -> bool {
+        if self == Self::F32 { are_below(LEAST_ID, cast_slice(values)) } else { self.are_sound(values) }
+    }
+
     /// Whether a component may take all of these elements.
     pub fn are_sound(self, values: &[u8]) -> bool {
-        // Adding one to an exponent of all ones carries into the sign. That vectorises on every CPU.
         match self {
-            Self::F32 => {
-                let carry = |bits: &u32| (bits & f32::INFINITY.to_bits()) + f32::MIN_POSITIVE.to_bits();
-                cast_slice(values).iter().fold(0, |any, bits| any | carry(bits)) >> 31 == 0
-            }
+            Self::F32 => are_below(f32::INFINITY, cast_slice(values)),
+            // Adding one to an exponent of all ones carries into the sign.
             Self::F64 => {
                 let carry = |bits: &u64| (bits & f64::INFINITY.to_bits()) + f64::MIN_POSITIVE.to_bits();
                 cast_slice(values).iter().fold(0, |any, bits| any | carry(bits)) >> 63 == 0
@@ -181,20 +197,6 @@ impl ScalarType {
         a == b || [a, b].iter().all(|element| self.float(element).is_some_and(f64::is_nan))
     }
 
-    /// Replaces the `values` that are as they were `before` by what they are `now`.
-    pub fn rebase(self, values: &mut [u8], before: &[u8], now: &[u8]) {
-        // Most often no other script has written this column.
-        if before == now {
-            return;
-        }
-        let size = self.size();
-        for ((value, before), now) in values.chunks_mut(size).zip(before.chunks(size)).zip(now.chunks(size)) {
-            if self.are_alike(value, before) {
-                value.copy_from_slice(now);
-            }
-        }
-    }
-
     /// Describes an element that is not sound.
     pub fn flaw(self, element: &[u8]) -> String {
         match self.float(element) {
@@ -204,7 +206,7 @@ impl ScalarType {
         }
     }
 
-    /// What a field of this type makes of a script's value, or else what it expects. An integer drops the fraction.
+    /// What a field of this type makes of a script's value, or else what it expects.
     pub fn admit(self, value: &Literal) -> Result<ScriptValue, String> {
         let number = match *value {
             Literal::Bool(flag) if self == Self::Bool => return Ok(flag.into()),
@@ -212,21 +214,19 @@ impl ScalarType {
             _ => f64::NAN,
         };
         let finite = |number: f64| Some(number.into()).filter(|_| number.is_finite());
-        let whole = |least: f64, most: f64| {
-            let fitted = Some(number.trunc() + 0.0).filter(|number| (least..=most).contains(number));
-            fitted.map(ScriptValue::Number).ok_or_else(|| format!("a number from {least} to {most}"))
+        let whole = |(least, most): (f64, f64)| match number {
+            _ if !(least..=most).contains(&number) => Err(format!("a number from {least} to {most}")),
+            _ if number.fract() != 0.0 => Err("a whole number".to_owned()),
+            _ => Ok(ScriptValue::Number(number + 0.0)),
         };
         match self {
             Self::F32 => finite((number as f32).into()).ok_or_else(|| "a number that fits an f32".to_owned()),
             Self::F64 => finite(number).ok_or_else(|| "a finite number".to_owned()),
-            Self::I8 => whole(i8::MIN.into(), i8::MAX.into()),
-            Self::U8 => whole(0.0, u8::MAX.into()),
-            Self::I16 => whole(i16::MIN.into(), i16::MAX.into()),
-            Self::U16 => whole(0.0, u16::MAX.into()),
-            Self::I32 => whole(i32::MIN.into(), i32::MAX.into()),
-            Self::U32 => whole(0.0, u32::MAX.into()),
-            Self::I64 => whole(-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER),
-            Self::U64 => whole(0.0, MAX_SAFE_INTEGER),
+            Self::I8 | Self::U8 | Self::I16 | Self::U16 | Self::I32 | Self::U32 => {
+                whole(self.limits().expect("a double holds these"))
+            }
+            Self::I64 => whole((-MAX_SAFE_INTEGER, MAX_SAFE_INTEGER)),
+            Self::U64 => whole((0.0, MAX_SAFE_INTEGER)),
             // A column of flags holds numbers in JavaScript.
             Self::Bool if number == 0.0 || number == 1.0 => Ok((number == 1.0).into()),
             Self::Bool => Err("true or false".to_owned()),
@@ -235,6 +235,13 @@ impl ScalarType {
             }),
         }
     }
+}
+
+/// Whether the magnitude of each of these floats is less than `bound`. Any other carries into the sign, which
+/// vectorises on every CPU.
+fn are_below(bound: f32, floats: &[u32]) -> bool {
+    const SIGN: u32 = 1 << 31;
+    floats.iter().fold(0, |any, bits| any | ((bits & !SIGN) + (SIGN - bound.to_bits()))) & SIGN == 0
 }
 
 /// Reusable bytes that are aligned for every element type.

@@ -2,6 +2,7 @@
 
 use super::Declaration;
 use crate::ScriptValue;
+use crate::input::Strokes;
 use crate::literal::Literal;
 use ecs::{Event, Resource, World};
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ pub struct ScriptEvent {
     name: String,
     #[serde(default)]
     fields: BTreeMap<String, ScriptValue>,
-    #[serde(skip)]
+    #[serde(default, skip_serializing_if = "Stamp::is_unset")]
     mark: Stamp,
 }
 
@@ -56,7 +57,7 @@ impl ScriptEvent {
     }
 }
 
-/// The events that scripts have yet to get.
+/// The events and the presses that scripts have yet to get.
 #[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Mail {
@@ -64,20 +65,28 @@ pub(crate) struct Mail {
     pub emitted: Vec<ScriptEvent>,
     /// By script, what has come since it last ran.
     pub held: BTreeMap<String, Vec<ScriptEvent>>,
+    /// By script, the presses and releases that it has yet to see.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub strokes: BTreeMap<String, Strokes>,
 }
 
 impl Mail {
     pub fn is_empty(&self) -> bool {
-        self.emitted.is_empty() && self.held.is_empty()
+        self.emitted.is_empty() && self.held.is_empty() && self.strokes.is_empty()
     }
 }
 
 /// How far scripts have read the world's events. A system with `&mut World` can have no `EventReader`, so
 /// the last event that it has seen is stamped with this number.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
 pub(crate) struct Mark(u64);
 
 impl Mark {
+    pub fn is_unset(&self) -> bool {
+        self.0 == 0
+    }
+
     pub fn unread(self, world: &World) -> &[ScriptEvent] {
         let events = world.events::<ScriptEvent>().as_slice();
         let last_read = events.iter().position(|event| self.0 != 0 && event.mark.0.load(Relaxed) == self.0);
@@ -86,15 +95,22 @@ impl Mark {
 
     pub fn catch_up(&mut self, world: &World) {
         if let Some(last) = self.unread(world).last() {
-            self.0 += 1;
+            self.0 = self.0.wrapping_add(1);
             last.mark.0.store(self.0, Relaxed);
         }
     }
 }
 
-/// A [`Mark`], or 0. It is no part of an event's value, but a snapshot keeps it.
-#[derive(Debug, Default)]
+/// A [`Mark`], or 0. It is no part of an event's value, but snapshots and saves keep it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 struct Stamp(AtomicU64);
+
+impl Stamp {
+    fn is_unset(&self) -> bool {
+        self.0.load(Relaxed) == 0
+    }
+}
 
 impl Clone for Stamp {
     fn clone(&self) -> Self {

@@ -2,6 +2,7 @@
 
 use super::ScriptTypes;
 use super::spelling::{self, Mistake};
+use crate::shared;
 use ecs::{Entity, PersistError, Registry, World};
 use std::fmt;
 use std::fs::File;
@@ -83,7 +84,9 @@ pub fn load_scene(registry: &Registry, world: &mut World, scene: &str) -> Result
             line: Some(scene[..at].matches('\n').count() + 1),
             message,
         })?;
-    let Some((text, types)) = translated else { return Ok(registry.load_scene(world, scene)?) };
+    let Some((text, types)) = translated else {
+        return Ok(registry.load_scene(world, scene).inspect(|_| shared::relink(world))?);
+    };
     let entities = registry.load_scene(world, &text).map_err(|error| {
         let mut error = SceneError::from(error);
         if error.message.contains("unknown component") {
@@ -92,6 +95,7 @@ pub fn load_scene(registry: &Registry, world: &mut World, scene: &str) -> Result
         error
     })?;
     world.get_resource_or_insert_with(ScriptTypes::default).merge(&types);
+    shared::relink(world);
     Ok(entities)
 }
 

@@ -244,10 +244,7 @@ impl<'a> Translator<'a> {
                 (ScalarType::F32, Value::NumberLit(number)) => {
                     scalar.admit(&Literal::Number(number.value.parse().unwrap_or(f32::NAN).into())).map(json)
                 }
-                _ => scalar.admit(&value).and_then(|admitted| match value {
-                    Literal::Number(number) if number != admitted.to_f64() => Err("a whole number".to_owned()),
-                    _ => Ok(json(admitted)),
-                }),
+                _ => scalar.admit(&value).map(json),
             };
             let place = || format!("{}.{name}", declaration.name);
             values[nth] = spelled.map_err(|expected| at(entry)(value.mismatch(&place(), &expected)))?;

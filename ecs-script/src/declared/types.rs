@@ -109,7 +109,11 @@ impl Field {
                 Some(ScalarType::Entity) => (ScalarType::Entity, Entity::PLACEHOLDER.into()),
                 Some(scalar) => (scalar, 0.into()),
                 None => {
-                    return Err(format!("`{owner}.{name}`: {}", unknown("type", text, &TYPES.map(ScalarType::name))));
+                    let problem = unknown("type", text, &TYPES.map(ScalarType::name));
+                    return Err(format!(
+                        "`{owner}.{name}`: {problem} (a text here names the field's type: a field cannot hold text, \
+                         so use a number, a marker type or a script's `params`)"
+                    ));
                 }
             },
         };

@@ -2,10 +2,9 @@
 
 use super::js_budget::{Meter, MeteredHeap};
 use super::js_modules::{Imports, TopLevel};
-use super::js_promises;
 use super::js_values::{literal, natives, shape_to_js};
-use super::{Budget, Call, Exchange, Failure, Miss, Mode, Shown, Signature, Slip, Source, Vm};
-use super::{asks_for_frame, clip, first_columns, split_line_number};
+use super::{Budget, Call, Cell, Entry, EntryPoints, Exchange, Failure, Loaded, Misfit, Miss, Mode, Shown, Signature};
+use super::{Slip, Source, Vm, WATCHED_ROWS, clip, first_columns, js_math, js_promises, split_line_number};
 use crate::error::{ErrorKind, Fault, Place};
 use crate::literal::{Allowance, Literal};
 use crate::port::{Port, Scenery};
@@ -35,6 +34,10 @@ struct JsVm {
     sandbox: Sandbox,
     /// The length of each column's array.
     lengths: Vec<usize>,
+    /// By column, what the last call got in those that it only reads.
+    given: Vec<Vec<u8>>,
+    /// One of those that it changed.
+    changed_read: Option<usize>,
     column_bytes: usize,
     /// What the rest of `ctx` takes, at its peak.
     context_bytes: usize,
@@ -51,12 +54,7 @@ struct Sandbox {
     random_state: Arc<AtomicU64>,
 }
 
-pub(super) fn load(
-    source: &Source,
-    budget: &Arc<Budget>,
-    port: &Arc<Port>,
-    mode: Mode,
-) -> Result<(Box<dyn Vm>, Literal), Fault> {
+pub(super) fn load(source: &Source, budget: &Arc<Budget>, port: &Arc<Port>, mode: Mode) -> Result<Loaded, Fault> {
     let mut sandbox = Sandbox {
         source: source.clone(),
         entry: None,
@@ -68,19 +66,11 @@ pub(super) fn load(
     let imports = Imports::install(context.runtime(), &source.modules);
     context.with(|ctx| sandbox.caught(&ctx, sandbox.install_host(&ctx, port, mode)))?;
     sandbox.meter.start(&context, budget.time, budget.heap_limit(0));
-    let header = context.with(|ctx| sandbox.run_top_level(&ctx))?;
+    let (header, entry_points) = context.with(|ctx| sandbox.run_top_level(&ctx))?;
     imports.close();
-    Ok((
-        Box::new(JsVm {
-            context,
-            sandbox,
-            lengths: Vec::new(),
-            column_bytes: 0,
-            context_bytes: 0,
-            shown: Shown::default(),
-        }),
-        header,
-    ))
+    let (lengths, given, shown) = Default::default();
+    let vm = JsVm { context, sandbox, lengths, given, changed_read: None, column_bytes: 0, context_bytes: 0, shown };
+    Ok(Loaded { vm: Box::new(vm), header, entry_points, own_seed: None })
 }
 
 fn host_object<'js>(ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
@@ -115,31 +105,33 @@ impl Sandbox {
         let part = |text| eval::<Function>(ctx, "<host>", text, true);
         let context: Object = part(include_str!("js_context.js"))?.call(natives(ctx, port)?)?;
         let (column, row) = if let Mode::Traced(cell) = mode { Some((cell.column, cell.row)) } else { None }.unzip();
-        let host: Object =
-            part(include_str!("js_host.js"))?.call((emit, random, context, mode == Mode::Slips, column, row))?;
+        let guards: Object = part(include_str!("js_guards.js"))?.call((column, row))?;
+        let host: Object = part(include_str!("js_host.js"))?.call((
+            emit,
+            random,
+            context,
+            guards,
+            mode == Mode::Slips,
+            WATCHED_ROWS,
+        ))?;
+        js_math::install(ctx)?;
         js_promises::install(ctx)?;
         ctx.store_userdata(host).map(drop).map_err(|_| rquickjs::Error::Unknown)
     }
 
-    fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<Literal, Fault> {
+    fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<(Literal, EntryPoints), Fault> {
         let top_level = self.settled(ctx, TopLevel::start(ctx, &self.source))?;
         let found = self.caught(ctx, top_level.finish(ctx))?;
-        let (system, update): (Value, Value) =
-            (self.caught(ctx, found.get("system"))?, self.caught(ctx, found.get("update"))?);
+        let system: Value = self.caught(ctx, found.get("system"))?;
         if system.is_undefined() {
             return Err(Fault::load("the script has no header; declare `const system = { query: { … } }`"));
         }
-        let has_update = self.keep_entry_point(ctx, "update", update)?;
         let header = self.caught(ctx, literal(&system, &mut Allowance::new()))?;
-        if asks_for_frame(&header) {
-            let frame = self.caught(ctx, found.get::<_, Function>("frame").and_then(|lookup| lookup.call(())))?;
-            if !self.keep_entry_point(ctx, "frame", frame)? {
-                return Err(Fault::load("the header asks for `frame`; declare `function frame(ctx)`"));
-            }
-        } else if !has_update {
-            return Err(Fault::load("the script has no `update`; declare `function update(ctx, q)`"));
-        }
-        Ok(header)
+        let entry_points = EntryPoints::find(&header, "declare", |entry| {
+            let value = self.caught(ctx, found.get::<_, Function>(entry.name()).and_then(|lookup| lookup.call(())))?;
+            self.keep_entry_point(ctx, entry.name(), value)
+        })?;
+        Ok((header, entry_points))
     }
 
     /// Returns whether it is a function.
@@ -251,19 +243,33 @@ fn with_bytes<R>(
     Ok(borrow(unsafe { bytes.as_mut() }))
 }
 
-/// Prepares a call of `update` with the columns of `count` entities, or of `frame` with none.
+/// Prepares a call.
 fn enter(
     js_host: &Object<'_>,
     call: &Call,
     shown: &mut Shown,
-    count: Option<usize>,
 ) -> rquickjs::Result<impl FnOnce() -> rquickjs::Result<()>> {
+    let count = (call.entry == Entry::Update).then_some(call.count);
     let make_arguments: Function = js_host.get("makeArguments")?;
     let arguments: Array =
         make_arguments.call((call.dt, call.frame as f64, shown.new_params(call), count, call.absent))?;
     let arguments: (Value, Value) = (arguments.get(0)?, arguments.get(1)?);
-    let function: Option<Function> = js_host.get(if count.is_some() { "update" } else { "frame" })?;
+    let function: Option<Function> = js_host.get(call.entry.name())?;
     Ok(move || function.map_or(Ok(()), |function| function.call(arguments)))
+}
+
+/// What `js_guards.js` has noted under a name, if anything.
+fn noted<'js, V: FromJs<'js>>(ctx: &Ctx<'js>, name: &str) -> Option<V> {
+    host_object(ctx).and_then(|host| host.get::<_, Object>("noted")?.get::<_, Option<V>>(name)).ok().flatten()
+}
+
+/// Hands the host the stores that the guards have refused in the last call.
+fn reject_misfits(ctx: &Ctx<'_>, host: &mut dyn Exchange) -> Result<(), Failure> {
+    let misfits: Vec<List<(usize, usize, Value)>> = noted(ctx, "misfits").unwrap_or_default();
+    misfits.into_iter().try_for_each(|List((column, row, value))| {
+        let described = || Misfit::Type(clip(&value.get::<String>().unwrap_or_default()));
+        host.reject(Cell { column, row }, value.as_number().map_or_else(described, Misfit::Number))
+    })
 }
 
 impl JsVm {
@@ -277,8 +283,9 @@ impl JsVm {
 impl Vm for JsVm {
     fn begin(&mut self, signature: &Signature, scenery: &Scenery) -> Result<(), Failure> {
         let (all, others_bytes) = (&scenery.all, scenery.others.iter().map(|others| others.bytes()).sum::<usize>());
-        self.context_bytes = self.context_bytes.max(others_bytes + scenery.events.bytes() + all.shared.bytes());
+        self.context_bytes = self.context_bytes.max(others_bytes + scenery.events.bytes() + scenery.shared.bytes());
         self.lengths.resize(signature.columns.len(), 0);
+        self.given.resize(signature.columns.len(), Vec::new());
         self.start_budget();
         let [input, shared, events] = self.shown.news(scenery);
         Ok(self.context.with(|ctx| {
@@ -298,18 +305,17 @@ impl Vm for JsVm {
                     queries.push(List((&*others.query.name, others.entities.len(), shape)));
                 }
                 let begin: Function = js_host.get("begin")?;
-                begin.call::<_, ()>((all.time, input, shared, events, queries))
+                begin.call::<_, ()>((all.time, input, shared, events, queries, scenery.rows))
             };
             self.sandbox.settled(&ctx, begin())
         })?)
     }
 
-    fn frame(&mut self, call: &Call) -> Result<(), Failure> {
+    fn open(&mut self, call: &Call) -> Result<(), Failure> {
         self.sandbox.random_state.store(call.seed, Relaxed);
         self.start_budget();
         Ok(self.context.with(|ctx| {
-            self.sandbox
-                .settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, &mut self.shown, None)?()))
+            self.sandbox.settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, &mut self.shown)?()))
         })?)
     }
 
@@ -318,7 +324,7 @@ impl Vm for JsVm {
         self.sandbox.random_state.store(call.seed, Relaxed);
         self.start_budget();
 
-        let Self { context, sandbox, lengths, shown, .. } = self;
+        let Self { context, sandbox, lengths, given, changed_read, shown, .. } = self;
         context.with(|ctx| {
             let mut copy_in_and_run = || {
                 let js_host = host_object(&ctx)?;
@@ -328,10 +334,15 @@ impl Vm for JsVm {
                         let allocate: Function = js_host.get("allocate")?;
                         allocate.call::<_, ()>((column, spec.scalar.name(), call.count))?;
                     }
-                    with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.provide(column, bytes))?;
+                    with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| {
+                        host.provide(column, bytes);
+                        if !spec.writable {
+                            (*bytes).clone_into(&mut given[column]);
+                        }
+                    })?;
                     lengths[column] = call.count;
                 }
-                let update = enter(&js_host, call, shown, Some(call.count))?;
+                let update = enter(&js_host, call, shown)?;
 
                 let start = Instant::now();
                 let outcome = update();
@@ -339,6 +350,12 @@ impl Vm for JsVm {
                 outcome.map(|()| buffers)
             };
             let buffers = sandbox.settled(&ctx, copy_in_and_run())?;
+            reject_misfits(&ctx, host)?;
+            *changed_read = None;
+            for (column, _) in signature.present(call).filter(|(_, spec)| !spec.writable) {
+                let is_changed = with_bytes(&buffers, column, given[column].len(), |bytes| *bytes != *given[column]);
+                *changed_read = changed_read.or(sandbox.caught(&ctx, is_changed)?.then_some(column));
+            }
             for (column, spec) in signature.writable() {
                 let collected =
                     with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.collect(column, bytes));
@@ -353,7 +370,11 @@ impl Vm for JsVm {
     }
 
     fn blamed(&self) -> Vec<Place> {
-        self.context.with(|ctx| self.sandbox.places(host_object(&ctx).and_then(|host| host.get("tracedStack")).ok()))
+        self.context.with(|ctx| self.sandbox.places(noted(&ctx, "tracedStack")))
+    }
+
+    fn traced_number(&self) -> Option<f64> {
+        self.context.with(|ctx| noted(&ctx, "tracedValue"))
     }
 
     fn miss(&self) -> Option<Miss> {
@@ -366,14 +387,17 @@ impl Vm for JsVm {
         })
     }
 
-    fn slip(&self) -> Option<Slip> {
+    fn slips(&self) -> Vec<Slip> {
         self.context.with(|ctx| {
-            let host = host_object(&ctx).ok()?;
-            let text = |name: &str| host.get::<_, Option<String>>(name).ok().flatten().map(|text| clip(&text));
-            match text("strayKey") {
-                Some(key) => Some(Slip::Outside { column: host.get("strayColumn").ok()?, key }),
-                None => text("contextKey").filter(|_| host.get("usesColumns").ok() != Some(true)).map(Slip::Context),
-            }
+            let text = |name: &str| noted::<String>(&ctx, name).map(|text| clip(&text));
+            let stray = noted(&ctx, "strayColumn").zip(text("strayKey"));
+            let slips = [
+                stray.map(|(column, key)| Slip::Outside { column, key }),
+                self.changed_read.map(Slip::ReadOnly),
+                text("others").map(Slip::Others),
+                text("contextKey").filter(|_| noted(&ctx, "usesColumns") != Some(true)).map(Slip::Context),
+            ];
+            slips.into_iter().flatten().collect()
         })
     }
 }

@@ -1,8 +1,10 @@
 // The part of the host inside QuickJS that makes `ctx`, and notes the names that a script did not find.
-(act, search) => {
+(act, checkKey, search) => {
   const { Proxy, TypeError } = globalThis;
   const { freeze, hasOwn, is, keys, prototype: base, setPrototypeOf } = Object;
-  const { get } = Reflect;
+  const { apply, get } = Reflect;
+  const { isFinite } = Number;
+  const { toWellFormed } = String.prototype;
 
   // Misses
 
@@ -29,17 +31,50 @@
   });
   const SHARE = 6;
 
-  // `ctx.shared`, over values that only `frame` may change.
-  const viewOf = (values, isWritable) => new Proxy(watch({ ...values }, "ctx.shared"), {
-    set(copy, name, value) {
-      if (!isWritable) {
-        throw new TypeError("`ctx.shared` can be set only in `frame`; in `update`, use `ctx.add(name, amount)`");
+  // `ctx.shared`
+
+  // The numbers as the script's turn began, and as its `init` and `frame` have left them so far.
+  let sharedAtStart, shared, sharedView;
+  // Whether one of those two is running, which alone may set them and see their own `add`s.
+  let isOpening = false, wasOpened = false;
+
+  const showShared = () => {
+    shared = watch({ ...sharedAtStart }, "ctx.shared");
+    sharedView = new Proxy(shared, {
+      set(_, name, value) {
+        if (!isOpening) {
+          throw new TypeError("`ctx.shared` can be set only in `frame`; in `update`, use `ctx.add(name, amount)`");
+        }
+        if (!hasOwn(shared, name) || !is(shared[name], value)) ask(SHARE, name, value);
+        // With `skip_bad_rows`, the host lets a NaN pass and drops it.
+        if (isFinite(value)) shared[name] = value;
+        return true;
+      },
+      deleteProperty() {
+        throw new TypeError("a number of `ctx.shared` cannot be deleted; set it to 0");
+      },
+    });
+  };
+
+  const { add } = actions;
+  actions.add = (name, amount) => {
+    add(name, amount);
+    if (isOpening && isFinite(amount)) shared[name] = (hasOwn(shared, name) ? shared[name] : 0) + amount;
+  };
+
+  // Input
+
+  // The prototype of `held`, `pressed` and `released`, which has the host check each name once.
+  const checkedKeys = { __proto__: null, toJSON: true };
+  const keyChecker = new Proxy({}, {
+    get(_, name, asked) {
+      if (typeof name === "string" && !checkedKeys[name] && !(name in base)) {
+        const problem = checkKey(apply(toWellFormed, name, []));
+        if (problem !== undefined) throw new TypeError(problem);
+        checkedKeys[name] = true;
       }
-      if (!hasOwn(copy, name) || !is(copy[name], value)) ask(SHARE, name, value);
-      copy[name] = value;
-      return true;
+      return get(base, name, asked);
     },
-    deleteProperty: () => false,
   });
 
   // Other entities
@@ -73,7 +108,6 @@
   const sealed = (values, owner) => deepFreeze(watch(values, owner));
 
   const extras = watch({ ...actions, others: sealed({}, "ctx.others") }, "ctx");
-  let shared, sharedView;
 
   return {
     __proto__: null,
@@ -83,9 +117,16 @@
     // can leave a trace for the next.
     begin(time, input, sharedValues, events, others) {
       extras.time = time;
-      if (input) extras.input = sealed(input, "ctx.input");
+      if (input) {
+        setPrototypeOf(input.held, keyChecker);
+        setPrototypeOf(input.pressed, keyChecker);
+        setPrototypeOf(input.released, keyChecker);
+        extras.input = sealed(input, "ctx.input");
+      }
       if (events) extras.events = sealed(events, "ctx.events");
-      if (sharedValues) sharedView = viewOf((shared = sharedValues), false);
+      if (sharedValues) sharedAtStart = sharedValues;
+      if (sharedValues || wasOpened) showShared();
+      wasOpened = false;
       if (others.length === 0) return;
       const queries = {};
       for (let i = 0; i < others.length; i++) {
@@ -96,10 +137,12 @@
     },
 
     // Only `dt` and `frame` are its own, as `console.log` shows it.
-    make(dt, frame, params, isOpening) {
+    make(dt, frame, params, opens) {
+      isOpening = opens;
+      wasOpened ||= opens;
       missed = undefined;
       if (params) extras.params = sealed(params, "ctx.params");
-      extras.shared = isOpening ? viewOf(shared, true) : sharedView;
+      extras.shared = sharedView;
       return { __proto__: extras, dt, frame };
     },
 

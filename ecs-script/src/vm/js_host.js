@@ -1,18 +1,14 @@
 // The half of the host that runs inside QuickJS. It runs before the script, and holds on to what it
 // needs, out of the script's reach.
-(emit, random, context, watches, tracedIndex, tracedRow) => {
+(emit, random, context, guards, watches, watchedRows) => {
   const { ArrayBuffer, Error, Proxy, RangeError, String, TypeError } = globalThis;
   const { isArray } = Array;
-  const { defineProperty, freeze, is, keys } = Object;
+  const { defineProperty, freeze, keys } = Object;
   const { transferToImmutable } = ArrayBuffer.prototype;
   const { apply } = Reflect;
   const { stringify } = JSON;
   const { toWellFormed } = String.prototype;
-  const arrayTypes = {
-    f32: Float32Array, f64: Float64Array, i64: BigInt64Array, u64: BigUint64Array,
-    i8: Int8Array, i16: Int16Array, i32: Int32Array,
-    u8: Uint8Array, u16: Uint16Array, u32: Uint32Array, bool: Uint8Array, entity: Float64Array,
-  };
+  const { arrayTypes, noted } = guards;
 
   // Sandbox
 
@@ -88,33 +84,15 @@
   const log = (...values) => emit(values.map((value) => textOf(value, show)).join(" "));
   globalThis.console = { log, info: log, warn: log, error: log, debug: log };
 
-  // Tracing: finding the line that stores into one cell, or what has no effect
-
-  const noteStores = (column, action) => {
-    const before = column[tracedRow];
-    const result = action();
-    if (!is(column[tracedRow], before)) host.tracedStack = new Error().stack;
-    return result;
-  };
-  const spyOn = (column, index) => new Proxy(column, {
-    get: (_, key) => typeof column[key] === "function"
-      ? (...parameters) => noteStores(column, () => column[key](...parameters))
-      : column[key],
-    set(_, key, value) {
-      noteStores(column, () => (column[key] = value));
-      // A typed array drops a store under a number that is no index of it.
-      if (!(key in column) && host.strayKey === undefined) [host.strayColumn, host.strayKey] = [index, String(key)];
-      return true;
-    },
-  });
+  // Finding a script that takes `ctx` for something else
 
   const spyOnArguments = (ctx, q) => {
     const note = (key) => {
-      if (typeof key === "string" && !(key in ctx)) host.contextKey ??= wellFormed(key);
+      if (typeof key === "string" && !(key in ctx)) noted.contextKey ??= wellFormed(key);
     };
     const get = (_, key) => (note(key), ctx[key]);
     const set = (_, key, value) => (note(key), (ctx[key] = value), true);
-    const use = (_, key) => ((host.usesColumns ||= typeof q[key] === "object"), q[key]);
+    const use = (_, key) => ((noted.usesColumns ||= typeof q[key] === "object"), q[key]);
     return [new Proxy(ctx, { get, set }), new Proxy(q, { get: use })];
   };
 
@@ -122,21 +100,35 @@
 
   const buffers = [];
   const columns = [];
+  const types = [];
+  const guarded = [];
+  // Whether the script has few enough entities for a guard on every column that it writes.
+  let isSmall = false;
+
+  const setColumn = (index, type, buffer) => {
+    [buffers[index], columns[index], types[index], guarded[index]] = [buffer, new arrayTypes[type](buffer), type, null];
+  };
+
+  // How each kind of column is handed out. `name` is how a script would spell it.
+  const plain = (index) => columns[index];
+  const writable = (index) => (isSmall || guards.isAlwaysNeeded(index, types[index])
+    ? (guarded[index] ??= guards.overWritable(index, types[index], buffers[index]))
+    : columns[index]);
+  const watched = (index, name) => guards.overOthers(name, types[index], buffers[index]);
 
   const refuse = () => {
     throw new TypeError("a column cannot be replaced: store into its elements, or use its `set`");
   };
 
-  // `fixed` makes it an error to replace a column, which would lose what the script meant to write.
-  const instantiate = (shape, owner, fixed) => {
-    if (typeof shape === "number") {
-      return shape === tracedIndex || (fixed && watches) ? spyOn(columns[shape], shape) : columns[shape];
-    }
+  const instantiate = (shape, owner, column) => {
+    if (typeof shape === "number") return column(shape, owner);
+    // It is an error to replace a column, which would lose what the script meant to write.
+    const fixed = column === writable;
     const node = isArray(shape) ? [] : {};
     const names = keys(shape);
     for (let i = 0; i < names.length; i++) {
       const part = shape[names[i]];
-      const child = instantiate(part, typeof part === "object" && `${owner}.${names[i]}`, fixed);
+      const child = instantiate(part, (typeof part === "object" || column === watched) && `${owner}.${names[i]}`, column);
       if (fixed) defineProperty(node, names[i], { __proto__: null, enumerable: true, get: () => child, set: refuse });
       else node[names[i]] = child;
     }
@@ -146,40 +138,45 @@
   const host = {
     __proto__: null,
     buffers,
+    noted,
     miss: context.miss,
 
     allocate(index, type, count) {
-      const Column = arrayTypes[type];
-      buffers[index] = columns[index] = null;
-      buffers[index] = new ArrayBuffer(count * Column.BYTES_PER_ELEMENT);
-      columns[index] = new Column(buffers[index]);
+      buffers[index] = columns[index] = guarded[index] = null;
+      setColumn(index, type, new ArrayBuffer(count * arrayTypes[type].BYTES_PER_ELEMENT));
     },
 
     // A column of `others`, which ignores stores.
     lend(index, type, buffer) {
-      columns[index] = new arrayTypes[type](apply(transferToImmutable, buffer, []));
+      setColumn(index, type, apply(transferToImmutable, buffer, []));
     },
 
-    // `others` has the name, the count and the shape of each query.
-    begin(time, input, shared, events, others) {
+    // `others` has the name, the count and the shape of each query, and `rows` is the number of the script's entities.
+    begin(time, input, shared, events, others, rows) {
+      isSmall = watches || rows <= watchedRows;
       for (let i = 0; i < others.length; i++) {
         const { 0: name, 1: count, 2: shape } = others[i];
-        const read = freeze(instantiate(shape.read, `ctx.others.${name}.read`, false));
-        others[i] = { name, count, read, entity: columns[shape.entity] };
+        // A guard slows reading too, and the script may read each row for each of its own.
+        const column = watches || rows * count <= watchedRows ** 2 ? watched : plain;
+        const read = freeze(instantiate(shape.read, `ctx.others.${name}.read`, column));
+        const entity = shape.entity === undefined ? undefined : column(shape.entity, `ctx.others.${name}.entity`);
+        others[i] = { name, count, read, entity };
       }
+      noted.others = undefined;
       context.begin(time, input, shared, events, others);
     },
 
-    // They are made anew for each call, so that nothing a script does to them lasts. `frame` has no count.
+    // They are made anew for each call, so that nothing a script does to them lasts. Only `update` has a count.
     makeArguments(dt, frame, params, count, absent) {
       const ctx = context.make(dt, frame, params, count === undefined);
       if (count === undefined) return [ctx];
+      noted.misfits = noted.strayKey = undefined;
       const q = {
         count,
-        read: instantiate(host.shape.read, "q.read", false),
-        read_optional: instantiate(host.shape.read_optional, "q.read_optional", false),
-        write: instantiate(host.shape.write, "q.write", true),
-        state: instantiate(host.shape.state, "q.state", true),
+        read: instantiate(host.shape.read, "q.read", plain),
+        read_optional: instantiate(host.shape.read_optional, "q.read_optional", plain),
+        write: instantiate(host.shape.write, "q.write", writable),
+        state: instantiate(host.shape.state, "q.state", writable),
       };
       if (host.shape.entity !== undefined) q.entity = columns[host.shape.entity];
       for (let i = 0; i < host.optional.length; i++) {

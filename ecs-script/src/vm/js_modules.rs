@@ -12,7 +12,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// A top-level `const` is no property of the global object, and a module need not export it, so only code in its
 /// scope can reach it.
 const ENTRY_POINTS: &str = "({ system: typeof system === 'undefined' ? undefined : system, \
-                            update: typeof update === 'undefined' ? undefined : update, \
+                            update: () => typeof update === 'undefined' ? undefined : update, \
+                            init: () => typeof init === 'undefined' ? undefined : init, \
                             frame: () => typeof frame === 'undefined' ? undefined : frame })";
 
 /// Finds a script's imports.
@@ -79,7 +80,7 @@ impl<'js> TopLevel<'js> {
         Ok(Self::Module(module.namespace()?, done))
     }
 
-    /// An object with `system`, `update`, and a function that gives `frame`.
+    /// An object with `system`, and for each entry point a function that gives it.
     pub fn finish(self, ctx: &Ctx<'js>) -> rquickjs::Result<Object<'js>> {
         let Self::Module(exports, done) = self else { return eval(ctx, "<host>", ENTRY_POINTS, true) };
         done.result::<()>().unwrap_or_else(|| Err(Exception::throw_message(ctx, "the top level waits for ever")))?;

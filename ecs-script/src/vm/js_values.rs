@@ -8,9 +8,13 @@ use crate::port::Port;
 use rquickjs::{Ctx, Exception, Function, IntoJs, Object, Type, Value};
 use std::sync::Arc;
 
-/// `act` and `search` of `js_context.js`.
-pub(super) fn natives<'js>(ctx: &Ctx<'js>, port: &Arc<Port>) -> rquickjs::Result<(Function<'js>, Function<'js>)> {
-    let (acting, asking) = (Arc::clone(port), Arc::clone(port));
+/// `act`, `checkKey` and `search` of `js_context.js`.
+pub(super) fn natives<'js>(
+    ctx: &Ctx<'js>,
+    port: &Arc<Port>,
+) -> rquickjs::Result<(Function<'js>, Function<'js>, Function<'js>)> {
+    let (acting, checking, asking) = (Arc::clone(port), Arc::clone(port), Arc::clone(port));
+    let check_key = move |name: String| checking.check_key(&Literal::Text(clip(&name)));
     let act = move |verb: usize, a: Value<'js>, b: Value<'js>, c: Value<'js>| {
         let copy = |value| literal(value, &mut Allowance::new());
         rquickjs::Result::Ok(acting.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?]))
@@ -24,7 +28,7 @@ pub(super) fn natives<'js>(ctx: &Ctx<'js>, port: &Arc<Port>) -> rquickjs::Result
             (_, None) => Ok(Value::new_null(ctx)),
         }
     };
-    Ok((Function::new(ctx.clone(), act)?, Function::new(ctx.clone(), search)?))
+    Ok((Function::new(ctx.clone(), act)?, Function::new(ctx.clone(), check_key)?, Function::new(ctx.clone(), search)?))
 }
 
 fn object<'a, 'js, T: 'a>(

@@ -2,13 +2,13 @@
 
 use super::lua_columns::LuaColumns;
 use super::lua_search::Searcher;
-use super::lua_values::{act, literal, shape_to_lua};
-use super::{Budget, Call, Exchange, Failure, Miss, Mode, Shown, Signature, Slip, Source, Vm};
-use super::{asks_for_frame, clip, first_columns, split_line_number};
+use super::lua_values::{literal, requests, shape_to_lua, without_memory_limit};
+use super::{Budget, Call, Entry, EntryPoints, Exchange, Failure, Loaded, Miss, Mode, Shown, Signature, Slip, Source};
+use super::{Vm, WATCHED_ROWS, clip, first_columns, lua_math, split_line_number};
 use crate::Lang;
 use crate::advice::luau_hint;
 use crate::error::{ErrorKind, Fault, Place};
-use crate::literal::{Allowance, Literal};
+use crate::literal::Allowance;
 use crate::port::{Port, Scenery};
 use mlua::chunk::{ChunkMode, Compiler};
 use mlua::state::{GcIncParams, GcMode};
@@ -18,8 +18,8 @@ use std::time::Instant;
 
 struct LuaVm {
     sandbox: Sandbox,
-    update: Option<Function>,
-    frame: Option<Function>,
+    /// By [`Entry`].
+    entries: [Option<Function>; 3],
     columns: LuaColumns,
     column_bytes: usize,
     /// What the rest of `ctx` takes, at its peak.
@@ -31,7 +31,8 @@ struct LuaVm {
     searchers: Vec<(Arc<Searcher>, Table)>,
     begin: Function,
     arguments: Function,
-    slip: Function,
+    stray: Function,
+    changed_read: Function,
     /// The heap after the last full collection, or its lowest since.
     kept: usize,
 }
@@ -39,21 +40,18 @@ struct LuaVm {
 /// A state that runs a script's code under the budget.
 struct Sandbox {
     lua: Lua,
-    /// What `lua_host.luau` and `lua_context.luau` return.
+    /// What `lua_host.luau`, `lua_context.luau` and `lua_math.luau` return.
     host: Table,
     context: Table,
+    generator: Table,
     resume: Function,
+    enter: Function,
     source: Source,
     budget: Arc<Budget>,
     port: Arc<Port>,
 }
 
-pub(super) fn load(
-    source: &Source,
-    budget: &Arc<Budget>,
-    port: &Arc<Port>,
-    mode: Mode,
-) -> Result<(Box<dyn Vm>, Literal), Fault> {
+pub(super) fn load(source: &Source, budget: &Arc<Budget>, port: &Arc<Port>, mode: Mode) -> Result<Loaded, Fault> {
     let sandbox = Sandbox::new(source, budget, port, mode)?;
     sandbox.run_top_level(mode)?;
 
@@ -63,17 +61,14 @@ pub(super) fn load(
         return Err(Fault::load("the script has no header; declare a global `system = { query = { … } }`"));
     }
     let header = literal(&system, &mut Allowance::new())?;
-    let function = |name: &str| globals.raw_get::<Value>(name).map(|value| value.as_function().cloned());
-    let (update, frame) = (function("update")?, function("frame")?);
-    if asks_for_frame(&header) && frame.is_none() {
-        return Err(Fault::load("the header asks for `frame`; declare a global `function frame(ctx)`"));
-    }
-    if !asks_for_frame(&header) && update.is_none() {
-        return Err(Fault::load("the script has no `update`; declare a global `function update(ctx, q)`"));
-    }
+    let mut entries = [None, None, None];
+    let entry_points = EntryPoints::find(&header, "declare a global", |entry| {
+        entries[entry as usize] = globals.raw_get::<Value>(entry.name())?.as_function().cloned();
+        Ok(entries[entry as usize].is_some())
+    })?;
+    let own_seed = sandbox.generator.get::<Option<f64>>("own_seed")?.map(f64::to_bits);
     let vm = LuaVm {
-        update,
-        frame,
+        entries,
         columns: LuaColumns::new(&sandbox.lua, &sandbox.host)?,
         column_bytes: 0,
         context_bytes: 0,
@@ -82,29 +77,48 @@ pub(super) fn load(
         searchers: Vec::new(),
         begin: sandbox.host.get("begin")?,
         arguments: sandbox.host.get("arguments")?,
-        slip: sandbox.host.get("slip")?,
+        stray: sandbox.host.get("stray")?,
+        changed_read: sandbox.host.get("changed_read")?,
         kept: 0,
         sandbox,
     };
-    Ok((Box::new(vm), header))
+    Ok(Loaded { vm: Box::new(vm), header, entry_points, own_seed })
 }
 
 fn compiler(optimization_level: u8) -> Compiler {
-    let compiler = Compiler::new().set_optimization_level(optimization_level).set_type_info_level(1);
-    // The host has its own.
-    compiler.set_disabled_builtins(["math.lerp", "vector.lerp"])
+    Compiler::new().set_optimization_level(optimization_level).set_type_info_level(1)
 }
 
-/// Compiles a script or a module, or words its syntax error as `path:line: message`.
-fn compile(lua: &Lua, path: &str, text: &str, globals: Table, mode: Mode) -> mlua::Result<Result<Function, String>> {
+/// The compiler of a script and its modules, which must call the host's replacements of built-ins.
+fn script_compiler(source: &Source, mode: Mode) -> Compiler {
     let level = match mode {
         Mode::Fast | Mode::Slips => 2,
         Mode::Plain => 1,
         // Optimised code calls built-ins directly, past the tracer.
         Mode::Traced(_) => 0,
     };
+    let stores = [
+        "buffer.writei8",
+        "buffer.writeu8",
+        "buffer.writei16",
+        "buffer.writeu16",
+        "buffer.writei32",
+        "buffer.writeu32",
+    ];
+    let checked = stores.into_iter().filter(|_| source.checks_buffers);
+    compiler(level).set_disabled_builtins(lua_math::REPLACED.into_iter().chain(checked))
+}
+
+/// Compiles a script or a module, or words its syntax error as `path:line: message`.
+fn compile(
+    lua: &Lua,
+    path: &str,
+    text: &str,
+    globals: Table,
+    compiler: Compiler,
+) -> mlua::Result<Result<Function, String>> {
     let chunk = lua.load(text).set_name(format!("@{path}")).set_mode(ChunkMode::Text).set_environment(globals);
-    match chunk.set_compiler(compiler(level)).into_function() {
+    match chunk.set_compiler(compiler).into_function() {
         Err(mlua::Error::SyntaxError { message, .. }) => Ok(Err(match after_position(&message, path) {
             Some((line, cause)) => {
                 let hint = text.lines().nth(line.saturating_sub(1) as usize).and_then(luau_hint);
@@ -124,8 +138,8 @@ fn after_position<'a>(message: &'a str, file: &str) -> Option<(u32, &'a str)> {
 
 /// `load_module(name, from, loaded)` gives a module's path and, unless it is loaded, its top level; or nil and why not.
 fn module_loader(lua: &Lua, source: &Source, mode: Mode) -> mlua::Result<Function> {
-    let modules = Arc::clone(&source.modules);
-    lua.create_function(move |lua, (name, from, loaded): (LuaString, LuaString, Table)| {
+    let (modules, compiler) = (Arc::clone(&source.modules), script_compiler(source, mode));
+    let load = move |lua: &Lua, (name, from, loaded): (LuaString, LuaString, Table)| {
         let path = match modules.resolve(&name.to_string_lossy(), &from.to_string_lossy()) {
             Ok(path) if !loaded.raw_get::<Value>(&*path)?.is_nil() => return path.into_lua_multi(lua),
             Ok(path) => path,
@@ -135,10 +149,15 @@ fn module_loader(lua: &Lua, source: &Source, mode: Mode) -> mlua::Result<Functio
         let globals = lua.create_table_from([("require", lua.named_registry_value::<Function>("require")?)])?;
         globals.set_metatable(lua.named_registry_value("libraries")?)?;
         globals.set_safeenv(true);
-        match compile(lua, &path, &modules.text(&path).unwrap_or_default(), globals, mode)? {
+        match compile(lua, &path, &modules.text(&path).unwrap_or_default(), globals, compiler.clone())? {
             Ok(top_level) => (path, top_level).into_lua_multi(lua),
             Err(problem) => (Value::Nil, problem).into_lua_multi(lua),
         }
+    };
+    lua.create_function(move |lua, arguments| {
+        without_memory_limit(lua, |_| {
+            load(lua, arguments).or_else(|error| (Value::Nil, error.to_string()).into_lua_multi(lua))
+        })
     })
 }
 
@@ -174,25 +193,32 @@ impl Sandbox {
             Ok(())
         })?;
         let part = |text: &'static str| lua.load(text).set_name("=host").set_compiler(compiler(2));
-        let natives = (act(&lua, port)?, module_loader(&lua, source, mode)?);
+        let generator: Table = part(include_str!("lua_math.luau")).call(lua_math::natives(&lua)?)?;
+        let (reseed, (act, check_key)) = (generator.get::<Function>("seed")?, requests(&lua, port)?);
+        let natives = (act, check_key, module_loader(&lua, source, mode)?, mode == Mode::Plain);
         let context: Table = part(include_str!("lua_context.luau")).call(natives)?;
-        let host: Table = part(include_str!("lua_host.luau")).call((emit, &context))?;
+        let host: Table = part(include_str!("lua_host.luau")).call((emit, &context, &reseed))?;
+        if source.checks_buffers {
+            host.get::<Function>("check_buffers")?.call::<()>(())?;
+        }
         if let Mode::Traced(cell) = mode {
             host.get::<Function>("trace")?.call::<()>((cell.column + 1, cell.row + 1))?;
         }
-        host.get::<Function>("seed")?.call::<()>(source.seed as i32)?;
+        reseed.call::<()>(source.seed as i32)?;
         // Freezes the libraries and marks the globals as safe, which Luau's fast paths depend on.
         lua.sandbox(true)?;
         lua.set_named_registry_value("libraries", lua.globals().metatable())?;
         lua.set_named_registry_value("require", context.get::<Function>("require")?)?;
         let (source, budget, port) = (source.clone(), Arc::clone(budget), Arc::clone(port));
-        Ok(Self { resume: host.get("resume")?, lua, host, context, source, budget, port })
+        let (resume, enter) = (host.get("resume")?, host.get("enter")?);
+        Ok(Self { resume, enter, generator, lua, host, context, source, budget, port })
     }
 
     /// `require` is there only while this runs, so that all the VMs of a script have the same modules.
     fn run_top_level(&self, mode: Mode) -> Result<(), Fault> {
         let (globals, require) = (self.lua.globals(), Value::Function(self.context.get("require")?));
-        let top_level = compile(&self.lua, &self.source.path, &self.source.text, globals.clone(), mode)?;
+        let compiler = script_compiler(&self.source, mode);
+        let top_level = compile(&self.lua, &self.source.path, &self.source.text, globals.clone(), compiler)?;
         let top_level = top_level.map_err(|message| self.describe_text(&message))?;
         globals.raw_set("require", &require)?;
         self.context.get::<Function>("forget_miss")?.call::<()>(())?;
@@ -229,20 +255,19 @@ impl Sandbox {
     /// Runs a function of the script. It gets a coroutine, whose stack outlives an error: that
     /// gives a line even for the errors that skip message handlers, such as running out of memory.
     fn run(&self, function: &Function, arguments: MultiValue, heap_limit: usize) -> Result<(), Fault> {
-        let thread = self.lua.create_thread(function.clone())?;
+        let thread = self.lua.create_thread(self.enter.clone())?;
         // Only the script is limited. The host allocates by the population, and must not fail.
         let resume = || {
             self.lua.set_memory_limit(heap_limit)?;
-            let outcome = self.resume.call::<(bool, Value)>((&thread, arguments));
+            let outcome = self.resume.call::<(bool, Value)>((&thread, function, arguments));
             self.lua.set_memory_limit(0)?;
             outcome
         };
         let (outcome, overdue) = (self.budget.watchdog.watch(&self.lua, self.budget.time, resume))
             .map_err(|error| Fault::new(ErrorKind::Runtime, format!("cannot start the watchdog thread: {error}")))?;
         let fault = match outcome {
-            Ok((true, _)) if thread.is_finished() => return Ok(()),
+            Ok((true, _)) => return Ok(()),
             _ if overdue => self.budget.out_of_time(),
-            Ok((true, _)) => Fault::new(ErrorKind::Runtime, "a script cannot yield to the host"),
             Ok((false, thrown)) => self.describe(&thrown),
             Err(mlua::Error::MemoryError(_)) => self.budget.out_of_memory(),
             Err(other) => other.into(),
@@ -283,8 +308,11 @@ impl Sandbox {
             "not enough memory" | "memory allocation error: block too big" => self.budget.out_of_memory(),
             message @ "attempt to modify a readonly table" => {
                 let hint = "the libraries and what `ctx` holds cannot be changed; nor can a column be replaced: store \
-                            into its elements";
+                            into its elements; to change `ctx.shared` in `update`, use `ctx.add(name, amount)`";
                 Fault::new(ErrorKind::Runtime, format!("{message} ({hint})")).at(place)
+            }
+            message @ "attempt to yield across metamethod/C-call boundary" => {
+                Fault::new(ErrorKind::Runtime, format!("{message} (a script cannot yield to the host)")).at(place)
             }
             message => Fault::new(ErrorKind::Runtime, message).at(place),
         }
@@ -292,8 +320,13 @@ impl Sandbox {
 }
 
 impl LuaVm {
+    fn run(&self, entry: Entry, arguments: MultiValue, heap_limit: usize) -> Result<(), Fault> {
+        self.entries[entry as usize].as_ref().map_or(Ok(()), |it| self.sandbox.run(it, arguments, heap_limit))
+    }
+
     /// The arguments of a call, and its heap limit.
-    fn arguments(&mut self, call: &Call, has_q: bool) -> mlua::Result<(MultiValue, usize)> {
+    fn arguments(&mut self, call: &Call) -> mlua::Result<(MultiValue, usize)> {
+        let has_q = call.entry == Entry::Update;
         let Sandbox { lua, budget, .. } = &self.sandbox;
         let (shape, optional) = self.template.as_ref().filter(|_| has_q).map(|(q, _, optional)| (q, optional)).unzip();
         let (frame, seed) = (call.frame as f64, call.seed as i32);
@@ -325,9 +358,9 @@ impl Vm for LuaVm {
             }
         };
         let (all, mut queries) = (&scenery.all, Vec::new());
-        let mut bytes = scenery.events.bytes() + all.shared.bytes();
+        let mut bytes = scenery.events.bytes() + scenery.shared.bytes();
         for query in self.searchers.len()..scenery.others.len() {
-            self.searchers.push(Searcher::new(lua, &self.sandbox.port, query, &self.sandbox.context.get("refusers")?)?);
+            self.searchers.push(Searcher::new(lua, &self.sandbox.port, query, &self.sandbox.context.get("throwing")?)?);
         }
         for (((first, others), shape), (searcher, searches)) in firsts().zip(shapes).zip(&self.searchers) {
             bytes += self.columns.copy_others(first, others, searcher)?;
@@ -336,21 +369,22 @@ impl Vm for LuaVm {
         }
         self.context_bytes = self.context_bytes.max(bytes);
         let [input, shared, events] = self.shown.news(scenery);
-        Ok(self.begin.call((all.time, input, shared, events, Some(queries).filter(|all| !all.is_empty())))?)
+        let queries = Some(queries).filter(|all| !all.is_empty());
+        Ok(self.begin.call((all.time, input, shared, events, queries, scenery.rows <= WATCHED_ROWS))?)
     }
 
-    fn frame(&mut self, call: &Call) -> Result<(), Failure> {
-        let (arguments, limit) = self.arguments(call, false)?;
-        Ok(self.frame.as_ref().map_or(Ok(()), |frame| self.sandbox.run(frame, arguments, limit))?)
+    fn open(&mut self, call: &Call) -> Result<(), Failure> {
+        let (arguments, limit) = self.arguments(call)?;
+        Ok(self.run(call.entry, arguments, limit)?)
     }
 
     fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
         self.column_bytes = self.column_bytes.max(LuaColumns::bytes_for(signature, call.count));
         self.columns.copy_in(signature, call, host)?;
-        let (arguments, limit) = self.arguments(call, true)?;
+        let (arguments, limit) = self.arguments(call)?;
 
         let start = Instant::now();
-        let outcome = self.update.as_ref().map_or(Ok(()), |update| self.sandbox.run(update, arguments, limit));
+        let outcome = self.run(call.entry, arguments, limit);
         host.ran_for(start.elapsed());
         outcome?;
         self.columns.copy_out(signature, call, host)
@@ -362,20 +396,25 @@ impl Vm for LuaVm {
 
     fn blamed(&self) -> Vec<Place> {
         let start = || {
-            let info = self.update.as_ref()?.info();
+            let info = self.entries[Entry::Update as usize].as_ref()?.info();
             Some(Place::new(&info.short_src?, info.line_defined?.try_into().ok()?))
         };
         let traced = self.sandbox.host.get("traced_stack").map(|stack| self.sandbox.places(stack));
         traced.unwrap_or_else(|_| start().into_iter().collect())
     }
 
-    fn slip(&self) -> Option<Slip> {
-        let (key, column): (Option<LuaString>, Option<usize>) = self.slip.call(()).ok()?;
-        let key = clip(&key?.to_string_lossy());
-        Some(match column {
+    fn traced_number(&self) -> Option<f64> {
+        self.sandbox.host.get("traced_number").ok()
+    }
+
+    fn slips(&self) -> Vec<Slip> {
+        let (key, column): (Option<LuaString>, Option<usize>) = self.stray.call(()).unwrap_or_default();
+        let stray = key.map(|key| clip(&key.to_string_lossy())).map(|key| match column {
             Some(column) => Slip::Outside { column: column - 1, key },
             None => Slip::Context(key),
-        })
+        });
+        let changed_read: Option<usize> = self.changed_read.call(()).unwrap_or_default();
+        stray.into_iter().chain(changed_read.map(|column| Slip::ReadOnly(column - 1))).collect()
     }
 
     fn miss(&self) -> Option<Miss> {

@@ -6,7 +6,7 @@
 
 use super::lua_arrays::{self, Arrays};
 use super::lua_search::Searcher;
-use super::{Call, Cell, ColumnSpec, Exchange, Failure, Signature};
+use super::{Call, Cell, ColumnSpec, Exchange, Failure, Misfit, Signature};
 use crate::columns::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
 use crate::error::{ErrorKind, Fault};
 use crate::others::Others;
@@ -73,6 +73,8 @@ pub(super) struct LuaColumns {
     loops: [Loops; 3],
     table_for: Function,
     mend: Function,
+    /// What `lua_host.luau` returns.
+    host: Table,
 }
 
 impl LuaColumns {
@@ -88,6 +90,7 @@ impl LuaColumns {
             loops: [loops("f32")?, loops("f64")?, loops("bool")?],
             table_for: host.get("table_for")?,
             mend: host.get("mend")?,
+            host: host.clone(),
         })
     }
 
@@ -100,7 +103,7 @@ impl LuaColumns {
     pub fn copy_in(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
         for (column, spec) in signature.present(call) {
             if signature.buffers {
-                self.fill_buffer(column, call.count * spec.scalar.size(), host)?;
+                self.fill_buffer(column, spec, call.count, host)?;
             } else {
                 self.fill_table(column, spec.scalar, call.count, |values| host.provide(column, values))?;
             }
@@ -132,6 +135,10 @@ impl LuaColumns {
     }
 
     pub fn copy_out(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
+        let misfits: Option<Vec<[f64; 3]>> = if signature.buffers { self.host.raw_get("misfits")? } else { None };
+        for [column, row, value] in misfits.unwrap_or_default() {
+            host.reject(Cell { column: column as usize - 1, row: row as usize - 1 }, Misfit::Number(value))?;
+        }
         for (column, spec) in signature.writable() {
             match self.buffers.get_mut(column) {
                 Some(Some(buffer)) => {
@@ -144,7 +151,14 @@ impl LuaColumns {
         Ok(())
     }
 
-    fn fill_buffer(&mut self, column: usize, len: usize, host: &mut dyn Exchange) -> mlua::Result<()> {
+    fn fill_buffer(
+        &mut self,
+        column: usize,
+        spec: ColumnSpec,
+        count: usize,
+        host: &mut dyn Exchange,
+    ) -> mlua::Result<()> {
+        let len = count * spec.scalar.size();
         if self.buffers.len() <= column {
             self.buffers.resize_with(column + 1, || None);
         }
@@ -154,6 +168,10 @@ impl LuaColumns {
             slot => {
                 let buffer = SharedBuffer::new(&self.lua, len)?;
                 self.in_vm.raw_set(column + 1, &buffer.handle)?;
+                if let Some((least, most)) = spec.scalar.limits().filter(|_| spec.writable) {
+                    let limits = [(column + 1) as f64, spec.scalar.size() as f64, least, most];
+                    self.host.raw_get::<Table>("limits")?.raw_set(&buffer.handle, limits)?;
+                }
                 slot.insert(buffer)
             }
         };
@@ -223,7 +241,8 @@ impl LuaColumns {
             let filler = if spec.scalar == ScalarType::Bool { Value::Boolean(false) } else { Value::Number(0.0) };
             let (rows, types): (Vec<usize>, Vec<String>) = self.mend.call((column + 1, count, filler))?;
             for (row, name) in rows.into_iter().zip(types) {
-                host.reject(Cell { column, row: row - 1 }, if name == "nil" { name } else { format!("a {name}") })?;
+                let value = if name == "nil" { name } else { format!("a {name}") };
+                host.reject(Cell { column, row: row - 1 }, Misfit::Type(value))?;
             }
             loops.drain.call::<()>((column + 1, &scratch.handle, count))?;
         }
@@ -234,7 +253,7 @@ impl LuaColumns {
         };
         let integers = self.integers.resize(count * spec.scalar.size());
         for (row, value) in (convert.narrow)(cast_slice(bytes), integers) {
-            host.reject(Cell { column, row }, value)?;
+            host.reject(Cell { column, row }, Misfit::Number(value))?;
         }
         host.collect(column, integers)
     }
@@ -256,13 +275,16 @@ fn carrier(scalar: ScalarType, [singles, doubles, flags]: &[Loops; 3]) -> (Scala
     }
 }
 
-/// The row and the text of a value that does not convert.
-type Misfit = (usize, String);
+/// The row and the text of an integer that no double holds.
+type Inexact = (usize, String);
 
-/// Between an integer column and doubles, never changing a value but to drop a fraction.
+/// The rows and the values of the doubles that are no integer of the column's type.
+type Misfits = Vec<(usize, f64)>;
+
+/// Between an integer column and doubles, never changing a value.
 struct Conversions {
-    widen: fn(&[u8], &mut [f64]) -> Result<(), Misfit>,
-    narrow: fn(&[f64], &mut [u8]) -> Vec<Misfit>,
+    widen: fn(&[u8], &mut [f64]) -> Result<(), Inexact>,
+    narrow: fn(&[f64], &mut [u8]) -> Misfits,
 }
 
 fn conversions(scalar: ScalarType) -> Option<Conversions> {
@@ -282,7 +304,7 @@ fn conversions(scalar: ScalarType) -> Option<Conversions> {
     }
 }
 
-fn widen<T: Pod + Into<i128>>(integers: &[u8], doubles: &mut [f64]) -> Result<(), Misfit> {
+fn widen<T: Pod + Into<i128>>(integers: &[u8], doubles: &mut [f64]) -> Result<(), Inexact> {
     for (row, (&integer, double)) in cast_slice::<u8, T>(integers).iter().zip(doubles).enumerate() {
         let integer: i128 = integer.into();
         if integer.abs() > MAX_SAFE_INTEGER as i128 {
@@ -293,12 +315,15 @@ fn widen<T: Pod + Into<i128>>(integers: &[u8], doubles: &mut [f64]) -> Result<()
     Ok(())
 }
 
-fn narrow<T: Pod + TryFrom<i64>>(doubles: &[f64], integers: &mut [u8]) -> Vec<Misfit> {
+fn narrow<T: Pod + TryFrom<i64>>(doubles: &[f64], integers: &mut [u8]) -> Misfits {
     let mut misfits = Vec::new();
     for (row, (&double, integer)) in doubles.iter().zip(cast_slice_mut::<u8, T>(integers)).enumerate() {
-        match T::try_from(double as i64).ok().filter(|_| double.abs() <= MAX_SAFE_INTEGER) {
+        match T::try_from(double as i64)
+            .ok()
+            .filter(|_| double.abs() <= MAX_SAFE_INTEGER && double as i64 as f64 == double)
+        {
             Some(fitted) => *integer = fitted,
-            None => misfits.push((row, format!("{double:?}").trim_end_matches(".0").to_owned())),
+            None => misfits.push((row, double)),
         }
     }
     misfits

@@ -1,9 +1,10 @@
 -- The part of the host inside Luau that makes `ctx` and `require`, and notes the names that a script did not find.
 
-local act, load_module = ...
+-- `is_replay` says that the VM only looks for the line of an error.
+local act, check_key, load_module, is_replay = ...
 
 local type, typeof, error, next, setmetatable = type, typeof, error, next, setmetatable
-local clone, freeze, info = table.clone, table.freeze, debug.info
+local clone, freeze, isfrozen, info, rawget, rawset = table.clone, table.freeze, table.isfrozen, debug.info, rawget, rawset
 
 local context = {}
 
@@ -61,7 +62,7 @@ function context.require(name)
 	end
 	-- Past `pcall`, which has no file.
 	local from = info(2, "s")
-	local path, chunk = load_module(name, if from == "[C]" then info(3, "s") else from, modules)
+	local path, chunk = load_module(name, (if from == "[C]" then info(3, "s") else from) or "", modules)
 	if path == nil then
 		error(chunk, 0)
 	elseif modules[path] == LOADING then
@@ -84,7 +85,7 @@ end
 -- Effects ------------------------------------------------------------------------------------
 
 local actions = {}
-for verb, name in { "spawn", "despawn", "insert", "remove", "emit", "add" } do
+for verb, name in { "spawn", "despawn", "insert", "remove", "emit" } do
 	actions[name] = function(a, b, c)
 		local problem = act(verb - 1, a, b, c)
 		if problem then
@@ -92,49 +93,118 @@ for verb, name in { "spawn", "despawn", "insert", "remove", "emit", "add" } do
 		end
 	end
 end
+
+-- `ctx.shared` -------------------------------------------------------------------------------
+
+-- It is a plain table, so that every way to iterate works. `init` and `frame` get one that they can change, and the
+-- host is told the differences when they end. `update` gets a frozen one.
+
 local SHARE = 6
+-- The numbers as the script's turn began, and as its `init` and `frame` have left them so far.
+local shared_at_start, shared
+-- While one of those two runs, the numbers as the host will have them from what it has been told.
+local told
 
--- `ctx.shared`, over values that only `frame` may change.
-local function view_of(values, is_writable)
-	return setmetatable({}, {
-		__index = values,
-		__newindex = function(_, name, value)
-			if not is_writable then
-				error("`ctx.shared` can be set only in `frame`; in `update`, use `ctx.add(name, amount)`", 2)
-			elseif value == nil or rawget(values, name) ~= value then
-				local problem = act(SHARE, name, value)
-				if problem then
-					error(problem, 2)
-				end
-				values[name] = value
-			end
-		end,
-		__iter = function()
-			return next, clone(values)
-		end,
-	})
-end
-
--- Other entities -----------------------------------------------------------------------------
-
--- A search calls this with its arguments, and with the problem unless that is their types.
-local function refuser(usage)
-	return function(problem, ...)
-		local given = {}
-		for index = 1, select("#", ...) do
-			given[index] = typeof((select(index, ...)))
-		end
-		local colon = if given[1] == "table" then "; call it with a dot, not a colon" else ""
-		local types = if #given > 0 then table.concat(given, ", ") else "nothing"
-		error(problem or `\`{usage}\` takes numbers, but got: {types}{colon}`, 3)
+local function tell(name, value, level)
+	local problem = act(SHARE, name, value)
+	if problem then
+		error(problem, level)
+	end
+	-- With `skip_bad_rows`, the host lets a NaN pass and drops it.
+	if value - value == 0 then
+		told[name] = value
 	end
 end
 
-context.refusers = {
-	row = refuser("row(entity)"),
-	nearest = refuser("nearest(x, y, radius, except)"),
-	within = refuser("within(x, y, radius, except)"),
-}
+function context.close_opening()
+	for name in next, told do
+		if rawget(shared, name) == nil then
+			tell(name, nil, 0)
+		end
+	end
+	for name, value in next, shared do
+		if value ~= rawget(told, name) then
+			tell(name, value, 0)
+		end
+	end
+	-- A store into a table that the script has kept would be lost.
+	if not isfrozen(shared) then
+		freeze(shared)
+	end
+	shared, told = freeze(told), nil
+end
+
+-- A replay tells the host of each store at once, which gives a wrong one its line.
+local telling = setmetatable({}, {
+	__index = function(_, name)
+		return shared[name]
+	end,
+	__newindex = function(_, name, value)
+		tell(name, value, 3)
+		shared[name] = value
+	end,
+	__iter = function()
+		return next, shared
+	end,
+})
+
+local ADD = 5
+function actions.add(name, amount)
+	local problem = act(ADD, name, amount)
+	if problem then
+		error(problem, 2)
+	elseif told and amount - amount == 0 then
+		rawset(told, name, (rawget(told, name) or 0) + amount)
+		rawset(shared, name, (rawget(shared, name) or 0) + amount)
+	end
+end
+
+-- Input --------------------------------------------------------------------------------------
+
+-- The metatable of `held`, `pressed` and `released`, which has the host check each name once.
+local checked_keys = {}
+local key_checker = freeze({
+	__index = function(_, name)
+		if not checked_keys[name] then
+			local problem = check_key(name)
+			if problem then
+				error(problem, 2)
+			elseif type(name) == "string" then
+				checked_keys[name] = true
+			end
+		end
+		return nil
+	end,
+})
+
+-- Other entities -----------------------------------------------------------------------------
+
+-- Words the complaint about a search's arguments.
+local function misuse(usage, ...)
+	local given = {}
+	for index = 1, select("#", ...) do
+		given[index] = typeof((select(index, ...)))
+	end
+	while #given > 0 and given[#given] == "nil" do
+		given[#given] = nil
+	end
+	local colon = if given[1] == "table" then "; call it with a dot, not a colon" else ""
+	return `\`{usage}\` takes numbers, but got: {if #given > 0 then table.concat(given, ", ") else "nothing"}{colon}`
+end
+
+local usages = { row = "row(entity)", nearest = "nearest(x, y, radius, except)", within = "within(x, y, radius, except)" }
+
+-- A search of `lua_search.rs` cannot throw. It returns false, and the problem unless that is the arguments' types.
+function context.throwing(name, search)
+	local usage = usages[name]
+	return function(x, y, radius, except)
+		local found, problem = search(x, y, radius, except)
+		if found == false then
+			error(problem or misuse(usage, x, y, radius, except), 2)
+		end
+		return found
+	end
+end
 
 -- `ctx` --------------------------------------------------------------------------------------
 
@@ -145,19 +215,22 @@ end
 local extras = watch(clone(actions), "ctx")
 extras.others = sealed({}, "ctx.others")
 local inherit = freeze({ __index = extras })
-local shared, shared_view
 
 -- Starts a frame, with nil for what has not changed. What comes from the host is frozen, so that no call can leave
 -- a trace for the next.
 function context.begin(time, input, shared_values, events, others)
 	extras.time = time
 	if input then
+		input = clone(input)
+		for _, part in { "held", "pressed", "released" } do
+			input[part] = freeze(setmetatable(clone(input[part]), key_checker))
+		end
 		extras.input = sealed(input, "ctx.input")
 	end
 	if shared_values then
-		shared = sealed(shared_values, "ctx.shared")
-		shared_view = freeze(view_of(shared, false))
+		shared_at_start = sealed(shared_values, "ctx.shared")
 	end
+	shared, told = shared_at_start, nil
 	if events then
 		extras.events = sealed(events, "ctx.events")
 	end
@@ -179,7 +252,10 @@ function context.make(dt, frame, params, is_opening)
 		extras.params = sealed(params, "ctx.params")
 	end
 	extras.dt, extras.frame = dt, frame
-	extras.shared = if is_opening then view_of(clone(shared), true) else shared_view
+	if is_opening then
+		shared, told = clone(shared), clone(shared)
+	end
+	extras.shared = if is_opening and is_replay then telling else shared
 	return setmetatable({ dt = dt, frame = frame }, inherit)
 end
 

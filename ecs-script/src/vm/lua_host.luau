@@ -1,7 +1,7 @@
 -- The half of the host that runs inside Luau. It runs before the libraries are frozen, and holds
 -- on to what it needs in locals, out of the script's reach.
 
-local emit, context = ...
+local emit, context, reseed = ...
 
 local type, typeof, select, tostring, error = type, typeof, select, tostring, error
 local getmetatable, setmetatable, ipairs, next, rawget = getmetatable, setmetatable, ipairs, next, rawget
@@ -9,7 +9,8 @@ local create, clone, move, concat, isfrozen = table.create, table.clone, table.m
 local freeze = table.freeze
 local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
 local writef32, writef64, writeu8 = buffer.writef32, buffer.writef64, buffer.writeu8
-local info, max, randomseed, running, watch = debug.info, math.max, math.randomseed, coroutine.running, context.watch
+local info, max, min, running, watch = debug.info, math.max, math.min, coroutine.running, context.watch
+local buffer_length, readstring = buffer.len, buffer.readstring
 
 local host = { resume = coroutine.resume }
 
@@ -36,18 +37,6 @@ function _G.table.move(from, first, last, ...)
 	return move(from, first, last, ...)
 end
 
--- The originals round once or twice, depending on the CPU.
-function _G.math.lerp(a: number, b: number, t: number)
-	-- Like theirs, this takes numerals too.
-	a, b, t = a - 0, b - 0, t - 0
-	return if t == 1 then b else a + (b - a) * t
-end
-
-local create_vector = vector.create
-function _G.vector.lerp(a: vector, b: vector, t: number)
-	return if create_vector(t, 0, 0).x == 1 then b else a + (b - a) * t
-end
-
 -- The file, the line and the function of each level of a thread's stack, the innermost first.
 local function stack_of(thread)
 	local stack = {}
@@ -61,6 +50,27 @@ local function stack_of(thread)
 	return stack
 end
 host.stack_of = stack_of
+
+-- Calls a function of the script from a metamethod, across which nothing can yield. That makes the watchdog's
+-- `lua_break` an error on the line that is running.
+local entry, entry_ctx, entry_q
+local unyielding = setmetatable({}, {
+	__index = function()
+		if entry_q then
+			entry(entry_ctx, entry_q)
+		elseif entry_ctx then
+			entry(entry_ctx)
+			context.close_opening()
+		else
+			entry()
+		end
+	end,
+})
+
+function host.enter(callee, ctx, q)
+	entry, entry_ctx, entry_q = callee, ctx, q
+	return unyielding[1]
+end
 
 -- Columns as tables --------------------------------------------------------------------------
 
@@ -228,8 +238,51 @@ end
 
 local ctx, writable = nil, {}
 
--- What the last call stored to no effect: a key, and its column unless that is `ctx`.
-function host.slip()
+-- By column that the script only reads: where the copied stretch starts, its length, and the copy.
+local read_starts, read_lengths, read_copies = {}, {}, {}
+-- Comparing all that a crowd reads would take as long as copying it in. So after its first call, only one stretch
+-- is compared, chosen by the call's seed.
+local STRETCH, is_crowd, is_first_call, stretch_choice = 64, false, true, 0
+
+local function copy_read(index)
+	local column = columns[index]
+	local is_table = type(column) == "table"
+	local size = if is_table then lengths[index] else buffer_length(column)
+	local stretch = if is_first_call or not is_crowd then max(size, 1) elseif is_table then STRETCH else 8 * STRETCH
+	local start = stretch_choice % max((size + stretch - 1) // stretch, 1) * stretch
+	local length = min(stretch, size - start)
+	read_starts[index], read_lengths[index] = start, length
+	if is_table then
+		read_copies[index] = move(column, start + 1, start + length, 1, read_copies[index] or create(length))
+	else
+		read_copies[index] = readstring(column, start, length)
+	end
+end
+
+-- A column that the last call only reads, and has changed.
+function host.changed_read()
+	local found
+	for index, copy in read_copies do
+		local column, start, length = columns[index], read_starts[index], read_lengths[index]
+		if type(copy) == "string" then
+			found = found or readstring(column, start, length) ~= copy and index
+		else
+			for row = 1, length do
+				local now, before = rawget(column, start + row), copy[row]
+				if now ~= before and (now == now or before == before) then
+					found = found or index
+				end
+			end
+		end
+	end
+	if is_first_call then
+		read_copies, is_first_call = {}, false
+	end
+	return found or nil
+end
+
+-- What the last call stored under a key that means nothing: the key, and its column unless that is `ctx`.
+function host.stray()
 	for index in writable do
 		local key = stray_key(columns[index], lengths[index])
 		if key ~= nil then
@@ -248,13 +301,17 @@ end
 
 local traced_index, traced_row
 
+local function note_traced(value)
+	host.traced_stack, host.traced_number = stack_of(running()), if type(value) == "number" then value else nil
+end
+
 function host.trace(index, row)
 	traced_index, traced_row = index, row
 	for name, size in { writef32 = 4, writef64 = 8 } do
 		local write = buffer[name]
 		_G.buffer[name] = function(to, at, value)
 			if to == columns[index] and at == (row - 1) * size then
-				host.traced_stack = stack_of(running())
+				note_traced(value)
 			end
 			write(to, at, value)
 		end
@@ -266,7 +323,7 @@ local function spy_on(column)
 		__index = column,
 		__newindex = function(_, row, value)
 			if row == traced_row then
-				host.traced_stack = stack_of(running())
+				note_traced(value)
 			end
 			column[row] = value
 		end,
@@ -277,6 +334,37 @@ local function spy_on(column)
 			return ipairs(column)
 		end,
 	})
+end
+
+-- Integers in buffers --------------------------------------------------------------------------
+
+-- By writable buffer of integers or flags: its index, the size of an element, and its least and greatest value.
+local limits = setmetatable({}, { __mode = "k" })
+host.limits = limits
+
+-- The originals cut a fraction and wrap an overflow. These leave such a store out, and list its column, its row and
+-- its value in `host.misfits`.
+function host.check_buffers()
+	for name, size in { writei8 = 1, writeu8 = 1, writei16 = 2, writeu16 = 2, writei32 = 4, writeu32 = 4 } do
+		local write = buffer[name]
+		_G.buffer[name] = function(to, at, value)
+			local column = limits[to]
+			if column and column[2] == size and type(value) == "number" then
+				if not (value >= column[3] and value <= column[4] and value % 1 == 0) then
+					-- This throws if the place is wrong too.
+					readu8(to, at)
+					local index, row = column[1], at // size + 1
+					host.misfits = host.misfits or {}
+					host.misfits[#host.misfits + 1] = { index, row, value }
+					if index == traced_index and row == traced_row then
+						note_traced(value)
+					end
+					return
+				end
+			end
+			write(to, at, value)
+		end
+	end
 end
 
 -- The arguments of `update` -------------------------------------------------------------------
@@ -290,6 +378,8 @@ local function instantiate(shape, owner, fixed)
 		local column = columns[shape]
 		if fixed and type(column) == "table" and not isfrozen(column) then
 			writable[shape] = true
+		elseif not fixed and column ~= nil then
+			copy_read(shape)
 		end
 		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
 	end
@@ -305,7 +395,8 @@ local function instantiate(shape, owner, fixed)
 end
 
 -- `others` has the name, the count, the shape and the searches of each query.
-function host.begin(time, input, shared, events, others)
+function host.begin(time, input, shared, events, others, is_small)
+	is_crowd = not is_small
 	for index, other in others or {} do
 		local name, shape = other[1], other[3]
 		local read = instantiate(shape.read, `ctx.others.{name}.read`, true)
@@ -314,16 +405,17 @@ function host.begin(time, input, shared, events, others)
 	context.begin(time, input, shared, events, others)
 end
 
--- They are made anew for each call, so that nothing a script does to them lasts. `frame` has no shape.
+-- They are made anew for each call, so that nothing a script does to them lasts. Only `update` has a shape.
 function host.arguments(dt, frame, params, seed, shape, optional, absent, count)
-	randomseed(seed)
+	reseed(seed)
 	ctx = context.make(dt, frame, params, shape == nil)
 	if shape == nil then
 		return ctx
 	end
+	stretch_choice, host.misfits = seed, nil
 	local q = {
 		count = count,
-		entity = columns[shape.entity],
+		entity = shape.entity and instantiate(shape.entity, nil, false),
 		read = instantiate(shape.read, "q.read", false),
 		read_optional = instantiate(shape.read_optional, "q.read_optional", false),
 		write = instantiate(shape.write, "q.write", true),
@@ -336,7 +428,5 @@ function host.arguments(dt, frame, params, seed, shape, optional, absent, count)
 	end
 	return ctx, watch(q, "q")
 end
-
-host.seed = randomseed
 
 return host

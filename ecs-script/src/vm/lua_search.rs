@@ -1,39 +1,40 @@
 //! `row`, `nearest` and `within` of an `others` query, as C functions.
 //!
 //! A script calls them for each entity, and a function made by mlua would take longer to enter than to search.
+//! They never throw, for the reason that `lua_values.rs` gives.
 
 use super::lua_arrays::{Arrays, push_list};
+use super::lua_values::without_memory_limit;
 use crate::others::{NEAREST, ROW, Search, WITHIN};
 use crate::port::Port;
-use mlua::{Function, Lua, Table, ffi};
+use mlua::{Function, Lua, Table, WeakLua, ffi};
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
 use std::sync::Arc;
 
 /// What the functions of one query work with.
 pub(super) struct Searcher {
+    lua: WeakLua,
     port: Arc<Port>,
     query: usize,
     scratch: UnsafeCell<Scratch>,
 }
 
-/// It outlives a call, so that a throw leaves nothing to drop.
 #[derive(Default)]
 struct Scratch {
     /// The query's columns. A script is about to read the rows that it has asked for.
     columns: Arrays,
     rows: Vec<u32>,
-    problem: String,
 }
 
 // SAFETY: `scratch` is reached only by its VM, which runs on one thread at a time, and else while that VM rests.
 unsafe impl Sync for Searcher {}
 
 impl Searcher {
-    /// Also returns the functions by name. `refusers` has for each name a function that throws, given the problem or
-    /// nil, and the arguments.
-    pub fn new(lua: &Lua, port: &Arc<Port>, query: usize, refusers: &Table) -> mlua::Result<(Arc<Self>, Table)> {
-        let searcher = Arc::new(Self { port: Arc::clone(port), query, scratch: UnsafeCell::default() });
+    /// Also returns the functions by name, each wrapped by `throwing` of `lua_context.luau`.
+    pub fn new(lua: &Lua, port: &Arc<Port>, query: usize, throwing: &Function) -> mlua::Result<(Arc<Self>, Table)> {
+        let searcher =
+            Arc::new(Self { lua: lua.weak(), port: Arc::clone(port), query, scratch: UnsafeCell::default() });
         // The VM keeps it for as long as it has the functions.
         let mut kept: Vec<Arc<Self>> = lua.remove_app_data().unwrap_or_default();
         kept.push(Arc::clone(&searcher));
@@ -43,11 +44,9 @@ impl Searcher {
             [("row", search::<ROW>), ("nearest", search::<NEAREST>), ("within", search::<WITHIN>)];
         for (name, search) in all {
             let address = mlua::LightUserData(Arc::as_ptr(&searcher).cast_mut().cast());
-            let upvalues = (address, refusers.get::<Function>(name)?);
-            // SAFETY: the two arguments become the upvalues that `search` requires.
-            let function: Function =
-                unsafe { lua.exec_raw(upvalues, |state| ffi::lua_pushcclosure(state, search, 2)) }?;
-            functions.raw_set(name, function)?;
+            // SAFETY: the argument becomes the upvalue that `search` requires.
+            let function: Function = unsafe { lua.exec_raw(address, |state| ffi::lua_pushcclosure(state, search, 1)) }?;
+            functions.raw_set(name, throwing.call::<Function>((name, function))?)?;
         }
         Ok((searcher, functions))
     }
@@ -83,6 +82,8 @@ unsafe fn question<const KIND: u32>(state: *mut ffi::lua_State) -> Option<Search
     Some(Search::new(KIND, number(1, None)?, number(2, None)?, radius, number(4, Some(0.0))?))
 }
 
+/// Returns the answer, or `false` and the problem unless that is the types of the arguments.
+///
 /// # Safety
 /// The first upvalue points to a live [`Searcher`] of this VM.
 unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) -> c_int {
@@ -90,22 +91,33 @@ unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) 
     // a destructor is alive at a call that may throw, and a C function has room for the few values pushed.
     unsafe {
         let searcher = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).cast::<Searcher>();
-        let Scratch { columns, rows, problem } = &mut *searcher.scratch.get();
+        let Scratch { columns, rows } = &mut *searcher.scratch.get();
         let Some(question) = question::<KIND>(state) else {
-            ffi::lua_pushnil(state);
-            return refuse(state);
+            ffi::lua_pushboolean(state, 0);
+            return 1;
         };
         rows.clear();
         let note = |row: usize| {
             columns.prefetch(row);
             rows.push(row as u32 + 1);
         };
-        if searcher.port.search(searcher.query, question, note).map_err(|message| *problem = message).is_err() {
-            ffi::lua_pushlstring(state, problem.as_ptr().cast(), problem.len());
-            return refuse(state);
+        if let Err(problem) = searcher.port.search(searcher.query, question, note) {
+            return refuse(state, searcher, &problem);
         }
+        let items = rows.iter().map(|&row| row.into());
         match rows.first() {
-            _ if KIND == WITHIN => push_list(state, rows.iter().map(|&row| row.into())),
+            // Where Luau's exception can pass, running out of memory may throw, which saves lifting the limit.
+            _ if KIND == WITHIN && cfg!(panic = "unwind") => push_list(state, items),
+            _ if KIND == WITHIN => {
+                let lua = searcher.lua.upgrade();
+                let limit = without_memory_limit(&lua, |limit| {
+                    push_list(state, items);
+                    limit
+                });
+                if limit > 0 && lua.used_memory() > limit {
+                    return refuse(state, searcher, "not enough memory");
+                }
+            }
             Some(&row) => ffi::lua_pushnumber(state, row.into()),
             None => ffi::lua_pushnil(state),
         }
@@ -113,18 +125,16 @@ unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) 
     1
 }
 
-/// Throws, with the problem that is on top of the arguments.
+/// Returns `false` and the problem from a search.
 ///
 /// # Safety
-/// The state is that of a running [`search`].
+/// The state is that of a running [`search`] of this searcher.
 #[cold]
-unsafe fn refuse(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: as required.
-    unsafe {
-        ffi::lua_insert(state, 1);
-        ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));
-        ffi::lua_insert(state, 1);
-        ffi::lua_call(state, ffi::lua_gettop(state) - 1, 0);
-    }
-    0
+unsafe fn refuse(state: *mut ffi::lua_State, searcher: &Searcher, problem: &str) -> c_int {
+    // SAFETY: as required, and a C function has room for two more values.
+    without_memory_limit(&searcher.lua.upgrade(), |_| unsafe {
+        ffi::lua_pushboolean(state, 0);
+        ffi::lua_pushlstring(state, problem.as_ptr().cast(), problem.len());
+    });
+    2
 }

@@ -1,4 +1,8 @@
-//! Values between Luau and the host, and the function by which scripts act.
+//! Values between Luau and the host, and the functions by which scripts reach the host.
+//!
+//! Luau throws C++ exceptions, and a program that is built with `panic = "abort"` ends when one crosses a Rust
+//! frame. So a function that Luau calls never fails: it returns its problem, which the host's Luau half throws. And it
+//! allocates only within [`without_memory_limit`].
 
 use super::clip;
 use crate::columns::Shape;
@@ -7,13 +11,32 @@ use crate::port::Port;
 use mlua::{Function, IntoLua, Lua, Value};
 use std::sync::Arc;
 
-/// `act` of `lua_context.luau`.
-pub(super) fn act(lua: &Lua, port: &Arc<Port>) -> mlua::Result<Function> {
-    let port = Arc::clone(port);
-    lua.create_function(move |_, (verb, a, b, c): (usize, Value, Value, Value)| {
-        let copy = |value| literal(value, &mut Allowance::new());
-        Ok(port.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?]))
-    })
+/// Runs `allocate` where Luau cannot run out of memory. It gets the limit, or 0 if there is none.
+pub(super) fn without_memory_limit<R>(lua: &Lua, allocate: impl FnOnce(usize) -> R) -> R {
+    // Only a VM that mlua did not make has no limit to set.
+    let limit = lua.set_memory_limit(0).unwrap_or(0);
+    let result = allocate(limit);
+    let _ = lua.set_memory_limit(limit);
+    result
+}
+
+/// What the script is told of a request that `ask` hands to the host.
+fn answer(lua: &Lua, ask: impl FnOnce() -> mlua::Result<Option<String>>) -> mlua::Result<Value> {
+    without_memory_limit(lua, |_| ask().unwrap_or_else(|error| Some(error.to_string())).into_lua(lua))
+}
+
+/// `act` and `check_key` of `lua_context.luau`.
+pub(super) fn requests(lua: &Lua, port: &Arc<Port>) -> mlua::Result<(Function, Function)> {
+    let (acting, checking) = (Arc::clone(port), Arc::clone(port));
+    let copy = |value: &Value| literal(value, &mut Allowance::new());
+    let act = lua.create_function(move |lua, (verb, a, b, c): (usize, Value, Value, Value)| {
+        answer(lua, || Ok(acting.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?])))
+    })?;
+    let check_key =
+        lua.create_function(move |lua, name: Value| answer(lua, || Ok(checking.check_key(&copy(&name)?))))?;
+    // The first call of any such function allocates for mlua itself.
+    check_key.call::<()>(())?;
+    Ok((act, check_key))
 }
 
 /// A shape whose leaves are the places of its columns, where the first is at `first + 1`.

@@ -1,7 +1,7 @@
 //! Stops a Luau call at its deadline, at no cost to calls that finish.
 //!
 //! An installed interrupt callback runs on every loop iteration, which doubles the time of a tight
-//! loop. So there is none until the deadline, when a thread installs one that always throws.
+//! loop. So there is none until the deadline, when a thread installs one that stops the script.
 
 use super::lock;
 use mlua::{Lua, ffi};
@@ -91,6 +91,9 @@ impl Watchdog {
         let watch = Watch { shared: &self.shared, slot, overdue: &mut overdue };
         let result = call();
         drop(watch);
+        if overdue {
+            lua.gc_restart();
+        }
         Ok((result, overdue))
     }
 }
@@ -114,7 +117,7 @@ impl Shared {
             let now = Instant::now();
             for (_, slot) in state.watched.extract_if(.., |(deadline, _)| *deadline <= now) {
                 // SAFETY: a slot is listed only while its `Watch` lives, and we hold the list's lock.
-                unsafe { slot.set(throw as *mut c_void) };
+                unsafe { slot.set(arm as *mut c_void) };
             }
             let next = state.watched.iter().map(|(deadline, _)| *deadline).min();
             state.idle = next.is_none();
@@ -126,16 +129,20 @@ impl Shared {
     }
 }
 
-/// Throws at every safepoint, so that a `pcall` cannot keep a script going.
-unsafe extern "C-unwind" fn throw(state: *mut ffi::lua_State, gc_phase: c_int) {
-    // The collector calls the interrupt too, and does not survive an error.
+/// Makes every later safepoint throw, so that a `pcall` cannot keep a script going.
+///
+/// A program that is built with `panic = "abort"` ends when an exception crosses a Rust frame, so the callback that
+/// throws is Luau's own `lua_break`. It does so because `host.enter` leaves the script no way to yield. In a
+/// coroutine of the script's it suspends that, and then throws in whoever resumed it.
+unsafe extern "C-unwind" fn arm(state: *mut ffi::lua_State, gc_phase: c_int) {
+    // The collector calls the interrupt too, and does not survive an error. So it rests until the call has ended.
     if gc_phase < 0 {
-        // SAFETY: Luau passes the running thread at a safepoint, where errors are allowed, and
-        // this frame has nothing to drop.
+        // SAFETY: Luau passes the running thread, outside the collector. It will call `lua_break` with that state and
+        // one more integer, and ignore the result, which the C calling conventions of all its targets allow.
         unsafe {
-            ffi::lua_rawcheckstack(state, 1);
-            ffi::lua_pushnil(state);
-            ffi::lua_error(state);
+            ffi::lua_gc(state, ffi::LUA_GCSTOP, 0);
+            let slot = InterruptSlot((&raw mut (*ffi::lua_callbacks(state)).interrupt).cast());
+            slot.set(ffi::lua_break as *mut c_void);
         }
     }
 }

@@ -8,6 +8,8 @@ mod js;
 #[cfg(feature = "js")]
 mod js_budget;
 #[cfg(feature = "js")]
+mod js_math;
+#[cfg(feature = "js")]
 mod js_modules;
 #[cfg(feature = "js")]
 mod js_promises;
@@ -19,6 +21,8 @@ mod lua;
 mod lua_arrays;
 #[cfg(feature = "lua")]
 mod lua_columns;
+#[cfg(feature = "lua")]
+mod lua_math;
 #[cfg(feature = "lua")]
 mod lua_search;
 #[cfg(feature = "lua")]
@@ -34,6 +38,9 @@ use crate::modules::Modules;
 use crate::port::{Port, Scenery};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+/// A script with up to so many entities gets the checks that would slow a crowd down.
+pub(crate) const WATCHED_ROWS: usize = 256;
 
 /// The limits that all the VMs of one host share.
 pub(crate) struct Budget {
@@ -81,6 +88,8 @@ pub(crate) struct Source {
     /// Seeds the random numbers of the top level.
     pub seed: u64,
     pub modules: Arc<Modules>,
+    /// Whether Lua checks stores of integers into buffers, which costs their fast path.
+    pub checks_buffers: bool,
 }
 
 impl Source {
@@ -113,12 +122,19 @@ pub(crate) struct ColumnSpec {
     pub optional: Option<usize>,
 }
 
+impl ColumnSpec {
+    /// Whether a call has the column, given a bit for each optional component that it lacks.
+    pub fn is_present(self, absent: u32) -> bool {
+        self.optional.is_none_or(|index| absent >> index & 1 == 0)
+    }
+}
+
 impl Signature {
     /// The columns that `call` has, with their indices.
     fn present(&self, call: &Call) -> impl Iterator<Item = (usize, ColumnSpec)> {
         let absent = call.absent;
         let columns = self.columns.iter().copied().enumerate();
-        columns.filter(move |(_, spec)| spec.optional.is_none_or(|index| absent >> index & 1 == 0))
+        columns.filter(move |(_, spec)| spec.is_present(absent))
     }
 
     pub fn writable(&self) -> impl Iterator<Item = (usize, ColumnSpec)> {
@@ -130,9 +146,55 @@ impl Signature {
     }
 }
 
-/// The arguments of one call of `update` or `frame`.
+/// A function of a script that the host calls.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Entry {
+    Init,
+    Frame,
+    Update,
+}
+
+impl Entry {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Init => "init",
+            Self::Frame => "frame",
+            Self::Update => "update",
+        }
+    }
+}
+
+/// Which of the functions beside `update` a script has.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryPoints {
+    pub init: bool,
+    pub frame: bool,
+}
+
+impl EntryPoints {
+    /// `keep` looks for a function, and returns whether it is there. `declare` is how the advice begins.
+    fn find(
+        header: &Literal,
+        declare: &str,
+        mut keep: impl FnMut(Entry) -> Result<bool, Fault>,
+    ) -> Result<Self, Fault> {
+        let wants_frame = if let Some(Literal::Bool(flag)) = header.get("frame") { Some(*flag) } else { None };
+        let has_update = keep(Entry::Update)?;
+        let found = Self { frame: wants_frame != Some(false) && keep(Entry::Frame)?, init: keep(Entry::Init)? };
+        if wants_frame == Some(true) && !found.frame {
+            return Err(Fault::load(format!("the header asks for `frame`; {declare} `function frame(ctx)`")));
+        }
+        if !(has_update || found.frame || found.init) {
+            return Err(Fault::load(format!("the script has no `update`; {declare} `function update(ctx, q)`")));
+        }
+        Ok(found)
+    }
+}
+
+/// The arguments of one call of a script.
 #[derive(Clone)]
 pub(crate) struct Call {
+    pub entry: Entry,
     pub count: usize,
     /// A bit for each optional component that these entities lack.
     pub absent: u32,
@@ -149,12 +211,24 @@ pub(crate) struct Cell {
     pub row: usize,
 }
 
+/// A value that its column cannot hold.
+#[derive(Clone, Debug)]
+pub(crate) enum Misfit {
+    /// A fraction, or one out of range, in an integer or a flag.
+    Number(f64),
+    /// An id in an `f32`.
+    Id,
+    /// A value of the wrong type, by its description.
+    Type(String),
+    /// Anything else, by its description.
+    Other(String),
+}
+
 /// Why a call did not finish.
 #[derive(Debug)]
 pub(crate) enum Failure {
     Fault(Fault),
-    /// The script stored the described value, which the column cannot hold.
-    Stored(Cell, String),
+    Stored(Cell, Misfit),
     /// The script's language cannot hold the described value exactly.
     Inexact(Cell, String),
 }
@@ -169,6 +243,14 @@ impl From<Fault> for Failure {
 pub(crate) enum Slip {
     /// It stored under this key, which is no row of the column.
     Outside { column: usize, key: String },
+    /// It stored into this column, which it only reads.
+    ReadOnly(usize),
+    /// It stored into the column of `others` that is spelled so.
+    Others(String),
+    /// It stored the described value, which only a typed array took for a number.
+    Converted(Cell, String),
+    /// It asked for a key that may not exist. This is the complaint.
+    Key(String),
     /// It used this property of `ctx`, which has no such thing.
     Context(String),
 }
@@ -207,9 +289,9 @@ pub(crate) trait Exchange {
     fn provide(&mut self, column: usize, values: &mut [u8]);
     /// Takes a writable column after the call.
     fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure>;
-    /// Hears that the script stored the described value, which the column cannot hold. Unless this fails, the row
+    /// Hears that the script stored a value that the column cannot hold. Unless this fails, the row
     /// is skipped and may be given any value.
-    fn reject(&mut self, cell: Cell, value: String) -> Result<(), Failure>;
+    fn reject(&mut self, cell: Cell, value: Misfit) -> Result<(), Failure>;
     /// Notes the time that `update` took, whether or not it failed.
     fn ran_for(&mut self, time: Duration);
 }
@@ -218,27 +300,33 @@ pub(crate) trait Exchange {
 pub(crate) trait Vm: Send {
     /// Starts a frame, which its port shows too.
     fn begin(&mut self, signature: &Signature, scenery: &Scenery) -> Result<(), Failure>;
-    /// Calls `frame`.
-    fn frame(&mut self, call: &Call) -> Result<(), Failure>;
+    /// Calls `init` or `frame`.
+    fn open(&mut self, call: &Call) -> Result<(), Failure>;
     /// Calls `update`. Every call passes the same `signature`.
     fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure>;
     /// The bytes that the columns take in the VM, at their peak.
     fn column_bytes(&self) -> usize;
     /// What last stored into the traced cell, or else the first line of `update`.
     fn blamed(&self) -> Vec<Place>;
-    /// A slip of the last call, which succeeded.
-    fn slip(&self) -> Option<Slip>;
+    /// What was last stored into the traced cell, if that was a number.
+    fn traced_number(&self) -> Option<f64>;
+    /// The slips of the last call, which succeeded.
+    fn slips(&self) -> Vec<Slip>;
     /// The last miss of the last call.
     fn miss(&self) -> Option<Miss>;
 }
 
-/// Starts a VM and runs the script's top level in it. Returns the VM and its `system` header.
-pub(crate) fn load(
-    source: &Source,
-    budget: &Arc<Budget>,
-    port: &Arc<Port>,
-    mode: Mode,
-) -> Result<(Box<dyn Vm>, Literal), Fault> {
+/// A VM in which a script's top level has run, and what that has declared.
+pub(crate) struct Loaded {
+    pub vm: Box<dyn Vm>,
+    pub header: Literal,
+    pub entry_points: EntryPoints,
+    /// What it gave to `math.randomseed`.
+    pub own_seed: Option<u64>,
+}
+
+/// Starts a VM and runs the script's top level in it.
+pub(crate) fn load(source: &Source, budget: &Arc<Budget>, port: &Arc<Port>, mode: Mode) -> Result<Loaded, Fault> {
     let loaded = match source.lang {
         #[cfg(feature = "js")]
         Lang::Js => js::load(source, budget, port, mode),
@@ -263,7 +351,7 @@ struct Shown([Option<Literal>; 4]);
 impl Shown {
     /// `input`, `shared` and `events`, as far as they are new.
     fn news<'a>(&mut self, scenery: &'a Scenery) -> [Option<&'a Literal>; 3] {
-        [self.update(0, &scenery.all.input), self.update(1, &scenery.all.shared), self.update(2, &scenery.events)]
+        [self.update(0, &scenery.input), self.update(1, &scenery.shared), self.update(2, &scenery.events)]
     }
 
     fn new_params<'a>(&mut self, call: &'a Call) -> Option<&'a Literal> {
@@ -277,11 +365,6 @@ impl Shown {
             now
         })
     }
-}
-
-/// Any other script may have a `frame` of its own.
-fn asks_for_frame(header: &Literal) -> bool {
-    matches!(header.get("frame"), Some(Literal::Bool(true)))
 }
 
 /// Shortens text from a script, so that it cannot fill the host's memory.

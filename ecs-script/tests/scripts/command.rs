@@ -313,3 +313,100 @@ fn a_stored_recording_replays() {
         [Some(47.0), Some(2.0), Some(3.1481054723262787)]
     );
 }
+
+#[test]
+fn a_wrong_key_or_version_in_a_recording_is_named() {
+    let rig = Rig::new();
+    write_level(&rig, &[]);
+    for (line, expected) in [
+        (r#"{"frame": 1, "held": ["spcae"]}"#, "keys.jsonl:1: unknown key `spcae`; did you mean `space`?"),
+        (r#"{"frame": 1, "held": ["ArrowLeft"]}"#, "did you mean `left`?"),
+        (r#"{"version": "1"}"#, "without quotes"),
+    ] {
+        rig.write("keys.jsonl", line);
+        assert_mentions(expect(2, &rig, "run level/scene.json --input keys.jsonl").stderr, expected);
+    }
+}
+
+#[test]
+fn a_wrong_key_in_a_script_is_an_error_on_its_line() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        write_level(&rig, &[(&file(lang), script(lang, "", &spelled(lang, "const jumps = ctx.input.held.spcae")))]);
+        let stderr = expect(1, &rig, "run level/scene.json --frames 1").stderr;
+        [&*format!("main.{lang}:4: "), "did you mean `space`?"].into_iter().for_each(|it| assert_mentions(&stderr, it));
+    }
+}
+
+#[test]
+fn a_recording_holds_several_clicks_in_one_frame() {
+    let rig = Rig::new();
+    let count = "if (ctx.input.pressed.a) px[i] += 1; if (ctx.input.released.a) px[i] += 100;";
+    write_level(&rig, &[("a.js", for_each(Lang::Js, KEYS, count))]);
+    rig.write("keys.jsonl", "{\"frame\": 2, \"held\": [\"a\"], \"taps\": [\"a\", \"a\"]}\n{\"frame\": 9}");
+    expect(0, &rig, "run level/scene.json --input keys.jsonl --out out.json");
+    assert_eq!(written_xs(&rig)[0], 203.0);
+}
+
+#[test]
+fn five_frames_a_save_and_five_more_are_ten() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        let lua = "px[i] += math.random() * ctx.dt + ctx.time + (ctx.input.pressed.a and 100 or 0)";
+        let js = "px[i] += Math.random() * ctx.dt + ctx.time + (ctx.input.pressed.a ? 100 : 0)";
+        let slow = for_each(lang, &format!("{KEYS}, tick_rate: 3"), pick(lang, lua, js));
+        let init = frame(lang, r#"ctx.add("lives", 3)"#).replace("n frame", "n init");
+        write_level(&rig, &[(&file(lang), slow + &init)]);
+        rig.write("keys.jsonl", "{\"frame\": 4, \"held\": [\"a\"]}\n{\"frame\": 10}");
+        expect(0, &rig, "run level/scene.json --input keys.jsonl --seed 9 --dt 1/8 --out ten.json");
+        expect(0, &rig, "run level/scene.json --input keys.jsonl --seed 9 --dt 1/8 --frames 5 --save level/five.sav");
+        expect(0, &rig, "run level/five.sav --input keys.jsonl --out out.json");
+        let [ten, resumed] =
+            ["ten.json", "out.json"].map(|it| std::fs::read_to_string(rig.root.path().join(it)).unwrap());
+        assert_eq!(resumed, ten);
+        assert!((100.0..200.0).contains(&written_xs(&rig)[0]) && ten.contains(r#""lives": 3.0"#), "{ten}");
+        let refusal = expect(2, &rig, "run level/scene.json --frames 1 --save level/scene.json");
+        assert_mentions(refusal.stderr, "overwrite");
+    }
+}
+
+#[test]
+fn an_id_in_shared_names_the_same_entity_in_a_written_scene() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        let first = for_each(lang, KEYS, r#"ctx.add("gone", q.entity[i]); ctx.despawn(q.entity[i])"#);
+        let lua = "if not ctx.shared.boss then ctx.add('boss', q.entity[i]); ctx.add('gold', 1e10 + 1) end
+            px[i] = (ctx.shared.boss == q.entity[i] and 1 or 0) + (ctx.shared.gone == q.entity[i] and 2 or 0)";
+        let js = "if (!ctx.shared.boss) { ctx.add('boss', q.entity[i]); ctx.add('gold', 1e10 + 1); }
+            px[i] = (ctx.shared.boss === q.entity[i]) + 2 * (ctx.shared.gone === q.entity[i])";
+        let second = for_each(lang, KEYS, pick(lang, lua, js));
+        write_level(&rig, &[(&format!("a.{lang}"), first), (&format!("b.{lang}"), second)]);
+        expect(0, &rig, "run level/scene.json --frames 2 --out level/next.json");
+        expect(0, &rig, "run level/next.json --frames 1 --out out.json");
+        assert_eq!(written_xs(&rig)[0], 1.0);
+        assert_mentions(std::fs::read_to_string(rig.root.path().join("out.json")).unwrap(), r#""gold": 10000000001.0"#);
+    }
+}
+
+#[test]
+fn check_and_save_name_a_script_that_keeps_state_in_globals() {
+    for lang in LANGS {
+        let rig = Rig::new();
+        let lua = "wait += ctx.dt; if wait > 2 then wait = 0; ctx.add('waves', 1) end";
+        let js = "wait += ctx.dt; if (wait > 2) { wait = 0; ctx.add('waves', 1); }";
+        let timer = script(lang, "", pick(lang, lua, js)) + pick(lang, "wait = 0", "let wait = 0;");
+        let [counter, cache, waves] = ["counter", "cache", "waves"].map(|name| format!("{name}.{lang}"));
+        let scripts = [(&*counter, crate::globals::counting(lang)), (&cache, crate::globals::caching(lang))];
+        write_level(&rig, &scripts);
+        rig.write(&waves, timer);
+        assert_mentions(expect(1, &rig, &format!("check --run {waves}")).stderr, "globals");
+        for arguments in ["check --run level/scene.json", "run level/scene.json --frames 2 --save game.sav"] {
+            let stderr = expect(1, &rig, arguments).stderr;
+            assert!(
+                stderr.contains(&counter) && stderr.contains("`ctx.shared`") && !stderr.contains(&cache),
+                "{stderr}"
+            );
+        }
+        assert!(rig.root.path().join("game.sav").exists());
+    }
+}

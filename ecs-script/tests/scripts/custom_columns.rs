@@ -51,7 +51,7 @@ const WRITES: &str = "query: { write: ['Own'] }";
 #[test]
 fn every_kind_of_field_makes_the_round_trip_exactly() {
     for lang in LANGS {
-        let step = "m.double[i] += 1e-12; m.byte[i] += 1; m.short[i] -= 1; m.word[i] += 1; m.type[i] = -2.9;
+        let step = "m.double[i] += 1e-12; m.byte[i] += 1; m.short[i] -= 1; m.word[i] += 1; m.type[i] = -2;
             m.corners[SECOND].y[i] = m.aim.z[i]; m.aim.x[i] = 4; m.cell.y[i] += 1; m.range[SECOND][i] = 0.5;";
         let lua = format!("local m, SECOND = q.write.Own, 2; {step} m.flag[i] = not m.flag[i]");
         let js = format!("const m = q.write.Own, SECOND = 1; {step} m.flag[i] = !m.flag[i]");
@@ -94,8 +94,8 @@ fn javascript_gets_the_typed_array_of_each_field() {
 
 #[test]
 fn any_byte_that_a_script_leaves_in_a_flag_is_a_valid_bool() {
-    let (mut rig, entity) =
-        rig_with(Lang::Js, &for_each(Lang::Js, WRITES, "q.write.Own.flag[i] = 200"), Mixed::default());
+    let store = "new Uint8Array(q.write.Own.flag.buffer)[i] = 200";
+    let (mut rig, entity) = rig_with(Lang::Js, &for_each(Lang::Js, WRITES, store), Mixed::default());
     rig.tick(1);
     assert_eq!(u8::from(rig.world.get::<Mixed>(entity).unwrap().flag), 1);
 }
@@ -134,6 +134,10 @@ fn a_64_bit_id_is_never_rounded() {
         rig.tick(1);
         assert_eq!(rig.world.get::<Ids>(entity), Some(&Ids { from: id, to: id }));
     }
+
+    let (mut rig, _) =
+        rig_with(Lang::Js, &for_each(Lang::Js, WRITES, "q.write.Own.to[i] -= 1n"), Ids { from: 0, to: 0 });
+    assert_mentions(rig.fail(), "stored -1n in q.write.Own.to[0]");
 
     let (mut rig, entity) = rig_with(Lang::Lua, &for_each(Lang::Lua, WRITES, COPY), Ids { from: huge, to: 0 });
     assert_mentions(rig.fail(), &format!("is {huge}, which a Lua number cannot hold exactly"));

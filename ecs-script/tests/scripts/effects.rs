@@ -90,14 +90,14 @@ fn a_wrong_request_is_an_error_on_its_line_and_the_script_has_no_effect() {
 }
 
 #[test]
-fn an_id_that_was_kept_in_state_is_refused_and_names_no_other_entity() {
-    for lang in LANGS {
+fn a_wrong_store_into_shared_is_an_error_on_its_line() {
+    for (lang, value) in LANGS.into_iter().flat_map(|lang| ["'high'", "0 / 0", "ctx.nothing"].map(|it| (lang, it))) {
         let mut rig = Rig::new();
-        rig.each(lang, "main", "state: { foe: 0 }", "ctx.despawn(q.state.foe[i]); q.state.foe[i] = q.entity[i]");
-        rig.spawn(&file(lang), 3);
-        rig.tick(1);
-        assert_mentions(rig.fail(), "`state` cannot hold one");
-        assert_eq!(rig.world.len(), 3);
+        let body = format!("ctx.shared.score = 1; ctx.add('score', 1);\nctx.shared.score = {value};\nctx.add('a', 1)");
+        rig.install(lang, &(script(lang, "", "") + &frame(lang, &body)), 1);
+        let error = rig.fail();
+        assert_mentions(&error, "`score` must be a finite number");
+        assert_eq!((error.line(), rig.shared("score")), (Some(BODY_LINE + 3), None));
     }
 }
 
@@ -175,18 +175,19 @@ fn frame_runs_in_every_vm_and_is_heard_once() {
         rig.tick(1);
         let sums = rig.xs(&entities);
         assert!(sums[0] > 3.0 * DT && sums.iter().all(|sum| *sum == sums[0]));
-        assert_eq!(rig.world.get::<Transform>(entities[0]).unwrap().position.y, 11.0);
-        assert_eq!((rig.shared("runs"), rig.printed()), (Some(22.0), vec!["1".into(), "12".into()]));
+        assert_eq!(rig.world.get::<Transform>(entities[0]).unwrap().position.y, 22.0);
+        assert_eq!((rig.shared("runs"), rig.printed()), (Some(22.0), vec!["11".into(), "22".into()]));
     }
 }
 
 #[test]
-fn frame_is_called_only_if_the_header_asks_and_needs_no_update() {
+fn frame_is_not_called_if_the_header_declines_and_needs_no_update() {
     for lang in LANGS {
         let mut rig = Rig::new();
         let helper = pick(lang, "function frame(n) return n * 2 end", "function frame(n) { return n * 2; }");
-        let entities = rig.install(lang, &(for_each(lang, MOVES, "px[i] += frame(4)") + helper), 1);
-        let header = script(lang, "frame: true", "").lines().next().unwrap().to_owned();
+        let entities =
+            rig.install(lang, &(for_each(lang, &format!("{MOVES}, frame: false"), "px[i] += frame(4)") + helper), 1);
+        let header = script(lang, "", "").lines().next().unwrap().to_owned();
         rig.write(&format!("alone.{lang}"), format!("{header}\n{}", frame(lang, r#"ctx.add("time", ctx.time)"#)));
         let alone = rig.spawn(&format!("alone.{lang}"), 2);
         rig.tick(2);

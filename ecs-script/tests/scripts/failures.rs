@@ -73,6 +73,11 @@ fn looping_for_ever() {
 #[test]
 fn catching_the_interrupt() {
     contained(Lang::Lua, ErrorKind::Timeout, "while true do pcall(function() while true do end end) end");
+    contained(
+        Lang::Lua,
+        ErrorKind::Timeout,
+        "while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
+    );
     contained(Lang::Js, ErrorKind::Timeout, "for (;;) { try { for (;;) {} } finally { continue; } }");
     contained(Lang::Js, ErrorKind::Timeout, "for (;;) (async function* () { for (;;) {} })().next();");
 }

@@ -16,10 +16,18 @@ mod events;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod failures;
 #[cfg(all(feature = "lua", feature = "js"))]
+mod globals;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod input;
+#[cfg(all(feature = "lua", feature = "js"))]
 mod loading;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod math;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod modules;
 mod motion;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod order;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod others;
 #[cfg(all(feature = "lua", feature = "js"))]
@@ -39,4 +47,6 @@ mod several;
 mod slips;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod stored;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod stores;
 mod traits;

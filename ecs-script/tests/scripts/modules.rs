@@ -32,7 +32,7 @@ fn an_edit_to_a_module_reloads_its_users_and_no_other_script() {
         rig.write(&format!("lib/step.{lang}"), module(lang, "10"));
         rig.tick(1);
         assert_eq!(rig.xs(&entities), [11.0, 11.0, 2.0]);
-        assert_eq!(rig.scripts().take_notices(), [format!("main.{lang}: reloaded"), format!("ai/b.{lang}: reloaded")]);
+        assert_eq!(rig.scripts().take_notices(), [format!("ai/b.{lang}: reloaded"), format!("main.{lang}: reloaded")]);
     }
 }
 

@@ -138,6 +138,13 @@ impl Rig {
         self.world.resource_mut()
     }
 
+    /// Goes on from a save, in new VMs.
+    pub fn save_and_load(&mut self) {
+        self.world = registry().load(&registry().save(&self.world).unwrap()).unwrap();
+        self.world.insert_resource(Scripts::builder(self.root.path()).build().unwrap());
+        self.schedule = Schedule::builder().add(run_scripts).build().unwrap();
+    }
+
     pub fn try_tick(&mut self) -> Vec<ScriptError> {
         self.schedule.tick(&mut self.world, Duration::from_secs_f32(DT)).unwrap();
         self.scripts().take_errors()

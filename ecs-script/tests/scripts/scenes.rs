@@ -106,3 +106,24 @@ fn entities_of_a_missing_language_are_kept_and_left_alone_with_one_notice() {
         assert_mentions(notice, &format!("without its `{lang}` feature"));
     }
 }
+
+#[test]
+fn a_script_may_be_only_its_path() {
+    let mut world = World::new();
+    let entity = registry().load_scene(&mut world, &entity_with(r#""a.lua""#)).unwrap()[0];
+    assert_eq!(world.get(entity), Some(&BatchScript::new("a.lua")));
+}
+
+#[test]
+fn a_declared_integer_may_have_an_exponent() {
+    let mut rig = Rig::new();
+    let scene = r#"{ "types": { "Gold": { "n": "u32" } }, "entities": [{ "components": { "Gold": { "n": 1e3 } } }] }"#;
+    let entity = rig.load(Lang::Lua, scene)[0];
+    assert_eq!(rig.number(entity, "Gold", "n"), Some(1000.0));
+}
+
+#[test]
+fn a_text_is_no_default_of_a_declared_field() {
+    let scene = r#"{ "types": { "Tower": { "kind": "fire" } } }"#;
+    assert_mentions(load_scene(&registry(), &mut World::new(), scene).unwrap_err(), "cannot hold text");
+}

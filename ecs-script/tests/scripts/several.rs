@@ -5,7 +5,7 @@ use ecs::prelude::*;
 use ecs_script::*;
 
 #[test]
-fn each_reads_the_world_as_the_frame_began_and_the_last_changed_value_wins() {
+fn each_has_its_own_state_and_leaves_the_writes_of_the_other() {
     for lang in LANGS {
         let mut rig = Rig::new();
         let header =
@@ -21,7 +21,7 @@ fn each_reads_the_world_as_the_frame_began_and_the_last_changed_value_wins() {
         let both = BatchScript::new(format!("b.{lang}")).and(BatchScript::new(format!("a.{lang}")));
         entities.iter().for_each(|&entity| rig.world.insert(entity, both.clone()).unwrap());
         rig.tick(2);
-        assert_eq!(rig.xs(&entities), [2.0, 20.0]);
+        assert_eq!(rig.xs(&entities), [2.0, 22.0]);
         let expected = Transform { rotation: 2.0, scale: [1.0, 5.0], ..Transform::from_xy(2.0, 0.0) };
         assert_eq!(rig.world.get(entities[0]), Some(&expected));
 
@@ -34,7 +34,7 @@ fn each_reads_the_world_as_the_frame_began_and_the_last_changed_value_wins() {
 }
 
 #[test]
-fn a_script_that_falls_back_sees_none_of_the_frames_writes() {
+fn a_script_that_falls_back_still_reads_the_world_as_the_frame_began() {
     for lang in LANGS {
         let mut rig = Rig::new();
         rig.each(lang, "a", MOVES, "px[i] += 1");
@@ -95,7 +95,7 @@ fn native_motion_moves_the_entities_of_a_script_that_asks_as_it_moves_others() {
         let mut rig = Rig::new();
         rig.schedule = Schedule::builder().add((run_scripts, native_motion())).build().unwrap();
         rig.each(lang, "moved", "native_motion: true", "");
-        rig.each(lang, "still", "", "");
+        rig.each(lang, "still", "native_motion: false", "");
         let entities = rig.load(lang, &format!("[{}]", scene.join(",")));
         rig.tick(5);
         let [native, moved, still] = [0, 1, 2].map(|nth| *rig.world.get::<Transform>(entities[nth]).unwrap());

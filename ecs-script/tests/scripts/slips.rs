@@ -52,10 +52,35 @@ fn an_update_that_expects_other_arguments() {
 }
 
 #[test]
+fn a_local_frame_that_nothing_calls() {
+    let local = |update: &str| format!("local function frame(ctx) end\n{}", script(Lang::Lua, "", update));
+    assert_mentions(&notices(Lang::Lua, &local("local _ = ctx.frame"), 1)[0], "`frame` is `local`, so it never runs");
+    assert_eq!(notices(Lang::Lua, &local("frame(ctx)"), 1), [""; 0]);
+}
+
+#[test]
 fn a_sound_script_draws_none_and_is_heard_once() {
     for lang in LANGS {
         let statement = format!("ctx.step = 2; px[i] += ctx.step; px[99] = 0; {}", pick(lang, "", "px.fill(3, 0, 1);"));
         let text = for_each(lang, MOVES, &statement) + pick(lang, "print('hello')", "console.log('hello');");
         assert_eq!(notices(lang, &text, 100), [format!("main.{lang}: hello")]);
+    }
+}
+
+#[test]
+fn a_store_to_no_effect_on_a_later_frame() {
+    let header = format!(r#"{MOVES}, others: {{ all: {{ read: ["Position2D"] }} }}"#);
+    for (lang, mode, count, store, expected) in [
+        (Lang::Lua, "", 3, "q.read.Velocity2D.y[2] = 1", "q.read.Velocity2D.y"),
+        (Lang::Lua, "", 5000, "for i = 1, q.count do q.read.Velocity2D.y[i] = 1 end", "q.read.Velocity2D.y"),
+        (Lang::Lua, ", mode: 'buffer'", 3, "buffer.writef32(q.read.Velocity2D.y, 8, 1)", "q.read.Velocity2D.y"),
+        (Lang::Js, "", 5000, "q.read.Velocity2D.y[4000] = 1", "q.read.Velocity2D.y"),
+        (Lang::Js, "", 3, "ctx.others.all.read.Position2D.y[0] = 1", "ctx.others.all.read.Position2D.y"),
+        (Lang::Js, "", 3, "px[q.count] = 1", "outside q.write.Position2D.x"),
+    ] {
+        let body = pick(lang, format!("if ctx.frame == 2 then {store} end"), format!("if (ctx.frame === 2) {store};"));
+        let notices = notices(lang, &script(lang, &format!("{header}{mode}"), &body), count);
+        assert_eq!(notices.len(), 1, "{store}: {notices:?}");
+        assert_mentions(&notices[0], expected);
     }
 }

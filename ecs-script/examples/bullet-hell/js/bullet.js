@@ -6,7 +6,6 @@ const system = {
   others: { players: { read: ["Position2D", "Player"] } },
   events: ["blast"],
   params: { reach: 6 },
-  native_motion: true,
 };
 
 function eachWithin(q, x, y, radius, action) {

@@ -10,7 +10,7 @@ function update(ctx, q) {
   for (let i = 0; i < q.count; i++) {
     age[i] = Math.min(age[i] + ctx.dt / ctx.params.seconds, 1);
     scale.x[i] = scale.y[i] = age[i];
-    q.write.Shape2D.color.a[i] = 255 * (1 - age[i]);
+    q.write.Shape2D.color.a[i] = Math.round(255 * (1 - age[i]));
     if (age[i] === 1) ctx.despawn(q.entity[i]);
   }
 }

@@ -3,7 +3,6 @@ import { RIGHT, TOP } from "lib/arena";
 
 const system = {
   others: { enemies: { read: ["Enemy"] }, players: { read: ["Player"] } },
-  frame: true,
 };
 
 function frame(ctx) {

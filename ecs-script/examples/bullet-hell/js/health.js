@@ -3,7 +3,6 @@ const system = {
   query: { read: ["Position2D"], write: ["Health", "Shape2D"] },
   events: ["hit"],
   params: { mercy: 0.05 },
-  frame: true,
 };
 
 const damage = new Map();

@@ -5,7 +5,6 @@ const system = {
   others: { players: { read: ["Player", "Health"] } },
   params: { speed: 260, period: 0.1 },
   state: { reload: 0 },
-  frame: true,
 };
 
 function frame(ctx) {

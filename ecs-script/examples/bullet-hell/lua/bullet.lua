@@ -6,7 +6,6 @@ system = {
 	others = { players = { read = { "Position2D", "Player" } } },
 	events = { "blast" },
 	params = { reach = 6 },
-	native_motion = true,
 }
 
 local function each_within(q, x, y, radius, action)

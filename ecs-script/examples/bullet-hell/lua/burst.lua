@@ -10,7 +10,7 @@ function update(ctx, q)
 	for i = 1, q.count do
 		age[i] = math.min(age[i] + ctx.dt / ctx.params.seconds, 1)
 		scale.x[i], scale.y[i] = age[i], age[i]
-		q.write.Shape2D.color.a[i] = 255 * (1 - age[i])
+		q.write.Shape2D.color.a[i] = math.round(255 * (1 - age[i]))
 		if age[i] == 1 then
 			ctx.despawn(q.entity[i])
 		end

@@ -3,7 +3,6 @@ local arena = require("lib/arena")
 
 system = {
 	others = { enemies = { read = { "Enemy" } }, players = { read = { "Player" } } },
-	frame = true,
 }
 
 function frame(ctx)

@@ -3,7 +3,6 @@ system = {
 	query = { read = { "Position2D" }, write = { "Velocity2D" } },
 	others = { enemies = { read = { "Position2D", "Enemy" } } },
 	params = { height = 170, elbow_room = 90 },
-	native_motion = true,
 }
 
 function update(ctx, q)

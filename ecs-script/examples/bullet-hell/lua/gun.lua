@@ -4,7 +4,6 @@ system = {
 	others = { players = { read = { "Position2D", "Player" } } },
 	params = { ammo = "bullet", barrels = 8, arc = 2 * math.pi, period = 0.35, speed = 110, aims = false },
 	state = { reload = 1 },
-	native_motion = true,
 }
 
 function update(ctx, q)

@@ -5,7 +5,6 @@ system = {
 	query = { read = { "Position2D" } },
 	others = { enemies = { read = { "Position2D", "Enemy" } } },
 	params = { reach = 20 },
-	native_motion = true,
 }
 
 function update(ctx, q)

@@ -13,7 +13,7 @@ pub struct Options {
     /// and prefabs of the first scene
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// Also calls each script once, on the scene's entities and one of each prefab, or else on samples
+    /// Also calls each script, on the scene's entities and one of each prefab, or else on samples
     #[arg(long)]
     run: bool,
     /// The folder that script and module paths are relative to [default: the scene's, or else the script's]
@@ -55,12 +55,12 @@ pub fn check(options: &Options) -> Result<u64> {
 
 impl Options {
     fn scripts(&self, root: &Path) -> Result<Scripts> {
-        let builder = Scripts::builder(root);
+        let builder = game::scripts_under(root);
         Ok(self.components.iter().fold(builder, |builder, name| builder.expose::<Placeholder>(name)).build()?)
     }
 
     fn check_scene(&self, scene: &Path) -> Result<Vec<String>> {
-        let (_, mut world) = game::load_scene(scene)?;
+        let (_, mut world) = game::load(scene)?;
         let prefabs: Prefabs = world.get_resource().cloned().unwrap_or_default();
         for name in prefabs.names() {
             world.spawn_prefab(prefabs.get(name)?, ());
@@ -76,7 +76,7 @@ impl Options {
         let path = (whole.strip_prefix(root.canonicalize()?).map(Path::to_string_lossy))
             .map_err(|_| format!("it is outside the script root {}", root.display()))?;
         if let Some(scene) = scene {
-            world = game::load_scene(scene)?.1;
+            world = game::load(scene)?.1;
             world.clear();
         }
         let errors = match scripts.spawn_samples(&mut world, &path) {

@@ -1,17 +1,20 @@
 //! A scene that is being run, and the options that `run` and `play` share.
 
 use crate::{Result, folder_of, painter, plot};
-use ecs::Registry;
 use ecs::prelude::*;
-use ecs_script::{ScriptInput, ScriptTypes, Scripts, native_motion, run_scripts};
+use ecs::{Registry, Seed};
+use ecs_script::{ScriptInput, ScriptTypes, Scripts, ScriptsBuilder, native_motion, run_scripts};
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+/// How a save begins, and no text does.
+const SAVE_MAGIC: [u8; 4] = *b"\x89ECS";
+
 #[derive(clap::Args)]
 pub struct Options {
-    /// A JSON scene
+    /// A JSON scene, or a file from --save
     pub scene: PathBuf,
     /// The folder that script paths are relative to, and cannot leave [default: the scene's]
     #[arg(long, value_name = "FOLDER")]
@@ -21,6 +24,9 @@ pub struct Options {
     /// Writes the scene as it is after the last frame
     #[arg(long, value_name = "SCENE")]
     out: Option<PathBuf>,
+    /// Writes a save after the last frame, from which `run` and `play` go on exactly
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     /// Draws the entities as they are after the last frame
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
@@ -41,7 +47,7 @@ pub struct Options {
 /// The options that decide how a run goes, and so belong in a recording.
 #[derive(clap::Args, Clone, Copy, Default)]
 pub struct Course {
-    /// The length of a frame, in seconds [default: 1/60]
+    /// The length of a frame, in seconds [default: the save's, or 1/60]
     #[arg(long, value_name = "S", value_parser = seconds, allow_negative_numbers = true)]
     pub dt: Option<Duration>,
     /// The seed of the scripts' random numbers [default: the scene's, or 0]
@@ -75,6 +81,8 @@ fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {
 #[derive(Clone, Default, PartialEq)]
 pub struct Input {
     pub held: Vec<String>,
+    /// One for each press and release that `held` does not show.
+    pub taps: Vec<String>,
     pub pointer: [f32; 2],
 }
 
@@ -82,22 +90,39 @@ pub struct Game {
     pub world: World,
     registry: Registry,
     schedule: Schedule,
-    dt: Duration,
+    /// With the `dt` that it goes by.
+    pub course: Course,
 }
 
-/// A new world with a scene in it.
-pub fn load_scene(scene: &Path) -> Result<(Registry, World)> {
+fn is_save(file: &Path) -> bool {
+    let mut start = [0; SAVE_MAGIC.len()];
+    // Reading from a pipe would take the bytes away from the scene.
+    file.is_file() && File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == SAVE_MAGIC
+}
+
+/// A new world with a scene in it, or that of a save.
+pub fn load(file: &Path) -> Result<(Registry, World)> {
     let (mut registry, mut world) = (Registry::new(), World::new());
     ecs_script::register(&mut registry);
-    ecs_script::load_scene_file(&registry, &mut world, scene)?;
+    if is_save(file) {
+        world = registry.load_file(file)?;
+    } else {
+        ecs_script::load_scene_file(&registry, &mut world, file)?;
+    }
     Ok((registry, world))
 }
 
+/// The scripts of a game whose keys are those of `play`.
+pub fn scripts_under(root: &Path) -> ScriptsBuilder {
+    Scripts::builder(root).keys(ScriptInput::KEYS)
+}
+
 impl Game {
-    pub fn start(options: &Options, course: Course, hot_reload: bool) -> Result<Self> {
-        let (registry, mut world) = load_scene(&options.scene)?;
+    pub fn start(options: &Options, mut course: Course, hot_reload: bool) -> Result<Self> {
+        let (registry, mut world) = load(&options.scene)?;
+        course.dt = course.dt.or(world.get_resource::<Time>().filter(|time| time.frame() > 0).map(Time::delta));
         let root = options.root.as_deref().unwrap_or(folder_of(&options.scene));
-        let mut builder = Scripts::builder(root).workers(course.workers.unwrap_or(0)).hot_reload(hot_reload);
+        let mut builder = scripts_under(root).workers(course.workers.unwrap_or(0)).hot_reload(hot_reload);
         if let Some(time) = options.time_budget {
             builder = builder.time_budget(time);
         }
@@ -110,32 +135,52 @@ impl Game {
         if let Some(limit) = options.max_entities {
             builder = builder.max_entities(limit);
         }
-        let mut scripts = builder.build()?;
+        world.insert_resource(builder.build()?);
         if let Some(seed) = course.seed {
-            scripts.set_scene_seed(seed);
+            world.insert_resource(Seed(seed));
         }
-        world.insert_resource(scripts);
         world.init_resource::<ScriptInput>();
         let schedule = Schedule::builder().add(run_scripts).add(native_motion()).build()?;
-        Ok(Self { world, registry, schedule, dt: course.dt() })
+        Ok(Self { world, registry, schedule, course })
+    }
+
+    /// The number of the last frame, which in a save is past 0 from the start.
+    pub fn frame(&self) -> u64 {
+        self.world.get_resource().map_or(0, Time::frame)
     }
 
     pub fn tick(&mut self, input: &Input) -> Result<()> {
-        self.world.resource_mut::<ScriptInput>().update(&input.held, input.pointer);
-        Ok(self.schedule.tick(&mut self.world, self.dt)?)
+        let mut keys = self.world.resource_mut::<ScriptInput>();
+        keys.update(&input.held, input.pointer);
+        input.taps.iter().for_each(|key| keys.tap(key));
+        Ok(self.schedule.tick(&mut self.world, self.course.dt())?)
     }
 
     pub fn scripts(&mut self) -> Mut<'_, Scripts> {
         self.world.resource_mut()
     }
 
-    /// Tries both files, so that a failure of one does not lose the other.
-    pub fn write_files(&self, options: &Options) -> Result<()> {
+    /// Ends the game with its files. If it is saved, scripts that would not go on from there get an error.
+    pub fn finish(&mut self, options: &Options) -> Result<()> {
+        let written = self.write_files(options);
+        if options.save.is_some() {
+            self.world.resource_scope::<Scripts, _>(|world, scripts| scripts.check_globals(world));
+        }
+        written
+    }
+
+    /// Tries all files, so that a failure of one does not lose the others.
+    pub fn write_files(&mut self, options: &Options) -> Result<()> {
+        let save = options.save.as_deref().map(|file| self.registry.save_file(&self.world, file));
+        // The keys that are down belong to this run, and not to a scene.
+        let input = self.world.remove_resource::<ScriptInput>().unwrap_or_default();
         let scene = options.out.as_deref().map(|file| self.write_scene(file));
+        self.world.insert_resource(input);
         if let Some(file) = &options.png {
             let png = if painter::has_looks(&self.world) { painter::png(&self.world) } else { plot::png(&self.world) };
             fs::write(file, png?).map_err(cannot_write(file))?;
         }
+        save.transpose()?;
         scene.unwrap_or(Ok(()))
     }
 
@@ -174,7 +219,7 @@ fn replace(file: &Path, text: &str) -> io::Result<()> {
 impl Options {
     /// Catches a mistyped output path before a long run, not after it.
     pub fn check_outputs(&self) -> Result<()> {
-        for file in self.out.iter().chain(&self.png) {
+        for file in self.out.iter().chain(&self.save).chain(&self.png) {
             let refuse = |cause: &str| Err(format!("cannot write {}: {cause}", file.display()).into());
             if file.is_dir() {
                 return refuse("it is a folder");
@@ -183,8 +228,25 @@ impl Options {
                 return refuse(&format!("there is no folder {}", folder_of(file).display()));
             }
         }
+        let (other_kind, refusal) = match is_save(&self.scene) {
+            true => (&self.out, "--out would overwrite the save with a scene"),
+            false => (&self.save, "--save would overwrite the scene with a save"),
+        };
+        if other_kind.as_deref().is_some_and(|file| is_same_file(file, &self.scene)) {
+            return Err(refusal.into());
+        }
+        if self.out.as_deref().zip(self.save.as_deref()).is_some_and(|(out, save)| is_same_file(out, save)) {
+            return Err("--out would overwrite the file of --save".into());
+        }
         self.png.as_deref().map_or(Ok(()), refuse_other_format)
     }
+}
+
+/// Whether two paths name one file, which need not exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let beside = |file: &Path| Some(folder_of(file).canonicalize().ok()?.join(file.file_name()?));
+    let [a, b] = [a, b].map(|file| file.canonicalize().ok().or_else(|| beside(file)));
+    a.is_some() && a == b
 }
 
 /// A name such as `frame.001` or `out.tmp` promises no format.

@@ -30,7 +30,7 @@ enum Command {
     Play(play::Options),
     /// Runs a scene's scripts and native motion, without a window
     Run(run::Options),
-    /// Loads scenes and scripts and checks their headers; with --run, calls them once too
+    /// Loads scenes and scripts and checks their headers; with --run, calls them too
     Check(check::Options),
 }
 

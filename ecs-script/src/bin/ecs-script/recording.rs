@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::game::{Course, Input, cannot_write};
+use ecs_script::ScriptInput;
 use jsonc_parser::{JsonValue, ParseOptions, parse_to_value};
 use std::fs::File;
 use std::io::{Read, Write};
@@ -49,20 +50,25 @@ impl Recording {
 
     fn add(&mut self, line: &str) -> Result<()> {
         const FORM: &str = r#"each line must be an object such as {"frame": 9, "held": ["left"]}"#;
+        const KEYS: &str = "a list of keys' names in quotes";
         let object = match parse_to_value(line, &ParseOptions::default()) {
             Ok(Some(JsonValue::Object(object))) => object,
             Ok(None) => return Ok(()),
             Ok(Some(_)) => return Err(FORM.into()),
             Err(error) => return Err(format!("{}; {FORM}", error.kind()).into()),
         };
-        let (mut input, mut frame) = (self.input_of(self.frames).clone(), None);
+        let (_, last) = self.changes.last().expect("there is one for frame 0");
+        let (mut input, mut frame) = (Input { taps: Vec::new(), ..last.clone() }, None);
         let mut entries = Vec::from_iter(object);
         entries.sort_by_key(|(key, _)| (key != "version", key.to_string()));
         for (key, value) in entries {
             let wrong = |expected: &str| format!("`{key}` must be {expected}");
             match &*key {
                 "version" if number(&value) == Some(VERSION) => {}
-                "version" => return Err(wrong("1; a file with a higher one is from a later release").into()),
+                "version" if number(&value) > Some(VERSION) => {
+                    return Err(wrong("1; a file with a higher one is from a later release").into());
+                }
+                "version" => return Err(wrong("the number 1, without quotes").into()),
                 "dt" => {
                     let dt = number(&value).and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
                     self.course.dt = Some(dt.ok_or_else(|| wrong("a number of seconds"))?);
@@ -73,12 +79,8 @@ impl Recording {
                     let later = number(&value).filter(|&frame| frame >= self.frames);
                     frame = Some(later.ok_or_else(|| wrong(&format!("a whole number, {} or more", self.frames)))?);
                 }
-                "held" => {
-                    let name = |key: &JsonValue<'_>| {
-                        if let JsonValue::String(key) = key { Some(key.to_lowercase()) } else { None }
-                    };
-                    input.held = list(&value, name).ok_or_else(|| wrong("a list of keys' names in quotes"))?;
-                }
+                "held" => input.held = keys(&value).ok_or_else(|| wrong(KEYS))??,
+                "taps" => input.taps = keys(&value).ok_or_else(|| wrong(KEYS))??,
                 "pointer" => {
                     let place = list(&value, |along| number(along).filter(|along: &f32| along.is_finite()));
                     input.pointer = place.and_then(|place| place.try_into().ok()).ok_or_else(|| wrong("[x, y]"))?;
@@ -86,16 +88,26 @@ impl Recording {
                 _ => return Err(format!("unknown key `{key}`; {FORM}").into()),
             }
         }
-        if input != *self.input_of(self.frames) {
-            self.changes.push((frame.ok_or("the line has no `frame`")?, input));
+        if !input.taps.is_empty() || (&input.held, input.pointer) != (&last.held, last.pointer) {
+            let frame = frame.ok_or("the line has no `frame`")?;
+            // A later line for the same frame takes the place of an earlier one, but for its taps.
+            input.taps.extend(self.input_of(frame).taps);
+            self.changes.push((frame, input));
         }
         self.frames = frame.unwrap_or(self.frames);
         Ok(())
     }
 
-    pub fn input_of(&self, frame: u64) -> &Input {
-        &self.changes[self.changes.partition_point(|(from, _)| *from <= frame) - 1].1
+    pub fn input_of(&self, frame: u64) -> Input {
+        let (from, input) = &self.changes[self.changes.partition_point(|(from, _)| *from <= frame) - 1];
+        Input { taps: if *from == frame { input.taps.clone() } else { Vec::new() }, ..input.clone() }
     }
+}
+
+/// A list of names, unless it is something else, or the complaint about one that is no key.
+fn keys(value: &JsonValue<'_>) -> Option<Result<Vec<String>>> {
+    let names = list(value, |key| if let JsonValue::String(key) = key { Some(key.to_lowercase()) } else { None })?;
+    Some(names.iter().try_for_each(|name| ScriptInput::check_key(name)).map(|()| names).map_err(Into::into))
 }
 
 fn number<T: FromStr>(value: &JsonValue<'_>) -> Option<T> {
@@ -124,9 +136,11 @@ impl Recorder {
     }
 
     pub fn note(&mut self, frame: u64, input: &Input) -> Result<()> {
-        if *input != self.last {
+        if *input != self.last || !input.taps.is_empty() {
             self.last.clone_from(input);
-            self.write(&format!(r#""frame": {frame}, "held": {:?}, "pointer": {:?}"#, input.held, input.pointer))
+            let Input { held, taps, pointer } = input;
+            let taps = if taps.is_empty() { String::new() } else { format!(r#", "taps": {taps:?}"#) };
+            self.write(&format!(r#""frame": {frame}, "held": {held:?}{taps}, "pointer": {pointer:?}"#))
         } else if frame.is_multiple_of(HEARTBEAT) {
             self.reach(frame)
         } else {

@@ -1,5 +1,6 @@
 //! What a run shows on standard error: its progress, and each script error once.
 
+use crate::game::Game;
 use ecs_script::{ErrorKind, ScriptError, Scripts};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
@@ -70,13 +71,15 @@ impl Report {
             self.bar_is_due = true;
             self.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.set_position(frame);
+        self.bar.inc(1);
         news
     }
 
-    /// Returns the number of script errors.
-    pub fn finish(self, frames: u64, entities: usize) -> u64 {
+    /// Tells what the end of the game has found, and sums up. Returns the number of script errors.
+    pub fn finish(mut self, frames: u64, game: &mut Game) -> u64 {
+        self.frame_done(game.frame(), &mut game.scripts());
         self.bar.finish_and_clear();
+        let entities = game.world.len();
         let errors = match (self.errors, self.repeats) {
             (0, _) => String::new(),
             (errors, 0) => format!(", script errors: {errors}"),

@@ -25,7 +25,7 @@ pub struct Options {
     /// Prints the profiling counters of the whole run
     #[arg(long)]
     metrics: bool,
-    /// Runs in real time, reloads scripts as you save them, and rewrites --out and --png every second
+    /// Runs in real time, reloads scripts as you save them, and rewrites --out, --save and --png every second
     #[arg(long)]
     watch: bool,
 }
@@ -34,30 +34,31 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<u64> {
     options.game.check_outputs()?;
     let recording = options.input.as_deref().map(Recording::read).transpose()?;
-    let limit = options.frames.or(recording.as_ref().map(|recording| recording.frames));
+    let last = recording.as_ref().map(|recording| recording.frames);
     let recording = recording.unwrap_or_default();
-    let course = options.game.course.or(recording.course);
-    let mut game = Game::start(&options.game, course, options.watch)?;
+    let mut game = Game::start(&options.game, options.game.course.or(recording.course), options.watch)?;
+    let limit = options.frames.or(last.map(|last| last.saturating_sub(game.frame())));
 
     let mut report = Report::new(limit);
     let mut refreshed = Instant::now();
     let frames = limit.unwrap_or(u64::MAX);
-    for frame in 1..=frames {
+    for _ in 0..frames {
         let started = Instant::now();
-        game.tick(recording.input_of(frame))?;
-        report.frame_done(frame, &mut game.scripts());
+        game.tick(&recording.input_of(game.frame() + 1))?;
+        report.frame_done(game.frame(), &mut game.scripts());
         if options.watch {
             if refreshed.elapsed() >= REFRESH {
                 game.write_files(&options.game)?;
                 refreshed = Instant::now();
             }
-            std::thread::sleep(course.dt().saturating_sub(started.elapsed()));
+            std::thread::sleep(game.course.dt().saturating_sub(started.elapsed()));
         }
     }
-    let errors = report.finish(frames, game.world.len());
-    game.write_files(&options.game)?;
+    let (metrics, written) = (game.scripts().take_frame_metrics(), game.finish(&options.game));
+    let errors = report.finish(frames, &mut game);
+    written?;
     if options.metrics {
-        writeln!(std::io::stdout(), "{}", game.scripts().take_frame_metrics())?;
+        writeln!(std::io::stdout(), "{metrics}")?;
     }
     Ok(errors)
 }

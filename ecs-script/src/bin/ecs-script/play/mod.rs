@@ -2,6 +2,8 @@
 
 mod controls;
 mod overlay;
+#[cfg_attr(not(all(unix, not(target_os = "macos"))), path = "no_x11.rs")]
+mod x11;
 
 use crate::canvas::{Canvas, SIZE, View};
 use crate::game::{self, Game};
@@ -36,7 +38,8 @@ pub struct Options {
 /// The game since it was last started.
 struct Round {
     game: Game,
-    frame: u64,
+    /// How many it has run.
+    frames: u64,
     recorder: Option<Recorder>,
     report: Report,
     /// `None` until the first frame has been drawn.
@@ -45,17 +48,18 @@ struct Round {
 
 impl Round {
     fn new(game: Game, options: &Options) -> Result<Self> {
-        let recorder = options.record.as_deref().map(|file| Recorder::create(file, options.game.course)).transpose()?;
-        Ok(Self { game, frame: 0, recorder, report: Report::without_progress(), view: None })
+        let recorder = options.record.as_deref().map(|file| Recorder::create(file, game.course)).transpose()?;
+        Ok(Self { game, frames: 0, recorder, report: Report::without_progress(), view: None })
     }
 
     fn tick(&mut self, input: &game::Input, overlay: &mut Overlay) -> Result<()> {
-        self.frame += 1;
+        self.frames += 1;
+        let frame = self.game.frame() + 1;
         if let Some(recorder) = &mut self.recorder {
-            recorder.note(self.frame, input)?;
+            recorder.note(frame, input)?;
         }
         self.game.tick(input)?;
-        let news = self.report.frame_done(self.frame, &mut self.game.scripts());
+        let news = self.report.frame_done(frame, &mut self.game.scripts());
         if self.recorder.is_some() && !news.reloaded.is_empty() {
             overlay.say("a script has changed, so the recording will not replay alike; F5 starts both again");
         }
@@ -79,21 +83,20 @@ impl Round {
 pub fn play(options: &Options) -> Result<u64> {
     options.game.check_outputs()?;
     let (scene, course) = (&options.game.scene, options.game.course);
-    let canonical = |file: &Path| file.canonicalize().ok();
-    if options.record.as_deref().and_then(canonical).is_some_and(|file| Some(file) == canonical(scene)) {
+    if options.record.as_deref().is_some_and(|file| game::is_same_file(file, scene)) {
         return Err("--record would overwrite the scene".into());
     }
     let mut saved = stamp(scene);
     let game = Game::start(&options.game, course, true)?;
     let mut window = open(scene)?;
     let mut round = Round::new(game, options)?;
-    let (mut controls, mut overlay) = (Controls::new(&mut window), Overlay::new(course.dt()));
+    let (mut controls, mut overlay) = (Controls::new(&mut window), Overlay::new(round.game.course.dt()));
     let (mut canvas, mut due, mut zoom, mut is_paused) = (Canvas::new(SIZE), Instant::now(), 1.0, false);
     let zoomed = |view: View, zoom: f64| View { scale: view.scale * zoom, ..view };
 
-    'frames: while window.is_open() && options.frames.is_none_or(|last| round.frame < last) {
+    'frames: while window.is_open() && options.frames.is_none_or(|last| round.frames < last) {
         let started = Instant::now();
-        let (input, commands) = controls.read(&window, round.view.map(|view| zoomed(view, zoom)));
+        let (input, commands) = controls.read(&mut window, round.view.map(|view| zoomed(view, zoom)));
         let mut restarts = std::mem::replace(&mut saved, stamp(scene)) != saved;
         for command in commands {
             match command {
@@ -127,16 +130,18 @@ pub fn play(options: &Options) -> Result<u64> {
         painter::paint(&round.game.world, &view, &mut canvas);
         overlay.draw(&round.game.world, is_paused, &mut canvas);
         window.update_with_buffer(&canvas.pixels, canvas.size[0], canvas.size[1])?;
+        controls.collect(&mut window);
         overlay.count_frame(ticked - started, ticked.elapsed(), &mut round.game.scripts());
 
         let now = Instant::now();
-        due = if now > due + MAX_LAG { now } else { due } + course.dt();
-        std::thread::sleep(due.saturating_duration_since(now));
+        due = if now > due + MAX_LAG { now } else { due } + round.game.course.dt();
+        controls.wait_until(due, &mut window);
     }
-    let Round { game, frame, recorder, report, .. } = round;
-    let recorded = recorder.map_or(Ok(()), |mut recorder| recorder.reach(frame));
-    let errors = report.finish(frame, game.world.len());
-    game.write_files(&options.game).and(recorded).map(|()| errors)
+    let Round { mut game, frames, recorder, report, .. } = round;
+    let recorded = recorder.map_or(Ok(()), |mut recorder| recorder.reach(game.frame()));
+    let written = game.finish(&options.game);
+    let errors = report.finish(frames, &mut game);
+    written.and(recorded).map(|()| errors)
 }
 
 /// `None` while an editor is replacing the file.
