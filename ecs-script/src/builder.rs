@@ -1,11 +1,16 @@
 //! Setting scripts up.
 
-use crate::catalog::Catalog;
-use crate::columns::{Exposed, Whole};
-use crate::pool::Pool;
-use crate::settings::Settings;
-use crate::vm::Budget;
-use crate::{Columns, Scripts, SetupError, vocabulary};
+use crate::builtin::built_in_components;
+use crate::call::budget::Budget;
+use crate::columns::Columns;
+use crate::columns::catalog::Catalog;
+use crate::columns::exposed::Exposed;
+use crate::columns::lens::Whole;
+use crate::error::SetupError;
+use crate::frame::pool::Pool;
+use crate::frame::settings::Settings;
+use crate::scripts::Scripts;
+use crate::vm::VmFactory;
 use ecs::Stored;
 use rayon::ThreadPoolBuilder;
 use std::fmt;
@@ -39,10 +44,11 @@ impl fmt::Debug for ScriptsBuilder {
     }
 }
 
-impl ScriptsBuilder {
-    pub(crate) fn new(root: PathBuf) -> Self {
-        Self {
-            root,
+impl Scripts {
+    /// Starts to configure scripts whose paths are relative to the folder `root`, and cannot leave it.
+    pub fn builder(root: impl Into<PathBuf>) -> ScriptsBuilder {
+        ScriptsBuilder {
+            root: root.into(),
             exposed: Vec::new(),
             workers: 0,
             time_budget: Duration::from_secs(1),
@@ -54,9 +60,11 @@ impl ScriptsBuilder {
             keys: None,
         }
     }
+}
 
-    /// Lets scripts name the component `T` in their queries. Giving it a name of the built-in
-    /// vocabulary, such as `"Position2D"`, replaces that entry.
+impl ScriptsBuilder {
+    /// Lets scripts name the component `T` in their queries. Giving it the name of a built-in
+    /// component, such as `"Position2D"`, replaces that entry.
     pub fn expose<T: Stored + Columns>(mut self, name: &str) -> Self {
         self.exposed.push(Exposed::new(name, Whole::<T>::new()));
         self
@@ -138,8 +146,8 @@ impl ScriptsBuilder {
         let pool = pool.map_err(|error| SetupError(format!("cannot start the script workers: {error}")))?;
         let settings = Settings {
             root,
-            catalog: Arc::new(Catalog::new(with_vocabulary(self.exposed)?)),
-            budget: Arc::new(Budget::new(self.time_budget, self.memory_budget)),
+            catalog: Arc::new(Catalog::new(with_built_in(self.exposed)?)),
+            vms: VmFactory::new(Budget::new(self.time_budget, self.memory_budget)),
             workers: self.workers,
             hot_reload: self.hot_reload,
             max_timeouts: self.max_timeouts,
@@ -152,9 +160,9 @@ impl ScriptsBuilder {
     }
 }
 
-/// The user's components, and those of the vocabulary whose names they leave free.
-fn with_vocabulary(exposed: Vec<Exposed>) -> Result<Vec<Exposed>, SetupError> {
-    let mut catalog = vocabulary::catalog();
+/// The user's components, and the built-in ones whose names they leave free.
+fn with_built_in(exposed: Vec<Exposed>) -> Result<Vec<Exposed>, SetupError> {
+    let mut catalog = built_in_components();
     catalog.retain(|built_in| exposed.iter().all(|own| own.name != built_in.name));
     for own in exposed {
         if catalog.iter().any(|other| other.name == own.name) {

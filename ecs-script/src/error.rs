@@ -1,6 +1,5 @@
 //! What can go wrong with a script, and with setting scripts up.
 
-use ecs::{Entity, Name, World};
 use std::fmt;
 
 /// The class of a [`ScriptError`].
@@ -24,13 +23,13 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ScriptError {
     script: String,
-    fault: Fault,
+    error: ErrorDetail,
 }
 
 impl ScriptError {
     /// The file at fault, relative to the script root: the script, or a module that it uses.
     pub fn path(&self) -> &str {
-        self.fault.trace.first().map_or(&self.script, |place| &place.file)
+        self.error.trace.first().map_or(&self.script, |place| &place.file)
     }
 
     /// The path of the script that failed.
@@ -40,17 +39,17 @@ impl ScriptError {
 
     /// The line at fault, counted from 1, if the fault has one.
     pub fn line(&self) -> Option<u32> {
-        self.fault.trace.first().map(|place| place.line)
+        self.error.trace.first().map(|place| place.line)
     }
 
     /// The class of the error.
     pub fn kind(&self) -> ErrorKind {
-        self.fault.kind
+        self.error.kind
     }
 
     /// The cause, without the path and the line.
     pub fn message(&self) -> &str {
-        &self.fault.message
+        &self.error.message
     }
 }
 
@@ -60,13 +59,13 @@ impl fmt::Display for ScriptError {
             Some(line) => write!(f, "{}:{line}: {}", self.path(), self.message())?,
             None => write!(f, "{}: {}", self.path(), self.message())?,
         }
-        for (callee, Place { file, line, .. }) in self.fault.trace.iter().zip(self.fault.trace.iter().skip(1)) {
+        for (callee, SourceLine { file, line, .. }) in self.error.trace.iter().zip(self.error.trace.iter().skip(1)) {
             match &callee.function {
                 Some(function) => write!(f, "\n    in `{function}`, called from {file}:{line}")?,
                 None => write!(f, "\n    called from {file}:{line}")?,
             }
         }
-        if !self.fault.trace.is_empty() && self.fault.trace.iter().all(|place| place.file != self.script) {
+        if !self.error.trace.is_empty() && self.error.trace.iter().all(|place| place.file != self.script) {
             write!(f, "\n    used by {}", self.script)?;
         }
         Ok(())
@@ -77,13 +76,13 @@ impl std::error::Error for ScriptError {}
 
 /// A line of a script or a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Place {
+pub(crate) struct SourceLine {
     pub file: String,
     pub line: u32,
     pub function: Option<String>,
 }
 
-impl Place {
+impl SourceLine {
     pub fn new(file: &str, line: u32) -> Self {
         Self { file: file.to_owned(), line, function: None }
     }
@@ -95,14 +94,14 @@ impl Place {
 
 /// An error that does not know its script yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Fault {
+pub(crate) struct ErrorDetail {
     pub kind: ErrorKind,
     /// Where it happened, and then the calls that led there.
-    pub trace: Vec<Place>,
+    pub trace: Vec<SourceLine>,
     pub message: String,
 }
 
-impl Fault {
+impl ErrorDetail {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, trace: Vec::new(), message: message.into() }
     }
@@ -112,7 +111,7 @@ impl Fault {
     }
 
     /// Keeps the innermost places, and one of each recursion.
-    pub fn at(self, trace: impl IntoIterator<Item = Place>) -> Self {
+    pub fn at(self, trace: impl IntoIterator<Item = SourceLine>) -> Self {
         let mut trace = Vec::from_iter(trace);
         trace.dedup_by(|later, earlier| later.is(earlier));
         trace.truncate(8);
@@ -120,7 +119,7 @@ impl Fault {
     }
 
     pub fn in_script(self, path: &str) -> ScriptError {
-        ScriptError { script: path.to_owned(), fault: self }
+        ScriptError { script: path.to_owned(), error: self }
     }
 }
 
@@ -135,27 +134,3 @@ impl fmt::Display for SetupError {
 }
 
 impl std::error::Error for SetupError {}
-
-/// The one of `known` that `name` may be a misspelling of.
-pub(crate) fn nearest<'a>(name: &str, known: &'a [impl AsRef<str>]) -> Option<&'a str> {
-    let likeness = |other: &str| strsim::jaro(&name.to_lowercase(), &other.to_lowercase());
-    let nearest = known.iter().map(AsRef::as_ref).max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-    nearest.filter(|nearest| likeness(nearest) > 0.75)
-}
-
-/// Words the complaint about a name that is not among `known`, with the nearest one if any is near.
-pub(crate) fn unknown(what: &str, name: &str, known: &[impl AsRef<str>]) -> String {
-    match nearest(name, known) {
-        Some(nearest) => format!("unknown {what} `{name}`; did you mean `{nearest}`?"),
-        None if known.is_empty() => format!("unknown {what} `{name}`; there are none"),
-        None => {
-            let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
-            format!("unknown {what} `{name}`; expected one of: {}", known.join(", "))
-        }
-    }
-}
-
-/// An entity as a designer knows it: by its name, if it has one.
-pub(crate) fn describe(world: &World, entity: Entity) -> String {
-    world.get::<Name>(entity).map_or_else(|| entity.to_string(), |name| format!("{:?}", name.as_str()))
-}

@@ -44,70 +44,56 @@
 // Lets the `Columns` derive name this crate from inside it.
 extern crate self as ecs_script;
 
-mod advice;
-mod batch;
 mod builder;
-mod catalog;
-mod cells;
+mod builtin;
+mod call;
 mod columns;
-mod component;
 mod declared;
-mod effects;
 mod error;
 mod frame;
-mod globals;
-mod header;
-mod input;
-mod lane;
+mod host;
 mod lang;
-mod literal;
-mod look;
-mod metrics;
-mod modules;
-mod motion;
-mod others;
-mod pool;
-mod port;
-mod program;
-mod progress;
-mod random;
-mod roster;
-mod script;
+mod load;
+mod lock;
+mod registry;
 mod scripts;
-mod settings;
-mod shared;
 mod source;
-mod terms;
+mod text;
 mod value;
-mod version;
 mod vm;
-mod vocabulary;
+mod world;
 
 pub use builder::ScriptsBuilder;
+pub use builtin::look::{Camera2D, Shape2D, ShapeColor, ShapeKind};
+pub use builtin::motion::native_motion;
+pub use builtin::physics::{Acceleration2D, Drag2D, Force2D, Impulse2D, Torque2D, Velocity2D, Wind2D};
+pub use builtin::transform::{Position2D, Transform};
 pub use columns::Columns;
-pub use component::BatchScript;
-pub use declared::{SceneError, ScriptData, ScriptEvent, ScriptTypes, load_scene, load_scene_file, write_scene};
+pub use declared::data::ScriptData;
+pub use declared::scene::{SceneError, load_scene, load_scene_file, write_scene};
+pub use declared::types::ScriptTypes;
 pub use ecs_macros::Columns;
 pub use error::{ErrorKind, ScriptError, SetupError};
-pub use header::{MAX_BATCH_COLUMNS, MAX_STATE_FIELDS};
-pub use input::ScriptInput;
+pub use frame::metrics::FrameMetrics;
+pub use frame::version::POOL_CHUNK_SIZE;
 pub use lang::Lang;
-pub use literal::Param;
-pub use look::{Camera2D, Shape2D, ShapeColor, ShapeKind};
-pub use metrics::FrameMetrics;
-pub use motion::native_motion;
+pub use load::header::{MAX_BATCH_COLUMNS, MAX_STATE_FIELDS};
+pub use registry::register;
 pub use scripts::{Scripts, run_scripts};
-pub use shared::ScriptShared;
 pub use value::ScriptValue;
-pub use version::POOL_CHUNK_SIZE;
-pub use vocabulary::{
-    Acceleration2D, Drag2D, Force2D, Impulse2D, Position2D, Torque2D, Transform, Velocity2D, Wind2D, register,
-};
+pub use value::literal::Param;
+pub use world::batch_script::BatchScript;
+pub use world::event::ScriptEvent;
+pub use world::input::ScriptInput;
+pub use world::shared::ScriptShared;
 
 /// What the `Columns` derive expands to. No part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::columns::{ColumnList, Lens, Shape, field};
+    pub use crate::columns::exposed::ColumnList;
+    pub use crate::columns::field;
+    pub use crate::columns::lens::Lens;
+    pub use crate::columns::shape::Shape;
 }
 
 #[cfg(all(doctest, feature = "glam"))]

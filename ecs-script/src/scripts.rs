@@ -1,18 +1,22 @@
 //! The resource that runs scripts, and its system.
 
-use crate::component::ScriptId;
-use crate::frame::Frame;
-use crate::pool::Pool;
-use crate::program::Program;
-use crate::roster::Roster;
-use crate::settings::{Outbox, Settings};
-use crate::shared::Shared;
-use crate::source::{self, SourceFile};
-use crate::{BatchScript, FrameMetrics, Lang, ScriptError, ScriptTypes, ScriptsBuilder, SetupError, Transform};
+use crate::builtin::transform::Transform;
+use crate::declared::types::ScriptTypes;
+use crate::error::{ScriptError, SetupError};
+use crate::frame::current::Frame;
+use crate::frame::metrics::FrameMetrics;
+use crate::frame::outbox::Outbox;
+use crate::frame::pool::Pool;
+use crate::frame::roster::Roster;
+use crate::frame::settings::Settings;
+use crate::lang::Lang;
+use crate::load::program::Program;
+use crate::source::file::{SourceFile, normalize};
+use crate::world::batch_script::{BatchScript, ScriptId};
+use crate::world::shared::Shared;
 use ecs::Seed;
 use ecs::prelude::*;
 use std::fmt;
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -47,11 +51,6 @@ impl fmt::Debug for Scripts {
 }
 
 impl Scripts {
-    /// Starts to configure scripts whose paths are relative to the folder `root`, and cannot leave it.
-    pub fn builder(root: impl Into<PathBuf>) -> ScriptsBuilder {
-        ScriptsBuilder::new(root.into())
-    }
-
     pub(crate) fn new(settings: Settings, pool: Pool) -> Self {
         Self {
             settings,
@@ -163,9 +162,9 @@ impl Scripts {
     }
 
     fn compile(&self, path: &str) -> Result<Program, ScriptError> {
-        let id: ScriptId = (source::normalize(path), Lang::from_path(path));
+        let id: ScriptId = (normalize(path), Lang::from_path(path));
         let compiled = self.settings.compile(&id, &SourceFile::open(&self.settings.root, &id.0));
-        compiled.outcome.map(|(program, _)| program).map_err(|fault| fault.in_script(&id.0))
+        compiled.outcome.map(|(program, _)| program).map_err(|error| error.in_script(&id.0))
     }
 
     /// Takes on the world's seed and declared types.

@@ -1,9 +1,9 @@
 //! The loops that copy one field of a component between the world and a column.
 
-use super::run::{Rows, Run, entities_of};
-use super::scalar::Scalar;
-use super::{Lens, ScalarType};
-use crate::ScriptValue;
+use super::lens::Lens;
+use super::scalar::{Scalar, ScalarType};
+use super::segment::{RowSet, Segment, entities_of};
+use crate::value::ScriptValue;
 use bytemuck::{cast_slice, cast_slice_mut};
 use ecs::{ArchetypeRef, Entity, Stored, World};
 use std::iter::zip;
@@ -14,11 +14,15 @@ use std::sync::Arc;
 const COMPARE_BLOCK: usize = 256;
 
 /// Visits each run with its archetype, and its place in the call.
-pub(super) fn read_runs(world: &World, runs: &[Run], mut visit: impl FnMut(ArchetypeRef<'_>, &Rows, Range<usize>)) {
+pub(super) fn read_segments(
+    world: &World,
+    segments: &[Segment],
+    mut visit: impl FnMut(ArchetypeRef<'_>, &RowSet, Range<usize>),
+) {
     let mut start = 0;
-    for run in runs {
-        visit(run.archetype_in(world), &run.rows, start..start + run.rows.len());
-        start += run.rows.len();
+    for segment in segments {
+        visit(segment.archetype_in(world), &segment.rows, start..start + segment.rows.len());
+        start += segment.rows.len();
     }
 }
 
@@ -29,7 +33,7 @@ fn fields<S: Scalar, L: Lens<Target = S>>(
     archetype: ArchetypeRef<'_>,
     rows: Range<usize>,
 ) -> impl Iterator<Item = S> {
-    archetype.values::<L::Root>(rows).expect("runs match the query").map(move |component| *lens.get(&component))
+    archetype.values::<L::Root>(rows).expect("segments match the query").map(move |component| *lens.get(&component))
 }
 
 #[inline]
@@ -37,14 +41,14 @@ fn field<S: Scalar, L: Lens<Target = S>>(lens: L, archetype: ArchetypeRef<'_>, r
     fields(lens, archetype, row..row + 1).next().expect("the range holds one row")
 }
 
-/// One field of one component. `values` always has an element for each row of `runs`.
+/// One field of one component. `values` always has an element for each row of `segments`.
 pub(crate) trait Column: Send + Sync {
     fn scalar(&self) -> ScalarType;
-    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]);
+    fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]);
     /// Whether any value differs from the world's.
-    fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool;
+    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool;
     /// Only the rows that differ count as changed.
-    fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]);
+    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]);
     /// Sets it for one entity, if that has the component.
     fn set(&self, world: &mut World, entity: Entity, value: ScriptValue);
 }
@@ -60,25 +64,25 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
         S::TYPE
     }
 
-    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+    fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]) {
         let values: &mut [S::Stored] = cast_slice_mut(values);
-        read_runs(world, runs, |archetype, rows, place| gather(self.0, archetype, rows, &mut values[place]));
+        read_segments(world, segments, |archetype, rows, place| gather(self.0, archetype, rows, &mut values[place]));
     }
 
-    fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool {
+    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool {
         let values: &[S::Stored] = cast_slice(values);
         let mut found = false;
-        read_runs(world, runs, |archetype, rows, place| {
+        read_segments(world, segments, |archetype, rows, place| {
             found = found || differs(self.0, archetype, rows, &values[place]);
         });
         found
     }
 
-    fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
+    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]) {
         let mut rest: &[S::Stored] = cast_slice(values);
-        for run in runs {
-            let values = rest.split_off(..run.rows.len()).expect("there is a value for each row");
-            scatter(self.0, world, run, values);
+        for segment in segments {
+            let values = rest.split_off(..segment.rows.len()).expect("there is a value for each row");
+            scatter(self.0, world, segment, values);
         }
     }
 
@@ -95,45 +99,52 @@ impl<S: Scalar, L: Lens<Target = S>> Field<L> {
     }
 }
 
-fn gather<S: Scalar, L: Lens<Target = S>>(lens: L, archetype: ArchetypeRef<'_>, rows: &Rows, values: &mut [S::Stored]) {
+fn gather<S: Scalar, L: Lens<Target = S>>(
+    lens: L,
+    archetype: ArchetypeRef<'_>,
+    rows: &RowSet,
+    values: &mut [S::Stored],
+) {
     match rows {
-        Rows::Span(span) => {
+        RowSet::Span(span) => {
             zip(values, fields(lens, archetype, span.clone())).for_each(|(value, from)| *value = from.store())
         }
-        Rows::Picked(rows) => zip(values, rows).for_each(|(value, &row)| *value = field(lens, archetype, row).store()),
+        RowSet::Picked(rows) => {
+            zip(values, rows).for_each(|(value, &row)| *value = field(lens, archetype, row).store())
+        }
     }
 }
 
 fn differs<S: Scalar, L: Lens<Target = S>>(
     lens: L,
     archetype: ArchetypeRef<'_>,
-    rows: &Rows,
+    rows: &RowSet,
     values: &[S::Stored],
 ) -> bool {
     let differs = |old: S, new: S::Stored| S::restore(new).differs(old);
     match rows {
         // A fold has no early exit, so it vectorises.
-        Rows::Span(span) => {
+        RowSet::Span(span) => {
             zip(span.clone().step_by(COMPARE_BLOCK), values.chunks(COMPARE_BLOCK)).any(|(first, new)| {
                 zip(fields(lens, archetype, first..first + new.len()), new)
                     .fold(false, |any, (old, &new)| any | differs(old, new))
             })
         }
-        Rows::Picked(rows) => zip(rows, values).any(|(&row, &new)| differs(field(lens, archetype, row), new)),
+        RowSet::Picked(rows) => zip(rows, values).any(|(&row, &new)| differs(field(lens, archetype, row), new)),
     }
 }
 
-fn scatter<S: Scalar, L: Lens<Target = S>>(lens: L, world: &mut World, run: &Run, values: &[S::Stored]) {
+fn scatter<S: Scalar, L: Lens<Target = S>>(lens: L, world: &mut World, segment: &Segment, values: &[S::Stored]) {
     let mut write = |first: usize, values: &[S::Stored]| {
-        let has_it = world.update_column(run.archetype, first..first + values.len(), |row, component| {
+        let has_it = world.update_column(segment.archetype, first..first + values.len(), |row, component| {
             let value = S::restore(values[row - first]);
             value.differs(std::mem::replace(lens.get_mut(component), value))
         });
-        assert!(has_it, "runs match the query");
+        assert!(has_it, "segments match the query");
     };
-    match &run.rows {
-        Rows::Span(span) => write(span.start, values),
-        Rows::Picked(rows) => zip(rows, values).for_each(|(&row, &value)| write(row, &[value])),
+    match &segment.rows {
+        RowSet::Span(span) => write(span.start, values),
+        RowSet::Picked(rows) => zip(rows, values).for_each(|(&row, &value)| write(row, &[value])),
     }
 }
 
@@ -142,17 +153,17 @@ struct SparseField<L>(Field<L>);
 
 impl<S: Scalar, L: Lens<Target = S>> SparseField<L> {
     /// Visits each entity with its place in the call, and its value.
-    fn each(&self, world: &World, runs: &[Run], mut visit: impl FnMut(usize, Entity, S)) {
+    fn each(&self, world: &World, segments: &[Segment], mut visit: impl FnMut(usize, Entity, S)) {
         let mut at = 0;
-        entities_of(world, runs, |entity| {
-            visit(at, entity, *self.0.0.get(&world.read::<L::Root>(entity).expect("runs match the query")));
+        entities_of(world, segments, |entity| {
+            visit(at, entity, *self.0.0.get(&world.read::<L::Root>(entity).expect("segments match the query")));
             at += 1;
         });
     }
 
-    fn changes(&self, world: &World, runs: &[Run], values: &[u8]) -> Vec<(Entity, S)> {
+    fn changes(&self, world: &World, segments: &[Segment], values: &[u8]) -> Vec<(Entity, S)> {
         let (values, mut changes): (&[S::Stored], _) = (cast_slice(values), Vec::new());
-        self.each(world, runs, |at, entity, old| {
+        self.each(world, segments, |at, entity, old| {
             changes.extend(Some((entity, S::restore(values[at]))).filter(|(_, new)| new.differs(old)));
         });
         changes
@@ -164,17 +175,19 @@ impl<S: Scalar, L: Lens<Target = S>> Column for SparseField<L> {
         S::TYPE
     }
 
-    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+    fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]) {
         let values: &mut [S::Stored] = cast_slice_mut(values);
-        self.each(world, runs, |at, _, value| values[at] = value.store());
+        self.each(world, segments, |at, _, value| values[at] = value.store());
     }
 
-    fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool {
-        !self.changes(world, runs, values).is_empty()
+    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool {
+        !self.changes(world, segments, values).is_empty()
     }
 
-    fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
-        self.changes(world, runs, values).into_iter().for_each(|(entity, value)| self.0.write(world, entity, value));
+    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]) {
+        self.changes(world, segments, values)
+            .into_iter()
+            .for_each(|(entity, value)| self.0.write(world, entity, value));
     }
 
     fn set(&self, world: &mut World, entity: Entity, value: ScriptValue) {
@@ -190,19 +203,19 @@ impl Column for Ids {
         ScalarType::Entity
     }
 
-    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+    fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]) {
         let (ids, mut at): (&mut [f64], _) = (cast_slice_mut(values), 0);
-        entities_of(world, runs, |entity| {
+        entities_of(world, segments, |entity| {
             ids[at] = entity.store();
             at += 1;
         });
     }
 
-    fn differs(&self, _: &World, _: &[Run], _: &[u8]) -> bool {
+    fn differs(&self, _: &World, _: &[Segment], _: &[u8]) -> bool {
         false
     }
 
-    fn scatter(&self, _: &mut World, _: &[Run], _: &[u8]) {}
+    fn scatter(&self, _: &mut World, _: &[Segment], _: &[u8]) {}
 
     fn set(&self, _: &mut World, _: Entity, _: ScriptValue) {}
 }

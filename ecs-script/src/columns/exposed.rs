@@ -1,7 +1,11 @@
 //! Components under the names that scripts know them by.
 
-use super::{Column, Columns, Lens, Shape};
-use crate::declared::{Declaration, ScriptData};
+use super::Columns;
+use super::access::Column;
+use super::lens::Lens;
+use super::shape::Shape;
+use crate::declared::data::ScriptData;
+use crate::declared::types::Declaration;
 use ecs::{ArchetypeRef, Entity, Stored, World};
 use std::any::TypeId;
 use std::sync::Arc;

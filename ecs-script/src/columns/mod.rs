@@ -1,24 +1,21 @@
 //! Components as columns: how a struct splits into them, and the copies to and from the world.
 
-mod access;
-mod exposed;
-mod lens;
-mod record;
-mod run;
-mod scalar;
-mod shape;
+pub(crate) mod access;
+pub(crate) mod catalog;
+pub(crate) mod exposed;
+pub(crate) mod lens;
+pub(crate) mod record;
+pub(crate) mod scalar;
+pub(crate) mod segment;
+pub(crate) mod shape;
+pub(crate) mod terms;
 #[cfg(feature = "glam")]
 mod vectors;
 
-pub(crate) use access::{Column, Ids, column_of};
-pub use exposed::ColumnList;
-pub(crate) use exposed::{Exposed, Holder};
-pub use lens::Lens;
-pub(crate) use lens::{Whole, then};
-pub(crate) use record::{Record, slot_column};
-pub(crate) use run::{Run, entities_of, entity_at};
-pub(crate) use scalar::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
-pub use shape::Shape;
+use crate::columns::access::column_of;
+use crate::columns::exposed::ColumnList;
+use crate::columns::lens::{Lens, then};
+use crate::columns::shape::Shape;
 
 /// A type that scripts see as columns, one for each number or flag inside it. Derive it.
 ///

@@ -1,10 +1,9 @@
 //! Columns of components whose fields are known only at run time: a script's state, and declared types.
 
-use super::access::read_runs;
-use super::run::{Rows, Run};
-use super::scalar::Scalar;
-use super::{Column, ScalarType};
-use crate::ScriptValue;
+use super::access::{Column, read_segments};
+use super::scalar::{Scalar, ScalarType};
+use super::segment::{RowSet, Segment};
+use crate::value::ScriptValue;
 use bytemuck::{cast_slice, cast_slice_mut};
 use ecs::{Component, Entity, World};
 use std::marker::PhantomData;
@@ -85,15 +84,15 @@ impl<R: Record, S: Scalar> Slot<R, S> {
 
     /// Visits the field of each row, with the row's place in the call, until that returns `true`.
     #[inline]
-    fn any(&self, world: &World, runs: &[Run], mut visit: impl FnMut(usize, S) -> bool) -> bool {
+    fn any(&self, world: &World, segments: &[Segment], mut visit: impl FnMut(usize, S) -> bool) -> bool {
         let (mut recent, mut found) = (Recent::default(), false);
-        read_runs(world, runs, |archetype, rows, place| {
-            let records = archetype.column::<R>().expect("runs match the query");
+        read_segments(world, segments, |archetype, rows, place| {
+            let records = archetype.column::<R>().expect("segments match the query");
             let mut visit = |(at, record): (usize, &R)| visit(at, self.load(record, recent.slot(record, &self.key)));
             found = found
                 || match rows {
-                    Rows::Span(span) => place.zip(&records[span.clone()]).any(&mut visit),
-                    Rows::Picked(rows) => place.zip(rows.iter().map(|&row| &records[row])).any(&mut visit),
+                    RowSet::Span(span) => place.zip(&records[span.clone()]).any(&mut visit),
+                    RowSet::Picked(rows) => place.zip(rows.iter().map(|&row| &records[row])).any(&mut visit),
                 };
         });
         found
@@ -122,31 +121,31 @@ impl<R: Record, S: Scalar> Column for Slot<R, S> {
         S::TYPE
     }
 
-    fn gather(&self, world: &World, runs: &[Run], values: &mut [u8]) {
+    fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]) {
         let values: &mut [S::Stored] = cast_slice_mut(values);
-        self.any(world, runs, |at, value| {
+        self.any(world, segments, |at, value| {
             values[at] = value.store();
             false
         });
     }
 
-    fn differs(&self, world: &World, runs: &[Run], values: &[u8]) -> bool {
+    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool {
         let values: &[S::Stored] = cast_slice(values);
-        self.any(world, runs, |at, value| value.differs(S::restore(values[at])))
+        self.any(world, segments, |at, value| value.differs(S::restore(values[at])))
     }
 
-    fn scatter(&self, world: &mut World, runs: &[Run], values: &[u8]) {
+    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]) {
         let (mut rest, mut recent): (&[S::Stored], _) = (cast_slice(values), Recent::default());
-        for run in runs {
-            let values = rest.split_off(..run.rows.len()).expect("there is a value for each row");
-            let mut records = world.column_mut::<R>(run.archetype).expect("runs match the query");
+        for segment in segments {
+            let values = rest.split_off(..segment.rows.len()).expect("there is a value for each row");
+            let mut records = world.column_mut::<R>(segment.archetype).expect("segments match the query");
             let mut write = |first: usize, values: &[S::Stored]| {
                 let rows = first..first + values.len();
                 records.update(rows, |row, record| self.write(record, &mut recent, S::restore(values[row - first])));
             };
-            match &run.rows {
-                Rows::Span(span) => write(span.start, values),
-                Rows::Picked(rows) => rows.iter().zip(values).for_each(|(&row, &value)| write(row, &[value])),
+            match &segment.rows {
+                RowSet::Span(span) => write(span.start, values),
+                RowSet::Picked(rows) => rows.iter().zip(values).for_each(|(&row, &value)| write(row, &[value])),
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The element types of columns.
 
-use crate::literal::Literal;
-use crate::value::{LEAST_ID, ScriptValue, entity_of, id_of};
+use crate::value::ScriptValue;
+use crate::value::id::{LEAST_ID, entity_of, id_of};
+use crate::value::literal::Literal;
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use ecs::Entity;
 

@@ -1,6 +1,9 @@
 //! Columns for glam's types.
 
-use super::{ColumnList, Columns, Lens, Shape, field};
+use super::exposed::ColumnList;
+use super::lens::Lens;
+use super::shape::Shape;
+use super::{Columns, field};
 
 macro_rules! vectors {
     ($($vector:ident),* => $fields:tt) => {

@@ -1,8 +1,8 @@
 //! The component that holds an entity's declared components.
 
-use super::Declaration;
-use crate::ScriptValue;
-use crate::columns::Record;
+use super::types::Declaration;
+use crate::columns::record::Record;
+use crate::value::ScriptValue;
 use ecs::Component;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, HashSet};

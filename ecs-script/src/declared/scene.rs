@@ -1,8 +1,9 @@
 //! Loading and writing scenes that declare types.
 
-use super::ScriptTypes;
-use super::spelling::{self, Mistake};
-use crate::shared;
+use super::spelling;
+use super::spelling::Mistake;
+use super::types::ScriptTypes;
+use crate::world::shared::relink;
 use ecs::{Entity, PersistError, Registry, World};
 use std::fmt;
 use std::fs::File;
@@ -85,7 +86,7 @@ pub fn load_scene(registry: &Registry, world: &mut World, scene: &str) -> Result
             message,
         })?;
     let Some((text, types)) = translated else {
-        return Ok(registry.load_scene(world, scene).inspect(|_| shared::relink(world))?);
+        return Ok(registry.load_scene(world, scene).inspect(|_| relink(world))?);
     };
     let entities = registry.load_scene(world, &text).map_err(|error| {
         let mut error = SceneError::from(error);
@@ -95,7 +96,7 @@ pub fn load_scene(registry: &Registry, world: &mut World, scene: &str) -> Result
         error
     })?;
     world.get_resource_or_insert_with(ScriptTypes::default).merge(&types);
-    shared::relink(world);
+    relink(world);
     Ok(entities)
 }
 

@@ -1,11 +1,12 @@
 //! Translates between a scene as people write it, with `"types"` and a component for each, and as a registry reads
 //! it, with one resource and one component. Each line keeps its number, so that the registry's errors hold.
 
-use super::types::Field;
-use super::{DATA, Declaration, ScriptData, ScriptTypes, TYPES};
-use crate::ScriptValue;
-use crate::columns::ScalarType;
-use crate::literal::{Literal, Param};
+use super::data::ScriptData;
+use super::types::{Declaration, Field, ScriptTypes};
+use super::{DATA, TYPES};
+use crate::columns::scalar::ScalarType;
+use crate::value::ScriptValue;
+use crate::value::literal::{Literal, Param};
 use ecs::{Entity, Prefabs, World};
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;

@@ -1,10 +1,15 @@
 //! The declarations.
 
-use super::ScriptData;
-use crate::columns::{Exposed, Holder, ScalarType, Shape, slot_column};
-use crate::error::unknown;
-use crate::literal::{Literal, Param, Params};
-use crate::{ScriptValue, SetupError, vocabulary};
+use super::data::ScriptData;
+use crate::builtin::is_built_in;
+use crate::columns::exposed::{Exposed, Holder};
+use crate::columns::record::slot_column;
+use crate::columns::scalar::ScalarType;
+use crate::columns::shape::Shape;
+use crate::error::SetupError;
+use crate::text::unknown;
+use crate::value::ScriptValue;
+use crate::value::literal::{Literal, Param, Params};
 use ecs::{Entity, Resource};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -55,7 +60,7 @@ impl ScriptTypes {
     }
 
     pub(super) fn add(&mut self, name: &str, mut fields: Vec<Field>) -> Result<(), String> {
-        if vocabulary::is_built_in(name) {
+        if is_built_in(name) {
             return Err(format!("the name `{name}` is built in; give the type another"));
         }
         if fields.len() > MAX_FIELDS {

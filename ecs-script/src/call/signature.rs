@@ -1,0 +1,119 @@
+//! What a script's functions are called with: which of them it has, the columns of `q`, and the arguments of one call.
+
+use crate::columns::scalar::ScalarType;
+use crate::columns::shape::Shape;
+use crate::error::ErrorDetail;
+use crate::host::view::ScriptView;
+use crate::value::literal::Literal;
+use std::sync::Arc;
+
+/// A script with up to so many entities gets the checks that would slow a crowd down.
+pub(crate) const WATCHED_ROWS: usize = 256;
+
+/// What a VM needs to know of the columns.
+pub(crate) struct Signature {
+    pub columns: Vec<ColumnSpec>,
+    /// `q`, but for its `count`.
+    pub shape: Shape,
+    /// The names in `q.read_optional`.
+    pub optional: Vec<String>,
+    /// Lua gets `buffer`s instead of tables.
+    pub buffers: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ColumnSpec {
+    pub scalar: ScalarType,
+    pub writable: bool,
+    /// Its component's index in [`Signature::optional`].
+    pub optional: Option<usize>,
+}
+
+impl ColumnSpec {
+    /// Whether a call has the column, given a bit for each optional component that it lacks.
+    pub fn is_present(self, absent: u32) -> bool {
+        self.optional.is_none_or(|index| absent >> index & 1 == 0)
+    }
+}
+
+impl Signature {
+    /// The columns that `call` has, with their indices.
+    pub fn present(&self, call: &Call) -> impl Iterator<Item = (usize, ColumnSpec)> {
+        let absent = call.absent;
+        let columns = self.columns.iter().copied().enumerate();
+        columns.filter(move |(_, spec)| spec.is_present(absent))
+    }
+
+    pub fn writable(&self) -> impl Iterator<Item = (usize, ColumnSpec)> {
+        self.columns.iter().copied().enumerate().filter(|(_, spec)| spec.writable)
+    }
+
+    pub fn row_bytes(&self) -> usize {
+        self.columns.iter().map(|spec| spec.scalar.size()).sum()
+    }
+}
+
+/// A function of a script that the host calls.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum EntryPoint {
+    Init,
+    Frame,
+    Update,
+}
+
+impl EntryPoint {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Init => "init",
+            Self::Frame => "frame",
+            Self::Update => "update",
+        }
+    }
+}
+
+/// Which of the functions beside `update` a script has.
+#[derive(Clone, Copy)]
+pub(crate) struct EntryPoints {
+    pub init: bool,
+    pub frame: bool,
+}
+
+impl EntryPoints {
+    /// `keep` looks for a function, and returns whether it is there. `declare` is how the advice begins.
+    pub fn find(
+        header: &Literal,
+        declare: &str,
+        mut keep: impl FnMut(EntryPoint) -> Result<bool, ErrorDetail>,
+    ) -> Result<Self, ErrorDetail> {
+        let wants_frame = if let Some(Literal::Bool(flag)) = header.get("frame") { Some(*flag) } else { None };
+        let has_update = keep(EntryPoint::Update)?;
+        let found =
+            Self { frame: wants_frame != Some(false) && keep(EntryPoint::Frame)?, init: keep(EntryPoint::Init)? };
+        if wants_frame == Some(true) && !found.frame {
+            return Err(ErrorDetail::load(format!("the header asks for `frame`; {declare} `function frame(ctx)`")));
+        }
+        if !(has_update || found.frame || found.init) {
+            return Err(ErrorDetail::load(format!("the script has no `update`; {declare} `function update(ctx, q)`")));
+        }
+        Ok(found)
+    }
+}
+
+/// The arguments of one call of a script.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub entry: EntryPoint,
+    pub count: usize,
+    /// A bit for each optional component that these entities lack.
+    pub absent: u32,
+    pub dt: f64,
+    pub frame: u64,
+    pub seed: u64,
+    pub params: Arc<Literal>,
+}
+
+/// In a VM the columns of each `others` query follow those of `q`. This gives the index of each one's first.
+pub(crate) fn first_columns(signature: &Signature, view: &ScriptView) -> impl Iterator<Item = usize> {
+    let counts = view.others.iter().map(|others| others.values.len());
+    counts.scan(signature.columns.len(), |next, count| Some(std::mem::replace(next, *next + count)))
+}

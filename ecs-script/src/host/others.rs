@@ -1,0 +1,145 @@
+//! The entities of an `others` query as the frame began, and the searches among them.
+
+use super::grid::Grid;
+use crate::columns::access::Column;
+use crate::columns::scalar::{AlignedBytes, ScalarType};
+use crate::columns::segment::entities_of;
+use crate::columns::shape::Shape;
+use crate::columns::terms::Terms;
+use crate::value::id::entity_of;
+use crate::value::literal::Literal;
+use ecs::{Entity, NearIndex, World};
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+/// One of a header's `others`.
+pub(crate) struct OthersQuery {
+    pub name: String,
+    pub terms: Terms,
+    /// Its `read` and its `entity`.
+    pub shape: Shape,
+    pub columns: Vec<Arc<dyn Column>>,
+}
+
+/// What a script sees of one such query in one frame.
+pub(crate) struct Others {
+    pub query: Arc<OthersQuery>,
+    pub entities: Vec<Entity>,
+    /// One for each column of the query.
+    pub values: Vec<AlignedBytes>,
+    /// These are made when a script first needs them.
+    places: OnceLock<Option<Vec<[f32; 2]>>>,
+    grid: OnceLock<Grid>,
+    tree: OnceLock<NearIndex<[f32; 2]>>,
+    rows: OnceLock<HashMap<Entity, usize>>,
+}
+
+/// A question to an `others` query. Entities are given by their ids, where 0 is none.
+#[derive(Clone, Copy)]
+pub(crate) enum Search {
+    Row(f64),
+    Nearest(Circle),
+    Within(Circle),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Circle {
+    pub centre: [f32; 2],
+    pub radius: f32,
+    pub except: f64,
+}
+
+/// The kinds of search, as a VM names them.
+pub(crate) const ROW: u32 = 0;
+pub(crate) const NEAREST: u32 = 1;
+#[cfg(feature = "lua")]
+pub(crate) const WITHIN: u32 = 2;
+
+impl Search {
+    /// From the numbers by which the VMs' halves of the host ask.
+    #[inline]
+    pub fn new(kind: u32, x: f64, y: f64, radius: f64, entity: f64) -> Self {
+        let circle = Circle { centre: [x as f32, y as f32], radius: radius as f32, except: entity };
+        match kind {
+            ROW => Self::Row(entity),
+            NEAREST => Self::Nearest(circle),
+            _ => Self::Within(circle),
+        }
+    }
+}
+
+impl Others {
+    pub fn gather(world: &World, query: &Arc<OthersQuery>) -> Self {
+        let segments = query.terms.find(world);
+        let mut entities = Vec::with_capacity(segments.iter().map(|segment| segment.rows.len()).sum());
+        entities_of(world, &segments, |entity| entities.push(entity));
+        let mut values = Vec::from_iter(query.columns.iter().map(|_| AlignedBytes::default()));
+        for (column, values) in query.columns.iter().zip(&mut values) {
+            column.gather(world, &segments, values.resize(entities.len() * column.scalar().size()));
+        }
+        let (places, grid, tree, rows) = Default::default();
+        Self { query: Arc::clone(query), entities, values, places, grid, tree, rows }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|values| values.bytes().len()).sum()
+    }
+
+    /// Calls `found` with each row that answers, at most once.
+    #[inline]
+    pub fn search(&self, search: Search, mut found: impl FnMut(usize)) -> Result<(), String> {
+        match search {
+            Search::Row(id) => {
+                let rows = self.rows.get_or_init(|| self.entities.iter().copied().zip(0..).collect());
+                rows.get(&entity(id)?).copied().into_iter().for_each(found);
+            }
+            Search::Nearest(Circle { centre, radius, except }) => {
+                let except = entity(except)?;
+                let is_wanted = |row: usize| self.entities[row] != except;
+                self.tree(self.places()?).nearest_where(centre, radius, is_wanted).into_iter().for_each(found);
+            }
+            Search::Within(Circle { centre, radius, except }) => {
+                let (except, places) = (entity(except)?, self.places()?);
+                let mut offer = |row: usize| {
+                    if except == Entity::PLACEHOLDER || self.entities[row] != except {
+                        found(row);
+                    }
+                };
+                if !self.grid.get_or_init(|| Grid::new(places)).within(centre, radius, &mut offer) {
+                    self.tree(places).within(centre, radius).for_each(offer);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn places(&self) -> Result<&[[f32; 2]], String> {
+        let places = self.places.get_or_init(|| Some(self.axis("x")?.zip(self.axis("y")?).map(Into::into).collect()));
+        let name = &self.query.name;
+        places.as_deref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
+    }
+
+    fn tree(&self, places: &[[f32; 2]]) -> &NearIndex<[f32; 2]> {
+        self.tree.get_or_init(|| {
+            let mut tree = NearIndex::new();
+            tree.rebuild_ranked(places.iter().copied().zip(self.entities.iter().map(|entity| entity.index())));
+            tree
+        })
+    }
+
+    fn axis(&self, name: &str) -> Option<impl Iterator<Item = f32>> {
+        let &Shape::Column(column) = self.query.shape.field("read")?.field("Position2D")?.field(name)? else {
+            return None;
+        };
+        let scalar = self.query.columns[column].scalar();
+        let elements = self.values[column].bytes().chunks_exact(scalar.size());
+        matches!(scalar, ScalarType::F32 | ScalarType::F64)
+            .then(|| elements.map(move |element| scalar.float(element).unwrap_or(f64::NAN) as f32))
+    }
+}
+
+#[inline]
+fn entity(id: f64) -> Result<Entity, String> {
+    entity_of(id).ok_or_else(|| format!("{} is no entity's id; those are in the `entity` columns", Literal::Number(id)))
+}

@@ -1,0 +1,33 @@
+//! What scripts see of a frame, which is most of `ctx`.
+
+use super::others::Others;
+use crate::columns::catalog::Catalog;
+use crate::value::literal::Literal;
+use ecs::Prefabs;
+use std::sync::Arc;
+
+/// What all scripts see of a frame.
+pub(crate) struct FrameView {
+    /// In seconds.
+    pub time: f64,
+    pub catalog: Arc<Catalog>,
+    pub prefabs: Option<Prefabs>,
+    /// All the keys there are, if the game has listed them.
+    pub keys: Option<Arc<[String]>>,
+    /// Tells an id from another large number.
+    pub likely_slots: usize,
+    pub max_effects: usize,
+    pub max_entities: usize,
+}
+
+/// What one script sees of a frame, in all its VMs.
+pub(crate) struct ScriptView {
+    pub frame: Arc<FrameView>,
+    pub input: Literal,
+    pub shared: Arc<Literal>,
+    pub events: Literal,
+    pub others: Vec<Others>,
+    /// The entities of all its calls.
+    pub rows: usize,
+    pub skips_bad_rows: bool,
+}

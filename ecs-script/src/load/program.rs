@@ -1,0 +1,167 @@
+//! One version of a script: its text, and its header resolved against the catalog.
+
+use super::header::{Header, Names};
+use crate::builtin::transform::holds_position;
+use crate::call::signature::{ColumnSpec, EntryPoints, Signature};
+use crate::columns::access::{Column, Ids};
+use crate::columns::catalog::Catalog;
+use crate::columns::exposed::Exposed;
+use crate::columns::shape::Shape;
+use crate::columns::terms::Terms;
+use crate::declared::types::Declaration;
+use crate::host::others::OthersQuery;
+use crate::source::Source;
+use crate::world::batch_script::BatchScript;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) struct Program {
+    pub source: Source,
+    pub header: Header,
+    pub entry_points: EntryPoints,
+    /// From a `math.randomseed` of the top level. It takes the place of the scene's seed and the path.
+    pub own_seed: Option<u64>,
+    pub signature: Signature,
+    /// In the order of the signature's columns.
+    pub columns: Vec<Arc<dyn Column>>,
+    /// The components of `read` and `read_optional`, each with its stretch of the columns.
+    pub reads: Vec<(Exposed, Range<usize>)>,
+    pub terms: Terms,
+    /// In the order of the header's.
+    pub others: Vec<Arc<OthersQuery>>,
+    pub events: Vec<Arc<Declaration>>,
+}
+
+impl Program {
+    pub fn new(
+        mut source: Source,
+        header: Header,
+        entry_points: EntryPoints,
+        own_seed: Option<u64>,
+        catalog: &Catalog,
+    ) -> Result<Self, String> {
+        let [read, write, optional, without] = resolve(&header.query, catalog)?;
+        refuse_shared_writes(&write)?;
+        // Ids cost a copy like any column, so only a script that may ask for them gets them.
+        let has_ids = may_use_ids(&source.text) || source.modules.any(may_use_ids);
+
+        let mut layout = Layout::default();
+        let state = BatchScript::expose_state(&(source.path.clone(), source.lang), &header.state);
+        let mut shape = vec![
+            ("read".to_owned(), layout.add_all(&read, false, false)),
+            ("write".to_owned(), layout.add_all(&write, true, false)),
+            ("read_optional".to_owned(), layout.add_all(&optional, false, true)),
+            ("state".to_owned(), layout.add(&state, true, None)),
+        ];
+        shape.extend(has_ids.then(|| layout.add_ids()));
+        let signature = Signature {
+            columns: layout.specs,
+            shape: Shape::Fields(shape),
+            optional: header.query.read_optional.clone(),
+            buffers: header.buffers,
+        };
+
+        source.checks_buffers = header.buffers && signature.writable().any(|(_, spec)| spec.scalar.limits().is_some());
+
+        let other = |(name, names): &(String, Names)| {
+            let [read, _, _, without] = resolve(names, catalog)?;
+            let mut layout = Layout::default();
+            let mut shape = vec![("read".to_owned(), layout.add_all(&read, false, false))];
+            shape.extend(has_ids.then(|| layout.add_ids()));
+            let terms = Terms { required: read, optional: Vec::new(), without };
+            Ok(Arc::new(OthersQuery {
+                name: name.clone(),
+                terms,
+                shape: Shape::Fields(shape),
+                columns: layout.columns,
+            }))
+        };
+        Ok(Self {
+            others: header.others.iter().map(other).collect::<Result<_, String>>()?,
+            events: header.events.iter().map(|name| catalog.types.event(name).cloned()).collect::<Result<_, _>>()?,
+            terms: Terms { required: [read, write].concat(), optional, without },
+            columns: layout.columns,
+            reads: layout.reads,
+            entry_points,
+            own_seed,
+            source,
+            header,
+            signature,
+        })
+    }
+
+    /// The components of `write`.
+    pub fn writes(&self) -> &[Exposed] {
+        &self.terms.required[self.header.query.read.len()..]
+    }
+
+    /// Whether it lets native motion move its entities, as far as it is up to this script.
+    pub fn allows_native_motion(&self) -> bool {
+        self.header.native_motion.unwrap_or_else(|| !self.writes().iter().any(holds_position))
+    }
+
+    /// Whether it has to be loaded again when the declarations change.
+    pub fn names_declared_type(&self) -> bool {
+        !self.events.is_empty()
+            || self.terms.names_declared_type()
+            || self.others.iter().any(|other| other.terms.names_declared_type())
+    }
+}
+
+/// Whether `entity` stands where a key can: after a dot, in quotes, or in a pattern. Prose seldom has it there.
+fn may_use_ids(text: &str) -> bool {
+    text.match_indices("entity").any(|(at, _)| {
+        text[..at].trim_end_matches([' ', '\t']).ends_with(['.', '"', '\'', '`', '[', '{', ',', '/', '\n'])
+    })
+}
+
+fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String> {
+    let find = |names| catalog.find_all(names);
+    Ok([find(&names.read)?, find(&names.write)?, find(&names.read_optional)?, find(&names.without)?])
+}
+
+#[derive(Default)]
+struct Layout {
+    specs: Vec<ColumnSpec>,
+    columns: Vec<Arc<dyn Column>>,
+    reads: Vec<(Exposed, Range<usize>)>,
+}
+
+impl Layout {
+    fn push(&mut self, column: Arc<dyn Column>, writable: bool, optional: Option<usize>) {
+        self.specs.push(ColumnSpec { scalar: column.scalar(), writable, optional });
+        self.columns.push(column);
+    }
+
+    fn add(&mut self, exposed: &Exposed, writable: bool, optional: Option<usize>) -> Shape {
+        let start = self.columns.len();
+        exposed.columns.iter().for_each(|column| self.push(Arc::clone(column), writable, optional));
+        self.reads.extend((!writable).then(|| (exposed.clone(), start..self.columns.len())));
+        exposed.shape.shifted(start)
+    }
+
+    fn add_all(&mut self, components: &[Exposed], writable: bool, is_optional: bool) -> Shape {
+        let entry = |(index, exposed): (usize, &Exposed)| {
+            (exposed.name.clone(), self.add(exposed, writable, is_optional.then_some(index)))
+        };
+        Shape::Fields(components.iter().enumerate().map(entry).collect())
+    }
+
+    fn add_ids(&mut self) -> (String, Shape) {
+        self.push(Arc::new(Ids), false, None);
+        ("entity".to_owned(), Shape::Column(self.columns.len() - 1))
+    }
+}
+
+/// Two names for one value would overwrite each other.
+fn refuse_shared_writes(write: &[Exposed]) -> Result<(), String> {
+    for (index, later) in write.iter().enumerate() {
+        if let Some(earlier) = write[..index].iter().find(|earlier| earlier.overlaps(later)) {
+            return Err(format!(
+                "`{}` and `{}` are the same component; write only one of them",
+                earlier.name, later.name
+            ));
+        }
+    }
+    Ok(())
+}

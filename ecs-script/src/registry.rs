@@ -1,0 +1,25 @@
+//! The names of this crate's types in scenes and saves.
+
+use crate::builtin::register_built_in;
+use crate::declared::data::ScriptData;
+use crate::declared::types::ScriptTypes;
+use crate::declared::{DATA, TYPES};
+use crate::world::batch_script::BatchScript;
+use crate::world::event::Undelivered;
+use crate::world::input::ScriptInput;
+use crate::world::progress::KeptProgress;
+use crate::world::shared::{ScriptShared, SharedIds};
+use ecs::Registry;
+
+/// Adds [`BatchScript`] and the built-in components and resources to a registry, under their names in scenes.
+///
+/// # Panics
+/// If the registry has given one of those names to another component.
+pub fn register(registry: &mut Registry) {
+    registry.component::<BatchScript>("batch_script");
+    registry.resource::<ScriptInput>("script::input").resource::<KeptProgress>("script::progress");
+    registry.resource::<ScriptShared>("script::shared").resource::<SharedIds>("script::shared_ids");
+    registry.resource::<Undelivered>("script::events");
+    registry.resource::<ScriptTypes>(TYPES).component::<ScriptData>(DATA);
+    register_built_in(registry);
+}

@@ -1,0 +1,107 @@
+//! Values between Luau and the host, and the functions by which scripts reach the host.
+//!
+//! Luau throws C++ exceptions, and a program that is built with `panic = "abort"` ends when one crosses a Rust
+//! frame. So a function that Luau calls never fails: it returns its problem, which the host's Luau half throws. And it
+//! allocates only within [`without_memory_limit`].
+
+use crate::columns::shape::Shape;
+use crate::host::link::HostLink;
+use crate::text::clip;
+use crate::value::literal::{CopyLimit, Literal};
+use mlua::{Function, IntoLua, Lua, Value};
+use std::sync::Arc;
+
+/// Runs `allocate` where Luau cannot run out of memory. It gets the limit, or 0 if there is none.
+pub(super) fn without_memory_limit<R>(lua: &Lua, allocate: impl FnOnce(usize) -> R) -> R {
+    // Only a VM that mlua did not make has no limit to set.
+    let limit = lua.set_memory_limit(0).unwrap_or(0);
+    let result = allocate(limit);
+    let _ = lua.set_memory_limit(limit);
+    result
+}
+
+/// What the script is told of a request that `ask` hands to the host.
+fn answer(lua: &Lua, ask: impl FnOnce() -> mlua::Result<Option<String>>) -> mlua::Result<Value> {
+    without_memory_limit(lua, |_| ask().unwrap_or_else(|error| Some(error.to_string())).into_lua(lua))
+}
+
+/// `act` and `check_key` of `context.luau`.
+pub(super) fn requests(lua: &Lua, link: &Arc<HostLink>) -> mlua::Result<(Function, Function)> {
+    let (acting, checking) = (Arc::clone(link), Arc::clone(link));
+    let copy = |value: &Value| literal(value, &mut CopyLimit::new());
+    let act = lua.create_function(move |lua, (verb, a, b, c): (usize, Value, Value, Value)| {
+        answer(lua, || Ok(acting.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?])))
+    })?;
+    let check_key =
+        lua.create_function(move |lua, name: Value| answer(lua, || Ok(checking.check_key(&copy(&name)?))))?;
+    // The first call of any such function allocates for mlua itself.
+    check_key.call::<()>(())?;
+    Ok((act, check_key))
+}
+
+/// A shape whose leaves are the places of its columns, where the first is at `first + 1`.
+pub(super) fn shape_to_lua(lua: &Lua, shape: &Shape, first: usize) -> mlua::Result<Value> {
+    match shape {
+        Shape::Column(index) => (first + index + 1).into_lua(lua),
+        Shape::Fields(fields) => {
+            let table = lua.create_table()?;
+            fields.iter().try_for_each(|(name, field)| table.raw_set(&**name, shape_to_lua(lua, field, first)?))?;
+            Ok(Value::Table(table))
+        }
+        Shape::Items(items) => {
+            items.iter().map(|item| shape_to_lua(lua, item, first)).collect::<mlua::Result<Vec<_>>>()?.into_lua(lua)
+        }
+    }
+}
+
+/// Its tables are frozen.
+impl IntoLua for &Literal {
+    fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
+        let table = match self {
+            Literal::Nil | Literal::Other(_) => return Ok(Value::Nil),
+            Literal::Bool(flag) => return Ok(Value::Boolean(*flag)),
+            Literal::Number(number) => return Ok(Value::Number(*number)),
+            Literal::Text(text) => return text.as_str().into_lua(lua),
+            Literal::List(items) => lua.create_sequence_from(items)?,
+            Literal::Map(fields) => lua.create_table_from(fields.iter().map(|(name, value)| (&**name, value)))?,
+        };
+        table.set_readonly(true);
+        Ok(Value::Table(table))
+    }
+}
+
+pub(super) fn literal(value: &Value, limit: &mut CopyLimit) -> mlua::Result<Literal> {
+    Ok(match value {
+        Value::Nil => Literal::Nil,
+        Value::Boolean(value) => Literal::Bool(*value),
+        Value::Integer(value) => Literal::Number(*value as f64),
+        Value::Number(value) => Literal::Number(*value),
+        Value::String(text) => Literal::Text(clip(&text.to_string_lossy())),
+        Value::Table(table) => limit.enter(|limit| {
+            let (mut items, mut fields) = (Vec::new(), Vec::new());
+            for entry in table.pairs::<Value, Value>().take(CopyLimit::ENTRIES) {
+                let (key, value) = entry?;
+                let value = literal(&value, limit)?;
+                match key {
+                    Value::String(name) => fields.push((clip(&name.to_string_lossy()), value)),
+                    // A list may have holes.
+                    Value::Integer(place @ 1..256) => {
+                        items.resize(items.len().max(place as usize), Literal::Nil);
+                        items[place as usize - 1] = value;
+                    }
+                    _ => items.push(value),
+                }
+            }
+            mlua::Result::Ok(match (items.is_empty(), fields.is_empty()) {
+                (_, true) => Literal::List(items),
+                (true, false) => Literal::Map(fields),
+                (false, false) => Literal::Other("a mix of list items and named fields"),
+            })
+        })?,
+        Value::Vector(vector) => Literal::map(
+            [("x", vector.x()), ("y", vector.y())].map(|(axis, along)| (axis, Literal::Number(along.into()))),
+        ),
+        Value::Function(_) => Literal::Other("a function"),
+        _ => Literal::Other("a value of another type"),
+    })
+}

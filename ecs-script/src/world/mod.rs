@@ -1,0 +1,7 @@
+//! The component and the resources that scripts keep in the world, where saves and snapshots reach them.
+
+pub(crate) mod batch_script;
+pub(crate) mod event;
+pub(crate) mod input;
+pub(crate) mod progress;
+pub(crate) mod shared;
