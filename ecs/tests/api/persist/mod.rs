@@ -8,6 +8,7 @@ mod first_tick;
 mod numbers;
 mod orders;
 mod prefabs;
+mod released;
 mod resuming;
 mod saves;
 mod scenes;
