@@ -198,7 +198,14 @@ pub fn resource(input: &DeriveInput) -> TokenStream {
 pub fn event(input: &DeriveInput) -> TokenStream {
     let mut derive = Derive::new(input, "event", &["crate"]);
     let (key, cloner, target) = (derive.key(), derive.cloner(&quote!(CLONE)), target(input, &mut derive.errors));
-    let (event, ecs) = (derive.implement(quote!(Event), true, quote!(#key #cloner)), derive.ecs.clone());
+    let ecs = derive.ecs.clone();
+    let codec = quote! {
+        const CODEC: ::core::option::Option<#ecs::__private::Codec> = {
+            use #ecs::__private::{self as __ecs, No as _};
+            __ecs::Probe::<Self>::EVENT_CODEC
+        };
+    };
+    let event = derive.implement(quote!(Event), true, quote!(#key #cloner #codec));
     let targeted =
         target.map(|it| derive.implement(quote!(Targeted), true, quote!(fn target(&self) -> #ecs::Entity { #it })));
     quote!(#event #targeted)

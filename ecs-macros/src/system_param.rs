@@ -4,7 +4,7 @@ use crate::derive::Derive;
 use crate::errors::Errors;
 use crate::lints::allowed_in;
 use crate::spelling::{borrow_lifetime, inside, is_named, last_segment, mentions, text};
-use crate::system::checks::{lessons, probe, written};
+use crate::system::checks::{discoveries, probe, written};
 use crate::system::parameter::Role;
 use crate::tokens::{Extent, nested_tuple};
 use proc_macro2::{Ident, Span, TokenStream};
@@ -49,14 +49,14 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
 
     // After an error it has no fields, and is still a parameter, so that its uses add none.
     let (mut params, mut values, mut members, mut checks) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut taught = Vec::new();
+    let mut discovered = Vec::new();
     let is_generic = |word: &Ident| {
         generics.type_params().any(|it| it.ident == *word) || generics.const_params().any(|it| it.ident == *word)
     };
     for (at, (member, written_type)) in fields.iter().enumerate().filter(|_| errors.is_empty()) {
         let mut ty = (*written_type).clone();
         to_static.visit_type_mut(&mut ty);
-        taught.extend(lessons(&ty));
+        discovered.extend(discoveries(&ty));
         if mentions(&ty, &is_generic) {
             params.push(quote!(<#ty as #ecs::SystemParam>::Param));
         } else {
@@ -87,7 +87,7 @@ pub fn derive(input: &DeriveInput) -> TokenStream {
 
             #[automatically_derived]
             impl #parameters __ecs::Fields for #own #bounds {
-                const LESSONS: &'static [__ecs::Lesson] = &[#(#taught),*];
+                const DISCOVERIES: &'static [__ecs::Discovery] = &[#(#discovered),*];
                 type Params = #params;
                 type Item<'__ecs_call> = #item;
 

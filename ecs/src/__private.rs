@@ -4,7 +4,7 @@ pub use crate::diagnose::probe::{BOUNDS, Choice, Fallback, No, PayloadProbe, Pro
 pub use crate::diagnose::probe::{FieldChoice, FieldIf, field};
 pub use crate::diagnose::written::{Role, Written};
 pub use crate::param::service::composite::{Composite, Fields, ItemOf};
-pub use crate::param::state::Lesson;
+pub use crate::param::state::Discovery;
 pub use crate::rules::signature::{Kind, Part, Signature};
 pub use crate::rules::term::Term;
 pub use crate::rules::twice::bundle;
@@ -13,6 +13,7 @@ pub use crate::run::near::near;
 pub use crate::run::pairs::pairs;
 pub use crate::run::system::Options;
 pub use crate::storage::cloning::Cloner;
+pub use crate::storage::codec::Codec;
 pub use crate::storage::maker::Requires;
 pub use crate::storage::place::{Plain, Split};
 pub use crate::type_info::TypeKey;

@@ -2,8 +2,8 @@
 
 use crate::schedule::builder::ScheduleBuilder;
 use crate::schedule::preparations::Preparation;
+use crate::type_info::{TypeInfo, TypeKey};
 use crate::world::World;
-use std::any::TypeId;
 use std::sync::Arc;
 #[cfg(feature = "serde")]
 use {crate::persist::Registry, crate::schedule::Schedule};
@@ -56,6 +56,10 @@ pub trait Plugin: Send + Sync + 'static {
 struct Plugged(Box<dyn Plugin>);
 
 impl Preparation for Plugged {
+    fn schedule(&self, builder: ScheduleBuilder) -> ScheduleBuilder {
+        self.0.schedule(builder)
+    }
+
     fn prepare(&self, world: &mut World) {
         self.0.prepare(world);
     }
@@ -66,11 +70,11 @@ impl Preparation for Plugged {
 }
 
 impl ScheduleBuilder {
-    /// Adds a plugin, unless it has one of that type.
+    /// Adds a plugin. A schedule has one of each type: the one that you add wins over one that a plugin adds, and
+    /// `build` fails if you add two.
     #[doc(alias = "add_plugins")]
-    pub fn plugin<P: Plugin>(mut self, plugin: P) -> Self {
-        let plugged = Arc::new(Plugged(Box::new(plugin)));
-        if self.preparations.add(TypeId::of::<P>(), plugged.clone()) { plugged.0.schedule(self) } else { self }
+    pub fn plugin<P: Plugin>(self, plugin: P) -> Self {
+        self.add_plugin(TypeInfo::of::<P>(TypeKey::UNKNOWN), Arc::new(Plugged(Box::new(plugin))))
     }
 }
 

@@ -18,14 +18,13 @@ pub fn probe(ty: &Type, question: &str) -> TokenStream {
     quote_spanned!(last=> #open #ty>::#question)
 }
 
-/// Finds `Clone` where no derive can: in the state of a `Local`, and in an instance of a generic type.
-pub(crate) fn lessons(ty: &Type) -> Vec<TokenStream> {
+/// Finds `Clone` and serde where no derive can: in the state of a `Local`, and in an instance of a generic type.
+pub(crate) fn discoveries(ty: &Type) -> Vec<TokenStream> {
     let (subject, may_be_local) = (subject(ty), !matches!(ty, Type::Reference(_)) && !is_query(ty));
     let is_instance = !std::ptr::eq(subject, ty) && text(subject).contains('<');
-    [may_be_local.then(|| probe(ty, "LOCAL_CLONE")), is_instance.then(|| probe(subject, "OWN_CLONE"))]
-        .into_iter()
-        .flatten()
-        .collect()
+    let of_local = ["LOCAL_CLONE", "LOCAL_CODEC"].map(|question| may_be_local.then(|| probe(ty, question)));
+    let of_instance = ["OWN_CLONE", "OWN_EVENT_CODEC"].map(|question| is_instance.then(|| probe(subject, question)));
+    of_local.into_iter().chain(of_instance).flatten().collect()
 }
 
 /// The part of a parameter or a filter that has an error already.

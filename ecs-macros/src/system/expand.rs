@@ -3,7 +3,7 @@
 //! The body becomes a closure, since a nested function could not name `Self` or the generics of an
 //! enclosing `impl`. A closure cannot take `self`, so a method keeps its body, under a hidden name.
 
-use super::checks::{lessons, probe};
+use super::checks::{discoveries, probe};
 use super::function::Function;
 use super::parameter::{Parameter, Role};
 use super::{Body, Kind, System};
@@ -152,7 +152,7 @@ impl System {
         };
         let (imports, bounds, types, closure) = (self.imports(), self.bounds(), self.types(), self.closure());
         let accepted = self.parameters.iter().filter(|parameter| parameter.role != Role::Refused);
-        let lessons = accepted.filter_map(|parameter| parameter.ty.as_ref()).flat_map(lessons);
+        let discoveries = accepted.filter_map(|parameter| parameter.ty.as_ref()).flat_map(discoveries);
         let within = arguments.within.as_ref().map(|within| match within {
             Expr::Closure(closure) => quote!(#closure),
             radius => quote!(|| -> f32 { #radius }),
@@ -175,7 +175,7 @@ impl System {
                 #closure,
                 #within
             )
-            .at(::core::concat!(::core::module_path!(), "::", #name), #allowed &[#(#lessons),*])
+            .at(::core::concat!(::core::module_path!(), "::", #name), #allowed &[#(#discoveries),*])
         }
     }
 

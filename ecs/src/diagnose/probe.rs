@@ -12,7 +12,7 @@ use crate::param::pair::{OfPair, OfSource, OfTarget, PairParam, Sampled, TargetP
 use crate::param::service::composite::{ItemOf, SystemParam};
 use crate::param::service::lend::StandIn;
 use crate::param::service::resource::Local;
-use crate::param::state::Lesson;
+use crate::param::state::Discovery;
 use crate::param::steps::Param;
 use crate::query::filter::QueryFilter;
 use crate::rules::problem::{problem, raise};
@@ -22,6 +22,7 @@ use crate::run::output::Output;
 use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
 use crate::storage::cloning::{Cloner, Clones};
+use crate::storage::codec::Codec;
 use crate::storage::component::{Component, Stored};
 use crate::storage::maker::Requirement;
 use crate::storage::pairs::Relation;
@@ -31,6 +32,8 @@ use crate::world::bundle::{Bundle, Parts};
 use crate::world::events::Event;
 use crate::world::relations::ChildOf;
 use std::marker::PhantomData;
+#[cfg(feature = "serde")]
+use {crate::persist::Saveable, std::any::TypeId};
 
 pub struct Probe<T: ?Sized>(PhantomData<T>);
 
@@ -81,8 +84,11 @@ pub trait No {
     const IS_RESOURCE: bool = false;
     const IS_RELATION: bool = false;
     const IS_EVENT: bool = false;
-    const OWN_CLONE: Lesson = None;
-    const LOCAL_CLONE: Lesson = None;
+    const OWN_CLONE: Discovery = None;
+    const LOCAL_CLONE: Discovery = None;
+    const LOCAL_CODEC: Discovery = None;
+    const OWN_EVENT_CODEC: Discovery = None;
+    const EVENT_CODEC: Option<Codec> = None;
     const IS_PARAMETER: bool = false;
     const WANTS: Wants = Wants::Nothing;
 }
@@ -172,11 +178,23 @@ impl<T: Copy + 'static> Probe<T> {
 
 impl<T: Clone + 'static> Probe<T> {
     pub const CLONER: Cloner<T> = Clones::CLONE;
-    pub const OWN_CLONE: Lesson = Some(|pupil| _ = pupil.0.cloneable::<T>());
+    pub const OWN_CLONE: Discovery = Some(|target| _ = target.0.cloneable::<T>());
 }
 
 impl<T: Clone + 'static> Probe<Local<'_, T>> {
-    pub const LOCAL_CLONE: Lesson = Probe::<T>::OWN_CLONE;
+    pub const LOCAL_CLONE: Discovery = Probe::<T>::OWN_CLONE;
+}
+
+#[cfg(feature = "serde")]
+impl<T: Saveable> Probe<Local<'_, T>> {
+    pub const LOCAL_CODEC: Discovery = Some(|target| target.0.add_codec(TypeId::of::<T>(), Codec::of::<T>()));
+}
+
+#[cfg(feature = "serde")]
+impl<E: Event + Saveable> Probe<E> {
+    pub const EVENT_CODEC: Option<Codec> = Some(Codec::of::<Vec<E>>());
+    pub const OWN_EVENT_CODEC: Discovery =
+        Some(|target| target.0.add_codec(TypeId::of::<Vec<E>>(), Codec::of::<Vec<E>>()));
 }
 
 impl Probe<bool> {

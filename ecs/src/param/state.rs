@@ -1,7 +1,6 @@
 //! The half of a parameter that runs between loops, with the world to itself.
 
 use crate::pool::Pool;
-use crate::storage::cloning::{Consents, Copies, Facts};
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::world::World;
@@ -29,7 +28,7 @@ pub struct Start<'a> {
 #[derive(Clone, Copy)]
 pub enum Obstacle {
     MissingResource(&'static str),
-    NoMatch,
+    NoMatch(&'static str),
     ManyMatches(&'static str),
     /// It is negative or NaN.
     Radius(f32),
@@ -58,30 +57,11 @@ pub enum Read {
     Messages,
 }
 
-/// Tells a world that a type is `Clone`, if a macro has found that out.
-pub type Lesson = Option<fn(Pupil<'_>)>;
+/// Tells a world that a type is `Clone` or has serde's traits, if a macro has found that out.
+pub type Discovery = Option<fn(DiscoveryTarget<'_>)>;
 
-/// A lesson written outside this crate can do nothing with it, and so cannot swap the world that is being bound.
-pub struct Pupil<'w>(pub(crate) &'w mut World);
-
-/// What a parameter remembers by itself, beyond what the world keeps for its system.
-pub enum Memory<'a> {
-    Resource(&'a mut dyn SeenVersion),
-    Local(&'a mut dyn LocalValue),
-}
-
-pub trait SeenVersion {
-    /// With whether it has not run since another schedule's restore.
-    fn seen(&self, world: &World) -> (u64, bool);
-    fn resume(&mut self, world: &World, seen: (u64, bool));
-}
-
-pub trait LocalValue {
-    fn facts(&self) -> Facts;
-    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
-    fn capture(&mut self, into: &mut Copies);
-    fn swap(&mut self, copies: &mut Copies);
-}
+/// Code outside this crate can do nothing with it, and so cannot swap the world that is being bound.
+pub struct DiscoveryTarget<'w>(pub(crate) &'w mut World);
 
 /// What a parameter keeps from run to run. Each step does nothing unless it is written.
 pub trait State: Send + Sync + 'static {
@@ -126,10 +106,6 @@ pub trait State: Send + Sync + 'static {
     #[inline]
     fn abort(&mut self) {}
 
-    /// For a snapshot or a restore.
-    #[inline]
-    fn memories(&mut self, _: &mut dyn FnMut(Memory<'_>)) {}
-
     /// Now and then: gives back the memory that has not been needed since the last call.
     #[inline]
     fn trim(&mut self) {}
@@ -148,7 +124,7 @@ impl<S: State> State for Lenient<S> {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         match self.0.begin(start) {
-            Err(Obstacle::MissingResource(_) | Obstacle::NoMatch) => Ok(()),
+            Err(Obstacle::MissingResource(_) | Obstacle::NoMatch(_)) => Ok(()),
             result => result,
         }
     }
@@ -156,10 +132,6 @@ impl<S: State> State for Lenient<S> {
     #[inline]
     fn catch_up(&mut self, world: &mut World, read: Read) {
         self.0.catch_up(world, read);
-    }
-
-    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
-        self.0.memories(visit);
     }
 }
 
@@ -212,10 +184,6 @@ macro_rules! impl_state {
             #[inline]
             fn abort(&mut self) {
                 $(self.$at.abort();)*
-            }
-
-            fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
-                $(self.$at.memories(visit);)*
             }
 
             #[inline]

@@ -6,8 +6,8 @@ use crate::param::service::random::Seed;
 use crate::storage::entity::Entity;
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
-use serde_core::de::{Error, Unexpected, Visitor};
-use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::{Error, Unexpected, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
 /// A name in a scene, the id in a save, and [`Entity::to_bits`] in any other format.

@@ -9,7 +9,7 @@ use super::walk::{Item, Walk};
 use crate::storage::component::Stored;
 use crate::storage::entity::Entity;
 use crate::world::World;
-use serde_core::Serialize;
+use serde::Serialize;
 use std::collections::BTreeMap;
 use xxhash_rust::xxh64::xxh64;
 

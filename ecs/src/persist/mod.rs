@@ -5,18 +5,20 @@
 
 mod builtin;
 mod checksum;
+mod codec;
 mod error;
 mod file;
 mod fingerprint;
+mod names;
 mod registry;
 mod save;
 mod scene;
-mod state;
 mod timer;
 mod value;
 mod verify;
 mod walk;
 
+pub use codec::Saveable;
 pub use error::{PersistError, PersistErrorKind};
 pub use registry::Registry;
 pub use scene::prefab::Prefab;

@@ -1,5 +1,6 @@
 //! Stable names for types, and what the formats need to do with each type.
 
+use super::codec::{BySaving, Registered, copy};
 use super::error::{PersistError, PersistErrorKind, quoted, unknown};
 use super::fingerprint::{HashColumns, hash_columns};
 use super::scene::prefab::Spot;
@@ -8,15 +9,18 @@ use super::value::Value;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
 use super::value::read::{Notes, read, read_with};
-use super::value::record::{Mark, Purpose, Recordable, Recorder};
+use super::value::record::{Mark, Recordable, Recorder};
 use crate::param::service::random::Seed;
-use crate::storage::cloning::Facts;
+use crate::schedule::states::{DespawnOnExit, State, StateMode};
+use crate::schedule::transitions::{Follower, ModeChange};
+use crate::storage::cloning::{Cloner, Clones, ErasedClones, Facts};
+use crate::storage::codec::Codec;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location};
-use crate::storage::ids::ArchetypeId;
+use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
 use crate::storage::maker::{Maker, NewColumn};
-use crate::storage::pairs::Relation;
-use crate::storage::resources::Resource;
+use crate::storage::pairs::{Relation, Removal};
+use crate::storage::resources::{Resource, ResourceId};
 use crate::storage::sparse::SparseSet;
 use crate::type_info::{ShortName, TypeKey};
 use crate::world::World;
@@ -24,10 +28,11 @@ use crate::world::loading::{BadSlot, CheckedPairs, NewRows, PairEnds, PairRules,
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
 use crate::world::time::Time;
-use serde_core::Serialize;
-use serde_core::de::DeserializeOwned;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use std::any::{TypeId, type_name};
 use std::fmt;
+use std::sync::Arc;
 
 /// Names that start so are kept for this crate's own types.
 const RESERVED: &str = "ecs::";
@@ -62,7 +67,9 @@ pub struct Registry {
     pub(super) components: Entries<ComponentCodec>,
     pub(super) resources: Entries<ResourceCodec>,
     pub(super) relations: Entries<RelationCodec>,
-    transient: Vec<TypeId>,
+    pub(super) transient: Vec<TypeId>,
+    /// For the values of `Local`s and the `Vec`s of logs, beyond what the macros find.
+    pub(super) codecs: Vec<(TypeId, Codec)>,
     pub(super) max_scene_bytes: u64,
     pub(super) verdicts: Verdicts,
 }
@@ -80,13 +87,14 @@ impl Registry {
             resources: Entries::new("resource"),
             relations: Entries::new("relation"),
             transient: Vec::new(),
+            codecs: Vec::new(),
             max_scene_bytes: super::scene::MAX_BYTES,
             verdicts: Verdicts::default(),
         };
-        registry.components.sorted.push(Entry::of::<Name>(NAME_COMPONENT, ComponentCodec::of::<Name>()));
-        registry.resources.sorted.push(Entry::of::<Prefabs>(PREFABS_RESOURCE, ResourceCodec::of::<Prefabs>()));
-        registry.resources.sorted.push(Entry::of::<Seed>("ecs::Seed", ResourceCodec::of::<Seed>()));
-        registry.relation::<ChildOf>("child_of");
+        registry.components.sorted.push(Entry::component::<Name>(NAME_COMPONENT));
+        registry.resources.sorted.push(Entry::resource::<Prefabs>(PREFABS_RESOURCE));
+        registry.resources.sorted.push(Entry::resource::<Seed>("ecs::Seed"));
+        registry.add_codec::<Vec<Entity>>().relation::<ChildOf>("child_of");
         registry
     }
 
@@ -98,7 +106,7 @@ impl Registry {
     #[track_caller]
     pub fn component<T: Stored + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         refuse_transient(Facts::of::<T>(T::STORED_TRANSIENT));
-        self.components.add(Entry::of::<T>(name, ComponentCodec::of::<T>()), &self.transient);
+        self.components.add(Entry::component::<T>(name), &self.transient);
         self
     }
 
@@ -109,7 +117,7 @@ impl Registry {
     #[track_caller]
     pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         refuse_transient(Facts::of::<R>(R::TRANSIENT));
-        self.resources.add(Entry::of::<R>(name, ResourceCodec::of::<R>()), &self.transient);
+        self.resources.add(Entry::resource::<R>(name), &self.transient);
         self
     }
 
@@ -120,17 +128,39 @@ impl Registry {
     #[track_caller]
     pub fn relation<R: Relation + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
         let codec = RelationCodec {
-            log_removals: |world| _ = world.pair_removals::<R>(copy),
+            log_removals: |world| world.pair_removals::<R>(copy),
             rules: PairRules::of::<R>(),
             list: World::list_pairs::<R>,
             get: |world, pair| world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed"),
             stage: || Box::new(Vec::<R>::new()),
         };
-        self.relations.add(Entry::of::<R>(name, codec), &self.transient);
+        self.relations.add(Entry::of::<R>(name, codec, const { copies_by_saving(R::CLONE) }), &self.transient);
+        self.add_codec::<Vec<Removal<R>>>()
+    }
+
+    /// Names a state: the resource [`State<M>`] as `name`, and the component [`DespawnOnExit<M>`] as
+    /// `name::despawn_on_exit`.
+    ///
+    /// # Panics
+    /// As for [`component`](Self::component).
+    #[track_caller]
+    pub fn state<M: StateMode + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        self.resource::<State<M>>(name).component::<DespawnOnExit<M>>(&format!("{name}::despawn_on_exit"));
+        self.add_codec::<Follower<M>>().add_codec::<Vec<ModeChange<M>>>()
+    }
+
+    /// Lets saves hold an event or the state of a `Local` in which no macro could find serde's traits, as that of a
+    /// generic system.
+    pub fn saveable<T: Serialize + DeserializeOwned + Send + 'static>(&mut self) -> &mut Self {
+        self.add_codec::<T>().add_codec::<Vec<T>>()
+    }
+
+    fn add_codec<T: Registered>(&mut self) -> &mut Self {
+        self.codecs.push((TypeId::of::<T>(), Codec::of_registered::<T>()));
         self
     }
 
-    /// Declares that scenes and saves leave out a component, resource or relation, such as a cache
+    /// Declares that scenes and saves leave out a component, resource, relation, event or `Local`, such as a cache
     /// or a window. To write a world that holds a type which is neither named nor transient is an error.
     ///
     /// # Panics
@@ -236,18 +266,44 @@ pub(super) type Echo = fn(Value<'_>, &Notes) -> Result<Option<Box<dyn Recordable
 #[derive(Clone)]
 pub(super) struct Entry<C> {
     pub(super) name: String,
-    type_id: TypeId,
+    pub(super) type_id: TypeId,
     type_name: &'static str,
     pub(super) echo: Echo,
+    /// `None` if the type is known to clone.
+    pub(super) copies: Option<Arc<ErasedClones>>,
     pub(super) codec: C,
 }
 
+pub(super) fn echo<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<Option<Box<dyn Recordable>>, Fault> {
+    read_with::<T>(value, notes).map(|back| echoed(back, notes))
+}
+
+pub(super) fn echoed<T: Serialize + 'static>(back: T, notes: &Notes) -> Option<Box<dyn Recordable>> {
+    notes.has_guessed.get().then(|| Box::new(back) as _)
+}
+
+type NewClones = Option<fn() -> ErasedClones>;
+
+const fn copies_by_saving<T: Registered>(declared: Cloner<T>) -> NewClones {
+    if declared.is_some() { None } else { Some(|| ErasedClones::new(Clones::<T>::by::<BySaving>())) }
+}
+
 impl<C> Entry<C> {
-    fn of<T: Serialize + DeserializeOwned + 'static>(name: &str, codec: C) -> Self {
-        let echo: Echo = |value, notes| {
-            read_with::<T>(value, notes).map(|back| notes.has_guessed.get().then(|| Box::new(back) as _))
-        };
-        Self { name: name.to_owned(), type_id: TypeId::of::<T>(), type_name: type_name::<T>(), echo, codec }
+    fn of<T: Registered>(name: &str, codec: C, copies: NewClones) -> Self {
+        let (type_id, type_name, copies) = (TypeId::of::<T>(), type_name::<T>(), copies.map(|new| Arc::new(new())));
+        Self { name: name.to_owned(), type_id, type_name, echo: echo::<T>, copies, codec }
+    }
+}
+
+impl Entry<ComponentCodec> {
+    fn component<T: Stored + Registered>(name: &str) -> Self {
+        Self::of::<T>(name, ComponentCodec::of::<T>(), const { copies_by_saving(T::STORED_CLONE) })
+    }
+}
+
+impl Entry<ResourceCodec> {
+    fn resource<R: Resource + Registered>(name: &str) -> Self {
+        Self::of::<R>(name, ResourceCodec::of::<R>(), const { copies_by_saving(R::CLONE) })
     }
 }
 
@@ -283,7 +339,15 @@ impl<C> Entries<C> {
     }
 
     fn has(&self, id: TypeId) -> bool {
-        self.sorted.iter().any(|entry| entry.type_id == id)
+        self.name_of(id).is_some()
+    }
+
+    pub(super) fn name_of(&self, id: TypeId) -> Option<&str> {
+        self.sorted.iter().find(|entry| entry.type_id == id).map(|entry| &*entry.name)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&C> {
+        self.search(name).ok().map(|at| &self.sorted[at].codec)
     }
 
     pub(super) fn search(&self, name: &str) -> Result<usize, usize> {
@@ -302,6 +366,7 @@ impl<C> Entries<C> {
 
 #[derive(Clone)]
 pub(super) struct ComponentCodec {
+    pub(super) register: fn(&mut World) -> ComponentId,
     /// The row has the component.
     pub(super) record: fn(&World, Location, &mut Recorder) -> Result<Mark, Fault>,
     pub(super) hash: HashColumns,
@@ -312,6 +377,7 @@ pub(super) struct ComponentCodec {
 impl ComponentCodec {
     fn of<T: Stored + Serialize + DeserializeOwned>() -> Self {
         Self {
+            register: World::register::<T>,
             record: |world, at, recorder| recorder.record(&*world.tables().read::<T>(at).expect("the row has it")),
             hash: hash_columns::<T>,
             stage: || Box::new(Vec::<T>::new()),
@@ -322,6 +388,7 @@ impl ComponentCodec {
 
 #[derive(Clone)]
 pub(super) struct ResourceCodec {
+    pub(super) register: fn(&mut World) -> ResourceId,
     pub(super) is_present: fn(&World) -> bool,
     /// The world has the resource.
     pub(super) get: fn(&World) -> &dyn Recordable,
@@ -331,6 +398,7 @@ pub(super) struct ResourceCodec {
 impl ResourceCodec {
     fn of<R: Resource + Serialize + DeserializeOwned>() -> Self {
         Self {
+            register: World::resource_id::<R>,
             is_present: World::contains_resource::<R>,
             get: |world| world.resource::<R>(),
             read: |value| Ok(Box::new(read::<R>(value)?)),
@@ -338,17 +406,10 @@ impl ResourceCodec {
     }
 }
 
-/// A copy of a value that need not be `Clone`, as a save would bring it back.
-fn copy<T: Serialize + DeserializeOwned + 'static>(value: &T) -> Option<T> {
-    let mut recorder = Recorder::new(Purpose::Save, Verdicts::default());
-    let mark = recorder.record(value).ok()?;
-    read(recorder.source().at(mark.start)).ok()
-}
-
 #[derive(Clone)]
 pub(super) struct RelationCodec {
     /// Keeps a loaded world's removed pairs for the readers of its first tick.
-    pub(super) log_removals: fn(&mut World),
+    pub(super) log_removals: fn(&mut World) -> LogId,
     pub(super) rules: PairRules,
     pub(super) list: fn(&World) -> Vec<PairEnds>,
     pub(super) get: fn(&World, PairEnds) -> &dyn Recordable,
@@ -400,7 +461,7 @@ impl<R: Relation + Serialize + DeserializeOwned> StagedPayloads for Vec<R> {
 
 pub(super) trait StagedResource {
     fn insert(self: Box<Self>, world: &mut World);
-    /// Counts as changed but not as added.
+    /// Stores it as it was saved.
     fn restore(self: Box<Self>, world: &mut World);
 }
 

@@ -1,9 +1,9 @@
 //! How a `Timer` serializes. A scene needs to give only its duration.
 
 use crate::timer::Timer;
-use serde_core::de::{Error, MapAccess, SeqAccess, Visitor};
-use serde_core::ser::SerializeStruct;
-use serde_core::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::de::{Error, MapAccess, SeqAccess, Visitor};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 
 const FIELDS: &[&str] = &["duration", "elapsed", "repeating", "finished", "times_finished"];
@@ -37,7 +37,7 @@ impl<'de> Visitor<'de> for Fields {
 
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Timer, A::Error> {
         let (duration, elapsed, repeating, finished, times) =
-            Deserialize::deserialize(serde_core::de::value::SeqAccessDeserializer::new(list))?;
+            Deserialize::deserialize(serde::de::value::SeqAccessDeserializer::new(list))?;
         Ok(Timer::from_parts(duration, elapsed, repeating, finished, times))
     }
 

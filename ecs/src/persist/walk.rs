@@ -5,8 +5,9 @@ use super::registry::{ComponentCodec, Echo, Entry, Registry, RelationCodec, Reso
 use super::scene::labels::Scope;
 use super::value::Value;
 use super::value::fault::Fault;
+use super::value::order::Verdicts;
 use super::value::read::Notes;
-use super::value::record::{Mark, Purpose, Recorder};
+use super::value::record::{Mark, Purpose, Recordable, Recorder};
 use crate::storage::Map;
 use crate::storage::entity::Location;
 use crate::world::World;
@@ -17,21 +18,27 @@ const CERTAINTY: usize = 32;
 /// A fixed hasher's order depends on the capacity, so a value is read with many. This bounds one times its bytes.
 const ROOM: usize = 1 << 22;
 
+const HAS_WORLD: &str = "a walk over the values of a world has that world";
+
 /// One value of a world.
 #[derive(Clone, Copy)]
 pub(super) enum Item<'r> {
     Component(&'r Entry<ComponentCodec>, Location),
     Payload(&'r Entry<RelationCodec>, PairEnds),
     Resource(&'r Entry<ResourceCodec>),
+    /// One that the caller holds.
+    Apart(&'r dyn Recordable, Echo),
 }
 
 impl Item<'_> {
     #[inline]
-    fn record(self, world: &World, recorder: &mut Recorder) -> Result<Mark, Fault> {
+    fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Mark, Fault> {
+        let world = || world.expect(HAS_WORLD);
         match self {
-            Self::Component(entry, at) => (entry.codec.record)(world, at, recorder),
-            Self::Payload(entry, pair) => recorder.record((entry.codec.get)(world, pair)),
-            Self::Resource(entry) => recorder.record((entry.codec.get)(world)),
+            Self::Component(entry, at) => (entry.codec.record)(world(), at, recorder),
+            Self::Payload(entry, pair) => recorder.record((entry.codec.get)(world(), pair)),
+            Self::Resource(entry) => recorder.record((entry.codec.get)(world())),
+            Self::Apart(value, _) => recorder.record(value),
         }
     }
 
@@ -41,32 +48,53 @@ impl Item<'_> {
             Self::Component(entry, _) => entry.echo,
             Self::Payload(entry, _) => entry.echo,
             Self::Resource(entry) => entry.echo,
+            Self::Apart(_, echo) => echo,
         }
     }
 
     /// The error for a fault within `root`, which is this value in some form.
     #[cold]
-    pub(super) fn unwritable(self, world: &World, fault: Fault, root: Value<'_>) -> PersistError {
+    pub(super) fn unwritable(self, world: Option<&World>, fault: Fault, root: Value<'_>) -> PersistError {
+        let world = || world.expect(HAS_WORLD);
         let place = match self {
             Self::Component(entry, at) => {
-                let entity = world.entity_slots().at(world.tables()[at.archetype].indices()[at.row as usize]);
-                format!("{}, components.{}", describe(world, entity), entry.name)
+                let entity = world().entity_slots().at(world().tables()[at.archetype].indices()[at.row as usize]);
+                format!("{}, components.{}", describe(world(), entity), entry.name)
             }
-            Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world, pair.source), entry.name),
+            Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world(), pair.source), entry.name),
             Self::Resource(entry) => format!("resources.{}", entry.name),
+            Self::Apart(..) => String::new(),
         };
         fault.under(PersistErrorKind::Unwritable, &place, root)
     }
 }
 
 pub(super) struct Walk<'w> {
-    pub(super) world: &'w World,
+    pub(super) world: Option<&'w World>,
     pub(super) recorder: Recorder,
 }
 
 impl<'w> Walk<'w> {
     pub(super) fn new(registry: &Registry, world: &'w World, purpose: Purpose) -> Self {
-        Self { world, recorder: Recorder::new(purpose, registry.verdicts.clone()) }
+        Self { world: Some(world), ..Self::apart(purpose, registry.verdicts.clone()) }
+    }
+
+    pub(super) fn apart(purpose: Purpose, verdicts: Verdicts) -> Self {
+        Self { world: None, recorder: Recorder::new(purpose, verdicts) }
+    }
+
+    /// The shapes and then all that was recorded, after some room.
+    pub(super) fn into_body(self, room: usize) -> Vec<u8> {
+        let Recorder { mut out, shapes, .. } = self.recorder;
+        out.replace(0..0, |front| {
+            front.bytes.resize(front.end() + room, 0);
+            front.array(shapes.all().len());
+            for names in shapes.all() {
+                front.array(names.len());
+                names.iter().for_each(|name| front.text(name));
+            }
+        });
+        out.bytes
     }
 
     /// Adds a value to the recorder's output.

@@ -51,8 +51,6 @@ pub(crate) struct Access {
     pub(crate) serial_because: Option<String>,
     /// Whether a pair may read what another writes.
     pub(crate) reads_other_sources: bool,
-    /// The parameters that are, or hold, a `Local`.
-    pub(crate) locals: Vec<&'static str>,
 }
 
 impl Access {
@@ -84,9 +82,7 @@ impl Access {
             }
         });
         let reads_other_sources = reads_other_sources(terms.kind, &uses).is_some();
-        let locals =
-            parts.iter().filter(|part| part.1.is_some_and(|term| term.has(Trait::Local))).map(|part| part.0).collect();
-        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources, locals })
+        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources })
     }
 
     pub(crate) fn names(&self, id: TypeId) -> bool {

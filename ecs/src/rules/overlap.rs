@@ -22,7 +22,8 @@ fn marks(write: &Use, watch: &Use) -> bool {
 impl Access {
     /// The type by which it would show if `later` did not wait for all of this system.
     pub(crate) fn conflict(&self, later: &Self, overlap: Overlap) -> Option<ShortName<'static>> {
-        if self.has(Trait::MutableWorld) || later.has(Trait::MutableWorld) {
+        // A `&World` may be saved, with all that other systems remember.
+        if self.has(Trait::World) || later.has(Trait::World) {
             return Some(ShortName("World"));
         }
         let own_row = |usage: &Use| usage.is_component() && usage.scope == OWN_ROW;
@@ -34,10 +35,7 @@ impl Access {
                 || marks(b, a)
                 || (ordered && !by_turns && can_meet(a, &self.uses, b, &later.uses, Grain::Table))
         };
-        self.borrows().find_map(|a| {
-            let b = later.borrows().find(|b| conflicts(a, b))?;
-            Some(if a.space == Space::World { b } else { a }.item.short_name())
-        })
+        self.borrows().find(|a| later.borrows().any(|b| conflicts(a, b))).map(|a| a.item.short_name())
     }
 
     /// Whether both loops may touch one column, so that taking turns saves a trip to memory.

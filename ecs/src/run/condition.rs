@@ -6,8 +6,11 @@ use super::system::Blueprint;
 use crate::param::state::Read;
 use crate::pool::Pool;
 use crate::world::World;
+use crate::world::gate::ModeTest;
+use crate::world::time::Time;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// What a false condition does to the changes and events that its systems have not seen.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,14 +27,37 @@ pub(crate) enum Next {
     Verdict(bool),
 }
 
-/// A closure that must hold too. It reads only what its clause's system does.
-pub(crate) type Test = Arc<dyn Fn(&World) -> bool + Send + Sync>;
+/// What must hold too. It uses only what its clause's system declares.
+#[derive(Clone)]
+pub(crate) enum Test {
+    Closure(Arc<dyn Fn(&World) -> bool + Send + Sync>),
+    Mode(ModeTest),
+    /// The system's `Local` adds up the time of the ticks in which it is asked, and this is passed again.
+    Every(Duration),
+}
+
+impl Test {
+    fn holds(&self, world: &World, node: &Node) -> bool {
+        match self {
+            Self::Closure(test) => test(world),
+            Self::Mode(test) => test.exact.as_ref().is_some_and(|test| test(world)),
+            Self::Every(period) => with_timer(node, |elapsed| {
+                let before = std::mem::replace(elapsed, elapsed.saturating_add(world.resource::<Time>().delta()));
+                period.is_zero() || elapsed.as_nanos() / period.as_nanos() > before.as_nanos() / period.as_nanos()
+            }),
+        }
+    }
+}
+
+fn with_timer<R>(node: &Node, action: impl FnOnce(&mut Duration) -> R) -> R {
+    node.reader().expect("the condition is bound").locals[0].with_value(action)
+}
 
 /// One of the systems that a condition is made of.
 #[derive(Clone)]
 pub(crate) struct Clause {
     pub(crate) blueprint: Blueprint,
-    test: Option<Test>,
+    pub(crate) test: Option<Test>,
     /// If it is false, and if it is true.
     pub(crate) next: [Next; 2],
 }
@@ -53,7 +79,7 @@ impl Part {
     fn ask(&mut self, world: &mut World, pool: &Pool) -> Result<Next, Box<Fault>> {
         let mut holds = self.node.evaluate(world, pool)?;
         if let Some(test) = self.clause.test.as_ref().filter(|_| holds) {
-            holds = catch_unwind(AssertUnwindSafe(|| test(world)))
+            holds = catch_unwind(AssertUnwindSafe(|| test.holds(world, &self.node)))
                 .map_err(|payload| Box::new(Fault { system: self.node.name.clone(), cause: Cause::Panic(payload) }))?;
         }
         Ok(self.clause.next[usize::from(holds)])
@@ -80,6 +106,12 @@ impl Condition {
 
     pub(crate) fn nodes_mut(&mut self) -> impl Iterator<Item = &mut Node> {
         self.parts.iter_mut().map(|part| &mut part.node)
+    }
+
+    /// Lets each `every` count from some time on.
+    pub(crate) fn set_timers(&self, elapsed: Duration) {
+        let timers = self.parts.iter().filter(|part| matches!(part.clause.test, Some(Test::Every(_))));
+        timers.for_each(|part| with_timer(&part.node, |timer| *timer = elapsed));
     }
 
     #[inline]
@@ -119,8 +151,18 @@ pub(super) fn begin(
     let verdict = if node.conditions.is_empty() { Ok(()) } else { ask(node, conditions, world, pool)? };
     if verdict.is_err() || !node.begin(world, pool)? {
         skip(node, conditions, world, verdict.err());
+    } else if node.holds_world && node.has_begun {
+        set_saving_run(node, conditions, true);
     }
     Ok(())
+}
+
+/// A save from within a system counts the input of the conditions that let it run as read, so that the loaded game
+/// does not run it again for the same cause.
+#[inline(never)]
+pub(super) fn set_saving_run(node: &Node, conditions: &[Condition], is_saving_run: bool) {
+    let parts = node.conditions.iter().flat_map(|&at| &conditions[at].parts).filter(|part| part.is_owed);
+    parts.filter_map(|part| part.node.reader()).for_each(|reader| reader.set_saving_run(is_saving_run));
 }
 
 /// If any is false, the inner error says what becomes of the system's input.

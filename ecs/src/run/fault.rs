@@ -7,6 +7,7 @@ use std::error::Error;
 
 pub(crate) enum Cause {
     MissingResource(&'static str),
+    NoMatch(&'static str),
     ManyMatches(&'static str),
     Radius(f32),
     Failed(Box<dyn Error + Send + Sync>),

@@ -105,6 +105,9 @@ impl Group {
     fn finish(&mut self, world: &mut World, conditions: &mut [Condition], trouble: &mut Trouble) {
         for node in self.nodes.iter_mut().filter(|node| node.has_begun) {
             let result = node.finish(world);
+            if node.holds_world {
+                condition::set_saving_run(node, conditions, false);
+            }
             if !node.conditions.is_empty() && !matches!(result, Err((_, false))) {
                 condition::settle(node, conditions, world, Read::ByCondition);
             }
@@ -270,7 +273,7 @@ pub(crate) struct Wave {
     groups: Vec<Group>,
     /// Whether it begins a cohort: the systems that all run, on any settings, even if one of them panics.
     pub(crate) begins_cohort: bool,
-    /// Whether it is one system that takes `&mut World`.
+    /// Whether it is one system that takes `&World` or `&mut World`.
     pub(crate) takes_world: bool,
     has_commands: bool,
     pub(crate) side_by_side_runs: u64,
@@ -279,7 +282,7 @@ pub(crate) struct Wave {
 impl Wave {
     pub(super) fn new(groups: Vec<Group>, begins_cohort: bool) -> Self {
         let has = |wanted| groups.iter().flat_map(|group| &group.nodes).any(|node| node.access.has(wanted));
-        let (takes_world, has_commands) = (has(Trait::MutableWorld), has(Trait::Commands));
+        let (takes_world, has_commands) = (has(Trait::World), has(Trait::Commands));
         Self { groups, begins_cohort, takes_world, has_commands, side_by_side_runs: 0 }
     }
 

@@ -21,8 +21,6 @@ pub(crate) mod fault;
 pub(crate) mod group;
 #[allow(unsafe_code)]
 pub(crate) mod kernel;
-#[forbid(unsafe_code)]
-pub(crate) mod memory;
 #[allow(unsafe_code)]
 pub(crate) mod near;
 #[allow(unsafe_code)]

@@ -2,34 +2,33 @@
 
 use super::chooser::{Chooser, Variant};
 use super::fault::{Cause, Fault};
-use super::memory::Recollection;
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::simd::Simd;
 use super::system::{Blueprint, Loops, Runnable, Task};
 use crate::param::site::Seat;
-use crate::param::state::{Obstacle, Pupil, Read, Setup, Start};
+use crate::param::state::{DiscoveryTarget, Obstacle, Read, Setup, Start};
 use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
-use crate::storage::cloning::Shelf;
-use crate::storage::image::Position;
 use crate::storage::unwind::HeldPanic;
 use crate::world::World;
+use crate::world::absent::AbsentSystem;
 use crate::world::access::WorldCell;
-use crate::world::image::Refusals;
+use crate::world::gate::Gate;
 use crate::world::readers::Reader;
+use crate::world::roster::Member;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// What a system holds once it has a world.
 struct Bound {
     runnable: Box<dyn Runnable>,
     /// The id of the world.
     world: u64,
-    reader: Box<Reader>,
+    reader: Arc<Reader>,
     selection: Option<Box<Selection>>,
 }
 
@@ -46,6 +45,11 @@ pub(crate) struct Node {
     pub(crate) had_turn: bool,
     /// Whether it will run again after an `Err`, so that this run must leave nothing.
     pub(crate) is_retried: bool,
+    /// Whether it has no later turn, so that a `Single` without a match is an error.
+    pub(crate) runs_once: bool,
+    pub(super) holds_world: bool,
+    /// Whether its reader has to hear of the start and the end of each run.
+    tracks_runs: bool,
     /// Whether later changes have to be kept out of its sight until it catches up.
     needs_bookmarks: bool,
     pub(super) has_commands: bool,
@@ -63,6 +67,9 @@ pub(crate) struct Node {
     pub(crate) blueprint: Blueprint,
     /// Tells its random numbers from those of other systems.
     identity: u64,
+    pub(crate) member: Arc<Member>,
+    /// The modes in which it gets events.
+    pub(crate) gate: Gate,
     pub(crate) name: String,
     pub(crate) access: Access,
     /// `None` if the loop may be spread over threads.
@@ -73,7 +80,13 @@ pub(crate) struct Node {
 
 impl Node {
     /// The error says which rule the system breaks.
-    pub(crate) fn new(blueprint: Blueprint, identity: u64, widest: Simd, keys: &mut Keys) -> Result<Self, String> {
+    pub(crate) fn new(
+        blueprint: Blueprint,
+        identity: u64,
+        member: Arc<Member>,
+        widest: Simd,
+        keys: &mut Keys,
+    ) -> Result<Self, String> {
         let Blueprint { options, terms, loops, .. } = blueprint;
         let access = Access::new(options.names, terms, keys)?;
         let serial_because = match terms.kind {
@@ -92,6 +105,9 @@ impl Node {
             has_begun: false,
             had_turn: false,
             is_retried: false,
+            runs_once: false,
+            holds_world: access.has(Trait::World),
+            tracks_runs: false,
             needs_bookmarks: access.marks_what_it_watches()
                 || matches!(terms.kind, Kind::Service { is_condition: true }),
             has_commands: access.has(Trait::Commands),
@@ -109,6 +125,8 @@ impl Node {
             failure: Mutex::new(None),
             blueprint,
             identity,
+            member,
+            gate: Gate::default(),
             name: blueprint.name(),
             access,
             serial_because,
@@ -116,10 +134,11 @@ impl Node {
         })
     }
 
-    pub(crate) fn bind(&mut self, world: &mut World) {
-        let Blueprint { instantiate, options, terms, loops, lessons, .. } = self.blueprint;
-        lessons.iter().flatten().for_each(|teach| teach(Pupil(world)));
-        let (mut reader, has_vector_loop) = (world.new_reader(&self.name), matches!(loops, Loops::Vector { .. }));
+    /// It goes on from a saved system, if it is given one.
+    pub(crate) fn bind(&mut self, world: &mut World, saved: Option<&AbsentSystem>) {
+        let Blueprint { instantiate, options, terms, loops, discoveries, .. } = self.blueprint;
+        discoveries.iter().flatten().for_each(|tell| tell(DiscoveryTarget(world)));
+        let (mut reader, has_vector_loop) = (world.new_reader(Some(&self.name)), matches!(loops, Loops::Vector { .. }));
         let runnable =
             instantiate(&mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop }, options);
         let selection = match loops {
@@ -131,7 +150,18 @@ impl Node {
             }
         };
         (self.plan, self.is_inert) = (Plan::default(), runnable.is_inert() && reader.watches().is_empty());
-        self.bound = Some(Bound { reader: Box::new(reader), runnable, selection, world: world.id() });
+        self.tracks_runs = self.holds_world || reader.tracks_runs();
+        world.add_gate(&mut reader, self.gate.clone());
+        saved.inspect(|saved| world.take_over(&reader, saved));
+        world.update_gate(&reader, None, saved.is_none());
+        let reader = Arc::new(reader);
+        self.member.set_reader(&reader);
+        self.bound = Some(Bound { reader, runnable, selection, world: world.id() });
+    }
+
+    /// `None` unless it is bound.
+    pub(crate) fn reader(&self) -> Option<&Reader> {
+        self.bound.as_ref().map(|bound| &*bound.reader)
     }
 
     /// Drops its state, and with that its claim on changes and events.
@@ -172,14 +202,35 @@ impl Node {
             catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.fault(Cause::Panic(payload)))?;
         }
         let Some(obstacle) = obstacle else {
+            if self.tracks_runs {
+                self.begin_tracked_run(world)?;
+            }
             (self.has_begun, *self.is_running.get_mut()) = (true, true);
             return Ok(true);
         };
         match obstacle {
-            Obstacle::NoMatch => Ok(false),
+            Obstacle::NoMatch(name) if self.runs_once => Err(self.fault(Cause::NoMatch(name))),
+            Obstacle::NoMatch(_) => Ok(false),
             Obstacle::Radius(radius) => Err(self.fault(Cause::Radius(radius))),
             Obstacle::MissingResource(name) => Err(self.fault(Cause::MissingResource(name))),
             Obstacle::ManyMatches(name) => Err(self.fault(Cause::ManyMatches(name))),
+        }
+    }
+
+    /// Copying a `Local` is the user's code.
+    #[inline(never)]
+    fn begin_tracked_run(&self, world: &World) -> Result<(), Box<Fault>> {
+        let begin = || self.reader().into_iter().for_each(|reader| reader.begin_run(world, self.holds_world));
+        catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| {
+            self.end_tracked_run();
+            self.fault(Cause::Panic(payload))
+        })
+    }
+
+    #[inline]
+    fn end_tracked_run(&self) {
+        if self.tracks_runs {
+            self.reader().into_iter().for_each(Reader::end_run);
         }
     }
 
@@ -286,6 +337,7 @@ impl Node {
         // SAFETY: it has just begun on this world, which is borrowed mutably, and a condition has no spans.
         let verdict = unsafe { self.run(&Seat { world: WorldCell::new(world), pool, lane: 0, worker: 0 }, &[]) };
         *self.is_running.get_mut() = false;
+        self.end_tracked_run();
         let refused = self.bound.as_ref().filter(|_| self.has_begun).and_then(|bound| bound.runnable.refused_radius());
         self.take_failure().or(refused.map(Cause::Radius)).map_or(Ok(verdict), |cause| Err(self.fault(cause)))
     }
@@ -297,6 +349,7 @@ impl Node {
     /// Ends a run that has begun. The error comes with whether the run still counts, with its output.
     #[inline]
     pub(super) fn finish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+        self.end_tracked_run();
         if std::mem::take(self.is_running.get_mut()) { self.publish(world) } else { self.finish_failed(world) }
     }
 
@@ -360,6 +413,7 @@ impl Node {
     /// Drops the output that was not yet published or applied.
     pub(crate) fn abort(&mut self) {
         *self.is_running.get_mut() = false;
+        self.end_tracked_run();
         self.bound.iter_mut().for_each(|bound| bound.runnable.abort());
     }
 
@@ -369,54 +423,6 @@ impl Node {
             runnable.trim();
             selection.iter_mut().for_each(|selection| selection.trim());
         }
-    }
-
-    pub(crate) fn prepare_recollection(&mut self, world: &World, into: &mut Recollection, refusals: &mut Refusals) {
-        if let Some(Bound { runnable, .. }) = &mut self.bound {
-            into.prepare(world, &mut |visit| runnable.memories(visit), refusals);
-        }
-    }
-
-    pub(crate) fn recollect(&mut self, world: &World, into: &mut Recollection) {
-        (into.is_bound, into.had_turn) = (self.is_bound(), self.had_turn);
-        if let Some(Bound { runnable, reader, .. }) = &mut self.bound {
-            world.note_progress(reader, &mut into.progress);
-            into.capture(world, &mut |visit| runnable.memories(visit));
-        }
-    }
-
-    /// Binds it again if it was bound then. Until `resume`, it still counts as done.
-    pub(crate) fn revive(&mut self, world: &mut World, then: &Recollection) {
-        if then.is_bound && !self.is_bound() {
-            self.had_turn = true;
-            self.bind(world);
-        }
-    }
-
-    /// Follows `revive`, and the restore of the world.
-    pub(crate) fn resume(
-        &mut self,
-        world: &mut World,
-        then: &Recollection,
-        staged: &mut Shelf,
-        positions: &mut Vec<Position>,
-    ) {
-        self.had_turn = then.had_turn;
-        match &mut self.bound {
-            Some(Bound { runnable, reader, .. }) if then.is_bound => {
-                world.resume(reader, &then.progress, positions);
-                then.restore(staged, world, &mut |visit| runnable.memories(visit));
-            }
-            bound => drop(bound.take()),
-        }
-    }
-
-    /// What it remembers that a save would leave out, in words.
-    pub(crate) fn unsaved(&self, world: &World) -> Vec<String> {
-        let Some(Bound { reader, .. }) = self.bound.as_ref().filter(|bound| bound.world == world.id()) else {
-            return Vec::new();
-        };
-        self.access.locals.iter().map(|name| format!("the `Local` `{name}`")).chain(world.unsaved(reader)).collect()
     }
 
     /// Entities, or pairs, in the last run.

@@ -4,7 +4,7 @@ use super::chooser::Variant;
 use super::output::{Outcome, Output};
 use super::plan::{NewSelector, Plan, Selection, Span};
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
-use crate::param::state::{Lesson, Memory, Obstacle, Read, Setup, Start, State};
+use crate::param::state::{Discovery, Obstacle, Read, Setup, Start, State};
 use crate::param::steps::{Holding, Param};
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
@@ -33,16 +33,16 @@ impl<Out> System<Out> {
     pub(super) const fn new<F: Body>(terms: Terms, options: Options, loops: Loops, instantiate: Instantiate) -> Self {
         let (identity, path) = (TypeId::of::<F>(), type_name::<F>);
         Self {
-            blueprint: Blueprint { identity, path, place: "", lessons: &[], terms, options, loops, instantiate },
+            blueprint: Blueprint { identity, path, place: "", discoveries: &[], terms, options, loops, instantiate },
             output: PhantomData,
         }
     }
 
     /// Tells it its module and name, which unlike `path` are the same for every compiler, and which of its
-    /// types are `Clone`.
+    /// types have `Clone` or serde's traits.
     #[doc(hidden)]
-    pub const fn at(mut self, place: &'static str, lessons: &'static [Lesson]) -> Self {
-        (self.blueprint.place, self.blueprint.lessons) = (place, lessons);
+    pub const fn at(mut self, place: &'static str, discoveries: &'static [Discovery]) -> Self {
+        (self.blueprint.place, self.blueprint.discoveries) = (place, discoveries);
         self
     }
 }
@@ -72,7 +72,7 @@ pub(crate) struct Blueprint {
     pub(crate) identity: TypeId,
     pub(crate) path: fn() -> &'static str,
     pub(crate) place: &'static str,
-    pub(super) lessons: &'static [Lesson],
+    pub(super) discoveries: &'static [Discovery],
     pub(crate) terms: Terms,
     pub(crate) options: Options,
     pub(super) loops: Loops,
@@ -221,10 +221,6 @@ impl<P: Param, D: Driver<P>> State for Instance<P, D> {
 
     fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
         self.state.apply(world, refused);
-    }
-
-    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
-        self.state.memories(visit);
     }
 
     fn abort(&mut self) {

@@ -1,58 +1,46 @@
-//! Collects systems and settings, and checks them.
+//! Records systems, settings and plugins. Plugins are expanded only by `build`, when it is known which the user adds.
 
+use super::draft::Draft;
 use super::error::BuildError;
-use super::order::{Placed, order};
-use super::pass::Pass;
-use super::preparations::Preparations;
-use super::states::Transitions;
-use super::systems::{Guard, IntoSystems, Systems};
-use super::{Schedule, Settings, Stage};
-use crate::param::service::random::absorb;
-use crate::pool::Pool;
-use crate::rules::access::Keys;
-use crate::run::condition::Condition;
-use crate::run::group::Workforce;
-use crate::run::node::Node;
-use crate::run::pack::{Entrant, Packing, pack};
+use super::preparations::Preparation;
+use super::systems::{IntoSystems, Systems};
+use super::{Schedule, Stage};
 use crate::run::simd::Simd;
-use crate::run::system::Blueprint;
-use crate::storage::Map;
-use crate::world::ticks::Pace;
+use crate::type_info::TypeInfo;
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// Collects the systems and settings of a [`Schedule`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Default)]
 #[must_use = "a builder does nothing until `build` is called"]
 pub struct ScheduleBuilder {
-    systems: Systems,
-    /// Of each system.
-    stages: Vec<Stage>,
-    pub(super) transitions: Transitions,
-    pub(crate) preparations: Preparations,
-    threads: Option<usize>,
-    fusion: bool,
-    max_simd: Option<Simd>,
-    fixed_step: Option<Duration>,
-    max_fixed_steps: u32,
-    max_backlog: usize,
-    fork_threshold: Duration,
+    calls: Vec<Call>,
 }
 
-impl Default for ScheduleBuilder {
-    fn default() -> Self {
-        Self {
-            systems: Systems::default(),
-            stages: Vec::new(),
-            transitions: Transitions::default(),
-            preparations: Preparations::default(),
-            threads: None,
-            fusion: true,
-            max_simd: None,
-            fixed_step: None,
-            max_fixed_steps: 8,
-            max_backlog: 10_000_000,
-            fork_threshold: Duration::from_micros(100),
+// Its closures and plugins are only called by `build`, which consumes it.
+impl UnwindSafe for ScheduleBuilder {}
+impl RefUnwindSafe for ScheduleBuilder {}
+
+#[derive(Clone)]
+enum Call {
+    Add(Stage, Systems),
+    Edit(Arc<dyn Fn(&mut Draft) + Send + Sync>),
+    Plugin(TypeInfo, Arc<dyn Preparation>),
+}
+
+impl fmt::Debug for ScheduleBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("ScheduleBuilder");
+        for call in &self.calls {
+            match call {
+                Call::Add(stage, systems) => _ = fields.field(&format!("{stage:?}"), systems),
+                Call::Plugin(plugin, _) => _ = fields.field("plugin", &format_args!("{}", plugin.short_name())),
+                Call::Edit(_) => {}
+            }
         }
+        fields.finish_non_exhaustive()
     }
 }
 
@@ -70,143 +58,92 @@ impl ScheduleBuilder {
     }
 
     fn push(mut self, stage: Stage, systems: Systems) -> Self {
-        self.systems.append(systems);
-        self.stages.resize(self.systems.entries.len(), stage);
+        self.calls.push(Call::Add(stage, systems));
+        self
+    }
+
+    pub(super) fn edit(mut self, edit: impl Fn(&mut Draft) + Send + Sync + 'static) -> Self {
+        self.calls.push(Call::Edit(Arc::new(edit)));
+        self
+    }
+
+    pub(crate) fn add_plugin(mut self, kind: TypeInfo, plugin: Arc<dyn Preparation>) -> Self {
+        self.calls.push(Call::Plugin(kind, plugin));
         self
     }
 
     /// Gives the schedule a pool of its own, of 1 to 1,024 threads. By default it uses rayon's global
     /// pool. Without the `threads` feature there is always one thread.
-    pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = Some(threads);
-        self
+    pub fn threads(self, threads: usize) -> Self {
+        self.edit(move |draft| draft.threads = Some(threads))
     }
 
     /// Whether neighbouring systems may take turns on each chunk while it is in cache. On by default.
-    pub fn fusion(mut self, fusion: bool) -> Self {
-        self.fusion = fusion;
-        self
+    pub fn fusion(self, fusion: bool) -> Self {
+        self.edit(move |draft| draft.fusion = fusion)
     }
 
     /// Caps the vector level of the loops that a system chooses among. By default it is the highest that the CPU has.
-    pub fn max_simd(mut self, level: Simd) -> Self {
-        self.max_simd = Some(level);
-        self
+    pub fn max_simd(self, level: Simd) -> Self {
+        self.edit(move |draft| draft.max_simd = Some(level))
     }
 
     /// The length of one step of [`Stage::FixedUpdate`]: 1/60 s by default.
-    pub fn fixed_step(mut self, step: Duration) -> Self {
-        self.fixed_step = Some(step);
-        self
+    pub fn fixed_step(self, step: Duration) -> Self {
+        self.edit(move |draft| draft.fixed_step = Some(step))
     }
 
     /// The most fixed steps in one tick: 8 by default. Whole steps beyond that are dropped.
-    pub fn max_fixed_steps(mut self, steps: u32) -> Self {
-        self.max_fixed_steps = steps;
-        self
+    pub fn max_fixed_steps(self, steps: u32) -> Self {
+        self.edit(move |draft| draft.max_fixed_steps = steps)
     }
 
     /// The most events or removals of one type, from earlier ticks, that a system may leave unread
     /// before `tick` fails: 10 million by default.
-    pub fn max_backlog(mut self, items: usize) -> Self {
-        self.max_backlog = items;
-        self
+    pub fn max_backlog(self, items: usize) -> Self {
+        self.edit(move |draft| draft.max_backlog = items)
     }
 
     /// The least measured work that is worth handing to other threads: 100 µs by default. With zero,
     /// every loop that may use threads does, once it has two chunks, which is useful in tests.
-    pub fn fork_threshold(mut self, work: Duration) -> Self {
-        self.fork_threshold = work;
-        self
+    pub fn fork_threshold(self, work: Duration) -> Self {
+        self.edit(move |draft| draft.fork_threshold = work)
     }
 
     /// Checks the systems and puts them in order.
     ///
     /// # Errors
     /// If the order has a cycle, names a system that was never added or contradicts the stages; if a
-    /// system's parameters conflict; if a state was never added; or if a setting is out of range.
-    pub fn build(mut self) -> Result<Schedule, BuildError> {
-        let transitions = std::mem::take(&mut self.transitions).into_systems()?;
-        self = self.push(Stage::StateTransition, transitions);
-        let settings = self.settings()?;
-        let Systems { entries, conditions, .. } = self.systems;
-        let order = order(&entries, &self.stages)?;
-        let (mut namesakes, mut keys) = (Map::default(), Keys::default());
-        let mut identity = |blueprint: Blueprint| {
-            // Without the crate's name, so that a game and its server or web page may each compile the same modules.
-            let place = blueprint.place.split_once("::").unwrap_or_default().1;
-            let number: &mut u64 = namesakes.entry(place).or_default();
-            *number += 1;
-            place.bytes().map(u64::from).fold(*number, absorb)
-        };
-        let identities: Vec<u64> = entries.iter().map(|entry| identity(entry.blueprint)).collect();
-        let mut node = |blueprint: Blueprint, identity: u64| {
-            let node = Node::new(blueprint, identity, settings.simd, &mut keys);
-            node.map_err(|reason| BuildError::Parameters { system: blueprint.name(), reason })
-        };
-        let (mut passes, mut first_place) = (Vec::new(), 0);
-        for sequence in order.chunk_by(|a, b| self.stages[a.entry] == self.stages[b.entry]) {
-            let stage = self.stages[sequence[0].entry];
-            let (mut entrants, mut asked, mut positions) = (Vec::new(), Vec::new(), Map::default());
-            for &Placed { entry, ref follows } in sequence {
-                let mut system = node(entries[entry].blueprint, identities[entry])?;
-                system.is_retried = stage.is_resumed();
-                for &condition in &entries[entry].conditions {
-                    let position = *positions.entry(condition).or_insert(asked.len());
-                    if position == asked.len() {
-                        let Guard { clauses, backlog } = &conditions[condition];
-                        let nodes = clauses.iter().map(|clause| node(clause.blueprint, identity(clause.blueprint)));
-                        asked.push(Condition::new(clauses, nodes.collect::<Result<_, _>>()?, *backlog));
-                    }
-                    system.conditions.push(position);
+    /// system's parameters conflict; if a state was never added, or has two first modes; if a plugin is added
+    /// twice; or if a setting is out of range.
+    pub fn build(self) -> Result<Schedule, BuildError> {
+        let mut direct: Vec<(TypeInfo, Arc<dyn Preparation>)> = Vec::new();
+        for call in &self.calls {
+            if let Call::Plugin(kind, plugin) = call {
+                if direct.iter().any(|(known, _)| known.id == kind.id) {
+                    return Err(BuildError::PluginTwice { plugin: kind.short_name().to_string() });
                 }
-                let follows = follows
-                    .iter()
-                    .map(|places| places.start.saturating_sub(first_place)..places.end.saturating_sub(first_place));
-                entrants.push(Entrant { node: system, follows: follows.collect() });
+                direct.push((*kind, Arc::clone(plugin)));
             }
-            let packing = match stage {
-                _ if stage.is_resumed() => Packing::OneByOne,
-                _ => Packing::Together { fusion: self.fusion, single_thread: settings.workforce.pool.is_single() },
-            };
-            passes.push(Pass {
-                stage,
-                waves: pack(entrants, &asked, packing),
-                conditions: asked,
-                is_bound: false,
-                resumes_at: 0,
-            });
-            first_place += sequence.len();
         }
-        let keeps_steps = self.fixed_step.is_some() || self.stages.contains(&Stage::FixedUpdate);
-        Ok(Schedule {
-            passes,
-            preparations: self.preparations,
-            settings,
-            pace: Pace::new(keeps_steps),
-            world: None,
-            ticks: 0,
-            workshop: None,
-        })
+        let mut draft = Draft::default();
+        self.apply(&mut draft, &direct);
+        draft.build()
     }
 
-    fn settings(&self) -> Result<Settings, BuildError> {
-        let fixed_step = self.fixed_step.unwrap_or(Duration::from_secs(1) / 60);
-        let zero = [
-            ("threads", self.threads == Some(0)),
-            ("fixed_step", fixed_step.is_zero()),
-            ("max_fixed_steps", self.max_fixed_steps == 0),
-        ];
-        if let Some(&(name, _)) = zero.iter().find(|(_, is_zero)| *is_zero) {
-            return Err(BuildError::Setting { name, reason: "it must be above zero".into() });
+    /// A plugin takes effect where its type is first added, with the user's own value if there is one.
+    fn apply(self, draft: &mut Draft, direct: &[(TypeInfo, Arc<dyn Preparation>)]) {
+        for call in self.calls {
+            match call {
+                Call::Add(stage, systems) => draft.add(stage, systems),
+                Call::Edit(edit) => edit(draft),
+                Call::Plugin(kind, plugin) => {
+                    let plugin = direct.iter().find(|(known, _)| known.id == kind.id).map_or(&plugin, |(_, own)| own);
+                    if draft.preparations.add(kind.id, Arc::clone(plugin)) {
+                        plugin.schedule(Self::default()).apply(draft, direct);
+                    }
+                }
+            }
         }
-        let pool = Pool::new(self.threads).map_err(|reason| BuildError::Setting { name: "threads", reason })?;
-        Ok(Settings {
-            workforce: Workforce { pool, fork_nanos: self.fork_threshold.as_nanos() as f64 },
-            simd: Simd::detect().min(self.max_simd.unwrap_or(Simd::Avx512)),
-            fixed_step,
-            max_fixed_steps: self.max_fixed_steps,
-            max_backlog: self.max_backlog,
-        })
     }
 }

@@ -1,13 +1,13 @@
 //! Run conditions as values: the built-in ones, and how they combine.
 
 use super::constructor::{Constructed, Is, MakesCondition, Plain, TakesArguments, built_in};
-use crate::param::service::resource::Res;
-use crate::run::condition::{Clause, Next};
-use crate::run::system::System;
+use crate::param::service::resource::{Local, Res};
+use crate::param::state::Discovery;
+use crate::run::condition::{Clause, Next, Test};
+use crate::run::system::{Blueprint, System};
 use crate::storage::resources::Resource;
 use crate::world::World;
 use crate::world::time::Time;
-use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -78,25 +78,36 @@ pub const fn resource_exists<R: Resource>() -> System<bool> {
     built_in::<Option<Res<R>>, _, _>(|resource| resource.is_some())
 }
 
-/// The condition that [`Time::elapsed`] has reached another multiple of `period` in this tick or fixed step.
-/// It holds once however many it has passed, and always for a period of zero.
+/// The condition that another `period` has passed, counting the ticks or fixed steps in which it is evaluated.
+/// It holds once however many have passed, and always for a period of zero.
 #[must_use = "pass it to `run_if` or `active_if`"]
 #[doc(alias = "on_timer")]
 pub fn every(period: Duration) -> impl RunCondition<()> + Copy {
-    on_resource(
-        || "every",
-        move |time: &Time| {
-            let periods = |span: Duration| span.as_nanos() / period.as_nanos();
-            period.is_zero() || periods(time.elapsed()) > periods(time.elapsed().saturating_sub(time.delta()))
-        },
-    )
+    const TIMER: Discovery = Some(|target| {
+        target.0.cloneable::<Duration>();
+        #[cfg(feature = "serde")]
+        target.0.add_codec(std::any::TypeId::of::<Duration>(), crate::storage::codec::Codec::of::<Duration>());
+    });
+    let system = built_in::<(Res<Time>, Local<Duration>), _, _>(|_| true).at("", &[TIMER]);
+    tested(system, || "every", move || Test::Every(period))
 }
 
 pub(super) fn on_resource<R: Resource>(
     name: fn() -> &'static str,
     test: impl Fn(&R) -> bool + Copy + Send + Sync + 'static,
 ) -> impl RunCondition<()> + Copy {
-    Built(ResourceTest { name, test, of: PhantomData })
+    tested(reads::<R>(), name, move || Test::Closure(Arc::new(move |world: &World| test(world.resource()))))
+}
+
+/// A body captures nothing, so `system` only declares the access of the test, and finds its resources.
+pub(super) fn tested(
+    system: System<bool>,
+    name: fn() -> &'static str,
+    test: impl Fn() -> Test + Copy + Send + Sync + 'static,
+) -> impl RunCondition<()> + Copy {
+    let mut blueprint = system.blueprint;
+    blueprint.path = name;
+    Built(Tested { blueprint, test })
 }
 
 /// A condition, in a form that is `Copy` however it was given.
@@ -148,31 +159,19 @@ impl<A: Formula, B: Formula> Formula for Joined<A, B> {
     }
 }
 
-struct ResourceTest<R, F> {
-    name: fn() -> &'static str,
+#[derive(Clone, Copy)]
+struct Tested<F> {
+    blueprint: Blueprint,
     test: F,
-    of: PhantomData<fn(&R)>,
 }
 
-impl<R, F: Copy> Clone for ResourceTest<R, F> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<R, F: Copy> Copy for ResourceTest<R, F> {}
-
-impl<R: Resource, F: Fn(&R) -> bool + Copy + Send + Sync + 'static> Formula for ResourceTest<R, F> {
+impl<F: Fn() -> Test + Copy + Send + Sync + 'static> Formula for Tested<F> {
     fn clauses(self) -> Clauses {
-        let Self { name, test, .. } = self;
-        let mut blueprint = reads::<R>().blueprint;
-        blueprint.path = name;
-        Clauses(vec![Clause::new(blueprint, Some(Arc::new(move |world: &World| test(world.resource()))))])
+        Clauses(vec![Clause::new(self.blueprint, Some((self.test)()))])
     }
 }
 
-/// A body captures nothing, so this one only declares the access of a closure, and finds its resource.
-const fn reads<R: Resource>() -> System<bool> {
+pub(super) const fn reads<R: Resource>() -> System<bool> {
     built_in::<Res<R>, _, _>(|_| true)
 }
 

@@ -31,6 +31,12 @@ pub enum BuildError {
     /// `on_enter` or `on_exit` was given a mode of the type `mode`, but `state` was not.
     #[non_exhaustive]
     UnknownState { mode: String },
+    /// `state` was given both these first modes.
+    #[non_exhaustive]
+    TwoFirstModes { state: String, modes: [String; 2] },
+    /// Two plugins of this type were added, neither by another plugin.
+    #[non_exhaustive]
+    PluginTwice { plugin: String },
 }
 
 impl fmt::Display for BuildError {
@@ -48,6 +54,13 @@ impl fmt::Display for BuildError {
                 "system `{first}` must run before `{second}`, but its stage {first_stage:?} comes after {second_stage:?}"
             ),
             Self::Parameters { system, reason } => write!(f, "in system `{system}`, {reason}"),
+            Self::TwoFirstModes { state, modes: [first, second] } => write!(
+                f,
+                "the state `{state}` is added with the first modes `{first}` and `{second}`; give each call the same one"
+            ),
+            Self::PluginTwice { plugin } => {
+                write!(f, "the plugin `{plugin}` is added twice, and only one could count; remove the other")
+            }
             Self::Setting { name, reason } => write!(f, "`{name}` cannot be used: {reason}"),
             Self::UnknownState { mode } => write!(
                 f,
@@ -87,6 +100,10 @@ pub enum TickError {
     /// commands were applied.
     #[non_exhaustive]
     ManyMatches { system: String, single: String },
+    /// No entity matches the `Single` of a system in `Startup`, `on_enter` or `on_exit`. No later system ran, and
+    /// earlier commands were applied. The next tick tries it again.
+    #[non_exhaustive]
+    NoMatch { system: String, single: String },
     /// The radius of the system's `Near`, or one that it gave to `Nearby`, is negative or NaN. No later system ran,
     /// and earlier commands were applied.
     #[non_exhaustive]
@@ -102,15 +119,14 @@ impl TickError {
     #[expect(clippy::boxed_local, reason = "the way without an error passes one word")]
     pub(super) fn of(fault: Box<Fault>) -> Self {
         let Fault { system, cause } = *fault;
+        let single = |name| ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">");
         match cause {
             Cause::MissingResource(name) => match mode_of(name) {
                 Some(mode) => Self::UnknownState { system, mode: ShortName(mode).to_string() },
                 None => Self::MissingResource { system, resource: ShortName(name).to_string() },
             },
-            Cause::ManyMatches(name) => Self::ManyMatches {
-                system,
-                single: ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">"),
-            },
+            Cause::NoMatch(name) => Self::NoMatch { system, single: single(name) },
+            Cause::ManyMatches(name) => Self::ManyMatches { system, single: single(name) },
             Cause::Radius(radius) => Self::Radius { system, radius },
             Cause::Failed(error) => Self::System { system, error },
             Cause::Command(error) => Self::Command { system, error },
@@ -136,6 +152,11 @@ impl fmt::Display for TickError {
             Self::ManyMatches { system, single } => write!(
                 f,
                 "system `{system}` takes `{single}`, but several entities match; narrow its filter, or take a `Query`"
+            ),
+            Self::NoMatch { system, single } => write!(
+                f,
+                "system `{system}` takes `{single}`, but no entity matches, and it has no later turn; if an earlier system \
+                 spawns that, put `apply_commands` between the two, or take an `Option` of it"
             ),
             Self::Radius { system, radius } => {
                 write!(f, "system `{system}` looks for neighbours within {radius}, but a radius is 0 or more")

@@ -3,6 +3,7 @@
 pub(crate) mod builder;
 pub(crate) mod conditions;
 mod constructor;
+mod draft;
 pub(crate) mod error;
 pub(crate) mod explain;
 mod order;
@@ -11,6 +12,7 @@ pub(crate) mod preparations;
 pub(crate) mod snapshot;
 pub(crate) mod states;
 pub(crate) mod systems;
+pub(crate) mod transitions;
 
 use crate::run::fault::Fault;
 use crate::run::group::{Wave, Workforce};
@@ -18,16 +20,18 @@ use crate::run::node::Node;
 use crate::run::simd::Simd;
 use crate::storage::log::Lagging;
 use crate::world::World;
+use crate::world::roster::Roster;
 use crate::world::ticks::Pace;
 use crate::world::time::Time;
 use builder::ScheduleBuilder;
 use error::TickError;
 use pass::Pass;
 use preparations::Preparations;
-use snapshot::Workshop;
+use snapshot::SnapshotScratch;
 use std::cmp::Ordering;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 use systems::IntoSystems;
 
@@ -35,7 +39,7 @@ use systems::IntoSystems;
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 #[non_exhaustive]
 pub enum Stage {
-    /// Once, in the first tick; not at all in a world that continues a save.
+    /// Once, in the first tick. A loaded game runs only those that the saved one had yet to.
     Startup,
     /// First in every tick.
     First,
@@ -114,13 +118,14 @@ struct Settings {
 pub struct Schedule {
     /// For the stages that have systems, in order.
     passes: Vec<Pass>,
+    roster: Arc<Roster>,
     pub(crate) preparations: Preparations,
     settings: Settings,
     pace: Pace,
     /// The id of the world of the first tick.
     world: Option<u64>,
     ticks: u32,
-    workshop: Option<Workshop>,
+    scratch: Option<SnapshotScratch>,
 }
 
 impl Schedule {
@@ -142,9 +147,9 @@ impl Schedule {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick").entered();
         self.bind(world)?;
-        let tick = world.begin_tick(&mut self.pace, dt);
+        let tick = world.begin_tick(&self.pace, dt);
         let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt))));
-        let lagging = world.end_tick(&mut self.pace, tick, self.settings.max_backlog);
+        let lagging = world.end_tick(&self.pace, tick, self.settings.max_backlog);
         result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(TickError::of)?;
         self.ticks = self.ticks.wrapping_add(1);
         if self.ticks.is_multiple_of(TRIM_PERIOD) {
@@ -162,13 +167,19 @@ impl Schedule {
             Some(_) => return Err(TickError::OtherWorld),
             None => {}
         }
-        self.preparations.apply(world);
-        let resumed = world.continues_a_save();
-        for pass in self.passes.iter_mut().filter(|pass| !(resumed && pass.stage == Stage::Startup)) {
-            pass.bind(world);
-        }
-        self.world = Some(world.id());
+        self.bind_new(world);
         Ok(())
+    }
+
+    #[cold]
+    fn bind_new(&mut self, world: &mut World) {
+        self.preparations.apply(world);
+        let saved = world.claim_schedule(&self.roster);
+        saved.iter().for_each(|saved| *self.pace.clocks() = saved.pace);
+        world.release_dropped_readers();
+        world.enrol(&self.roster);
+        self.passes.iter_mut().for_each(|pass| pass.bind(world, saved.as_ref()));
+        self.world = Some(world.id());
     }
 
     /// Runs the stages, and tidies up after a panic. Without a `dt`, time stands still.
@@ -241,7 +252,7 @@ impl fmt::Debug for Schedule {
 impl World {
     /// Runs a system, or several, once with fresh state, and applies their commands.
     ///
-    /// It is a first run, so everything counts as added and changed. [`Time`] is neither advanced nor
+    /// It is a first run, so everything counts as added and changed, but each call draws new random numbers. [`Time`] is neither advanced nor
     /// inserted: insert [`Time::from_dt`] to test a system that needs it.
     ///
     /// ```
@@ -264,8 +275,9 @@ impl World {
     }
 
     fn run_once(&mut self, builder: ScheduleBuilder) -> Result<(), TickError> {
-        let mut schedule = builder.build()?;
-        schedule.bind(self)?;
+        let mut schedule = builder.edit(|draft| draft.is_one_off = true).build()?;
+        self.release_dropped_readers();
+        schedule.passes.iter_mut().for_each(|pass| pass.bind_fresh(self));
         let result = schedule.run_guarded(self, None);
         drop(schedule);
         self.release_dropped_readers();

@@ -1,11 +1,17 @@
 //! One pass over the systems of a stage.
 
 use super::Stage;
+use super::transitions::{Point, StateStep};
 use crate::run::condition::Condition;
 use crate::run::fault::{Fault, Trouble};
 use crate::run::group::{Wave, Workforce};
 use crate::run::node::Node;
 use crate::world::World;
+use crate::world::absent::AbsentSchedule;
+use crate::world::loaded::History;
+use crate::world::time::Time;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(super) struct Pass {
     pub(super) stage: Stage,
@@ -13,8 +19,34 @@ pub(super) struct Pass {
     pub(super) conditions: Vec<Condition>,
     /// False before the first tick, and once `Startup` is done.
     pub(super) is_bound: bool,
-    /// The wave that failed, in a change of state that the next tick has to finish.
-    pub(super) resumes_at: usize,
+    /// For `Startup` and `StateTransition`, which have a wave for each system.
+    pub(super) sequence: Option<Sequence>,
+}
+
+/// A pass that the next tick finishes, if it has failed or was saved halfway.
+pub(super) struct Sequence {
+    /// The first system that has not had its turn. The world's roster shares it.
+    pub(super) next: Arc<AtomicUsize>,
+    /// What follows each system, for a state.
+    pub(super) steps: Vec<Option<StateStep>>,
+}
+
+impl Sequence {
+    /// The position of the system that holds a state's follower.
+    fn follower_of(&self, step: StateStep) -> usize {
+        let holds = |it: &Option<StateStep>| it.is_some_and(|it| it.mode == step.mode && it.point == Point::Begin);
+        self.steps.iter().position(holds).expect("a state has all its steps")
+    }
+
+    fn act(&self, step: StateStep, point: Point, waves: &[Wave], world: &mut World) -> bool {
+        let follower = waves[self.follower_of(step)].nodes().find_map(Node::reader);
+        (step.act)(point, world, follower.expect("the follower is bound"))
+    }
+
+    /// The position of each state's follower, with its step.
+    fn followers(&self) -> impl Iterator<Item = (usize, StateStep)> {
+        self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.filter(|it| it.point == Point::Begin)?)))
+    }
 }
 
 impl Pass {
@@ -27,10 +59,47 @@ impl Pass {
         self.waves.iter_mut().flat_map(Wave::nodes_mut).chain(conditions)
     }
 
-    /// It has not run yet.
-    pub(super) fn bind(&mut self, world: &mut World) {
-        self.nodes_mut().for_each(|node| node.bind(world));
+    /// Gives the systems their state: that of their namesakes in a saved schedule, or else a fresh one.
+    pub(super) fn bind(&mut self, world: &mut World, saved: Option<&AbsentSchedule>) {
+        let saved_as = |node: &Node| saved?.system(&node.member.key);
+        // In a game that had begun, only the `Startup` systems that were still waiting run.
+        let skips_startup = self.stage == Stage::Startup && world.loaded_history() != History::New;
+        let is_due = |node: &Node| !skips_startup || saved_as(node).is_some_and(|saved| !saved.had_turn);
+        if !self.waves.iter().flat_map(Wave::nodes).any(is_due) {
+            return;
+        }
+        let systems = self.waves.iter_mut().flat_map(Wave::nodes_mut).filter(|node| is_due(node));
+        for node in systems.chain(self.conditions.iter_mut().flat_map(Condition::nodes_mut)) {
+            node.bind(world, saved_as(node));
+        }
         self.is_bound = true;
+        if world.loaded_history() == History::Unknown {
+            self.count_from_clock(world);
+        }
+        if let Some(sequence) = self.sequence.as_ref().filter(|_| self.stage == Stage::StateTransition) {
+            let had_turn = |wave: &Wave| wave.nodes().filter_map(saved_as).any(|saved| saved.had_turn);
+            sequence.next.store(self.waves.iter().rposition(had_turn).map_or(0, |last| last + 1), Relaxed);
+            for (at, step) in sequence.followers() {
+                let node = self.waves[at].nodes().next().expect("a wave has a system");
+                if saved_as(node).is_none_or(|saved| !saved.has_locals()) {
+                    sequence.act(step, Point::Start, &self.waves, world);
+                }
+            }
+        }
+    }
+
+    /// For `World::run`, which has one stage and no states.
+    pub(super) fn bind_fresh(&mut self, world: &mut World) {
+        self.nodes_mut().for_each(|node| node.bind(world, None));
+        self.is_bound = true;
+    }
+
+    /// A save of version 1 or 2 has no count of runs and no timers, since those followed the world's clock.
+    fn count_from_clock(&self, world: &World) {
+        let Some(time) = world.get_resource::<Time>() else { return };
+        let clock = if self.stage == Stage::FixedUpdate { time.steps } else { time.ticks };
+        self.nodes().filter_map(Node::reader).for_each(|reader| reader.set_runs(clock.frame));
+        self.conditions.iter().for_each(|condition| condition.set_timers(clock.elapsed));
     }
 
     /// Runs the systems and applies their commands. The first refused command goes to `refusal`.
@@ -42,28 +111,65 @@ impl Pass {
         refusal: &mut Option<Box<Fault>>,
     ) -> Result<(), Box<Fault>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
-        let (mut trouble, mut applied) = (Trouble::default(), 0);
-        let is_transition = self.stage == Stage::StateTransition;
-        for at in self.resumes_at..self.waves.len() {
-            if trouble.is_stopped || (trouble.panic.is_held() && self.waves[at].begins_cohort) {
-                break;
+        let mut trouble = Trouble::default();
+        if self.sequence.is_some() {
+            self.run_in_sequence(world, workforce, refusal, &mut trouble);
+        } else {
+            let mut applied = 0;
+            for at in 0..self.waves.len() {
+                if trouble.is_stopped || (trouble.panic.is_held() && self.waves[at].begins_cohort) {
+                    break;
+                }
+                if self.waves[at].takes_world {
+                    apply_commands(&mut self.waves[std::mem::replace(&mut applied, at)..at], world, refusal);
+                }
+                self.waves[at].run(world, &mut self.conditions, workforce, &mut trouble);
             }
-            self.resumes_at = if is_transition { at } else { 0 };
-            if self.waves[at].takes_world {
-                self.waves[applied..at].iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
-                applied = at;
+            if !trouble.panic.is_held() {
+                apply_commands(&mut self.waves[applied..], world, refusal);
             }
-            self.waves[at].run(world, &mut self.conditions, workforce, &mut trouble);
-        }
-        if !trouble.is_stopped && !trouble.panic.is_held() {
-            self.resumes_at = 0;
-        }
-        // The systems that are done will not run again, so their commands must not be lost.
-        if !trouble.panic.is_held() || self.stage.is_resumed() {
-            self.waves[applied..].iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
         }
         trouble.panic.raise();
         trouble.error.map_or(Ok(()), Err)
+    }
+
+    #[inline(never)]
+    fn run_in_sequence(
+        &mut self,
+        world: &mut World,
+        workforce: &Workforce,
+        refusal: &mut Option<Box<Fault>>,
+        trouble: &mut Trouble,
+    ) {
+        let Self { sequence: Some(sequence), waves, conditions, .. } = self else { return };
+        let mut at = sequence.next.load(Relaxed);
+        if at > 0 {
+            sequence.followers().for_each(|(_, step)| _ = sequence.act(step, Point::Resume, waves, world));
+        }
+        let mut applied = at;
+        while at < waves.len() {
+            if waves[at].takes_world {
+                apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, refusal);
+            }
+            waves[at].run(world, conditions, workforce, trouble);
+            if trouble.is_stopped || trouble.panic.is_held() {
+                break;
+            }
+            match sequence.steps[at].filter(|&step| sequence.act(step, step.point, waves, world)) {
+                Some(step) => {
+                    at = sequence.follower_of(step);
+                    applied = at;
+                    conditions.iter_mut().for_each(Condition::begin_pass);
+                }
+                None => at += 1,
+            }
+            sequence.next.store(at, Relaxed);
+        }
+        if at == waves.len() && self.stage == Stage::StateTransition {
+            sequence.next.store(0, Relaxed);
+        }
+        // The systems that are done will not run again, so their commands must not be lost to a failure.
+        apply_commands(&mut waves[applied..], world, refusal);
     }
 
     /// Ends the `Startup` systems that have had their turn. Those after a failure wait for the next tick.
@@ -74,4 +180,9 @@ impl Pass {
             self.nodes_mut().for_each(Node::retire);
         }
     }
+}
+
+#[inline]
+fn apply_commands(waves: &mut [Wave], world: &mut World, refusal: &mut Option<Box<Fault>>) {
+    waves.iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
 }

@@ -1,22 +1,26 @@
 //! What a schedule does to a world before its first tick, on behalf of plugins and states.
 
+use super::builder::ScheduleBuilder;
 use crate::world::World;
 use std::any::{Any, TypeId};
-use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
 
 pub(crate) trait Preparation: Any + Send + Sync {
+    fn schedule(&self, builder: ScheduleBuilder) -> ScheduleBuilder {
+        builder
+    }
+
     fn prepare(&self, world: &mut World);
 
     fn restored(&self, _: &mut World) {}
 }
 
 /// In the order of adding. A schedule has each key once, and a world meets each once.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Preparations(Vec<(TypeId, Arc<dyn Preparation>)>);
 
-// They are only ever shared, and a builder keeps no state of its own in one.
+// They are only ever shared.
 impl UnwindSafe for Preparations {}
 impl RefUnwindSafe for Preparations {}
 
@@ -38,16 +42,6 @@ impl Preparations {
     }
 
     pub(super) fn apply(&self, world: &mut World) {
-        for (key, preparation) in &self.0 {
-            if world.is_first_time_for(*key) {
-                preparation.prepare(world);
-            }
-        }
-    }
-}
-
-impl fmt::Debug for Preparations {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Preparations").field("len", &self.0.len()).finish()
+        self.0.iter().for_each(|(key, preparation)| world.prepare_once(*key, &|world| preparation.prepare(world)));
     }
 }

@@ -2,19 +2,21 @@
 
 use super::pass::Pass;
 use super::{Schedule, Stage};
-use crate::run::memory::Recollection;
 use crate::storage::image::Position;
 use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
 use crate::world::World;
 use crate::world::image::{Image, Refusals};
+use crate::world::progress::ReaderImage;
 use crate::world::ticks::PaceImage;
 use std::any::TypeId;
 use std::error::Error;
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A world and its schedule at one moment, from [`Schedule::snapshot`]. It stays in memory, and belongs to those two.
+/// A clone of it is cheap.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -33,16 +35,25 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// assert_eq!(world.get::<Age>(tree).unwrap().0, 0);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone)]
 pub struct Snapshot {
     schedule: u64,
-    contents: Box<Contents>,
+    contents: Arc<Contents>,
+}
+
+/// One node of a schedule.
+#[derive(Default)]
+struct SystemSnapshot {
+    is_bound: bool,
+    had_turn: bool,
+    reader: ReaderImage,
 }
 
 #[derive(Default)]
 struct Contents {
     world: Image,
     /// For every node of every pass.
-    systems: Vec<Recollection>,
+    systems: Vec<SystemSnapshot>,
     /// Whether each pass is bound, and where it resumes.
     passes: Vec<(bool, usize)>,
     pace: PaceImage,
@@ -52,7 +63,7 @@ impl Contents {
     /// Drops the values, and keeps the memory.
     fn clear(&mut self, panic: &mut HeldPanic) {
         self.world.clear(panic);
-        self.systems.iter_mut().for_each(|system| system.locals.clear(panic));
+        self.systems.iter_mut().for_each(|system| system.reader.locals.clear(panic));
     }
 }
 
@@ -63,18 +74,18 @@ impl fmt::Debug for Snapshot {
 }
 
 /// What a schedule keeps once it has taken a snapshot.
-pub(super) struct Workshop {
+pub(super) struct SnapshotScratch {
     /// Unique in the process.
     id: u64,
     /// Empty between uses. Clones go here first, so that one that panics spoils nothing.
-    spare: Box<Contents>,
+    spare: Contents,
     positions: Vec<Position>,
 }
 
-impl Workshop {
+impl SnapshotScratch {
     fn new() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self { id: NEXT_ID.fetch_add(1, Relaxed), spare: Box::default(), positions: Vec::new() }
+        Self { id: NEXT_ID.fetch_add(1, Relaxed), spare: Contents::default(), positions: Vec::new() }
     }
 }
 
@@ -141,8 +152,8 @@ impl Schedule {
     /// # Errors
     /// If a type is neither known to clone nor transient, or the world is not this schedule's.
     pub fn snapshot(&mut self, world: &mut World) -> Result<Snapshot, SnapshotError> {
-        let schedule = self.workshop.get_or_insert_with(Workshop::new).id;
-        let mut snapshot = Snapshot { schedule, contents: Box::default() };
+        let schedule = self.scratch.get_or_insert_with(SnapshotScratch::new).id;
+        let mut snapshot = Snapshot { schedule, contents: Arc::default() };
         self.snapshot_into(world, &mut snapshot).map(|()| snapshot)
     }
 
@@ -153,26 +164,32 @@ impl Schedule {
     pub fn snapshot_into(&mut self, world: &mut World, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.bind(world).map_err(|_| SnapshotError::OtherWorld)?;
-        let Self { workshop: Some(Workshop { spare, .. }), passes, pace, .. } = self else { unreachable!() };
+        let Self { scratch: Some(SnapshotScratch { spare, .. }), passes, pace, .. } = self else { unreachable!() };
 
         let mut refusals = Refusals::default();
         let is_named = |id: TypeId| passes.iter().flat_map(Pass::nodes).any(|node| node.access.names(id));
         world.prepare_image(&mut spare.world, &is_named, &mut refusals);
-        spare.systems.resize_with(passes.iter().flat_map(Pass::nodes).count(), Recollection::default);
-        for (node, recollection) in passes.iter_mut().flat_map(Pass::nodes_mut).zip(&mut spare.systems) {
-            node.prepare_recollection(world, recollection, &mut refusals);
+        spare.systems.resize_with(passes.iter().flat_map(Pass::nodes).count(), SystemSnapshot::default);
+        for (node, system) in passes.iter().flat_map(Pass::nodes).zip(&mut spare.systems) {
+            node.reader().inspect(|reader| world.prepare_reader_image(reader, &mut system.reader, &mut refusals));
         }
         verdict(refusals)?;
 
         let mut panic = HeldPanic::default();
         panic.catch(|| {
             world.capture(&mut spare.world);
-            let nodes = passes.iter_mut().flat_map(Pass::nodes_mut);
-            nodes.zip(&mut spare.systems).for_each(|(node, recollection)| node.recollect(world, recollection));
+            for (node, system) in passes.iter().flat_map(Pass::nodes).zip(&mut spare.systems) {
+                (system.is_bound, system.had_turn) = (node.is_bound(), node.had_turn);
+                node.reader().inspect(|reader| world.capture_reader(reader, &mut system.reader));
+            }
+            let next = |pass: &Pass| pass.sequence.as_ref().map_or(0, |sequence| sequence.next.load(Relaxed));
             spare.passes.clear();
-            spare.passes.extend(passes.iter().map(|pass| (pass.is_bound, pass.resumes_at)));
-            spare.pace = pace.capture();
-            std::mem::swap(spare, &mut snapshot.contents);
+            spare.passes.extend(passes.iter().map(|pass| (pass.is_bound, next(pass))));
+            spare.pace = *pace.clocks();
+            match Arc::get_mut(&mut snapshot.contents) {
+                Some(contents) => std::mem::swap(spare, contents),
+                None => snapshot.contents = Arc::new(std::mem::take(spare)),
+            }
         });
         spare.clear(&mut panic);
         panic.raise();
@@ -181,40 +198,56 @@ impl Schedule {
 
     /// Makes the world and this schedule what they were at a snapshot, so that the ticks are those that followed it.
     ///
-    /// Transient values stay, on the entities that are alive both now and then. The only hooks are the `on_discard`s of
-    /// the others. Then each plugin's [`restored`](crate::Plugin::restored) is called. If a `Clone` panics, nothing has
-    /// changed.
+    /// Transient values stay on the entities that survive. Hooks hear of the values that vanish and of those that are
+    /// revived, and can change only what is transient. Then each plugin's [`restored`](crate::Plugin::restored) is
+    /// called. If a `Clone` panics, nothing has changed.
     ///
     /// # Errors
     /// If the snapshot is of another world or schedule.
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.world.filter(|&id| id == world.id()).ok_or(SnapshotError::OtherWorld)?;
-        let Self { workshop: Some(Workshop { spare, positions, .. }), passes, pace, .. } = self else { unreachable!() };
+        let Self { scratch: Some(SnapshotScratch { spare, positions, .. }), passes, pace, roster, .. } = self else {
+            unreachable!()
+        };
         let (saved, mut panic) = (&*snapshot.contents, HeldPanic::default());
         panic.catch(|| {
             spare.world.stage(&saved.world);
-            spare.systems.resize_with(saved.systems.len(), Recollection::default);
-            spare.systems.iter_mut().zip(&saved.systems).for_each(|(staged, it)| staged.locals.fill_from(&it.locals));
+            spare.systems.resize_with(saved.systems.len(), SystemSnapshot::default);
+            for (staged, system) in spare.systems.iter_mut().zip(&saved.systems) {
+                staged.reader.locals.fill_from(&system.reader.locals);
+            }
             // A `Startup` system may have to come back, and the default of its `Local` is the user's code too.
-            passes
-                .iter_mut()
-                .flat_map(Pass::nodes_mut)
-                .zip(&saved.systems)
-                .for_each(|(node, it)| node.revive(world, it));
+            for (node, system) in passes.iter_mut().flat_map(Pass::nodes_mut).zip(&saved.systems) {
+                if system.is_bound && !node.is_bound() {
+                    node.had_turn = true;
+                    node.bind(world, None);
+                }
+            }
         });
         let is_restored = !panic.is_held();
         if is_restored {
-            world.restore(&saved.world, &mut spare.world, &mut panic);
+            let restoring = world.restore(&saved.world, &mut spare.world, roster, &mut panic);
             positions.clear();
             let nodes = passes.iter_mut().flat_map(Pass::nodes_mut);
-            for ((node, recollection), staged) in nodes.zip(&saved.systems).zip(&mut spare.systems) {
-                panic.catch(|| node.resume(world, recollection, &mut staged.locals, positions));
+            for ((node, system), staged) in nodes.zip(&saved.systems).zip(&mut spare.systems) {
+                node.had_turn = system.had_turn;
+                match node.reader().filter(|_| system.is_bound) {
+                    Some(reader) => world.resume_reader(reader, &system.reader, &mut staged.reader.locals, positions),
+                    None => panic.catch(|| node.retire()),
+                }
             }
-            passes.iter_mut().zip(&saved.passes).for_each(|(pass, &it)| (pass.is_bound, pass.resumes_at) = it);
-            pace.restore(&saved.pace);
             world.release_dropped_readers();
-            world.end_restore(&saved.world, positions, &mut panic);
+            world.restore_marks(&saved.world, positions);
+            for (node, system) in passes.iter().flat_map(Pass::nodes).zip(&saved.systems) {
+                node.reader().inspect(|reader| world.resume_own_marks(reader, &system.reader));
+            }
+            for (pass, &(is_bound, next)) in passes.iter_mut().zip(&saved.passes) {
+                pass.is_bound = is_bound;
+                pass.sequence.iter().for_each(|sequence| sequence.next.store(next, Relaxed));
+            }
+            *pace.clocks() = saved.pace;
+            world.end_restore(restoring, &mut panic);
         } else {
             passes.iter_mut().filter(|pass| pass.stage == Stage::Startup).for_each(Pass::retire_finished);
         }
@@ -227,37 +260,6 @@ impl Schedule {
     }
 
     fn check_owns(&self, snapshot: &Snapshot) -> Result<(), SnapshotError> {
-        self.workshop.as_ref().filter(|it| it.id == snapshot.schedule).map(drop).ok_or(SnapshotError::OtherSchedule)
-    }
-
-    /// Lists by system what a save of the world would leave out, and a snapshot would not. With none of it, a loaded
-    /// world goes on as this one does, unless a system asks a resource whether it `is_changed` or `is_added`.
-    pub fn unsaved(&self, world: &World) -> Vec<Unsaved> {
-        let mut all = Vec::new();
-        for (pass, node) in self.passes.iter().flat_map(|pass| pass.nodes().map(move |node| (pass, node))) {
-            let is_due = if self.world.is_some() { node.is_bound() } else { !world.continues_a_save() };
-            let mut items = node.unsaved(world);
-            if pass.stage == Stage::Startup && is_due {
-                items.push("its run in `Startup`".into());
-            }
-            all.extend((!items.is_empty()).then(|| Unsaved { system: node.name.clone(), items }));
-        }
-        all
-    }
-}
-
-/// What one system remembers that a save leaves out.
-#[derive(Clone, PartialEq, Eq, Debug)]
-#[non_exhaustive]
-pub struct Unsaved {
-    /// The function's name.
-    pub system: String,
-    /// Each in words, such as ``2 unread of `Hit` ``.
-    pub items: Vec<String>,
-}
-
-impl fmt::Display for Unsaved {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}`: {}", self.system, self.items.join(", "))
+        self.scratch.as_ref().filter(|it| it.id == snapshot.schedule).map(drop).ok_or(SnapshotError::OtherSchedule)
     }
 }

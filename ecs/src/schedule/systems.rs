@@ -2,9 +2,11 @@
 
 use super::conditions::{Formula, RunCondition};
 use super::constructor::{HasMacro, Is, MakesSystem, Plain, TakesArguments, built_in};
-use crate::run::condition::{Backlog, Clause};
+use super::transitions::StateStep;
+use crate::run::condition::{Backlog, Clause, Next, Test};
 use crate::run::system::{Blueprint, System};
 use crate::world::World;
+use crate::world::gate::{Gate, GateClause};
 use std::any::TypeId;
 use std::fmt;
 use std::ops::Range;
@@ -103,6 +105,18 @@ impl Guard {
     fn new<M>(condition: impl RunCondition<M>, backlog: Backlog) -> Self {
         Self { clauses: condition.into_formula().clauses().0, backlog }
     }
+
+    /// Adds itself to the conditions that a gate stands for.
+    pub(super) fn add_to(&self, gate: &mut Gate) {
+        let (start, end) = (gate.0.len(), gate.0.len() + self.clauses.len());
+        gate.0.extend(self.clauses.iter().map(|clause| GateClause {
+            test: if let Some(Test::Mode(test)) = &clause.test { Some(test.clone()) } else { None },
+            next: clause.next.map(|next| match next {
+                Next::Ask(at) => Some(start + at),
+                Next::Verdict(holds) => holds.then_some(end),
+            }),
+        }));
+    }
 }
 
 #[derive(Clone)]
@@ -115,6 +129,10 @@ pub(super) struct Entry {
     pub(super) conditions: Vec<usize>,
     /// The positions of the entries that `chain` has put before it.
     pub(super) chained: Vec<usize>,
+    /// Set for an `on_enter` or `on_exit` system.
+    pub(super) runs_once: bool,
+    /// Set for the built-in systems of a state.
+    pub(super) step: Option<StateStep>,
 }
 
 /// Any number of systems with their order, sets and conditions. A library returns its systems as this.
@@ -152,8 +170,11 @@ impl Systems {
     }
 
     fn one(blueprint: Blueprint) -> Self {
-        let (after, before, sets, conditions, chained) = Default::default();
-        Self { entries: vec![Entry { blueprint, after, before, sets, conditions, chained }], ..Self::default() }
+        let (after, before, sets, conditions, chained, runs_once, step) = Default::default();
+        Self {
+            entries: vec![Entry { blueprint, after, before, sets, conditions, chained, runs_once, step }],
+            ..Self::default()
+        }
     }
 
     fn chained(mut self) -> Self {
@@ -163,7 +184,7 @@ impl Systems {
         self
     }
 
-    fn each(mut self, edit: &dyn Fn(&mut Entry)) -> Self {
+    pub(super) fn each(mut self, edit: &dyn Fn(&mut Entry)) -> Self {
         self.entries.iter_mut().for_each(edit);
         self
     }
@@ -217,7 +238,8 @@ pub trait IntoSystems<Marker>: Sized {
         self.into_systems().each(&|entry| entry.sets.push(set))
     }
 
-    /// Skips these while the condition is false. Their changes and events wait for them.
+    /// Skips these while the condition is false. Their changes and events wait for them, but for the events that are sent
+    /// while an [`in_state`](crate::in_state) keeps them from running.
     ///
     /// The condition is evaluated once per pass, in the turn of the first of them.
     fn run_if<M>(self, condition: impl RunCondition<M>) -> Systems {
@@ -240,7 +262,7 @@ pub trait IntoSystems<Marker>: Sized {
 /// ```
 #[doc(alias = "ApplyDeferred")]
 pub const fn apply_commands() -> System {
-    // Commands are applied before every system that takes `&mut World`.
+    // Commands are applied before every system that takes the world.
     built_in::<&mut World, _, _>(|_| {})
 }
 

@@ -165,6 +165,15 @@ impl Archetype {
         }
     }
 
+    /// Follows [`copy_to`](Self::copy_to): keeps the clones, and stages its own values.
+    pub(super) fn stage_originals(&mut self, image: &mut [Stash], staged: &mut [Stash]) {
+        for ((stash, staged), column) in image.iter_mut().zip(staged).zip(&self.columns) {
+            assert!(stash.len() == self.len());
+            // SAFETY: each row holds a value, and this is borrowed mutably.
+            unsafe { staged.stage_originals(stash, column) };
+        }
+    }
+
     /// The way back, with a row for each slot. It is empty, with room for them.
     pub(super) fn refill(&mut self, slots: &[u32], image: &[Stash], staged: &mut [Stash]) {
         assert!(self.len() == 0 && slots.len() <= self.capacity);

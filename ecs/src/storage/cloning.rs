@@ -1,6 +1,7 @@
 //! Copies of values whose types are not bound by `Clone`, since only their derives, or the user, know of it.
 
 use super::Map;
+use super::codec::Codec;
 use super::column::RowClones;
 use super::unwind::HeldPanic;
 use std::any::{Any, TypeId};
@@ -23,36 +24,91 @@ impl<T: Clone + 'static> Clones<T> {
     pub(crate) const CLONE: Cloner<T> = Some(Self { one: T::clone, rows: RowClones::of_clone::<T>() });
 }
 
+/// A way to copy values of `T` other than `Clone`.
+#[cfg(feature = "serde")]
+pub(crate) trait Duplicate<T> {
+    fn duplicate(value: &T) -> T;
+}
+
+#[cfg(feature = "serde")]
+impl<T: 'static> Clones<T> {
+    pub(crate) fn by<D: Duplicate<T>>() -> Self {
+        Self { one: D::duplicate, rows: RowClones::by::<T, D>() }
+    }
+}
+
+/// How to clone one type, with its `fn(&T) -> T`.
+pub(crate) struct ErasedClones(RowClones, Box<dyn Any + Send + Sync>);
+
+impl ErasedClones {
+    pub(crate) fn new<T: 'static>(Clones { one, rows }: Clones<T>) -> Self {
+        Self(rows, Box::new(one))
+    }
+}
+
+/// What the registry that loaded a world knows of its types.
+#[derive(Default)]
+pub(crate) struct SavedTypes {
+    /// Those that have a name. One that is not known to clone is copied by saving it.
+    pub(crate) named: Map<TypeId, Option<Arc<ErasedClones>>>,
+    pub(crate) transient: Vec<TypeId>,
+}
+
 /// What the user has said of types, beyond their derives.
 #[derive(Default)]
 pub struct Consents {
-    /// With the type's `fn(&T) -> T`.
-    cloneable: Map<TypeId, (RowClones, Box<dyn Any + Send + Sync>)>,
+    /// With the type's `clone_from`.
+    cloneable: Map<TypeId, (ErasedClones, fn(&mut dyn Any, &dyn Any))>,
     transient: Vec<TypeId>,
+    /// For the values of `Local`s.
+    pub(crate) codecs: Map<TypeId, Codec>,
+    /// Types that a save leaves out if it has no codec for them.
+    pub(crate) saved_if_possible: Vec<TypeId>,
+    pub(crate) saved: SavedTypes,
+    /// While this is set, a copy of the world holds the types that were saved, and all others count as transient.
+    pub(crate) follows_save: bool,
 }
 
 impl Consents {
     pub(crate) fn add_cloneable<T: Clone + 'static>(&mut self) {
-        let Clones { one, rows } = Clones::<T>::CLONE.expect("it is `Clone`");
-        self.cloneable.entry(TypeId::of::<T>()).or_insert_with(|| (rows, Box::new(one)));
+        let clone_from = |to: &mut dyn Any, from: &dyn Any| {
+            to.downcast_mut::<T>().zip(from.downcast_ref()).into_iter().for_each(|(to, from)| to.clone_from(from));
+        };
+        let clones = ErasedClones::new(Clones::<T>::CLONE.expect("it is `Clone`"));
+        self.cloneable.insert(TypeId::of::<T>(), (clones, clone_from));
     }
 
     pub(crate) fn add_transient(&mut self, id: TypeId) {
-        if !self.is_transient(id) {
+        if !self.transient.contains(&id) {
             self.transient.push(id);
         }
     }
 
     pub(crate) fn is_transient(&self, id: TypeId) -> bool {
-        self.transient.contains(&id)
+        if self.follows_save { !self.saved.named.contains_key(&id) } else { self.transient.contains(&id) }
+    }
+
+    /// An event has no name, so it is saved unless the user has said otherwise.
+    pub(crate) fn is_transient_event(&self, id: TypeId) -> bool {
+        self.transient.contains(&id) || (self.follows_save && self.saved.transient.contains(&id))
+    }
+
+    fn erased_clones(&self, id: TypeId) -> Option<&ErasedClones> {
+        let by_saving = || self.saved.named.get(&id).filter(|_| self.follows_save)?.as_deref();
+        self.cloneable.get(&id).map(|(clones, _)| clones).or_else(by_saving)
     }
 
     pub(crate) fn clone_of<T: 'static>(&self, declared: Cloner<T>) -> Option<fn(&T) -> T> {
-        declared.map(|clones| clones.one).or_else(|| self.cloneable.get(&TypeId::of::<T>())?.1.downcast_ref().copied())
+        declared.map(|clones| clones.one).or_else(|| self.erased_clones(TypeId::of::<T>())?.1.downcast_ref().copied())
+    }
+
+    /// Overwrites a value with a clone of another of its type. False if that is not known to clone.
+    pub(crate) fn clone_value(&self, to: &mut dyn Any, from: &dyn Any) -> bool {
+        self.cloneable.get(&from.type_id()).map(|(_, clone_from)| clone_from(to, from)).is_some()
     }
 
     pub(super) fn row_clones(&self, id: TypeId) -> Option<RowClones> {
-        self.cloneable.get(&id).map(|(rows, _)| *rows)
+        self.erased_clones(id).map(|clones| clones.0)
     }
 }
 

@@ -114,6 +114,18 @@ impl RowClones {
         };
         Self { id: TypeId::of::<T>(), each: Some(each) }
     }
+
+    /// A panic leaks the copies so far.
+    #[cfg(feature = "serde")]
+    pub(super) fn by<T: 'static, D: super::cloning::Duplicate<T>>() -> Self {
+        // SAFETY: the caller gives as many values of `T`, and room for as many.
+        let each = |from: *const u8, to: *mut u8, count: usize| unsafe {
+            for at in 0..count {
+                to.cast::<T>().add(at).write(D::duplicate(&*from.cast::<T>().add(at)));
+            }
+        };
+        Self { id: TypeId::of::<T>(), each: Some(each) }
+    }
 }
 
 pub struct Column {
@@ -338,7 +350,7 @@ impl<'a> Vacancies<'a> {
 }
 
 /// Copies of the values of one column.
-pub(super) struct Stash {
+pub(crate) struct Stash {
     column: Column,
     capacity: usize,
     len: usize,
@@ -349,6 +361,10 @@ pub(super) struct Stash {
 impl Stash {
     pub(super) fn new(like: &Column) -> Self {
         Self { column: like.with_capacity(0).expect("it needs no memory"), capacity: 0, len: 0, clones: None }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
     pub(super) fn column(&self) -> &Column {
@@ -397,6 +413,54 @@ impl Stash {
         if !image.is_copy() {
             // SAFETY: a stash has `len` values.
             unsafe { self.fill(&image.column, image.len, image.clones) };
+        }
+    }
+
+    /// Stages the values of the column that an image was just filled from, and leaves that the image's clones.
+    ///
+    /// # Safety
+    /// The column has as many values as the image, and nothing else touches it.
+    pub(super) unsafe fn stage_originals(&mut self, image: &mut Self, column: &Column) {
+        if image.is_copy() || image.len == 0 {
+            return;
+        }
+        assert!(self.len == 0 && column.kind.id == image.column.kind.id);
+        *self = Self::with_room(column, image.len);
+        // SAFETY: all three are of one type and have room. Each value ends up counted in one place.
+        unsafe {
+            column.copy_rows(&self.column, image.len);
+            image.column.copy_rows(column, image.len);
+        }
+        self.len = std::mem::take(&mut image.len);
+    }
+
+    pub(crate) fn with_room(like: &Column, capacity: usize) -> Self {
+        let column = like.with_capacity(capacity).expect("out of memory for a copy of a column");
+        Self { column, capacity, len: 0, clones: None }
+    }
+
+    /// Moves a value here.
+    ///
+    /// # Safety
+    /// The row holds a value, which the caller forgets.
+    pub(crate) unsafe fn push_from(&mut self, from: &Column, row: usize) {
+        assert!(self.len < self.capacity && from.kind.id == self.column.kind.id);
+        // SAFETY: the columns are of one type, and there is room.
+        unsafe { from.copy(row, &self.column, self.len) };
+        self.len += 1;
+    }
+
+    /// Moves the last value to a vacant row, or drops it.
+    pub(crate) fn pop_into(&mut self, to: Option<Vacancies<'_>>, panic: &mut HeldPanic) {
+        self.len = self.len.checked_sub(1).expect("the stash has a value");
+        match to {
+            Some(Vacancies { column, rows }) => {
+                assert!(rows.len() == 1 && column.kind.id == self.column.kind.id);
+                // SAFETY: the columns are of one type, the row is vacant, and the value no longer counts here.
+                unsafe { self.column.copy(self.len, column, rows.start) };
+            }
+            // SAFETY: the row held a value, and no longer counts.
+            None => unsafe { self.column.drop_rows(self.len..self.len + 1, panic) },
         }
     }
 

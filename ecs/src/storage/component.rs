@@ -4,7 +4,7 @@ use super::cloning::{Cloner, Consents, Facts};
 use super::column::{Column, ItemKind, RowClones, Values};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
-use super::maker::{Maker, Requires, copier};
+use super::maker::{Kind, Maker, Requires, copier, required_by};
 use super::place::{Place, Plain, Storage, Whole};
 use super::sparse::SparseSet;
 use super::tracker::Tracker;
@@ -130,6 +130,8 @@ pub struct ComponentInfo {
     pub(crate) name: &'static str,
     pub(super) kind: ItemKind,
     pub(crate) requires: Requires,
+    /// What it requires, transitively.
+    pub(crate) all_required: Box<[ComponentId]>,
     pub(crate) copier: Copier,
     /// Those with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
@@ -148,6 +150,10 @@ pub struct ComponentInfo {
 impl ComponentInfo {
     pub(crate) fn facts(&self) -> Facts {
         Facts { id: self.type_id, name: self.name, is_transient: self.is_transient }
+    }
+
+    pub(crate) fn requirer(&self) -> Kind {
+        Kind { id: self.type_id, requires: self.requires }
     }
 
     pub(super) fn clones(&self, consents: &Consents) -> Option<RowClones> {
@@ -224,13 +230,17 @@ impl Components {
             name,
             kind,
             requires,
+            all_required: Box::default(),
             copier,
             archetypes,
             values,
             trackers,
             removals,
         });
-        ComponentId(self.ids.push(type_id))
+        self.ids.push(type_id);
+        self[id].all_required =
+            required_by(vec![self[id].requirer()]).iter().map(|maker| maker.register(self)).collect();
+        id
     }
 
     #[inline(always)]

@@ -135,6 +135,10 @@ impl<R> Edges<R> {
         self.cells.iter().flatten().map(|edge| edge.payload.get())
     }
 
+    pub(crate) fn payloads_mut(&mut self) -> impl Iterator<Item = &mut R> {
+        self.cells.iter_mut().flatten().map(|edge| edge.payload.get_mut())
+    }
+
     /// Only `fill_from` may follow.
     pub(crate) fn drop_payloads(&mut self, panic: &mut HeldPanic) {
         drop_all(&mut self.cells, panic);

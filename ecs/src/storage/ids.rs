@@ -23,4 +23,4 @@ impl ComponentId {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct LogId(pub(super) u32);
+pub struct LogId(pub(crate) u32);

@@ -41,6 +41,11 @@ impl Rows {
         self.stashes.iter_mut().zip(&image.stashes).for_each(|(staged, stash)| staged.stage(stash));
     }
 
+    fn stage_originals(&mut self, image: &mut Self, archetype: &mut Archetype) {
+        self.fit(image.stashes.iter().map(Stash::column));
+        archetype.stage_originals(&mut image.stashes, &mut self.stashes);
+    }
+
     fn restore(&self, staged: &mut Self, archetype: &mut Archetype) {
         archetype.refill(&self.slots, &self.stashes, &mut staged.stashes);
     }
@@ -115,6 +120,20 @@ impl TablesImage {
         self.sets.iter_mut().zip(&image.sets).for_each(|(staged, rows)| staged.stage(rows));
     }
 
+    /// In place of [`stage`](Self::stage), for an image that was just captured and is restored once. The tables go on
+    /// with its clones, and get their own values back.
+    pub(crate) fn stage_originals(&mut self, image: &mut Self, tables: &mut Tables) {
+        self.resize(image.count, image.sets.len());
+        for at in 0..image.count {
+            let id = tables.ids()[at];
+            self.archetypes[at].stage_originals(&mut image.archetypes[at], &mut tables[id]);
+        }
+        for at in 0..image.sets.len() {
+            let set = tables.set_mut(tables.components.sparse()[at]);
+            self.sets[at].stage_originals(&mut image.sets[at], &mut set.rows);
+        }
+    }
+
     /// How many of the archetypes, from the first, are still those of the image.
     pub(crate) fn kept_archetypes(&self, tables: &Tables) -> usize {
         let both = self.archetypes[..self.count].iter().zip(tables.ids());
@@ -155,13 +174,13 @@ impl TablesImage {
         }
     }
 
-    /// Marks the rows anew, layer by layer, and lets each of these readers join in its turn. Any other reader sees
-    /// every row as changed and none as added.
+    /// Marks the rows anew, layer by layer, and lets each of these readers join in its turn. Any other reader has
+    /// seen no row.
     pub(crate) fn restore_marks(&self, tables: &mut Tables, consents: &Consents, readers: &mut Vec<Position>) {
         readers.retain(|(seat, _)| !tables.components[seat.component].facts().is_left_out(consents));
         let key = |&(seat, layer): &Position| layer.map(|layer| (seat.component, seat.watch, layer));
         readers.sort_unstable_by_key(key);
-        let (fresh, mut waiting) = readers.split_at(readers.partition_point(|(_, layer)| layer.is_none()));
+        let mut waiting = &readers[readers.partition_point(|(_, layer)| layer.is_none())..];
         for &Marks { layer: layer @ (component, watch, _), archetype, word, bits } in &self.marks {
             while let [first, rest @ ..] = waiting
                 && key(first) <= Some(layer)
@@ -177,14 +196,6 @@ impl TablesImage {
                 .inspect(|open| open.set_word_shared(word, bits));
         }
         waiting.iter().for_each(|&(seat, _)| tables.catch_up(seat, false));
-        for component in tables.components.ids() {
-            if !tables.components[component].facts().is_left_out(consents) {
-                let is_fresh = |seat: usize| {
-                    fresh.iter().any(|(it, _)| (it.component, it.watch, it.seat) == (component, Watch::Added, seat))
-                };
-                tables.catch_up_newcomers(component, Watch::Added, |seat| !is_fresh(seat));
-            }
-        }
     }
 }
 

@@ -1,8 +1,12 @@
 //! Append-only lists that each reader goes through once: events, removed components, removed pairs.
 //!
-//! Positions count every item ever pushed, so they stay put when the front is dropped.
+//! Positions count every item ever pushed, so they stay put when the front is dropped. A log from a save starts
+//! with [`Encoded`] items, and may have no type until the program first names that.
 
-use super::cloning::{Copies, Facts, NewCopies, drop_all};
+use super::Map;
+use super::cloning::{Consents, Copies, Facts, NewCopies, drop_all};
+use super::codec::Codec;
+use super::cursor::{Batch, Progress};
 use super::ids::LogId;
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
@@ -14,7 +18,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// What a log tells about its type.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(crate) enum Topic {
     Events,
     RemovedComponents,
@@ -29,9 +34,11 @@ pub struct LogSeat {
 }
 
 struct Cursor {
-    /// The system's name.
-    reader: Arc<str>,
-    position: u64,
+    /// The system's name, unless it is known only from a save.
+    reader: Option<Arc<str>>,
+    progress: Progress,
+    /// Where the batch of its last run ends.
+    given: u64,
     /// Shared with the reader, so that its schedule can report it without the world.
     backlog: Arc<AtomicUsize>,
 }
@@ -42,7 +49,9 @@ trait Items: Any + Send + Sync {
     fn shrink_to_fit(&mut self);
     fn capture(&self, into: &mut Copies);
     fn restore(&mut self, from: Option<&mut Copies>, panic: &mut HeldPanic);
-    fn drop_front(&mut self, count: usize, panic: &mut HeldPanic);
+    fn drop_range(&mut self, range: Range<usize>, panic: &mut HeldPanic);
+    /// Puts the items of another such `Vec` first.
+    fn prepend(&mut self, earlier: &mut dyn Any);
 }
 
 impl<T: Send + Sync + 'static> Items for Vec<T> {
@@ -63,35 +72,62 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
         from.into_iter().for_each(|from| self.append(from.values()));
     }
 
-    fn drop_front(&mut self, count: usize, panic: &mut HeldPanic) {
+    fn drop_range(&mut self, range: Range<usize>, panic: &mut HeldPanic) {
         // Gives back what a burst took, but never what a steady tick needs again.
         let oversized = self.capacity() > 4096 && self.len() < self.capacity() / 8;
-        if std::mem::needs_drop::<T>() {
-            self.drain(..count).for_each(|item| panic.catch(|| drop(item)));
+        if const { std::mem::needs_drop::<T>() } {
+            self.drain(range).for_each(|item| panic.catch(|| drop(item)));
         } else {
-            self.drain(..count);
+            self.drain(range);
         }
         if oversized {
             self.shrink_to(self.capacity() / 4);
         }
     }
+
+    fn prepend(&mut self, earlier: &mut dyn Any) {
+        let earlier: &mut Self = earlier.downcast_mut().expect("a log's codec is of its type");
+        earlier.append(self);
+        std::mem::swap(self, earlier);
+    }
 }
 
-pub(crate) struct Log {
-    topic: Topic,
+/// The oldest items of a log, as a save has them.
+#[derive(Clone)]
+pub(crate) struct Encoded {
+    pub(crate) bytes: Arc<[u8]>,
+    /// So many, from the last, are still kept.
+    pub(crate) count: usize,
+}
+
+/// What a log has to know of its type.
+#[derive(Clone, Copy)]
+pub(crate) struct LogType {
+    pub(crate) topic: Topic,
     /// Of the type that it is about.
     pub(crate) facts: Facts,
     pub(crate) new_copies: NewCopies,
+    /// For a `Vec` of its items.
+    pub(crate) codec: Option<Codec>,
+}
+
+pub(crate) struct Log {
+    pub(crate) kind: LogType,
+    /// The name of its type in a save, until the program names that type.
+    pub(crate) saved_name: Option<String>,
+    /// They come before the others, and a live reader decodes them.
+    pub(crate) encoded: Option<Encoded>,
     items: Box<dyn Items>,
-    /// The position of the first item.
+    /// The position of the first of `items`.
     start: u64,
     /// The end of the log when the running tick began. Later items outlive that tick.
     end_before_tick: u64,
     cursors: Slab<Cursor>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct LogImage {
+    encoded: Option<Encoded>,
     start: u64,
     end_before_tick: u64,
 }
@@ -99,7 +135,7 @@ pub(crate) struct LogImage {
 impl Log {
     #[inline]
     pub(crate) fn items<T: 'static>(&self) -> &[T] {
-        (&*self.items as &dyn Any).downcast_ref::<Vec<T>>().expect("a log keeps its item type")
+        self.erased_items().downcast_ref::<Vec<T>>().expect("a log keeps its item type")
     }
 
     #[inline]
@@ -107,48 +143,135 @@ impl Log {
         (&mut *self.items as &mut dyn Any).downcast_mut().expect("a log keeps its item type")
     }
 
+    /// A `Vec` of them.
+    #[inline]
+    pub(crate) fn erased_items(&self) -> &dyn Any {
+        &*self.items
+    }
+
+    /// The positions of all that it keeps, encoded or not.
+    pub(crate) fn span(&self) -> Range<u64> {
+        self.start - self.encoded.as_ref().map_or(0, |encoded| encoded.count as u64)..self.end()
+    }
+
     pub(crate) fn end(&self) -> u64 {
         self.start + self.items.count() as u64
     }
 
-    #[inline]
-    pub(crate) fn slice<T: 'static>(&self, positions: &Range<u64>) -> &[T] {
-        &self.items()[(positions.start - self.start) as usize..(positions.end - self.start) as usize]
-    }
-
+    /// Whether it has no items but encoded ones.
     pub(crate) fn is_empty(&self) -> bool {
         self.items.count() == 0
     }
 
+    /// How many readers it has that run in this program, and how many that are known only from a save.
+    pub(crate) fn reader_counts(&self) -> (usize, usize) {
+        let live = self.cursors.iter().filter(|(_, cursor)| cursor.reader.is_some()).count();
+        (live, self.cursors.len() - live)
+    }
+
     /// What the type that it is about is.
     pub(crate) fn what(&self) -> &'static str {
-        match self.topic {
+        match self.kind.topic {
             Topic::Events => "event",
             Topic::RemovedComponents => "component",
             Topic::RemovedRelations => "relation",
         }
     }
 
-    pub(crate) fn capture(&self, items: Option<&mut Copies>) -> LogImage {
-        items.into_iter().for_each(|items| self.items.capture(items));
-        LogImage { start: self.start, end_before_tick: self.end_before_tick }
+    pub(crate) fn is_left_out(&self, consents: &Consents) -> bool {
+        match self.kind.topic {
+            Topic::Events => consents.is_transient_event(self.kind.facts.id),
+            _ => self.kind.facts.is_left_out(consents),
+        }
     }
 
-    /// Every reader has then read all of it.
-    pub(crate) fn restore(&mut self, image: LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
+    /// Turns the encoded items into values. They are dropped if they no longer read as the type.
+    #[cold]
+    fn decode(&mut self) {
+        let Some(Encoded { bytes, count }) = self.encoded.take() else { return };
+        if let Some(mut earlier) = self.kind.codec.and_then(|codec| (codec.decode)(&bytes)) {
+            let (end, later) = (self.end(), self.items.count());
+            self.items.prepend(&mut *earlier);
+            let mut panic = HeldPanic::default();
+            self.items.drop_range(0..(self.items.count() - later).saturating_sub(count), &mut panic);
+            self.start = end - self.items.count() as u64;
+            panic.resume();
+        }
+        self.keep_cursors_within();
+    }
+
+    fn keep_cursors_within(&mut self) {
+        let Range { start, end } = self.span();
+        for (_, cursor) in &mut self.cursors {
+            cursor.progress.renumber(|position| position.clamp(start, end));
+        }
+    }
+
+    pub(crate) fn capture(&self, items: Option<&mut Copies>) -> LogImage {
+        items.into_iter().for_each(|items| self.items.capture(items));
+        LogImage { encoded: self.encoded.clone(), start: self.start, end_before_tick: self.end_before_tick }
+    }
+
+    /// A reader keeps its place, unless that lies in the abandoned future.
+    pub(crate) fn restore(&mut self, image: &LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
+        // Waiting items are renumbered as the front is dropped.
+        if self.start != image.start {
+            self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.waiting.clear());
+        }
         self.items.restore(items, panic);
         (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
-        let end = self.end();
-        self.cursors.iter_mut().for_each(|(_, cursor)| cursor.position = end);
+        self.encoded = image.encoded.clone().filter(|_| self.encoded.is_some());
+        self.keep_cursors_within();
+    }
+
+    /// Drops what was pushed since the log ended at `end`.
+    pub(crate) fn truncate(&mut self, end: u64, panic: &mut HeldPanic) {
+        let count = self.items.count();
+        self.items.drop_range((end.saturating_sub(self.start) as usize).min(count)..count, panic);
+        self.keep_cursors_within();
     }
 
     pub(crate) fn describe(&self) -> String {
-        let name = ShortName(self.facts.name);
-        match self.topic {
+        let name = ShortName(self.kind.facts.name);
+        match self.kind.topic {
             Topic::Events => name.to_string(),
             Topic::RemovedComponents => format!("RemovedComponents<'_, {name}>"),
             Topic::RemovedRelations => format!("RemovedRelations<'_, {name}>"),
         }
+    }
+
+    /// Drops the items before a position.
+    #[inline]
+    fn drop_before(&mut self, position: u64, panic: &mut HeldPanic) {
+        if let Some(encoded) = &mut self.encoded {
+            encoded.count = encoded.count.min(self.start.saturating_sub(position) as usize);
+            self.encoded.take_if(|encoded| encoded.count == 0);
+        }
+        let count = position.saturating_sub(self.start);
+        self.start += count;
+        self.items.drop_range(0..count as usize, panic);
+    }
+
+    /// The same, but for those that wait for a paused reader. They move up to that position, so that one waiting
+    /// event does not hold on to all of a long pause.
+    #[cold]
+    fn compact_before(&mut self, position: u64, panic: &mut HeldPanic) {
+        let mut waiting: Vec<_> = self.cursors.iter().flat_map(|(_, it)| &it.progress.waiting).cloned().collect();
+        waiting.sort_unstable_by_key(|range| range.start);
+        if self.encoded.is_some() {
+            return self.drop_before(waiting[0].start.min(position), panic);
+        }
+        let (mut gaps, mut kept_to) = (Vec::new(), self.start);
+        for range in waiting.into_iter().chain(Some(position..position)) {
+            gaps.extend(Some(kept_to..range.start.min(position)).filter(|gap| !gap.is_empty()));
+            kept_to = kept_to.max(range.end);
+        }
+        for gap in gaps.iter().rev() {
+            self.items.drop_range((gap.start - self.start) as usize..(gap.end - self.start) as usize, panic);
+        }
+        let moved = |old: u64| old + gaps.iter().map(|gap| gap.end.saturating_sub(gap.start.max(old))).sum::<u64>();
+        self.start = moved(self.start);
+        self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.renumber(moved));
     }
 }
 
@@ -166,25 +289,79 @@ pub(crate) struct Logs {
     logs: Vec<Log>,
     /// Whether removals are logged even for no reader.
     pub(crate) keeps_removals: bool,
+    /// By the type of a `Vec` of items, for those whose derive gives none.
+    codecs: Map<TypeId, Codec>,
 }
 
 impl Logs {
-    /// The log of `T`s on a topic, about some type.
-    #[inline(always)]
-    pub(crate) fn register<T: Send + Sync + 'static>(
-        &mut self,
-        topic: Topic,
-        facts: Facts,
-        new_copies: NewCopies,
-    ) -> LogId {
-        self.find(topic, facts.id).unwrap_or_else(|| self.add::<T>(topic, facts, new_copies))
+    /// Adds the log of `T`s on a topic, about a type that has none.
+    #[cold]
+    pub(crate) fn add<T: Send + Sync + 'static>(&mut self, kind: LogType) -> LogId {
+        self.add_erased(kind, Box::new(Vec::<T>::new()))
     }
 
-    #[cold]
-    fn add<T: Send + Sync + 'static>(&mut self, topic: Topic, facts: Facts, new_copies: NewCopies) -> LogId {
-        let items = Box::new(Vec::<T>::new());
-        self.logs.push(Log { topic, facts, new_copies, items, start: 0, end_before_tick: 0, cursors: Slab::new() });
-        LogId(self.ids[topic as usize].insert(facts.id, self.logs.len() as u32 - 1))
+    fn add_erased(&mut self, mut kind: LogType, items: Box<dyn Items>) -> LogId {
+        kind.codec = kind.codec.or_else(|| self.codecs.get(&(&*items as &dyn Any).type_id()).copied());
+        let id = match self.find_saved(kind.topic, kind.facts.name) {
+            Some(at) => {
+                let log = &mut self.logs[at];
+                (log.kind, log.items, log.saved_name) = (kind, items, None);
+                kind.codec.inspect(|_| log.decode());
+                LogId(at as u32)
+            }
+            None => self.push(kind, items),
+        };
+        self.ids[kind.topic as usize].insert(kind.facts.id, id.0);
+        id
+    }
+
+    fn push(&mut self, kind: LogType, items: Box<dyn Items>) -> LogId {
+        let (saved_name, encoded, start, end_before_tick, cursors) = Default::default();
+        self.logs.push(Log { kind, saved_name, encoded, items, start, end_before_tick, cursors });
+        LogId(self.logs.len() as u32 - 1)
+    }
+
+    /// Tells how to save a `Vec` of the items of a log, which may come later.
+    #[cfg(feature = "serde")]
+    pub(crate) fn add_codec(&mut self, items: TypeId, codec: Codec) {
+        self.codecs.insert(items, codec);
+        for log in self.logs.iter_mut().filter(|log| log.saved_name.is_none() && log.erased_items().type_id() == items)
+        {
+            log.kind.codec = Some(codec);
+            log.decode();
+        }
+    }
+
+    /// A live reader needs values, so the encoded items that cannot be decoded by now are dropped.
+    pub(crate) fn decode(&mut self, id: LogId) {
+        self.get_mut(id).decode();
+    }
+
+    /// The untyped log of a type's name, or else the only one that differs from that just in its modules.
+    fn find_saved(&self, topic: Topic, name: &str) -> Option<usize> {
+        let of_topic = self.logs.iter().enumerate().filter(|(_, log)| log.kind.topic == topic);
+        let untyped = of_topic.filter_map(|(at, log)| Some((at, log.saved_name.as_deref()?)));
+        let mut alike =
+            untyped.clone().filter(|(_, saved)| ShortName(saved).to_string() == ShortName(name).to_string());
+        let only_alike = || alike.next().filter(|_| alike.next().is_none());
+        untyped.clone().find(|&(_, saved)| saved == name).or_else(only_alike).map(|(at, _)| at)
+    }
+
+    /// Adds a log from a save, about a type that the program may name later.
+    #[cfg(feature = "serde")]
+    pub(crate) fn add_untyped(&mut self, topic: Topic, name: String) -> LogId {
+        let kind = LogType { topic, facts: Facts::of::<Log>(false), new_copies: |_| None, codec: None };
+        let id = self.push(kind, Box::new(Vec::<()>::new()));
+        self.get_mut(id).saved_name = Some(name);
+        id
+    }
+
+    /// Gives a log that has had none the items of a save, from position 0.
+    #[cfg(feature = "serde")]
+    pub(crate) fn load(&mut self, id: LogId, encoded: Encoded) {
+        let log = self.get_mut(id);
+        (log.start, log.encoded) = (encoded.count as u64, Some(encoded));
+        log.kind.codec.inspect(|_| log.decode());
     }
 
     pub(crate) fn all(&self) -> &[Log] {
@@ -223,25 +400,65 @@ impl Logs {
     }
 
     /// Starts a reader at the oldest item. The counter tells its backlog at the end of each tick.
-    pub(crate) fn subscribe(&mut self, id: LogId, reader: Arc<str>, backlog: Arc<AtomicUsize>) -> LogSeat {
+    pub(crate) fn subscribe(&mut self, id: LogId, reader: Option<Arc<str>>, backlog: Arc<AtomicUsize>) -> LogSeat {
         let log = self.get_mut(id);
-        LogSeat { log: id, seat: log.cursors.insert(Cursor { reader, position: log.start, backlog }) }
+        let progress = Progress { position: log.span().start, ..Progress::default() };
+        LogSeat { log: id, seat: log.cursors.insert(Cursor { reader, progress, given: 0, backlog }) }
     }
 
     pub(crate) fn unsubscribe(&mut self, LogSeat { log, seat }: LogSeat) {
         self.get_mut(log).cursors.remove(seat);
     }
 
+    pub(crate) fn progress(&self, LogSeat { log, seat }: LogSeat) -> &Progress {
+        &self.get(log).cursors[seat].progress
+    }
+
+    /// What that will be once the run that has begun counts as done.
+    #[cfg(feature = "serde")]
+    pub(crate) fn progress_after_run(&self, LogSeat { log, seat }: LogSeat) -> Progress {
+        let Cursor { progress, given, .. } = &self.get(log).cursors[seat];
+        Progress { position: *given, waiting: Vec::new(), is_paused: progress.is_paused }
+    }
+
+    pub(crate) fn set_progress(&mut self, LogSeat { log, seat }: LogSeat, progress: &Progress) {
+        let log = self.get_mut(log);
+        let (Range { start, end }, own) = (log.span(), &mut log.cursors[seat].progress);
+        own.clone_from(progress);
+        own.renumber(|position| position.clamp(start, end));
+    }
+
+    pub(crate) fn set_paused(&mut self, LogSeat { log, seat }: LogSeat, is_paused: bool) {
+        let log = self.get_mut(log);
+        let end = log.end();
+        log.cursors[seat].progress.set_paused(is_paused, end);
+    }
+
+    /// Gives a reader all that it has not read, as the batch of a run.
     #[inline]
-    pub(crate) fn unread(&self, LogSeat { log, seat }: LogSeat) -> Range<u64> {
-        self.get(log).cursors[seat].position..self.get(log).end()
+    pub(crate) fn begin_batch(&mut self, LogSeat { log, seat }: LogSeat) {
+        let log = self.get_mut(log);
+        log.cursors[seat].given = log.end();
     }
 
     #[inline]
-    pub(crate) fn advance(&mut self, LogSeat { log, seat }: LogSeat, position: u64) {
-        // A restore in mid-tick may have moved the log under a reader.
+    pub(crate) fn batch<T: 'static>(&self, LogSeat { log, seat }: LogSeat) -> Batch<'_, T> {
+        let log = self.get(log);
+        let (Cursor { progress, given, .. }, all) = (&log.cursors[seat], log.items());
+        let recent = progress.recent(*given);
+        let recent = &all[(recent.start - log.start) as usize..(recent.end - log.start) as usize];
+        Batch { all, start: log.start, waiting: &progress.waiting, waiting_count: progress.waiting_count(), recent }
+    }
+
+    /// Counts items as read: those of the last batch, or else all so far.
+    #[inline]
+    pub(crate) fn catch_up(&mut self, LogSeat { log, seat }: LogSeat, only_batch: bool) {
         let log = self.get_mut(log);
-        log.cursors[seat].position = position.max(log.start).min(log.end());
+        let (start, end) = (log.start, log.end());
+        let cursor = &mut log.cursors[seat];
+        // A restore in mid-tick may have moved the log under a reader.
+        cursor.progress.position = if only_batch { cursor.given.clamp(start, end) } else { end };
+        cursor.progress.waiting.clear();
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
@@ -261,20 +478,24 @@ impl Logs {
     pub(crate) fn end_tick(&mut self, limit: usize) -> Option<Box<Lagging>> {
         let (mut lagging, mut panic) = (None, HeldPanic::default());
         for log in &mut self.logs {
-            let (end, mut keep_from) = (log.end(), log.end_before_tick);
-            for (_, cursor) in &log.cursors {
-                let unread = (end - cursor.position) as usize;
-                cursor.backlog.store(unread, Relaxed);
-                keep_from = keep_from.min(cursor.position);
-                if log.end_before_tick.saturating_sub(cursor.position) > limit as u64 {
-                    lagging.get_or_insert_with(|| {
-                        Box::new(Lagging { reader: cursor.reader.clone(), items: log.describe(), unread })
-                    });
+            let (end, mut keep_from, mut any_waits, mut late) = (log.end(), log.end_before_tick, false, None);
+            for (_, Cursor { reader, progress, backlog, .. }) in &mut log.cursors {
+                progress.position = progress.recent(end).start;
+                backlog.store(progress.unread_count(end), Relaxed);
+                if log.end_before_tick.saturating_sub(progress.position) > limit as u64 {
+                    match reader {
+                        Some(reader) => _ = late.get_or_insert((reader.clone(), progress.unread_count(end))),
+                        // The program that loaded the save does not seem to have this system.
+                        None => progress.position = end,
+                    }
                 }
+                keep_from = keep_from.min(progress.position);
+                any_waits |= !progress.waiting.is_empty();
             }
-            let count = keep_from.saturating_sub(log.start);
-            log.start += count;
-            log.items.drop_front(count as usize, &mut panic);
+            if let Some((reader, unread)) = late {
+                lagging.get_or_insert_with(|| Box::new(Lagging { reader, items: log.describe(), unread }));
+            }
+            if any_waits { log.compact_before(keep_from, &mut panic) } else { log.drop_before(keep_from, &mut panic) }
         }
         panic.resume();
         lagging

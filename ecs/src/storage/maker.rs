@@ -28,25 +28,49 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
-    fn of<T: Stored>() -> Self {
+    pub(crate) fn of<T: Stored>() -> Self {
         Self { id: TypeId::of::<T>(), requires: T::STORED_REQUIRES }
     }
 }
 
-/// What some components require and lack, transitively. It goes breadth first, so the nearest requirement
-/// wins, and a cycle ends.
+/// What some components require and lack, transitively. A value that a type gives beats those of the types that it
+/// requires. Among the others the nearest wins.
 pub(crate) fn required_by(mut kinds: Vec<Kind>) -> Vec<Box<dyn Maker>> {
-    let (mut makers, mut next) = (Vec::new(), 0);
-    while let Some(&Kind { requires, .. }) = kinds.get(next) {
-        next += 1;
+    // Each requirement, breadth first, with the positions in `kinds` of the type that has it and of the one it names.
+    let (given, mut all) = (kinds.len(), Vec::new());
+    for owner in 0.. {
+        let Some(&Kind { requires, .. }) = kinds.get(owner) else { break };
         for Requirement(maker) in requires.into_iter().flat_map(|list| list()) {
-            if kinds.iter().all(|kind| kind.id != maker.kind().id) {
+            let named = kinds.iter().position(|kind| kind.id == maker.kind().id).unwrap_or_else(|| {
                 kinds.push(maker.kind());
-                makers.push(maker);
+                kinds.len() - 1
+            });
+            all.push((owner, named, maker));
+        }
+    }
+    let edges: Vec<(usize, usize)> = all.iter().map(|&(owner, named, _)| (owner, named)).collect();
+    let winners = (given..kinds.len()).map(|named| {
+        let owners = || edges.iter().filter(move |edge| edge.1 == named).map(|edge| edge.0);
+        // In a cycle, neither type overrides the other.
+        let overrides = |a: usize, b: usize| leads_to(&edges, a, b) && !leads_to(&edges, b, a);
+        let winner = owners().find(|&owner| !owners().any(|other| overrides(other, owner)));
+        let at = all.iter().position(|it| Some((it.0, it.1)) == winner.map(|owner| (owner, named)));
+        all.swap_remove(at.expect("some type requires it")).2
+    });
+    winners.collect()
+}
+
+fn leads_to(edges: &[(usize, usize)], start: usize, goal: usize) -> bool {
+    let (mut reached, mut next) = (vec![start], 0);
+    while let Some(&from) = reached.get(next) {
+        next += 1;
+        for &(_, to) in edges.iter().filter(|edge| edge.0 == from) {
+            if !reached.contains(&to) {
+                reached.push(to);
             }
         }
     }
-    makers
+    reached.contains(&goal)
 }
 
 /// Makes values of one component type.

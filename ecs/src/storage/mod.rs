@@ -8,10 +8,14 @@ pub(crate) mod cell;
 pub(crate) mod change;
 #[forbid(unsafe_code)]
 pub(crate) mod cloning;
+#[forbid(unsafe_code)]
+pub(crate) mod codec;
 #[allow(unsafe_code)]
 pub(crate) mod column;
 #[forbid(unsafe_code)]
 pub(crate) mod component;
+#[forbid(unsafe_code)]
+pub(crate) mod cursor;
 #[forbid(unsafe_code)]
 pub(crate) mod dirty;
 #[forbid(unsafe_code)]

@@ -189,12 +189,14 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
     fn new_copies(&self, consents: &Consents) -> Option<Copies>;
     /// There are copies unless it is empty.
     fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>);
+    /// Swaps each payload for the copy that was just captured.
+    fn swap_payloads(&mut self, payloads: &mut Copies);
     fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic);
     /// Removes the pairs with an end that does not survive.
     fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic);
     /// The relation's name, if the entity is the source of a pair that cannot be cloned.
     fn resists_cloning(&self, source: Entity) -> Option<&'static str>;
-    /// Gives a new entity the targets of another, if the payloads can be cloned.
+    /// Gives a new entity the targets of another, if the payloads can be cloned. A self-pair becomes its own.
     fn clone_pairs(&mut self, original: Entity, copy: Entity, entities: &Entities);
     /// Lists the sources that would die with an entity.
     fn list_dependents(&self, entity: Entity, into: &mut Vec<Entity>);
@@ -217,6 +219,10 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         image.reverse.copy_from(&self.reverse);
         image.edges.fill_from(&self.edges, || ());
         image.len = self.len;
+    }
+
+    fn swap_payloads(&mut self, payloads: &mut Copies) {
+        self.edges.payloads_mut().zip(payloads.values::<R>()).for_each(|(own, copy)| std::mem::swap(own, copy));
     }
 
     fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic) {
@@ -254,6 +260,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         let targets: Vec<_> = links.filter_map(|(link, position)| Some((link.as_ref()?.other, position))).collect();
         for (target, position) in targets {
             let payload = (clone.one)(self.edges.at(original, position).payload.get());
+            let target = if target == original { copy } else { target };
             self.insert(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);
         }
     }

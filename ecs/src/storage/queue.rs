@@ -26,13 +26,15 @@ pub struct Queue<S: Subject> {
     bytes: Vec<MaybeUninit<u8>>,
     /// The closures before this offset are consumed.
     cursor: usize,
+    /// The offset of the last closure, or 0.
+    last: usize,
     peak: Peak,
     of: PhantomData<fn(S) -> S>,
 }
 
 impl<S: Subject> Default for Queue<S> {
     fn default() -> Self {
-        Self { bytes: Vec::new(), cursor: 0, peak: Peak::default(), of: PhantomData }
+        Self { bytes: Vec::new(), cursor: 0, last: 0, peak: Peak::default(), of: PhantomData }
     }
 }
 
@@ -48,6 +50,7 @@ impl<S: Subject> Queue<S> {
         };
         let (start, size) = (self.bytes.len(), size_of::<F>());
         self.bytes.reserve(size_of::<Header<S>>() + size);
+        self.last = start;
         // SAFETY: both writes go to the bytes just reserved, and need no alignment.
         unsafe {
             let header = self.bytes.as_mut_ptr().add(start).cast::<Header<S>>();
@@ -63,6 +66,7 @@ impl<S: Subject> Queue<S> {
         if self.cursor == self.bytes.len() {
             self.peak.note(std::mem::take(&mut self.cursor));
             self.bytes.clear();
+            self.last = 0;
             return false;
         }
         let rest = self.bytes[self.cursor..].as_ptr().cast::<Header<S>>();
@@ -76,13 +80,19 @@ impl<S: Subject> Queue<S> {
         true
     }
 
+    /// Calls the closures in order, and `before_last` ahead of the last one.
     #[inline]
-    pub(crate) fn apply(&mut self, subject: &mut S::Of<'_>) {
+    pub(crate) fn apply(&mut self, subject: &mut S::Of<'_>, before_last: impl FnOnce()) {
+        while self.cursor < self.last {
+            self.consume_next(Some(subject));
+        }
+        before_last();
         while self.consume_next(Some(subject)) {}
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.bytes.is_empty()
+    /// The memory that the closures take.
+    pub(crate) fn size(&self) -> usize {
+        self.bytes.len()
     }
 
     /// Drops the closures that were not applied.

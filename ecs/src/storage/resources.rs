@@ -5,10 +5,11 @@ use super::cloning::{Cloner, Consents, Copies, Facts};
 use super::type_map::TypeMap;
 use super::unwind::HeldPanic;
 use crate::type_info::{TypeInfo, TypeKey};
+use slab::Slab;
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Data that a world holds once. Derive it for any `Send + Sync + 'static` type.
 ///
@@ -29,10 +30,40 @@ pub trait Resource: Send + Sync + Sized + 'static {
     const CLONE: Cloner<Self> = None;
     #[doc(hidden)]
     const TRANSIENT: bool = false;
+
+    /// Turns a value that is being inserted into what the world stores, given the one that it has.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn replacing(self, _old: Option<&Self>) -> Self {
+        self
+    }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ResourceId(pub(crate) u32);
+
+/// One reader's claim on the news of one resource.
 #[derive(Clone, Copy)]
-pub struct ResourceId(u32);
+pub struct ResourceSeat {
+    pub(crate) id: ResourceId,
+    seat: usize,
+}
+
+/// The versions of a resource that one reader knows.
+#[derive(Clone, Copy)]
+pub(crate) struct SeenVersions {
+    pub(crate) seen: u64,
+    /// That of its last run, which may not yet count as done.
+    pub(crate) given: u64,
+}
+
+/// What happened to a resource since a system last ran.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct News {
+    pub(crate) added: bool,
+    pub(crate) changed: bool,
+}
 
 impl TypeInfo {
     pub(crate) const fn resource<R: Resource>() -> Self {
@@ -48,17 +79,19 @@ pub(crate) struct ResourceCell {
     /// Set by a write, and folded into `version` when somebody next asks.
     pub(crate) touched: AtomicBool,
     version: u64,
-    /// The version at which the value last appeared.
-    pub(crate) added_at: u64,
+    /// The version at which the value last appeared. The next one follows at once, so that a reader can have seen
+    /// that it was added but not that it changed.
+    added_at: u64,
     /// The version of a value that was made only because there was none.
     pub(crate) stopgap_at: u64,
-    /// The version after the last restore.
-    pub(crate) restored_at: u64,
+    /// The version that a new reader has seen: that at which a loaded value appeared, or 0.
+    known_at: u64,
+    readers: Slab<SeenVersions>,
 }
 
 /// Those of a cell, in a snapshot.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Versions([u64; 3]);
+pub(crate) struct Versions([u64; 4]);
 
 /// What a snapshot does with a cell that needs its type.
 trait Typed: Send + Sync {
@@ -117,22 +150,54 @@ impl ResourceCell {
         self.typed.new_copies(consents)
     }
 
-    pub(crate) fn capture(&mut self, copies: Option<&mut Copies>) -> Versions {
-        copies.into_iter().for_each(|copies| self.typed.capture(self, copies));
-        Versions([self.version(), self.added_at, self.stopgap_at])
+    /// What a reader that has seen a version does not know.
+    #[inline]
+    pub(crate) fn news_since(&self, seen: u64) -> News {
+        News { added: self.added_at > seen, changed: self.version > seen || self.touched.load(Relaxed) }
     }
 
-    /// The old value may be left among the copies.
-    pub(crate) fn restore(&mut self, Versions(versions): Versions, copies: Option<&mut Copies>, panic: &mut HeldPanic) {
+    /// The reverse, for a value that was just loaded.
+    #[cfg(feature = "serde")]
+    pub(crate) fn version_before(&mut self, news: News) -> u64 {
+        match news {
+            News { added: true, .. } => 0,
+            News { changed: true, .. } => self.added_at,
+            _ => self.version(),
+        }
+    }
+
+    /// Lets the present value count as changed but not as added, for every reader to come.
+    #[cfg(feature = "serde")]
+    pub(crate) fn count_as_known(&mut self) {
+        self.known_at = self.added_at;
+    }
+
+    pub(crate) fn capture(&mut self, copies: Option<&mut Copies>) -> Versions {
+        copies.into_iter().for_each(|copies| self.typed.capture(self, copies));
+        Versions([self.version(), self.added_at, self.stopgap_at, self.known_at])
+    }
+
+    /// Swaps the value for a copy. Without one, the value is dropped. The old value may be left among the copies.
+    pub(crate) fn put_copy(
+        &mut self,
+        Versions(versions): Versions,
+        copies: Option<&mut Copies>,
+        panic: &mut HeldPanic,
+    ) {
         if !copies.is_some_and(|copies| self.typed.swap(self, copies)) {
             panic.catch(|| drop(self.value.take()));
         }
-        (*self.touched.get_mut(), [self.version, self.added_at, self.stopgap_at]) = (false, versions);
-        self.note_restore();
+        (*self.touched.get_mut(), [self.version, self.added_at, self.stopgap_at, self.known_at]) = (false, versions);
     }
 
-    pub(crate) fn note_restore(&mut self) {
-        self.restored_at = self.version();
+    /// The same, after which each reader finds the value changed, and added unless it knew of one.
+    pub(crate) fn restore(&mut self, versions: Versions, copies: Option<&mut Copies>, panic: &mut HeldPanic) {
+        let known_from = if self.is_present() { self.added_at } else { u64::MAX };
+        self.put_copy(versions, copies, panic);
+        for (_, reader) in &mut self.readers {
+            let seen = if reader.seen >= known_from { self.added_at } else { 0 };
+            *reader = SeenVersions { seen, given: seen };
+        }
     }
 }
 
@@ -140,8 +205,6 @@ impl ResourceCell {
 pub(crate) struct Resources {
     ids: TypeMap,
     pub(crate) cells: Vec<ResourceCell>,
-    /// Counts the restores, across which versions cannot be compared.
-    pub(crate) epoch: u64,
 }
 
 impl Resources {
@@ -162,7 +225,8 @@ impl Resources {
             facts,
             value: None,
             typed,
-            restored_at: 0,
+            known_at: 0,
+            readers: Slab::new(),
             touched,
             version: 0,
             added_at: 0,
@@ -179,6 +243,41 @@ impl Resources {
     #[inline]
     pub(crate) fn cell_mut(&mut self, id: ResourceId) -> &mut ResourceCell {
         &mut self.cells[id.0 as usize]
+    }
+
+    pub(crate) fn subscribe(&mut self, id: ResourceId) -> ResourceSeat {
+        let cell = self.cell_mut(id);
+        ResourceSeat { id, seat: cell.readers.insert(SeenVersions { seen: cell.known_at, given: cell.known_at }) }
+    }
+
+    pub(crate) fn unsubscribe(&mut self, ResourceSeat { id, seat }: ResourceSeat) {
+        self.cell_mut(id).readers.remove(seat);
+    }
+
+    pub(crate) fn versions(&self, ResourceSeat { id, seat }: ResourceSeat) -> SeenVersions {
+        self.cell(id).readers[seat]
+    }
+
+    pub(crate) fn set_seen(&mut self, ResourceSeat { id, seat }: ResourceSeat, seen: u64) {
+        self.cell_mut(id).readers[seat].seen = seen;
+    }
+
+    /// The news for a run that begins.
+    #[inline]
+    pub(crate) fn give_news(&mut self, ResourceSeat { id, seat }: ResourceSeat) -> News {
+        let cell = self.cell_mut(id);
+        let version = cell.version();
+        cell.readers[seat].given = version;
+        cell.news_since(cell.readers[seat].seen)
+    }
+
+    /// Counts changes as seen: those that the last run was given, or else all so far.
+    #[inline]
+    pub(crate) fn catch_up(&mut self, ResourceSeat { id, seat }: ResourceSeat, only_given: bool) {
+        let cell = self.cell_mut(id);
+        let version = cell.version();
+        let reader = &mut cell.readers[seat];
+        reader.seen = if only_given { reader.given } else { version };
     }
 
     #[inline]
@@ -199,6 +298,10 @@ impl Resources {
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, value: R) {
+        self.store(value.replacing(self.get()));
+    }
+
+    pub(crate) fn store<R: Resource>(&mut self, value: R) {
         let id = self.register::<R>();
         let cell = self.cell_mut(id);
         *cell.touched.get_mut() = true;

@@ -5,10 +5,11 @@ use super::archetype::Archetype;
 use super::column::Column;
 use super::component::{Components, PlaceOf, Stored, is_split};
 use super::dirty::{DirtyRows, Watch};
+use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::occupancy::Occupancy;
 use super::place::stride;
-use super::tracker::{Columns, OPEN, Tracker};
+use super::tracker::{Columns, Marks, OPEN, Tracker};
 use std::ops::{Index, IndexMut};
 
 #[derive(Default)]
@@ -247,14 +248,34 @@ impl Tables {
         self.components[component].trackers[watch as usize].layer_of(seat)
     }
 
+    pub(crate) fn has_own_layer(&self, WatchSeat { component, watch, seat }: WatchSeat) -> bool {
+        self.components[component].trackers[watch as usize].unseen(seat, Marks::Own).is_some_and(|it| it.own.is_some())
+    }
+
     pub(super) fn restart_readers(&mut self, component: ComponentId, watch: Watch) {
         let (tracker, mut columns) = self.tracker(component, watch);
         tracker.restart(&mut columns);
     }
 
-    pub(super) fn catch_up_newcomers(&mut self, component: ComponentId, watch: Watch, only: impl Fn(usize) -> bool) {
-        let (tracker, mut columns) = self.tracker(component, watch);
-        tracker.catch_up_newcomers(only, &mut columns);
+    /// Gives one reader the component of the entity in a slot and a row to see, if that has one.
+    pub(crate) fn mark_for(&mut self, WatchSeat { component, watch, seat }: WatchSeat, slot: u32, at: Location) {
+        if self.holds(at.archetype, slot, component) {
+            let (tracker, mut columns) = self.tracker(component, watch);
+            let place = tracker.own_place(seat, &mut columns);
+            let row = self.set(component).and_then(|set| set.row(slot)).unwrap_or(at.row as usize);
+            self.home(at.archetype, component).column(component).expect("it has it").marks[watch as usize][place]
+                .set(row);
+        }
+    }
+
+    /// The archetypes for which [`home`](Self::home) gives each row of a component once.
+    pub(crate) fn homes(&self, component: ComponentId) -> &[ArchetypeId] {
+        if self.set(component).is_some() { &[ArchetypeId::EMPTY] } else { self.components.archetypes(component) }
+    }
+
+    /// The slots of the entities that have a component, in any storage.
+    pub(crate) fn holders(&self, component: ComponentId) -> impl Iterator<Item = u32> {
+        self.homes(component).iter().flat_map(move |&id| self.home(id, component).indices()).copied()
     }
 
     pub(crate) fn set_bookmark(&mut self, WatchSeat { component, watch, seat }: WatchSeat) {

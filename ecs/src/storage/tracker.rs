@@ -3,6 +3,9 @@
 //! Marks lie in layers, from old to new. Writers mark only the last, the open one. A reader's position is
 //! the first layer that it has not seen. A layer is sealed when a reader needs a position after it, and
 //! is poured into the one before when its last reader moves on. So readers that keep pace share one layer.
+//!
+//! A load or a restore may leave a reader with rows to see that no other has. Those lie in a layer of its own, until
+//! its next run.
 
 use super::archetype::Archetype;
 use super::dirty::{DirtyRows, Marked, Watch};
@@ -29,6 +32,30 @@ struct Seat {
     position: Option<u64>,
     /// What is marked from here on is no part of the run that has begun.
     bookmark: Option<u64>,
+    /// The place of its own layer.
+    own: Option<usize>,
+}
+
+/// The layers that a reader has to see.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct UnseenLayers<'a> {
+    pub(crate) sealed: &'a [Layer],
+    pub(crate) open: bool,
+    /// The place of its own.
+    pub(crate) own: Option<usize>,
+}
+
+/// Which of a reader's unseen marks are meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Marks {
+    /// Those of the run that has begun.
+    ForRun,
+    All,
+    /// Those that will be left once the run that has begun counts as done.
+    #[cfg(feature = "serde")]
+    AfterRun,
+    /// Those of its own layer.
+    Own,
 }
 
 /// Every column of the tracked component.
@@ -60,20 +87,38 @@ impl Tracker {
         self.lists.iter().map(|list| DirtyRows::new(list, archetype, 0)).collect()
     }
 
-    /// The sealed layers that a reader has to see, and whether the open one too. `None` if it has seen no row.
+    /// `None` if the reader has seen no row.
     #[inline]
-    pub(crate) fn unseen(&self, seat: usize) -> Option<(&[Layer], bool)> {
-        let Seat { position, bookmark } = self.seats[seat];
+    pub(crate) fn unseen(&self, seat: usize, which: Marks) -> Option<UnseenLayers<'_>> {
+        let Seat { position, bookmark, own } = self.seats[seat];
         let index = |number: u64| self.sealed.partition_point(|layer| layer.number < number);
-        Some((&self.sealed[index(position?)..bookmark.map_or(self.sealed.len(), index)], bookmark.is_none()))
+        let end = bookmark.map_or(self.sealed.len(), index);
+        Some(match which {
+            Marks::ForRun => {
+                UnseenLayers { sealed: &self.sealed[index(position?)..end], open: bookmark.is_none(), own }
+            }
+            Marks::All => UnseenLayers { sealed: &self.sealed[index(position?)..], open: true, own },
+            #[cfg(feature = "serde")]
+            Marks::AfterRun => UnseenLayers { sealed: &self.sealed[end..], open: bookmark.is_some(), own: None },
+            Marks::Own => UnseenLayers { own, ..UnseenLayers::default() },
+        })
     }
 
     /// Appends the archetypes in which a reader may have a row to see. False if that can be any.
     pub(crate) fn list_marked(&self, seat: usize, into: &mut Vec<ArchetypeId>) -> bool {
-        let Some((sealed, open)) = self.unseen(seat) else { return false };
-        let lists = sealed.iter().map(|layer| layer.place).chain(open.then_some(OPEN)).map(|place| &self.lists[place]);
+        let Some(UnseenLayers { sealed, open, own }) = self.unseen(seat, Marks::ForRun) else { return false };
+        let places = sealed.iter().map(|layer| layer.place).chain(open.then_some(OPEN)).chain(own);
+        let lists = places.map(|place| &self.lists[place]);
         lists.filter(|list| !list.is_empty()).for_each(|list| into.extend(&*list.archetypes()));
         true
+    }
+
+    /// The place of a reader's own layer, which it gets if it has none.
+    pub(super) fn own_place(&mut self, seat: usize, columns: &mut Columns<'_>) -> usize {
+        self.seats[seat].own.unwrap_or_else(|| {
+            let place = self.vacant_place(columns);
+            *self.seats[seat].own.insert(place)
+        })
     }
 
     /// How many layers lie before the first that a reader has not seen. `None` if it has seen no row.
@@ -91,19 +136,10 @@ impl Tracker {
 
     /// Drops every mark, and leaves every reader as before its first run.
     pub(super) fn restart(&mut self, columns: &mut Columns<'_>) {
-        self.seats.iter_mut().for_each(|(_, seat)| *seat = Seat::default());
+        self.vacant_places.extend(self.seats.iter_mut().filter_map(|(_, seat)| std::mem::take(seat).own));
         self.vacant_places.extend(self.sealed.drain(..).map(|layer| layer.place));
         self.open.waiting = 0;
         (0..self.lists.len()).for_each(|place| self.pour(place, None, columns));
-    }
-
-    /// Counts all marks as seen by some of the readers that have seen no row.
-    pub(super) fn catch_up_newcomers(&mut self, only: impl Fn(usize) -> bool, columns: &mut Columns<'_>) {
-        for seat in 0..self.seats.capacity() {
-            if self.seats.get(seat).is_some_and(|seat| seat.position.is_none()) && only(seat) {
-                self.catch_up(seat, false, columns);
-            }
-        }
     }
 
     pub(super) fn add_reader(&mut self, columns: &mut Columns<'_>) -> usize {
@@ -114,7 +150,8 @@ impl Tracker {
     }
 
     pub(super) fn remove_reader(&mut self, seat: usize, columns: &mut Columns<'_>) {
-        let Seat { position, bookmark } = self.seats.remove(seat);
+        let Seat { position, bookmark, own } = self.seats.remove(seat);
+        own.into_iter().for_each(|place| self.vacate(place, None, columns));
         [position, bookmark].into_iter().flatten().for_each(|number| self.leave(number, columns));
         if self.seats.is_empty() {
             *self = Self::default();
@@ -135,7 +172,8 @@ impl Tracker {
 
     /// Counts the marks as seen: up to the bookmark, or else all of them.
     pub(super) fn catch_up(&mut self, seat: usize, to_bookmark: bool, columns: &mut Columns<'_>) {
-        let Seat { position, mut bookmark } = std::mem::take(&mut self.seats[seat]);
+        let Seat { position, mut bookmark, own } = std::mem::take(&mut self.seats[seat]);
+        own.into_iter().for_each(|place| self.vacate(place, None, columns));
         let kept = bookmark.take_if(|_| to_bookmark);
         [position, bookmark].into_iter().flatten().for_each(|number| self.leave(number, columns));
         self.seats[seat].position = Some(kept.unwrap_or_else(|| self.join_now(columns)));
@@ -145,7 +183,7 @@ impl Tracker {
     fn join_now(&mut self, columns: &mut Columns<'_>) -> u64 {
         if !self.lists[OPEN].is_empty() {
             if self.open.waiting > 0 {
-                let place = self.vacant_places.pop().unwrap_or_else(|| self.add_place(columns));
+                let place = self.vacant_place(columns);
                 self.sealed.push(Layer { place, ..self.open });
                 self.open = Layer { number: self.open.number + 1, place: OPEN, waiting: 0 };
             }
@@ -163,9 +201,17 @@ impl Tracker {
         self.sealed[at].waiting -= 1;
         if self.sealed[at].waiting == 0 {
             let place = self.sealed.remove(at).place;
-            self.pour(place, self.sealed[..at].last(), columns);
-            self.vacant_places.push(place);
+            self.vacate(place, self.sealed[..at].last().copied(), columns);
         }
+    }
+
+    fn vacate(&mut self, place: usize, into: Option<Layer>, columns: &mut Columns<'_>) {
+        self.pour(place, into.as_ref(), columns);
+        self.vacant_places.push(place);
+    }
+
+    fn vacant_place(&mut self, columns: &mut Columns<'_>) -> usize {
+        self.vacant_places.pop().unwrap_or_else(|| self.add_place(columns))
     }
 
     /// With no layer to go into, nobody waits for the marks.

@@ -1,16 +1,18 @@
 //! Events, as seen from outside systems.
 
 use super::World;
-use crate::storage::cloning::{Cloner, Copies, Facts};
+use crate::storage::cloning::{Cloner, Copies, Facts, NewCopies};
+use crate::storage::codec::Codec;
 use crate::storage::ids::LogId;
-use crate::storage::log::{Logs, Topic};
+use crate::storage::log::{LogType, Logs, Topic};
 use crate::type_info::TypeKey;
 use std::any::TypeId;
 use std::slice;
 
 /// A message from some systems to others. Derive it for any `Send + Sync + 'static` type.
 ///
-/// An event is kept until every reader has seen it and the next tick has ended.
+/// An event is kept until every reader has seen it and the next tick has ended. Derive serde's traits too, so that a
+/// save can hold it while it is unread.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -27,11 +29,17 @@ pub trait Event: Send + Sync + Sized + 'static {
     const KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
     const CLONE: Cloner<Self> = None;
+    /// For a `Vec` of them.
+    #[doc(hidden)]
+    const CODEC: Option<Codec> = None;
 }
 
 #[inline]
 fn log_of<E: Event>(logs: &mut Logs) -> LogId {
-    logs.register::<E>(Topic::Events, Facts::of::<E>(false), |consents| consents.clone_of(E::CLONE).map(Copies::new))
+    logs.find(Topic::Events, TypeId::of::<E>()).unwrap_or_else(|| {
+        let new_copies: NewCopies = |consents| consents.clone_of(E::CLONE).map(Copies::new);
+        logs.add::<E>(LogType { topic: Topic::Events, facts: Facts::of::<E>(false), new_copies, codec: E::CODEC })
+    })
 }
 
 #[inline]

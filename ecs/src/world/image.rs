@@ -1,11 +1,16 @@
 //! A copy of all that a world holds, and the way back from it.
 
 use super::World;
-use super::hooks::{Moment, Which};
+use super::births::Births;
+use super::hooks::Stamps;
 use super::loaded::Loaded;
-use super::readers::Reader;
+use super::progress::SeenRows;
+use super::replay::Arrived;
+use super::required::Exemptions;
+use super::roster::Roster;
 use super::ticks::TicksImage;
-use crate::storage::cloning::{Consents, Facts, Shelf};
+use crate::storage::cloning::{Facts, Shelf};
+use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::image::{Position, TablesImage};
 use crate::storage::log::LogImage;
@@ -26,18 +31,32 @@ pub(crate) struct Refusals {
 #[derive(Default)]
 pub(crate) struct Image {
     entities: Entities,
-    tables: TablesImage,
+    births: Births,
+    pub(super) tables: TablesImage,
     pairs: Vec<PairsImage>,
-    logs: Vec<LogImage>,
-    versions: Vec<Versions>,
-    payloads: Shelf,
-    items: Shelf,
-    resources: Shelf,
-    ticks: TicksImage,
+    pub(super) payloads: Shelf,
+    pub(super) stamps: Stamps,
     loaded: Option<Loaded>,
+    logs: Vec<LogImage>,
+    items: Shelf,
+    pub(super) versions: Vec<Versions>,
+    pub(super) resources: Shelf,
+    ticks: TicksImage,
+    past_runs: Vec<(u64, u64)>,
+}
+
+/// What the first half of a restore leaves to the second.
+pub(crate) struct Restoring {
+    seen_by_others: SeenRows,
+    exemptions: Exemptions,
+    revived: Arrived,
 }
 
 impl Image {
+    fn has_same(&self, entities: &Entities, births: &Births, entity: Entity) -> bool {
+        entities.locate(entity).and(self.entities.locate(entity)).is_some() && births.is_same_in(&self.births, entity)
+    }
+
     /// Drops the values, and keeps the memory.
     pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
         self.tables.clear(panic);
@@ -51,13 +70,6 @@ impl Image {
         self.items.fill_from(&image.items);
         self.resources.fill_from(&image.resources);
     }
-}
-
-/// How far a reader has come, in the order of its seats.
-#[derive(Default)]
-pub(crate) struct Progress {
-    layers: Vec<Option<usize>>,
-    positions: Vec<u64>,
 }
 
 impl World {
@@ -75,7 +87,22 @@ impl World {
         self
     }
 
-    pub(crate) fn consents(&self) -> &Consents {
+    /// Lets a save write the value of a `Local`, or a log's `Vec` of items.
+    #[cfg(feature = "serde")]
+    pub(crate) fn add_codec(&mut self, id: TypeId, codec: crate::storage::codec::Codec) {
+        self.consents.codecs.insert(id, codec);
+        self.logs.add_codec(id, codec);
+    }
+
+    /// Lets a save leave out a `Local` or an event that it has no codec for.
+    pub(crate) fn save_if_possible(&mut self, id: TypeId) {
+        if !self.consents.saved_if_possible.contains(&id) {
+            self.consents.saved_if_possible.push(id);
+        }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn consents(&self) -> &crate::storage::cloning::Consents {
         &self.consents
     }
 
@@ -113,68 +140,73 @@ impl World {
         for (at, log) in self.logs.all().iter().enumerate() {
             check(
                 log.what(),
-                log.facts,
+                log.kind.facts,
                 !log.is_empty(),
-                image.items.prepare(at, || (log.new_copies)(consents)).is_some(),
+                image.items.prepare(at, || (log.kind.new_copies)(consents)).is_some(),
             );
         }
     }
 
     /// The image is empty, and has just been prepared without a refusal.
     pub(crate) fn capture(&mut self, image: &mut Image) {
-        let consents = &self.consents;
+        self.release_dropped_readers();
+        self.capture_entities(image);
+        self.capture_resources(image);
+        image.logs.clear();
+        for (at, log) in self.logs.all().iter().enumerate() {
+            image.logs.push(log.capture(image.items.get(at).filter(|_| !log.is_left_out(&self.consents))));
+        }
+        image.ticks = self.ticks.capture();
+        image.past_runs.clone_from(&self.past_runs);
+    }
+
+    /// With their components and pairs.
+    pub(super) fn capture_entities(&mut self, image: &mut Image) {
         image.entities.copy_from(&self.entities);
-        image.tables.capture(&self.tables, consents);
+        self.births.capture(&mut image.births);
+        image.tables.capture(&self.tables, &self.consents);
         image.pairs.resize_with(self.relations.stores.len(), PairsImage::default);
         for (at, (pairs, saved)) in self.relations.stores.iter().zip(&mut image.pairs).enumerate() {
-            if !pairs.facts().is_left_out(consents) {
+            if !pairs.facts().is_left_out(&self.consents) {
                 pairs.capture(saved, image.payloads.get(at));
             }
         }
-        image.logs.clear();
-        for (at, log) in self.logs.all().iter().enumerate() {
-            image.logs.push(log.capture(image.items.get(at).filter(|_| !log.facts.is_left_out(consents))));
-        }
-        image.versions.clear();
-        for (at, cell) in self.resources.cells.iter_mut().enumerate() {
-            let copies = image.resources.get(at).filter(|_| !cell.facts.is_left_out(consents));
-            image.versions.push(cell.capture(copies));
-        }
-        image.ticks = self.ticks.capture();
+        self.capture_stamps(&mut image.stamps);
         image.loaded.clone_from(&self.loaded);
     }
 
-    pub(crate) fn note_progress(&self, reader: &Reader, progress: &mut Progress) {
-        progress.layers.clear();
-        progress.layers.extend(reader.watches().iter().map(|&seat| self.tables.layer_of(seat)));
-        progress.positions.clear();
-        progress.positions.extend(reader.logs().iter().map(|&seat| self.logs.unread(seat).start));
+    pub(super) fn capture_resources(&mut self, image: &mut Image) {
+        image.versions.clear();
+        for (at, cell) in self.resources.cells.iter_mut().enumerate() {
+            let copies = image.resources.get(at).filter(|_| !cell.facts.is_left_out(&self.consents));
+            image.versions.push(cell.capture(copies));
+        }
     }
 
-    /// Drops the transient components and pairs of the entities that the image does not have.
-    fn drop_transients(&mut self, image: &Image, panic: &mut HeldPanic) {
+    /// Whether an entity is alive both now and in the image, and is the same one.
+    pub(super) fn survives(&self, image: &Image, entity: Entity) -> bool {
+        image.has_same(&self.entities, &self.births, entity)
+    }
+
+    /// Drops the sparse transient components, and the transient pairs, of the entities that do not survive.
+    pub(super) fn drop_transients(&mut self, image: &Image, panic: &mut HeldPanic) {
         let mut doomed = std::mem::take(&mut self.doomed);
         for at in 0..self.tables.components.sparse().len() {
             let component = self.tables.components.sparse()[at];
             if self.tables.components[component].facts().is_left_out(&self.consents) {
-                let holders = self.tables.set(component).expect("it is sparse").rows.indices().iter();
-                doomed.extend(
-                    holders.map(|&slot| self.entities.at(slot)).filter(|&it| image.entities.locate(it).is_none()),
-                );
-                doomed.iter().for_each(|&entity| self.call_hooks(Moment::Discard, entity, Which::One(component)));
+                let holders = self.tables.holders(component).map(|slot| self.entities.at(slot));
+                doomed.extend(holders.filter(|&entity| !self.survives(image, entity)));
                 doomed.drain(..).for_each(|entity| self.drop_sparse(entity, |_, it| it == component, panic));
             }
         }
         self.doomed = doomed;
-        let survives = |entity: Entity| image.entities.locate(entity).and(self.entities.locate(entity)).is_some();
         for pairs in self.relations.stores.iter_mut().filter(|pairs| pairs.facts().is_left_out(&self.consents)) {
-            pairs.retain(&survives, &mut self.logs, panic);
+            pairs.retain(&|entity| image.has_same(&self.entities, &self.births, entity), &mut self.logs, panic);
         }
     }
 
-    /// Makes the world what it was, with the values that were staged from the image. Every reader then stands as after
-    /// a load, until [`resume`](Self::resume) and [`end_restore`](Self::end_restore).
-    pub(crate) fn restore(&mut self, image: &Image, staged: &mut Image, panic: &mut HeldPanic) {
+    /// Puts back the entities with their components and pairs. No reader has then seen a row of those.
+    pub(super) fn restore_entities(&mut self, image: &Image, staged: &mut Image, panic: &mut HeldPanic) {
         /// The rows and the entities must not be left at odds, so running out of memory ends the process.
         struct NoUnwinding;
         impl Drop for NoUnwinding {
@@ -182,7 +214,6 @@ impl World {
                 std::process::abort();
             }
         }
-        self.drop_transients(image, panic);
         let (guard, consents) = (NoUnwinding, &self.consents);
         let kept = image.tables.kept_archetypes(&self.tables);
         if kept < self.tables.ids().len() {
@@ -196,36 +227,53 @@ impl World {
             pairs.restore(image.pairs.get(at).unwrap_or(&PairsImage::default()), staged.payloads.get(at), panic);
         }
         std::mem::forget(guard);
-        for (at, log) in self.logs.all_mut().iter_mut().enumerate().filter(|(_, it)| !it.facts.is_left_out(consents)) {
-            log.restore(image.logs.get(at).copied().unwrap_or_default(), staged.items.get(at), panic);
-        }
-        self.resources.epoch += 1;
-        for (at, cell) in self.resources.cells.iter_mut().enumerate() {
-            match cell.facts.is_left_out(consents) {
-                true => cell.note_restore(),
-                false => {
-                    cell.restore(image.versions.get(at).copied().unwrap_or_default(), staged.resources.get(at), panic)
-                }
-            }
-        }
-        self.ticks.restore(&image.ticks);
+        self.births.restore(&image.births, &image.entities);
         self.loaded.clone_from(&image.loaded);
         self.pairs_version += 1;
     }
 
-    /// Puts a reader back in its logs, and lists its place among the change marks.
-    pub(crate) fn resume(&mut self, reader: &Reader, progress: &Progress, positions: &mut Vec<Position>) {
-        positions.extend(reader.watches().iter().copied().zip(progress.layers.iter().copied()));
-        for (&seat, &position) in reader.logs().iter().zip(&progress.positions) {
-            if !self.logs.get(seat.log).facts.is_left_out(&self.consents) {
-                self.logs.advance(seat, position);
-            }
+    /// Makes the world what it was, with the values that were staged from the image. The readers of the image's
+    /// schedule are then resumed, and [`end_restore`](Self::end_restore) follows.
+    pub(crate) fn restore(
+        &mut self,
+        image: &Image,
+        staged: &mut Image,
+        own: &Roster,
+        panic: &mut HeldPanic,
+    ) -> Restoring {
+        self.discard_for_restore(image, panic);
+        self.drop_transients(image, panic);
+        self.release_dropped_readers();
+        let (mut others, survives) = (Vec::new(), |entity| self.survives(image, entity));
+        self.list_readers(Some(own), &mut others);
+        let seen_by_others = self.note_seen_rows(&others, &[Watch::Added], &survives);
+        let exemptions = self.note_exemptions(&survives);
+
+        self.restore_entities(image, staged, panic);
+        let (consents, no_log) = (&self.consents, LogImage::default());
+        for (at, log) in self.logs.all_mut().iter_mut().enumerate().filter(|(_, log)| !log.is_left_out(consents)) {
+            log.restore(image.logs.get(at).unwrap_or(&no_log), staged.items.get(at), panic);
         }
+        for (at, cell) in self.resources.cells.iter_mut().enumerate().filter(|(_, it)| !it.facts.is_left_out(consents))
+        {
+            cell.restore(image.versions.get(at).copied().unwrap_or_default(), staged.resources.get(at), panic);
+        }
+        self.ticks.restore(&image.ticks);
+        self.past_runs.clone_from(&image.past_runs);
+        Restoring { seen_by_others, exemptions, revived: self.restore_stamps(&image.stamps) }
     }
 
-    /// Puts the change marks back, and applies what the hooks of dropped values have asked for.
-    pub(crate) fn end_restore(&mut self, image: &Image, positions: &mut Vec<Position>, panic: &mut HeldPanic) {
+    /// Puts the shared change marks back.
+    pub(crate) fn restore_marks(&mut self, image: &Image, positions: &mut Vec<Position>) {
         image.tables.restore_marks(&mut self.tables, &self.consents, positions);
-        panic.catch(|| self.end_operation());
+    }
+
+    /// Brings the other schedules and the transient state up to date.
+    pub(crate) fn end_restore(&mut self, restoring: Restoring, panic: &mut HeldPanic) {
+        let Restoring { seen_by_others, exemptions, mut revived } = restoring;
+        self.mark_unseen_rows(seen_by_others);
+        panic.catch(|| self.update_gates(None));
+        panic.catch(|| self.add_required_transients(&exemptions, &mut revived));
+        panic.catch(|| self.replay_inserts(0, revived));
     }
 }

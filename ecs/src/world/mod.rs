@@ -1,9 +1,13 @@
 //! The world, and everything that can be done to it directly.
 
+#[forbid(unsafe_code)]
+pub(crate) mod absent;
 #[allow(unsafe_code)]
 pub(crate) mod access;
 #[forbid(unsafe_code)]
 mod batch;
+#[forbid(unsafe_code)]
+mod births;
 #[forbid(unsafe_code)]
 pub(crate) mod bundle;
 #[forbid(unsafe_code)]
@@ -13,6 +17,8 @@ pub(crate) mod error;
 #[forbid(unsafe_code)]
 pub(crate) mod events;
 #[forbid(unsafe_code)]
+pub(crate) mod gate;
+#[forbid(unsafe_code)]
 pub(crate) mod hooks;
 #[forbid(unsafe_code)]
 pub(crate) mod image;
@@ -21,16 +27,29 @@ pub(crate) mod loaded;
 #[cfg(feature = "serde")]
 #[forbid(unsafe_code)]
 pub(crate) mod loading;
+#[allow(unsafe_code)]
+pub(crate) mod locals;
 #[forbid(unsafe_code)]
 pub(crate) mod name;
+#[forbid(unsafe_code)]
+pub(crate) mod progress;
 #[forbid(unsafe_code)]
 pub(crate) mod readers;
 #[forbid(unsafe_code)]
 pub(crate) mod relations;
 #[forbid(unsafe_code)]
+mod replay;
+#[forbid(unsafe_code)]
+mod required;
+#[forbid(unsafe_code)]
 pub(crate) mod resources;
+#[forbid(unsafe_code)]
+pub(crate) mod roster;
 #[allow(unsafe_code)]
 pub(crate) mod rows;
+#[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
+pub(crate) mod saved_systems;
 #[forbid(unsafe_code)]
 pub(crate) mod spawn;
 #[cfg(feature = "serde")]
@@ -49,14 +68,18 @@ use crate::storage::log::Logs;
 use crate::storage::pairs::Relations;
 use crate::storage::resources::Resources;
 use crate::storage::tables::Tables;
+use crate::storage::unwind::HeldPanic;
+use absent::AbsentSchedule;
+use births::Births;
 use bundle::Bundles;
 use hooks::Hooks;
 use loaded::Loaded;
-use readers::Departures;
+use readers::{Departures, Reader};
+use roster::Roster;
 use std::any::TypeId;
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 use ticks::Ticks;
 
 /// Holds entities with their components and pairs, resources and events.
@@ -84,15 +107,26 @@ pub struct World {
     hooks: Option<Box<Hooks>>,
     consents: Consents,
     ticks: Ticks,
+    births: Births,
+    /// Whether a schedule has ever been bound to it.
+    has_begun: bool,
+    rosters: Vec<Weak<Roster>>,
+    absent: Vec<AbsentSchedule>,
     departures: Arc<Departures>,
+    /// How often each dropped system that draws random numbers had run, by its identity.
+    past_runs: Vec<(u64, u64)>,
+    /// Each list of commands that waits to be applied holds a clone.
+    waiting_commands: Arc<()>,
     /// Grows whenever a pair comes or goes other than with an entity.
     pairs_version: u64,
-    /// If this world continues a saved one, whose `Startup` has run.
+    /// If this world continues a saved one.
     loaded: Option<Loaded>,
     /// Scratch space for cascades.
     doomed: Vec<Entity>,
     /// The types of the plugins and states that have prepared it.
     prepared_by: Vec<TypeId>,
+    is_being_prepared: bool,
+    scratch_readers: Vec<Arc<Reader>>,
 }
 
 impl World {
@@ -110,11 +144,19 @@ impl World {
             hooks: None,
             consents: Consents::default(),
             ticks: Ticks::default(),
+            births: Births::default(),
+            has_begun: false,
+            rosters: Vec::new(),
+            absent: Vec::new(),
             departures: Arc::default(),
+            past_runs: Vec::new(),
+            waiting_commands: Arc::default(),
             pairs_version: 0,
             loaded: None,
             doomed: Vec::new(),
             prepared_by: Vec::new(),
+            is_being_prepared: false,
+            scratch_readers: Vec::new(),
         };
         world.archetype_for(Vec::new());
         world
@@ -156,11 +198,25 @@ impl World {
         self.tables.find_or_add(set)
     }
 
-    /// True on the first call for each plugin or state.
-    pub(crate) fn is_first_time_for(&mut self, plugin: TypeId) -> bool {
-        let is_first = !self.prepared_by.contains(&plugin);
-        self.prepared_by.extend(is_first.then_some(plugin));
-        is_first
+    /// Lets a plugin or a state prepare the world, unless one of that type has.
+    pub(crate) fn prepare_once(&mut self, key: TypeId, prepare: &dyn Fn(&mut Self)) {
+        if !self.prepared_by.contains(&key) {
+            self.prepared_by.push(key);
+            let (before, mut panic) = (std::mem::replace(&mut self.is_being_prepared, true), HeldPanic::default());
+            panic.catch(|| prepare(self));
+            self.is_being_prepared = before;
+            panic.raise();
+        }
+    }
+
+    /// While the result lives, the world cannot be saved, since commands are waiting.
+    pub(crate) fn note_waiting_commands(&self) -> Arc<()> {
+        Arc::clone(&self.waiting_commands)
+    }
+
+    #[cfg(feature = "serde")]
+    fn has_waiting_commands(&self) -> bool {
+        Arc::strong_count(&self.waiting_commands) > 1 || self.hooks_have_commands()
     }
 
     pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
@@ -204,10 +260,6 @@ impl World {
     #[inline(always)]
     pub(crate) fn members_version(&self) -> u64 {
         self.pairs_version + self.tables.sets_version
-    }
-
-    pub(crate) fn continues_a_save(&self) -> bool {
-        self.loaded.is_some()
     }
 }
 

@@ -1,35 +1,48 @@
-//! What the world keeps on behalf of each system: its unseen changes and its places in logs.
+//! What the world keeps on behalf of each system: its unseen changes, its places in logs, its `Local`s and its runs.
 
 use super::World;
+use super::gate::Gate;
 use super::loaded::Loaded;
+use super::locals::LocalCell;
 use crate::storage::cloning::Copies;
 use crate::storage::dirty::{DirtyRows, Watch, low_bits, set_bits};
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
-use crate::storage::log::{LogSeat, Topic};
+use crate::storage::log::{LogSeat, LogType, Topic};
+use crate::storage::resources::{News, ResourceId, ResourceSeat};
 use crate::storage::tables::WatchSeat;
-use crate::storage::tracker::{Layer, OPEN};
-use crate::type_info::ShortName;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use crate::storage::tracker::{Layer, Marks, OPEN, UnseenLayers};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// A reader's claims on the world's marks, logs and resources.
 #[derive(Default)]
-struct Seats {
-    watches: Vec<WatchSeat>,
-    logs: Vec<LogSeat>,
+pub(super) struct Seats {
+    pub(super) watches: Vec<WatchSeat>,
+    pub(super) logs: Vec<LogSeat>,
+    pub(super) resources: Vec<ResourceSeat>,
 }
 
-/// The seats of readers that were dropped, which they cannot free without the world.
+/// What dropped readers have left, since they cannot reach the world.
 #[derive(Default)]
 pub(super) struct Departures {
     any: AtomicBool,
-    seats: Mutex<Vec<Seats>>,
+    /// With the identity and the runs of each that drew random numbers.
+    left: Mutex<Vec<(Seats, Option<(u64, u64)>)>>,
 }
 
-/// A system's claim on what one world keeps for it. Once it is dropped, the next tick frees that.
+/// A system's share of one world, which a save or a snapshot can reach. Once it is dropped, the next tick frees that.
 pub struct Reader {
-    name: Arc<str>,
-    seats: Seats,
+    /// `None` for a system that is known only from a save.
+    name: Option<Arc<str>>,
+    pub(super) seats: Seats,
+    pub(crate) locals: Vec<Arc<LocalCell>>,
+    /// Set if it draws random numbers. Only then are its runs counted.
+    pub(super) identity: Option<u64>,
+    pub(super) runs: AtomicU64,
+    /// Set while it runs, or lets a system run, that holds the world and so may save it. That save counts this run as done.
+    pub(super) is_saving_run: AtomicBool,
+    pub(super) gate: Option<Mutex<Gate>>,
     backlogs: Vec<Arc<AtomicUsize>>,
     departures: Arc<Departures>,
 }
@@ -40,22 +53,55 @@ impl Reader {
         self.backlogs.iter().map(|backlog| backlog.load(Relaxed)).sum()
     }
 
-    pub(super) fn logs(&self) -> &[LogSeat] {
+    #[cfg(feature = "serde")]
+    pub(super) fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    pub(crate) fn logs(&self) -> &[LogSeat] {
         &self.seats.logs
     }
 
     pub(crate) fn watches(&self) -> &[WatchSeat] {
         &self.seats.watches
     }
+
+    pub(crate) fn runs(&self) -> u64 {
+        self.runs.load(Relaxed)
+    }
+
+    pub(crate) fn set_runs(&self, runs: u64) {
+        self.runs.store(runs, Relaxed);
+    }
+
+    /// Whether [`begin_run`](Self::begin_run) has anything to do for a system that does not hold the world.
+    pub(crate) fn tracks_runs(&self) -> bool {
+        self.identity.is_some() || !self.locals.is_empty()
+    }
+
+    /// Lends the `Local`s to a run, until [`end_run`](Self::end_run).
+    pub(crate) fn begin_run(&self, world: &World, holds_world: bool) {
+        self.locals.iter().for_each(|local| local.lend(holds_world.then_some(&world.consents)));
+        self.set_runs(self.runs().wrapping_add(self.identity.is_some().into()));
+        self.set_saving_run(holds_world);
+    }
+
+    pub(crate) fn end_run(&self) {
+        self.locals.iter().for_each(|local| local.take_back());
+        self.set_saving_run(false);
+    }
+
+    pub(crate) fn set_saving_run(&self, is_saving_run: bool) {
+        self.is_saving_run.store(is_saving_run, Relaxed);
+    }
 }
 
 impl Drop for Reader {
     fn drop(&mut self) {
-        if !self.seats.watches.is_empty() || !self.seats.logs.is_empty() {
-            let mut departed = self.departures.seats.lock().unwrap_or_else(PoisonError::into_inner);
-            departed.push(std::mem::take(&mut self.seats));
-            self.departures.any.store(true, Relaxed);
-        }
+        let runs = self.identity.map(|identity| (identity, self.runs()));
+        let mut left = self.departures.left.lock().unwrap_or_else(PoisonError::into_inner);
+        left.push((std::mem::take(&mut self.seats), runs));
+        self.departures.any.store(true, Relaxed);
     }
 }
 
@@ -64,12 +110,12 @@ impl Drop for Reader {
 pub enum Unseen<'w> {
     All,
     /// All but those that a save brought.
-    Unsaved(SavedRows<'w>),
+    NotLoaded(LoadedRows<'w>),
     Marked(MarkedRows<'w>),
 }
 
 #[derive(Clone, Copy)]
-pub struct SavedRows<'w> {
+pub struct LoadedRows<'w> {
     loaded: &'w Loaded,
     entities: &'w Entities,
     slots: &'w [u32],
@@ -79,6 +125,7 @@ pub struct SavedRows<'w> {
 #[derive(Clone, Copy, Default)]
 pub struct MarkedRows<'w> {
     open: Option<&'w DirtyRows>,
+    own: Option<&'w DirtyRows>,
     sealed: &'w [Layer],
     marks: &'w [DirtyRows],
 }
@@ -87,44 +134,81 @@ impl Unseen<'_> {
     /// Bits from each of the layers together, or all bits.
     #[inline]
     pub(crate) fn union(self, bits: impl Fn(&DirtyRows) -> u64) -> u64 {
-        let Self::Marked(MarkedRows { open, sealed, marks }) = self else { return u64::MAX };
-        sealed.iter().fold(open.map_or(0, &bits), |union, layer| union | bits(&marks[layer.place]))
+        let Self::Marked(MarkedRows { open, own, sealed, marks }) = self else { return u64::MAX };
+        let unsealed = open.map_or(0, &bits) | own.map_or(0, &bits);
+        sealed.iter().fold(unsealed, |union, layer| union | bits(&marks[layer.place]))
     }
 
     /// Those of the rows `among` that are unseen, in the 64 from `word * 64`.
     #[inline]
     pub(crate) fn word(self, word: usize, among: u64) -> u64 {
         match self {
-            Self::Unsaved(saved) => saved.others(word, among),
+            Self::NotLoaded(loaded) => loaded.others(word, among),
             _ => self.union(|marks| marks.word(word)) & among,
         }
     }
 }
 
-impl SavedRows<'_> {
+impl LoadedRows<'_> {
     #[cold]
     fn others(self, word: usize, among: u64) -> u64 {
-        let is_saved = |&at: &usize| self.loaded.brought(self.entities, self.slots[word * 64 + at], self.component);
-        set_bits(among).filter(is_saved).fold(among, |others, at| others ^ 1 << at)
+        let is_loaded = |&at: &usize| self.loaded.brought(self.entities, self.slots[word * 64 + at], self.component);
+        set_bits(among).filter(is_loaded).fold(among, |others, at| others ^ 1 << at)
     }
 }
 
 impl World {
-    pub(crate) fn new_reader(&self, name: &str) -> Reader {
-        Reader { name: name.into(), seats: Seats::default(), backlogs: Vec::new(), departures: self.departures.clone() }
+    pub(crate) fn new_reader(&self, name: Option<&str>) -> Reader {
+        let (seats, locals, identity, runs, is_saving_run, gate, backlogs) = Default::default();
+        let (name, departures) = (name.map(Arc::from), self.departures.clone());
+        Reader { name, seats, locals, identity, runs, is_saving_run, gate, backlogs, departures }
     }
 
-    pub(crate) fn subscribe(&mut self, reader: &mut Reader, log: LogId) -> LogSeat {
-        reader.seats.logs.iter().find(|seat| seat.log == log).copied().unwrap_or_else(|| {
+    pub(crate) fn subscribe(&mut self, reader: &mut Reader, id: LogId) -> LogSeat {
+        if reader.name.is_some() {
+            self.logs.decode(id);
+        }
+        reader.seats.logs.iter().find(|seat| seat.log == id).copied().unwrap_or_else(|| {
             let backlog = reader.backlogs.push_mut(Arc::default());
-            *reader.seats.logs.push_mut(self.logs.subscribe(log, reader.name.clone(), backlog.clone()))
+            *reader.seats.logs.push_mut(self.logs.subscribe(id, reader.name.clone(), backlog.clone()))
         })
     }
 
-    /// Counts the items before a position as read.
+    /// Gives a reader all that it has not read, as the batch of a run.
     #[inline]
-    pub(crate) fn advance_reader(&mut self, seat: LogSeat, position: u64) {
-        self.logs.advance(seat, position);
+    pub(crate) fn begin_batch(&mut self, seat: LogSeat) {
+        self.logs.begin_batch(seat);
+    }
+
+    /// Counts items as read: those of the last batch, or else all so far.
+    #[inline]
+    pub(crate) fn catch_up_log(&mut self, seat: LogSeat, only_batch: bool) {
+        self.logs.catch_up(seat, only_batch);
+    }
+
+    pub(crate) fn follow_resource(&mut self, reader: &mut Reader, id: ResourceId) -> ResourceSeat {
+        let known = reader.seats.resources.iter().find(|seat| seat.id == id).copied();
+        known.unwrap_or_else(|| *reader.seats.resources.push_mut(self.resources.subscribe(id)))
+    }
+
+    #[inline]
+    pub(crate) fn give_news(&mut self, seat: ResourceSeat) -> News {
+        self.resources.give_news(seat)
+    }
+
+    /// Counts changes as seen: those that the last run was given, or else all so far.
+    #[inline]
+    pub(crate) fn catch_up_resource(&mut self, seat: ResourceSeat, only_given: bool) {
+        self.resources.catch_up(seat, only_given);
+    }
+
+    /// Starts counting a reader's runs, from where the last system of this identity stopped.
+    pub(crate) fn count_runs(&mut self, reader: &mut Reader, identity: u64) {
+        if reader.identity.is_none() {
+            let past = self.past_runs.iter().find(|(known, _)| *known == identity);
+            reader.identity = Some(identity);
+            reader.set_runs(past.map_or(0, |&(_, runs)| runs));
+        }
     }
 
     /// Starts tracking a component for a reader, which has seen none of its rows.
@@ -136,25 +220,68 @@ impl World {
 
     /// The log of the entities that lose a component, which it starts.
     pub(crate) fn component_removals(&mut self, component: ComponentId) -> LogId {
-        let info = &self.tables.components[component];
-        let log =
-            self.logs.register::<Entity>(Topic::RemovedComponents, info.facts(), |_| Some(Copies::new(Entity::clone)));
+        let (topic, facts) = (Topic::RemovedComponents, self.tables.components[component].facts());
+        let log = self.logs.find(topic, facts.id).unwrap_or_else(|| {
+            self.logs.add::<Entity>(LogType {
+                topic,
+                facts,
+                new_copies: |_| Some(Copies::new(Entity::clone)),
+                codec: None,
+            })
+        });
         self.tables.log_removals(component, Some(log));
         log
     }
 
+    /// What a reader has to see in the run that has begun.
     #[inline]
-    pub(crate) fn unseen(&self, WatchSeat { component, watch, seat }: WatchSeat, id: ArchetypeId) -> Unseen<'_> {
-        let home = self.tables.home(id, component);
+    pub(crate) fn unseen(&self, seat: WatchSeat, id: ArchetypeId) -> Unseen<'_> {
+        self.unseen_among(seat, id, Marks::ForRun)
+    }
+
+    #[inline]
+    fn unseen_among(
+        &self,
+        WatchSeat { component, watch, seat }: WatchSeat,
+        id: ArchetypeId,
+        which: Marks,
+    ) -> Unseen<'_> {
+        let (home, info) = (self.tables.home(id, component), &self.tables.components[component]);
         let Some(column) = home.column(component) else { return Unseen::Marked(MarkedRows::default()) };
         let marks = &column.marks[watch as usize][..];
-        match (self.tables.components[component].trackers[watch as usize].unseen(seat), &self.loaded) {
-            (Some((sealed, open)), _) => Unseen::Marked(MarkedRows { open: open.then(|| &marks[OPEN]), sealed, marks }),
-            (None, Some(loaded)) if watch == Watch::Added => {
-                let (entities, slots) = (&self.entities, home.indices());
-                Unseen::Unsaved(SavedRows { loaded, entities, slots, component })
+        if let Some(UnseenLayers { sealed, open, own }) = info.trackers[watch as usize].unseen(seat, which) {
+            let (open, own) = (open.then(|| &marks[OPEN]), own.map(|place| &marks[place]));
+            return Unseen::Marked(MarkedRows { open, own, sealed, marks });
+        }
+        match &self.loaded {
+            Some(loaded) if watch == Watch::Added && self.is_known_from_save(component) => {
+                Unseen::NotLoaded(LoadedRows { loaded, entities: &self.entities, slots: home.indices(), component })
             }
-            (None, _) => Unseen::All,
+            _ => Unseen::All,
+        }
+    }
+
+    /// Appends the slots of the entities whose component a reader has yet to see.
+    pub(super) fn list_unseen(&self, seat: WatchSeat, which: Marks, into: &mut Vec<u32>) {
+        for &id in self.tables.homes(seat.component) {
+            let (unseen, slots) = (self.unseen_among(seat, id, which), self.tables.home(id, seat.component).indices());
+            for (word, slots) in slots.chunks(64).enumerate() {
+                into.extend(set_bits(unseen.word(word, low_bits(slots.len()))).map(|at| slots[at]));
+            }
+        }
+    }
+
+    /// Leaves a reader just the components of the entities in these slots to see.
+    pub(super) fn set_unseen(&mut self, seat: WatchSeat, slots: &[u32]) {
+        self.tables.catch_up(seat, false);
+        self.add_unseen(seat, slots);
+    }
+
+    pub(super) fn add_unseen(&mut self, seat: WatchSeat, slots: &[u32]) {
+        for &slot in slots {
+            if let Some(at) = self.entities.slots.get(slot as usize).map(|slot| slot.location) {
+                self.tables.mark_for(seat, slot, at);
+            }
         }
     }
 
@@ -162,37 +289,6 @@ impl World {
     pub(crate) fn list_marked(&self, reader: &Reader, into: &mut Vec<ArchetypeId>) -> bool {
         let tracker = |seat: &WatchSeat| &self.tables.components[seat.component].trackers[seat.watch as usize];
         reader.watches().iter().all(|seat| tracker(seat).list_marked(seat.seat, into))
-    }
-
-    /// What the world keeps for a reader that a save would not, in words.
-    pub(crate) fn unsaved(&self, reader: &Reader) -> Vec<String> {
-        let unread = reader.logs().iter().map(|&seat| (self.logs.unread(seat).count(), self.logs.get(seat.log)));
-        let unread = unread
-            .filter(|&(count, _)| count > 0)
-            .map(|(count, log)| format!("{count} unread of `{}`", log.describe()));
-        let marks = reader.watches().iter().filter_map(|&seat| {
-            let has_unseen = |&id: &ArchetypeId| {
-                let (unseen, len) = (self.unseen(seat, id), self.tables.home(id, seat.component).len());
-                (0..len.div_ceil(64)).any(|word| unseen.word(word, low_bits(len - word * 64)) != 0)
-            };
-            let (name, archetypes) = (
-                ShortName(self.tables.components[seat.component].name),
-                self.tables.components.archetypes(seat.component),
-            );
-            match seat.watch {
-                Watch::Added => archetypes
-                    .iter()
-                    .chain([&ArchetypeId::EMPTY])
-                    .any(has_unseen)
-                    .then(|| format!("unseen `Added<{name}>`")),
-                Watch::Changed => self
-                    .tables
-                    .layer_of(seat)
-                    .filter(|_| self.tables.is_held(seat.component))
-                    .map(|_| format!("what it has seen of `Changed<{name}>`")),
-            }
-        });
-        unread.chain(marks).collect()
     }
 
     /// Keeps later changes out of the reader's sight, until it catches up.
@@ -214,17 +310,37 @@ impl World {
         }
     }
 
+    /// How often each system that draws random numbers, and has been dropped, had run.
+    #[cfg(feature = "serde")]
+    pub(super) fn all_past_runs(&self) -> Vec<(u64, u64)> {
+        let (mut all, left) = (self.past_runs.clone(), self.departures.left.lock());
+        left.unwrap_or_else(PoisonError::into_inner).iter().for_each(|(_, runs)| note_runs(&mut all, *runs));
+        all
+    }
+
     #[cold]
     pub(super) fn release_seats(&mut self) {
         self.departures.any.store(false, Relaxed);
-        let departed = std::mem::take(&mut *self.departures.seats.lock().unwrap_or_else(PoisonError::into_inner));
-        for Seats { watches, logs } in departed {
+        let departed = std::mem::take(&mut *self.departures.left.lock().unwrap_or_else(PoisonError::into_inner));
+        for (Seats { watches, logs, resources }, runs) in departed {
             watches.into_iter().for_each(|seat| self.tables.unwatch(seat));
             logs.into_iter().for_each(|seat| self.logs.unsubscribe(seat));
+            resources.into_iter().for_each(|seat| self.resources.unsubscribe(seat));
+            note_runs(&mut self.past_runs, runs);
         }
+        self.rosters.retain(|roster| roster.strong_count() > 0);
         for component in self.tables.components.ids() {
             let log = self.tables.components[component].removals.filter(|&log| self.logs.is_wanted(log));
             self.tables.log_removals(component, log);
         }
+    }
+}
+
+/// Keeps the list sorted by identity.
+fn note_runs(all: &mut Vec<(u64, u64)>, runs: Option<(u64, u64)>) {
+    let Some(runs @ (identity, _)) = runs else { return };
+    match all.binary_search_by_key(&identity, |&(identity, _)| identity) {
+        Ok(at) => all[at] = runs,
+        Err(at) => all.insert(at, runs),
     }
 }

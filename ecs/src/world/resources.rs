@@ -30,20 +30,14 @@ impl World {
         self.resource_mut()
     }
 
-    /// Stores a resource from a save, which counts as changed but not as added.
+    /// Stores a resource from a save, as it is.
     #[cfg(feature = "serde")]
     pub(crate) fn restore_resource<R: Resource>(&mut self, resource: R) {
-        self.resources.put_back(Box::new(crate::storage::cell::SharedCell::new(resource)));
+        self.resources.store(resource);
     }
 
     pub(crate) fn resource_id<R: Resource>(&mut self) -> ResourceId {
         self.resources.register::<R>()
-    }
-
-    /// Grows with every change, and is above 0 once there has been a value.
-    #[inline]
-    pub(crate) fn resource_version(&mut self, id: ResourceId) -> u64 {
-        self.resources.cell_mut(id).version()
     }
 
     /// Takes a resource out of the world.

@@ -14,11 +14,12 @@ use super::World;
 use super::bundle::{Bundle, BundleId, Check, Parts, Sink};
 use super::error::DeadEntity;
 use super::hooks::{Moment, Which};
+use crate::storage::column::Stash;
 use crate::storage::component::{PlaceOf, Stored, is_sparse};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
-use crate::storage::maker::Maker;
+use crate::storage::maker::{Maker, required_by};
 use crate::storage::tables::Tables;
 use crate::storage::unwind::HeldPanic;
 use smallvec::SmallVec;
@@ -294,6 +295,14 @@ impl Sink for ExistingRow<'_> {
     }
 }
 
+/// The values of one column, outside the tables.
+pub(super) struct Detached {
+    component: ComponentId,
+    /// The owner of each.
+    entities: Vec<Entity>,
+    values: Stash,
+}
+
 impl World {
     /// Gives the entity the bundle's components. One that it already has is overwritten, and counts
     /// as changed but not as added.
@@ -411,23 +420,109 @@ impl World {
         self.take_sparse(entity).map(|value| self.end_removal(value))
     }
 
-    /// A new entity with copies of a row's components, of which no hook has heard. They can all be cloned.
-    pub(super) fn copy_row(&mut self, original: Location) -> Entity {
-        let id = original.archetype;
-        let copier = |component| self.tables.components[component].copier.expect("it can be cloned")(original);
-        let makers: Vec<_> = self.tables.components_of(original).map(|it| (it, copier(it))).collect();
-        let sparse: Vec<_> = makers[self.tables[id].columns.len()..].iter().map(|(component, _)| *component).collect();
+    /// A new entity with copies of some components of a row, and with the transient ones that those require. They can
+    /// all be cloned. No hook has heard of it.
+    pub(super) fn copy_row(&mut self, original: Location, components: Vec<ComponentId>) -> Entity {
+        let infos = &self.tables.components;
+        let copier = |id: ComponentId| (id, infos[id].copier.expect("it can be cloned")(original));
+        let required = required_by(components.iter().map(|&id| infos[id].requirer()).collect());
+        let required = required.into_iter().map(|maker| (infos.id_of(maker.kind().id), maker));
+        let transient = required.filter(|&(id, _)| infos[id].facts().is_left_out(&self.consents));
+        let makers: Vec<_> = components.into_iter().map(copier).chain(transient).collect();
+        let ids = makers.iter().map(|(component, _)| *component);
+        let sparse: Vec<_> = ids.clone().filter(|&component| self.tables.set(component).is_some()).collect();
+        let id = self.archetype_for(ids.collect());
         self.tables.reserve_one(id);
         self.tables.reserve_sparse(&sparse);
         let arrivals = Arrivals::new(self, id);
         let World { tables, entities, .. } = &mut *arrivals.world;
-        // SAFETY: the row is reserved, and each column is filled by the copier of its type.
+        // SAFETY: the row is reserved, and each column is filled once, by a maker of its type.
         unsafe {
             prefill(tables, id, makers.iter().map(|(component, maker)| (*component, &**maker)));
             let copy = entities.allocate(Location { archetype: id, row: arrivals.first_row as u32 });
             tables[id].push(copy.index());
             adopt_sparse(tables, &sparse, copy.index());
             copy
+        }
+    }
+
+    /// Gives a live entity a component that it lacks. No hook hears of it.
+    pub(super) fn insert_made(&mut self, entity: Entity, component: ComponentId, maker: &dyn Maker) {
+        // SAFETY: the world is borrowed mutably, and `prefill` either fills the row or panics.
+        unsafe {
+            self.add_component(entity, component, |tables, to| prefill(tables, to, [(component, maker)].into_iter()))
+        };
+    }
+
+    /// # Safety
+    /// Unless it panics, `fill` writes a value past the last row of the component's set, or of its column in the
+    /// archetype that it is given.
+    unsafe fn add_component(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        fill: impl FnOnce(&Tables, ArchetypeId),
+    ) {
+        let from = self.entities.locate(entity).expect("the entity is alive");
+        assert!(!self.tables.holds(from.archetype, entity.index(), component));
+        let present = self.tables[from.archetype].columns.iter().map(|column| column.component);
+        let to = self.archetype_for(present.chain([component]).collect());
+        if to == from.archetype {
+            self.tables.reserve_sparse(&[component]);
+            fill(&self.tables, to);
+            // SAFETY: the value was just made, and the entity has none.
+            return unsafe { adopt_sparse(&mut self.tables, &[component], entity.index()) };
+        }
+        self.tables.reserve_one(to);
+        fill(&self.tables, to);
+        // SAFETY: the row is reserved, and its one new column has been filled.
+        let at = unsafe { self.move_row(entity, from, to) };
+        for watch in [Watch::Added, Watch::Changed] {
+            self.tables.open_marks(to, component, watch).inspect(|marks| marks.set(at.row as usize));
+        }
+    }
+
+    /// Takes the transient components that are not sparse out of the tables, of which a copy cannot leave out a column.
+    /// Nobody hears of it.
+    pub(super) fn detach_transients(&mut self) -> Vec<Detached> {
+        let mut all = Vec::new();
+        for component in self.tables.components.ids() {
+            let is_transient = self.tables.components[component].facts().is_left_out(&self.consents);
+            for id in self.tables.components.archetypes(component).to_vec().into_iter().filter(|_| is_transient) {
+                let (table, mut entities) = (&self.tables[id], self.entities_of(&[id]));
+                let mut values = Stash::with_room(table.column(component).expect("it has it"), table.len());
+                let to = self.archetype_after_remove(id, component);
+                assert!(self.tables.try_reserve(to, entities.len()), "out of memory for the rows of a table");
+                entities.reverse();
+                for &entity in &entities {
+                    let from = self.entities.locate(entity).expect("it has a row");
+                    // SAFETY: `to` has room and every other column, so the move forgets just the value that was taken.
+                    unsafe {
+                        values.push_from(self.tables[id].column(component).expect("it has it"), from.row as usize);
+                        self.move_row(entity, from, to);
+                    }
+                }
+                all.push(Detached { component, entities, values });
+            }
+        }
+        all
+    }
+
+    /// Gives those back to their entities, as far as they are alive.
+    pub(super) fn reattach(&mut self, all: Vec<Detached>, panic: &mut HeldPanic) {
+        for Detached { component, entities, mut values } in all.into_iter().rev() {
+            for entity in entities.into_iter().rev() {
+                if !self.contains(entity) {
+                    values.pop_into(None, panic);
+                    continue;
+                }
+                // SAFETY: the world is borrowed mutably, and the value is moved to the reserved row.
+                unsafe {
+                    self.add_component(entity, component, |tables, to| {
+                        values.pop_into(Some(tables[to].vacancies(component, 1).expect("it is in tables")), panic);
+                    });
+                }
+            }
         }
     }
 

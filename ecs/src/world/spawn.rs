@@ -62,21 +62,25 @@ impl World {
     }
 
     /// Creates an entity with clones of another's components, and of the pairs of which that is the source.
-    /// So the copy has the same parent, and no children.
+    /// So the copy has the same parent, and no children. A self-pair becomes the copy's. What is transient is not
+    /// copied: requirements and hooks give the copy its own.
     ///
     /// # Errors
     /// If the entity is not alive, or one of those types is not known to be `Clone`. Nothing changes then.
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
         let original = self.entities.locate(entity).ok_or(CloneError::Dead(DeadEntity { entity }))?;
-        let columns = self.tables.components_of(original).map(|it| &self.tables.components[it]);
-        let components = columns.filter(|info| info.copier.is_none()).map(|info| info.name);
-        let relations = self.relations.stores.iter().filter_map(|pairs| pairs.resists_cloning(entity));
+        let infos = &self.tables.components;
+        let copied = self.tables.components_of(original).filter(|&id| !infos[id].facts().is_left_out(&self.consents));
+        let copied: Vec<_> = copied.collect();
+        let components = copied.iter().filter(|&&id| infos[id].copier.is_none()).map(|&id| infos[id].name);
+        let relations = self.relations.stores.iter().filter(|pairs| !pairs.facts().is_left_out(&self.consents));
+        let relations = relations.filter_map(|pairs| pairs.resists_cloning(entity));
         let types: Vec<String> = components.chain(relations).map(|name| ShortName(name).to_string()).collect();
         if !types.is_empty() {
             return Err(CloneError::NotClone { entity, types });
         }
-        let (copy, mut panic) = (self.copy_row(original), HeldPanic::default());
-        for pairs in &mut self.relations.stores {
+        let (copy, mut panic) = (self.copy_row(original, copied), HeldPanic::default());
+        for pairs in self.relations.stores.iter_mut().filter(|pairs| !pairs.facts().is_left_out(&self.consents)) {
             panic.catch(|| pairs.clone_pairs(entity, copy, &self.entities));
         }
         self.end_arrival(&[copy]);

@@ -4,31 +4,36 @@ use super::World;
 use super::time::{Clock, Time};
 use crate::storage::log::Lagging;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 /// The part of [`Time`] that counts fixed steps.
 #[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Steps(Clock, Duration);
 
-/// What one schedule keeps of time.
-#[derive(Default)]
+/// What one schedule keeps of time. A clone shares it.
+#[derive(Clone, Default)]
 pub(crate) struct Pace {
     /// It also names the schedule. A world that is swapped away in mid-tick still learns of the end.
     is_ticking: Arc<AtomicBool>,
     /// A schedule with no use for fixed steps leaves them to another on the same world.
     keeps_steps: bool,
+    clocks: Arc<Mutex<PaceImage>>,
+}
+
+/// A schedule's clocks, also in a snapshot or a save.
+#[derive(Clone, Copy, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct PaceImage {
     /// As its last tick left them.
     steps: Option<Steps>,
-    /// Its own clock, for ticks inside another tick.
+    /// For ticks inside another tick.
+    #[cfg_attr(feature = "serde", serde(with = "super::time::as_fields"))]
     inner_time: Option<Time>,
 }
 
-/// A schedule's pace in a snapshot.
-#[derive(Default)]
-pub(crate) struct PaceImage(Option<Steps>, Option<Time>);
-
-/// The same for the world's.
+/// What the world keeps of time, in a snapshot.
 #[derive(Default)]
 pub(super) struct TicksImage(Weak<AtomicBool>, Steps);
 
@@ -43,12 +48,8 @@ impl Ticks {
 }
 
 impl Pace {
-    pub(crate) fn capture(&self) -> PaceImage {
-        PaceImage(self.steps, self.inner_time)
-    }
-
-    pub(crate) fn restore(&mut self, image: &PaceImage) {
-        (self.steps, self.inner_time) = (image.0, image.1);
+    pub(crate) fn clocks(&self) -> MutexGuard<'_, PaceImage> {
+        self.clocks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn new(keeps_steps: bool) -> Self {
@@ -68,22 +69,33 @@ pub(super) struct Ticks {
     stepper: Weak<AtomicBool>,
     /// Where a schedule's steps start while another has the ones in `Time`: none, or those of a save.
     first_steps: Steps,
+    /// The outermost tick's time, while an inner one has put its own in `Time`.
+    outer_time: Option<Time>,
 }
 
 /// A tick that has begun.
 pub(crate) enum Tick {
     Outermost,
-    /// With the time to go back to, and the id of its world.
-    Inner(Time, u64),
+    Inner {
+        /// The time to go back to.
+        outer: Time,
+        /// The id of its world.
+        world: u64,
+        /// Whether the outermost tick is the one around it.
+        is_second: bool,
+    },
 }
 
 impl World {
     #[inline]
-    pub(crate) fn begin_tick(&mut self, pace: &mut Pace, dt: Duration) -> Tick {
+    pub(crate) fn begin_tick(&mut self, pace: &Pace, dt: Duration) -> Tick {
         self.release_dropped_readers();
         let tick = if self.ticks.outermost.load(Relaxed) {
-            let outer = self.edit_time(|time| std::mem::replace(time, pace.inner_time.unwrap_or(time.before_now())));
-            Tick::Inner(outer, self.id)
+            let inner = pace.clocks().inner_time;
+            let outer = self.edit_time(|time| std::mem::replace(time, inner.unwrap_or(time.before_now())));
+            let is_second = self.ticks.outer_time.is_none();
+            self.ticks.outer_time.get_or_insert(outer);
+            Tick::Inner { outer, world: self.id, is_second }
         } else {
             if !Arc::ptr_eq(&self.ticks.outermost, &pace.is_ticking) {
                 self.ticks.outermost = Arc::clone(&pace.is_ticking);
@@ -92,6 +104,7 @@ impl World {
                 self.hand_steps_to(pace);
             }
             pace.is_ticking.store(true, Relaxed);
+            self.ticks.outer_time = None;
             self.logs.begin_tick();
             Tick::Outermost
         };
@@ -107,18 +120,32 @@ impl World {
         if stepper.strong_count() == 0 {
             self.ticks.first_steps = self.edit_time(|time| Steps(time.steps, time.remainder));
         }
-        let Steps(steps, remainder) = pace.steps.unwrap_or(self.ticks.first_steps);
+        let Steps(steps, remainder) = pace.clocks().steps.unwrap_or(self.ticks.first_steps);
         self.edit_time(|time| (time.steps, time.remainder) = (steps, remainder));
+    }
+
+    /// The time that a game goes on from, with a new tick.
+    #[cfg(feature = "serde")]
+    pub(crate) fn outermost_time(&self) -> Option<&Time> {
+        self.ticks.outer_time.as_ref().or(self.get_resource())
+    }
+
+    /// A schedule's clocks, with the steps of a tick that is running.
+    #[cfg(feature = "serde")]
+    pub(super) fn present_pace(&self, pace: &Pace) -> PaceImage {
+        let running = self.outermost_time().filter(|_| pace.keeps_steps && pace.is_ticking.load(Relaxed));
+        let clocks = *pace.clocks();
+        PaceImage { steps: running.map(|time| Steps(time.steps, time.remainder)).or(clocks.steps), ..clocks }
     }
 
     /// Also after a panic. Returns a reader that holds back more than `max_backlog` items.
     #[inline]
-    pub(crate) fn end_tick(&mut self, pace: &mut Pace, tick: Tick, max_backlog: usize) -> Option<Box<Lagging>> {
+    pub(crate) fn end_tick(&mut self, pace: &Pace, tick: Tick, max_backlog: usize) -> Option<Box<Lagging>> {
         match tick {
             Tick::Outermost => {
                 pace.is_ticking.store(false, Relaxed);
                 if pace.keeps_steps {
-                    pace.steps = self.get_resource::<Time>().map(|time| Steps(time.steps, time.remainder));
+                    pace.clocks().steps = self.get_resource::<Time>().map(|time| Steps(time.steps, time.remainder));
                 }
                 if std::mem::take(&mut self.logs.keeps_removals) {
                     self.release_seats();
@@ -127,9 +154,10 @@ impl World {
                 self.release_dropped_readers();
                 self.logs.end_tick(max_backlog)
             }
-            Tick::Inner(outer, world) => {
+            Tick::Inner { outer, world, is_second } => {
                 if world == self.id {
-                    pace.inner_time = Some(self.edit_time(|time| std::mem::replace(time, outer)));
+                    pace.clocks().inner_time = Some(self.edit_time(|time| std::mem::replace(time, outer)));
+                    self.ticks.outer_time.take_if(|_| is_second);
                 }
                 None
             }

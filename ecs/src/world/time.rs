@@ -7,6 +7,7 @@ use crate::type_info::TypeKey;
 use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Default, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Clock {
     pub(crate) delta: Duration,
     pub(crate) elapsed: Duration,
@@ -39,6 +40,22 @@ pub struct Time {
 impl Resource for Time {
     const KEY: TypeKey = TypeKey::new("Time", "ecs::Time");
     const CLONE: Cloner<Self> = Clones::COPY;
+}
+
+/// Serializes an `Option<Time>`, without making that a part of the public type.
+#[cfg(feature = "serde")]
+pub(super) mod as_fields {
+    use super::Time;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub(in crate::world) fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
+        time.map(|time| (time.dt, time.stepping, time.ticks, time.steps, time.remainder)).serialize(serializer)
+    }
+
+    pub(in crate::world) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
+        let time = |(dt, stepping, ticks, steps, remainder)| Time { dt, stepping, ticks, steps, remainder };
+        Ok(Option::deserialize(deserializer)?.map(time))
+    }
 }
 
 mod sealed {

@@ -71,3 +71,34 @@ fn a_clone_that_panics_leaves_no_row() {
     assert_eq!(panic_message(|| world.clone_entity(entity)), "it broke");
     assert_eq!((world.len(), tokens::live()), (1, 1));
 }
+
+#[test]
+fn a_clone_gets_transient_components_only_from_requirements_and_hooks() {
+    #[derive(Component, Default)]
+    #[component(transient)]
+    struct Sprite(u32);
+    #[derive(Component, Clone)]
+    #[component(transient)]
+    struct Voice;
+    #[derive(Component, Clone)]
+    #[require(Sprite)]
+    struct Enemy;
+
+    let mut world = World::new();
+    let original = world.spawn((Enemy, Sprite(7), Voice));
+    let copy = world.clone_entity(original).unwrap();
+    assert_eq!((world.get::<Sprite>(copy).unwrap().0, world.get::<Voice>(copy).is_some()), (0, false));
+}
+
+#[test]
+fn a_self_pair_becomes_the_copys() {
+    #[derive(Relation, Clone)]
+    #[relation(reflexive)]
+    struct Heals;
+
+    let mut world = World::new();
+    let original = world.spawn(());
+    world.relate(original, original, Heals).unwrap();
+    let copy = world.clone_entity(original).unwrap();
+    assert_eq!(world.pairs::<Heals>().targets(copy).map(|(target, _)| target).collect::<Vec<_>>(), [copy]);
+}

@@ -132,3 +132,13 @@ fn a_hook_sees_the_whole_scene() {
     registry.load_scene(&mut world, r#"[{"components": {"follow": "hare"}}, {"name": "hare"}]"#).unwrap();
     assert_eq!(world.resource::<Total>().0, 4);
 }
+
+#[test]
+fn a_hook_that_multiplies_its_kind_is_refused_before_memory_runs_out() {
+    for more in [40, 3000] {
+        let mut world = World::new();
+        world.on_insert::<A>(move |hook, _, _| (0..more).for_each(|_| _ = hook.commands().spawn(A(0))));
+        assert_mentions(panic_message(|| world.spawn(A(0))), &["`A`", "without end"]);
+        assert!(world.len() < 200_000);
+    }
+}

@@ -1,7 +1,7 @@
 //! The public API, grouped by behaviour.
 //!
-//! `model` and `random_schedules` try a few seeds by default. For others, or for more:
-//! `ECS_SEEDS=0..2000 cargo test -p ecs --test api -- model:: random_schedules::`.
+//! `model`, `random_schedules` and `unbroken` try a few seeds by default. For others, or for more:
+//! `ECS_SEEDS=0..2000 cargo test -p ecs --test api -- model:: random_schedules:: unbroken::`.
 
 #![forbid(unsafe_code)]
 
@@ -34,6 +34,7 @@ mod order;
 mod outputs;
 mod pair_loops;
 mod panics;
+mod pauses;
 #[cfg(feature = "serde")]
 mod persist;
 mod plugins;

@@ -51,6 +51,14 @@ fn the_first_plugin_of_a_type_counts_and_prepares_a_world_once() {
 }
 
 #[test]
+fn the_users_own_plugin_wins_in_either_order_and_two_are_refused() {
+    let mut world = World::new();
+    tick(&mut Schedule::builder().plugin(Game).plugin(Base(10)).build().unwrap(), &mut world);
+    assert_eq!(world.resource::<Log>().0, [10, 0, 1, 2]);
+    assert_mentions(Schedule::builder().plugin(Base(1)).plugin(Base(2)).build().unwrap_err(), &["`Base`", "twice"]);
+}
+
+#[test]
 #[cfg(feature = "serde")]
 fn a_plugin_names_its_types_and_prepares_a_loaded_world() {
     let (mut world, mut registry) = (World::new(), Registry::new());

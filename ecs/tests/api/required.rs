@@ -66,11 +66,37 @@ fn a_constructor_that_panics_leaves_no_row() {
 
 #[test]
 #[cfg(feature = "serde")]
-fn a_scene_adds_them_and_a_save_does_not() {
+fn a_scene_adds_them_and_so_does_a_save_that_left_them_out() {
     let (mut world, mut registry) = (World::new(), Registry::new());
     registry.component::<Ship>("ship").component::<Hull>("hull").transient::<A>().transient::<B>();
     let ships =
         registry.load_scene(&mut world, r#"[{"components": {"ship": 3}}, {"components": {"ship": 4}}]"#).unwrap();
     assert_eq!([0, 1].map(|at| parts(&world, ships[at])), [Some([3, 2, 1]), Some([4, 2, 1])]);
-    assert_eq!(values(&registry.load(&registry.save(&world).unwrap()).unwrap()), []);
+    assert_eq!(values(&registry.load(&registry.save(&world).unwrap()).unwrap()), [1, 1]);
+}
+
+#[test]
+fn an_override_holds_if_its_base_is_named_again_or_is_in_the_bundle() {
+    #[derive(Component, Default)]
+    #[require(A = A(10))]
+    struct Unit;
+    #[derive(Component, Default)]
+    #[require(A = A(500), Unit)]
+    struct Boss;
+    #[derive(Component, Default)]
+    #[require(Boss, Unit)]
+    struct Dragon;
+    #[derive(Component, Default)]
+    #[require(Dragon, Unit)]
+    struct Elder;
+
+    let mut world = World::new();
+    let all = [
+        world.spawn(Dragon),
+        world.spawn(Elder),
+        world.spawn((Unit, Boss)),
+        world.spawn((Unit, Elder)),
+        world.spawn(Unit),
+    ];
+    assert_eq!(all.map(|it| world.get::<A>(it).unwrap().0), [500, 500, 500, 500, 10]);
 }

@@ -238,7 +238,6 @@ fn files_open_whichever_storage_their_types_have() {
         (registry.save(&world).unwrap(), registry.write_scene(&world).unwrap(), registry.checksum(&world).unwrap())
     }
     let (sparse, dense) = (written::<Sparse>(), written::<Dense>());
-    assert_eq!((sparse.0[8], dense.0[8]), (2, 1));
     assert_eq!((&sparse.1, sparse.2), (&dense.1, dense.2));
     for registry in [registry::<Sparse>(), registry::<Dense>()] {
         let mut staged = World::new();

@@ -49,7 +49,109 @@ fn a_set_from_on_enter_waits_a_tick_and_one_from_startup_does_not() {
     let (mut world, mut schedule) = (new_world(), game(eager(1)).on_enter(Menu, play).build().unwrap());
     assert_eq!([(); 2].map(|()| numbers_seen(&mut schedule, &mut world)), [vec![10, 1], vec![11, 20, 2]]);
     let mut schedule = game(eager(1)).add_to(Stage::Startup, play).build().unwrap();
-    assert_eq!(numbers_seen(&mut schedule, &mut new_world()), [20, 2]);
+    assert_eq!(numbers_seen(&mut schedule, &mut new_world()), [10, 11, 20, 2]);
+}
+
+#[test]
+fn a_set_of_another_state_waits_a_tick_in_either_order() {
+    for builder in [game(eager(1).state(true)), game(eager(1)).state(true)] {
+        let (mut world, mut schedule) = (new_world(), builder.on_enter(true, play).build().unwrap());
+        assert_eq!([(); 2].map(|()| numbers_seen(&mut schedule, &mut world)), [vec![10, 1], vec![11, 20, 2]]);
+    }
+}
+
+#[exclusive]
+fn spawn_for<const PLAYING: bool, const N: u32>(mut commands: Commands) {
+    commands.spawn((A(N), DespawnOnExit(if PLAYING { Playing } else { Menu })));
+}
+
+#[test]
+fn a_set_in_startup_ends_the_first_mode() {
+    let (mut world, builder) =
+        (new_world(), eager(1).state(Menu).add_to(Stage::Startup, (spawn_for::<false, 0>, play)));
+    tick(&mut builder.build().unwrap(), &mut world);
+    assert!(world.is_empty());
+}
+
+#[test]
+fn each_schedule_goes_through_each_change_once() {
+    #[exclusive]
+    fn count(all: Query<&A>, mut seen: ResMut<Seen<u32>>) {
+        seen.0.push(100 + all.iter().filter(|a| a.0 == 1).count() as u32);
+    }
+    let main = eager(1).state(Menu).on_enter(Playing, spawn_for::<true, 1>).on_exit(Playing, count);
+    let (mut main, mut view) =
+        (main.build().unwrap(), game(eager(1)).on_enter(Playing, spawn_for::<true, 2>).build().unwrap());
+    let mut world = new_world();
+    tick(&mut main, &mut world);
+    assert_eq!(numbers_seen(&mut view, &mut world), [10, 1]);
+    for mode in [Playing, Menu, Playing] {
+        set(&mut world, mode);
+        tick(&mut main, &mut world);
+    }
+    assert_eq!(
+        (numbers_seen(&mut view, &mut world), values(&world)),
+        (vec![101, 11, 20, 21, 10, 11, 20, 2], vec![1, 2])
+    );
+
+    // The first schedule's `on_exit` finds its entities, although the other has changed the mode.
+    set(&mut world, Playing);
+    assert_eq!(numbers_seen(&mut view, &mut world), [21, 20, 2]);
+    assert_eq!((numbers_seen(&mut main, &mut world), values(&world)), (vec![101], vec![2, 1]));
+    // If the first never ticks again, they die a tick later.
+    set(&mut world, Menu);
+    (0..2).for_each(|_| tick(&mut view, &mut world));
+    assert!(world.is_empty());
+}
+
+#[test]
+fn to_insert_or_load_a_state_is_to_set_its_mode() {
+    let (mut world, mut schedule) =
+        (new_world(), game(eager(1)).on_enter(Menu, spawn_for::<false, 0>).build().unwrap());
+    numbers_seen(&mut schedule, &mut world);
+    for expected in [vec![11, 20, 2], vec![2]] {
+        world.insert_resource(State::new(Playing));
+        assert_eq!((numbers_seen(&mut schedule, &mut world), world.len()), (expected, 0));
+    }
+    #[cfg(feature = "serde")]
+    {
+        let scene = r#"{ "resources": { "mode": { "current": "Menu", "next": null, "entered": true } } }"#;
+        for (world, schedule, expected) in [
+            (&mut world, &mut schedule, vec![21, 10, 1]),
+            (&mut new_world(), &mut game(eager(1)).build().unwrap(), vec![10, 1]),
+        ] {
+            Registry::new().state::<Mode>("mode").load_scene(world, scene).unwrap();
+            assert_eq!(numbers_seen(schedule, world), expected);
+        }
+    }
+}
+
+#[test]
+fn two_first_modes_are_refused() {
+    assert!(eager(1).state(Menu).state(Menu).build().is_ok());
+    assert_mentions(eager(1).state(Menu).state(Playing).build().unwrap_err(), &["`Mode`", "`Menu`", "`Playing`"]);
+}
+
+#[test]
+fn a_single_without_a_match_fails_where_there_is_no_later_turn() {
+    #[exclusive]
+    fn follow(hero: ecs::Single<&A>, mut seen: ResMut<Seen<u32>>) {
+        seen.0.push(hero.0);
+    }
+    let builder = eager(1).state(Menu).add_to(Stage::Startup, play);
+    for builder in [
+        builder.clone().add_to(Stage::Startup, follow),
+        builder.clone().on_enter(Playing, follow),
+        builder.on_exit(Menu, follow),
+    ] {
+        let (mut world, mut schedule) = (new_world(), builder.build().unwrap());
+        assert_mentions(
+            schedule.tick(&mut world, DT).unwrap_err(),
+            &["`follow`", "`Single<&A>`", "no entity", "`apply_commands`"],
+        );
+        world.spawn(A(7));
+        assert_eq!([(); 2].map(|()| numbers_seen(&mut schedule, &mut world)), [vec![7], vec![]]);
+    }
 }
 
 #[test]

@@ -120,7 +120,8 @@ fn systems_share_a_wave_unless_their_order_could_be_observed() {
         [reports((first, second)), reports((second, first))].map(|reports| reports[0].wave == reports[1].wave)
     }
 
-    assert_eq!(overlap(reads, reads_world), [true, true]);
+    assert_eq!(overlap(reads, reads), [true, true]);
+    assert_eq!(overlap(reads, reads_world), [false, false]);
     assert_eq!(overlap(increment, reads_total), [true, true]);
     assert_eq!(overlap(increment, reads), [false, false]);
     assert_eq!(overlap(increment, watches), [false, false]);

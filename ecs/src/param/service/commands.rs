@@ -18,12 +18,13 @@ use crate::world::hooks::Deferred;
 use sealed::{Pending, Resolve};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Queues changes to the world.
 ///
 /// They are applied in order at the end of the stage, after each fixed step, and before a system
-/// that takes `&mut World`. A command on a dead entity is skipped.
+/// that takes `&World` or `&mut World`. A command on a dead entity is skipped.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -350,6 +351,8 @@ pub struct CommandLane {
     queue: Queue<Self>,
     /// Taken from the process's counter, and not yet given to a row.
     stamps: Range<u64>,
+    /// Keeps the world from being saved, from the end of the run until the last command is applied.
+    waiting: Option<Arc<()>>,
 }
 
 impl Subject for CommandLane {
@@ -382,13 +385,13 @@ impl CommandLane {
 }
 
 impl Deferred for CommandLane {
-    fn is_empty(&self) -> bool {
-        self.queue.is_empty()
+    fn size(&self) -> usize {
+        self.queue.size()
     }
 
     fn apply(&mut self, world: &mut World) {
-        let mut refused = None;
-        self.queue.apply(&mut Applying { world, spawned: &mut Vec::new(), refused: &mut refused });
+        let (mut refused, waiting) = (None, world.note_waiting_commands());
+        self.queue.apply(&mut Applying { world, spawned: &mut Vec::new(), refused: &mut refused }, || drop(waiting));
         if let Some(error) = refused {
             panic!("a command of a hook was refused: {error}");
         }
@@ -420,9 +423,14 @@ impl State for CommandState {
         self.slots.widen(workers);
     }
 
+    fn publish(&mut self, world: &mut World) {
+        let filled = self.lanes.in_use().filter(|lane| lane.queue.size() > 0);
+        filled.last().into_iter().for_each(|lane| lane.waiting = Some(world.note_waiting_commands()));
+    }
+
     fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
         self.lanes.hand_over(|lane| {
-            lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused });
+            lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || lane.waiting = None);
             self.peak.note(self.spawned.len());
             self.spawned.clear();
         });
@@ -430,7 +438,10 @@ impl State for CommandState {
 
     fn abort(&mut self) {
         let mut ignored = HeldPanic::default();
-        self.lanes.hand_over(|lane| lane.queue.clear(&mut ignored));
+        self.lanes.hand_over(|lane| {
+            lane.waiting = None;
+            lane.queue.clear(&mut ignored);
+        });
     }
 
     fn trim(&mut self) {

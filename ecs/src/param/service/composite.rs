@@ -1,6 +1,6 @@
 //! Structs of services. The derive writes only safe code, which takes what a tuple of the fields would get.
 
-use crate::param::state::Lesson;
+use crate::param::state::Discovery;
 use crate::param::steps::Param;
 use std::marker::PhantomData;
 
@@ -44,7 +44,7 @@ pub trait Fields: 'static {
     /// A tuple.
     type Params: Param;
     type Item<'a>;
-    const LESSONS: &'static [Lesson];
+    const DISCOVERIES: &'static [Discovery];
     fn assemble(fields: ItemOf<'_, Self::Params>) -> Self::Item<'_>;
 }
 

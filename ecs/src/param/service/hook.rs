@@ -17,6 +17,9 @@ impl World {
     /// Calls `hook` for each `T` that an entity gets, once the whole bundle is in, and now for those that are
     /// there. An overwrite by `insert` counts, and a write in place does not.
     ///
+    /// It is also called for the values that a load brings or a restore revives, in the order of ids. Then it changes
+    /// only what is transient, since the rest already has its effects.
+    ///
     /// ```
     /// # use ecs::prelude::*;
     /// # #[derive(Component)] struct Mass(u32);
@@ -35,22 +38,18 @@ impl World {
     /// An operation panics once it has ended if one of its hooks did, if a command of theirs is refused, or if
     /// they trigger each other without end.
     #[doc(alias = "on_add", alias = "observe")]
-    pub fn on_insert<T: Stored>(&mut self, hook: impl FnMut(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
+    pub fn on_insert<T: Stored>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         self.hook(Moment::Insert, hook);
     }
 
     /// Calls `hook` for each `T` that is overwritten, removed or despawned, before anything leaves. Dropping the
     /// world does not call it. See [`on_insert`](Self::on_insert).
     #[doc(alias = "on_remove", alias = "on_replace", alias = "on_despawn")]
-    pub fn on_discard<T: Stored>(&mut self, hook: impl FnMut(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
+    pub fn on_discard<T: Stored>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         self.hook(Moment::Discard, hook);
     }
 
-    fn hook<T: Stored>(
-        &mut self,
-        moment: Moment,
-        mut hook: impl FnMut(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static,
-    ) {
+    fn hook<T: Stored>(&mut self, moment: Moment, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         let call: Call = Box::new(move |Reach { entities, tables, resources, logs }, queue, entity| {
             let lane = (queue as &mut dyn Any).downcast_mut().expect("the queue is the one made below");
             with_commands(lane, |commands| {

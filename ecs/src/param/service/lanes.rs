@@ -49,10 +49,15 @@ impl<T> Lanes<T> {
         self.lanes.iter_mut().map(|lane| lane.0.get_mut())
     }
 
+    #[inline]
+    pub(super) fn in_use(&mut self) -> impl Iterator<Item = &mut T> {
+        self.lanes[..self.in_use].iter_mut().map(|lane| lane.0.get_mut())
+    }
+
     /// Visits the lanes in use, in order, to empty them.
     #[inline]
-    pub(super) fn hand_over(&mut self, mut empty: impl FnMut(&mut T)) {
-        self.lanes[..self.in_use].iter_mut().for_each(|lane| empty(lane.0.get_mut()));
+    pub(super) fn hand_over(&mut self, empty: impl FnMut(&mut T)) {
+        self.in_use().for_each(empty);
         self.in_use = 1;
     }
 }

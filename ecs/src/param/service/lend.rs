@@ -9,11 +9,11 @@ use super::outlet::{Drain, Outlet, Slots};
 use super::parallel::{Merge, Partials, PerWorker, Reduce, Threads, WorkerLocal, Workers};
 use super::queries::{QueryState, Single};
 use super::random::{Random, RandomState, Seed};
-use super::resource::{Local, LocalState, News, Res, ResMut, ResourceState};
+use super::resource::{Local, LocalState, Res, ResMut, ResourceState};
 use super::targeted::{Aims, On, Targeted};
 use crate::near::Point;
 use crate::param::site::{Call, Loop, Site};
-use crate::param::state::{Pupil, Setup};
+use crate::param::state::{DiscoveryTarget, Setup};
 use crate::param::steps::{
     ByValue, Optional, Param, Sealed, Shared, Unique, holds_base, no_context, same_for_all_lanes, stores_back,
 };
@@ -25,17 +25,18 @@ use crate::query::matcher::{Found, States};
 use crate::query::table::Table;
 use crate::rules::term::Term;
 use crate::storage::component::Stored;
+use crate::storage::cursor::Batch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::held::{FlaggedHold, WriteHold};
 use crate::storage::pairs::{Relation, Removal};
 use crate::storage::place::Place;
-use crate::storage::resources::Resource;
+use crate::storage::resources::{News, Resource};
 use crate::type_info::TypeInfo;
 use crate::world::World;
 use crate::world::access::{WorldCell, for_this_run};
 use crate::world::events::Event;
+use crate::world::locals::LocalCell;
 use crate::world::relations::PairReader;
-use crate::world::time::Time;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -115,7 +116,7 @@ fn resource<R>(state: &ResourceState, world: &World) -> NonNull<R> {
 
 lend! {
     [R: Resource] Res<'static, R> => Res<'a, R>, Term::ReadResource(TypeInfo::resource::<R>());
-    init |setup| -> ResourceState { ResourceState::new::<R>(setup.world) }
+    init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
     open |state, _, world| -> Shared<R> { Shared(resource(state, world)) }
     type Context = News;
     type Held = (NonNull<R>, News);
@@ -155,7 +156,7 @@ impl Drop for ResourceWrites {
 
 lend! {
     [R: Resource] ResMut<'static, R> => ResMut<'a, R>, Term::WriteResource(TypeInfo::resource::<R>());
-    init |setup| -> ResourceState { ResourceState::new::<R>(setup.world) }
+    init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
     open |state, _, world| -> Unique<R> { Unique(resource(state, world)) }
     type Context = ResourceWrites;
     type Held = (FlaggedHold<R>, News);
@@ -197,14 +198,18 @@ impl<R: Resource> Optional for ResMut<'static, R> {
 
 lend! {
     [T: Default + Send + 'static] Local<'static, T> => Local<'a, T>, Term::Local;
-    init |_| -> LocalState<T> { LocalState(Lanes::one()) }
-    open |state, site| -> Unique<T> { Unique(state.0.pointer(site.seat.lane)) }
+    init |setup| -> LocalState { LocalState::new(setup, LocalCell::new(T::default())) }
+    open |state, _| -> Unique<T> {
+        // SAFETY: a node lends its reader's cells to each run that begins, and a loop with a `Local` is serial.
+        let value = unsafe { state.0.pointer().as_mut() };
+        Unique(NonNull::from(value.downcast_mut::<T>().expect("a `Local` keeps its type")))
+    }
     one_written_value!(Local<T>);
 }
 
 lend! {
     [R: Resource + Merge] Reduce<'static, R> => Reduce<'a, R>, Term::Reduce(TypeInfo::resource::<R>());
-    init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup.world), Lanes::one()) }
+    init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup), Lanes::one()) }
     open |state, site| -> Unique<R> {
         // SAFETY: no other thread has this lane, and the last span's partial is no longer in use.
         Unique(NonNull::from(unsafe { state.1.pointer(site.seat.lane).as_mut() }.push_mut(R::default())))
@@ -214,7 +219,7 @@ lend! {
 
 lend! {
     [T: Send + Sync + 'static] PerWorker<'static, T> => PerWorker<'a, T>, Term::PerWorker(TypeInfo::resource::<WorkerLocal<T>>());
-    init |setup| -> Workers<T> { Workers(ResourceState::new::<WorkerLocal<T>>(setup.world), PhantomData) }
+    init |setup| -> Workers<T> { Workers(ResourceState::new::<WorkerLocal<T>>(setup), PhantomData) }
     open |state, site, world| -> Unique<T> {
         // SAFETY: the state was made for this resource, which the system has to itself, and no other
         // thread has this worker's number.
@@ -322,7 +327,7 @@ macro_rules! log_readers {
                 let log = find_log(setup.world);
                 LogCursor::new(setup, log)
             }
-            open |cursor, _, world| -> ByValue<&'static [$Item]> { ByValue(cursor.batch(world)) }
+            open |cursor, _, world| -> ByValue<Batch<'static, $Item>> { ByValue(cursor.batch(world)) }
             from_base!(|ByValue(batch)| $Reader::new(batch));
         }
     )*};
@@ -344,14 +349,14 @@ lend! {
         let log = setup.world.event_log::<E>();
         Aims(LogCursor::new(setup, log), PhantomData)
     }
-    open |aims, _, world| -> ByValue<&'static [E]> { ByValue(aims.0.batch(world)) }
+    open |aims, _, world| -> ByValue<Batch<'static, E>> { ByValue(aims.0.batch(world)) }
 
     no_context!();
     holds_base!();
 
     #[inline(always)]
     unsafe fn item(&mut ByValue(batch): &mut Self::Held, call: Call) -> On<'_, E> {
-        On { value: &batch[call.ends.expect("its calls are for events")[1] as usize] }
+        On { value: batch.get(call.ends.expect("its calls are for events")[1] as usize) }
     }
 }
 
@@ -451,7 +456,7 @@ lend! {
 }
 
 lend! {
-    [] Random => Self, Term::Random(&[TypeInfo::resource::<Seed>(), TypeInfo::resource::<Time>()]);
+    [] Random => Self, Term::Random(&[TypeInfo::resource::<Seed>()]);
     init |setup| -> RandomState { RandomState::new(setup) }
     open |_, site| -> Shared<[u32]> {
         // A service visits no entity, and none has the last slot.
@@ -520,7 +525,7 @@ impl<S: Fields> Param for Composite<S> {
     same_for_all_lanes!();
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        S::LESSONS.iter().flatten().for_each(|teach| teach(Pupil(setup.world)));
+        S::DISCOVERIES.iter().flatten().for_each(|tell| tell(DiscoveryTarget(setup.world)));
         S::Params::init(setup)
     }
 

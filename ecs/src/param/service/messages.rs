@@ -3,15 +3,15 @@
 use super::lanes::Lanes;
 use super::outlet::{Outlet, Sink, WorkerSlots};
 use crate::param::state::{Obstacle, Read, Setup, Start, State};
+use crate::storage::cursor::{Batch, EventIter};
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
 use crate::storage::log::LogSeat;
 use crate::storage::pairs::Removal;
 use crate::world::World;
 use crate::world::events::Event;
+use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
-use std::{fmt, slice};
 
 /// Sends events. Readers get them by system, and then in the order of a loop on one thread.
 pub struct EventWriter<'a, E> {
@@ -81,37 +81,29 @@ impl<E: Event> State for Outbox<E> {
 }
 
 /// A system's place in a log.
-pub struct LogCursor {
-    seat: LogSeat,
-    /// What this run reads.
-    batch: Range<u64>,
-}
+pub struct LogCursor(LogSeat);
 
 impl LogCursor {
     pub(super) fn new(setup: &mut Setup<'_>, log: LogId) -> Self {
-        Self { seat: setup.world.subscribe(setup.reader, log), batch: 0..0 }
+        Self(setup.world.subscribe(setup.reader, log))
     }
 
     #[inline(always)]
-    pub(super) fn batch<'w, T: 'static>(&self, world: &'w World) -> &'w [T] {
-        world.logs().get(self.seat.log).slice(&self.batch)
+    pub(super) fn batch<'w, T: 'static>(&self, world: &'w World) -> Batch<'w, T> {
+        world.logs().batch(self.0)
     }
 }
 
 impl State for LogCursor {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        self.batch = start.world.logs().unread(self.seat);
+        start.world.begin_batch(self.0);
         Ok(())
     }
 
     #[inline]
     fn catch_up(&mut self, world: &mut World, read: Read) {
-        let end = match read {
-            Read::ByRun | Read::ByCondition => self.batch.end,
-            Read::Everything | Read::Messages => world.logs().unread(self.seat).end,
-        };
-        world.advance_reader(self.seat, end);
+        world.catch_up_log(self.0, matches!(read, Read::ByRun | Read::ByCondition));
     }
 }
 
@@ -120,7 +112,7 @@ macro_rules! log_reader {
     ($Reader:ident<$T:ident>, $Item:ty) => {
         impl<'a, $T> $Reader<'a, $T> {
             #[inline(always)]
-            pub(super) fn new(batch: &'a [$Item]) -> Self {
+            pub(super) fn new(batch: Batch<'a, $Item>) -> Self {
                 Self { batch, of: PhantomData }
             }
 
@@ -133,7 +125,7 @@ macro_rules! log_reader {
             /// Whether there is nothing to read.
             #[inline]
             pub fn is_empty(&self) -> bool {
-                self.batch.is_empty()
+                self.batch.len() == 0
             }
         }
     };
@@ -142,14 +134,14 @@ macro_rules! log_reader {
 /// The events sent since this system last ran.
 #[derive(Debug)]
 pub struct EventReader<'a, E> {
-    batch: &'a [E],
+    batch: Batch<'a, E>,
     of: PhantomData<fn() -> E>,
 }
 
 impl<'a, E> EventReader<'a, E> {
     /// The events, oldest first. Every call within a run sees the same ones.
     #[inline]
-    pub fn read(&self) -> slice::Iter<'a, E> {
+    pub fn read(&self) -> EventIter<'a, E> {
         self.batch.iter()
     }
 }
@@ -159,7 +151,7 @@ log_reader!(EventReader<E>, E);
 /// The entities that lost a `T`, or were despawned with one, since this system last ran.
 #[derive(Debug)]
 pub struct RemovedComponents<'a, T> {
-    batch: &'a [Entity],
+    batch: Batch<'a, Entity>,
     of: PhantomData<fn() -> T>,
 }
 
@@ -167,7 +159,7 @@ impl<'a, T> RemovedComponents<'a, T> {
     /// The entities, oldest first. Every call within a run sees the same ones.
     #[inline]
     pub fn read(&self) -> impl ExactSizeIterator<Item = Entity> + DoubleEndedIterator + Clone + use<'a, T> {
-        self.batch.iter().copied()
+        self.batch.recent.iter().copied()
     }
 }
 
@@ -176,7 +168,7 @@ log_reader!(RemovedComponents<T>, Entity);
 /// The pairs of `R` that were unrelated, replaced or lost to a despawn since this system last ran.
 #[derive(Debug)]
 pub struct RemovedRelations<'a, R> {
-    batch: &'a [Removal<R>],
+    batch: Batch<'a, Removal<R>>,
     of: PhantomData<fn() -> R>,
 }
 
@@ -186,7 +178,7 @@ impl<'a, R> RemovedRelations<'a, R> {
     pub fn read(
         &self,
     ) -> impl ExactSizeIterator<Item = (Entity, Entity, &'a R)> + DoubleEndedIterator + Clone + use<'a, R> {
-        self.batch.iter().map(|(source, target, payload)| (*source, *target, payload))
+        self.batch.recent.iter().map(|(source, target, payload)| (*source, *target, payload))
     }
 }
 

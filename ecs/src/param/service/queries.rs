@@ -15,8 +15,9 @@ use std::ops::{Deref, DerefMut};
 
 /// The one entity that has the data `D` and passes the filter `F`, found once per run. It derefs to the item.
 ///
-/// With no match the system is skipped: its events and removals are discarded, and changes wait. In a
-/// condition, no match means false. In an `Option` the system runs anyway. Several matches fail the tick.
+/// With no match the system is skipped: its events and removals are discarded, and changes wait. In
+/// `Startup`, `on_enter` and `on_exit`, which have no later turn, it fails the tick. In a condition, it means false.
+/// In an `Option` the system runs anyway. Several matches fail the tick.
 ///
 /// ```
 /// # use ecs::{Single, prelude::*};
@@ -100,7 +101,7 @@ impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for Query
             }
         }
         match self.only {
-            Err(Count::None) if SINGLE => Err(Obstacle::NoMatch),
+            Err(Count::None) if SINGLE => Err(Obstacle::NoMatch(type_name::<Single<'_, D, F>>())),
             Err(Count::Many) if SINGLE => Err(Obstacle::ManyMatches(type_name::<Single<'_, D, F>>())),
             _ => Ok(()),
         }

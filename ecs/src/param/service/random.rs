@@ -4,7 +4,6 @@ use crate::param::state::{Obstacle, Setup, Start, State};
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
-use crate::world::time::Time;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
@@ -17,10 +16,10 @@ impl Resource for Seed {
     const CLONE: Cloner<Self> = Clones::COPY;
 }
 
-/// Random numbers for one call. It stores nothing, so its loop can still use threads and vectors, and a
-/// loaded world draws what the original would have. It is not for secrets.
+/// Random numbers for one call. It stores nothing for an entity, so its loop can still use threads and vectors.
+/// A loaded world draws what the original would have, and a pause changes no number. It is not for secrets.
 ///
-/// A number is a function of the [`Seed`], [`Time::frame`], the system's module, name and number among its
+/// A number is a function of the [`Seed`], the number of the system's run, its module, name and number among its
 /// namesakes, which of its `Random`s this is, the visited entity or pair, and how many this call has drawn.
 ///
 /// ```
@@ -174,6 +173,7 @@ pub struct RandomState {
 
 impl RandomState {
     pub(super) fn new(setup: &mut Setup<'_>) -> Self {
+        setup.world.count_runs(setup.reader, setup.identity);
         setup.identity = absorb(setup.identity, 0);
         Self { identity: setup.identity, key: 0 }
     }
@@ -183,7 +183,7 @@ impl State for RandomState {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         let seed = start.world.get_resource::<Seed>().map_or(0, |seed| seed.0);
-        self.key = absorb(absorb(self.identity, seed), start.world.get_resource().map_or(0, Time::frame));
+        self.key = absorb(absorb(self.identity, seed), start.reader.runs().wrapping_add(1));
         Ok(())
     }
 }

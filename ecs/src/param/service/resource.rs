@@ -1,88 +1,50 @@
 //! `Res`, `ResMut` and `Local`.
 
-use super::lanes::Lanes;
 use super::wrapper::{acts_as_value, reads_as_value};
-use crate::param::state::{LocalValue, Memory, Obstacle, Read, SeenVersion, Start, State};
+use crate::param::state::{Obstacle, Read, Setup, Start, State};
 use crate::storage::change::Mut;
-use crate::storage::cloning::{Consents, Copies, Facts};
-use crate::storage::resources::{Resource, ResourceCell, ResourceId};
+use crate::storage::resources::{News, Resource, ResourceCell, ResourceId, ResourceSeat};
 use crate::world::World;
-
-/// What happened to a resource since a system last ran.
-#[derive(Clone, Copy, Default)]
-pub struct News {
-    added: bool,
-    changed: bool,
-}
+use crate::world::locals::LocalCell;
+use std::sync::Arc;
 
 pub struct ResourceState {
-    id: ResourceId,
-    seen_version: u64,
-    /// That of the resources, when it saw that version.
-    epoch: u64,
-    /// These three are as of the last `begin`.
-    version: u64,
+    seat: ResourceSeat,
+    /// These two are as of the last `begin`.
     pub(super) news: News,
     pub(super) is_present: bool,
 }
 
 impl ResourceState {
-    pub(super) fn new<R: Resource>(world: &mut World) -> Self {
-        Self {
-            id: world.resource_id::<R>(),
-            seen_version: 0,
-            epoch: world.resource_cells().epoch,
-            version: 0,
-            news: News::default(),
-            is_present: false,
-        }
+    pub(super) fn new<R: Resource>(setup: &mut Setup<'_>) -> Self {
+        let id = setup.world.resource_id::<R>();
+        Self::of(setup, id)
+    }
+
+    fn of(setup: &mut Setup<'_>, id: ResourceId) -> Self {
+        Self { seat: setup.world.follow_resource(setup.reader, id), news: News::default(), is_present: false }
     }
 
     #[inline(always)]
     pub(super) fn cell<'w>(&self, world: &'w World) -> &'w ResourceCell {
-        world.resource_cells().cell(self.id)
-    }
-}
-
-impl SeenVersion for ResourceState {
-    fn seen(&self, world: &World) -> (u64, bool) {
-        let is_restarted = self.epoch != world.resource_cells().epoch;
-        (self.seen_version, is_restarted)
-    }
-
-    fn resume(&mut self, world: &World, (version, is_restarted): (u64, bool)) {
-        if !self.cell(world).facts.is_left_out(world.consents()) {
-            self.seen_version = version;
-        }
-        self.epoch = world.resource_cells().epoch - u64::from(is_restarted);
+        world.resource_cells().cell(self.seat.id)
     }
 }
 
 impl State for ResourceState {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        self.version = start.world.resource_version(self.id);
+        self.news = start.world.give_news(self.seat);
         let cell = self.cell(start.world);
-        // After another schedule's restore it stands as after a load.
-        let is_restarted = self.epoch != start.world.resource_cells().epoch;
-        let seen = if is_restarted { cell.restored_at } else { self.seen_version };
-        self.news = News { changed: is_restarted || self.version > seen, added: cell.added_at > seen };
         self.is_present = cell.is_present();
         if self.is_present { Ok(()) } else { Err(Obstacle::MissingResource(cell.facts.name)) }
     }
 
     #[inline]
     fn catch_up(&mut self, world: &mut World, read: Read) {
-        match read {
-            Read::ByRun | Read::Everything => self.seen_version = world.resource_version(self.id),
-            Read::ByCondition => self.seen_version = self.version,
-            Read::Messages => return,
+        if read != Read::Messages {
+            world.catch_up_resource(self.seat, read == Read::ByCondition);
         }
-        self.epoch = world.resource_cells().epoch;
-    }
-
-    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
-        visit(Memory::Resource(self));
     }
 }
 
@@ -97,7 +59,7 @@ macro_rules! resource_wrapper {
             }
 
             /// Whether the resource appeared since this system last ran. On a first run it is true,
-            /// unless the resource came from a save.
+            /// unless the resource came from a save that does not know this system.
             #[inline(always)]
             pub fn is_added(&self) -> bool {
                 self.news.added
@@ -163,35 +125,23 @@ impl<'a, R> ResMut<'a, R> {
 acts_as_value!(ResMut);
 
 /// State that is private to one system and lasts from run to run. It starts as `T::default()`, and
-/// makes a loop serial.
+/// makes a loop serial. Saves and snapshots hold it, so give `T` serde's traits and `Clone`, or declare it transient.
 pub struct Local<'a, T> {
     pub(super) value: &'a mut T,
 }
 acts_as_value!(Local);
 
-/// The loop is serial, so there is one lane.
-pub struct LocalState<T>(pub(super) Lanes<T>);
+/// The system's reader lends the cell to each run.
+pub struct LocalState(pub(super) Arc<LocalCell>);
 
-impl<T: Send + 'static> State for LocalState<T> {
-    fn memories(&mut self, visit: &mut dyn FnMut(Memory<'_>)) {
-        visit(Memory::Local(self));
+impl LocalState {
+    pub(super) fn new(setup: &mut Setup<'_>, cell: LocalCell) -> Self {
+        Self(Arc::clone(setup.reader.locals.push_mut(Arc::new(cell))))
     }
 }
 
-impl<T: Send + 'static> LocalValue for LocalState<T> {
-    fn facts(&self) -> Facts {
-        Facts::of::<T>(false)
-    }
-
-    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        consents.clone_of::<T>(None).map(Copies::new)
-    }
-
-    fn capture(&mut self, into: &mut Copies) {
-        into.extend(self.0.iter_mut().map(|value| &*value));
-    }
-
-    fn swap(&mut self, copies: &mut Copies) {
-        self.0.iter_mut().zip(copies.values::<T>()).for_each(|(value, copy)| std::mem::swap(value, copy));
+impl State for LocalState {
+    fn is_inert(&self) -> bool {
+        true
     }
 }

@@ -19,14 +19,14 @@ fn malformed(error: minicbor::decode::Error) -> PersistError {
     corrupted(&error.to_string())
 }
 
-pub(super) struct Decoder<'a> {
+pub(in crate::persist) struct Decoder<'a> {
     cbor: minicbor::Decoder<'a>,
     shapes: Vec<Vec<&'a str>>,
 }
 
 impl<'a> Decoder<'a> {
     /// Reads the shapes, which come first.
-    pub(super) fn new(body: &'a [u8]) -> Result<Self> {
+    pub(in crate::persist) fn new(body: &'a [u8]) -> Result<Self> {
         let mut decoder = Self { cbor: minicbor::Decoder::new(body), shapes: Vec::new() };
         decoder.shapes = decoder.list(|decoder| decoder.list(Self::text))?;
         Ok(decoder)
@@ -109,7 +109,7 @@ impl<'a> Decoder<'a> {
 
     /// A source that starts with the next value.
     #[inline]
-    pub(super) fn value(&mut self) -> Result<Source<'_>> {
+    pub(in crate::persist) fn value(&mut self) -> Result<Source<'_>> {
         let start = self.cbor.position();
         self.pass_value(0)?;
         Ok(Source::cbor(&self.cbor.input()[start..], &self.shapes))

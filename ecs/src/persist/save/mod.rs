@@ -1,6 +1,6 @@
 //! Saves: a whole world in CBOR, behind a header that tells a cut, damaged or newer file.
 
-mod decode;
+pub(super) mod decode;
 mod read;
 mod write;
 
@@ -15,26 +15,25 @@ use xxhash_rust::xxh64::xxh64;
 
 /// As in PNG, a transfer that takes the file for text breaks these bytes.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-/// Version 2 adds sparse components, and is written only for a world that has any.
-const VERSION: u32 = 2;
+/// Version 2 adds sparse components, and version 3 the requirements and the state of systems.
+const VERSION: u32 = 3;
 const HEADER_BYTES: usize = 28;
 
 impl Registry {
     /// The world as a save, from which [`load`](Self::load) carries on exactly.
     ///
-    /// Whatever belongs to a system is not in it: `Local`s, and the events, removals and additions
-    /// that it has yet to read.
+    /// It holds all that the systems of the world's schedules remember: their `Local`s, and the events, removals and
+    /// changes that they have yet to see. A system that takes `&World` may call it.
     ///
     /// # Errors
     /// If the world holds a type that is neither named nor transient, or a value that fails to serialize or
-    /// would not load again.
+    /// would not load again; if that is so of a `Local` or an unread event; or if commands are waiting.
     pub fn save(&self, world: &World) -> Result<Vec<u8>, PersistError> {
         self.check_covers(world)?;
         let mut save = write::write(self, world)?;
         let (header, body) = save.split_at_mut(HEADER_BYTES);
         let (length, checksum) = (body.len() as u64, xxh64(body, 0));
-        let version = if self.sets_of(world).next().is_some() { VERSION } else { 1 };
-        let fields: [&[u8]; 4] = [&MAGIC, &version.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
+        let fields: [&[u8]; 4] = [&MAGIC, &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
         header.copy_from_slice(&fields.concat());
         Ok(save)
     }
@@ -50,8 +49,9 @@ impl Registry {
 
     /// The world that a save holds, with the same entity ids, order of visits and [`Time`](crate::Time).
     ///
-    /// It is a new world, so give it a new [`Schedule`](crate::Schedule) and its transient resources.
-    /// `Startup` does not run in it, and what was loaded counts as changed but not as added.
+    /// It is a new world, so give it a new [`Schedule`](crate::Schedule) and its transient resources. Each
+    /// system goes on from its namesake in the save. For one that the save does not know, `Startup` is over, and what
+    /// was loaded counts as changed but not as added.
     ///
     /// # Errors
     /// If the save is cut, damaged or newer, or does not fit the registered types.

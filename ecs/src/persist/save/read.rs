@@ -8,7 +8,10 @@ use crate::persist::registry::{Entries, Registry, StagedColumn, StagedPayloads, 
 use crate::persist::scene::prefabs::Prefabs;
 use crate::persist::value::Value;
 use crate::persist::value::fault::Fault;
+use crate::persist::value::read::read as read_value;
 use crate::storage::entity::MAX_ENTITIES;
+use crate::storage::ids::ComponentId;
+use crate::storage::tables::Tables;
 use crate::world::World;
 use crate::world::loading::{BadSlot, CheckedPairs, PairEnds, Unfinished};
 
@@ -43,7 +46,7 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     for (pairs, payloads) in read_relations(registry, &world, &mut input)? {
         payloads.add_to(&mut world, &pairs);
     }
-    registry.relations.sorted.iter().for_each(|entry| (entry.codec.log_removals)(&mut world));
+    registry.relations.sorted.iter().for_each(|entry| _ = (entry.codec.log_removals)(&mut world));
     let mut names = Names::default();
     for _ in 0..input.map()? {
         let name = names.next(&mut input)?;
@@ -57,7 +60,34 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     if let Some(time) = time {
         world.restore_resource(time);
     }
-    if input.is_done() { Ok(world) } else { Err(corrupted("it goes on past its last part")) }
+    let (mut requirements, mut systems) = (None, None);
+    if version >= 3 {
+        requirements = Some(input.list(|input| input.array_of(2).and_then(|()| Ok((input.text()?, input.text()?))))?);
+        let source = input.value()?;
+        systems = Some(read_value(source.at(0)).map_err(|fault| corrupted(&format!("in its systems, {fault}")))?);
+    }
+    if !input.is_done() {
+        return Err(corrupted("it goes on past its last part"));
+    }
+    registry.codecs.iter().for_each(|&(id, codec)| world.add_codec(id, codec));
+    let did_require = |world: &World, owner: ComponentId, required: ComponentId| match &requirements {
+        Some(listed) => {
+            let name = |id| registry.components.name_of(world.tables().components[id].type_id);
+            name(owner).zip(name(required)).is_some_and(|names| listed.contains(&names))
+        }
+        None => have_met(world.tables(), owner, required),
+    };
+    world.end_load(registry.saved_types(), registry, systems, &did_require);
+    Ok(world)
+}
+
+/// Whether two components have been on one entity, as they would have if one had required the other. A save keeps the
+/// tables that have emptied.
+fn have_met(tables: &Tables, owner: ComponentId, required: ComponentId) -> bool {
+    match tables.set(owner).or(tables.set(required)) {
+        Some(_) => !tables.components.archetypes(required).is_empty() || tables.is_held(required),
+        None => tables.components.archetypes(owner).iter().any(|&id| tables.has(id, required)),
+    }
 }
 
 /// The keys of one map. They ascend, so none comes twice.

@@ -1,22 +1,24 @@
 //! From a world to the body of a save.
 
 use super::HEADER_BYTES;
-use crate::persist::error::PersistError;
+use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::Registry;
 use crate::persist::value::cbor::Encoder;
-use crate::persist::value::record::{Purpose, Recorder};
+use crate::persist::value::record::Purpose;
 use crate::persist::walk::{Item, Walk};
 use crate::storage::entity::Location;
 use crate::world::World;
 
 /// The body, after room for the header.
 pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, PersistError> {
+    let systems =
+        world.save_systems(registry).map_err(|reason| PersistError::new(PersistErrorKind::Unwritable, reason))?;
     let mut walk = Walk::new(registry, world, Purpose::Save);
     let mut out = &mut walk.recorder.out;
     out.array(world.entity_slots().slots.len());
     world.entity_slots().slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
     out.slots(&world.entity_slots().free);
-    out.time(world.get_resource());
+    out.time(world.outermost_time());
 
     // An empty archetype holds the place of its future rows in the order of visits. One with an
     // unnamed component cannot be made again, and must not take the place of another.
@@ -38,10 +40,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         }
     }
 
-    let sets = registry.sets_of(world).count();
-    if sets > 0 {
-        out.map(sets);
-    }
+    out.map(registry.sets_of(world).count());
     for (entry, set) in registry.sets_of(world) {
         let mut slots = set.rows.indices().to_vec();
         slots.sort_unstable();
@@ -75,16 +74,22 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         out = add(&mut walk, Item::Resource(entry))?;
     }
 
-    let Recorder { mut out, shapes, .. } = walk.recorder;
-    out.replace(0..0, |front| {
-        front.bytes.extend([0; HEADER_BYTES]);
-        front.array(shapes.all().len());
-        for names in shapes.all() {
-            front.array(names.len());
-            names.iter().for_each(|name| front.text(name));
-        }
-    });
-    Ok(out.bytes)
+    let name = |id| registry.components.name_of(world.tables().components[id].type_id);
+    let requirements = world.requirements(&|_, _| true).into_iter();
+    let mut requirements: Vec<_> =
+        requirements.filter_map(|(owner, required)| name(owner).zip(name(required))).collect();
+    requirements.sort_unstable();
+    out.array(requirements.len());
+    for (owner, required) in requirements {
+        out.array(2);
+        out.text(owner);
+        out.text(required);
+    }
+
+    walk.recorder
+        .record(&systems)
+        .map_err(|fault| PersistError::new(PersistErrorKind::Unwritable, fault.to_string()))?;
+    Ok(walk.into_body(HEADER_BYTES))
 }
 
 /// Returns the output, to go on with.

@@ -271,12 +271,14 @@ impl Writer<'_> {
         let (world, mark, start) = (self.contents.world, self.walk.record(item)?, self.printer.json.len());
         let recorded = self.walk.recorder.source();
         let printed = self.printer.value(recorded.at(mark.start), depth, Layout::Broken);
-        printed.map_err(|fault| item.unwritable(world, fault, recorded.at(mark.start)))?;
+        printed.map_err(|fault| item.unwritable(Some(world), fault, recorded.at(mark.start)))?;
         self.check_size()?;
 
         let document = Document::parse(&self.printer.json[start..])?;
         let source = document.source();
-        document.refuse_repeats().map_err(|fault| item.unwritable(world, fault.after(WOULD_NOT_LOAD), source.at(0)))?;
+        document
+            .refuse_repeats()
+            .map_err(|fault| item.unwritable(Some(world), fault.after(WOULD_NOT_LOAD), source.at(0)))?;
         self.walk.verify(item, mark, Some(source.at(0))).map(|()| mark)
     }
 

@@ -3,7 +3,7 @@
 //! It gives up on a sequence or a map, whose order may be an accident. The recorder knows what to do with those.
 
 use super::number::FloatBits;
-use serde_core::ser::{self, Impossible, Serialize, Serializer};
+use serde::ser::{self, Impossible, Serialize, Serializer};
 use std::fmt;
 use xxhash_rust::xxh64::xxh64;
 

@@ -2,8 +2,8 @@
 
 use super::{Address, Group, MAX_DEPTH, Token, Value};
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
-use serde_core::de::{self, Expected, Unexpected};
-use serde_core::ser;
+use serde::de::{self, Expected, Unexpected};
+use serde::ser;
 use std::fmt::{self, Display};
 
 #[derive(Debug)]

@@ -6,11 +6,11 @@
 use super::fault::Fault;
 use super::order::Verdicts;
 use super::record::{Purpose, Recordable, Recorder};
-use super::replay::replay;
+use super::replay::{replay, replay_unborrowed};
 use super::{Address, Value};
 use crate::persist::error::{nearest, unknown};
-use serde_core::Serialize;
-use serde_core::de::DeserializeOwned;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use std::cell::{Cell, RefCell};
 
 type Result<T = ()> = std::result::Result<T, Fault>;
@@ -108,9 +108,26 @@ pub(in crate::persist) fn read_with<T>(value: Value<'_>, notes: &Notes) -> Resul
 where
     T: Serialize + DeserializeOwned + 'static,
 {
-    let result: T = replay(value, notes)?;
+    read_by(replay::<T>, value, notes)
+}
+
+/// The same for a type that a macro has found to be [`Saveable`](crate::persist::Saveable).
+pub(in crate::persist) fn read_unborrowed<T>(value: Value<'_>, notes: &Notes) -> Result<T>
+where
+    T: Serialize + Deserialize<'static> + 'static,
+{
+    read_by(replay_unborrowed::<T>, value, notes)
+}
+
+#[inline]
+fn read_by<T: Serialize + 'static>(
+    replay: impl Fn(Value<'_>, &Notes) -> Result<T>,
+    value: Value<'_>,
+    notes: &Notes,
+) -> Result<T> {
+    let result = replay(value, notes)?;
     if !notes.unread.borrow().is_empty() {
-        let read_again = |notes: &Notes| Some(Box::new(replay::<T>(value, notes).ok()?) as _);
+        let read_again = |notes: &Notes| Some(Box::new(replay(value, notes).ok()?) as _);
         check_unread(&result, &notes.unread.borrow(), &read_again)?;
     }
     Ok(result)

@@ -6,8 +6,8 @@ use super::order::spell_out;
 use super::read::{Notes, Struct};
 use super::{Group, MAX_DEPTH, Members, Token, Value};
 use crate::persist::error::{listed, quoted};
-use serde_core::de::value::BorrowedStrDeserializer;
-use serde_core::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
@@ -18,16 +18,29 @@ type Result<T> = std::result::Result<T, Fault>;
 /// Leaves it to the caller to judge the notes.
 #[inline]
 pub(super) fn replay<T: DeserializeOwned>(value: Value<'_>, notes: &Notes) -> Result<T> {
-    Replay { value, role: Role::Plain, wrappers: 0, notes }.feed(PhantomData)
+    let lend = Some(&Lend { text: |text| text, bytes: |bytes| bytes });
+    Replay { value, role: Role::Plain, wrappers: 0, notes, lend }.feed(PhantomData)
+}
+
+/// The same for a type that may want to borrow for good, as `&'static str` does. That one gets an error.
+pub(super) fn replay_unborrowed<T: Deserialize<'static>>(value: Value<'_>, notes: &Notes) -> Result<T> {
+    Replay { value, role: Role::Plain, wrappers: 0, notes, lend: None }.feed(PhantomData)
+}
+
+/// Shows that the source lives as long as the result may borrow.
+struct Lend<'a, 'de> {
+    text: fn(&'a str) -> &'de str,
+    bytes: fn(&'a [u8]) -> &'de [u8],
 }
 
 #[derive(Clone, Copy)]
-struct Replay<'a> {
+struct Replay<'a, 'de> {
     value: Value<'a>,
     role: Role,
     /// Options and newtypes entered so far. They take no byte, so a type could recurse for ever.
     wrappers: u8,
     notes: &'a Notes,
+    lend: Option<&'a Lend<'a, 'de>>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +69,7 @@ impl Number {
     }
 
     #[inline]
-    fn visit<'a, V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn visit<'de, V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self {
             Self::Unsigned(value) => visitor.visit_u64(value),
             Self::Negative(value) => visitor.visit_i64(value),
@@ -69,14 +82,14 @@ fn too_large() -> Fault {
     Fault::new("the number is too large for its type")
 }
 
-impl<'a> Replay<'a> {
+impl<'a, 'de> Replay<'a, 'de> {
     #[inline]
     fn member(self, value: Value<'a>) -> Self {
-        Self { value, role: Role::Plain, wrappers: 0, notes: self.notes }
+        Self { value, role: Role::Plain, wrappers: 0, ..self }
     }
 
     #[inline(always)]
-    fn feed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value> {
+    fn feed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         seed.deserialize(self).map_err(|fault| fault.at(self.value))
     }
 
@@ -101,7 +114,7 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn integer<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn integer<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         if let Token::Unsigned(value) = self.value.head() {
             return visitor.visit_u64(value);
         }
@@ -120,7 +133,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Gives the value as what it is.
-    fn visit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::Null => visitor.visit_unit(),
             Token::Bool(value) => visitor.visit_bool(value),
@@ -130,11 +143,21 @@ impl<'a> Replay<'a> {
             Token::F64(bits) => visitor.visit_f64(f64::from_bits(bits)),
             Token::Number(text) => Number::parse(text)?.visit(visitor),
             Token::Entity(entity) => visitor.visit_u64(entity.to_bits()),
-            Token::Text(text) => visitor.visit_borrowed_str(text),
-            Token::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
+            Token::Text(text) => self.text(text, visitor),
+            Token::Bytes(bytes) => match self.lend {
+                Some(lend) => visitor.visit_borrowed_bytes((lend.bytes)(bytes)),
+                None => visitor.visit_bytes(bytes),
+            },
             Token::Group(Group::List) => self.list(visitor),
             Token::Group(Group::Map) => self.map(None, visitor),
             Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
+        }
+    }
+
+    fn text<V: Visitor<'de>>(self, text: &'a str, visitor: V) -> Result<V::Value> {
+        match self.lend {
+            Some(lend) => visitor.visit_borrowed_str((lend.text)(text)),
+            None => visitor.visit_str(text),
         }
     }
 
@@ -142,7 +165,7 @@ impl<'a> Replay<'a> {
         self.member(self.value.members().next().unwrap_or(Value::Absent))
     }
 
-    fn list<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn list<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         let mut rest = Elements { list: self, members: self.value.members() };
         let value = visitor.visit_seq(&mut rest)?;
         match rest.members.count() {
@@ -157,7 +180,7 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn map<V: Visitor<'a>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
+    fn map<V: Visitor<'de>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
         let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
         let mut rest = Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent };
         let value = visitor.visit_map(&mut rest).map_err(|fault| self.notes.explain(fault, self.value))?;
@@ -165,7 +188,7 @@ impl<'a> Replay<'a> {
     }
 
     #[inline]
-    fn fields<V: Visitor<'a>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
+    fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             // A marker that has since gained fields is null.
             Token::Group(Group::Map) | Token::Null => self.map(Some(owner), visitor),
@@ -215,39 +238,39 @@ pub(in crate::persist) fn repeated(key: Value<'_>) -> Fault {
 macro_rules! forward {
     ($target:ident: $($method:ident)*) => {$(
         #[inline]
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             self.$target(visitor)
         }
     )*};
 }
 
-impl<'a> Deserializer<'a> for Replay<'a> {
+impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     type Error = Fault;
 
     forward!(visit: deserialize_char deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf);
     forward!(integer: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
     forward!(integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.notes.has_guessed.set(true);
         self.visit(visitor)
     }
 
-    fn deserialize_bool<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match (self.role, self.value.text().and_then(|text| text.parse().ok())) {
             (Role::Key, Some(key)) => visitor.visit_bool(key),
             _ => self.visit(visitor),
         }
     }
 
-    fn deserialize_u128<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.wide_integer() {
             Some(value) => visitor.visit_u128(value),
             None => self.integer(visitor),
         }
     }
 
-    fn deserialize_i128<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.wide_integer() {
             Some(value) => visitor.visit_i128(value),
             None => self.integer(visitor),
@@ -255,7 +278,7 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     }
 
     #[inline]
-    fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::F32(bits) => visitor.visit_f32(f32::from_bits(bits)),
             Token::Number(text) => {
@@ -266,14 +289,14 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     }
 
     #[inline]
-    fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::F64(bits) => visitor.visit_f64(f64::from_bits(bits)),
             _ => self.visit(visitor),
         }
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::Null => visitor.visit_none(),
             Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
@@ -281,7 +304,7 @@ impl<'a> Deserializer<'a> for Replay<'a> {
         }
     }
 
-    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         if self.value.is_empty() {
             visitor.visit_unit()
         } else {
@@ -289,30 +312,30 @@ impl<'a> Deserializer<'a> for Replay<'a> {
         }
     }
 
-    fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
+    fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
         self.deserialize_unit(visitor)
     }
 
     #[inline]
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
         visitor.visit_newtype_struct(self.unwrapped()?)
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.group() {
             Some(Group::List) => self.list(visitor),
             _ => Err(Fault::mismatch("a list", self.value)),
         }
     }
 
-    fn deserialize_tuple<V: Visitor<'a>>(self, len: usize, visitor: V) -> Result<V::Value> {
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
         match self.value.group() {
             Some(Group::List) => self.list(visitor),
             _ => Err(self.not_list_of(len)),
         }
     }
 
-    fn deserialize_tuple_struct<V: Visitor<'a>>(self, _: &'static str, len: usize, visitor: V) -> Result<V::Value> {
+    fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &'static str, len: usize, visitor: V) -> Result<V::Value> {
         if self.value.group() == Some(Group::List) {
             // Defaults make up for what is missing, wherever it was left out.
             self.notes.has_guessed.update(|has_guessed| has_guessed || self.value.members().left() < len);
@@ -323,7 +346,7 @@ impl<'a> Deserializer<'a> for Replay<'a> {
         visitor.visit_seq(OnlyField(only_field)).map_err(|_| self.not_list_of(len))
     }
 
-    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.group() {
             Some(Group::Map) => {}
             Some(Group::List) => self.check_listed_entries()?,
@@ -333,7 +356,7 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     }
 
     #[inline]
-    fn deserialize_struct<V: Visitor<'a>>(
+    fn deserialize_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
         fields: &'static [&'static str],
@@ -342,7 +365,7 @@ impl<'a> Deserializer<'a> for Replay<'a> {
         self.fields(Struct { name, fields }, visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'a>>(
+    fn deserialize_enum<V: Visitor<'de>>(
         self,
         _: &'static str,
         variants: &'static [&'static str],
@@ -357,29 +380,29 @@ impl<'a> Deserializer<'a> for Replay<'a> {
     }
 
     #[inline]
-    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.text() {
-            Some(name) => visitor.visit_borrowed_str(name),
+            Some(name) => self.text(name, visitor),
             None => self.visit(visitor),
         }
     }
 
-    fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.notes.was_ignored.set(matches!(self.role, Role::Field));
         visitor.visit_unit()
     }
 }
 
-struct Elements<'a> {
-    list: Replay<'a>,
+struct Elements<'a, 'de> {
+    list: Replay<'a, 'de>,
     members: Members<'a>,
 }
 
-impl<'a> de::SeqAccess<'a> for Elements<'a> {
+impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
     type Error = Fault;
 
     #[inline]
-    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         self.members.next().map(|value| self.list.member(value).feed(seed)).transpose()
     }
 
@@ -388,18 +411,18 @@ impl<'a> de::SeqAccess<'a> for Elements<'a> {
     }
 }
 
-struct OnlyField<'a>(Option<Replay<'a>>);
+struct OnlyField<'a, 'de>(Option<Replay<'a, 'de>>);
 
-impl<'a> de::SeqAccess<'a> for OnlyField<'a> {
+impl<'de> de::SeqAccess<'de> for OnlyField<'_, 'de> {
     type Error = Fault;
 
-    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         self.0.take().map(|field| field.feed(seed)).transpose()
     }
 }
 
-struct Entries<'a> {
-    map: Replay<'a>,
+struct Entries<'a, 'de> {
+    map: Replay<'a, 'de>,
     members: Members<'a>,
     /// Whether each member is a `[key, value]`.
     in_lists: bool,
@@ -409,7 +432,7 @@ struct Entries<'a> {
     value: Value<'a>,
 }
 
-impl<'a> Entries<'a> {
+impl<'a, 'de> Entries<'a, 'de> {
     #[inline(always)]
     fn next_key(&mut self) -> Option<Value<'a>> {
         loop {
@@ -423,24 +446,25 @@ impl<'a> Entries<'a> {
     }
 }
 
-impl<'a> de::MapAccess<'a> for Entries<'a> {
+impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
     type Error = Fault;
 
     #[inline(always)]
-    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         if self.owner.is_some()
             && !self.map.notes.alters_keys()
+            && let Some(lend) = self.map.lend
             && let Some((name, start, value)) = self.members.next_named()
         {
             (self.key, self.value) = (Value::Name(name, start), value);
-            let field = seed.deserialize(BorrowedStrDeserializer::new(name));
+            let field = seed.deserialize(BorrowedStrDeserializer::new((lend.text)(name)));
             return field.map(Some).map_err(|fault: Fault| fault.at(self.key));
         }
         self.next_key().map(|key| Replay { role: Role::Key, ..self.map.member(key) }.feed(seed)).transpose()
     }
 
     #[inline(always)]
-    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         let role = if self.owner.is_some() { Role::Field } else { Role::Plain };
         let value = Replay { role, ..self.map.member(self.value) }.feed(seed)?;
         if let (true, Some(owner)) = (self.map.notes.was_ignored.take(), self.owner) {
@@ -454,36 +478,36 @@ impl<'a> de::MapAccess<'a> for Entries<'a> {
     }
 }
 
-struct Variant<'a> {
+struct Variant<'a, 'de> {
     name: Value<'a>,
-    data: Replay<'a>,
+    data: Replay<'a, 'de>,
 }
 
-impl<'a> de::EnumAccess<'a> for Variant<'a> {
+impl<'de> de::EnumAccess<'de> for Variant<'_, 'de> {
     type Error = Fault;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self)> {
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
         Ok((self.data.member(self.name).feed(seed)?, self))
     }
 }
 
-impl<'a> de::VariantAccess<'a> for Variant<'a> {
+impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
     type Error = Fault;
 
     fn unit_variant(self) -> Result<()> {
         self.data.feed(PhantomData)
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         self.data.feed(seed)
     }
 
-    fn tuple_variant<V: Visitor<'a>>(self, len: usize, visitor: V) -> Result<V::Value> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
         self.data.deserialize_tuple_struct("", len, visitor).map_err(|fault| fault.at(self.data.value))
     }
 
-    fn struct_variant<V: Visitor<'a>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
+    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
         let owner = Struct { name: self.name.text().unwrap_or_default(), fields };
         self.data.fields(owner, visitor).map_err(|fault| fault.at(self.data.value))
     }

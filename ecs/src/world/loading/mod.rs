@@ -8,11 +8,14 @@ pub(crate) use super::rows::from_files::{BadSlot, NewRows};
 
 use super::World;
 use super::bundle::Bundle;
-use super::loaded::Loaded;
+use super::loaded::{History, Loaded};
+use super::required::Exemptions;
+use super::saved_systems::{SavedSystems, TypeNames};
 use crate::storage::Map;
+use crate::storage::cloning::SavedTypes;
 use crate::storage::component::Stored;
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
-use crate::storage::ids::ArchetypeId;
+use crate::storage::ids::{ArchetypeId, ComponentId};
 use std::num::NonZeroU32;
 
 /// A world whose slots are not all accounted for yet.
@@ -23,7 +26,7 @@ impl Unfinished {
     pub(crate) fn new(generations: Vec<NonZeroU32>) -> Self {
         assert!(generations.len() <= MAX_ENTITIES);
         let mut world = World::new();
-        // The readers of its first tick must hear of removals before it, as those of the original would.
+        // Readers that the save does not know must hear of the removals before their first tick.
         world.logs.keeps_removals = true;
         world.entities.slots =
             generations.iter().map(|&generation| Slot { generation, location: Location::NOWHERE }).collect();
@@ -67,12 +70,43 @@ impl Unfinished {
             world.entities.retired += 1;
         }
         world.entities.free = free;
-        world.loaded = Some(Loaded::new(&world.entities));
         Ok(world)
     }
 }
 
 impl World {
+    /// Ends a load, once the world has the save's entities, pairs and resources. `did_require` tells whether one named
+    /// component required another in the saved game.
+    pub(crate) fn end_load(
+        &mut self,
+        types: SavedTypes,
+        names: &dyn TypeNames,
+        systems: Option<SavedSystems>,
+        did_require: &dyn Fn(&World, ComponentId, ComponentId) -> bool,
+    ) {
+        let history = systems.as_ref().map_or(History::Unknown, |systems| systems.history);
+        (self.consents.saved, self.loaded) = (types, Some(Loaded::new(&self.entities, history)));
+        if history != History::New {
+            self.resources.cells.iter_mut().for_each(|cell| cell.count_as_known());
+        }
+        systems.into_iter().for_each(|systems| self.load_systems(systems, names));
+        if history == History::New {
+            self.logs.keeps_removals = false;
+            self.release_seats();
+        }
+
+        let is_named = |id| names.component_name(self.tables.components[id].type_id).is_some();
+        let missing = self.requirements(&|owner, it| !is_named(it) || !did_require(self, owner, it));
+        let mut added = Vec::new();
+        self.add_missing(&missing, &Exemptions::default(), &mut added);
+        // A transient value stands for one that the saved game had. Any other is new to it.
+        for (entity, component) in added {
+            if names.component_name(self.tables.components[component].type_id).is_some() {
+                self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(entity, component));
+            }
+        }
+    }
+
     /// The ids that the next spawns will get.
     pub(crate) fn upcoming_entities(&self) -> impl Iterator<Item = Entity> {
         let reused = self.entities.free.iter().rev().map(|&index| self.entities.at(index));

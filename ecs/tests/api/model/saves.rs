@@ -2,8 +2,7 @@
 
 use super::Trial;
 use super::hooks::{self, Mirror, Needy};
-use super::kinds::{Link, PLAIN, Plain, Sparse};
-use super::naive::News;
+use super::kinds::{Link, Plain, Sparse};
 use super::systems::{self, Orders};
 use crate::tokens::{Aligned, AlignedEmpty, Counted, Empty, Large, Token};
 use ecs::Registry;
@@ -49,10 +48,8 @@ impl Trial {
         if original.contains_resource::<Mirror>() {
             hooks::install(&mut self.world);
         }
-        let changed = self.naive.entities.keys().filter(|&&entity| self.naive.get(entity, PLAIN).is_some());
-        self.naive.news = News { changed: changed.copied().collect(), ..News::default() };
-        // A loaded world keeps removals for its first tick.
-        (self.schedule, self.has_ticked) = (systems::schedule(self.threads), true);
+        // The new schedule has the news that the old one had yet to read.
+        self.schedule = systems::schedule(self.threads);
         self.naive.check(&self.world);
 
         // Both worlds go on to give the same ids, and to visit them in the same order.

@@ -77,7 +77,7 @@ fn a_cut_changed_newer_or_foreign_file_says_so() {
         (with(19, 0xff), Truncated, "the save is cut short"),
         (with(100, !clean[100]), Corrupted, "the save is corrupted: its checksum does not match"),
         ([&clean[..], &[0]].concat(), Corrupted, "the save is corrupted: it goes on past its end"),
-        (with(8, 3), Newer, "the save has version 3, which is newer"),
+        (with(8, 4), Newer, "the save has version 4, which is newer"),
         (b"\x89PNG\r\n\x1a\n".to_vec(), Invalid, "this is not a save"),
         (b"[]".to_vec(), Invalid, "this is not a save; if it is a scene, use `load_scene`"),
     ] {

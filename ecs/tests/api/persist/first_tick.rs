@@ -1,4 +1,4 @@
-//! What the systems of a loaded world see at first, and the built-in types that they need to go on.
+//! What a system that a save does not know sees at first, and the built-in types that they need to go on.
 
 use super::*;
 use crate::support::{Seen, entities_seen, schedule_of, tick};
@@ -11,8 +11,10 @@ fn registry() -> Registry {
     registry
 }
 
-fn reloaded(world: &World) -> World {
-    let mut loaded = registry().load(&registry().save(world).unwrap()).unwrap();
+/// The game has begun, with none of the systems that follow.
+fn reloaded(mut world: World) -> World {
+    tick(&mut schedule_of(Systems::default()), &mut world);
+    let mut loaded = registry().load(&registry().save(&world).unwrap()).unwrap();
     loaded.insert_resource(Seen::<Entity>(Vec::new()));
     loaded
 }
@@ -35,7 +37,7 @@ fn removals_before_the_first_tick_are_kept_for_it() {
     world.relate(gives_up, loses, Hunting { speed: 2.0 }).unwrap();
     world.relate(bereaved, dies, Hunting { speed: 2.0 }).unwrap();
 
-    let mut world = reloaded(&world);
+    let mut world = reloaded(world);
     world.despawn(dies).unwrap();
     world.remove::<Health>(loses);
     world.insert(thaws, Frozen).unwrap();
@@ -59,7 +61,7 @@ fn a_reader_that_starts_late_counts_only_what_was_added_since_the_load() {
     let mut world = World::new();
     let [overwritten, renewed, moved, replaced] = [(); 4].map(|()| world.spawn(Health(1)));
     let bare = world.spawn(Frozen);
-    let mut world = reloaded(&world);
+    let mut world = reloaded(world);
     tick(&mut schedule_of(Systems::default()), &mut world);
     world.remove::<Health>(renewed);
     [overwritten, renewed, bare].into_iter().for_each(|entity| world.insert(entity, Health(2)).unwrap());

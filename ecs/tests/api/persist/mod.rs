@@ -5,6 +5,7 @@ mod bad_scenes;
 mod checksums;
 mod coming_back;
 mod first_tick;
+mod hooks;
 mod numbers;
 mod orders;
 mod prefabs;
@@ -12,6 +13,8 @@ mod released;
 mod resuming;
 mod saves;
 mod scenes;
+mod systems;
+mod unbroken;
 mod values;
 
 use ecs::prelude::*;

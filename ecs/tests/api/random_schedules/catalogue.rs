@@ -35,6 +35,7 @@ macro_rules! system_kinds {
     ($($real:expr => $plain:expr),* $(,)?) => {
         &[
             $(SystemKind { real: || $real.into_systems(), plain: $plain, takes_world: false },)*
+            SystemKind { real: || census.into_systems(), plain: plain_census, takes_world: true },
             SystemKind { real: || cull.into_systems(), plain: plain_cull, takes_world: true },
         ]
     };
@@ -74,7 +75,6 @@ pub const SYSTEMS: &[SystemKind] = system_kinds![
     churn::<0> => plain_churn::<0>,
     churn::<2> => plain_churn::<2>,
     mourn => plain_mourn,
-    census => plain_census,
     pull => plain_pull,
     push => plain_push,
     fail_once => plain_fail_once,

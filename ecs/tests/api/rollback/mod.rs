@@ -2,9 +2,10 @@
 
 mod fingerprints;
 mod futures;
+mod transients;
 
 use crate::support::{
-    A, B, DT, Likes, Ping, Tag, assert_mentions, eager, panic_message, schedule_of, spawn_numbered, tick, values,
+    A, B, Ping, Tag, assert_mentions, eager, panic_message, schedule_of, spawn_numbered, tick, values,
 };
 use ecs::prelude::*;
 use ecs::{Plugin, SnapshotError};
@@ -108,7 +109,7 @@ fn a_transient_value_stays_on_a_survivor_and_is_never_inherited() {
     take_notes(&mut world);
 
     schedule.restore(&mut world, &snapshot).unwrap();
-    assert_eq!(take_notes(&mut world), ["heir", "restored 2"]);
+    assert_eq!(take_notes(&mut world), ["heir", "A", "restored 2"]);
     assert_eq!([survivor, victim, heir].map(|it| world.get::<Sprite>(it)), [Some(&Sprite("survivor")), None, None]);
 }
 
@@ -175,26 +176,4 @@ fn the_readers_of_another_schedule_restart_as_after_a_load() {
     (0..2).for_each(|_| tick(&mut view, &mut world));
     assert_eq!(take_notes(&mut world), ["3 3 0 true", "1 1 1 false", "1 4 0 false", "0 0 0 false"]);
     assert_eq!(values(&world), [0, 1, 2, 3]);
-}
-
-#[test]
-fn unsaved_lists_what_belongs_to_each_system() {
-    #[exclusive]
-    fn setup() {}
-    #[exclusive]
-    fn listen(_: EventReader<Ping>, _: Query<(), Added<B>>, _count: Local<u8>) {}
-    #[system]
-    fn shout(a: &A, mut pings: EventWriter<Ping>, _: PairReader<Likes>) {
-        pings.write(Ping(a.0));
-    }
-    let (mut world, mut schedule) =
-        (World::new(), eager(1).add_to(Stage::Startup, setup).add((listen, shout)).build().unwrap());
-    let listed = |schedule: &Schedule, world: &World| {
-        schedule.unsaved(world).iter().map(|it| it.to_string()).collect::<Vec<_>>()
-    };
-    assert_eq!(listed(&schedule, &world), ["`setup`: its run in `Startup`"]);
-    spawn_numbered(&mut world, 2);
-    schedule.tick(&mut world, DT).unwrap();
-    world.spawn(B(0));
-    assert_eq!(listed(&schedule, &world), ["`listen`: the `Local` `_count`, 2 unread of `Ping`, unseen `Added<B>`"]);
 }

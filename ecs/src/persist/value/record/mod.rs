@@ -11,7 +11,7 @@ use super::shapes::Shapes;
 use super::{MAX_DEPTH, Source};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
-use serde_core::Serialize;
+use serde::Serialize;
 use std::any::{TypeId, type_name};
 use std::hash::BuildHasher;
 use std::ops::Range;

@@ -6,7 +6,7 @@ use crate::persist::value::fault::Fault;
 use crate::persist::value::order::{Part, Site};
 use crate::persist::value::{ENTITY_NEWTYPE, Group, Token};
 use crate::storage::entity::Entity;
-use serde_core::ser::{self, Serialize};
+use serde::ser::{self, Serialize};
 use std::any::type_name;
 
 impl Recorder {

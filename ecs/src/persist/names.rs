@@ -1,0 +1,60 @@
+//! What a world needs to know of a registry, to save and load the state of its systems.
+
+use super::registry::Registry;
+use crate::storage::cloning::SavedTypes;
+use crate::storage::codec::Codec;
+use crate::storage::ids::{ComponentId, LogId};
+use crate::storage::resources::ResourceId;
+use crate::world::World;
+use crate::world::saved_systems::TypeNames;
+use crate::world::time::Time;
+use std::any::TypeId;
+
+const TIME_RESOURCE: &str = "ecs::Time";
+
+impl TypeNames for Registry {
+    fn component_name(&self, id: TypeId) -> Option<&str> {
+        self.components.name_of(id)
+    }
+
+    fn resource_name(&self, id: TypeId) -> Option<&str> {
+        self.resources.name_of(id).or((id == TypeId::of::<Time>()).then_some(TIME_RESOURCE))
+    }
+
+    fn relation_name(&self, id: TypeId) -> Option<&str> {
+        self.relations.name_of(id)
+    }
+
+    fn is_transient(&self, id: TypeId) -> bool {
+        self.transient.contains(&id)
+    }
+
+    fn codec(&self, id: TypeId) -> Option<Codec> {
+        self.codecs.iter().find(|(known, _)| *known == id).map(|&(_, codec)| codec)
+    }
+
+    fn component_id(&self, name: &str, world: &mut World) -> Option<ComponentId> {
+        self.components.get(name).map(|codec| (codec.register)(world))
+    }
+
+    fn resource_id(&self, name: &str, world: &mut World) -> Option<ResourceId> {
+        match self.resources.get(name) {
+            Some(codec) => Some((codec.register)(world)),
+            None => (name == TIME_RESOURCE).then(|| world.resource_id::<Time>()),
+        }
+    }
+
+    fn relation_removals(&self, name: &str, world: &mut World) -> Option<LogId> {
+        self.relations.get(name).map(|codec| (codec.log_removals)(world))
+    }
+}
+
+impl Registry {
+    pub(super) fn saved_types(&self) -> SavedTypes {
+        let components = self.components.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
+        let resources = self.resources.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
+        let relations = self.relations.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
+        let named = components.chain(resources).chain(relations).chain([(TypeId::of::<Time>(), None)]);
+        SavedTypes { named: named.collect(), transient: self.transient.clone() }
+    }
+}

@@ -1,0 +1,46 @@
+//! Tells an entity from another of the same id, which a different future of the same snapshot has spawned.
+//!
+//! Between two restores no id is given out twice. So two entities are one if they have the same id and were born in
+//! the same era. Spawning notes nothing: an entity that a restore did not bring was born in the present era.
+
+use crate::storage::entity::{Entities, Entity};
+
+#[derive(Default)]
+pub(super) struct Births {
+    era: u64,
+    /// By slot: the generation of the entity that the last restore brought, or 0, and the era of its birth.
+    brought: Vec<(u32, u64)>,
+    /// Counts the snapshots. In one of them, it is that one's number.
+    snapshots: u64,
+}
+
+impl Births {
+    fn era_of(&self, entity: Entity) -> u64 {
+        let brought = self.brought.get(entity.index() as usize).filter(|it| it.0 == entity.generation());
+        brought.map_or(self.era, |&(_, era)| era)
+    }
+
+    /// For an id that is alive both here and there.
+    pub(super) fn is_same_in(&self, other: &Self, entity: Entity) -> bool {
+        self.era_of(entity) == other.era_of(entity)
+    }
+
+    pub(super) fn capture(&mut self, image: &mut Self) {
+        self.snapshots += 1;
+        (image.era, image.snapshots) = (self.era, self.snapshots);
+        image.brought.clone_from(&self.brought);
+    }
+
+    pub(super) fn restore(&mut self, image: &Self, entities: &Entities) {
+        // No snapshot remembers the future that is abandoned, so its ids can be given out again in the same era.
+        if (image.era, image.snapshots) == (self.era, self.snapshots) {
+            return;
+        }
+        self.brought.clear();
+        self.brought.extend(entities.slots.iter().zip(0..).map(|(slot, index)| {
+            let entity = slot.entity(index);
+            entities.locate(entity).map_or((0, 0), |_| (entity.generation(), image.era_of(entity)))
+        }));
+        self.era += 1;
+    }
+}
