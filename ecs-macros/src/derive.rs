@@ -75,12 +75,8 @@ impl<'a> Derive<'a> {
         !self.input.generics.params.is_empty()
     }
 
-    fn key(&self) -> TokenStream {
-        self.key_named(quote!(KEY))
-    }
-
     /// A generic type keeps the unknown key, since its instances differ.
-    fn key_named(&self, constant: TokenStream) -> TokenStream {
+    fn key(&self) -> TokenStream {
         // One `macro_rules!` call can define two types of one name, in two blocks, on one line.
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         if self.is_generic() {
@@ -88,7 +84,7 @@ impl<'a> Derive<'a> {
         }
         let (ecs, name, serial) = (&self.ecs, self.input.ident.to_string(), SERIAL.fetch_add(1, Ordering::Relaxed));
         quote! {
-            const #constant: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
+            const KEY: #ecs::__private::TypeKey = #ecs::__private::TypeKey::new(
                 #name,
                 ::core::concat!(::core::module_path!(), " ", #name, " ", ::core::file!(), " ", #serial),
             );
@@ -96,10 +92,10 @@ impl<'a> Derive<'a> {
     }
 
     /// Finds `Clone` by itself, as far as the type's own bounds show it.
-    fn cloner(&self, constant: &TokenStream) -> TokenStream {
+    fn cloner(&self) -> TokenStream {
         let ecs = &self.ecs;
         quote! {
-            const #constant: #ecs::__private::Cloner<Self> = {
+            const CLONE: #ecs::__private::Cloner<Self> = {
                 use #ecs::__private::{self as __ecs, Fallback as _};
                 if __ecs::Probe::<Self>::COPIER.is_some() { __ecs::Probe::<Self>::COPIER } else { __ecs::Probe::<Self>::CLONER }
             };
@@ -143,11 +139,12 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         }
         (None, _) => {}
     }
-    let (is_sparse, is_transient) = (sparse.is_some(), transient.is_some());
-    let requires = requirements(input, &derive.ecs, &quote!(REQUIRES), &mut derive.errors);
-    let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner(&quote!(CLONE)));
+    let (is_sparse, is_transient) = (sparse.is_some() || transient.is_some(), transient.is_some());
+    let requires = requirements(input, &derive.ecs, &mut derive.errors);
+    let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner());
     let types = fields(input).into_iter().map(|field| &field.ty);
     let members = quote! {
+        type Storage = #ecs::Whole;
         #key
         #requires
         #cloner
@@ -163,13 +160,13 @@ pub fn component(input: &DeriveInput) -> TokenStream {
 }
 
 fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
-    let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key_named(quote!(STORED_KEY)));
-    let requires = requirements(derive.input, &ecs, &quote!(STORED_REQUIRES), &mut derive.errors);
-    let cloner = derive.cloner(&quote!(STORED_CLONE));
+    let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key());
+    let requires = requirements(derive.input, &ecs, &mut derive.errors);
+    let cloner = derive.cloner();
     if derive.is_generic() {
         derive.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy));
         return derive.implement(
-            quote!(Stored),
+            quote!(Component),
             true,
             quote!(type Storage = #ecs::__private::Split; #requires #cloner),
         );
@@ -180,14 +177,14 @@ fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
     let check = Extent::of(option).call(quote!(__ecs::split), quote!(#text, #is_copy));
     let storage = quote!(<#ecs::__private::SplitIf<#is_copy> as #ecs::__private::Choice>::Storage);
     let implementation =
-        derive.implement(quote!(Stored), true, quote!(type Storage = #storage; #key #requires #cloner));
+        derive.implement(quote!(Component), true, quote!(type Storage = #storage; #key #requires #cloner));
     quote!(#implementation #allowed const _: () = { use #ecs::__private as __ecs; #check };)
 }
 
 pub fn resource(input: &DeriveInput) -> TokenStream {
     let mut derive = Derive::new(input, "resource", &["transient", "crate"]);
     let [is_transient] = derive.flags(["transient"]).map(|flag| flag.is_some());
-    let (key, cloner) = (derive.key(), derive.cloner(&quote!(CLONE)));
+    let (key, cloner) = (derive.key(), derive.cloner());
     derive.implement(
         quote!(Resource),
         true,
@@ -197,7 +194,7 @@ pub fn resource(input: &DeriveInput) -> TokenStream {
 
 pub fn event(input: &DeriveInput) -> TokenStream {
     let mut derive = Derive::new(input, "event", &["crate"]);
-    let (key, cloner, target) = (derive.key(), derive.cloner(&quote!(CLONE)), target(input, &mut derive.errors));
+    let (key, cloner, target) = (derive.key(), derive.cloner(), target(input, &mut derive.errors));
     let ecs = derive.ecs.clone();
     let codec = quote! {
         const CODEC: ::core::option::Option<#ecs::__private::Codec> = {
@@ -249,7 +246,7 @@ fn target(input: &DeriveInput, errors: &mut Errors) -> Option<TokenStream> {
 pub fn relation(input: &DeriveInput) -> TokenStream {
     let mut derive =
         Derive::new(input, "relation", &["exclusive", "acyclic", "reflexive", "on_target_despawn", "crate"]);
-    let (key, cloner) = (derive.key(), derive.cloner(&quote!(CLONE)));
+    let (key, cloner) = (derive.key(), derive.cloner());
     let Derive { ecs, options, errors, .. } = &mut derive;
     let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, word)| word);
     let flags = ["exclusive", "acyclic", "reflexive"].map(option);

@@ -12,7 +12,7 @@ use syn::{DeriveInput, Expr, Meta, Path, Token, Type};
 const FORM: &str = "write `#[require(Velocity)]` for a default, or `#[require(Health = Health(10))]` for a value";
 
 /// The constant that lists the requirements, unless there are none.
-pub fn requirements(input: &DeriveInput, ecs: &Path, constant: &TokenStream, errors: &mut Errors) -> TokenStream {
+pub fn requirements(input: &DeriveInput, ecs: &Path, errors: &mut Errors) -> TokenStream {
     let mut all: Vec<(Type, Option<Expr>)> = Vec::new();
     for attr in input.attrs.iter().filter(|attr| attr.path().is_ident("require")) {
         let Meta::List(list) = &attr.meta else {
@@ -39,7 +39,7 @@ pub fn requirements(input: &DeriveInput, ecs: &Path, constant: &TokenStream, err
             None => quote_spanned!(span=> #ecs::__private::BOUNDS.default_requirement::<#ty>()),
         }
     });
-    quote!(const #constant: #ecs::__private::Requires = ::core::option::Option::Some(|| ::std::vec![#(#built),*]);)
+    quote!(const REQUIRES: #ecs::__private::Requires = ::core::option::Option::Some(|| ::std::vec![#(#built),*]);)
 }
 
 /// A requirement, or the tokens that are none.

@@ -11,7 +11,7 @@ use crate::frame::pool::Pool;
 use crate::frame::settings::Settings;
 use crate::scripts::Scripts;
 use crate::vm::VmFactory;
-use ecs::Stored;
+use ecs::Component;
 use rayon::ThreadPoolBuilder;
 use std::fmt;
 use std::path::PathBuf;
@@ -65,13 +65,13 @@ impl Scripts {
 impl ScriptsBuilder {
     /// Lets scripts name the component `T` in their queries. Giving it the name of a built-in
     /// component, such as `"Position2D"`, replaces that entry.
-    pub fn expose<T: Stored + Columns>(mut self, name: &str) -> Self {
+    pub fn expose<T: Component + Columns>(mut self, name: &str) -> Self {
         self.exposed.push(Exposed::new(name, Whole::<T>::new()));
         self
     }
 
     /// Like [`expose`](Self::expose), and lets scripts give `T` to an entity that lacks it.
-    pub fn expose_default<T: Stored + Columns + Default>(mut self, name: &str) -> Self {
+    pub fn expose_default<T: Component + Columns + Default>(mut self, name: &str) -> Self {
         self.exposed.push(Exposed::new(name, Whole::<T>::new()).with_default::<T>());
         self
     }

@@ -113,12 +113,12 @@ pub use schedule::states::{DespawnOnExit, State, StateMode, in_state};
 pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems, apply_commands};
 pub use schedule::{Schedule, Stage};
 pub use storage::change::Mut;
-pub use storage::component::{Component, ReadGuard, Stored, WriteGuard};
+pub use storage::component::{Component, ReadGuard, WriteGuard};
 pub use storage::cursor::EventIter;
 pub use storage::entity::Entity;
 pub use storage::ids::ArchetypeId;
 pub use storage::pairs::{OnTargetDespawn, Relation};
-pub use storage::place::{SplitMut, SplitRef};
+pub use storage::place::{SplitMut, SplitRef, Whole};
 pub use storage::resources::Resource;
 pub use timer::Timer;
 pub use world::World;
@@ -155,14 +155,16 @@ mod manual {
 
 /// What most programs need: `use ecs::prelude::*`.
 pub mod prelude {
-    #[cfg(feature = "serde")]
-    pub use crate::Registry;
     pub use crate::RunCondition as _;
     pub use crate::{
-        Added, Bundle, Changed, ChildOf, Commands, Component, Entity, Event, EventReader, EventWriter, Has,
-        IntoSystems, Local, Merge, Mut, Name, Not, Or, PairReader, PerWorker, Query, Reduce, Relation,
-        RemovedComponents, RemovedRelations, Res, ResMut, Resource, Schedule, Simd, SourceOf, Spawned, Stage,
-        SystemSet, Systems, TargetOf, Threads, Time, With, Without, WorkerLocal, World, not,
+        Added, Bundle, Changed, ChildOf, Commands, Component, DespawnOnExit, Entity, Event, EventReader, EventWriter,
+        Has, Hook, IntoSystems, Local, Merge, Mut, Name, Near, Nearby, Not, On, Or, PairReader, PerWorker, Plugin,
+        Point, Query, Random, Reduce, Relation, RemovedComponents, RemovedRelations, Res, ResMut, Resource, Schedule,
+        ScheduleBuilder, Seed, Simd, Single, SourceOf, Spawned, Stage, State, SystemParam, SystemSet, Systems,
+        TargetOf, Threads, Time, Timer, With, Without, WorkerLocal, World,
     };
+    #[cfg(feature = "serde")]
+    pub use crate::{Prefab, Prefabs, Registry};
+    pub use crate::{apply_commands, every, in_state, not, resource_exists, when};
     pub use ecs_macros::{exclusive, for_each_pair, system};
 }

@@ -26,7 +26,7 @@ impl dyn Game {
 }
 
 /// A component that can be compared.
-pub trait Part: ecs::Stored + Copy {
+pub trait Part: ecs::Component + Copy {
     /// Appends its numbers.
     fn observe(&self, values: &mut Vec<f64>);
 }

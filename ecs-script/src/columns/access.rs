@@ -5,7 +5,7 @@ use super::scalar::{Scalar, ScalarType};
 use super::segment::{RowSet, Segment, entities_of};
 use crate::value::ScriptValue;
 use bytemuck::{cast_slice, cast_slice_mut};
-use ecs::{ArchetypeRef, Entity, Stored, World};
+use ecs::{ArchetypeRef, Component, Entity, World};
 use std::iter::zip;
 use std::ops::Range;
 use std::sync::Arc;
@@ -56,7 +56,7 @@ pub(crate) trait Column: Send + Sync {
 struct Field<L>(L);
 
 pub(crate) fn column_of<S: Scalar, L: Lens<Target = S>>(lens: L) -> Arc<dyn Column> {
-    if const { L::Root::STORED_SPARSE } { Arc::new(SparseField(Field(lens))) } else { Arc::new(Field(lens)) }
+    if const { L::Root::SPARSE } { Arc::new(SparseField(Field(lens))) } else { Arc::new(Field(lens)) }
 }
 
 impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
@@ -93,7 +93,7 @@ impl<S: Scalar, L: Lens<Target = S>> Column for Field<L> {
 
 impl<S: Scalar, L: Lens<Target = S>> Field<L> {
     fn write(&self, world: &mut World, entity: Entity, value: S) {
-        if let Some(mut component) = world.write::<L::Root>(entity) {
+        if let Some(mut component) = world.get_mut::<L::Root>(entity) {
             *self.0.get_mut(&mut component) = value;
         }
     }
@@ -156,7 +156,7 @@ impl<S: Scalar, L: Lens<Target = S>> SparseField<L> {
     fn each(&self, world: &World, segments: &[Segment], mut visit: impl FnMut(usize, Entity, S)) {
         let mut at = 0;
         entities_of(world, segments, |entity| {
-            visit(at, entity, *self.0.0.get(&world.read::<L::Root>(entity).expect("segments match the query")));
+            visit(at, entity, *self.0.0.get(&world.get::<L::Root>(entity).expect("segments match the query")));
             at += 1;
         });
     }

@@ -6,7 +6,7 @@ use super::lens::Lens;
 use super::shape::Shape;
 use crate::declared::data::ScriptData;
 use crate::declared::types::Declaration;
-use ecs::{ArchetypeRef, Entity, Stored, World};
+use ecs::{ArchetypeRef, Component, Entity, World};
 use std::any::TypeId;
 use std::sync::Arc;
 
@@ -53,14 +53,14 @@ impl Exposed {
     }
 
     /// `describe` must add only columns of `C`.
-    pub fn describe<C: Stored>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
+    pub fn describe<C: Component>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
         let mut columns = ColumnList::default();
         let holder = Holder::Rust {
             component: TypeId::of::<C>(),
             is_part: false,
-            is_sparse: C::STORED_SPARSE,
+            is_sparse: C::SPARSE,
             is_in: |archetype| archetype.has::<C>(),
-            is_on: |world, entity| world.read::<C>(entity).is_some(),
+            is_on: |world, entity| world.get::<C>(entity).is_some(),
             insert_default: None,
             remove: |world, entity| drop(world.remove::<C>(entity)),
         };
@@ -68,7 +68,7 @@ impl Exposed {
     }
 
     /// Lets scripts give the component, which is `C`, to entities that lack it.
-    pub fn with_default<C: Stored + Default>(mut self) -> Self {
+    pub fn with_default<C: Component + Default>(mut self) -> Self {
         if let Holder::Rust { insert_default, .. } = &mut self.holder {
             // A dead entity takes nothing.
             *insert_default = Some(|world, entity| _ = world.insert(entity, C::default()));

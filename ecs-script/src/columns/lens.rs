@@ -1,12 +1,12 @@
 //! Typed paths from a component to a field. They inline to an offset, so copy loops vectorise.
 
-use ecs::Stored;
+use ecs::Component;
 use std::marker::PhantomData;
 
 /// Finds a `Target` inside a `Root`.
 pub trait Lens: Copy + Send + Sync + 'static {
     /// The component.
-    type Root: Stored;
+    type Root: Component;
     /// The field.
     type Target: ?Sized + 'static;
 
@@ -33,7 +33,7 @@ impl<C> Clone for Whole<C> {
 
 impl<C> Copy for Whole<C> {}
 
-impl<C: Stored> Lens for Whole<C> {
+impl<C: Component> Lens for Whole<C> {
     type Root = C;
     type Target = C;
 

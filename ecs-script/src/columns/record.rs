@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// A list of values, with a shared layout that names them.
-pub(crate) trait Record: Component {
+pub(crate) trait Record: Component<Storage = ecs::Whole> {
     /// The name of a field.
     type Key: Send + Sync + 'static;
 

@@ -180,7 +180,7 @@ fn a_split_component_is_read_written_and_inserted_like_any_other() {
             Vec::from_iter((1..=50_u8).map(|x| rig.world.spawn((body(x.into()), BatchScript::new(file(lang))))));
         let bare = rig.spawn(&format!("grow.{lang}"), 1)[0];
         rig.tick(1);
-        let read = |entity| *rig.world.read::<Body>(entity).unwrap();
+        let read = |entity| *rig.world.get::<Body>(entity).unwrap();
         assert_eq!(read(bodies[49]), Body { place: glam::vec3(50.0, 501.0, 0.0), hits: 1, ..body(50.0) });
         assert_eq!(read(bare), Body { place: glam::vec3(0.0, 0.0, 9.0), ..Body::default() });
     }
@@ -225,10 +225,10 @@ fn a_sparse_component_is_queried_written_and_removed_like_any_other() {
         [1, 2, 4].into_iter().for_each(|nth| rig.world.insert(entities[nth], Burning { left: nth as u64 }).unwrap());
         rig.tick(1);
         assert_eq!(rig.xs(&entities), [0.0, 2.0, 2.0, 0.0, 2.0]);
-        assert_eq!(rig.world.get(entities[4]), Some(&Burning { left: 3 }));
+        assert_eq!(rig.world.get::<Burning>(entities[4]), Some(&Burning { left: 3 }));
 
         rig.each(lang, "main", "", r#"ctx.remove(q.entity[i], "Burning"); ctx.insert(q.entity[0], "Burning")"#);
         rig.tick(1);
-        assert_eq!([0, 4].map(|nth| rig.world.get(entities[nth])), [Some(&Burning { left: 0 }), None]);
+        assert_eq!([0, 4].map(|nth| rig.world.get::<Burning>(entities[nth])), [Some(&Burning { left: 0 }), None]);
     }
 }

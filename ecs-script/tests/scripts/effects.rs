@@ -34,8 +34,11 @@ fn a_spawn_is_its_prefab_with_the_given_fields() {
         rig.tick(3);
         let [spark] = others(&rig, spawner)[..] else { panic!("expected one spark") };
         assert!(!rig.world.contains(spawner));
-        assert_eq!(rig.world.get(spark), Some(&Transform { rotation: 3.0, ..Transform::from_xy(1.0, 7.0) }));
-        assert_eq!(rig.world.get(spark), Some(&Wind2D { x: 4.0, y: 0.0 }));
+        assert_eq!(
+            rig.world.get::<Transform>(spark),
+            Some(&Transform { rotation: 3.0, ..Transform::from_xy(1.0, 7.0) })
+        );
+        assert_eq!(rig.world.get::<Wind2D>(spark), Some(&Wind2D { x: 4.0, y: 0.0 }));
         assert_eq!(["hp", "team"].map(|field| rig.number(spark, "Health", field)), [Some(100.0), Some(2.0)]);
         assert_eq!(["life", "age"].map(|field| rig.state(spark, field)), [Some(9.0), Some(2.0)]);
     }

@@ -14,8 +14,11 @@ fn every_component_acts_on_entities_without_a_script_only() {
     let (free, scripted) = (rig.world.spawn(body), rig.world.spawn((body, BatchScript::new("main.js"))));
     rig.tick(1);
 
-    assert_eq!(rig.world.get(free), Some(&Velocity2D { x: 8.0, y: 0.0 }));
-    assert_eq!(rig.world.get(free), Some(&Transform { rotation: 0.5, ..Transform::from_xy(2.0, 0.0) }));
-    assert_eq!(rig.world.get(free), Some(&Impulse2D::default()));
-    assert_eq!((rig.world.get(scripted), rig.world.get(scripted)), (Some(&body.0), Some(&body.1)));
+    assert_eq!(rig.world.get::<Velocity2D>(free), Some(&Velocity2D { x: 8.0, y: 0.0 }));
+    assert_eq!(rig.world.get::<Transform>(free), Some(&Transform { rotation: 0.5, ..Transform::from_xy(2.0, 0.0) }));
+    assert_eq!(rig.world.get::<Impulse2D>(free), Some(&Impulse2D::default()));
+    assert_eq!(
+        (rig.world.get::<Transform>(scripted), rig.world.get::<Velocity2D>(scripted)),
+        (Some(&body.0), Some(&body.1))
+    );
 }

@@ -56,7 +56,10 @@ fn two_behaviours_add_up_while_reads_stay_as_the_frame_began() {
         rig.each(lang, "watch", header, body);
         let entity = with_scripts(&mut rig, lang, &["watch", "thrust", "gravity"]);
         rig.tick(10);
-        assert_eq!(rig.world.get(entity), Some(&Transform { scale: [-54.0; 2], ..Transform::from_xy(-60.0, 0.0) }));
+        assert_eq!(
+            rig.world.get::<Transform>(entity),
+            Some(&Transform { scale: [-54.0; 2], ..Transform::from_xy(-60.0, 0.0) })
+        );
     }
 }
 

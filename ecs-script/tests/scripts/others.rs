@@ -30,7 +30,7 @@ fn searches_agree_with_a_look_at_every_entity_as_the_frame_began() {
             let others = others.map(|(_, place)| ((place[0] - x).powi(2) + (place[1] - y).powi(2), place[0]));
             let nearest = others.clone().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1;
             let within = others.filter(|(squared, _)| *squared <= 9.0).fold(0.0, |sum, other| sum + other.1);
-            assert_eq!(rig.world.get(entities[me]), Some(&Velocity2D { x: nearest, y: within }));
+            assert_eq!(rig.world.get::<Velocity2D>(entities[me]), Some(&Velocity2D { x: nearest, y: within }));
             assert_eq!(rig.xs(&[entities[me]]), [x + count as f32]);
         }
     }

@@ -26,9 +26,9 @@ fn a_scene_names_every_built_in_component() {
     }}"#;
     let mut world = World::new();
     let entity = registry().load_scene(&mut world, scene).unwrap()[0];
-    assert_eq!(world.get(entity), Some(&Transform::from_xy(1.0, 2.0)));
-    assert_eq!(world.get(entity), Some(&Velocity2D { x: 3.0, y: 0.0 }));
-    assert_eq!(world.get(entity), Some(&Acceleration2D { x: 0.0, y: 4.0 }));
+    assert_eq!(world.get::<Transform>(entity), Some(&Transform::from_xy(1.0, 2.0)));
+    assert_eq!(world.get::<Velocity2D>(entity), Some(&Velocity2D { x: 3.0, y: 0.0 }));
+    assert_eq!(world.get::<Acceleration2D>(entity), Some(&Acceleration2D { x: 0.0, y: 4.0 }));
     let query = world.query::<(&Drag2D, &Force2D, &Wind2D, &Impulse2D, &Torque2D)>();
     let (drag, force, wind, impulse, torque) = query.iter().next().unwrap();
     assert_eq!([drag.x, force.x, wind.x, impulse.x, torque.x], [5.0, 6.0, 7.0, 8.0, 9.0]);
@@ -63,7 +63,7 @@ fn a_scene_carries_state_by_name() {
             rig.tick(1);
             assert_eq!([rig.state(entity, "ammo"), rig.state(entity, "heat")], [Some(6.0), Some(10.0 + runs)]);
             let moved = Transform { rotation: 3.0, scale: [4.0, 5.0], ..Transform::from_xy(1.0 + runs, 2.0) };
-            assert_eq!(rig.world.get(entity), Some(&moved));
+            assert_eq!(rig.world.get::<Transform>(entity), Some(&moved));
             scene = registry().write_scene(&rig.world).unwrap();
         }
     }
@@ -111,7 +111,7 @@ fn entities_of_a_missing_language_are_kept_and_left_alone_with_one_notice() {
 fn a_script_may_be_only_its_path() {
     let mut world = World::new();
     let entity = registry().load_scene(&mut world, &entity_with(r#""a.lua""#)).unwrap()[0];
-    assert_eq!(world.get(entity), Some(&BatchScript::new("a.lua")));
+    assert_eq!(world.get::<BatchScript>(entity), Some(&BatchScript::new("a.lua")));
 }
 
 #[test]

@@ -23,13 +23,13 @@ fn each_has_its_own_state_and_leaves_the_writes_of_the_other() {
         rig.tick(2);
         assert_eq!(rig.xs(&entities), [2.0, 22.0]);
         let expected = Transform { rotation: 2.0, scale: [1.0, 5.0], ..Transform::from_xy(2.0, 0.0) };
-        assert_eq!(rig.world.get(entities[0]), Some(&expected));
+        assert_eq!(rig.world.get::<Transform>(entities[0]), Some(&expected));
 
         let scene = registry().write_scene(&rig.world).unwrap();
         assert_mentions(&scene, &format!(r#"{{ "path": "a.{lang}", "lang": "{lang}", "state": {{ "n": 2.0 }} }}"#));
         assert_eq!(rig.state(entities[0], "n"), Some(14.0));
         let loaded = registry().load(&registry().save(&rig.world).unwrap()).unwrap();
-        assert_eq!(loaded.get::<BatchScript>(entities[0]), rig.world.get(entities[0]));
+        assert_eq!(loaded.get::<BatchScript>(entities[0]), rig.world.get::<BatchScript>(entities[0]));
     }
 }
 

@@ -23,7 +23,7 @@ use crate::run::pairs::facts;
 use crate::run::system::{Body, Options, System, service};
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::codec::Codec;
-use crate::storage::component::{Component, Stored};
+use crate::storage::component::Component;
 use crate::storage::maker::Requirement;
 use crate::storage::pairs::Relation;
 use crate::storage::place::{Split, Whole};
@@ -129,7 +129,9 @@ impl<P: Point> Probe<Near<P>> {
 pub struct Nowhere;
 
 #[diagnostic::do_not_recommend]
-impl Component for Nowhere {}
+impl Component for Nowhere {
+    type Storage = Whole;
+}
 
 #[diagnostic::do_not_recommend]
 impl Point for Nowhere {
@@ -201,7 +203,7 @@ impl Probe<bool> {
     pub const IS_BOOL: bool = true;
 }
 
-impl<T: Stored> Probe<T> {
+impl<T: Component> Probe<T> {
     pub const IS_COMPONENT: bool = true;
 }
 
@@ -342,11 +344,11 @@ impl Bounds {
     pub const fn bundle<B: Bundle>(self) {}
     pub const fn filter<F: QueryFilter>(self) {}
 
-    pub fn requirement<T: Stored>(self, build: fn() -> T) -> Requirement {
+    pub fn requirement<T: Component>(self, build: fn() -> T) -> Requirement {
         Requirement::new(build)
     }
 
-    pub fn default_requirement<T: Stored + HasDefault>(self) -> Requirement {
+    pub fn default_requirement<T: Component + HasDefault>(self) -> Requirement {
         Requirement::new(T::default)
     }
 

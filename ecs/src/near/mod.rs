@@ -7,7 +7,7 @@ pub(crate) mod grid;
 pub(crate) mod pairing;
 pub(crate) mod tree;
 
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use std::marker::PhantomData;
 
 /// A component that gives its entity a place, for [`Near`] and [`Nearby`](crate::Nearby).
@@ -27,7 +27,7 @@ use std::marker::PhantomData;
     label = "does not implement `Point`",
     note = "write `impl ecs::Point for {Self} {{ type Coords = [f32; 2]; fn coords(&self) -> [f32; 2] {{ .. }} }}`"
 )]
-pub trait Point: Stored + Copy {
+pub trait Point: Component + Copy {
     /// `[f32; 2]` or `[f32; 3]`.
     type Coords: Coords;
 

@@ -4,7 +4,7 @@ use super::steps::Param;
 use crate::query::data::{Has, QueryData, ReadOnlyQueryData};
 use crate::rules::term::Term;
 use crate::storage::change::Mut;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::Relation;
 use crate::storage::place::Storage;
@@ -93,10 +93,10 @@ macro_rules! target_param {
     )*};
 }
 target_param! {
-    [T: Stored] &'static T => &'a T, |item| &**item;
-    [T: Stored] &'static mut T => &'a mut T, |item| &mut **item;
-    [T: Stored] Mut<'static, T> => Mut<'a, T>, |item| T::Storage::reborrow(item);
-    [T: Stored] Has<T> => Has<T>, |item| Has::new(*item);
+    [T: Component] &'static T => &'a T, |item| &**item;
+    [T: Component] &'static mut T => &'a mut T, |item| &mut **item;
+    [T: Component] Mut<'static, T> => Mut<'a, T>, |item| T::Storage::reborrow(item);
+    [T: Component] Has<T> => Has<T>, |item| Has::new(*item);
     [P: TargetParam] Option<P> => Option<P::Argument<'a>>, |item| item.as_mut().map(P::argument);
     [] Entity => Entity, |item| *item;
 }
@@ -190,8 +190,8 @@ macro_rules! sampled {
     )*};
 }
 sampled! {
-    [T: Stored + Copy] &'static T => T, |item| *item, |value| T::Storage::guard(value);
-    [T: Stored] Has<T> => bool, |item| item, |value| *value;
+    [T: Component + Copy] &'static T => T, |item| *item, |value| T::Storage::guard(value);
+    [T: Component] Has<T> => bool, |item| item, |value| *value;
     [D: Sampled] Option<D> => Option<D::Value>, |item| item.map(D::sample), |value| value.as_ref().map(D::lend);
     [] Entity => Entity, |item| item, |value| *value;
 }

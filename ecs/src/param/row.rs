@@ -7,7 +7,7 @@ use crate::query::data::{Cells, Has, QueryData};
 use crate::query::table::Members;
 use crate::rules::term::Term;
 use crate::storage::change::{Mark, Mut, Writers};
-use crate::storage::component::{PlaceOf, Stored, is_sparse, is_split};
+use crate::storage::component::{Component, PlaceOf, is_sparse, is_split};
 use crate::storage::entity::{Entity, Slot};
 use crate::storage::held::{FlaggedHold, ReadHold, WriteHold};
 use crate::storage::ids::ComponentId;
@@ -19,7 +19,7 @@ use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
 /// The memory of a span's rows.
-type Units<T> = [<<T as Stored>::Storage as Storage<T>>::Unit];
+type Units<T> = [<<T as Component>::Storage as Storage<T>>::Unit];
 
 /// The members of every parameter that borrows the component `$T`.
 macro_rules! component_state {
@@ -54,9 +54,9 @@ macro_rules! own_lane {
 
 macro_rules! optional_component {
     ($($Param:ty $(=> |$lane:ident| $lend:expr)?),*) => {$(
-        impl<T: Stored> Sealed for $Param {}
+        impl<T: Component> Sealed for $Param {}
 
-        impl<T: Stored> Optional for $Param {
+        impl<T: Component> Optional for $Param {
             $(
                 #[inline(always)]
                 unsafe fn optional_lane_item<'a>(
@@ -91,7 +91,7 @@ fn flagged<T>((value, is_written): &mut (T, bool)) -> Mut<'_, T> {
 /// # Safety
 /// The id is that of `T` in the site's world.
 #[inline(always)]
-unsafe fn units<T: Stored>(id: ComponentId, site: &Site<'_>) -> NonNull<Units<T>> {
+unsafe fn units<T: Component>(id: ComponentId, site: &Site<'_>) -> NonNull<Units<T>> {
     if const { is_sparse::<T>() } {
         // Other threads have other values of the set, so no reference may cover it.
         return NonNull::slice_from_raw_parts(NonNull::dangling(), 0);
@@ -102,27 +102,27 @@ unsafe fn units<T: Stored>(id: ComponentId, site: &Site<'_>) -> NonNull<Units<T>
 }
 
 #[inline(always)]
-fn stride<T: Stored>(site: &Site<'_>) -> usize {
+fn stride<T: Component>(site: &Site<'_>) -> usize {
     if const { is_split::<T>() } { site.table().world.tables().stride(site.table().id) } else { 0 }
 }
 
 /// # Safety
 /// The units and the stride are those of the call's span.
 #[inline(always)]
-unsafe fn place<T: Stored>(units: NonNull<Units<T>>, stride: usize, call: Call) -> PlaceOf<T> {
+unsafe fn place<T: Component>(units: NonNull<Units<T>>, stride: usize, call: Call) -> PlaceOf<T> {
     let first = PlaceOf::<T>::new(units.cast(), if let Loop::Vector = call.within { FULL_STRIDE } else { stride });
     // SAFETY: the row is in use. Rows side by side are in one chunk, and the others count from the start of one.
     unsafe { if let Loop::Plain | Loop::Vector = call.within { first.add(call.offset) } else { first.at(call.offset) } }
 }
 
 /// What leads from a call to its value.
-pub struct Finder<T: Stored> {
+pub struct Finder<T: Component> {
     stride: usize,
     /// With the span's first row. It has a value if the type is sparse.
     set: MaybeUninit<(Cells<'static, T>, usize)>,
 }
 
-impl<T: Stored> Finder<T> {
+impl<T: Component> Finder<T> {
     /// # Safety
     /// The id is that of `T` in the site's world, and the result does not outlive the site.
     #[inline(always)]
@@ -182,7 +182,7 @@ macro_rules! finder_context {
     };
 }
 
-impl<T: Stored> Param for &'static T {
+impl<T: Component> Param for &'static T {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Shared<Units<T>>;
     type Held = ReadHold<T>;
@@ -217,7 +217,7 @@ impl<T: Stored> Param for &'static T {
     }
 }
 
-impl<T: Stored> Param for &'static mut T {
+impl<T: Component> Param for &'static mut T {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Unique<Units<T>>;
     type Held = WriteHold<T, T::Storage>;
@@ -275,21 +275,21 @@ impl<T: Stored> Param for &'static mut T {
 
 /// The `Mut` context of a span: a byte per row on the stack, committed once.
 #[repr(C, align(64))]
-pub struct WrittenRows<T: Stored> {
+pub struct WrittenRows<T: Component> {
     flags: [MaybeUninit<bool>; CHUNK_ROWS],
     /// `None` if nobody watches the component, and once the flags are committed.
     marks: Option<Marks<'static>>,
     finder: Finder<T>,
 }
 
-impl<T: Stored> Borrow<Finder<T>> for WrittenRows<T> {
+impl<T: Component> Borrow<Finder<T>> for WrittenRows<T> {
     #[inline(always)]
     fn borrow(&self) -> &Finder<T> {
         &self.finder
     }
 }
 
-impl<T: Stored> WrittenRows<T> {
+impl<T: Component> WrittenRows<T> {
     /// # Safety
     /// The flag of every row has been stored.
     #[inline(never)]
@@ -301,7 +301,7 @@ impl<T: Stored> WrittenRows<T> {
     }
 }
 
-impl<T: Stored> Drop for WrittenRows<T> {
+impl<T: Component> Drop for WrittenRows<T> {
     /// After a panic it is not known how far the flags go, so every row counts as written.
     #[inline(always)]
     fn drop(&mut self) {
@@ -311,7 +311,7 @@ impl<T: Stored> Drop for WrittenRows<T> {
     }
 }
 
-impl<T: Stored> Param for Mut<'static, T> {
+impl<T: Component> Param for Mut<'static, T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Unique<Units<T>>;
     type Context = WrittenRows<T>;
@@ -412,8 +412,8 @@ impl Param for Entity {
     }
 }
 
-impl<T: Stored> Sealed for Has<T> {}
-impl<T: Stored> Param for Has<T> {
+impl<T: Component> Sealed for Has<T> {}
+impl<T: Component> Param for Has<T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type State = ComponentId;
     type Base = ByValue<bool>;
@@ -453,19 +453,19 @@ impl<T: Stored> Param for Has<T> {
 optional_component!(&'static [T], &'static mut [T]);
 
 /// The rows of a piece, with room for a copy of them if they are split.
-pub struct Piece<T: Stored> {
+pub struct Piece<T: Component> {
     room: MaybeUninit<<T::Storage as Storage<T>>::Piece>,
     rows: usize,
     stride: usize,
 }
 
 /// A piece's values side by side. A copy that may be written has a place to go back to.
-pub struct HeldPiece<T: Stored> {
+pub struct HeldPiece<T: Component> {
     values: NonNull<[T]>,
     store_to: Option<PlaceOf<T>>,
 }
 
-impl<T: Stored> Piece<T> {
+impl<T: Component> Piece<T> {
     /// # Safety
     /// The units are those of this piece, of `PIECE_ROWS` at most. As long as the result lives they may be read,
     /// and written if `writes`, and the piece stays where it is.
@@ -484,7 +484,7 @@ impl<T: Stored> Piece<T> {
     }
 }
 
-impl<T: Stored> HeldPiece<T> {
+impl<T: Component> HeldPiece<T> {
     #[inline(always)]
     fn store_back(&mut self) {
         if let Some(first) = self.store_to {
@@ -497,7 +497,7 @@ impl<T: Stored> HeldPiece<T> {
 
 macro_rules! impl_slice {
     ($Base:ident, $writes:literal, $borrow:ident $(, $mutable:tt)?) => {
-        impl<T: Stored> Param for &'static $($mutable)? [T] {
+        impl<T: Component> Param for &'static $($mutable)? [T] {
             const TERM: Term = Term::Slice(&<&'static $($mutable)? T as Param>::TERM, if is_split::<T>() { size_of::<T>() } else { 0 });
             type Base = $Base<Units<T>>;
             type Context = Piece<T>;

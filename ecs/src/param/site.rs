@@ -2,7 +2,7 @@
 
 use crate::pool::Pool;
 use crate::query::table::{Members, Table};
-use crate::storage::component::{Stored, is_sparse};
+use crate::storage::component::{Component, is_sparse};
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
 use crate::storage::ids::ComponentId;
 use crate::world::access::WorldCell;
@@ -65,7 +65,7 @@ pub(super) struct Marks<'a> {
 impl<'a> Marks<'a> {
     /// `None` if nobody watches it.
     #[inline(always)]
-    pub(super) fn of<T: Stored>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
+    pub(super) fn of<T: Component>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
         let table = site.table();
         let dirty = table.world.tables().write_marks::<T>(table.id, component)?;
         Some(Self { dirty, rows: site.rows, members: is_sparse::<T>().then(|| Members::of::<T>(component, table)) })

@@ -6,7 +6,7 @@ use super::value::digest::Digest;
 use super::value::number::FloatBits;
 use super::value::record::{Purpose, Recordable};
 use super::walk::{Item, Walk};
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::world::World;
 use serde::Serialize;
@@ -19,7 +19,10 @@ type Result<T = u64> = std::result::Result<T, PersistError>;
 pub(super) type HashColumns = fn(&World, &mut dyn FnMut(Entity) -> Result) -> Result;
 
 /// A sum, so that the values' hashes need not wait for each other.
-pub(super) fn hash_columns<T: Stored + Serialize>(world: &World, record: &mut dyn FnMut(Entity) -> Result) -> Result {
+pub(super) fn hash_columns<T: Component + Serialize>(
+    world: &World,
+    record: &mut dyn FnMut(Entity) -> Result,
+) -> Result {
     let (mut sum, mut failure) = (0_u64, None);
     if world.tables().is_held(world.tables().components.id::<T>()) {
         world.query::<(Entity, &T)>().iter().for_each(|(entity, value)| {

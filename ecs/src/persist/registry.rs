@@ -15,7 +15,7 @@ use crate::schedule::states::{DespawnOnExit, State, StateMode};
 use crate::schedule::transitions::{Follower, ModeChange};
 use crate::storage::cloning::{Cloner, Clones, ErasedClones, Facts};
 use crate::storage::codec::Codec;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
 use crate::storage::maker::{Maker, NewColumn};
@@ -104,8 +104,8 @@ impl Registry {
     /// If the type has another name or is transient, another component has the name, or the name
     /// starts with `ecs::`.
     #[track_caller]
-    pub fn component<T: Stored + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        refuse_transient(Facts::of::<T>(T::STORED_TRANSIENT));
+    pub fn component<T: Component + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        refuse_transient(Facts::of::<T>(T::TRANSIENT));
         self.components.add(Entry::component::<T>(name), &self.transient);
         self
     }
@@ -296,8 +296,8 @@ impl<C> Entry<C> {
 }
 
 impl Entry<ComponentCodec> {
-    fn component<T: Stored + Registered>(name: &str) -> Self {
-        Self::of::<T>(name, ComponentCodec::of::<T>(), const { copies_by_saving(T::STORED_CLONE) })
+    fn component<T: Component + Registered>(name: &str) -> Self {
+        Self::of::<T>(name, ComponentCodec::of::<T>(), const { copies_by_saving(T::CLONE) })
     }
 }
 
@@ -375,7 +375,7 @@ pub(super) struct ComponentCodec {
 }
 
 impl ComponentCodec {
-    fn of<T: Stored + Serialize + DeserializeOwned>() -> Self {
+    fn of<T: Component + Serialize + DeserializeOwned>() -> Self {
         Self {
             register: World::register::<T>,
             record: |world, at, recorder| recorder.record(&*world.tables().read::<T>(at).expect("the row has it")),
@@ -431,7 +431,7 @@ pub(super) trait StagedColumn: Staged + NewColumn {
     fn add_to(self: Box<Self>, world: &mut Unfinished, slots: &[u32]) -> Result<(), BadSlot>;
 }
 
-impl<T: Stored + Serialize + DeserializeOwned> StagedColumn for Vec<T> {
+impl<T: Component + Serialize + DeserializeOwned> StagedColumn for Vec<T> {
     fn add_to(self: Box<Self>, world: &mut Unfinished, slots: &[u32]) -> Result<(), BadSlot> {
         world.add_values(slots, *self)
     }

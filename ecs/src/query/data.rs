@@ -3,7 +3,7 @@
 use super::table::{Members, Suspects, Table};
 use crate::rules::term::Term;
 use crate::storage::change::{Mark, Mut, Writers};
-use crate::storage::component::{Components, PlaceOf, ReadGuard, Stored, WriteGuard, is_sparse};
+use crate::storage::component::{Component, Components, PlaceOf, ReadGuard, WriteGuard, is_sparse};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::{Entity, Slot};
 use crate::storage::held::ReadHold;
@@ -112,20 +112,20 @@ pub trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
 pub trait Sealed {}
 
 /// The values of one component for the rows of one archetype.
-pub struct Cells<'w, T: Stored> {
+pub struct Cells<'w, T: Component> {
     pub(crate) column: PlaceOf<T>,
     members: Members<'w>,
 }
 
-impl<T: Stored> Clone for Cells<'_, T> {
+impl<T: Component> Clone for Cells<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: Stored> Copy for Cells<'_, T> {}
+impl<T: Component> Copy for Cells<'_, T> {}
 
-impl<T: Stored> Cells<'_, T> {
+impl<T: Component> Cells<'_, T> {
     /// The row of the column that belongs to a row of the archetype, or 0 if none does.
     #[inline(always)]
     fn own_row(self, row: usize) -> usize {
@@ -182,9 +182,9 @@ macro_rules! component_state {
     };
 }
 
-impl<T: Stored> Sealed for &T {}
-impl<T: Stored> ReadOnlyQueryData for &T {}
-impl<T: Stored> QueryData for &T {
+impl<T: Component> Sealed for &T {}
+impl<T: Component> ReadOnlyQueryData for &T {}
+impl<T: Component> QueryData for &T {
     type Item<'w> = ReadGuard<'w, T>;
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
@@ -227,7 +227,7 @@ impl<T: Stored> QueryData for &T {
 
 macro_rules! impl_written {
     ($($written:ty),*) => {$(
-        impl<'a, T: Stored> QueryData for $written {
+        impl<'a, T: Component> QueryData for $written {
             type Item<'w> = WriteGuard<'w, T>;
             type ReadOnly = &'a T;
             const TERM: Term = Term::Write(TypeInfo::component::<T>());
@@ -268,8 +268,8 @@ macro_rules! impl_written {
         }
     )*};
 }
-impl<T: Stored> Sealed for &mut T {}
-impl<T: Stored> Sealed for Mut<'_, T> {}
+impl<T: Component> Sealed for &mut T {}
+impl<T: Component> Sealed for Mut<'_, T> {}
 impl_written!(&'a mut T, Mut<'a, T>);
 
 /// The members of data whose item is a plain value.
@@ -375,9 +375,9 @@ impl<T> fmt::Debug for Has<T> {
     }
 }
 
-impl<T: Stored> Sealed for Has<T> {}
-impl<T: Stored> ReadOnlyQueryData for Has<T> {}
-impl<T: Stored> QueryData for Has<T> {
+impl<T: Component> Sealed for Has<T> {}
+impl<T: Component> ReadOnlyQueryData for Has<T> {}
+impl<T: Component> QueryData for Has<T> {
     type Item<'w> = bool;
     type ReadOnly = Self;
     const TERM: Term = Term::Has(TypeInfo::component::<T>());

@@ -6,7 +6,7 @@
 use super::data::shorter;
 use super::table::{Members, Suspects, Table};
 use crate::rules::term::Term;
-use crate::storage::component::{Components, Stored, is_sparse};
+use crate::storage::component::{Component, Components, is_sparse};
 use crate::storage::dirty::{Watch, set_bits};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::pairs::Relation;
@@ -134,9 +134,9 @@ pub struct Not<F>(PhantomData<fn() -> F>);
 
 macro_rules! impl_presence {
     ($Filter:ident, $wanted:literal, $term:expr) => {
-        impl<T: Stored> Sealed for $Filter<T> {}
-        impl<T: Stored> UntrackedFilter for $Filter<T> {}
-        impl<T: Stored> QueryFilter for $Filter<T> {
+        impl<T: Component> Sealed for $Filter<T> {}
+        impl<T: Component> UntrackedFilter for $Filter<T> {}
+        impl<T: Component> QueryFilter for $Filter<T> {
             const TERM: Term = $term;
             const PER_ROW: bool = is_sparse::<T>();
             type State = ComponentId;
@@ -205,8 +205,8 @@ impl_presence!(Without, false, Term::Not(&With::<T>::TERM));
 
 macro_rules! impl_watch {
     ($Filter:ident) => {
-        impl<T: Stored> Sealed for $Filter<T> {}
-        impl<T: Stored> QueryFilter for $Filter<T> {
+        impl<T: Component> Sealed for $Filter<T> {}
+        impl<T: Component> QueryFilter for $Filter<T> {
             const TERM: Term = Term::Watch(TypeInfo::component::<T>());
             const PER_ROW: bool = true;
             type State = WatchSeat;

@@ -1,6 +1,6 @@
 //! What data and filters look at: an archetype, the sets beside it, and lists that narrow a search.
 
-use crate::storage::component::{Stored, is_sparse};
+use crate::storage::component::{Component, is_sparse};
 use crate::storage::dirty::set_bits;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -39,7 +39,7 @@ pub struct Members<'w> {
 impl<'w> Members<'w> {
     /// Of no rows, unless `T` is sparse.
     #[inline(always)]
-    pub(crate) fn of<T: Stored>(component: ComponentId, table: Table<'w>) -> Self {
+    pub(crate) fn of<T: Component>(component: ComponentId, table: Table<'w>) -> Self {
         match table.world.tables().set(component).filter(|_| const { is_sparse::<T>() }) {
             Some(set) => Self { slots: table.slots(), numbers: set.row_of() },
             None => Self::default(),

@@ -8,6 +8,7 @@ use super::transitions::Step;
 use crate::run::condition::Test;
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
+use crate::storage::place::Whole;
 use crate::storage::resources::Resource;
 use crate::type_info::ShortName;
 use crate::world::World;
@@ -90,6 +91,7 @@ pub struct DespawnOnExit<M>(pub M);
 
 #[diagnostic::do_not_recommend]
 impl<M: StateMode> Component for DespawnOnExit<M> {
+    type Storage = Whole;
     const CLONE: Cloner<Self> = Clones::COPY;
 }
 

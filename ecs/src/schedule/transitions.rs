@@ -165,7 +165,8 @@ fn act<M: StateMode>(point: Point, world: &mut World, reader: &Reader) -> bool {
                 }
                 follower.due = next;
                 world.resource_mut::<State<M>>().bypass_change_detection().next = None;
-                let is_overdue = |&(entity, left): &(Entity, M)| world.get(entity) == Some(&DespawnOnExit(left));
+                let is_overdue =
+                    |&(entity, left): &(Entity, M)| world.get::<DespawnOnExit<M>>(entity) == Some(&DespawnOnExit(left));
                 doomed.extend(follower.left_to_leader.drain(..).filter(is_overdue).map(|(entity, _)| entity));
             }
             Point::Change => follower.due.take().into_iter().for_each(|to| announce(world, to)),

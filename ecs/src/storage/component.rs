@@ -5,7 +5,7 @@ use super::column::{Column, ItemKind, RowClones, Values};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::maker::{Kind, Maker, Requires, copier, required_by};
-use super::place::{Place, Plain, Storage, Whole};
+use super::place::{Place, Plain, Storage};
 use super::sparse::SparseSet;
 use super::tracker::Tracker;
 use super::type_map::TypeMap;
@@ -21,17 +21,33 @@ use std::ops::{Index, IndexMut};
 /// struct Health(i32);
 /// ```
 ///
-/// With `#[component(split)]` the derive implements only [`Stored`]. With `#[component(sparse)]` the values are kept
-/// outside the tables, so that adding or removing one moves no row, and loops over them are slower.
-/// `#[component(transient)]` is sparse too, and is left out of snapshots, saves and hashes.
+/// With `#[component(sparse)]` the values are kept outside the tables, so that adding or removing one moves no row, and
+/// loops over them are slower. `#[component(transient)]` is sparse too, and is left out of snapshots, saves and hashes.
+///
+/// A `#[component(split)]` type is `Copy`, and has a column for each 4-byte word, so that a loop loads only what it
+/// touches. No whole value lies in memory, so it is lent through guards.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Clone, Copy)]
+/// #[component(split)]
+/// struct Transform { translation: [f32; 3], rotation: [f32; 4], scale: [f32; 3] }
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Transform { translation: [0.0; 3], rotation: [0.0; 4], scale: [1.0; 3] });
+/// world.get_mut::<Transform>(ship).unwrap().translation[0] += 2.0;
+/// assert_eq!(world.get::<Transform>(ship).unwrap().translation[0], 2.0);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "add `#[derive(Component)]` to `{Self}`",
-    note = "if it is `#[component(split)]`, call `read` or `write` in place of `get` or `get_mut`, and bound it by `Stored`",
     note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
+    /// [`Whole`](crate::Whole), unless it is split. Generic code that needs a plain `&T` asks for
+    /// `T: Component<Storage = Whole>`.
+    type Storage: Storage<Self>;
     #[doc(hidden)]
     const KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
@@ -46,79 +62,25 @@ pub trait Component: Send + Sync + Sized + 'static {
     const TRANSIENT: bool = false;
 }
 
-/// What an entity can have, in any storage: every [`Component`], and every `#[component(split)]` type.
-/// Generic code asks for this.
-///
-/// A split type is `Copy`, and has a column for each 4-byte word, so that a loop loads only what it touches.
-///
-/// ```
-/// # use ecs::prelude::*;
-/// #[derive(Component, Clone, Copy)]
-/// #[component(split)]
-/// struct Transform { translation: [f32; 3], rotation: [f32; 4], scale: [f32; 3] }
-///
-/// fn count<T: ecs::Stored>(world: &World) -> usize {
-///     world.query::<&T>().count()
-/// }
-///
-/// let mut world = World::new();
-/// let ship = world.spawn(Transform { translation: [0.0; 3], rotation: [0.0; 4], scale: [1.0; 3] });
-/// world.write::<Transform>(ship).unwrap().translation[0] += 2.0;
-/// assert_eq!(world.read::<Transform>(ship).unwrap().translation[0], 2.0);
-/// assert_eq!(count::<Transform>(&world), 1);
-/// ```
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a component",
-    label = "not a component",
-    note = "add `#[derive(Component)]` to `{Self}`",
-    note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
-)]
-pub trait Stored: Send + Sync + Sized + 'static {
-    #[doc(hidden)]
-    type Storage: Storage<Self>;
-    #[doc(hidden)]
-    const STORED_KEY: TypeKey = TypeKey::UNKNOWN;
-    #[doc(hidden)]
-    const STORED_PLAIN: Plain<Self> = Plain::UNKNOWN;
-    #[doc(hidden)]
-    const STORED_REQUIRES: Requires = None;
-    #[doc(hidden)]
-    const STORED_CLONE: Cloner<Self> = None;
-    #[doc(hidden)]
-    const STORED_SPARSE: bool = false;
-    #[doc(hidden)]
-    const STORED_TRANSIENT: bool = false;
-}
-
-impl<T: Component> Stored for T {
-    type Storage = Whole;
-    const STORED_KEY: TypeKey = T::KEY;
-    const STORED_PLAIN: Plain<Self> = T::PLAIN;
-    const STORED_REQUIRES: Requires = T::REQUIRES;
-    const STORED_CLONE: Cloner<Self> = T::CLONE;
-    const STORED_SPARSE: bool = T::SPARSE || T::TRANSIENT;
-    const STORED_TRANSIENT: bool = T::TRANSIENT;
-}
-
 /// What reading a `T` gives: `&T`, or a [`SplitRef`](crate::SplitRef) if it is split.
-pub type ReadGuard<'a, T> = <<T as Stored>::Storage as Storage<T>>::Ref<'a>;
+pub type ReadGuard<'a, T> = <<T as Component>::Storage as Storage<T>>::Ref<'a>;
 
 /// What writing a `T` gives: a [`Mut`](crate::Mut), or a [`SplitMut`](crate::SplitMut) if it is split.
-pub type WriteGuard<'a, T> = <<T as Stored>::Storage as Storage<T>>::RefMut<'a>;
+pub type WriteGuard<'a, T> = <<T as Component>::Storage as Storage<T>>::RefMut<'a>;
 
-pub(crate) type PlaceOf<T> = Place<T, <T as Stored>::Storage>;
+pub(crate) type PlaceOf<T> = Place<T, <T as Component>::Storage>;
 
-pub(crate) const fn is_split<T: Stored>() -> bool {
+pub(crate) const fn is_split<T: Component>() -> bool {
     <T::Storage as Storage<T>>::SPLIT
 }
 
-pub(crate) const fn is_sparse<T: Stored>() -> bool {
-    T::STORED_SPARSE && !is_split::<T>()
+pub(crate) const fn is_sparse<T: Component>() -> bool {
+    (T::SPARSE || T::TRANSIENT) && !is_split::<T>()
 }
 
 impl TypeInfo {
-    pub(crate) const fn component<T: Stored>() -> Self {
-        Self { is_sparse: is_sparse::<T>(), ..Self::of::<T>(T::STORED_KEY) }
+    pub(crate) const fn component<T: Component>() -> Self {
+        Self { is_sparse: is_sparse::<T>(), ..Self::of::<T>(T::KEY) }
     }
 }
 
@@ -184,7 +146,7 @@ pub struct Components {
 
 impl Components {
     #[inline]
-    pub(crate) fn id<T: Stored>(&self) -> ComponentId {
+    pub(crate) fn id<T: Component>(&self) -> ComponentId {
         self.id_of(TypeId::of::<T>())
     }
 
@@ -198,16 +160,16 @@ impl Components {
         self.ids.get(type_id).map_or(ComponentId::NONE, ComponentId)
     }
 
-    pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
-        let copier: Copier = const { if T::STORED_CLONE.is_some() { Some(copier::<T>) } else { None } };
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
+        let copier: Copier = const { if T::CLONE.is_some() { Some(copier::<T>) } else { None } };
         let kind = ItemKind::of::<T, T::Storage>();
         self.register_erased(Declared {
-            facts: Facts::of::<T>(T::STORED_TRANSIENT),
+            facts: Facts::of::<T>(T::TRANSIENT),
             kind,
             is_sparse: is_sparse::<T>(),
-            requires: T::STORED_REQUIRES,
+            requires: T::REQUIRES,
             copier,
-            clones: kind.split_clones().or(T::STORED_CLONE.map(|clones| clones.rows)),
+            clones: kind.split_clones().or(T::CLONE.map(|clones| clones.rows)),
         })
     }
 

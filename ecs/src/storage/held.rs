@@ -4,7 +4,7 @@
 //! the same branch becomes a select. The loop stores back after a panic too, so that no write is lost.
 
 use super::change::{Mark, Mut};
-use super::component::{PlaceOf, Stored, is_split};
+use super::component::{Component, PlaceOf, is_split};
 use super::place::{COPY_LIMIT, Place, Storage, Whole};
 use std::mem::{MaybeUninit, needs_drop};
 use std::ptr::NonNull;
@@ -44,15 +44,15 @@ impl<T, S: Storage<T>> Room<T, S> {
 }
 
 /// A component that is held for reading.
-pub struct ReadHold<T: Stored> {
+pub struct ReadHold<T: Component> {
     place: PlaceOf<T>,
     room: Room<T, T::Storage>,
 }
 
 // SAFETY: it stands for a `&T`, or holds a copy of one.
-unsafe impl<T: Stored> Sync for ReadHold<T> {}
+unsafe impl<T: Component> Sync for ReadHold<T> {}
 
-impl<T: Stored> ReadHold<T> {
+impl<T: Component> ReadHold<T> {
     pub(crate) const CAN_COPY: bool = is_split::<T>() || Self::FROZEN.is_some();
 
     /// Set if a whole `T` may be copied, and then a compile error if it has interior mutability, which the
@@ -79,7 +79,7 @@ impl<T: Stored> ReadHold<T> {
         #[repr(C, align(64))]
         struct ReadOnly([u8; COPY_LIMIT]);
         let fits = size_of::<T>() <= COPY_LIMIT && align_of::<T>() <= align_of::<ReadOnly>();
-        if T::STORED_PLAIN.is_claimed() && !needs_drop::<T>() && fits {
+        if T::PLAIN.is_claimed() && !needs_drop::<T>() && fits {
             // SAFETY: the bytes are large and aligned enough, and any bytes are a `MaybeUninit`.
             Some(unsafe { &*std::ptr::from_ref(&ReadOnly([0; COPY_LIMIT])).cast() })
         } else {

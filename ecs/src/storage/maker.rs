@@ -1,7 +1,7 @@
 //! Components whose types are known only at run time: required ones, copies, and those of files.
 
 use super::column::{Filled, Vacancies};
-use super::component::{Components, Stored};
+use super::component::{Component, Components};
 use super::entity::Location;
 use super::ids::ComponentId;
 use super::tables::Tables;
@@ -15,7 +15,7 @@ pub type Requires = Option<fn() -> Vec<Requirement>>;
 pub struct Requirement(Box<dyn Maker>);
 
 impl Requirement {
-    pub(crate) fn new<T: Stored>(build: fn() -> T) -> Self {
+    pub(crate) fn new<T: Component>(build: fn() -> T) -> Self {
         Self(maker(move |_| build()))
     }
 }
@@ -28,8 +28,8 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
-    pub(crate) fn of<T: Stored>() -> Self {
-        Self { id: TypeId::of::<T>(), requires: T::STORED_REQUIRES }
+    pub(crate) fn of<T: Component>() -> Self {
+        Self { id: TypeId::of::<T>(), requires: T::REQUIRES }
     }
 }
 
@@ -82,20 +82,18 @@ pub(crate) trait Maker: Send + Sync {
     fn make_many(&self, tables: &Tables, count: usize) -> Box<dyn NewColumn>;
 }
 
-pub(crate) fn maker<T: Stored>(build: impl Fn(&Tables) -> T + Send + Sync + 'static) -> Box<dyn Maker> {
+pub(crate) fn maker<T: Component>(build: impl Fn(&Tables) -> T + Send + Sync + 'static) -> Box<dyn Maker> {
     Box::new(Make(build, PhantomData))
 }
 
 /// A maker of copies of the `T` in a row. The type can be cloned.
-pub(super) fn copier<T: Stored>(original: Location) -> Box<dyn Maker> {
-    maker(move |tables| {
-        (T::STORED_CLONE.expect("it can be cloned").one)(&tables.read::<T>(original).expect("the row has it"))
-    })
+pub(super) fn copier<T: Component>(original: Location) -> Box<dyn Maker> {
+    maker(move |tables| (T::CLONE.expect("it can be cloned").one)(&tables.read::<T>(original).expect("the row has it")))
 }
 
 struct Make<T, F>(F, PhantomData<fn() -> T>);
 
-impl<T: Stored, F: Fn(&Tables) -> T + Send + Sync> Maker for Make<T, F> {
+impl<T: Component, F: Fn(&Tables) -> T + Send + Sync> Maker for Make<T, F> {
     fn kind(&self) -> Kind {
         Kind::of::<T>()
     }
@@ -127,7 +125,7 @@ pub(crate) trait NewColumn {
 }
 
 #[cfg(feature = "serde")]
-impl<T: Stored> NewColumn for Vec<T> {
+impl<T: Component> NewColumn for Vec<T> {
     fn kind(&self) -> Kind {
         Kind::of::<T>()
     }

@@ -226,7 +226,7 @@ pub trait Storage<T>: sealed::Sealed + Sized + 'static {
     fn guard(value: &T) -> Self::Ref<'_>;
 }
 
-/// Values side by side.
+/// The storage of an ordinary component: values side by side.
 pub struct Whole;
 
 impl sealed::Sealed for Whole {}
@@ -296,11 +296,11 @@ impl<T: Copy + 'static> Storage<T> for Split {
     }
 }
 
-/// What a query or [`World::read`](crate::World::read) gives for a split component: a copy that derefs to it.
+/// What a query or [`World::get`](crate::World::get) gives for a split component: a copy that derefs to it.
 #[derive(Clone, Copy)]
 pub struct SplitRef<'a, T>(T, PhantomData<&'a T>);
 
-/// What a query or [`World::write`](crate::World::write) gives for a split component: a copy that is
+/// What a query or [`World::get_mut`](crate::World::get_mut) gives for a split component: a copy that is
 /// stored back when this drops. It counts as changed only if it is written.
 pub struct SplitMut<'a, T: Copy + 'static> {
     value: T,

@@ -5,7 +5,7 @@
 
 use super::archetype::{Archetype, TypedRows};
 use super::column::Column;
-use super::component::{PlaceOf, ReadGuard, Stored, is_sparse};
+use super::component::{Component, PlaceOf, ReadGuard, is_sparse};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
@@ -37,7 +37,7 @@ impl SparseSet {
 
     /// It may be used only if this is the set of `T`.
     #[inline(always)]
-    pub(crate) fn column<T: Stored>(&self) -> PlaceOf<T> {
+    pub(crate) fn column<T: Component>(&self) -> PlaceOf<T> {
         self.rows.columns[0].first_row()
     }
 
@@ -142,7 +142,7 @@ impl Tables {
     /// Where the value of the entity in a slot and a row lies, in any storage, and the number of that row. It may be
     /// used only if `component` is the id of `T`. The archetype may be `NONE`.
     #[inline(always)]
-    pub(crate) fn find<T: Stored>(
+    pub(crate) fn find<T: Component>(
         &self,
         component: ComponentId,
         slot: u32,
@@ -157,7 +157,7 @@ impl Tables {
     }
 
     /// The `T` of a row, in any storage, if there is one.
-    pub(crate) fn read<T: Stored>(&self, at: Location) -> Option<ReadGuard<'_, T>> {
+    pub(crate) fn read<T: Component>(&self, at: Location) -> Option<ReadGuard<'_, T>> {
         let (component, slot) = (self.components.id::<T>(), *self[at.archetype].indices().get(at.row as usize)?);
         let (_, row) = self.find::<T>(component, slot, at)?;
         self.home(at.archetype, component).read::<T, T::Storage>(component, row)
@@ -171,7 +171,7 @@ impl Tables {
 
     /// Where to record a write to a row that [`find`](Self::find) gives, if anybody watches it.
     #[inline(always)]
-    pub(crate) fn write_marks<T: Stored>(&self, id: ArchetypeId, component: ComponentId) -> Option<&DirtyRows> {
+    pub(crate) fn write_marks<T: Component>(&self, id: ArchetypeId, component: ComponentId) -> Option<&DirtyRows> {
         match const { is_sparse::<T>() } {
             true => self.set(component)?.open_marks(Watch::Changed),
             false => self.open_marks(id, component, Watch::Changed),
@@ -180,7 +180,7 @@ impl Tables {
 
     /// The set of `T`, whose members may change. `None` unless `T` is sparse and known.
     #[inline(always)]
-    pub(crate) fn set_of<T: Stored>(&mut self) -> Option<SetOf<'_, T>> {
+    pub(crate) fn set_of<T: Component>(&mut self) -> Option<SetOf<'_, T>> {
         let info = self.components.get_mut(self.components.id::<T>())?;
         let SparseSet { rows, row_of } = info.set.as_deref_mut()?;
         Some(SetOf { rows: rows.typed(), row_of, removals: info.removals, version: &mut self.sets_version })
@@ -188,7 +188,7 @@ impl Tables {
 
     /// As [`SetOf::put`], for a type that is known.
     #[inline(always)]
-    pub(crate) fn put<T: Stored>(&mut self, slot: u32, value: T) -> Option<T> {
+    pub(crate) fn put<T: Component>(&mut self, slot: u32, value: T) -> Option<T> {
         self.set_of().expect("the component is sparse").put(slot, value)
     }
 
@@ -207,7 +207,7 @@ pub(crate) struct SetOf<'a, T> {
     version: &'a mut u64,
 }
 
-impl<T: Stored> SetOf<'_, T> {
+impl<T: Component> SetOf<'_, T> {
     /// If so, a value has been put in it before.
     #[inline(always)]
     pub(crate) fn was_used(&self) -> bool {

@@ -3,7 +3,7 @@
 use super::Map;
 use super::archetype::Archetype;
 use super::column::Column;
-use super::component::{Components, PlaceOf, Stored, is_split};
+use super::component::{Component, Components, PlaceOf, is_split};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
@@ -123,7 +123,7 @@ impl Tables {
 
     /// A column's first row. It may be used only if `component` is the id of `T`. Either id may be `NONE`.
     #[inline(always)]
-    pub(crate) fn column<T: Stored>(&self, id: ArchetypeId, component: ComponentId) -> Option<PlaceOf<T>> {
+    pub(crate) fn column<T: Component>(&self, id: ArchetypeId, component: ComponentId) -> Option<PlaceOf<T>> {
         let values = (*self.components.buffers(component).get(id.index())?)?;
         Some(PlaceOf::<T>::new(values.0.cast(), if is_split::<T>() { self.stride(id) } else { 0 }))
     }

@@ -3,12 +3,12 @@
 //! A `&World` may read any component, because no system that writes one runs beside a system that holds it.
 
 use super::World;
-use crate::storage::change::{Mark, Mut, Writers};
-use crate::storage::component::{Component, PlaceOf, ReadGuard, Stored, WriteGuard};
+use crate::storage::change::{Mark, Writers};
+use crate::storage::component::{Component, PlaceOf, ReadGuard, WriteGuard};
 use crate::storage::dirty::{DirtyRows, Watch};
 use crate::storage::entity::Entity;
 use crate::storage::ids::ArchetypeId;
-use crate::storage::place::Storage;
+use crate::storage::place::{Storage, Whole};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -57,22 +57,9 @@ pub(crate) unsafe fn for_this_run<T: ?Sized>(reference: &T) -> &'static T {
 }
 
 impl World {
-    /// The entity's `T`, if it is alive and has one. For a split type, call [`read`](Self::read).
+    /// The entity's `T`, if it is alive and has one: a `&T`, or a guard if the type is split.
     #[inline]
-    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.read::<T>(entity)
-    }
-
-    /// The entity's `T`, if it is alive and has one. It counts as changed once it is written. For a split
-    /// type, call [`write`](Self::write).
-    #[inline]
-    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<Mut<'_, T>> {
-        self.write::<T>(entity)
-    }
-
-    /// The entity's `T`, in any storage, if it is alive and has one.
-    #[inline]
-    pub fn read<T: Stored>(&self, entity: Entity) -> Option<ReadGuard<'_, T>> {
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<ReadGuard<'_, T>> {
         let component = self.tables.components.id::<T>();
         let at = self.entities.locate_roughly(entity)?;
         let (column, row) = self.tables.find::<T>(component, entity.index(), at)?;
@@ -80,9 +67,9 @@ impl World {
         Some(unsafe { T::Storage::lend(column.at(row)) })
     }
 
-    /// The entity's `T`, in any storage, if it is alive and has one. It counts as changed once it is written.
+    /// The entity's `T`, if it is alive and has one: a [`Mut`](crate::Mut), or a guard if the type is split. It counts as changed once it is written.
     #[inline]
-    pub fn write<T: Stored>(&mut self, entity: Entity) -> Option<WriteGuard<'_, T>> {
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<WriteGuard<'_, T>> {
         let component = self.tables.components.id::<T>();
         let at = self.entities.locate_roughly(entity)?;
         let (column, row) = self.tables.find::<T>(component, entity.index(), at)?;
@@ -94,28 +81,31 @@ impl World {
 
     /// A column, with the number of its rows and the place to mark them.
     #[inline]
-    fn find_column<T: Stored>(&self, id: ArchetypeId) -> Option<(PlaceOf<T>, usize, Option<&DirtyRows>)> {
+    fn find_column<T: Component>(&self, id: ArchetypeId) -> Option<(PlaceOf<T>, usize, Option<&DirtyRows>)> {
         let component = self.tables.components.id::<T>();
         let column = self.tables.column::<T>(id, component)?;
         Some((column, self.tables[id].len(), self.tables.open_marks(id, component, Watch::Changed)))
     }
 
     #[inline]
-    pub(super) fn slice<T: Component>(&self, id: ArchetypeId) -> Option<&[T]> {
+    pub(super) fn slice<T: Component<Storage = Whole>>(&self, id: ArchetypeId) -> Option<&[T]> {
         let (column, len, _) = self.find_column::<T>(id)?;
         // SAFETY: the column holds `len` whole values of `T`.
         Some(unsafe { slice::from_raw_parts(column.pointer().as_ptr(), len) })
     }
 
     #[inline]
-    pub(super) fn slice_mut<T: Component>(&mut self, id: ArchetypeId) -> Option<(&mut [T], Option<&DirtyRows>)> {
+    pub(super) fn slice_mut<T: Component<Storage = Whole>>(
+        &mut self,
+        id: ArchetypeId,
+    ) -> Option<(&mut [T], Option<&DirtyRows>)> {
         let (column, len, marks) = self.find_column::<T>(id)?;
         // SAFETY: the column holds `len` whole values of `T`, and the world is borrowed mutably.
         Some((unsafe { slice::from_raw_parts_mut(column.pointer().as_ptr(), len) }, marks))
     }
 
     #[inline]
-    pub(super) fn read_rows<T: Stored>(
+    pub(super) fn read_rows<T: Component>(
         &self,
         id: ArchetypeId,
         rows: Range<usize>,
@@ -128,7 +118,7 @@ impl World {
 
     /// Guards that mark nothing, and the place to mark their rows.
     #[inline]
-    pub(super) fn write_rows<T: Stored>(
+    pub(super) fn write_rows<T: Component>(
         &mut self,
         id: ArchetypeId,
         rows: Range<usize>,

@@ -3,7 +3,7 @@
 use super::World;
 use super::bundle::{Bundle, Parts};
 use super::error::DeadEntity;
-use crate::storage::component::{Stored, is_sparse};
+use crate::storage::component::{Component, is_sparse};
 use crate::storage::entity::Entity;
 
 impl World {
@@ -48,7 +48,7 @@ impl World {
 
     /// Does a [`remove`](Self::remove) for each entity, in order, and drops the values. Returns how many there were.
     /// For a sparse component it is faster.
-    pub fn remove_batch<T: Stored>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
+    pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
         if const { is_sparse::<T>() }
             && !self.has_hooks()
             && let Some(mut set) = self.tables.set_of::<T>()

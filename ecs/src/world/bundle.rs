@@ -5,7 +5,7 @@ use super::World;
 use super::template::Template;
 use crate::rules::term::Term;
 use crate::storage::Map;
-use crate::storage::component::{Components, PlaceOf, Stored, is_sparse};
+use crate::storage::component::{Component, Components, PlaceOf, is_sparse};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::maker::{Kind, Maker, required_by};
 use crate::storage::tables::Tables;
@@ -81,15 +81,15 @@ mod sealed {
 }
 
 pub trait Sink {
-    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>);
+    fn take<T: Component>(&mut self, value: T, column: PlaceOf<T>);
 }
 
 struct One<T>(T);
 
 impl<T> sealed::Sealed for One<T> {}
 
-impl<T: Stored> Parts for One<T> {
-    const REQUIRES: bool = T::STORED_REQUIRES.is_some();
+impl<T: Component> Parts for One<T> {
+    const REQUIRES: bool = T::REQUIRES.is_some();
 
     fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
         ids.push(components.register::<T>());
@@ -125,7 +125,7 @@ impl<T: Stored> Parts for One<T> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<T: Stored> Bundle for T {
+impl<T: Component> Bundle for T {
     const TERM: Term = Term::Write(TypeInfo::component::<T>());
 
     #[inline(always)]
@@ -336,7 +336,7 @@ impl World {
 
     /// The id of a bundle of one component, without what that requires.
     #[cfg(feature = "serde")]
-    pub(super) fn bare_bundle<T: Stored>(&mut self) -> BundleId {
+    pub(super) fn bare_bundle<T: Component>(&mut self) -> BundleId {
         let components = Box::new([self.register::<T>()]);
         self.bundles.push(components, Extras::default())
     }

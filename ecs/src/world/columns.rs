@@ -3,10 +3,11 @@
 use super::World;
 use crate::rules::problem::{problem, raise};
 use crate::storage::archetype::Archetype;
-use crate::storage::component::{Component, ReadGuard, Stored, is_sparse};
+use crate::storage::component::{Component, ReadGuard, is_sparse};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ArchetypeId;
+use crate::storage::place::Whole;
 use std::fmt;
 use std::ops::{Deref, DerefMut, Range};
 
@@ -22,7 +23,7 @@ impl World {
     }
 
     /// The `T`s of an archetype, for writing, if it has that component.
-    pub fn column_mut<T: Component>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
+    pub fn column_mut<T: Component<Storage = Whole>>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
         let () = InTables::<T>::CHECK;
         self.slice_mut(id).map(|(values, marks)| ColumnMut { values, marks })
     }
@@ -33,7 +34,7 @@ impl World {
     /// # Panics
     /// If the range passes the end of the column.
     #[inline]
-    pub fn update_column<T: Stored>(
+    pub fn update_column<T: Component>(
         &mut self,
         id: ArchetypeId,
         rows: Range<usize>,
@@ -46,12 +47,12 @@ impl World {
 /// A function that names the constant is checked for each type that it is built with.
 struct InTables<T>(T);
 
-impl<T: Stored> InTables<T> {
+impl<T: Component> InTables<T> {
     const CHECK: () = if is_sparse::<T>() {
         raise(Some(problem!(
             "`{0}` is sparse, so no archetype has a column of it",
             "use a query, `get` or `get_mut`, or remove `sparse` or `transient` from `{0}`",
-            if T::STORED_KEY.hash == 0 { "T" } else { T::STORED_KEY.name }
+            if T::KEY.hash == 0 { "T" } else { T::KEY.name }
         )));
     };
 }
@@ -99,12 +100,12 @@ impl<'w> ArchetypeRef<'w> {
     }
 
     /// Whether its entities have a `T`. No archetype has a sparse one.
-    pub fn has<T: Stored>(&self) -> bool {
+    pub fn has<T: Component>(&self) -> bool {
         self.table().has(self.world.tables.components.id::<T>())
     }
 
     /// The `T` of each row, if it has that component.
-    pub fn column<T: Component>(&self) -> Option<&'w [T]> {
+    pub fn column<T: Component<Storage = Whole>>(&self) -> Option<&'w [T]> {
         let () = InTables::<T>::CHECK;
         self.world.slice(self.id)
     }
@@ -114,7 +115,7 @@ impl<'w> ArchetypeRef<'w> {
     /// # Panics
     /// If the range passes the end of the column.
     #[inline]
-    pub fn values<T: Stored>(
+    pub fn values<T: Component>(
         &self,
         rows: Range<usize>,
     ) -> Option<impl ExactSizeIterator<Item = ReadGuard<'w, T>> + use<'w, T>> {

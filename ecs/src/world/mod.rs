@@ -61,7 +61,7 @@ pub(crate) mod ticks;
 pub(crate) mod time;
 
 use crate::storage::cloning::Consents;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::log::Logs;
@@ -219,7 +219,7 @@ impl World {
         Arc::strong_count(&self.waiting_commands) > 1 || self.hooks_have_commands()
     }
 
-    pub(crate) fn register<T: Stored>(&mut self) -> ComponentId {
+    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
         self.tables.components.register::<T>()
     }
 }

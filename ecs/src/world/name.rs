@@ -2,6 +2,7 @@
 
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
+use crate::storage::place::Whole;
 use crate::type_info::TypeKey;
 use std::fmt;
 use std::ops::Deref;
@@ -18,6 +19,7 @@ use std::ops::Deref;
 pub struct Name(Box<str>);
 
 impl Component for Name {
+    type Storage = Whole;
     const KEY: TypeKey = TypeKey::new("Name", "ecs::Name");
     const CLONE: Cloner<Self> = Clones::CLONE;
 }

@@ -15,7 +15,7 @@ use super::bundle::{Bundle, BundleId, Check, Parts, Sink};
 use super::error::DeadEntity;
 use super::hooks::{Moment, Which};
 use crate::storage::column::Stash;
-use crate::storage::component::{PlaceOf, Stored, is_sparse};
+use crate::storage::component::{Component, PlaceOf, is_sparse};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -108,7 +108,7 @@ struct EmptyRow<'a>(usize, Option<(&'a mut Tables, u32)>);
 
 impl Sink for EmptyRow<'_> {
     #[inline(always)]
-    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
+    fn take<T: Component>(&mut self, value: T, column: PlaceOf<T>) {
         if const { is_sparse::<T>() } {
             let (tables, slot) = self.1.as_mut().expect("it is spawned alone");
             return drop(tables.put(*slot, value));
@@ -272,7 +272,7 @@ impl ExistingRow<'_> {
 
 impl Sink for ExistingRow<'_> {
     #[inline(always)]
-    fn take<T: Stored>(&mut self, value: T, column: PlaceOf<T>) {
+    fn take<T: Component>(&mut self, value: T, column: PlaceOf<T>) {
         let id = *self.ids.next().expect("a bundle has an id for each value");
         if const { is_sparse::<T>() } {
             return match self.tables.put(self.entity.index(), value) {
@@ -384,7 +384,7 @@ impl World {
 
     /// Takes the entity's `T`, if it is alive and has one.
     #[inline]
-    pub fn remove<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let from = self.entities.locate(entity)?;
         if const { is_sparse::<T>() } {
             return if self.has_hooks() { self.take_with_hooks(entity) } else { self.take_sparse(entity) };
@@ -407,7 +407,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn take_sparse<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+    fn take_sparse<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let mut set = self.tables.set_of::<T>()?;
         let value = set.take(entity.index())?;
         self.logs.wanted(set.removals).into_iter().for_each(|log| log.push(entity));
@@ -415,7 +415,7 @@ impl World {
     }
 
     #[cold]
-    fn take_with_hooks<T: Stored>(&mut self, entity: Entity) -> Option<T> {
+    fn take_with_hooks<T: Component>(&mut self, entity: Entity) -> Option<T> {
         self.call_hooks(Moment::Discard, entity, Which::One(self.tables.components.id::<T>()));
         self.take_sparse(entity).map(|value| self.end_removal(value))
     }

@@ -29,7 +29,7 @@ fn a_clone_has_the_components_and_targets_but_no_children() {
     assert_eq!(entities_seen(&mut schedule, &mut world), copies);
     for copy in copies {
         assert_eq!(
-            (world.get::<Name>(copy).unwrap().as_str(), world.read::<Wide>(copy).unwrap().0),
+            (world.get::<Name>(copy).unwrap().as_str(), world.get::<Wide>(copy).unwrap().0),
             ("hare", [1, 2, 3])
         );
         assert!(world.pairs::<Likes>().targets(copy).eq([(child, &Likes(1)), (parent, &Likes(2))]));

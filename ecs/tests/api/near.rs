@@ -97,7 +97,7 @@ fn populate<P: Point>(points: &[P], radius: f32, seed: u64) -> World {
 
 fn check_pairs<P: Point>(points: &[P], radius: f32, seed: u64) {
     let mut world = populate(points, radius, seed);
-    let place = |world: &World, entity| world.read::<P>(entity).unwrap().coords();
+    let place = |world: &World, entity| world.get::<P>(entity).unwrap().coords();
     let is_near =
         |a: &[f32], b: &[f32]| a.iter().chain(b).all(|at| at.is_finite()) && distance(a, b) <= radius * radius;
     let targets: Vec<_> =

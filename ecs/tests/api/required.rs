@@ -17,7 +17,7 @@ struct Ship(u32);
 
 fn parts(world: &World, entity: Entity) -> Option<[u32; 3]> {
     world.get::<Hull>(entity)?;
-    Some([world.read::<Ship>(entity)?.0, world.get::<A>(entity)?.0, world.get::<B>(entity)?.0])
+    Some([world.get::<Ship>(entity)?.0, world.get::<A>(entity)?.0, world.get::<B>(entity)?.0])
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use ecs::prelude::*;
-use ecs::{Near, Point, Single, Stored};
+use ecs::{Component, Near, Point, Single};
 use fastrand::Rng;
 use std::collections::BTreeMap;
 
@@ -225,17 +225,19 @@ fn requirements_and_hooks_cross_storages() {
 
 #[test]
 fn files_open_whichever_storage_their_types_have() {
-    fn registry<T: Stored + serde::Serialize + serde::de::DeserializeOwned>() -> Registry {
+    fn registry<T: Component + serde::Serialize + serde::de::DeserializeOwned>() -> Registry {
         let mut registry = Registry::new();
         registry.component::<T>("count").component::<NeedsDense>("other").component::<NeedsSparse>("plain");
         registry.transient::<A>();
         registry
     }
-    fn written<T: Count + serde::Serialize + serde::de::DeserializeOwned>() -> (Vec<u8>, String, u64) {
+    fn written<T: Count + serde::Serialize + serde::de::DeserializeOwned>() -> (Vec<u8>, String, u64, Vec<u8>) {
         let (mut world, registry) = (World::new(), registry::<T>());
         let entities: Vec<_> = (0..5).map(|at| world.spawn(Name::new(at.to_string()))).collect();
         [3, 1].iter().for_each(|&at| world.insert(entities[at], T::new(at as u32)).unwrap());
-        (registry.save(&world).unwrap(), registry.write_scene(&world).unwrap(), registry.checksum(&world).unwrap())
+        let (save, scene, checksum) = (registry.save(&world), registry.write_scene(&world), registry.checksum(&world));
+        Schedule::builder().build().unwrap().tick(&mut world, std::time::Duration::ZERO).unwrap();
+        (save.unwrap(), scene.unwrap(), checksum.unwrap(), registry.save(&world).unwrap())
     }
     let (sparse, dense) = (written::<Sparse>(), written::<Dense>());
     assert_eq!((&sparse.1, sparse.2), (&dense.1, dense.2));
@@ -251,7 +253,7 @@ fn files_open_whichever_storage_their_types_have() {
     fn news(added: Query<(), Added<Sparse>>, removed: RemovedComponents<Sparse>, mut seen: ResMut<Seen<u32>>) {
         seen.0.extend([added.count() as u32, removed.len() as u32]);
     }
-    for save in [sparse.0, dense.0] {
+    for save in [sparse.3, dense.3] {
         let mut world = registry::<Sparse>().load(&save).unwrap();
         world.insert_resource(Seen::<u32>(Vec::new()));
         let holder = world.query_filtered::<Entity, With<Sparse>>().iter().next().unwrap();

@@ -2,10 +2,10 @@
 
 use crate::support::*;
 use ecs::prelude::*;
-use ecs::{Single, Stored};
+use ecs::{Component, Single};
 use std::fmt::Debug;
 
-trait Counter: Stored + Copy + PartialEq + Debug {
+trait Counter: Component + Copy + PartialEq + Debug {
     fn new(count: u32) -> Self;
     fn count(&self) -> u32;
     fn add(&mut self, amount: u32) {
@@ -107,8 +107,8 @@ fn history<T: Counter>(seed: u64) -> Vec<u32> {
                 5 => history.extend(world.remove::<T>(entity).map(|it| it.count())),
                 6 => _ = world.despawn(entity),
                 7 => _ = world.relate(entity, other, Likes(0)),
-                8 => world.write::<T>(entity).into_iter().for_each(|mut it| it.add(3)),
-                _ => history.extend(world.read::<T>(entity).map(|it| it.count())),
+                8 => world.get_mut::<T>(entity).into_iter().for_each(|mut it| it.add(3)),
+                _ => history.extend(world.get::<T>(entity).map(|it| it.count())),
             }
         }
         if round % 5 == 4 {
@@ -137,10 +137,10 @@ fn a_guard_counts_as_a_change_only_if_it_is_written() {
     let (mut world, mut schedule) = (new_world(), schedule_of(in_listed_rows::<Wide>));
     let entities: Vec<_> = world.spawn_batch([Wide::new(0); 5]).collect();
     numbers_seen(&mut schedule, &mut world);
-    assert_eq!(world.write::<Wide>(entities[0]).unwrap().0, 0);
-    assert!(!world.write::<Wide>(entities[1]).unwrap().set_if_neq(Wide::new(0)));
-    world.write::<Wide>(entities[2]).unwrap().bypass_change_detection().0 = 7;
-    world.write::<Wide>(entities[3]).unwrap().0 = 10;
+    assert_eq!(world.get_mut::<Wide>(entities[0]).unwrap().0, 0);
+    assert!(!world.get_mut::<Wide>(entities[1]).unwrap().set_if_neq(Wide::new(0)));
+    world.get_mut::<Wide>(entities[2]).unwrap().bypass_change_detection().0 = 7;
+    world.get_mut::<Wide>(entities[3]).unwrap().0 = 10;
     let table = world.archetypes().find(|it| it.has::<Wide>()).unwrap().id();
     assert!(world.update_column::<Wide>(table, 0..5, |row, _| row == 4));
     assert_eq!(numbers_seen(&mut schedule, &mut world), [3, 10, 4, 0]);
@@ -190,5 +190,5 @@ fn it_may_be_generic_or_have_no_size() {
     let entities: Vec<_> = world.spawn_batch((0..MANY as u16).map(|n| (Any(()), Any(n)))).collect();
     world.run(count).unwrap();
     assert_eq!(world.remove::<Any<()>>(entities[2000]), Some(Any(())));
-    assert_eq!(*world.read::<Any<u16>>(entities[2000]).unwrap(), Any(2001));
+    assert_eq!(*world.get::<Any<u16>>(entities[2000]).unwrap(), Any(2001));
 }

@@ -82,7 +82,7 @@ impl Drop for Token {
 }
 
 /// A type that holds one token.
-pub trait Counted: Component {
+pub trait Counted: Component<Storage = ecs::Whole> {
     fn make(value: u8) -> Self;
     /// The value that it was made with, or 0 if it has no size. Fails if it is misplaced or dropped.
     fn read(&self) -> u8;

@@ -3,7 +3,7 @@
 use super::lanes::Lanes;
 use super::outlet::{Outlet, Sink, WorkerSlots};
 use crate::param::state::State;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::{OnTargetDespawn, Relation};
 use crate::storage::queue::{Queue, Subject};
@@ -229,7 +229,7 @@ impl Commands<'_> {
 
     /// Takes a component from an entity, if it has one.
     #[inline(always)]
-    pub fn remove<T: Stored>(&mut self, entity: impl CommandTarget) {
+    pub fn remove<T: Component>(&mut self, entity: impl CommandTarget) {
         self.with_id(entity, |world, entity| drop(world.remove::<T>(entity)));
     }
 

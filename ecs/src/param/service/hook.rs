@@ -3,7 +3,7 @@
 use super::commands::{CommandLane, Commands};
 use super::lend::with_commands;
 use crate::storage::change::{Mark, Mut};
-use crate::storage::component::{Component, ReadGuard, Stored};
+use crate::storage::component::{Component, ReadGuard};
 use crate::storage::entity::Entity;
 use crate::storage::resources::Resource;
 use crate::world::World;
@@ -38,23 +38,23 @@ impl World {
     /// An operation panics once it has ended if one of its hooks did, if a command of theirs is refused, or if
     /// they trigger each other without end.
     #[doc(alias = "on_add", alias = "observe")]
-    pub fn on_insert<T: Stored>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
+    pub fn on_insert<T: Component>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         self.hook(Moment::Insert, hook);
     }
 
     /// Calls `hook` for each `T` that is overwritten, removed or despawned, before anything leaves. Dropping the
     /// world does not call it. See [`on_insert`](Self::on_insert).
     #[doc(alias = "on_remove", alias = "on_replace", alias = "on_despawn")]
-    pub fn on_discard<T: Stored>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
+    pub fn on_discard<T: Component>(&mut self, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         self.hook(Moment::Discard, hook);
     }
 
-    fn hook<T: Stored>(&mut self, moment: Moment, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
+    fn hook<T: Component>(&mut self, moment: Moment, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         let call: Call = Box::new(move |Reach { entities, tables, resources, logs }, queue, entity| {
             let lane = (queue as &mut dyn Any).downcast_mut().expect("the queue is the one made below");
             with_commands(lane, |commands| {
                 let mut context = Hook { world: Reach { entities, tables, resources, logs }, commands };
-                let value = context.read::<T>(entity).expect("the entity has the component");
+                let value = context.get::<T>(entity).expect("the entity has the component");
                 hook(&mut context, entity, &value);
             });
         });
@@ -71,12 +71,7 @@ pub struct Hook<'w> {
 
 impl<'w> Hook<'w> {
     /// An entity's `T`, if it is alive and has one.
-    pub fn get<T: Component>(&self, entity: Entity) -> Option<&'w T> {
-        self.read::<T>(entity)
-    }
-
-    /// The same for any storage.
-    pub fn read<T: Stored>(&self, entity: Entity) -> Option<ReadGuard<'w, T>> {
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<ReadGuard<'w, T>> {
         self.world.tables.read::<T>(self.world.entities.locate(entity)?)
     }
 

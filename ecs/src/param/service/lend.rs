@@ -24,7 +24,7 @@ use crate::query::iter::{Count, Matches, Only};
 use crate::query::matcher::{Found, States};
 use crate::query::table::Table;
 use crate::rules::term::Term;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::cursor::Batch;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::held::{FlaggedHold, WriteHold};
@@ -334,7 +334,7 @@ macro_rules! log_readers {
 }
 log_readers! {
     EventReader<E: Event>, E, Term::ReadEvents(TypeInfo::of::<E>(E::KEY)), World::event_log::<E>;
-    RemovedComponents<T: Stored>, Entity, Term::Removals(TypeInfo::component::<T>()), |world| {
+    RemovedComponents<T: Component>, Entity, Term::Removals(TypeInfo::component::<T>()), |world| {
         let component = world.register::<T>();
         world.component_removals(component)
     };

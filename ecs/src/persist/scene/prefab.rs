@@ -14,7 +14,7 @@ use crate::persist::registry::{Registry, StagedPayloads};
 use crate::persist::value::fault::Fault;
 use crate::persist::value::read::read;
 use crate::persist::value::{Address, Value};
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::maker::{Maker, maker};
 use crate::storage::unwind::HeldPanic;
@@ -78,13 +78,13 @@ impl Spot {
         read(self.address.map_or(Value::Absent, |address| source.at(address.byte())))
     }
 
-    pub(in crate::persist) fn into_maker<T: Stored + Serialize + DeserializeOwned>(
+    pub(in crate::persist) fn into_maker<T: Component + Serialize + DeserializeOwned>(
         self,
     ) -> Result<Box<dyn Maker>, Fault> {
         let resolved = labels::resolved();
         let value = self.read(read::<T>)?;
-        Ok(if T::STORED_CLONE.is_some() && labels::resolved() == resolved {
-            maker(move |_| (T::STORED_CLONE.expect("it can be cloned").one)(&value))
+        Ok(if T::CLONE.is_some() && labels::resolved() == resolved {
+            maker(move |_| (T::CLONE.expect("it can be cloned").one)(&value))
         } else {
             maker(move |_| self.read(read::<T>).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}")))
         })

@@ -13,7 +13,7 @@ use super::required::Exemptions;
 use super::saved_systems::{SavedSystems, TypeNames};
 use crate::storage::Map;
 use crate::storage::cloning::SavedTypes;
-use crate::storage::component::Stored;
+use crate::storage::component::Component;
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use std::num::NonZeroU32;
@@ -43,7 +43,7 @@ impl Unfinished {
     }
 
     /// Gives entities that have rows one more component each, and nothing that it requires.
-    pub(crate) fn add_values<T: Stored>(&mut self, slots: &[u32], values: Vec<T>) -> Result<(), BadSlot> {
+    pub(crate) fn add_values<T: Component>(&mut self, slots: &[u32], values: Vec<T>) -> Result<(), BadSlot> {
         let (bundle, component) = (self.0.bare_bundle::<T>(), self.0.register::<T>());
         self.0.component_removals(component);
         for (&slot, value) in slots.iter().zip(values) {

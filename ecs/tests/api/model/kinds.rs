@@ -47,9 +47,9 @@ pub struct ComponentKind {
 const fn component<T: Counted>() -> ComponentKind {
     ComponentKind {
         has_size: size_of::<T>() > 0,
-        get: |world, entity| world.get(entity).map(T::read),
+        get: |world, entity| world.get::<T>(entity).map(T::read),
         all: |world| world.query::<(Entity, &T)>().iter().map(|(entity, value)| (entity, value.read())).collect(),
-        overwrite: |world, entity, value| world.get_mut(entity).map(|mut old| *old = T::make(value)).is_some(),
+        overwrite: |world, entity, value| world.get_mut::<T>(entity).map(|mut old| *old = T::make(value)).is_some(),
         remove: |world, entity| world.remove::<T>(entity).map(|value| value.read()),
         remove_batch: |world, entities| world.remove_batch::<T>(entities),
         queue_remove: |commands, entity| commands.remove::<T>(entity),

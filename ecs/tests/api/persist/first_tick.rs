@@ -93,7 +93,7 @@ fn timers_split_components_and_random_numbers_go_on_as_in_the_original() {
     let dice = registry.load_scene(&mut world, &scene).unwrap()[0];
     world.insert_resource(Seed(77));
     (0..3).for_each(|_| tick(&mut schedule, &mut world));
-    assert_ne!(world.read::<Dice>(dice).unwrap().face, 0);
+    assert_ne!(world.get::<Dice>(dice).unwrap().face, 0);
 
     let (mut loaded, mut resumed) = (registry.load(&registry.save(&world).unwrap()).unwrap(), schedule_of(roll));
     for _ in 0..10 {
@@ -105,6 +105,6 @@ fn timers_split_components_and_random_numbers_go_on_as_in_the_original() {
     registry.load_scene(&mut staged, &registry.write_scene(&world).unwrap()).unwrap();
     assert_eq!(
         (staged.resource::<Seed>(), staged.query::<&Dice>().single().unwrap().timer),
-        (&Seed(77), world.read::<Dice>(dice).unwrap().timer)
+        (&Seed(77), world.get::<Dice>(dice).unwrap().timer)
     );
 }

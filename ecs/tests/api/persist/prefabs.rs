@@ -43,7 +43,7 @@ const LIBRARY: &str = r#""prefabs": {
 }"#;
 
 fn damage(world: &World, entity: Entity) -> u32 {
-    world.read::<Damage>(entity).unwrap().0
+    world.get::<Damage>(entity).unwrap().0
 }
 
 /// Checks that a ship has parts of its own, and gives its damage.
@@ -91,7 +91,7 @@ fn children_and_references_are_made_anew_also_by_commands_and_for_hooks() {
     let ship = registry().prefab(&format!(r#"{{ {LIBRARY}, "entities": [{{ "prefab": "ship" }}] }}"#)).unwrap();
     let mut world = new_world();
     world.on_insert::<Aims>(|hook, _, aims| {
-        let damage = hook.read::<Damage>(aims.0).unwrap().0;
+        let damage = hook.get::<Damage>(aims.0).unwrap().0;
         hook.resource_mut::<Seen<u32>>().0.push(damage);
     });
     let first = world.spawn_prefab(&ship, ());

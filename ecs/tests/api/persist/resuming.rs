@@ -173,14 +173,14 @@ fn the_dead_stay_dead_and_keep_their_pairs_beside_the_next_user_of_their_slot() 
         lives.map(|life| (world.contains(life), sources::<Remembers>(&world, life).len())),
         [(false, 1), (false, 1), (true, 1)]
     );
-    assert_eq!(world.get(mourner), Some(&Follow(lives[1])));
+    assert_eq!(world.get::<Follow>(mourner), Some(&Follow(lives[1])));
 
     #[for_each_pair(Remembers)]
     fn greet(#[target] friend: &mut Health) {
         friend.0 += 10;
     }
     world.run(greet).unwrap();
-    assert_eq!(world.get(lives[2]), Some(&Health(12)));
+    assert_eq!(world.get::<Health>(lives[2]), Some(&Health(12)));
     assert_eq!(world.unrelate(mourner, lives[0]), Some(Remembers(0)));
     world.despawn(mourner).unwrap();
     assert!(world.pairs::<Remembers>().is_empty());

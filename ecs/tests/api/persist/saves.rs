@@ -43,8 +43,8 @@ fn a_save_opens_after_types_are_renamed_and_gain_fields() {
     later.component::<Ice>("frozen").component::<Vitals>("health").component::<Speed>("velocity");
 
     let world = later.load(&registry().save(&world).unwrap()).unwrap();
-    assert_eq!(world.get(entity), Some(&Speed { y: 2.0, z: 0.0, across: 1.0 }));
-    assert_eq!((world.get(entity), world.get(entity)), (Some(&Vitals(3, 0)), Some(&Ice { ticks: 0 })));
+    assert_eq!(world.get::<Speed>(entity), Some(&Speed { y: 2.0, z: 0.0, across: 1.0 }));
+    assert_eq!((world.get::<Vitals>(entity), world.get::<Ice>(entity)), (Some(&Vitals(3, 0)), Some(&Ice { ticks: 0 })));
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn transient_components_are_left_out_and_their_entities_stay() {
     let mut registry = registry();
     registry.transient::<Any<u8>>();
     let loaded = registry.load(&registry.save(&world).unwrap()).unwrap();
-    assert_eq!(entities.map(|entity| loaded.get(entity).copied()), [None, Some(Health(1)), Some(Health(2))]);
+    assert_eq!(entities.map(|entity| loaded.get::<Health>(entity).copied()), [None, Some(Health(1)), Some(Health(2))]);
     assert_eq!((loaded.len(), loaded.query::<&Any<u8>>().iter().count()), (3, 0));
     assert_eq!(registry.checksum(&loaded).unwrap(), registry.checksum(&world).unwrap());
 }

@@ -14,14 +14,14 @@ fn the_scene_of_version_1_opens_and_is_written_back_the_same() {
     assert_eq!(world.len(), 5);
     assert_eq!(named(&world, "Zoë"), zoe);
     assert_eq!(world.resource::<Game>(), &Game { score: 7, player: Some(zoe) });
-    assert_eq!(world.get(zoe), Some(&Velocity { x: 0.1, y: -2.0 }));
-    assert_eq!((world.get(first), world.get(first)), (Some(&Follow(second)), Some(&Frozen)));
-    assert_eq!(world.get(second), Some(&Order::Guard { ward: zoe, radius: 4.0 }));
+    assert_eq!(world.get::<Velocity>(zoe), Some(&Velocity { x: 0.1, y: -2.0 }));
+    assert_eq!((world.get::<Follow>(first), world.get::<Frozen>(first)), (Some(&Follow(second)), Some(&Frozen)));
+    assert_eq!(world.get::<Order>(second), Some(&Order::Guard { ward: zoe, radius: 4.0 }));
     assert_eq!(targets::<Hunting>(&world, first), [second, zoe]);
     assert_eq!(world.pairs().get(first, zoe), Some(&Hunting { speed: 0.5 }));
     assert_eq!(sources::<ChildOf>(&world, pack), [second, first]);
     assert!(world.get::<Name>(pack).is_none());
-    let Follow(dead) = *world.get(second).unwrap();
+    let Follow(dead) = *world.get::<Follow>(second).unwrap();
     assert_eq!(world.pairs().get(second, dead), Some(&Remembers(9)));
 
     let text = std::fs::read_to_string(fixture("scene-v1.json")).unwrap();
@@ -41,8 +41,8 @@ fn a_scene_a_list_and_a_lone_entity_load_alike() {
     ] {
         let (world, entities) = load(&scene).unwrap();
         assert_eq!(entities, [named(&world, "Enemy")]);
-        assert_eq!(world.get(entities[0]), Some(&Velocity { x: 0.0, y: 2.0 }));
-        assert_eq!(world.get(entities[0]), Some(&Health(3)));
+        assert_eq!(world.get::<Velocity>(entities[0]), Some(&Velocity { x: 0.0, y: 2.0 }));
+        assert_eq!(world.get::<Health>(entities[0]), Some(&Health(3)));
     }
     for empty in ["[]", "{}", &registry().write_scene(&World::new()).unwrap()] {
         assert_eq!(load(empty).unwrap().1, []);
@@ -69,10 +69,10 @@ fn each_load_adds_entities_that_refer_to_their_own_copy() {
     old[1..].iter().for_each(|&entity| world.despawn(entity).unwrap());
     for _ in 0..3 {
         let loaded = registry().load_scene(&mut world, scene).unwrap();
-        assert_eq!(world.get(loaded[0]), Some(&Follow(loaded[1])));
+        assert_eq!(world.get::<Follow>(loaded[0]), Some(&Follow(loaded[1])));
         assert_eq!(sources::<ChildOf>(&world, loaded[1]), [loaded[0]]);
     }
-    assert_eq!((world.len(), world.get(old[0])), (7, Some(&Health(0))));
+    assert_eq!((world.len(), world.get::<Health>(old[0])), (7, Some(&Health(0))));
 }
 
 #[test]
@@ -113,7 +113,10 @@ fn entities_can_be_the_keys_of_a_map() {
     let mut world = World::new();
     let scene = r#"[{"name": "a", "components": {"it": {"a": 1, "b": 2}}}, {"id": "b"}]"#;
     let entities = registry.load_scene(&mut world, scene).unwrap();
-    assert_eq!(world.get(entities[0]), Some(&Any(HashMap::from([(entities[0], 1_u8), (entities[1], 2)]))));
+    assert_eq!(
+        world.get::<Any<HashMap<Entity, u8>>>(entities[0]),
+        Some(&Any(HashMap::from([(entities[0], 1_u8), (entities[1], 2)])))
+    );
     assert_mentions(registry.write_scene(&world).unwrap(), &[r##""it": { "a": 1, "#1": 2 }"##]);
 }
 

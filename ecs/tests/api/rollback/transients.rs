@@ -30,7 +30,7 @@ fn a_revived_entity_gets_its_required_transient_and_a_survivor_stays_without() {
     world.despawn(revived).unwrap();
     world.remove::<Sprite>(hidden);
     schedule.restore(&mut world, &snapshot).unwrap();
-    assert_eq!([revived, hidden, kept].map(|it| world.get(it)), [Some(&Sprite(0)), None, Some(&Sprite(7))]);
+    assert_eq!([revived, hidden, kept].map(|it| world.get::<Sprite>(it)), [Some(&Sprite(0)), None, Some(&Sprite(7))]);
 }
 
 #[test]
@@ -82,12 +82,12 @@ fn a_transient_value_never_passes_to_the_namesake_in_another_future() {
     let with_hare = schedule.snapshot(&mut world).unwrap();
 
     schedule.restore(&mut world, &with_wolf).unwrap();
-    assert_eq!([elder, wolf].map(|it| world.get(it)), [Some(&Sprite(0)), None]);
+    assert_eq!([elder, wolf].map(|it| world.get::<Sprite>(it)), [Some(&Sprite(0)), None]);
     world.insert(wolf, Sprite(1)).unwrap();
     schedule.restore(&mut world, &with_wolf).unwrap();
-    assert_eq!(world.get(wolf), Some(&Sprite(1)));
+    assert_eq!(world.get::<Sprite>(wolf), Some(&Sprite(1)));
     schedule.restore(&mut world, &with_hare).unwrap();
-    assert_eq!([elder, wolf].map(|it| world.get(it)), [Some(&Sprite(0)), None]);
+    assert_eq!([elder, wolf].map(|it| world.get::<Sprite>(it)), [Some(&Sprite(0)), None]);
 }
 
 #[test]

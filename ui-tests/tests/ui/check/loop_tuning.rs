@@ -27,8 +27,4 @@ fn chase(pos: &mut Pos, player: Single<&Pos, With<Player>>) { //~
 #[exclusive(scalar)] //~
 fn once() {}
 
-fn main() {
-    let mut world = World::new();
-    let ship = world.spawn(Transform([0.0; 12]));
-    world.get::<Transform>(ship); //~
-}
+fn main() {}

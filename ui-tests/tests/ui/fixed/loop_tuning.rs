@@ -31,6 +31,6 @@ fn once() {}
 fn builds() {
     let mut world = World::new();
     let ship = world.spawn(Transform([0.0; 12]));
-    assert!(world.read::<Transform>(ship).is_some());
+    assert!(world.get::<Transform>(ship).is_some());
     Schedule::builder().add((jitter, chase, once)).build().unwrap();
 }
