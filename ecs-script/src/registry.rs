@@ -5,10 +5,10 @@ use crate::declared::data::ScriptData;
 use crate::declared::types::ScriptTypes;
 use crate::declared::{DATA, TYPES};
 use crate::world::batch_script::BatchScript;
-use crate::world::event::Undelivered;
 use crate::world::input::ScriptInput;
 use crate::world::progress::KeptProgress;
 use crate::world::shared::{ScriptShared, SharedIds};
+use crate::world::undelivered::Undelivered;
 use ecs::Registry;
 
 /// Adds [`BatchScript`] and the built-in components and resources to a registry, under their names in scenes.

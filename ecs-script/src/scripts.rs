@@ -1,8 +1,8 @@
-//! The resource that runs scripts, and its system.
+//! The resource that holds the loaded scripts, and runs a frame of them.
 
 use crate::builtin::transform::Transform;
 use crate::declared::types::ScriptTypes;
-use crate::error::{ScriptError, SetupError};
+use crate::error::ScriptError;
 use crate::frame::current::Frame;
 use crate::frame::metrics::FrameMetrics;
 use crate::frame::outbox::Outbox;
@@ -13,6 +13,7 @@ use crate::lang::Lang;
 use crate::load::program::Program;
 use crate::source::file::{SourceFile, normalize};
 use crate::world::batch_script::{BatchScript, ScriptId};
+use crate::world::event::ScriptEvent;
 use crate::world::shared::Shared;
 use ecs::Seed;
 use ecs::prelude::*;
@@ -24,7 +25,7 @@ use std::time::Duration;
 const TRIAL_FRAMES: usize = 300;
 const TRIAL_ENTITIES: usize = 30_000;
 
-/// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`].
+/// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`](crate::run_scripts).
 ///
 /// It is transient: a restore leaves it as it is, and with it the scripts' globals.
 #[derive(Resource)]
@@ -41,6 +42,9 @@ pub struct Scripts {
     has_new_types: bool,
     /// The number of the last frame that was run.
     last_frame: u64,
+    /// What systems have sent for the frame that is about to run. It is empty outside
+    /// [`run_scripts`](crate::run_scripts).
+    pub(crate) inbox: Vec<ScriptEvent>,
 }
 
 impl fmt::Debug for Scripts {
@@ -60,6 +64,7 @@ impl Scripts {
             own_seed: None,
             has_new_types: false,
             last_frame: 0,
+            inbox: Vec::new(),
         }
     }
 
@@ -205,9 +210,9 @@ impl Scripts {
         memory.into_iter().enumerate().for_each(|(worker, bytes)| outbox.totals.note_memory(worker, bytes));
     }
 
-    fn run_frame(&mut self, world: &mut World) {
+    pub(crate) fn run_frame(&mut self, world: &mut World) {
         self.sort_entities(world);
-        let mut frame = Frame::begin(world, &self.settings);
+        let mut frame = Frame::begin(world, &self.settings, std::mem::take(&mut self.inbox));
         // A snapshot from before the first frame has nothing of the scripts', and shows only when it is restored.
         frame.follows_copy |= std::mem::replace(&mut self.last_frame, frame.number) > frame.number;
         self.run_calls(world, &mut frame);
@@ -219,17 +224,4 @@ impl Scripts {
         roster.by_path.values().for_each(|&at| roster.scripts[at].close(world, &mut frame, &mut self.outbox));
         frame.end(world);
     }
-}
-
-/// Runs every script that is due, over the entities whose [`BatchScript`] names it.
-///
-/// A script's error goes to [`Scripts::take_errors`] and does not fail the tick. The system itself
-/// fails only if the world has no [`Scripts`] or no `Time`.
-#[exclusive]
-pub fn run_scripts(world: &mut World) -> Result<(), SetupError> {
-    let missing = |resource: &str| SetupError(format!("`run_scripts` needs the resource `{resource}` in the world"));
-    world.get_resource::<Time>().ok_or_else(|| missing("Time"))?;
-    world.get_resource::<Scripts>().ok_or_else(|| missing("Scripts"))?;
-    world.resource_scope::<Scripts, _>(|world, scripts| scripts.run_frame(world));
-    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Native systems that integrate the vocabulary, for entities that have no script that moves them.
+//! Native systems that integrate the built-in components, for entities that have no script that moves them.
 
 use super::physics::{Acceleration2D, Drag2D, Force2D, Impulse2D, Torque2D, Velocity2D, Wind2D};
 use super::transform::Transform;

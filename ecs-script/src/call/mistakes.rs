@@ -4,7 +4,7 @@ use crate::error::{ErrorDetail, ErrorKind};
 use crate::host::effects::ID_ADVICE;
 use crate::lang::Lang;
 use crate::text::{clip, nearest, unknown};
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 
 /// One element of one column, in one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +62,7 @@ pub(crate) struct MissingName {
     /// As in `q.write`. Empty for a global.
     pub owner: String,
     pub key: String,
-    /// Those that were there, sorted.
+    /// The names that were there, sorted.
     pub known: Vec<String>,
 }
 
@@ -78,10 +78,10 @@ impl UnfitValue {
     pub fn describe(self) -> (String, String) {
         match self {
             Self::Number(number) if number.is_finite() && number.fract() != 0.0 => (
-                Literal::Number(number).to_string(),
+                ScriptValue::Number(number).to_string(),
                 "; it holds only whole numbers, so round with `floor`, or make the field a float".to_owned(),
             ),
-            Self::Number(number) => (Literal::Number(number).to_string(), String::new()),
+            Self::Number(number) => (ScriptValue::Number(number).to_string(), String::new()),
             Self::Id => ("an entity's id".to_owned(), format!(", which would round it; {ID_ADVICE}")),
             Self::Type(value) | Self::Other(value) => (value, String::new()),
         }

@@ -12,18 +12,19 @@ use crate::call::mistakes::{Element, Failure, MissingName, SilentMistake, UnfitV
 use crate::call::signature::{Call, EntryPoints, Signature};
 use crate::error::SourceLine;
 use crate::host::view::ScriptView;
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 use std::time::Duration;
 
 /// What a VM is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
+    /// It runs the game.
     Fast,
     /// It inlines nothing, so that its traces are whole.
     Plain,
-    /// It is slow, and sees slips that its language would hide.
+    /// It is slow, and sees mistakes that its language would hide.
     Mistakes,
-    /// It is slow, and notes which line stores into this cell.
+    /// It is slow, and notes which line stores into this element.
     Traced(Element),
 }
 
@@ -42,7 +43,7 @@ pub(crate) trait Exchange {
 
 /// A loaded script.
 pub(crate) trait Vm: Send {
-    /// Starts a frame, which its port shows too.
+    /// Starts a frame, with the same view that its [`HostLink`] has been given.
     fn begin(&mut self, signature: &Signature, view: &ScriptView) -> Result<(), Failure>;
     /// Calls `init` or `frame`.
     fn call_setup(&mut self, call: &Call) -> Result<(), Failure>;
@@ -50,20 +51,20 @@ pub(crate) trait Vm: Send {
     fn call(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure>;
     /// The bytes that the columns take in the VM, at their peak.
     fn column_bytes(&self) -> usize;
-    /// What last stored into the traced cell, or else the first line of `update`.
+    /// The line that last stored into the traced element, or else the first line of `update`.
     fn blamed(&self) -> Vec<SourceLine>;
-    /// What was last stored into the traced cell, if that was a number.
+    /// What was last stored into the traced element, if that was a number.
     fn traced_number(&self) -> Option<f64>;
-    /// The slips of the last call, which succeeded.
+    /// The silent mistakes of the last call, which succeeded.
     fn mistakes(&self) -> Vec<SilentMistake>;
-    /// The last miss of the last call.
+    /// The last name that the last call looked for in vain.
     fn missing_name(&self) -> Option<MissingName>;
 }
 
 /// A VM in which a script's top level has run, and what that has declared.
 pub(crate) struct Loaded {
     pub vm: Box<dyn Vm>,
-    pub header: Literal,
+    pub header: ScriptValue,
     pub entry_points: EntryPoints,
     /// What it gave to `math.randomseed`.
     pub own_seed: Option<u64>,

@@ -4,7 +4,7 @@ use crate::columns::scalar::ScalarType;
 use crate::columns::shape::Shape;
 use crate::error::ErrorDetail;
 use crate::host::view::ScriptView;
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 use std::sync::Arc;
 
 /// A script with up to so many entities gets the checks that would slow a crowd down.
@@ -81,11 +81,11 @@ pub(crate) struct EntryPoints {
 impl EntryPoints {
     /// `keep` looks for a function, and returns whether it is there. `declare` is how the advice begins.
     pub fn find(
-        header: &Literal,
+        header: &ScriptValue,
         declare: &str,
         mut keep: impl FnMut(EntryPoint) -> Result<bool, ErrorDetail>,
     ) -> Result<Self, ErrorDetail> {
-        let wants_frame = if let Some(Literal::Bool(flag)) = header.get("frame") { Some(*flag) } else { None };
+        let wants_frame = if let Some(ScriptValue::Bool(flag)) = header.get("frame") { Some(*flag) } else { None };
         let has_update = keep(EntryPoint::Update)?;
         let found =
             Self { frame: wants_frame != Some(false) && keep(EntryPoint::Frame)?, init: keep(EntryPoint::Init)? };
@@ -109,7 +109,7 @@ pub(crate) struct Call {
     pub dt: f64,
     pub frame: u64,
     pub seed: u64,
-    pub params: Arc<Literal>,
+    pub params: Arc<ScriptValue>,
 }
 
 /// In a VM the columns of each `others` query follow those of `q`. This gives the index of each one's first.

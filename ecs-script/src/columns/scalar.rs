@@ -2,7 +2,6 @@
 
 use crate::value::ScriptValue;
 use crate::value::id::{LEAST_ID, entity_of, id_of};
-use crate::value::literal::Literal;
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 use ecs::Entity;
 
@@ -201,17 +200,19 @@ impl ScalarType {
     /// Describes an element that is not sound.
     pub fn flaw(self, element: &[u8]) -> String {
         match self.float(element) {
-            Some(number) if self == Self::Entity => format!("{}, which is no entity's id,", Literal::Number(number)),
+            Some(number) if self == Self::Entity => {
+                format!("{}, which is no entity's id,", ScriptValue::Number(number))
+            }
             Some(number) if number.is_nan() => "NaN (not a number)".to_owned(),
             _ => "an infinite or too large number".to_owned(),
         }
     }
 
     /// What a field of this type makes of a script's value, or else what it expects.
-    pub fn admit(self, value: &Literal) -> Result<ScriptValue, String> {
+    pub fn admit(self, value: &ScriptValue) -> Result<ScriptValue, String> {
         let number = match *value {
-            Literal::Bool(flag) if self == Self::Bool => return Ok(flag.into()),
-            Literal::Number(number) => number,
+            ScriptValue::Bool(flag) if self == Self::Bool => return Ok(flag.into()),
+            ScriptValue::Number(number) => number,
             _ => f64::NAN,
         };
         let finite = |number: f64| Some(number.into()).filter(|_| number.is_finite());

@@ -55,7 +55,7 @@ impl ScriptData {
 
     /// A field. For one that was never set, scripts see the declared default.
     pub fn get(&self, component: &str, field: &str) -> Option<ScriptValue> {
-        self.position(component, field).map(|slot| self.values[slot])
+        self.position(component, field).map(|slot| self.values[slot].clone())
     }
 
     /// Sets a field, and adds its component if that is missing.
@@ -77,7 +77,7 @@ impl ScriptData {
     }
 
     pub(crate) fn with_defaults(mut self, declaration: &Declaration) -> Self {
-        let defaults = declaration.fields.iter().map(|field| (field.name.clone(), field.default));
+        let defaults = declaration.fields.iter().map(|field| (field.name.clone(), field.default.clone()));
         self.edit(|all| _ = all.insert(declaration.name.clone(), defaults.collect()));
         self
     }
@@ -89,7 +89,7 @@ impl ScriptData {
     }
 
     pub(super) fn written(&self) -> Written {
-        let mut values = self.values.iter().copied();
+        let mut values = self.values.iter().cloned();
         let components = self.layout.iter();
         components.map(|(name, fields)| (name.clone(), fields.iter().cloned().zip(&mut values).collect())).collect()
     }
@@ -116,7 +116,7 @@ impl Record for ScriptData {
 
     #[inline]
     fn load(&self, slot: usize) -> ScriptValue {
-        self.values[slot]
+        self.values[slot].clone()
     }
 
     #[inline]
@@ -137,7 +137,7 @@ impl fmt::Debug for ScriptData {
 
 impl From<Written> for ScriptData {
     fn from(written: Written) -> Self {
-        let values = written.values().flat_map(BTreeMap::values).copied().collect();
+        let values = written.values().flat_map(BTreeMap::values).cloned().collect();
         let layout = written.into_iter().map(|(name, fields)| (name, fields.into_keys().collect())).collect();
         Self { layout: shared(layout), values }
     }

@@ -6,7 +6,6 @@ use super::types::{Declaration, Field, ScriptTypes};
 use super::{DATA, TYPES};
 use crate::columns::scalar::ScalarType;
 use crate::value::ScriptValue;
-use crate::value::literal::{Literal, Param};
 use ecs::{Entity, Prefabs, World};
 use jsonc_parser::ast::{Object, ObjectProp, Value};
 use jsonc_parser::common::Ranged;
@@ -77,14 +76,14 @@ fn entries<'a>(value: &'a Value<'a>, place: &str) -> Result<&'a [ObjectProp<'a>]
     }
 }
 
-fn literal(value: &Value<'_>) -> Literal {
+fn literal(value: &Value<'_>) -> ScriptValue {
     match value {
-        Value::StringLit(text) => Literal::Text(text.value.to_string()),
-        Value::NumberLit(number) => Literal::Number(number.value.parse().unwrap_or(f64::NAN)),
-        Value::BooleanLit(flag) => Literal::Bool(flag.value),
-        Value::Object(_) => Literal::Other("an object"),
-        Value::Array(_) => Literal::Other("a list"),
-        Value::NullKeyword(_) => Literal::Other("null"),
+        Value::StringLit(text) => ScriptValue::Text(text.value.to_string()),
+        Value::NumberLit(number) => ScriptValue::Number(number.value.parse().unwrap_or(f64::NAN)),
+        Value::BooleanLit(flag) => ScriptValue::Bool(flag.value),
+        Value::Object(_) => ScriptValue::Other("an object"),
+        Value::Array(_) => ScriptValue::Other("a list"),
+        Value::NullKeyword(_) => ScriptValue::Other("null"),
     }
 }
 
@@ -134,7 +133,7 @@ pub(super) fn for_registry(
         for entry in entries(&scene.properties[nth].value, "types")? {
             let name = entry.name.as_str();
             let field = |field: &ObjectProp<'_>| {
-                let spec = Param::from_literal(literal(&field.value), &format!("{name}.{}", field.name.as_str()));
+                let spec = ScriptValue::into_param(literal(&field.value), &format!("{name}.{}", field.name.as_str()));
                 spec.and_then(|spec| Field::new(name, field.name.as_str(), spec)).map_err(at(field))
             };
             let fields = entries(&entry.value, name)?.iter().map(field).collect::<Result<_, _>>()?;
@@ -232,7 +231,7 @@ impl<'a> Translator<'a> {
     }
 
     fn fields(&self, declaration: &Declaration, given: &'a Value<'a>) -> Result<BTreeMap<String, String>, Mistake> {
-        let mut values = Vec::from_iter(declaration.fields.iter().map(|field| json(field.default)));
+        let mut values = Vec::from_iter(declaration.fields.iter().map(|field| json(field.default.clone())));
         for entry in entries(given, &declaration.name)? {
             let nth = declaration.position(entry.name.as_str()).map_err(at(entry))?;
             let (Field { name, scalar, .. }, value) = (&declaration.fields[nth], literal(&entry.value));
@@ -243,7 +242,7 @@ impl<'a> Translator<'a> {
                 (ScalarType::Entity, _) => Err("an entity's name in quotes, or null".to_owned()),
                 // Rounding by way of a double could give the neighbour.
                 (ScalarType::F32, Value::NumberLit(number)) => {
-                    scalar.admit(&Literal::Number(number.value.parse().unwrap_or(f32::NAN).into())).map(json)
+                    scalar.admit(&ScriptValue::Number(number.value.parse().unwrap_or(f32::NAN).into())).map(json)
                 }
                 _ => scalar.admit(&value).map(json),
             };
@@ -260,7 +259,7 @@ fn json(value: ScriptValue) -> String {
         ScriptValue::Number(number) => format!("{number:?}"),
         ScriptValue::Bool(flag) => flag.to_string(),
         ScriptValue::Entity(Entity::PLACEHOLDER) => NO_ENTITY.to_owned(),
-        ScriptValue::Entity(_) => "{}".to_owned(),
+        _ => "{}".to_owned(),
     }
 }
 
@@ -274,7 +273,7 @@ pub(super) fn for_people(text: &str, types: &ScriptTypes) -> Option<String> {
     let entry = root.as_object()?.properties.iter().find(|entry| entry.name.as_str() == "resources")?;
     let (next, resources) = (line_break_before(entry), &entry.value.as_object()?.properties);
     let declare = |it: &Declaration| {
-        let fields = object(it.fields.iter().map(|field| (&*field.name, field.spec.literal().to_string())));
+        let fields = object(it.fields.iter().map(|field| (&*field.name, field.spec.to_string())));
         format!("{next}  {}: {fields}", quoted(&it.name))
     };
     let mut head = format!("\"types\": {{{}{next}}}", Vec::from_iter(types.iter().map(|it| declare(it))).join(","));
@@ -302,8 +301,8 @@ fn component<'a>(text: &str, types: &ScriptTypes, entry: &'a ObjectProp<'a>) -> 
         let Field { name, scalar, .. } = &declaration.fields[declaration.position(entry.name.as_str()).ok()?];
         let spelled = match (scalar, literal(&entry.value)) {
             (ScalarType::Entity, _) => get(&entry.value, "entity")?.text(text).to_owned(),
-            (ScalarType::Bool, Literal::Bool(flag)) => flag.to_string(),
-            (_, value @ Literal::Number(number)) if scalar.admit(&value) == Ok(number.into()) => match scalar {
+            (ScalarType::Bool, ScriptValue::Bool(flag)) => flag.to_string(),
+            (_, value @ ScriptValue::Number(number)) if scalar.admit(&value) == Ok(number.into()) => match scalar {
                 ScalarType::F32 => format!("{:?}", number as f32),
                 _ => value.to_string(),
             },

@@ -8,8 +8,7 @@ use crate::columns::scalar::ScalarType;
 use crate::columns::shape::Shape;
 use crate::error::SetupError;
 use crate::text::unknown;
-use crate::value::ScriptValue;
-use crate::value::literal::{Literal, Param, Params};
+use crate::value::{Param, Params, ScriptValue};
 use ecs::{Entity, Resource};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -106,7 +105,7 @@ impl Field {
         let (scalar, default) = match &spec {
             Param::Bool(flag) => (Bool, (*flag).into()),
             Param::Number(number) => {
-                let number = Literal::Number(*number);
+                let number = ScriptValue::Number(*number);
                 (F32, F32.admit(&number).map_err(|expected| number.mismatch(&format!("{owner}.{name}"), &expected))?)
             }
             Param::Text(text) => match TYPES.into_iter().find(|scalar| scalar.name() == text) {
@@ -121,6 +120,7 @@ impl Field {
                     ));
                 }
             },
+            other => return Err(other.mismatch(&format!("{owner}.{name}"), "a default or the name of a type")),
         };
         Ok(Self { name: name.to_owned(), scalar, default, spec })
     }
@@ -137,7 +137,7 @@ impl Declaration {
     /// As a component.
     pub fn expose(self: &Arc<Self>) -> Exposed {
         let column = |field: &Field| {
-            slot_column::<ScriptData>(field.scalar, (self.name.clone(), field.name.clone()), field.default)
+            slot_column::<ScriptData>(field.scalar, (self.name.clone(), field.name.clone()), field.default.clone())
         };
         let fields = self.fields.iter().enumerate().map(|(at, field)| (field.name.clone(), Shape::Column(at)));
         Exposed {

@@ -6,12 +6,13 @@
 use super::settings::Settings;
 use crate::host::view::FrameView;
 use crate::load::program::Program;
+use crate::value::ScriptValue;
 use crate::value::id::likely_slots;
-use crate::value::literal::Literal;
-use crate::world::event::{ScriptEvent, Undelivered};
+use crate::world::event::ScriptEvent;
 use crate::world::input::{KeyChanges, ScriptInput};
 use crate::world::progress::{KeptProgress, ScriptProgress, Wait};
 use crate::world::shared::{Shared, relink};
+use crate::world::undelivered::Undelivered;
 use ecs::{Prefabs, Time, World};
 use std::mem::take;
 use std::sync::Arc;
@@ -19,12 +20,12 @@ use std::sync::Arc;
 /// The length of a trial frame.
 const TRIAL_DT: f64 = 1.0 / 60.0;
 
-/// What a frame means to one script.
+/// One script's clock in one frame.
 #[derive(Clone, Copy)]
 pub(crate) struct Turn {
-    /// The time since it was last due, if it is now.
+    /// If the script is due, the time since it last was.
     pub dt: Option<f64>,
-    /// As of the frame's end, unless the script is due on every frame.
+    /// Its wait as of the frame's end, unless the script is due on every frame.
     wait: Option<Wait>,
 }
 
@@ -39,18 +40,20 @@ pub(crate) struct Frame {
     pub view: Arc<FrameView>,
     pub shared: Shared,
     pub progress: ScriptProgress,
+    /// Whether some script has had a [`Turn`].
     has_turns: bool,
-    /// What has come since the last frame.
+    /// The events and the key changes that have come since the last frame.
     events: Vec<ScriptEvent>,
     strokes: KeyChanges,
     /// What earlier frames have kept for single scripts.
     waiting: Undelivered,
-    /// What the next frame will get.
+    /// What this frame leaves for later ones.
     pub undelivered: Undelivered,
 }
 
 impl Frame {
-    pub fn begin(world: &mut World, settings: &Settings) -> Self {
+    /// `sent` has the events that systems have sent since the last frame.
+    pub fn begin(world: &mut World, settings: &Settings, sent: Vec<ScriptEvent>) -> Self {
         relink(world);
         let has_undelivered = world.get_resource::<Undelivered>().is_some_and(|undelivered| !undelivered.is_empty());
         let mut waiting: Undelivered =
@@ -61,12 +64,12 @@ impl Frame {
         let time = world.resource::<Time>();
         let frame = Self::new(world, settings, time.frame(), time.dt().into(), time.elapsed().as_secs_f64());
         let mut events = take(&mut waiting.emitted);
-        events.extend_from_slice(frame.progress.events_read.unread(world));
+        events.extend(sent);
         let follows_copy = world.get_resource().is_some_and(KeptProgress::take_was_copied);
         Self { follows_copy, events, strokes, waiting, ..frame }
     }
 
-    /// A frame that lies so many after the world's last, and is never ended.
+    /// A frame for checks, `ahead` frames after the world's last. It is never ended, and so leaves the world alone.
     pub fn trial(world: &World, settings: &Settings, ahead: u32) -> Self {
         let (last, elapsed) = world.get_resource::<Time>().map(|it| (it.frame(), it.elapsed())).unwrap_or_default();
         let time = elapsed.as_secs_f64() + f64::from(ahead) * TRIAL_DT;
@@ -120,17 +123,17 @@ impl Frame {
     }
 
     /// A script's `ctx.events`.
-    pub fn events_for(&self, program: &Program) -> Literal {
+    pub fn events_for(&self, program: &Program) -> ScriptValue {
         let events = self.waiting.held.get(&program.source.path).into_iter().flatten().chain(&self.events);
-        Literal::map(program.events.iter().map(|declaration| {
+        ScriptValue::map(program.events.iter().map(|declaration| {
             let events = events.clone().filter(|event| event.name() == declaration.name);
-            (&*declaration.name, Literal::List(events.map(|event| event.literal(declaration)).collect()))
+            (&*declaration.name, ScriptValue::List(events.map(|event| event.to_script(declaration)).collect()))
         }))
     }
 
     /// A script's `ctx.input`.
-    pub fn input_for(&self, path: &str, world: &World) -> Literal {
-        world.get_resource().unwrap_or(&ScriptInput::default()).literal(&self.unseen_strokes(path).take_visible())
+    pub fn input_for(&self, path: &str, world: &World) -> ScriptValue {
+        world.get_resource().unwrap_or(&ScriptInput::default()).to_script(&self.unseen_strokes(path).take_visible())
     }
 
     fn unseen_strokes(&self, path: &str) -> KeyChanges {
@@ -176,10 +179,9 @@ impl Frame {
         Ok(())
     }
 
-    pub fn end(mut self, world: &mut World) {
-        // Scripts find these in the mail, so they count as read among the world's events.
-        self.undelivered.emitted.iter().for_each(|event| world.send_event(event.clone()));
-        self.progress.events_read.catch_up(world);
+    /// Sends what scripts have emitted, and stores in the world what later frames need.
+    pub fn end(self, world: &mut World) {
+        self.undelivered.emitted.iter().for_each(|event| world.send_event(event.copy_for_systems()));
         if !self.undelivered.is_empty() {
             world.insert_resource(self.undelivered);
         }

@@ -11,8 +11,9 @@ pub(crate) const KEEPS_STATE: &str = "keeps state in its globals, or in variable
 
 /// When to compare one version of a script with a fresh VM.
 ///
-/// The first copy of the world asks for it. A game that copies in every frame would pay double, and at its start
-/// the globals have yet to change, so each later comparison waits until the script has run twice as often.
+/// The first save or snapshot of the world asks for it. A game that takes one in every frame would pay double,
+/// and at its start the globals have yet to change, so each later comparison waits until the script has run twice as
+/// often.
 #[derive(Default)]
 pub(crate) struct GlobalsWatch {
     runs: u64,

@@ -1,7 +1,11 @@
-//! A worker's share of one script: a VM, and the calls that it makes this frame.
+//! One script on one worker: a VM, and the calls that it makes in this frame.
+//!
+//! A fast VM cannot tell on which line a bad value was stored. To explain an error, an instance therefore *replays* the
+//! call: it makes it again in a slower VM that watches, and throws that VM away.
 
-use super::batch::{Batch, CallTarget, Staged};
+use super::batch::Batch;
 use super::metrics::Counters;
+use super::staged::{CallTarget, Staged};
 use crate::call::mistakes::{Element, Failure, SilentMistake, UnfitValue};
 use crate::call::signature::Call;
 use crate::call::{Mode, Vm};
@@ -19,14 +23,14 @@ use ecs::World;
 use std::sync::Arc;
 use std::time::Instant;
 
-/// The entities in the call that looks for slips, which is slow.
+/// How many entities the replay that looks for silent mistakes gets, since that is slow.
 const WATCHED_SAMPLE: usize = 64;
 
 /// One call of `update`.
 #[derive(Clone)]
 pub(crate) struct Job {
-    /// Its place among all the calls of its script this frame: the first chunk of the call that direct mode
-    /// would have made, and its own.
+    /// Sorts a script's jobs as direct mode would have run their entities. It is the number of the first job with
+    /// the same `params` and optional components, and then the job's own.
     pub order: (usize, usize),
     pub batch: Batch,
     pub call: Call,
@@ -42,11 +46,12 @@ pub(crate) struct RunInputs<'a> {
     pub setup_calls: &'a [Call],
 }
 
-/// A fault, and the place of its job, or `None` for one before all jobs.
+/// The error of one call.
 pub(crate) struct CallError {
+    /// The [`Job::order`] of the call, or `None` for `init` and `frame`, which come before all jobs.
     pub order: Option<(usize, usize)>,
     pub error: ErrorDetail,
-    /// A NaN or an infinity that no undefined name explains.
+    /// Whether the cause is a NaN or an infinity that no undefined name explains.
     pub is_arithmetic: bool,
 }
 
@@ -65,12 +70,13 @@ pub(crate) struct Instance {
     /// The first row or effect that was skipped.
     pub skipped: Option<CallError>,
     pub counters: Counters,
-    /// What this frame's calls have shown.
+    /// The silent mistakes of this frame's calls.
     pub mistakes: Vec<SilentMistake>,
-    /// What the last replay was for, and found. A replay is slow, and a fault tends to repeat every frame.
+    /// What the last replay was for, and found. A replay is slow, and an error tends to repeat every frame.
     replayed: Option<(ReplayKey, Vec<SourceLine>)>,
 }
 
+/// What a replay was made to explain.
 #[derive(PartialEq)]
 enum ReplayKey {
     /// A column, and its row unless that changes nothing.
@@ -83,7 +89,8 @@ impl RunInputs<'_> {
         CallTarget { world: self.world, program: self.program, batch, skips_bad_rows: self.view.skips_bad_rows }
     }
 
-    /// Makes a call again, after the openings, in a VM that is then thrown away. Returns the VM and how the call ended.
+    /// Makes a call again, after `init` and `frame`, in a VM that is then thrown away. Returns the VM and how the call
+    /// ended.
     fn replay(&self, mode: Mode, job: Option<(&Batch, &Call)>) -> Option<(Box<dyn Vm>, Result<(), Failure>)> {
         let link = Arc::default();
         let mut vm = self.vms.load(&self.program.source, &link, mode).ok()?.vm;
@@ -99,7 +106,7 @@ impl RunInputs<'_> {
         Some((vm, outcome))
     }
 
-    /// Whether a call stores an id in a cell that holds what may be a rounded one.
+    /// Whether an `f32` element that looks like a rounded id was indeed given an id.
     fn stores_id(&self, job: &Job, element: Element) -> bool {
         let stored =
             self.replay(Mode::Traced(element), Some((&job.batch, &job.call))).and_then(|it| it.0.traced_number());
@@ -112,7 +119,8 @@ impl Instance {
         Self { vm: Some(vm), link, ..Self::default() }
     }
 
-    /// Makes the calls in order, up to the first that fails. Only the script's first instance is heard in the openings.
+    /// Makes the calls in order, up to the first that fails. Every instance runs `init` and `frame`,
+    /// but their effects and prints count only in the one that `is_first`.
     pub fn run(&mut self, inputs: &RunInputs<'_>, is_first: bool) {
         let start = Instant::now();
         self.staged.resize_with(self.jobs.len(), Staged::default);
@@ -143,7 +151,7 @@ impl Instance {
             Some(vm) => vm,
             slot => {
                 let loaded = inputs.vms.load(&inputs.program.source, &self.link, Mode::Fast);
-                // The top level has had its say when the script was first loaded.
+                // What the top level prints was reported when the script was first loaded.
                 self.link.take_printed();
                 slot.insert(loaded?.vm)
             }
@@ -169,7 +177,7 @@ impl Instance {
     }
 
     fn run_job(&mut self, index: usize, inputs: &RunInputs<'_>) -> Result<(), Failure> {
-        let vm = self.vm.as_mut().expect("the frame has been opened");
+        let vm = self.vm.as_mut().expect("`begin_frame` has started the VM");
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
         let target = inputs.target(&job.batch);
         staged.run(vm.as_mut(), target, &job.call, &mut self.counters)?;
@@ -180,12 +188,12 @@ impl Instance {
             }
         }
         staged.undo_skipped_rows(target);
-        staged.made = take_effects(&self.link)?;
+        staged.requested = take_effects(&self.link)?;
         // A script that changes something has found its columns, whatever else it keeps in `ctx`.
         self.mistakes.extend(
             vm.mistakes().into_iter().filter(|it| !matches!(it, SilentMistake::Context(_)) || staged.is_empty()),
         );
-        let (store, effect, order) = (staged.first_skipped.take(), staged.made.skipped.take(), job.order);
+        let (store, effect, order) = (staged.first_skipped.take(), staged.requested.skipped.take(), job.order);
         if let Some((element, value)) = store.filter(|_| self.skipped.is_none()) {
             self.skipped = Some(self.explain(Failure::Stored(element, value), Some(index), inputs));
         }
@@ -200,7 +208,7 @@ impl Instance {
         }
     }
 
-    /// Some JavaScript slips leave no trace, so a part of the first call is made again in a VM that watches.
+    /// Some mistakes in JavaScript leave no trace, so a part of the first call is made again in a VM that watches.
     pub fn look_for_mistakes(&mut self, inputs: &RunInputs<'_>) {
         let Some(job) = self.jobs.first().filter(|_| inputs.program.source.lang == Lang::Js) else { return };
         let batch = job.batch.sample(WATCHED_SAMPLE);
@@ -221,7 +229,7 @@ impl Instance {
 
     /// The effects of this frame's calls.
     pub fn effects(&self) -> impl Iterator<Item = &Effect> + Clone {
-        self.setup_effects.iter().chain(self.staged.iter().flat_map(|staged| &staged.made.effects))
+        self.setup_effects.iter().chain(self.staged.iter().flat_map(|staged| &staged.requested.effects))
     }
 
     /// Whether a fresh VM gives other results for the calls that this instance, its script's first, has just made.
@@ -238,12 +246,13 @@ impl Instance {
         }
     }
 
-    /// Drops what the last run has to tell, but for a failure.
+    /// Drops the counters, the prints and the notices of the last run, and keeps only `failed`.
     pub fn forget_reports(&mut self) {
         (self.skipped, self.counters, self.mistakes) = Default::default();
         self.link.take_printed();
     }
 
+    /// Gives a failure of the job at `index` its line, its entity and a hint.
     fn explain(&mut self, failure: Failure, index: Option<usize>, inputs: &RunInputs<'_>) -> CallError {
         let (job, program) = (index.map(|index| &self.jobs[index]), inputs.program);
         let spell = |element: Element| {
@@ -280,7 +289,7 @@ impl Instance {
                 );
                 ErrorDetail::new(ErrorKind::BadValue, message).at(self.vm.iter().flat_map(|vm| vm.blamed()))
             }
-            // A bad value shows only after the call, so that is replayed in a VM that watches the cell.
+            // A bad value shows only after the call, so that is replayed in a VM that watches the element.
             Failure::Stored(element, value) => {
                 let (value, advice) = value.describe();
                 is_arithmetic = value.contains("NaN") || value.contains("infinite");

@@ -37,11 +37,12 @@ impl fmt::Display for FrameMetrics {
     }
 }
 
-/// The counters while they run. Time is kept exact, since many calls take under a microsecond.
+/// The counters of some calls. Time is kept exact, since many calls take under a microsecond.
 #[derive(Default)]
 pub(crate) struct Counters {
-    /// With the copies.
+    /// The time of the calls with their copies.
     pub all: Duration,
+    /// The time inside the script.
     pub run: Duration,
     pub copied_in: usize,
     pub copied_out: usize,
@@ -49,7 +50,7 @@ pub(crate) struct Counters {
     pub skipped: usize,
 }
 
-/// The sum of the tallies, and each worker's peak memory.
+/// The sum of all counters, and each worker's peak memory.
 #[derive(Default)]
 pub(crate) struct Totals {
     run: Duration,

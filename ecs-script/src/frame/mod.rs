@@ -3,7 +3,7 @@
 //! - `roster` gives each script its entities, and `current` holds what the frame reads from the world and leaves there.
 //! - A `script` is one file over time, and a `version` one text of it that has loaded.
 //! - A version has an `instance`, with a VM, for each worker of the `pool`.
-//! - An instance makes calls, each for one `batch` of entities.
+//! - An instance makes calls, each for one `batch` of entities. Their results are `staged` until all have succeeded.
 
 pub(crate) mod batch;
 pub(crate) mod current;
@@ -15,4 +15,5 @@ pub(crate) mod pool;
 pub(crate) mod roster;
 pub(crate) mod script;
 pub(crate) mod settings;
+pub(crate) mod staged;
 pub(crate) mod version;

@@ -1,8 +1,8 @@
-//! Sorts the world's entities by script, every frame.
+//! Holds the loaded scripts, and sorts the world's entities among them in every frame.
 //!
-//! Entities that have run before point to one of a few shared [`Binding`]s, so the scan compares
-//! pointers and yields runs of rows. Any other entity is new, or its script has been reloaded: it
-//! is adopted, which gives it a shared binding and the state fields that its scripts declare.
+//! Entities that have run before point to one of a few shared [`Binding`]s, so the scan compares pointers and yields
+//! whole segments of rows. Any other entity is new, or its script has been reloaded. It is *rebound*: it gets a shared
+//! binding, and the state fields that its scripts declare.
 
 use super::outbox::Outbox;
 use super::script::Script;
@@ -10,7 +10,7 @@ use super::settings::Settings;
 use super::version::Group;
 use crate::columns::segment::Segment;
 use crate::load::program::Program;
-use crate::value::literal::Params;
+use crate::value::Params;
 use crate::world::batch_script::{BatchScript, Binding, ScriptId};
 use ecs::World;
 use std::collections::{BTreeMap, HashMap};
@@ -20,27 +20,29 @@ use std::sync::Arc;
 pub(crate) struct Roster {
     /// In order of first use.
     pub scripts: Vec<Script>,
-    /// The position of each script, in the order in which their results apply.
+    /// The position of each script, by path, which is the order in which they run.
     pub by_path: BTreeMap<ScriptId, usize>,
-    /// What becomes of each kind of binding seen.
+    /// For each binding that has been seen, what its entities are rebound to.
     rebindings: HashMap<Binding, Rebinding>,
-    /// The shared bindings by address, with the cast of each part.
+    /// The shared bindings by address, each with the position in `configs` of each of its scripts.
     by_address: BTreeMap<usize, (Arc<Binding>, Vec<usize>)>,
     configs: Vec<Config>,
     config_of: HashMap<(usize, Arc<Params>), usize>,
 }
 
+/// Moves entities to a shared binding.
 struct Rebinding {
     binding: Arc<Binding>,
     /// The old slot of each value, or else its default. `None` if nothing changes.
     sources: Option<Vec<Result<usize, f32>>>,
 }
 
-/// A script with some parameters.
+/// A script with one set of parameters.
 struct Config {
+    /// A position in [`Roster::scripts`].
     script: usize,
     params: Arc<Params>,
-    /// Among the script's groups of this frame.
+    /// Its position among the script's groups, once it has entities in this frame.
     group: Option<usize>,
 }
 
@@ -116,7 +118,9 @@ impl Roster {
                 part.fields = header.state.iter().map(|(name, _)| name.clone()).collect();
                 sources.extend(header.state.iter().map(|(name, default)| slot(name).ok_or(*default)));
                 let undeclared = Vec::from_iter(old.fields.iter().filter(|field| !part.fields.contains(field)));
-                for field in undeclared.into_iter().filter(|it| script.keeps(it, declared.contains(it), outbox)) {
+                for field in
+                    undeclared.into_iter().filter(|it| script.keeps_undeclared_state(it, declared.contains(it), outbox))
+                {
                     part.fields.push(field.clone());
                     sources.extend(slot(field).map(Ok));
                 }

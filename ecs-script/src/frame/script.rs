@@ -1,4 +1,8 @@
 //! One script file over time: loading and reloading it, and its part in a frame.
+//!
+//! A version that has just loaded is *unproven* until its first `update` succeeds. If that fails, the version before
+//! it, the *fallback*, takes over in the same frame. A frame calls `plan`, `run` and `close`, each for all scripts
+//! before the next.
 
 use super::current::Frame;
 use super::globals::{GlobalsWatch, KEEPS_STATE};
@@ -37,9 +41,9 @@ pub(crate) struct Script {
     pub needs_rebinding: bool,
     /// This frame's entities.
     pub groups: Vec<Group>,
-    /// Whether some of them have another script too.
+    /// Whether some of those entities have another script too.
     pub shares_entities: bool,
-    /// What it has asked for in this frame, and has to wait until all scripts have run.
+    /// The effects that it has asked for in this frame. They wait until all scripts have run.
     effects: Vec<Effect>,
     globals: GlobalsWatch,
     /// The subjects of the notices given so far, so that each is given once.
@@ -91,7 +95,7 @@ impl Script {
         }
     }
 
-    /// The new version is on trial until its first `update`.
+    /// Loads the file as it is now, as an unproven version.
     fn reload(&mut self, settings: &Settings, outbox: &mut Outbox) {
         let path = &self.id.0;
         let Compiled { outcome, printed, modules } = settings.compile(&self.id, &self.file);
@@ -113,7 +117,7 @@ impl Script {
 
     /// Whether entities keep a state field that the script does not declare. If not, tells the host, unless it was
     /// meant for another of their scripts.
-    pub fn keeps(&mut self, field: &str, is_for_another: bool, outbox: &mut Outbox) -> bool {
+    pub fn keeps_undeclared_state(&mut self, field: &str, is_for_another: bool, outbox: &mut Outbox) -> bool {
         self.has_state_to_drop |= !self.is_proven;
         if self.is_proven && !is_for_another && self.noticed.insert(format!("state {field}")) {
             let text = format!("the state field `{field}` is dropped, since the script does not declare it");
@@ -123,7 +127,7 @@ impl Script {
     }
 
     /// The version's first `update` has succeeded.
-    fn adopt(&mut self, outbox: &mut Outbox) {
+    fn mark_proven(&mut self, outbox: &mut Outbox) {
         self.is_proven = true;
         self.needs_rebinding |= take(&mut self.has_state_to_drop);
         self.noticed.retain(|subject| !subject.starts_with("state ") && !subject.starts_with("mistake "));
@@ -141,8 +145,8 @@ impl Script {
         (self.is_proven, self.has_state_to_drop, self.needs_rebinding) = (true, false, true);
     }
 
-    /// Comes before any script runs. `written` has the components that the scripts before this one write on
-    /// entities with company, and gains its own.
+    /// Plans its calls, before any script runs. `written` has the components that the scripts before this one write on
+    /// entities that have several scripts. This script adds its own to it.
     pub fn plan(
         &mut self,
         world: &World,
@@ -175,7 +179,7 @@ impl Script {
     /// Makes the planned calls. If all succeed, writes their columns and their part of `ctx.shared`.
     pub fn run(&mut self, world: &mut World, frame: &mut Frame, settings: &Settings, pool: &Pool, outbox: &mut Outbox) {
         let Some(version) = &mut self.version else { return };
-        version.show_shared(frame.shared.literal());
+        version.show_shared(frame.shared.to_script());
         let Some((inputs, instances)) = version.work(world, settings) else { return };
         pool.run(&inputs, instances);
         let had_fallback = self.fallback.is_some();
@@ -215,7 +219,7 @@ impl Script {
         let is_suspended = version.timeouts_in_a_row >= settings.max_timeouts;
 
         if error.is_none() && is_new {
-            self.adopt(outbox);
+            self.mark_proven(outbox);
         }
         outbox.relay(&path, printed);
         for mistake in mistakes.iter().filter(|_| error.is_none()) {
@@ -255,6 +259,7 @@ impl Script {
         has_succeeded
     }
 
+    /// Writes the columns and `ctx.shared`, and keeps the other effects for `close`.
     fn commit(&mut self, world: &mut World, frame: &mut Frame, outbox: &mut Outbox) {
         let (start, mut counters, mut refusal) = (Instant::now(), Counters::default(), Ok(()));
         let version = self.version.as_mut().expect("it has run");
@@ -276,7 +281,8 @@ impl Script {
         self.time += start.elapsed();
     }
 
-    /// Applies its other effects, which may move rows, and so comes after every script has run.
+    /// Applies the effects beyond `ctx.shared`, and moves its clock on. Effects may move rows, so this comes after
+    /// every script has run.
     pub fn close(&mut self, world: &mut World, frame: &mut Frame, outbox: &mut Outbox) {
         let (start, mut refusal) = (Instant::now(), Ok(()));
         for effect in self.effects.drain(..) {
@@ -312,7 +318,7 @@ impl Script {
         let Some(version) = self.version.as_mut().filter(|_| self.is_proven) else { return false };
         frame.progress.started.insert(self.id.0.clone());
         version.plan(&Planning { world, frame, settings, groups: &self.groups, written_first: &[] }, &mut |_, _| {});
-        version.show_shared(frame.shared.literal());
+        version.show_shared(frame.shared.to_script());
         let Some((inputs, [instance])) = version.work(world, settings) else { return false };
         instance.run(&inputs, true);
         instance.forget_reports();

@@ -1,4 +1,4 @@
-//! What the host has set, and what waits for it to take.
+//! The limits and the components that the game has set for its scripts, and compiling a script under them.
 
 use super::instance::Instance;
 use crate::call::{Loaded, Mode};
@@ -28,7 +28,7 @@ pub(crate) struct Settings {
     pub max_entities: usize,
     /// All the keys there are, if the game has listed them.
     pub keys: Option<Arc<[String]>>,
-    /// The one in use.
+    /// From `set_scene_seed`, or else the world's `Seed`.
     pub scene_seed: u64,
 }
 
@@ -37,7 +37,7 @@ pub(crate) struct Compiled {
     /// With the instance that holds its first VM.
     pub outcome: Result<(Program, Instance), ErrorDetail>,
     pub printed: Vec<String>,
-    /// Those that it looked for.
+    /// The module files that it looked for, whether or not they were there.
     pub modules: Vec<SourceFile>,
 }
 

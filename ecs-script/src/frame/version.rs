@@ -1,4 +1,7 @@
-//! One version of a script with its VMs: plans its calls for a frame, and makes them.
+//! One text of a script that has loaded, with an instance for each worker.
+//!
+//! In a frame it first *plans*: it cuts its entities into jobs, and copies what the calls must see as the frame began.
+//! The instances then make the calls, and if all succeed it commits their results.
 
 use super::batch::Batch;
 use super::current::{Frame, Turn};
@@ -15,7 +18,7 @@ use crate::host::random::{call_seed, script_seed};
 use crate::host::view::ScriptView;
 use crate::load::program::Program;
 use crate::text::{describe, unknown};
-use crate::value::literal::{Literal, Params};
+use crate::value::{Params, ScriptValue};
 use ecs::World;
 use std::mem::{discriminant, take};
 use std::sync::Arc;
@@ -23,7 +26,7 @@ use std::sync::Arc;
 /// The entities in one call of the worker pool, whatever the number of workers.
 pub const POOL_CHUNK_SIZE: usize = 2048;
 
-/// These stand for the chunk in the seeds of `frame` and `init`.
+/// The seed of a call depends on its job's number. `frame` and `init` are no jobs, and use these numbers.
 const FRAME_CHUNK: usize = u32::MAX as usize;
 const INIT_CHUNK: usize = FRAME_CHUNK - 1;
 
@@ -50,9 +53,9 @@ pub(crate) struct Version {
     pub program: Program,
     pub instances: Vec<Instance>,
     pub timeouts_in_a_row: u32,
-    /// Whether it has just replaced one that was due on every frame.
+    /// Whether it has just replaced a version that was due on every frame.
     pub was_due_last: bool,
-    /// Both last from `plan` to the end of the frame.
+    /// `turn` and `plan` are those of the current frame.
     pub turn: Option<Turn>,
     plan: Option<Plan>,
 }
@@ -81,7 +84,7 @@ impl Version {
         self.plan.iter().flat_map(|plan| &plan.setup_calls).any(|call| call.entry == EntryPoint::Init)
     }
 
-    /// Deals the frame's calls to the instances, and copies what they must see as the frame began.
+    /// Shares the frame's calls out among the instances, and copies what they must see as the frame began.
     pub fn plan(&mut self, planning: &Planning<'_>, notify: Notify<'_>) {
         let &Planning { world, frame, settings, groups, .. } = planning;
         let Program { header, source, entry_points, own_seed, .. } = &self.program;
@@ -98,7 +101,7 @@ impl Version {
         self.instances.resize_with(instances, Instance::default);
         self.instances.iter_mut().for_each(|instance| instance.jobs.clear());
         let seed = own_seed.unwrap_or_else(|| script_seed(settings.scene_seed, &source.path));
-        let call = |entry, chunk, params: &Arc<Literal>| Call {
+        let call = |entry, chunk, params: &Arc<ScriptValue>| Call {
             entry,
             count: 0,
             absent: 0,
@@ -115,8 +118,9 @@ impl Version {
                 setup_calls
                     .extend(dt.filter(|_| entry_points.frame).map(|_| call(EntryPoint::Frame, FRAME_CHUNK, &params)));
             }
+            // The first job of each set of absent components.
             let mut firsts: Vec<(u32, usize)> = Vec::new();
-            // A fixed deal makes even a script with globals repeat on the same number of workers.
+            // A job always goes to the same instance, so even a script with globals repeats on as many workers.
             for batch in dt.map(|_| self.cut(planning, group, max_count, notify)).unwrap_or_default() {
                 let first = firsts.iter().find(|first| first.0 == batch.absent).map_or(chunk, |first| first.1);
                 firsts.extend((first == chunk).then_some((batch.absent, chunk)));
@@ -133,7 +137,7 @@ impl Version {
             let view = ScriptView {
                 frame: Arc::clone(&frame.view),
                 input: frame.input_for(&source.path, world),
-                shared: Arc::new(Literal::Nil),
+                shared: Arc::new(ScriptValue::Nil),
                 events: frame.events_for(&self.program),
                 others: self.program.others.iter().map(|query| Others::gather(world, query)).collect(),
                 rows: self.instances.iter().flat_map(|instance| &instance.jobs).map(|job| job.batch.count).sum(),
@@ -173,7 +177,7 @@ impl Version {
     }
 
     /// Sets `ctx.shared`, which unlike the rest of the plan depends on the scripts before this one.
-    pub fn show_shared(&mut self, shared: Arc<Literal>) {
+    pub fn show_shared(&mut self, shared: Arc<ScriptValue>) {
         if let Some(plan) = &mut self.plan {
             Arc::get_mut(&mut plan.view).expect("instances hold it only while they run").shared = shared;
         }
@@ -207,14 +211,14 @@ impl Version {
         let mut made = vec![(None, take(&mut self.instances[0].setup_effects))];
         for instance in &mut self.instances {
             let calls = instance.jobs.iter().zip(&mut instance.staged);
-            made.extend(calls.map(|(job, staged)| (Some(job.order), take(&mut staged.made.effects))));
+            made.extend(calls.map(|(job, staged)| (Some(job.order), take(&mut staged.requested.effects))));
         }
         made.sort_by_key(|(order, _)| *order);
         made.into_iter().flat_map(|(_, effects)| effects)
     }
 }
 
-/// Each instance has held its own calls to the limit of effects. This holds them to it together.
+/// The error for a script whose instances together ask for too many effects or entities. Each has counted only its own.
 pub(crate) fn refuse_excess(instances: &[Instance], world: &World, settings: &Settings) -> Option<ErrorDetail> {
     let effects = instances.iter().flat_map(Instance::effects);
     let spawns = effects.clone().filter(|effect| matches!(effect, Effect::Spawn { .. })).count();
@@ -229,20 +233,19 @@ pub(crate) fn refuse_excess(instances: &[Instance], world: &World, settings: &Se
 }
 
 /// `ctx.params`, with a notice of each of an entity's own that the header has no place for.
-fn overlay(header: &Params, own: &Params, notify: Notify<'_>) -> Arc<Literal> {
+fn overlay(header: &Params, own: &Params, notify: Notify<'_>) -> Arc<ScriptValue> {
     let mut ignored = |name: &str, text: &dyn Fn() -> String| notify(format!("param {name}"), text);
     for name in own.keys().filter(|name| !header.contains_key(*name)) {
         ignored(name, &|| format!("an entity sets the {}", unknown("parameter", name, &Vec::from_iter(header.keys()))));
     }
-    Arc::new(Literal::map(header.iter().map(|(name, default)| match own.get(name) {
-        Some(value) if discriminant(value) == discriminant(default) => (&**name, value.literal()),
+    Arc::new(ScriptValue::map(header.iter().map(|(name, default)| match own.get(name) {
+        Some(value) if discriminant(value) == discriminant(default) => (&**name, value.clone()),
         Some(value) => {
-            let (value, default) = (value.literal(), default.literal());
             ignored(name, &|| {
                 format!("an entity sets `{name}` to {value}, which is ignored: it must be like {default}")
             });
-            (&**name, default)
+            (&**name, default.clone())
         }
-        None => (&**name, default.literal()),
+        None => (&**name, default.clone()),
     })))
 }

@@ -9,13 +9,13 @@ use crate::columns::shape::Shape;
 use crate::text::unknown;
 use crate::value::ScriptValue;
 use crate::value::id::entity_in_slots;
-use crate::value::literal::Literal;
 use crate::world::batch_script::BatchScript;
 use crate::world::event::ScriptEvent;
 use ecs::{Entity, World};
 
 pub(crate) const ID_ADVICE: &str = "keep it in a field that is declared as \"entity\"";
 
+/// A request that has been checked. `Add` and `Share` add to and set a number of `ctx.shared`.
 #[derive(PartialEq)]
 pub(crate) enum Effect {
     Spawn {
@@ -39,7 +39,7 @@ pub(crate) struct Patch {
     values: Vec<(usize, ScriptValue)>,
 }
 
-/// The names by which the VMs' halves of the host ask, in the order of their numbers.
+/// The kinds of effect, by the numbers that `context.luau` and `context.js` give them.
 const VERBS: [&str; 7] = ["spawn", "despawn", "insert", "remove", "emit", "add", "shared"];
 
 /// Why a request is refused.
@@ -64,16 +64,20 @@ pub(crate) fn too_many_entities(limit: usize) -> String {
 }
 
 impl Effect {
-    pub fn parse(verb: usize, arguments: [Literal; 3], frame: &FrameView) -> Result<Self, Refusal> {
+    pub fn parse(verb: usize, arguments: [ScriptValue; 3], frame: &FrameView) -> Result<Self, Refusal> {
         let verb = VERBS[verb];
-        let is_method_call = matches!(&arguments[0], Literal::Map(_)) && arguments[0].get("dt").is_some();
+        let is_method_call = matches!(&arguments[0], ScriptValue::Map(_)) && arguments[0].get("dt").is_some();
         Self::parse_arguments(verb, arguments, frame).map_err(|refusal| match is_method_call {
             true => format!("write `ctx.{verb}(…)`, with a dot and not a colon").into(),
             false => Refusal { message: format!("ctx.{verb}: {}", refusal.message), ..refusal },
         })
     }
 
-    fn parse_arguments(verb: &str, [first, second, third]: [Literal; 3], frame: &FrameView) -> Result<Self, Refusal> {
+    fn parse_arguments(
+        verb: &str,
+        [first, second, third]: [ScriptValue; 3],
+        frame: &FrameView,
+    ) -> Result<Self, Refusal> {
         let (catalog, prefabs) = (&*frame.catalog, frame.prefabs.as_ref());
         let entity = |id| {
             admit(ScalarType::Entity, id, frame, || "entity".to_owned())
@@ -102,7 +106,7 @@ impl Effect {
             "despawn" => Self::Despawn(entity(&first)?),
             "insert" => {
                 let components = match second {
-                    Literal::Map(_) => second.into_fields("components")?,
+                    ScriptValue::Map(_) => second.into_fields("components")?,
                     name => vec![(text(name, "component")?, third)],
                 };
                 let mut patches = Vec::new();
@@ -119,7 +123,7 @@ impl Effect {
             "emit" => {
                 let name = text(first, "event")?;
                 let declaration = catalog.types.event(&name)?;
-                let mut values = Vec::from_iter(declaration.fields.iter().map(|field| field.default));
+                let mut values = Vec::from_iter(declaration.fields.iter().map(|field| field.default.clone()));
                 for (field, value) in second.into_fields("fields")? {
                     let at = declaration.position(&field)?;
                     values[at] = admit(declaration.fields[at].scalar, &value, frame, || format!("{name}.{field}"))?;
@@ -168,33 +172,34 @@ fn cannot_be_made(component: &str) -> String {
     format!("a script cannot add `{component}` to an entity, unless the game exposes it with `expose_default`")
 }
 
-fn text(name: Literal, place: &str) -> Result<String, String> {
-    if let Literal::Text(name) = name { Ok(name) } else { Err(name.mismatch(place, "a name in quotes")) }
+fn text(name: ScriptValue, place: &str) -> Result<String, String> {
+    if let ScriptValue::Text(name) = name { Ok(name) } else { Err(name.mismatch(place, "a name in quotes")) }
 }
 
+/// The value that a field of this type takes for what a script gave. `place` spells the field.
 fn admit(
     scalar: ScalarType,
-    value: &Literal,
+    value: &ScriptValue,
     frame: &FrameView,
     place: impl FnOnce() -> String,
 ) -> Result<ScriptValue, Refusal> {
-    if let (ScalarType::F32, &Literal::Number(number)) = (scalar, value)
+    if let (ScalarType::F32, &ScriptValue::Number(number)) = (scalar, value)
         && entity_in_slots(number, frame.likely_slots).is_some()
     {
         return Err(format!("`{}` is an f32, and cannot hold an entity's id; {ID_ADVICE}", place()).into());
     }
     scalar.admit(value).map_err(|expected| Refusal {
         message: value.mismatch(&place(), &expected),
-        is_arithmetic: matches!(value, Literal::Number(number) if !(*number as f32).is_finite()),
+        is_arithmetic: matches!(value, ScriptValue::Number(number) if !(*number as f32).is_finite()),
     })
 }
 
 impl Patch {
-    fn parse(frame: &FrameView, name: &str, fields: Literal) -> Result<Self, Refusal> {
+    fn parse(frame: &FrameView, name: &str, fields: ScriptValue) -> Result<Self, Refusal> {
         let catalog = &frame.catalog;
         let mut patch = Self { component: catalog.position(name)?, values: Vec::new() };
         let exposed = &catalog.components[patch.component];
-        if !matches!(fields, Literal::Nil) {
+        if !matches!(fields, ScriptValue::Nil) {
             patch.add(frame, exposed, &exposed.shape, fields, &|| name.to_owned())?;
         }
         Ok(patch)
@@ -205,14 +210,14 @@ impl Patch {
         frame: &FrameView,
         of: &Exposed,
         shape: &Shape,
-        value: Literal,
+        value: ScriptValue,
         place: &dyn Fn() -> String,
     ) -> Result<(), Refusal> {
         match (shape, value) {
             (&Shape::Column(column), value) => {
                 self.values.push((column, admit(of.columns[column].scalar(), &value, frame, place)?));
             }
-            (Shape::Fields(known), Literal::Map(mut fields)) => {
+            (Shape::Fields(known), ScriptValue::Map(mut fields)) => {
                 fields.sort_by(|a, b| a.0.cmp(&b.0));
                 for (name, value) in fields {
                     let Some(field) = shape.field(&name) else {
@@ -223,8 +228,8 @@ impl Patch {
                 }
             }
             (Shape::Fields(_), other) => drop(other.into_fields(&place())?),
-            (Shape::Items(items), Literal::List(values)) if values.len() <= items.len() => {
-                for (item, value) in items.iter().zip(values).filter(|(_, value)| !matches!(value, Literal::Nil)) {
+            (Shape::Items(items), ScriptValue::List(values)) if values.len() <= items.len() => {
+                for (item, value) in items.iter().zip(values).filter(|(_, value)| !matches!(value, ScriptValue::Nil)) {
                     self.add(frame, of, item, value, &|| format!("{}[…]", place()))?;
                 }
             }
@@ -240,7 +245,7 @@ impl Patch {
         if !exposed.ensure(world, entity) {
             return Err(cannot_be_made(&exposed.name));
         }
-        self.values.iter().for_each(|&(column, value)| exposed.columns[column].set(world, entity, value));
+        self.values.iter().for_each(|(column, value)| exposed.columns[*column].set(world, entity, value.clone()));
         Ok(())
     }
 }

@@ -1,28 +1,29 @@
-//! What passes between a VM and the host beside columns: `ctx` one way, and effects and printed lines the other.
+//! What a running script reaches the host through: it records effects and printed lines, and answers searches and the
+//! checks of key names. Each VM has one link.
 
 use super::effects::{Effect, too_many_effects};
 use super::others::Search;
 use super::view::ScriptView;
 use crate::lock::lock;
 use crate::text::clip;
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 use crate::world::input::{ScriptInput, check_key};
 use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 const MAX_PRINTED_LINES: usize = 100;
 
-/// One VM's connection to the host.
+/// One VM's connection to the host. The VM's native functions share it with the code that runs the VM.
 #[derive(Default)]
-pub(crate) struct HostLink(Mutex<State>);
+pub(crate) struct HostLink(Mutex<LinkState>);
 
 #[derive(Default)]
-struct State {
+struct LinkState {
     printed: Vec<String>,
     /// The complaints about names that may be keys of the game's own.
     doubtful_keys: Vec<String>,
     view: Option<Arc<ScriptView>>,
-    made: CallEffects,
+    requested: CallEffects,
     /// This frame's effects, the refused ones past the limit included.
     asked: usize,
 }
@@ -31,7 +32,7 @@ struct State {
 #[derive(Default)]
 pub(crate) struct CallEffects {
     pub effects: Vec<Effect>,
-    /// Why the first of those that were skipped was.
+    /// With `skip_bad_rows`, the error of the first effect that was dropped.
     pub skipped: Option<String>,
 }
 
@@ -39,7 +40,7 @@ impl HostLink {
     /// Starts a frame, or with `None` ends it.
     pub fn show(&self, view: Option<Arc<ScriptView>>) {
         let mut state = lock(&self.0);
-        (state.view, state.made, state.asked) = (view, CallEffects::default(), 0);
+        (state.view, state.requested, state.asked) = (view, CallEffects::default(), 0);
     }
 
     pub fn print(&self, line: &str) {
@@ -56,10 +57,10 @@ impl HostLink {
     }
 
     /// Checks a name that the script looks for in `ctx.input`, and returns the error that it gets, if any.
-    pub fn check_key(&self, name: &Literal) -> Option<String> {
-        let State { view, doubtful_keys, .. } = &mut *lock(&self.0);
-        let Literal::Text(name) = name else {
-            return matches!(name, Literal::Number(_)).then(|| format!("a key's name is a text: write \"{name}\""));
+    pub fn check_key(&self, name: &ScriptValue) -> Option<String> {
+        let LinkState { view, doubtful_keys, .. } = &mut *lock(&self.0);
+        let ScriptValue::Text(name) = name else {
+            return matches!(name, ScriptValue::Number(_)).then(|| format!("a key's name is a text: write \"{name}\""));
         };
         match &view.as_ref()?.frame.keys {
             Some(keys) => check_key(name, keys).err(),
@@ -75,19 +76,19 @@ impl HostLink {
         take(&mut lock(&self.0).doubtful_keys)
     }
 
-    /// Records an effect, or returns the error that the script gets.
-    pub fn act(&self, verb: usize, arguments: [Literal; 3]) -> Option<String> {
-        let State { view, made, asked, .. } = &mut *lock(&self.0);
+    /// Records the effect with the number `verb`, or returns the error that the script gets.
+    pub fn act(&self, verb: usize, arguments: [ScriptValue; 3]) -> Option<String> {
+        let LinkState { view, requested, asked, .. } = &mut *lock(&self.0);
         let view = view.as_ref()?;
         *asked += 1;
         if *asked > view.frame.max_effects {
             return Some(too_many_effects(view.frame.max_effects));
         }
         match Effect::parse(verb, arguments, &view.frame) {
-            Ok(effect) => made.effects.push(effect),
+            Ok(effect) => requested.effects.push(effect),
             Err(refusal) if refusal.is_arithmetic && view.skips_bad_rows => {
                 *asked -= 1;
-                made.skipped.get_or_insert(refusal.message);
+                requested.skipped.get_or_insert(refusal.message);
             }
             Err(refusal) => {
                 *asked -= 1;
@@ -102,7 +103,7 @@ impl HostLink {
         let mut state = lock(&self.0);
         match state.view.as_ref().map(|view| view.frame.max_effects) {
             Some(limit) if state.asked > limit => Err(too_many_effects(limit)),
-            _ => Ok(take(&mut state.made)),
+            _ => Ok(take(&mut state.requested)),
         }
     }
 

@@ -6,8 +6,8 @@ use crate::columns::scalar::{AlignedBytes, ScalarType};
 use crate::columns::segment::entities_of;
 use crate::columns::shape::Shape;
 use crate::columns::terms::Terms;
+use crate::value::ScriptValue;
 use crate::value::id::entity_of;
-use crate::value::literal::Literal;
 use ecs::{Entity, NearIndex, World};
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -27,7 +27,7 @@ pub(crate) struct Others {
     pub entities: Vec<Entity>,
     /// One for each column of the query.
     pub values: Vec<AlignedBytes>,
-    /// These are made when a script first needs them.
+    /// The positions, and the three indexes below, are made when a script first needs them.
     places: OnceLock<Option<Vec<[f32; 2]>>>,
     grid: OnceLock<Grid>,
     tree: OnceLock<NearIndex<[f32; 2]>>,
@@ -56,7 +56,7 @@ pub(crate) const NEAREST: u32 = 1;
 pub(crate) const WITHIN: u32 = 2;
 
 impl Search {
-    /// From the numbers by which the VMs' halves of the host ask.
+    /// From the arguments of a call in a VM. `kind` is one of the constants above.
     #[inline]
     pub fn new(kind: u32, x: f64, y: f64, radius: f64, entity: f64) -> Self {
         let circle = Circle { centre: [x as f32, y as f32], radius: radius as f32, except: entity };
@@ -141,5 +141,6 @@ impl Others {
 
 #[inline]
 fn entity(id: f64) -> Result<Entity, String> {
-    entity_of(id).ok_or_else(|| format!("{} is no entity's id; those are in the `entity` columns", Literal::Number(id)))
+    entity_of(id)
+        .ok_or_else(|| format!("{} is no entity's id; those are in the `entity` columns", ScriptValue::Number(id)))
 }

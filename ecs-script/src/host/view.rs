@@ -2,7 +2,7 @@
 
 use super::others::Others;
 use crate::columns::catalog::Catalog;
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 use ecs::Prefabs;
 use std::sync::Arc;
 
@@ -14,7 +14,7 @@ pub(crate) struct FrameView {
     pub prefabs: Option<Prefabs>,
     /// All the keys there are, if the game has listed them.
     pub keys: Option<Arc<[String]>>,
-    /// Tells an id from another large number.
+    /// How many entity slots may have been used, which tells an id from another large number.
     pub likely_slots: usize,
     pub max_effects: usize,
     pub max_entities: usize,
@@ -23,11 +23,11 @@ pub(crate) struct FrameView {
 /// What one script sees of a frame, in all its VMs.
 pub(crate) struct ScriptView {
     pub frame: Arc<FrameView>,
-    pub input: Literal,
-    pub shared: Arc<Literal>,
-    pub events: Literal,
+    pub input: ScriptValue,
+    pub shared: Arc<ScriptValue>,
+    pub events: ScriptValue,
     pub others: Vec<Others>,
-    /// The entities of all its calls.
+    /// The number of entities in all its calls.
     pub rows: usize,
     pub skips_bad_rows: bool,
 }

@@ -1,11 +1,11 @@
-//! Words a script's mistakes in the terms of its own text.
+//! Words the notices and the hints about a script's mistakes, with the names that the script itself uses.
 
 use super::program::Program;
 use crate::call::mistakes::{Element, MissingName, SilentMistake};
 use crate::call::signature::WATCHED_ROWS;
 
 impl Program {
-    /// Words the notice about a slip.
+    /// Words the notice about a silent mistake.
     pub fn explain(&self, mistake: &SilentMistake) -> String {
         let first_index = self.source.lang.first_index();
         match mistake {
@@ -48,7 +48,7 @@ impl Program {
         names.map(|name| format!("`{name}` is `local`, so it never runs; write `function {name}(ctx)`"))
     }
 
-    /// A cell as the script would spell it.
+    /// An element as the script would spell it.
     pub fn spell(&self, element: Element) -> String {
         let first_index = self.source.lang.first_index();
         let column = self.signature.shape.path_to(element.column, first_index).unwrap_or_default();
@@ -59,7 +59,7 @@ impl Program {
         }
     }
 
-    /// Says why a name was not there.
+    /// Says why a name was not there, from what the header lists.
     pub fn hint(&self, miss: &MissingName) -> String {
         let (query, key) = (&self.header.query, &miss.key);
         let lists = [

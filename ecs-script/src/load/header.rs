@@ -2,7 +2,7 @@
 
 use crate::lang::Lang;
 use crate::text::unknown;
-use crate::value::literal::{Literal, Param, Params};
+use crate::value::{Params, ScriptValue};
 
 /// The most components that `read`, `write` and `read_optional` may name between them.
 pub const MAX_BATCH_COLUMNS: usize = 12;
@@ -33,13 +33,13 @@ pub(crate) struct Header {
     pub whole_batch: bool,
     /// Lua gets `buffer`s instead of tables.
     pub buffers: bool,
-    /// If the header says.
+    /// `None` leaves it to whether the script writes `Position2D`.
     pub native_motion: Option<bool>,
     pub skip_bad_rows: bool,
 }
 
 impl Header {
-    pub fn parse(system: Literal, lang: Lang) -> Result<Self, String> {
+    pub fn parse(system: ScriptValue, lang: Lang) -> Result<Self, String> {
         const KEYS: &[&str] = &[
             "query",
             "others",
@@ -57,19 +57,19 @@ impl Header {
         for (key, value) in system.into_fields("system")? {
             let place = &format!("system.{key}");
             match key.as_str() {
-                key if KEYS.contains(&key) && matches!(value, Literal::Nil) => {}
+                key if KEYS.contains(&key) && matches!(value, ScriptValue::Nil) => {}
                 "query" => header.query = parse_query(value, place, &["read", "write", "read_optional", "without"])?,
                 "others" => {
                     header.others = each_field(value, place, |query, at| parse_query(query, at, &["read", "without"]))?;
                 }
                 "events" => header.events = value.into_names(place, "event")?,
-                "params" => header.params = Params::from_iter(each_field(value, place, Param::from_literal)?),
+                "params" => header.params = Params::from_iter(each_field(value, place, ScriptValue::into_param)?),
                 "state" => header.state = each_field(value, place, parse_default)?,
                 "tick_rate" => header.tick_rate = parse_tick_rate(&value)?,
                 "mode" => header.buffers = parse_mode(&value, lang)?,
                 "whole_batch" => header.whole_batch = parse_flag(&value, place)?,
                 "native_motion" => header.native_motion = Some(parse_flag(&value, place)?),
-                // The VM has heeded it.
+                // The VM has read this key already, when it looked for the function.
                 "frame" => _ = parse_flag(&value, place)?,
                 "skip_bad_rows" => header.skip_bad_rows = parse_flag(&value, place)?,
                 key => return Err(unknown("header key", key, KEYS)),
@@ -86,9 +86,9 @@ impl Header {
 }
 
 fn each_field<T>(
-    value: Literal,
+    value: ScriptValue,
     place: &str,
-    parse: impl Fn(Literal, &str) -> Result<T, String>,
+    parse: impl Fn(ScriptValue, &str) -> Result<T, String>,
 ) -> Result<Vec<(String, T)>, String> {
     let field = |(name, value)| parse(value, &format!("{place}.{name}")).map(|parsed| (name, parsed));
     value.into_fields(place)?.into_iter().map(field).collect()
@@ -98,7 +98,7 @@ fn repeated<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Option<&'a S
     names.clone().enumerate().find(|&(at, name)| names.clone().take(at).any(|other| other == name)).map(|found| found.1)
 }
 
-fn parse_query(query: Literal, place: &str, keys: &[&str]) -> Result<Names, String> {
+fn parse_query(query: ScriptValue, place: &str, keys: &[&str]) -> Result<Names, String> {
     let mut names = Names::default();
     for (key, value) in query.into_fields(place)? {
         let list = match key.as_str() {
@@ -127,29 +127,29 @@ fn parse_query(query: Literal, place: &str, keys: &[&str]) -> Result<Names, Stri
     }
 }
 
-fn parse_default(default: Literal, place: &str) -> Result<f32, String> {
+fn parse_default(default: ScriptValue, place: &str) -> Result<f32, String> {
     match default {
-        Literal::Number(number) if (number as f32).is_finite() => Ok(number as f32),
+        ScriptValue::Number(number) if (number as f32).is_finite() => Ok(number as f32),
         other => Err(other.mismatch(place, "a number that fits an f32")),
     }
 }
 
-fn parse_flag(flag: &Literal, place: &str) -> Result<bool, String> {
-    if let Literal::Bool(flag) = flag { Ok(*flag) } else { Err(flag.mismatch(place, "true or false")) }
+fn parse_flag(flag: &ScriptValue, place: &str) -> Result<bool, String> {
+    if let ScriptValue::Bool(flag) = flag { Ok(*flag) } else { Err(flag.mismatch(place, "true or false")) }
 }
 
-fn parse_tick_rate(rate: &Literal) -> Result<u32, String> {
+fn parse_tick_rate(rate: &ScriptValue) -> Result<u32, String> {
     match *rate {
-        Literal::Number(rate) if rate >= 1.0 && f64::from(rate as u32) == rate => Ok(rate as u32),
+        ScriptValue::Number(rate) if rate >= 1.0 && f64::from(rate as u32) == rate => Ok(rate as u32),
         _ => Err(rate.mismatch("system.tick_rate", "a whole number of frames, 1 or more")),
     }
 }
 
-fn parse_mode(mode: &Literal, lang: Lang) -> Result<bool, String> {
+fn parse_mode(mode: &ScriptValue, lang: Lang) -> Result<bool, String> {
     match mode {
         _ if lang != Lang::Lua => Err("`system.mode` is for Lua; JavaScript always gets typed arrays".to_owned()),
-        Literal::Text(mode) if mode == "table" => Ok(false),
-        Literal::Text(mode) if mode == "buffer" => Ok(true),
+        ScriptValue::Text(mode) if mode == "table" => Ok(false),
+        ScriptValue::Text(mode) if mode == "buffer" => Ok(true),
         other => Err(other.mismatch("system.mode", "\"table\" or \"buffer\"")),
     }
 }

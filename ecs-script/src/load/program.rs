@@ -27,7 +27,7 @@ pub(crate) struct Program {
     /// The components of `read` and `read_optional`, each with its stretch of the columns.
     pub reads: Vec<(Exposed, Range<usize>)>,
     pub terms: Terms,
-    /// In the order of the header's.
+    /// In the order of the header's `others`.
     pub others: Vec<Arc<OthersQuery>>,
     pub events: Vec<Arc<Declaration>>,
 }
@@ -115,11 +115,13 @@ fn may_use_ids(text: &str) -> bool {
     })
 }
 
+/// The components of `read`, `write`, `read_optional` and `without`.
 fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String> {
     let find = |names| catalog.find_all(names);
     Ok([find(&names.read)?, find(&names.write)?, find(&names.read_optional)?, find(&names.without)?])
 }
 
+/// Numbers the columns of a query, component by component.
 #[derive(Default)]
 struct Layout {
     specs: Vec<ColumnSpec>,

@@ -4,6 +4,7 @@ use ecs::{Entity, World};
 
 // An id is an odd integer above 2^32 while the generation leaves room for that, and after that a negative
 // double whose lowest bit is set. So neither a row's number nor an id that went through an `f32` is an id.
+// A slot whose generation is that large is called worn.
 const PLAIN_BITS: u32 = 52;
 const WORN: u64 = 0b110 << 61;
 const WORN_INDEX_BITS: u32 = 28;
@@ -51,7 +52,7 @@ pub(crate) fn likely_entity(number: f64, world: &World) -> Option<Entity> {
     entity_in_slots(number, likely_slots(world)).or(entity_of(number).filter(|&entity| world.contains(entity)))
 }
 
-/// No id is less, but for those of worn slots.
+/// The least id, leaving aside the negative ones of worn slots.
 pub(crate) const LEAST_ID: f32 = (1_u64 << 33) as f32;
 
 /// Whether an id of the first four million slots could have been rounded to this.

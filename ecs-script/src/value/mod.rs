@@ -1,122 +1,142 @@
 //! Values between a script and the host, whatever its language.
 
+mod checks;
+pub(crate) mod copy_limit;
 pub(crate) mod id;
-pub(crate) mod literal;
+mod in_files;
 
 use ecs::Entity;
-use serde::de::{Error, MapAccess, Visitor};
-use serde::ser::SerializeMap;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::collections::BTreeMap;
 use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 
-/// One field of a declared component or event.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A field of an event, or one of a script's `params`. Two numbers are equal if their bits are.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ScriptValue {
     /// A float or an integer.
     Number(f64),
     /// A flag.
     Bool(bool),
-    /// An entity, which may be dead, or [`Entity::PLACEHOLDER`] for none.
+    /// A text, such as the name of a prefab.
+    Text(String),
+    /// An entity, which may be dead, or [`Entity::PLACEHOLDER`] for none. A script gets its id.
     Entity(Entity),
+    // The rest occur only between a VM and the host: in a header, in the arguments of an effect, and in `ctx`.
+    #[doc(hidden)]
+    Nil,
+    #[doc(hidden)]
+    List(Vec<ScriptValue>),
+    #[doc(hidden)]
+    Map(Vec<(String, ScriptValue)>),
+    /// What the host has no use for, such as a function, by its description.
+    #[doc(hidden)]
+    Other(&'static str),
 }
+
+/// A value in `ctx.params`: a number, a flag or a text.
+pub type Param = ScriptValue;
+
+pub(crate) type Params = BTreeMap<String, Param>;
 
 impl ScriptValue {
     /// The number, if it is one.
-    pub fn as_number(self) -> Option<f64> {
-        if let Self::Number(number) = self { Some(number) } else { None }
+    pub fn as_number(&self) -> Option<f64> {
+        if let Self::Number(number) = *self { Some(number) } else { None }
     }
 
     /// The flag, if it is one.
-    pub fn as_bool(self) -> Option<bool> {
-        if let Self::Bool(flag) = self { Some(flag) } else { None }
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(flag) = *self { Some(flag) } else { None }
     }
 
     /// The entity, if it is one.
-    pub fn as_entity(self) -> Option<Entity> {
-        if let Self::Entity(entity) = self { Some(entity) } else { None }
+    pub fn as_entity(&self) -> Option<Entity> {
+        if let Self::Entity(entity) = *self { Some(entity) } else { None }
     }
 
-    /// For a field that has become a number since the value was stored.
     #[inline]
-    pub(crate) fn to_f64(self) -> f64 {
-        match self {
-            Self::Number(number) => number,
-            Self::Bool(flag) => flag.into(),
-            Self::Entity(_) => 0.0,
+    pub(crate) fn to_f64(&self) -> f64 {
+        self.as_number().or(self.as_bool().map(f64::from)).unwrap_or(0.0)
+    }
+
+    pub(crate) fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Map(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+
+    /// A field of a map.
+    pub(crate) fn get(&self, name: &str) -> Option<&Self> {
+        let Self::Map(fields) = self else { return None };
+        fields.iter().find(|field| field.0 == name).map(|field| &field.1)
+    }
+
+    /// Roughly what a copy takes in a VM.
+    pub(crate) fn bytes(&self) -> usize {
+        const SLOT: usize = 64;
+        SLOT + match self {
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::bytes).sum(),
+            Self::Map(fields) => fields.iter().map(|(_, value)| value.bytes()).sum(),
+            _ => 0,
         }
     }
 }
 
-macro_rules! numbers {
-    ($($number:ty),*) => {$(
-        impl From<$number> for ScriptValue {
-            fn from(number: $number) -> Self {
-                Self::Number(number.into())
+impl PartialEq for ScriptValue {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Number(a), Self::Number(b)) => a.to_bits() == b.to_bits(),
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Entity(a), Self::Entity(b)) => a == b,
+            (Self::Nil, Self::Nil) => true,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => a == b,
+            (Self::Other(a), Self::Other(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for ScriptValue {}
+
+/// Only `params` are hashed, so what they cannot hold hashes by its kind alone.
+impl Hash for ScriptValue {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Number(number) => number.to_bits().hash(state),
+            Self::Bool(flag) => flag.hash(state),
+            Self::Text(text) => text.hash(state),
+            other => discriminant(other).hash(state),
+        }
+    }
+}
+
+/// As in an error message.
+impl fmt::Display for ScriptValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(value) => f.write_str(format!("{value:?}").trim_end_matches(".0")),
+            Self::Bool(value) => write!(f, "{value}"),
+            Self::Text(text) => write!(f, "{text:?}"),
+            Self::Entity(entity) => write!(f, "the entity {entity}"),
+            Self::Nil => f.write_str("nothing"),
+            Self::List(_) => f.write_str("a list"),
+            Self::Map(_) => f.write_str("named fields"),
+            Self::Other(description) => f.write_str(description),
+        }
+    }
+}
+
+macro_rules! conversions {
+    ($($from:ty => $variant:ident),*) => {$(
+        impl From<$from> for ScriptValue {
+            fn from(value: $from) -> Self {
+                Self::$variant(value.into())
             }
         }
     )*};
 }
 
-numbers!(f32, f64, i32, u32);
-
-impl From<bool> for ScriptValue {
-    fn from(flag: bool) -> Self {
-        Self::Bool(flag)
-    }
-}
-
-impl From<Entity> for ScriptValue {
-    fn from(entity: Entity) -> Self {
-        Self::Entity(entity)
-    }
-}
-
-/// An entity is `{"entity": …}`, since by itself it would read as a number or as text.
-impl Serialize for ScriptValue {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Number(number) => serializer.serialize_f64(*number),
-            Self::Bool(flag) => serializer.serialize_bool(*flag),
-            Self::Entity(entity) => {
-                let mut map = serializer.serialize_map(Some(1))?;
-                map.serialize_entry("entity", entity)?;
-                map.end()
-            }
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for ScriptValue {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Any;
-
-        impl<'de> Visitor<'de> for Any {
-            type Value = ScriptValue;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a number, true, false or {\"entity\": …}")
-            }
-            fn visit_bool<E>(self, flag: bool) -> Result<ScriptValue, E> {
-                Ok(flag.into())
-            }
-            fn visit_i64<E>(self, number: i64) -> Result<ScriptValue, E> {
-                Ok(ScriptValue::Number(number as f64))
-            }
-            fn visit_u64<E>(self, number: u64) -> Result<ScriptValue, E> {
-                Ok(ScriptValue::Number(number as f64))
-            }
-            fn visit_f64<E>(self, number: f64) -> Result<ScriptValue, E> {
-                Ok(number.into())
-            }
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<ScriptValue, A::Error> {
-                match map.next_key::<String>()? {
-                    Some(key) if key == "entity" => map.next_value().map(ScriptValue::Entity),
-                    _ => Err(A::Error::missing_field("entity")),
-                }
-            }
-        }
-
-        deserializer.deserialize_any(Any)
-    }
-}
+conversions!(f32 => Number, f64 => Number, i32 => Number, u32 => Number, bool => Bool, &str => Text, Entity => Entity);

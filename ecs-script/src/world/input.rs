@@ -2,7 +2,7 @@
 
 use crate::error::SetupError;
 use crate::text::nearest;
-use crate::value::literal::Literal;
+use crate::value::ScriptValue;
 use ecs::Resource;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -94,18 +94,20 @@ impl ScriptInput {
         self.pressed.contains(key)
     }
 
-    /// `ctx.input` for a script that sees these strokes now. It sees a click where that was made.
-    pub(crate) fn literal(&self, KeyChanges(strokes): &KeyChanges) -> Literal {
-        let set = |keys: &mut dyn Iterator<Item = &String>| Literal::map(keys.map(|key| (&**key, Literal::Bool(true))));
+    /// `ctx.input` for a script that sees these presses and releases now. It sees a click where that was made.
+    pub(crate) fn to_script(&self, KeyChanges(strokes): &KeyChanges) -> ScriptValue {
+        let set = |keys: &mut dyn Iterator<Item = &String>| {
+            ScriptValue::map(keys.map(|key| (&**key, ScriptValue::Bool(true))))
+        };
         let keys = |is_press| strokes.iter().filter(move |it| it.is_press == is_press).map(|stroke| &stroke.key);
         let clicks = strokes.iter().filter(|stroke| stroke.key.starts_with("mouse_"));
         let pointer = clicks.min_by_key(|click| !click.is_press).map_or(self.pointer, |click| click.pointer);
-        let [x, y] = pointer.map(|along| Literal::Number(along.into()));
-        Literal::map([
+        let [x, y] = pointer.map(|along| ScriptValue::Number(along.into()));
+        ScriptValue::map([
             ("held", set(&mut self.held.iter())),
             ("pressed", set(&mut keys(true))),
             ("released", set(&mut keys(false))),
-            ("pointer", Literal::map([("x", x), ("y", y)])),
+            ("pointer", ScriptValue::map([("x", x), ("y", y)])),
         ])
     }
 }

@@ -5,3 +5,4 @@ pub(crate) mod event;
 pub(crate) mod input;
 pub(crate) mod progress;
 pub(crate) mod shared;
+pub(crate) mod undelivered;

@@ -1,6 +1,5 @@
 //! How far each script has come in a game. It is in the world, so that it is saved and rolled back.
 
-use super::event::Mark;
 use ecs::Resource;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,8 +16,6 @@ pub(crate) struct ScriptProgress {
     /// Of the scripts with a `tick_rate`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub waits: BTreeMap<String, Wait>,
-    #[serde(skip_serializing_if = "Mark::is_unset")]
-    pub events_read: Mark,
 }
 
 /// The frames and the seconds since a script was last due.

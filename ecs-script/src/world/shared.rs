@@ -1,7 +1,7 @@
 //! `ctx.shared`: the numbers that scripts have in common, and the ids among them.
 
+use crate::value::ScriptValue;
 use crate::value::id::{id_of, likely_entity};
-use crate::value::literal::Literal;
 use ecs::{Entity, Resource, World};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -38,19 +38,19 @@ pub(crate) fn relink(world: &mut World) {
 pub(crate) struct Shared {
     numbers: BTreeMap<String, f64>,
     /// Made when a script needs it.
-    literal: Option<Arc<Literal>>,
+    for_scripts: Option<Arc<ScriptValue>>,
     is_changed: bool,
 }
 
 impl Shared {
     pub fn of(world: &World) -> Self {
         let ScriptShared(numbers) = world.get_resource().cloned().unwrap_or_default();
-        Self { numbers, literal: None, is_changed: false }
+        Self { numbers, for_scripts: None, is_changed: false }
     }
 
-    pub fn literal(&mut self) -> Arc<Literal> {
-        let fields = self.numbers.iter().map(|(name, &number)| (&**name, Literal::Number(number)));
-        Arc::clone(self.literal.get_or_insert_with(|| Arc::new(Literal::map(fields))))
+    pub fn to_script(&mut self) -> Arc<ScriptValue> {
+        let fields = self.numbers.iter().map(|(name, &number)| (&**name, ScriptValue::Number(number)));
+        Arc::clone(self.for_scripts.get_or_insert_with(|| Arc::new(ScriptValue::map(fields))))
     }
 
     /// Sets a number, which starts from 0.
@@ -64,7 +64,7 @@ impl Shared {
             return Err(format!("`ctx.shared.{name}` would be too large"));
         }
         self.numbers.insert(name, new);
-        (self.literal, self.is_changed) = (None, true);
+        (self.for_scripts, self.is_changed) = (None, true);
         Ok(())
     }
 

@@ -65,6 +65,40 @@ fn systems_read_and_send_them() {
 }
 
 #[test]
+fn a_system_can_send_a_scripts_event_again_and_a_new_schedule_does_not() {
+    let mut rig = game(Lang::Lua, 1);
+    rig.load(Lang::Lua, SCENE);
+    rig.world.init_resource::<Heard>();
+    rig.schedule = Schedule::builder().add(hear.after(run_scripts)).add(run_scripts).build().unwrap();
+    rig.tick(1);
+    let first = rig.world.resource::<Heard>().0[0].clone();
+    rig.world.send_event(first);
+    rig.tick(2);
+    rig.schedule = Schedule::builder().add(run_scripts).build().unwrap();
+    rig.tick(2);
+    assert_eq!(rig.printed(), ["", "1,1", "2", "3", "4"]);
+}
+
+#[test]
+fn those_that_a_system_sends_wait_through_a_pause_and_a_save() {
+    let mut rig = game(Lang::Lua, 1);
+    rig.load(Lang::Lua, SCENE);
+    rig.world.send_event(ScriptEvent::new("ping").with("level", -1));
+    rig.tick(1);
+    rig.world.send_event(ScriptEvent::new("ping").with("level", -2));
+    rig.save_and_load();
+    rig.tick(2);
+    assert_eq!(rig.printed(), ["1,-2", "2"]);
+
+    rig.schedule = Schedule::builder().add(run_scripts.run_if(ecs::resource_exists::<Heard>)).build().unwrap();
+    rig.world.send_event(ScriptEvent::new("ping").with("level", -3));
+    rig.tick(4);
+    rig.world.init_resource::<Heard>();
+    rig.tick(1);
+    assert_eq!(rig.printed(), ["3,-3"]);
+}
+
+#[test]
 fn a_save_and_a_scene_keep_those_on_their_way() {
     for lang in LANGS {
         let mut unbroken = game(lang, 3);

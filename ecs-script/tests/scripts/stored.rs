@@ -23,7 +23,7 @@ fn check_and_go_on(mut world: World) -> Rig {
     assert_eq!(health(knight), ([100.into(), 2.into(), 0.1.into(), true.into(), orc.into()], true));
     assert_eq!(health(orc), ([44.into(), 0.into(), 0.into(), false.into(), Entity::PLACEHOLDER.into()], false));
     let spark = world.query_filtered::<Entity, Without<Name>>().iter().next().unwrap();
-    assert_eq!((health(spark).0[0], world.len()), (2.into(), 3));
+    assert_eq!((health(spark).0[0].clone(), world.len()), (2.into(), 3));
     assert_eq!(world.get::<Transform>(knight), Some(&Transform::from_xy(5.0, 0.0)));
     let shape = world.get::<Shape2D>(knight).unwrap();
     assert_eq!((shape.kind, shape.size, shape.color.g), (ShapeKind::Ring, 3.0, 0x20));

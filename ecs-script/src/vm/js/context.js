@@ -6,7 +6,7 @@
   const { isFinite } = Number;
   const { toWellFormed } = String.prototype;
 
-  // Misses
+  // Names that were not found
 
   let missed;
   const watchers = { __proto__: null };
@@ -36,13 +36,13 @@
   // The numbers as the script's turn began, and as its `init` and `frame` have left them so far.
   let sharedAtStart, shared, sharedView;
   // Whether one of those two is running, which alone may set them and see their own `add`s.
-  let isOpening = false, wasOpened = false;
+  let isSetup = false, hasRunSetup = false;
 
   const showShared = () => {
     shared = watch({ ...sharedAtStart }, "ctx.shared");
     sharedView = new Proxy(shared, {
       set(_, name, value) {
-        if (!isOpening) {
+        if (!isSetup) {
           throw new TypeError("`ctx.shared` can be set only in `frame`; in `update`, use `ctx.add(name, amount)`");
         }
         if (!hasOwn(shared, name) || !is(shared[name], value)) ask(SHARE, name, value);
@@ -59,7 +59,7 @@
   const { add } = actions;
   actions.add = (name, amount) => {
     add(name, amount);
-    if (isOpening && isFinite(amount)) shared[name] = (hasOwn(shared, name) ? shared[name] : 0) + amount;
+    if (isSetup && isFinite(amount)) shared[name] = (hasOwn(shared, name) ? shared[name] : 0) + amount;
   };
 
   // Input
@@ -125,8 +125,8 @@
       }
       if (events) extras.events = sealed(events, "ctx.events");
       if (sharedValues) sharedAtStart = sharedValues;
-      if (sharedValues || wasOpened) showShared();
-      wasOpened = false;
+      if (sharedValues || hasRunSetup) showShared();
+      hasRunSetup = false;
       if (others.length === 0) return;
       const queries = {};
       for (let i = 0; i < others.length; i++) {
@@ -137,9 +137,9 @@
     },
 
     // Only `dt` and `frame` are its own, as `console.log` shows it.
-    make(dt, frame, params, opens) {
-      isOpening = opens;
-      wasOpened ||= opens;
+    make(dt, frame, params, startsSetup) {
+      isSetup = startsSetup;
+      hasRunSetup ||= startsSetup;
       missed = undefined;
       if (params) extras.params = sealed(params, "ctx.params");
       extras.shared = sharedView;

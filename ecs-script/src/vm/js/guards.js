@@ -2,7 +2,8 @@
 //
 // A typed array wraps 256 to 0, cuts 0.5 to 0, takes `null` for 0, and ignores a store outside it. Nothing of that
 // shows afterwards. A guard is a proxy that acts as the array does, but notes such a store and leaves it out. It has
-// no trap for reading, which keeps that fairly quick. The cell that is traced also notes the line that stores into it.
+// no trap for reading, which keeps that fairly quick. The element that is traced also notes the line that stores into
+// it.
 (tracedIndex, tracedRow) => {
   const { Error, Proxy, RangeError, String } = globalThis;
   const { from } = Array;

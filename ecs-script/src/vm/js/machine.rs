@@ -3,7 +3,7 @@
 use super::budget::{Meter, MeteredHeap};
 use super::eval::eval;
 use super::modules::{Imports, TopLevel};
-use super::values::{literal, natives, shape_to_js};
+use super::values::{copy_from_js, natives, shape_to_js};
 use super::{math, promises};
 use crate::call::budget::Budget;
 use crate::call::context_cache::ContextCache;
@@ -16,7 +16,8 @@ use crate::host::random::split_mix;
 use crate::host::view::ScriptView;
 use crate::source::Source;
 use crate::text::{clip, split_line_number};
-use crate::value::literal::{CopyLimit, Literal};
+use crate::value::ScriptValue;
+use crate::value::copy_limit::CopyLimit;
 use rquickjs::context::intrinsic;
 use rquickjs::convert::List;
 use rquickjs::{Array, ArrayBuffer, Context, Ctx, FromJs, Function, Object, Runtime, Value, qjs};
@@ -121,14 +122,14 @@ impl Sandbox {
         ctx.store_userdata(host).map(drop).map_err(|_| rquickjs::Error::Unknown)
     }
 
-    fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<(Literal, EntryPoints), ErrorDetail> {
+    fn run_top_level(&mut self, ctx: &Ctx<'_>) -> Result<(ScriptValue, EntryPoints), ErrorDetail> {
         let top_level = self.settled(ctx, TopLevel::start(ctx, &self.source))?;
         let found = self.caught(ctx, top_level.finish(ctx))?;
         let system: Value = self.caught(ctx, found.get("system"))?;
         if system.is_undefined() {
             return Err(ErrorDetail::load("the script has no header; declare `const system = { query: { … } }`"));
         }
-        let header = self.caught(ctx, literal(&system, &mut CopyLimit::new()))?;
+        let header = self.caught(ctx, copy_from_js(&system, &mut CopyLimit::new()))?;
         let entry_points = EntryPoints::find(&header, "declare", |entry| {
             let value = self.caught(ctx, found.get::<_, Function>(entry.name()).and_then(|lookup| lookup.call(())))?;
             self.keep_entry_point(ctx, entry.name(), value)
@@ -154,7 +155,7 @@ impl Sandbox {
         outcome.and_then(|value| later.map(|()| value))
     }
 
-    /// Turns an exception into a fault. So too a spent budget, even if the script caught it.
+    /// Turns an exception into an error. A spent budget is one too, even if the script caught it.
     fn caught<T>(&self, ctx: &Ctx<'_>, result: rquickjs::Result<T>) -> Result<T, ErrorDetail> {
         let error = match result {
             Ok(_) if self.meter.out_of_memory() => return Err(self.budget.out_of_memory().at(self.entry.clone())),

@@ -4,7 +4,9 @@ use crate::columns::shape::Shape;
 use crate::host::link::HostLink;
 use crate::host::others::Search;
 use crate::text::clip;
-use crate::value::literal::{CopyLimit, Literal};
+use crate::value::ScriptValue;
+use crate::value::copy_limit::CopyLimit;
+use crate::value::id::id_of;
 use rquickjs::{Ctx, Exception, Function, IntoJs, Object, Type, Value};
 use std::sync::Arc;
 
@@ -14,9 +16,9 @@ pub(super) fn natives<'js>(
     link: &Arc<HostLink>,
 ) -> rquickjs::Result<(Function<'js>, Function<'js>, Function<'js>)> {
     let (acting, checking, asking) = (Arc::clone(link), Arc::clone(link), Arc::clone(link));
-    let check_key = move |name: String| checking.check_key(&Literal::Text(clip(&name)));
+    let check_key = move |name: String| checking.check_key(&ScriptValue::Text(clip(&name)));
     let act = move |verb: usize, a: Value<'js>, b: Value<'js>, c: Value<'js>| {
-        let copy = |value| literal(value, &mut CopyLimit::new());
+        let copy = |value| copy_from_js(value, &mut CopyLimit::new());
         rquickjs::Result::Ok(acting.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?]))
     };
     let search = move |ctx: Ctx<'js>, query: usize, kind: u32, x: f64, y: f64, radius: f64, entity: f64| {
@@ -52,38 +54,39 @@ pub(super) fn shape_to_js<'js>(ctx: &Ctx<'js>, shape: &Shape, first: usize) -> r
     }
 }
 
-impl<'js> IntoJs<'js> for &Literal {
+impl<'js> IntoJs<'js> for &ScriptValue {
     fn into_js(self, ctx: &Ctx<'js>) -> rquickjs::Result<Value<'js>> {
         match self {
-            Literal::Nil | Literal::Other(_) => Ok(Value::new_undefined(ctx.clone())),
-            Literal::Bool(flag) => flag.into_js(ctx),
-            Literal::Number(number) => number.into_js(ctx),
-            Literal::Text(text) => text.into_js(ctx),
-            Literal::List(items) => Vec::from_iter(items).into_js(ctx),
-            Literal::Map(fields) => object(ctx, fields, |value| value.into_js(ctx)),
+            ScriptValue::Nil | ScriptValue::Other(_) => Ok(Value::new_undefined(ctx.clone())),
+            ScriptValue::Bool(flag) => flag.into_js(ctx),
+            ScriptValue::Number(number) => number.into_js(ctx),
+            ScriptValue::Entity(entity) => id_of(*entity).into_js(ctx),
+            ScriptValue::Text(text) => text.into_js(ctx),
+            ScriptValue::List(items) => Vec::from_iter(items).into_js(ctx),
+            ScriptValue::Map(fields) => object(ctx, fields, |value| value.into_js(ctx)),
         }
     }
 }
 
-pub(super) fn literal(value: &Value<'_>, limit: &mut CopyLimit) -> rquickjs::Result<Literal> {
+pub(super) fn copy_from_js(value: &Value<'_>, limit: &mut CopyLimit) -> rquickjs::Result<ScriptValue> {
     Ok(match value.type_of() {
-        Type::Undefined | Type::Null => Literal::Nil,
-        Type::Bool => Literal::Bool(value.get()?),
-        Type::Int | Type::Float => Literal::Number(value.get()?),
-        Type::String => Literal::Text(clip(&value.get::<String>()?)),
+        Type::Undefined | Type::Null => ScriptValue::Nil,
+        Type::Bool => ScriptValue::Bool(value.get()?),
+        Type::Int | Type::Float => ScriptValue::Number(value.get()?),
+        Type::String => ScriptValue::Text(clip(&value.get::<String>()?)),
         Type::Array | Type::Object => limit.enter(|limit| {
             let object: Object = value.get()?;
             let mut fields = Vec::new();
             for entry in object.props::<String, Value>().take(CopyLimit::ENTRIES) {
                 let (name, field) = entry?;
-                fields.push((clip(&name), literal(&field, limit)?));
+                fields.push((clip(&name), copy_from_js(&field, limit)?));
             }
             rquickjs::Result::Ok(match value.is_array() {
-                true => Literal::List(fields.into_iter().map(|(_, item)| item).collect()),
-                false => Literal::Map(fields),
+                true => ScriptValue::List(fields.into_iter().map(|(_, item)| item).collect()),
+                false => ScriptValue::Map(fields),
             })
         })?,
-        Type::Function | Type::Constructor => Literal::Other("a function"),
-        _ => Literal::Other("a value of another type"),
+        Type::Function | Type::Constructor => ScriptValue::Other("a function"),
+        _ => ScriptValue::Other("a value of another type"),
     })
 }

@@ -77,9 +77,9 @@ impl Arrays {
     const MOST: usize = 4;
 
     /// # Safety
-    /// As for [`fill`].
+    /// The VM must be alive, and must not be running.
     pub unsafe fn add(&mut self, table: &Table) {
-        // SAFETY: as required, and the borrow ends here.
+        // SAFETY: the caller keeps the VM alive and at rest, and the borrow ends here.
         self.0.extend(unsafe { slots(table.to_pointer(), 1) }.map(|slots| slots.as_ptr().addr()));
         self.0.truncate(Self::MOST);
     }
@@ -106,7 +106,7 @@ fn prefetch(_address: usize) {
 /// # Safety
 /// The VM must be alive, and must not be running.
 pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> bool {
-    // SAFETY: as required, and the borrow ends here.
+    // SAFETY: the caller keeps the VM alive and at rest, and the borrow ends here.
     let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
     slots.iter_mut().zip(values).for_each(|(slot, &value)| slot.set(value.into()));
     true
@@ -118,7 +118,8 @@ pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> b
 /// The state is that of a running C function, with room for two values. It throws if memory runs out.
 #[inline]
 pub(super) unsafe fn push_list(state: *mut ffi::lua_State, items: impl ExactSizeIterator<Item = f64>) {
-    // SAFETY: as required. The stack keeps the table alive, and nothing runs while its slots are borrowed.
+    // SAFETY: the caller passes a running C function with room on its stack. The stack keeps the table alive, and
+    // nothing runs while its slots are borrowed.
     unsafe {
         ffi::lua_createtable(state, items.len() as c_int, 0);
         let table = ffi::lua_topointer(state, -1);
@@ -139,9 +140,9 @@ pub(super) unsafe fn push_list(state: *mut ffi::lua_State, items: impl ExactSize
 /// Reads the items from 1 on. Returns whether it did, which it does only if all are numbers.
 ///
 /// # Safety
-/// As for [`fill`].
+/// The VM must be alive, and must not be running.
 pub(super) unsafe fn drain<T>(table: &Table, values: &mut [T], narrow: impl Fn(f64) -> T) -> bool {
-    // SAFETY: as required, and the borrow ends here.
+    // SAFETY: the caller keeps the VM alive and at rest, and the borrow ends here.
     let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
     for (slot, value) in slots.iter().zip(values) {
         if slot.tag != ffi::LUA_TNUMBER {

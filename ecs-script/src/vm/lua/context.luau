@@ -116,7 +116,7 @@ local function tell(name, value, level)
 	end
 end
 
-function context.close_opening()
+function context.close_setup()
 	for name in next, told do
 		if rawget(shared, name) == nil then
 			tell(name, nil, 0)

@@ -60,7 +60,7 @@ local unyielding = setmetatable({}, {
 			entry(entry_ctx, entry_q)
 		elseif entry_ctx then
 			entry(entry_ctx)
-			context.close_opening()
+			context.close_setup()
 		else
 			entry()
 		end
@@ -297,7 +297,7 @@ function host.stray()
 	return nil, nil
 end
 
--- Tracing: finding the line that stores into one cell -------------------------------------------
+-- Tracing: finding the line that stores into one element ----------------------------------------
 
 local traced_index, traced_row
 

@@ -3,7 +3,7 @@
 use super::columns::LuaColumns;
 use super::math;
 use super::search::Searcher;
-use super::values::{literal, requests, shape_to_lua, without_memory_limit};
+use super::values::{copy_from_lua, requests, shape_to_lua, without_memory_limit};
 use super::watchdog::Watchdog;
 use crate::call::budget::Budget;
 use crate::call::context_cache::ContextCache;
@@ -16,7 +16,7 @@ use crate::host::view::ScriptView;
 use crate::lang::Lang;
 use crate::source::Source;
 use crate::text::{clip, split_line_number};
-use crate::value::literal::CopyLimit;
+use crate::value::copy_limit::CopyLimit;
 use mlua::chunk::{ChunkMode, Compiler};
 use mlua::state::{GcIncParams, GcMode};
 use mlua::{Function, IntoLua, IntoLuaMulti, Lua, LuaString, MultiValue, Table, Value};
@@ -74,7 +74,7 @@ pub(crate) fn load(
     if system.is_nil() {
         return Err(ErrorDetail::load("the script has no header; declare a global `system = { query = { … } }`"));
     }
-    let header = literal(&system, &mut CopyLimit::new())?;
+    let header = copy_from_lua(&system, &mut CopyLimit::new())?;
     let mut entries = [None, None, None];
     let entry_points = EntryPoints::find(&header, "declare a global", |entry| {
         entries[entry as usize] = globals.raw_get::<Value>(entry.name())?.as_function().cloned();

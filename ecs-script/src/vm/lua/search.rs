@@ -54,7 +54,7 @@ impl Searcher {
     /// # Safety
     /// Its VM must not be running.
     pub unsafe fn set_columns(&self, columns: Arrays) {
-        // SAFETY: as required, so nothing else has borrowed it.
+        // SAFETY: the caller keeps the VM at rest, so no search has borrowed `scratch`.
         unsafe { (*self.scratch.get()).columns = columns };
     }
 }
@@ -87,8 +87,9 @@ unsafe fn question<const KIND: u32>(state: *mut ffi::lua_State) -> Option<Search
 /// # Safety
 /// The first upvalue points to a live [`Searcher`] of this VM.
 unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: as required. No Lua code runs, and so no other search, until the last use of `scratch`. Nothing with
-    // a destructor is alive at a call that may throw, and a C function has room for the few values pushed.
+    // SAFETY: the upvalue is a live `Searcher`. No Lua code runs, and so no other search, until the last use of
+    // `scratch`. Nothing with a destructor is alive at a call that may throw, and a C function has room for the few
+    // values pushed.
     unsafe {
         let searcher = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).cast::<Searcher>();
         let Scratch { columns, rows } = &mut *searcher.scratch.get();
@@ -131,7 +132,7 @@ unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) 
 /// The state is that of a running [`search`] of this searcher.
 #[cold]
 unsafe fn refuse(state: *mut ffi::lua_State, searcher: &Searcher, problem: &str) -> c_int {
-    // SAFETY: as required, and a C function has room for two more values.
+    // SAFETY: the caller passes the state of a running search, and a C function has room for two more values.
     without_memory_limit(&searcher.lua.upgrade(), |_| unsafe {
         ffi::lua_pushboolean(state, 0);
         ffi::lua_pushlstring(state, problem.as_ptr().cast(), problem.len());

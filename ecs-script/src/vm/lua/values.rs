@@ -7,7 +7,9 @@
 use crate::columns::shape::Shape;
 use crate::host::link::HostLink;
 use crate::text::clip;
-use crate::value::literal::{CopyLimit, Literal};
+use crate::value::ScriptValue;
+use crate::value::copy_limit::CopyLimit;
+use crate::value::id::id_of;
 use mlua::{Function, IntoLua, Lua, Value};
 use std::sync::Arc;
 
@@ -28,7 +30,7 @@ fn answer(lua: &Lua, ask: impl FnOnce() -> mlua::Result<Option<String>>) -> mlua
 /// `act` and `check_key` of `context.luau`.
 pub(super) fn requests(lua: &Lua, link: &Arc<HostLink>) -> mlua::Result<(Function, Function)> {
     let (acting, checking) = (Arc::clone(link), Arc::clone(link));
-    let copy = |value: &Value| literal(value, &mut CopyLimit::new());
+    let copy = |value: &Value| copy_from_lua(value, &mut CopyLimit::new());
     let act = lua.create_function(move |lua, (verb, a, b, c): (usize, Value, Value, Value)| {
         answer(lua, || Ok(acting.act(verb, [copy(&a)?, copy(&b)?, copy(&c)?])))
     })?;
@@ -55,53 +57,54 @@ pub(super) fn shape_to_lua(lua: &Lua, shape: &Shape, first: usize) -> mlua::Resu
 }
 
 /// Its tables are frozen.
-impl IntoLua for &Literal {
+impl IntoLua for &ScriptValue {
     fn into_lua(self, lua: &Lua) -> mlua::Result<Value> {
         let table = match self {
-            Literal::Nil | Literal::Other(_) => return Ok(Value::Nil),
-            Literal::Bool(flag) => return Ok(Value::Boolean(*flag)),
-            Literal::Number(number) => return Ok(Value::Number(*number)),
-            Literal::Text(text) => return text.as_str().into_lua(lua),
-            Literal::List(items) => lua.create_sequence_from(items)?,
-            Literal::Map(fields) => lua.create_table_from(fields.iter().map(|(name, value)| (&**name, value)))?,
+            ScriptValue::Nil | ScriptValue::Other(_) => return Ok(Value::Nil),
+            ScriptValue::Bool(flag) => return Ok(Value::Boolean(*flag)),
+            ScriptValue::Number(number) => return Ok(Value::Number(*number)),
+            ScriptValue::Entity(entity) => return Ok(Value::Number(id_of(*entity))),
+            ScriptValue::Text(text) => return text.as_str().into_lua(lua),
+            ScriptValue::List(items) => lua.create_sequence_from(items)?,
+            ScriptValue::Map(fields) => lua.create_table_from(fields.iter().map(|(name, value)| (&**name, value)))?,
         };
         table.set_readonly(true);
         Ok(Value::Table(table))
     }
 }
 
-pub(super) fn literal(value: &Value, limit: &mut CopyLimit) -> mlua::Result<Literal> {
+pub(super) fn copy_from_lua(value: &Value, limit: &mut CopyLimit) -> mlua::Result<ScriptValue> {
     Ok(match value {
-        Value::Nil => Literal::Nil,
-        Value::Boolean(value) => Literal::Bool(*value),
-        Value::Integer(value) => Literal::Number(*value as f64),
-        Value::Number(value) => Literal::Number(*value),
-        Value::String(text) => Literal::Text(clip(&text.to_string_lossy())),
+        Value::Nil => ScriptValue::Nil,
+        Value::Boolean(value) => ScriptValue::Bool(*value),
+        Value::Integer(value) => ScriptValue::Number(*value as f64),
+        Value::Number(value) => ScriptValue::Number(*value),
+        Value::String(text) => ScriptValue::Text(clip(&text.to_string_lossy())),
         Value::Table(table) => limit.enter(|limit| {
             let (mut items, mut fields) = (Vec::new(), Vec::new());
             for entry in table.pairs::<Value, Value>().take(CopyLimit::ENTRIES) {
                 let (key, value) = entry?;
-                let value = literal(&value, limit)?;
+                let value = copy_from_lua(&value, limit)?;
                 match key {
                     Value::String(name) => fields.push((clip(&name.to_string_lossy()), value)),
                     // A list may have holes.
                     Value::Integer(place @ 1..256) => {
-                        items.resize(items.len().max(place as usize), Literal::Nil);
+                        items.resize(items.len().max(place as usize), ScriptValue::Nil);
                         items[place as usize - 1] = value;
                     }
                     _ => items.push(value),
                 }
             }
             mlua::Result::Ok(match (items.is_empty(), fields.is_empty()) {
-                (_, true) => Literal::List(items),
-                (true, false) => Literal::Map(fields),
-                (false, false) => Literal::Other("a mix of list items and named fields"),
+                (_, true) => ScriptValue::List(items),
+                (true, false) => ScriptValue::Map(fields),
+                (false, false) => ScriptValue::Other("a mix of list items and named fields"),
             })
         })?,
-        Value::Vector(vector) => Literal::map(
-            [("x", vector.x()), ("y", vector.y())].map(|(axis, along)| (axis, Literal::Number(along.into()))),
+        Value::Vector(vector) => ScriptValue::map(
+            [("x", vector.x()), ("y", vector.y())].map(|(axis, along)| (axis, ScriptValue::Number(along.into()))),
         ),
-        Value::Function(_) => Literal::Other("a function"),
-        _ => Literal::Other("a value of another type"),
+        Value::Function(_) => ScriptValue::Other("a function"),
+        _ => ScriptValue::Other("a value of another type"),
     })
 }
