@@ -6,7 +6,7 @@ pub(crate) const HAS_CLOCK: bool = cfg!(all(feature = "threads", not(target_fami
 
 #[cfg(all(feature = "threads", not(target_family = "wasm")))]
 mod platform {
-    use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
+    use rayon_core::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
     use std::sync::OnceLock;
     use std::time::{Duration, Instant};
 
@@ -33,10 +33,10 @@ mod platform {
     /// started here. One that the program started first has stacks of unknown size, and gets a twin.
     fn shared() -> Option<&'static ThreadPool> {
         static TWIN: OnceLock<Option<ThreadPool>> = OnceLock::new();
-        if rayon::current_thread_index().is_some() {
+        if rayon_core::current_thread_index().is_some() {
             return None;
         }
-        let twin = |_| start(rayon::current_num_threads()).expect("cannot start a thread");
+        let twin = |_| start(rayon_core::current_num_threads()).expect("cannot start a thread");
         TWIN.get_or_init(|| builder().build_global().err().map(twin)).as_ref()
     }
 
@@ -58,7 +58,7 @@ mod platform {
         pub(crate) fn threads(&self) -> usize {
             *self
                 .threads
-                .get_or_init(|| shared().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads))
+                .get_or_init(|| shared().map_or_else(rayon_core::current_num_threads, ThreadPool::current_num_threads))
         }
 
         pub(crate) fn is_single(&self) -> bool {
@@ -75,7 +75,7 @@ mod platform {
 
         /// Unlike a scope, this allocates no job.
         pub(crate) fn join(&self, left: impl FnOnce() + Send, right: impl FnOnce() + Send) {
-            self.install(|| rayon::join(left, right));
+            self.install(|| rayon_core::join(left, right));
         }
     }
 
