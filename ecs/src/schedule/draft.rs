@@ -146,7 +146,7 @@ impl Draft {
         let mut nodes =
             Nodes { entries, guards, simd: settings.simd, is_one_off: self.is_one_off, namesakes, keys, members };
         let serves =
-            |entry: &Entry| entry.step.map_or(String::new(), |step| format!("{}/{:?}", (step.name)(), step.point));
+            |entry: &Entry| entry.step.map_or(String::new(), |step| format!("{}/{:?}", (step.mode.name)(), step.phase));
         let identities: Vec<_> = entries.iter().map(|entry| nodes.identify(entry.blueprint, &serves(entry))).collect();
         let (common, mut passes, mut first_place) = (nodes.common_conditions(), Vec::new(), 0);
         for placed in order.chunk_by(|a, b| self.stages[a.entry] == self.stages[b.entry]) {

@@ -6,13 +6,15 @@ mod constructor;
 mod draft;
 pub(crate) mod error;
 pub(crate) mod explain;
+mod follower;
+pub(crate) mod modes;
 mod order;
 mod pass;
 pub(crate) mod preparations;
 pub(crate) mod snapshot;
 pub(crate) mod states;
 pub(crate) mod systems;
-pub(crate) mod transitions;
+mod transitions;
 
 use crate::run::fault::Fault;
 use crate::run::group::{Wave, Workforce};

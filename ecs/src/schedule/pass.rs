@@ -1,7 +1,8 @@
 //! One pass over the systems of a stage.
 
 use super::Stage;
-use super::transitions::{Point, StateStep};
+use super::follower::{self, Phase};
+use super::transitions::StatePhase;
 use crate::run::condition::Condition;
 use crate::run::fault::{Fault, Trouble};
 use crate::run::group::{Wave, Workforce};
@@ -28,24 +29,25 @@ pub(super) struct Sequence {
     /// The first system that has not had its turn. The world's roster shares it.
     pub(super) next: Arc<AtomicUsize>,
     /// What follows each system, for a state.
-    pub(super) steps: Vec<Option<StateStep>>,
+    pub(super) steps: Vec<Option<StatePhase>>,
 }
 
 impl Sequence {
     /// The position of the system that holds a state's follower.
-    fn follower_of(&self, step: StateStep) -> usize {
-        let holds = |it: &Option<StateStep>| it.is_some_and(|it| it.mode == step.mode && it.point == Point::Begin);
+    fn follower_of(&self, step: StatePhase) -> usize {
+        let holds =
+            |it: &Option<StatePhase>| it.is_some_and(|it| it.mode.id == step.mode.id && it.phase == Phase::Begin);
         self.steps.iter().position(holds).expect("a state has all its steps")
     }
 
-    fn act(&self, step: StateStep, point: Point, waves: &[Wave], world: &mut World) -> bool {
+    fn act(&self, step: StatePhase, phase: Phase, waves: &[Wave], world: &mut World) -> bool {
         let follower = waves[self.follower_of(step)].nodes().find_map(Node::reader);
-        (step.act)(point, world, follower.expect("the follower is bound"))
+        follower::act(phase, step.open, world, follower.expect("the follower is bound"))
     }
 
     /// The position of each state's follower, with its step.
-    fn followers(&self) -> impl Iterator<Item = (usize, StateStep)> {
-        self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.filter(|it| it.point == Point::Begin)?)))
+    fn followers(&self) -> impl Iterator<Item = (usize, StatePhase)> {
+        self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.filter(|it| it.phase == Phase::Begin)?)))
     }
 }
 
@@ -82,7 +84,7 @@ impl Pass {
             for (at, step) in sequence.followers() {
                 let node = self.waves[at].nodes().next().expect("a wave has a system");
                 if saved_as(node).is_none_or(|saved| !saved.has_locals()) {
-                    sequence.act(step, Point::Start, &self.waves, world);
+                    sequence.act(step, Phase::Start, &self.waves, world);
                 }
             }
         }
@@ -144,7 +146,7 @@ impl Pass {
         let Self { sequence: Some(sequence), waves, conditions, .. } = self else { return };
         let mut at = sequence.next.load(Relaxed);
         if at > 0 {
-            sequence.followers().for_each(|(_, step)| _ = sequence.act(step, Point::Resume, waves, world));
+            sequence.followers().for_each(|(_, step)| _ = sequence.act(step, Phase::Resume, waves, world));
         }
         let mut applied = at;
         while at < waves.len() {
@@ -155,7 +157,7 @@ impl Pass {
             if trouble.is_stopped || trouble.panic.is_held() {
                 break;
             }
-            match sequence.steps[at].filter(|&step| sequence.act(step, step.point, waves, world)) {
+            match sequence.steps[at].filter(|&step| sequence.act(step, step.phase, waves, world)) {
                 Some(step) => {
                     at = sequence.follower_of(step);
                     applied = at;

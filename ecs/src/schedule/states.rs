@@ -2,9 +2,11 @@
 
 use super::builder::ScheduleBuilder;
 use super::conditions::{RunCondition, on_resource, reads, tested};
+use super::follower::Step;
+use super::modes::{follow_state, open_follower};
 use super::preparations::Preparation;
-use super::systems::IntoSystems;
-use super::transitions::Step;
+use super::systems::{IntoSystems, Systems};
+use super::transitions::{AddedState, AnyMode, ModeType, Transition};
 use crate::run::condition::Test;
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
@@ -13,7 +15,7 @@ use crate::storage::resources::Resource;
 use crate::type_info::ShortName;
 use crate::world::World;
 use crate::world::gate::ModeTest;
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt::Debug;
 use std::sync::Arc;
 
@@ -41,7 +43,7 @@ pub struct State<M> {
     #[cfg_attr(feature = "serde", serde(default))]
     pub(super) entered: bool,
     /// What the schedule that is ticking does about a change of mode.
-    #[cfg_attr(feature = "serde", serde(skip, default = "Step::rest"))]
+    #[cfg_attr(feature = "serde", serde(skip, default = "Step::default"))]
     pub(super) step: Step<M>,
 }
 
@@ -81,7 +83,21 @@ pub(super) fn mode_of(resource: &str) -> Option<&str> {
 
 /// What saves and messages call the state of `M`.
 pub(super) fn state_name<M>() -> String {
-    ShortName(type_name::<M>()).to_string()
+    short_name(type_name::<M>())
+}
+
+fn short_name(path: &'static str) -> String {
+    ShortName(path).to_string()
+}
+
+fn mode_type<M: StateMode>() -> ModeType {
+    ModeType { id: TypeId::of::<M>(), name: state_name::<M> }
+}
+
+impl<M: StateMode> AnyMode for M {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
 }
 
 /// Despawns its entity when this mode is left, between the `on_exit` and the `on_enter` systems.
@@ -135,9 +151,14 @@ impl ScheduleBuilder {
     /// ```
     #[doc(alias = "init_state", alias = "insert_state")]
     pub fn state<M: StateMode>(self, first: M) -> Self {
+        let state = AddedState { first: Arc::new(first), follow: follow_state::<M>, open: open_follower::<M> };
+        self.add_state(mode_type::<M>(), state, TypeId::of::<FirstMode<M>>(), Arc::new(FirstMode(first)))
+    }
+
+    fn add_state(self, mode: ModeType, state: AddedState, key: TypeId, inserts: Arc<dyn Preparation>) -> Self {
         self.edit(move |draft| {
-            draft.preparations.add(TypeId::of::<FirstMode<M>>(), Arc::new(FirstMode(first)));
-            draft.transitions.add_state(first);
+            draft.preparations.add(key, Arc::clone(&inserts));
+            draft.transitions.add_state(mode, &state);
         })
     }
 
@@ -145,13 +166,17 @@ impl ScheduleBuilder {
     pub fn on_enter<M: StateMode, Marker>(self, mode: M, systems: impl IntoSystems<Marker>) -> Self {
         let systems =
             systems.active_if(on_resource(|| "on_enter", move |state: &State<M>| state.step == Step::Enter(mode)));
-        self.edit(move |draft| draft.transitions.of::<M>().enters.append(systems.clone()))
+        self.add_to_transition(mode_type::<M>(), |transition| &mut transition.enters, systems)
     }
 
     /// Adds systems that run when `mode` is left. At other times they are skipped as by `active_if`.
     pub fn on_exit<M: StateMode, Marker>(self, mode: M, systems: impl IntoSystems<Marker>) -> Self {
         let systems =
             systems.active_if(on_resource(|| "on_exit", move |state: &State<M>| state.step == Step::Exit(mode)));
-        self.edit(move |draft| draft.transitions.of::<M>().exits.append(systems.clone()))
+        self.add_to_transition(mode_type::<M>(), |transition| &mut transition.exits, systems)
+    }
+
+    fn add_to_transition(self, mode: ModeType, part: fn(&mut Transition) -> &mut Systems, systems: Systems) -> Self {
+        self.edit(move |draft| part(draft.transitions.of(mode)).append(systems.clone()))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::conditions::{Formula, RunCondition};
 use super::constructor::{HasMacro, Is, MakesSystem, Plain, TakesArguments, built_in};
-use super::transitions::StateStep;
+use super::transitions::StatePhase;
 use crate::run::condition::{Backlog, Clause, Next, Test};
 use crate::run::system::{Blueprint, System};
 use crate::world::World;
@@ -132,7 +132,7 @@ pub(super) struct Entry {
     /// Set for an `on_enter` or `on_exit` system.
     pub(super) runs_once: bool,
     /// Set for the built-in systems of a state.
-    pub(super) step: Option<StateStep>,
+    pub(super) step: Option<StatePhase>,
 }
 
 /// Any number of systems with their order, sets and conditions. A library returns its systems as this.
