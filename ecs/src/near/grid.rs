@@ -81,11 +81,13 @@ impl Cells {
         self.rows[..if C::AXES == 3 { 9 } else { 3 }].iter().map(move |row| self.wrap(bucket + row))
     }
 
-    /// Drops most of the points that are near none of some others, and keeps the order. `marks` is scratch space.
-    pub(crate) fn keep_near<C: Coords, V: Copy>(
+    /// Drops most of the points that are near none of some others, and keeps the order. `kept` gets the position that
+    /// each of the rest had. `marks` is scratch space.
+    pub(crate) fn keep_near<C: Coords>(
         &self,
-        points: &mut Vec<Spot<C, V>>,
-        others: &[Spot<C, ()>],
+        points: &mut Vec<Spot<C>>,
+        others: &[Spot<C>],
+        kept: &mut Vec<u32>,
         marks: &mut Vec<bool>,
     ) {
         marks.clear();
@@ -95,14 +97,15 @@ impl Cells {
                 (first..first + 3).for_each(|bucket| marks[self.wrap(bucket) as usize] = true);
             }
         }
+        kept.resize(points.len(), 0);
         // `retain` would branch, and be mispredicted.
-        let (all, mut kept) = (points.as_mut_slice(), 0);
+        let (all, positions, mut count) = (points.as_mut_slice(), kept.as_mut_slice(), 0);
         for at in 0..all.len() {
             let point = all[at];
-            all[kept] = point;
-            kept += usize::from(marks.get(self.bucket(&point.place) as usize).copied().unwrap_or(false));
+            (all[count], positions[count]) = (point, at as u32);
+            count += usize::from(marks.get(self.bucket(&point.place) as usize).copied().unwrap_or(false));
         }
-        points.truncate(kept);
+        points.truncate(count);
     }
 
     /// For a number below twice the buckets.
@@ -114,15 +117,14 @@ impl Cells {
 
 /// A point, with a name by which it is told from others in the same place.
 #[derive(Clone, Copy)]
-pub(crate) struct Spot<C, V> {
+pub(crate) struct Spot<C> {
     pub(crate) name: u32,
     pub(crate) place: C,
-    pub(crate) value: V,
 }
 
 /// The finite points of a list, by bucket and then in the list's order.
 #[derive(Default)]
-pub(crate) struct Grid<C> {
+pub struct Grid<C> {
     pub(crate) cells: Cells,
     /// Where each bucket begins, and where the last ends.
     starts: Vec<u32>,
@@ -142,7 +144,7 @@ pub(crate) struct Grid<C> {
 pub(crate) type Candidates = [Range<u32>; 18];
 
 impl<C: Coords> Grid<C> {
-    pub(crate) fn build<V>(&mut self, cells: Cells, points: &[Spot<C, V>]) {
+    pub(crate) fn build(&mut self, cells: Cells, points: &[Spot<C>]) {
         self.cells = cells;
         self.peak.note(points.len());
         self.starts.clear();
@@ -245,8 +247,13 @@ impl<C: Coords> Grid<C> {
     }
 
     /// Tests up to four more blocks, so that the loop over the hits seldom ends. `None` when no block is left.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn more(&self, search: &mut Search<C>) -> Option<Hits> {
+        C::test_blocks(self, search)
+    }
+
+    #[inline(always)]
+    pub(super) fn test_blocks(&self, search: &mut Search<C>) -> Option<Hits> {
         let mut hits = Hits { bits: 0, starts: [0; 4] };
         for (block, start) in hits.starts.iter_mut().enumerate() {
             if search.left.is_empty() {
@@ -265,7 +272,7 @@ impl<C: Coords> Grid<C> {
 
 /// What is left of the search around one point.
 #[derive(Default)]
-pub(crate) struct Search<C> {
+pub struct Search<C> {
     point: C,
     name: u32,
     candidates: Candidates,
@@ -273,7 +280,7 @@ pub(crate) struct Search<C> {
 }
 
 /// Yields the sorted positions of some points that were found.
-pub(crate) struct Hits {
+pub struct Hits {
     bits: u64,
     starts: [u32; 4],
 }

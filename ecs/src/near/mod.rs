@@ -5,9 +5,11 @@
 
 pub(crate) mod grid;
 pub(crate) mod pairing;
+mod precompiled;
 pub(crate) mod tree;
 
 use crate::storage::component::Component;
+use precompiled::Precompiled;
 use std::marker::PhantomData;
 
 /// A component that gives its entity a place, for [`Near`] and [`Nearby`](crate::Nearby).
@@ -60,7 +62,7 @@ mod sealed {
 
 /// A place in two or three dimensions: `[f32; 2]` or `[f32; 3]`.
 #[diagnostic::on_unimplemented(message = "coordinates are `[f32; 2]` or `[f32; 3]`, not `{Self}`")]
-pub trait Coords: sealed::Axes {}
+pub trait Coords: sealed::Axes + Precompiled {}
 
 impl Coords for [f32; 2] {}
 impl Coords for [f32; 3] {}

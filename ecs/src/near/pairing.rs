@@ -8,44 +8,42 @@ use std::ops::Range;
 /// With fewer sources than one for so many targets, they are too far apart to share any work.
 const FEW: usize = 16;
 
-struct Side<C, V> {
-    added: Vec<Spot<C, V>>,
+#[derive(Default)]
+struct Side<C> {
+    added: Vec<Spot<C>>,
     grid: Grid<C>,
 }
 
-impl<C: Coords, V> Default for Side<C, V> {
-    fn default() -> Self {
-        Self { added: Vec::new(), grid: Grid::default() }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Default)]
 enum SourceOrder {
+    #[default]
     AsAdded,
     ByCell,
     /// By cell, and they are the targets.
     AsTargets,
 }
 
-pub(crate) struct Pairing<C, V> {
+/// Where the sources and the targets are: all of a [`Pairing`] that does not depend on the user's types.
+#[derive(Default)]
+pub struct Sides<C> {
     /// As they were added.
     source_names: Vec<u32>,
-    sources: Side<C, ()>,
-    targets: Side<C, V>,
+    sources: Side<C>,
+    targets: Side<C>,
     order: SourceOrder,
-    /// The targets', by cell.
-    values: Vec<V>,
+    /// Scratch space for dropping the targets that are far from every source.
     marks: Vec<bool>,
+    kept: Vec<u32>,
     /// Of the cells for all the targets, and for those that are kept.
     sizes: [(usize, u32); 2],
     peak: Peak,
 }
 
-impl<C: Coords, V> Default for Pairing<C, V> {
-    fn default() -> Self {
-        let (source_names, sources, targets, values, marks, sizes, peak) = Default::default();
-        Self { source_names, sources, targets, order: SourceOrder::AsAdded, values, marks, sizes, peak }
-    }
+pub(crate) struct Pairing<C, V> {
+    sides: Sides<C>,
+    /// The targets' values as they were added, and by cell.
+    added_values: Vec<V>,
+    values: Vec<V>,
 }
 
 /// Sources that lie close together, each in its lane. The other lanes are nowhere.
@@ -127,73 +125,49 @@ impl<const LANES: usize> Crowd<LANES> {
     }
 }
 
-impl<C: Coords, V: Copy> Pairing<C, V> {
-    pub(crate) fn clear(&mut self) {
-        self.source_names.clear();
-        self.sources.added.clear();
-        self.targets.added.clear();
+impl<C: Coords> Sides<C> {
+    fn has_few_sources(&self) -> bool {
+        self.source_names.len() < self.targets.added.len() / FEW
     }
 
-    #[inline(always)]
-    pub(crate) fn add_target(&mut self, target: Spot<C, V>) {
-        self.targets.added.push(target);
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_sources(&mut self, names: &[u32]) {
-        self.source_names.extend_from_slice(names);
-    }
-
-    /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
-    pub(crate) fn finish(&mut self, radius: f32, keeps_order: bool, place: impl Fn(u32) -> C) -> usize {
-        let Self { source_names: names, sources, targets, .. } = self;
-        self.peak.note(names.len().max(targets.added.len()));
-        if targets.added.is_empty() {
-            return 0;
-        }
-        let are_few = names.len() < targets.added.len() / FEW;
+    pub(super) fn choose_order(&mut self, keeps_order: bool) {
+        let target_names = self.targets.added.iter().map(|target| &target.name);
         self.order = match () {
-            _ if keeps_order || are_few => SourceOrder::AsAdded,
-            _ if names.iter().eq(targets.added.iter().map(|target| &target.name)) => SourceOrder::AsTargets,
+            _ if keeps_order || self.has_few_sources() => SourceOrder::AsAdded,
+            _ if self.source_names.iter().eq(target_names) => SourceOrder::AsTargets,
             _ => SourceOrder::ByCell,
         };
-        if self.order != SourceOrder::AsTargets {
-            sources.added.extend(names.iter().map(|&name| Spot { name, place: place(name), value: () }));
-        }
+    }
+
+    /// Builds the grids, and returns how many sources may have a pair. The order of the targets' grid gives the
+    /// positions at which they were added.
+    pub(super) fn sort(&mut self, radius: f32) -> usize {
+        let has_few_sources = self.has_few_sources();
+        let Self { sources, targets, .. } = self;
         let mut cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[0]);
-        if are_few {
-            cells.keep_near(&mut targets.added, &sources.added, &mut self.marks);
+        if has_few_sources {
+            cells.keep_near(&mut targets.added, &sources.added, &mut self.kept, &mut self.marks);
             cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[1]);
         }
         targets.grid.build(cells, &targets.added);
-        self.values.clear();
-        self.values.extend(targets.grid.order.iter().map(|&position| targets.added[position as usize].value));
+        if has_few_sources {
+            targets.grid.order.iter_mut().for_each(|position| *position = self.kept[*position as usize]);
+        }
         if self.order == SourceOrder::ByCell {
             sources.grid.build(cells, &sources.added);
         }
         self.sorted_sources().map_or(self.source_names.len(), |grid| grid.order.len())
     }
 
-    pub(crate) fn trim(&mut self) {
+    pub(super) fn trim(&mut self) {
         let peak = std::mem::take(&mut self.peak);
         { peak }.trim(&mut self.source_names);
         { peak }.trim(&mut self.sources.added);
         { peak }.trim(&mut self.targets.added);
-        { peak }.trim(&mut self.values);
         { peak }.trim(&mut self.marks);
+        { peak }.trim(&mut self.kept);
         self.sources.grid.trim();
         self.targets.grid.trim();
-    }
-
-    #[inline(always)]
-    pub(crate) fn targets(&self) -> &Grid<C> {
-        &self.targets.grid
-    }
-
-    /// In the order of the targets' grid.
-    #[inline(always)]
-    pub(crate) fn values(&self) -> &[V] {
-        &self.values
     }
 
     #[inline(always)]
@@ -204,25 +178,85 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
             SourceOrder::AsTargets => Some(&self.targets.grid),
         }
     }
+}
+
+impl<C: Coords, V: Copy> Pairing<C, V> {
+    pub(crate) fn new() -> Self {
+        Self { sides: C::empty(), added_values: Vec::new(), values: Vec::new() }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.sides.source_names.clear();
+        self.sides.sources.added.clear();
+        self.sides.targets.added.clear();
+        self.sides.kept.clear();
+        self.added_values.clear();
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_target(&mut self, name: u32, place: C, value: V) {
+        self.sides.targets.added.push(Spot { name, place });
+        self.added_values.push(value);
+    }
+
+    /// The names of the sources, to add to.
+    pub(crate) fn sources_mut(&mut self) -> &mut Vec<u32> {
+        &mut self.sides.source_names
+    }
+
+    /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
+    pub(crate) fn finish(&mut self, radius: f32, keeps_order: bool, place: impl Fn(u32) -> C) -> usize {
+        let Self { sides, added_values, values } = self;
+        sides.peak.note(sides.source_names.len().max(added_values.len()));
+        if added_values.is_empty() {
+            return 0;
+        }
+        C::choose_order(sides, keeps_order);
+        if sides.order != SourceOrder::AsTargets {
+            sides.sources.added.extend(sides.source_names.iter().map(|&name| Spot { name, place: place(name) }));
+        }
+        let sources = C::sort(sides, radius);
+        values.clear();
+        values.extend(sides.targets.grid.order.iter().map(|&position| added_values[position as usize]));
+        sources
+    }
+
+    pub(crate) fn trim(&mut self) {
+        { self.sides.peak }.trim(&mut self.added_values);
+        { self.sides.peak }.trim(&mut self.values);
+        C::trim(&mut self.sides);
+    }
+
+    #[inline(always)]
+    pub(crate) fn targets(&self) -> &Grid<C> {
+        &self.sides.targets.grid
+    }
+
+    /// In the order of the targets' grid.
+    #[inline(always)]
+    pub(crate) fn values(&self) -> &[V] {
+        &self.values
+    }
 
     pub(crate) fn has_sorted_sources(&self) -> bool {
-        self.sorted_sources().is_some()
+        self.sides.sorted_sources().is_some()
     }
 
     pub(crate) fn source_names(&self) -> &[u32] {
-        self.sorted_sources().map_or(&self.source_names, |grid| &grid.names)
+        self.sides.sorted_sources().map_or(&self.sides.source_names, |grid| &grid.names)
     }
 
     #[inline(always)]
     pub(crate) fn source(&self, at: usize) -> (u32, C) {
-        self.sorted_sources()
-            .map_or_else(|| (self.source_names[at], self.sources.added[at].place), |grid| grid.point(at))
+        self.sides
+            .sorted_sources()
+            .map_or_else(|| (self.sides.source_names[at], self.sides.sources.added[at].place), |grid| grid.point(at))
     }
 
     /// The first of some sorted sources, and those that follow it without a gap. Lane 0 is that of the source `first`.
     #[inline(always)]
     pub(crate) fn crowd<const LANES: usize>(&self, first: usize, sources: Range<usize>) -> Crowd<LANES> {
-        let grid = self.sorted_sources().expect("only sorted sources go in lanes");
+        let grid = self.sides.sorted_sources().expect("only sorted sources go in lanes");
         let mut buckets = grid.buckets[sources.clone()].iter().copied();
         let first_bucket = buckets.next().expect("a crowd has a source");
         let (mut last_bucket, mut len) = (first_bucket, 1);

@@ -120,6 +120,10 @@ impl<C: Coords> NearIndex<C> {
             self.ranks.push(rank);
             (point, at)
         }));
+        C::build_nodes(self);
+    }
+
+    pub(super) fn build_nodes(&mut self) {
         self.points.retain(|(point, _)| is_finite(point));
         self.keys.clear();
         self.keys.resize(self.points.len(), 0);
@@ -216,6 +220,11 @@ impl<C: Coords> NearIndex<C> {
     /// The nearest of those. It takes no longer if many points tie.
     #[inline]
     pub fn nearest(&self, place: C, radius: f32) -> Option<usize> {
+        C::find_nearest(self, place, radius)
+    }
+
+    #[inline]
+    pub(super) fn find_nearest(&self, place: C, radius: f32) -> Option<usize> {
         self.nearest_where(place, radius, |_| true)
     }
 

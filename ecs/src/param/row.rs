@@ -137,14 +137,13 @@ impl<T: Component> Finder<T> {
     }
 
     #[inline(always)]
-    fn set(&self) -> Option<(Cells<'static, T>, usize)> {
-        // SAFETY: then `new` wrote it.
-        is_sparse::<T>().then(|| unsafe { self.set.assume_init() })
-    }
-
-    #[inline(always)]
     fn has_row(&self, call: Call) -> bool {
-        self.set().is_none_or(|(cells, start)| <&T as QueryData>::has_row(cells, start + call.offset))
+        if const { !is_sparse::<T>() } {
+            return true;
+        }
+        // SAFETY: `new` wrote it, as the type is sparse.
+        let (cells, start) = unsafe { self.set.assume_init() };
+        <&T as QueryData>::has_row(cells, start + call.offset)
     }
 
     /// # Safety
@@ -153,10 +152,11 @@ impl<T: Component> Finder<T> {
     unsafe fn place(&self, units: NonNull<Units<T>>, call: Call) -> PlaceOf<T> {
         // SAFETY: the row is in use, and the caller vouches for the rest.
         unsafe {
-            match self.set() {
-                Some((cells, start)) => cells.at(start + call.offset),
-                None => place::<T>(units, self.stride, call),
+            if const { is_sparse::<T>() } {
+                let (cells, start) = self.set.assume_init();
+                return cells.at(start + call.offset);
             }
+            place::<T>(units, self.stride, call)
         }
     }
 }

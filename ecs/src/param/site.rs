@@ -68,7 +68,8 @@ impl<'a> Marks<'a> {
     pub(super) fn of<T: Component>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
         let table = site.table();
         let dirty = table.world.tables().write_marks::<T>(table.id, component)?;
-        Some(Self { dirty, rows: site.rows, members: is_sparse::<T>().then(|| Members::of::<T>(component, table)) })
+        let members = if const { is_sparse::<T>() } { Some(Members::of::<T>(component, table)) } else { None };
+        Some(Self { dirty, rows: site.rows, members })
     }
 
     #[inline(always)]

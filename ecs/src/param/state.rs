@@ -63,12 +63,29 @@ pub type Discovery = Option<fn(DiscoveryTarget<'_>)>;
 /// Code outside this crate can do nothing with it, and so cannot swap the world that is being bound.
 pub struct DiscoveryTarget<'w>(pub(crate) &'w mut World);
 
+/// The steps that few states have, or that come seldom. They share one method, because each method is compiled again
+/// for each list of parameters.
+pub enum Chore<'a> {
+    /// Before a run that is cut into lanes, for several workers. There is always one of each.
+    Widen { lanes: usize, workers: usize },
+    /// After `begin`: list the entities that the events of an `On` are aimed at.
+    ListTargets { world: &'a World, into: &'a mut Vec<Entity> },
+    /// After a run: report a radius that a call should not have asked for, unless one is reported already.
+    ReportRefusedRadius(&'a mut Option<f32>),
+    /// Apply commands. The world may have been swapped for another, so no cached id holds.
+    Apply { world: &'a mut World, refused: &'a mut Option<CommandError> },
+    /// After a failure: drop the output that was not yet published or applied.
+    Abort,
+    /// Now and then: give back the memory that has not been needed since the last time.
+    Trim,
+}
+
 /// What a parameter keeps from run to run. Each step does nothing unless it is written.
 pub trait State: Send + Sync + 'static {
     /// Whether no step is written, so that a run may leave them out.
-    fn is_inert(&self) -> bool {
-        false
-    }
+    const IS_INERT: bool = false;
+    /// Whether `attend` is written. It is not called otherwise.
+    const HAS_CHORES: bool = false;
 
     /// Before a run.
     #[inline]
@@ -76,15 +93,7 @@ pub trait State: Send + Sync + 'static {
         Ok(())
     }
 
-    /// Before a run that is cut into lanes, for several workers. There is always one of each.
-    #[inline]
-    fn widen(&mut self, _lanes: usize, _workers: usize) {}
-
-    /// After `begin`: the entities that the events of an `On` are aimed at.
-    #[inline]
-    fn list_targets(&self, _: &World, _into: &mut Vec<Entity>) {}
-
-    /// After a run: hands over the output, lane by lane.
+    /// After a run: hands over the output, lane by lane. Only a state that has chores has output.
     #[inline]
     fn publish(&mut self, _: &mut World) {}
 
@@ -92,29 +101,13 @@ pub trait State: Send + Sync + 'static {
     #[inline]
     fn catch_up(&mut self, _: &mut World, _: Read) {}
 
-    /// After a run: a radius that a call should not have asked for.
+    /// Does a chore, if it concerns this state.
     #[inline]
-    fn refused_radius(&self) -> Option<f32> {
-        None
-    }
-
-    /// Applies commands. The world may have been swapped for another, so no cached id holds.
-    #[inline]
-    fn apply(&mut self, _: &mut World, _refused: &mut Option<CommandError>) {}
-
-    /// After a failure: drops the output that was not yet published or applied.
-    #[inline]
-    fn abort(&mut self) {}
-
-    /// Now and then: gives back the memory that has not been needed since the last call.
-    #[inline]
-    fn trim(&mut self) {}
+    fn attend(&mut self, _: &mut Chore<'_>) {}
 }
 
 impl State for ComponentId {
-    fn is_inert(&self) -> bool {
-        true
-    }
+    const IS_INERT: bool = true;
 }
 
 /// The state of a parameter in an `Option`, which may be absent.
@@ -138,57 +131,31 @@ impl<S: State> State for Lenient<S> {
 macro_rules! impl_state {
     ($($S:ident $at:tt)*) => {
         impl<$($S: State),*> State for ($($S,)*) {
-            fn is_inert(&self) -> bool {
-                true $(&& self.$at.is_inert())*
-            }
+            const IS_INERT: bool = true $(&& $S::IS_INERT)*;
+            const HAS_CHORES: bool = false $(|| $S::HAS_CHORES)*;
 
             #[inline]
             fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
                 let mut result = Ok(());
-                $(if let Err(obstacle) = self.$at.begin(start) {
+                $(if const { !$S::IS_INERT } && let Err(obstacle) = self.$at.begin(start) {
                     result = Err(obstacle.or_worse(result));
                 })*
                 result
             }
 
             #[inline]
-            fn widen(&mut self, lanes: usize, workers: usize) {
-                $(self.$at.widen(lanes, workers);)*
-            }
-
-            #[inline]
-            fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
-                $(self.$at.list_targets(world, into);)*
-            }
-
-            #[inline]
             fn publish(&mut self, world: &mut World) {
-                $(self.$at.publish(world);)*
+                $(if const { $S::HAS_CHORES } { self.$at.publish(world) })*
             }
 
             #[inline]
             fn catch_up(&mut self, world: &mut World, read: Read) {
-                $(self.$at.catch_up(world, read);)*
+                $(if const { !$S::IS_INERT } { self.$at.catch_up(world, read) })*
             }
 
             #[inline]
-            fn refused_radius(&self) -> Option<f32> {
-                None $(.or(self.$at.refused_radius()))*
-            }
-
-            #[inline]
-            fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
-                $(self.$at.apply(world, refused);)*
-            }
-
-            #[inline]
-            fn abort(&mut self) {
-                $(self.$at.abort();)*
-            }
-
-            #[inline]
-            fn trim(&mut self) {
-                $(self.$at.trim();)*
+            fn attend(&mut self, chore: &mut Chore<'_>) {
+                $(if const { $S::HAS_CHORES } { self.$at.attend(chore) })*
             }
         }
     };

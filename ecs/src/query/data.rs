@@ -42,9 +42,11 @@ pub trait QueryData: Sealed {
     #[doc(hidden)]
     type Pinned: Sync + 'static;
 
+    /// Makes its components known to the world.
     #[doc(hidden)]
-    fn register(_: &mut World) {}
+    fn register(world: &mut World) -> Self::State;
 
+    /// The same state, for a query that cannot change the world. An unknown component gets an id that nothing has.
     #[doc(hidden)]
     fn state(components: &Components) -> Self::State;
 
@@ -66,11 +68,11 @@ pub trait QueryData: Sealed {
         true
     }
 
-    /// The holders of one of them.
+    /// A list that holds every match, and is no longer than `so_far`: the holders of a sparse component.
     #[doc(hidden)]
     #[inline]
-    fn suspects(_: Self::State, _: &World) -> Option<Suspects<'_>> {
-        None
+    fn suspects<'w>(_: Self::State, _: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+        so_far
     }
 
     /// The id of every archetype that matches is below this. It is no more than `so_far`.
@@ -151,8 +153,8 @@ macro_rules! component_state {
     ($T:ident) => {
         type State = ComponentId;
 
-        fn register(world: &mut World) {
-            world.register::<$T>();
+        fn register(world: &mut World) -> ComponentId {
+            world.register::<$T>()
         }
 
         #[inline]
@@ -176,8 +178,8 @@ macro_rules! component_state {
         const PICKS_ROWS: bool = is_sparse::<$T>();
 
         #[inline]
-        fn suspects(id: ComponentId, world: &World) -> Option<Suspects<'_>> {
-            Suspects::holders(world, id)
+        fn suspects<'w>(id: ComponentId, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+            Suspects::holders(world, id, so_far)
         }
     };
 }
@@ -195,7 +197,11 @@ impl<T: Component> QueryData for &T {
     #[inline(always)]
     fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
         let tables = table.world.tables();
-        let column = if Self::PICKS_ROWS { tables.set(id)?.column::<T>() } else { tables.column::<T>(table.id, id)? };
+        let column = if const { Self::PICKS_ROWS } {
+            tables.set(id)?.column::<T>()
+        } else {
+            tables.column::<T>(table.id, id)?
+        };
         Some(Cells { column, members: Members::of::<T>(id, table) })
     }
 
@@ -299,6 +305,9 @@ impl QueryData for Entity {
     type State = ();
     type Fetch<'w> = (&'w [u32], &'w [Slot]);
     pinned_by_value!(Self);
+
+    #[inline]
+    fn register(_: &mut World) {}
 
     #[inline]
     fn state(_: &Components) {}
@@ -407,8 +416,8 @@ impl<D: QueryData> QueryData for Option<D> {
     type Fetch<'w> = Option<D::Fetch<'w>>;
     type Pinned = Option<D::Pinned>;
 
-    fn register(world: &mut World) {
-        D::register(world);
+    fn register(world: &mut World) -> D::State {
+        D::register(world)
     }
 
     #[inline]
@@ -452,8 +461,8 @@ macro_rules! impl_query_data {
             type Fetch<'w> = ($($D::Fetch<'w>,)*);
             type Pinned = ($($D::Pinned,)*);
 
-            fn register(world: &mut World) {
-                $($D::register(world);)*
+            fn register(world: &mut World) -> Self::State {
+                ($($D::register(world),)*)
             }
 
             #[inline]
@@ -480,8 +489,9 @@ macro_rules! impl_query_data {
                 true $(&& $D::has_row(fetch.$at, row))*
             }
 
-            fn suspects(state: Self::State, world: &World) -> Option<Suspects<'_>> {
-                Suspects::fewest([$($D::suspects(state.$at, world)),*])
+            fn suspects<'w>(state: Self::State, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+                $(let so_far = if const { $D::PICKS_ROWS } { $D::suspects(state.$at, world, so_far) } else { so_far };)*
+                so_far
             }
 
             #[inline(always)]

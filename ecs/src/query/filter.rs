@@ -44,11 +44,9 @@ pub trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]
     type Rows<'w>: Copy + Send + Sync;
 
+    /// Makes its components known to the world, and has the reader watch those whose changes it asks about.
     #[doc(hidden)]
-    fn register(world: &mut World, reader: &mut Reader);
-
-    #[doc(hidden)]
-    fn state(components: &Components, seats: &[WatchSeat]) -> Self::State;
+    fn register(world: &mut World, reader: &mut Reader) -> Self::State;
 
     /// A list that holds every match, and is no longer than `so_far`.
     #[doc(hidden)]
@@ -57,11 +55,12 @@ pub trait QueryFilter: Sealed + 'static {
         so_far
     }
 
-    /// A list that holds every entity that passes, if the world keeps one.
+    /// A list that holds every entity that passes, and is no longer than `so_far`. Only a filter that works per row
+    /// is asked.
     #[doc(hidden)]
     #[inline]
-    fn suspects(_: Self::State, _: &World) -> Option<Suspects<'_>> {
-        None
+    fn suspects<'w>(_: Self::State, _: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+        so_far
     }
 
     #[doc(hidden)]
@@ -95,7 +94,11 @@ pub trait QueryFilter: Sealed + 'static {
     label = "needs a system's own rows or `Query`",
     note = "`Added` and `Changed` mean \"since this system last ran\", so they work only in a system's filter or its `Query`"
 )]
-pub trait UntrackedFilter: QueryFilter {}
+pub trait UntrackedFilter: QueryFilter {
+    /// The state for a query that has no system. An unknown component gets an id that nothing has.
+    #[doc(hidden)]
+    fn state(components: &Components) -> Self::State;
+}
 
 pub trait Sealed {}
 
@@ -135,7 +138,13 @@ pub struct Not<F>(PhantomData<fn() -> F>);
 macro_rules! impl_presence {
     ($Filter:ident, $wanted:literal, $term:expr) => {
         impl<T: Component> Sealed for $Filter<T> {}
-        impl<T: Component> UntrackedFilter for $Filter<T> {}
+        impl<T: Component> UntrackedFilter for $Filter<T> {
+            #[inline]
+            fn state(components: &Components) -> ComponentId {
+                components.id::<T>()
+            }
+        }
+
         impl<T: Component> QueryFilter for $Filter<T> {
             const TERM: Term = $term;
             const PER_ROW: bool = is_sparse::<T>();
@@ -143,13 +152,8 @@ macro_rules! impl_presence {
             /// All ones if any row may pass.
             type Rows<'w> = (u64, Members<'w>);
 
-            fn register(world: &mut World, _: &mut Reader) {
-                world.register::<T>();
-            }
-
-            #[inline]
-            fn state(components: &Components, _: &[WatchSeat]) -> ComponentId {
-                components.id::<T>()
+            fn register(world: &mut World, _: &mut Reader) -> ComponentId {
+                world.register::<T>()
             }
 
             #[inline]
@@ -161,8 +165,8 @@ macro_rules! impl_presence {
                 if $wanted && !Self::PER_ROW { shorter(so_far, components.archetypes(id)) } else { so_far }
             }
 
-            fn suspects(id: ComponentId, world: &World) -> Option<Suspects<'_>> {
-                Suspects::holders(world, id).filter(|_| $wanted)
+            fn suspects<'w>(id: ComponentId, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+                if $wanted { Suspects::holders(world, id, so_far) } else { so_far }
             }
 
             #[inline]
@@ -181,11 +185,10 @@ macro_rules! impl_presence {
 
             #[inline]
             fn word((passes, members): Self::Rows<'_>, word: usize, among: u64) -> u64 {
-                match (Self::PER_ROW, $wanted) {
-                    (false, _) => passes & among,
-                    (true, true) => members.word(word, among),
-                    (true, false) => among & !members.word(word, among),
+                if const { !Self::PER_ROW } {
+                    return passes & among;
                 }
+                if $wanted { members.word(word, among) } else { among & !members.word(word, among) }
             }
 
             #[inline]
@@ -203,6 +206,12 @@ macro_rules! impl_presence {
 impl_presence!(With, true, Term::With(TypeInfo::component::<T>()));
 impl_presence!(Without, false, Term::Not(&With::<T>::TERM));
 
+fn watch(world: &mut World, reader: &mut Reader, component: ComponentId, watch: Watch) -> WatchSeat {
+    world.watch(reader, component, watch);
+    let is_it = |seat: &&WatchSeat| (seat.component, seat.watch) == (component, watch);
+    *reader.watches().iter().find(is_it).expect("the reader has just been given it")
+}
+
 macro_rules! impl_watch {
     ($Filter:ident) => {
         impl<T: Component> Sealed for $Filter<T> {}
@@ -213,18 +222,13 @@ macro_rules! impl_watch {
             /// The marks of a sparse component go by the rows of its set.
             type Rows<'w> = (Unseen<'w>, Members<'w>);
 
-            fn register(world: &mut World, reader: &mut Reader) {
+            fn register(world: &mut World, reader: &mut Reader) -> WatchSeat {
                 let id = world.register::<T>();
-                world.watch(reader, id, Watch::$Filter);
+                watch(world, reader, id, Watch::$Filter)
             }
 
-            fn state(components: &Components, seats: &[WatchSeat]) -> WatchSeat {
-                let is_it = |seat: &&WatchSeat| (seat.component, seat.watch) == (components.id::<T>(), Watch::$Filter);
-                *seats.iter().find(is_it).expect("only a system that registered it has this filter")
-            }
-
-            fn suspects(seat: WatchSeat, world: &World) -> Option<Suspects<'_>> {
-                Suspects::holders(world, seat.component)
+            fn suspects<'w>(seat: WatchSeat, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+                Suspects::holders(world, seat.component, so_far)
             }
 
             #[inline]
@@ -266,7 +270,11 @@ impl_watch!(Changed);
 macro_rules! impl_related {
     ($Filter:ident, $direction:ident) => {
         impl<R: Relation> Sealed for $Filter<R> {}
-        impl<R: Relation> UntrackedFilter for $Filter<R> {}
+        impl<R: Relation> UntrackedFilter for $Filter<R> {
+            #[inline]
+            fn state(_: &Components) {}
+        }
+
         impl<R: Relation> QueryFilter for $Filter<R> {
             const TERM: Term = Term::Related(TypeInfo::relation::<R>());
             const PER_ROW: bool = true;
@@ -275,11 +283,9 @@ macro_rules! impl_related {
 
             fn register(_: &mut World, _: &mut Reader) {}
 
-            #[inline]
-            fn state(_: &Components, _: &[WatchSeat]) {}
-
-            fn suspects((): (), world: &World) -> Option<Suspects<'_>> {
-                Some(Suspects::Entities(world.relations().get::<R>().map_or(&[], |pairs| pairs.$direction.owners())))
+            fn suspects<'w>((): (), world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+                let owners = world.relations().get::<R>().map_or(&[][..], |pairs| pairs.$direction.owners());
+                Suspects::Entities(owners).or_shorter(so_far)
             }
 
             #[inline]
@@ -304,20 +310,21 @@ impl_related!(SourceOf, forward);
 impl_related!(TargetOf, reverse);
 
 impl<F: QueryFilter> Sealed for Not<F> {}
-impl<F: UntrackedFilter> UntrackedFilter for Not<F> {}
+impl<F: UntrackedFilter> UntrackedFilter for Not<F> {
+    #[inline]
+    fn state(components: &Components) -> F::State {
+        F::state(components)
+    }
+}
+
 impl<F: QueryFilter> QueryFilter for Not<F> {
     const TERM: Term = Term::Not(&F::TERM);
     const PER_ROW: bool = F::PER_ROW;
     type State = F::State;
     type Rows<'w> = F::Rows<'w>;
 
-    fn register(world: &mut World, reader: &mut Reader) {
-        F::register(world, reader);
-    }
-
-    #[inline]
-    fn state(components: &Components, seats: &[WatchSeat]) -> F::State {
-        F::state(components, seats)
+    fn register(world: &mut World, reader: &mut Reader) -> F::State {
+        F::register(world, reader)
     }
 
     #[inline]
@@ -347,13 +354,8 @@ macro_rules! combine_filters {
         type State = ($($F::State,)*);
         type Rows<'w> = ($($F::Rows<'w>,)*);
 
-        fn register(world: &mut World, reader: &mut Reader) {
-            $($F::register(world, reader);)*
-        }
-
-        #[inline]
-        fn state(components: &Components, seats: &[WatchSeat]) -> Self::State {
-            ($($F::state(components, seats),)*)
+        fn register(world: &mut World, reader: &mut Reader) -> Self::State {
+            ($($F::register(world, reader),)*)
         }
 
         #[inline]
@@ -366,7 +368,13 @@ macro_rules! combine_filters {
 macro_rules! impl_filter_tuple {
     ($($F:ident $at:tt)*) => {
         impl<$($F: QueryFilter),*> Sealed for ($($F,)*) {}
-        impl<$($F: UntrackedFilter),*> UntrackedFilter for ($($F,)*) {}
+        impl<$($F: UntrackedFilter),*> UntrackedFilter for ($($F,)*) {
+            #[inline]
+            fn state(components: &Components) -> Self::State {
+                ($($F::state(components),)*)
+            }
+        }
+
         impl<$($F: QueryFilter),*> QueryFilter for ($($F,)*) {
             const TERM: Term = Term::All(&[$($F::TERM),*]);
             combine_filters!($($F $at)*);
@@ -377,8 +385,9 @@ macro_rules! impl_filter_tuple {
                 so_far
             }
 
-            fn suspects(state: Self::State, world: &World) -> Option<Suspects<'_>> {
-                Suspects::fewest([$($F::suspects(state.$at, world)),*])
+            fn suspects<'w>(state: Self::State, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+                $(let so_far = if const { $F::PER_ROW } { $F::suspects(state.$at, world, so_far) } else { so_far };)*
+                so_far
             }
 
             #[inline]
@@ -404,7 +413,13 @@ macro_rules! impl_filter_tuple {
         }
 
         impl<$($F: QueryFilter),*> Sealed for Or<($($F,)*)> {}
-        impl<$($F: UntrackedFilter),*> UntrackedFilter for Or<($($F,)*)> {}
+        impl<$($F: UntrackedFilter),*> UntrackedFilter for Or<($($F,)*)> {
+            #[inline]
+            fn state(components: &Components) -> Self::State {
+                ($($F::state(components),)*)
+            }
+        }
+
         impl<$($F: QueryFilter),*> QueryFilter for Or<($($F,)*)> {
             const TERM: Term = Term::Any(&[$($F::TERM),*]);
             combine_filters!($($F $at)*);

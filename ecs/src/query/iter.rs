@@ -67,7 +67,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         F: UntrackedFilter,
     {
         let (components, all) = (&world.tables().components, world.tables().ids());
-        let (data, filter) = (D::state(components), F::state(components, &[]));
+        let (data, filter) = (D::state(components), F::state(components));
         let archetypes = F::candidates(filter, components, D::candidates(data, components, all));
         Self { world, data, filter, found: Found { archetypes, rows: &[] }, only: None }
     }
@@ -225,7 +225,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// Moves on to the next run, which may be empty, or returns `None` at the end.
     #[inline(always)]
     fn advance(&mut self) -> Option<()> {
-        if F::PER_ROW || D::PICKS_ROWS {
+        if const { F::PER_ROW } {
             if self.bits == 0 {
                 (self.word, self.bits) = self.words.as_mut().and_then(Iterator::next).unwrap_or_default();
             }
@@ -238,18 +238,22 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
                 return Some(());
             }
             self.words = None;
-            if let Some(at) = self.matches.found.rows.split_off_first() {
-                self.fetch = Some(D::fetch(self.matches.data, Table { world: self.matches.world, id: at.archetype })?);
-                self.run = at.row as usize..at.row as usize + 1;
-                return Some(());
-            }
+        }
+        if const { F::PER_ROW || D::PICKS_ROWS }
+            && let Some(at) = self.matches.found.rows.split_off_first()
+        {
+            self.fetch = Some(D::fetch(self.matches.data, Table { world: self.matches.world, id: at.archetype })?);
+            self.run = at.row as usize..at.row as usize + 1;
+            return Some(());
         }
         let id = self.matches.world.tables().take_occupied(&mut self.matches.found.archetypes)?;
         let table = Table { world: self.matches.world, id };
         self.fetch = D::fetch(self.matches.data, table);
         match F::verdict(self.matches.filter, table) {
             Verdict::All if self.fetch.is_some() => self.run = 0..table.slots().len(),
-            Verdict::PerRow if self.fetch.is_some() => self.words = Some(PassingWords::new(self.matches.filter, table)),
+            Verdict::PerRow if const { F::PER_ROW } && self.fetch.is_some() => {
+                self.words = Some(PassingWords::new(self.matches.filter, table))
+            }
             _ => {}
         }
         Some(())
@@ -257,7 +261,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
 
     #[inline(always)]
     fn has_row(&self, row: usize) -> bool {
-        !D::PICKS_ROWS || self.fetch.is_some_and(|fetch| D::has_row(fetch, row))
+        (const { !D::PICKS_ROWS }) || self.fetch.is_some_and(|fetch| D::has_row(fetch, row))
     }
 
     /// # Safety
@@ -292,9 +296,11 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
     #[inline]
     fn fold<B, G: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut step: G) -> B {
         loop {
-            for row in std::mem::take(&mut self.run).filter(|&row| self.has_row(row)) {
-                // SAFETY: the row comes from `run`, and has the data.
-                total = step(total, unsafe { self.item(row) });
+            for row in std::mem::take(&mut self.run) {
+                if self.has_row(row) {
+                    // SAFETY: the row comes from `run`, and has the data.
+                    total = step(total, unsafe { self.item(row) });
+                }
             }
             if self.advance().is_none() {
                 return total;

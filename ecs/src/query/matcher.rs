@@ -21,7 +21,8 @@ pub(crate) trait Criteria: Send + Sync {
     fn admits(&self, table: Table<'_>) -> bool;
     /// The table is one that it admits.
     fn admits_row(&self, table: Table<'_>, row: usize) -> bool;
-    fn suspects<'w>(&self, world: &'w World) -> Option<Suspects<'w>>;
+    /// A list that holds every match, and is no longer than `so_far`.
+    fn suspects<'w>(&self, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>>;
 }
 
 /// Query data and a filter, as one world knows them.
@@ -34,19 +35,19 @@ pub struct States<D: QueryData, F: QueryFilter> {
 
 impl<D: QueryData, F: QueryFilter> States<D, F> {
     pub(crate) fn new(world: &mut World, reader: &mut Reader) -> Self {
-        D::register(world);
-        F::register(world, reader);
-        let components = &world.tables().components;
-        Self { data: D::state(components), filter: F::state(components, reader.watches()), world: world.id() }
+        Self { data: D::register(world), filter: F::register(world, reader), world: world.id() }
     }
 
     #[inline]
     fn has_row(&self, table: Table<'_>, row: usize) -> bool {
-        !D::PICKS_ROWS || D::fetch(self.data, table).is_some_and(|fetch| D::has_row(fetch, row))
+        (const { !D::PICKS_ROWS }) || D::fetch(self.data, table).is_some_and(|fetch| D::has_row(fetch, row))
     }
 
     /// The one row that passes.
     pub(crate) fn only(&self, world: &World, found: Found<'_>) -> Result<Location, Count> {
+        if const { !(D::PICKS_ROWS || F::PER_ROW) } {
+            return found.only_row(world);
+        }
         let mut only = Err(Count::None);
         let mut note = |at: Location| std::mem::replace(&mut only, Ok(at)).is_err().then_some(()).ok_or(Count::Many);
         found.rows.iter().try_for_each(|&at| note(at))?;
@@ -67,11 +68,12 @@ impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
     }
 
     fn admits_row(&self, table: Table<'_>, row: usize) -> bool {
-        self.has_row(table, row) && row_passes::<F>(self.filter, table, row)
+        self.has_row(table, row) && (const { !F::PER_ROW } || row_passes::<F>(self.filter, table, row))
     }
 
-    fn suspects<'w>(&self, world: &'w World) -> Option<Suspects<'w>> {
-        Suspects::fewest([D::suspects(self.data, world), F::suspects(self.filter, world)])
+    fn suspects<'w>(&self, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+        let so_far = if const { D::PICKS_ROWS } { D::suspects(self.data, world, so_far) } else { so_far };
+        if const { F::PER_ROW } { F::suspects(self.filter, world, so_far) } else { so_far }
     }
 }
 
@@ -83,6 +85,18 @@ pub struct Found<'a> {
     pub(crate) archetypes: &'a [ArchetypeId],
     /// These all pass.
     pub(crate) rows: &'a [Location],
+}
+
+impl Found<'_> {
+    /// The one match, if every row of the archetypes passes.
+    fn only_row(self, world: &World) -> Result<Location, Count> {
+        match (self.archetypes, self.rows) {
+            ([], []) => Err(Count::None),
+            ([], &[at]) => Ok(at),
+            (&[archetype], []) if world.tables()[archetype].len() == 1 => Ok(Location { archetype, row: 0 }),
+            _ => Err(Count::Many),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -186,7 +200,7 @@ impl Matcher {
             self.marked.dedup();
         }
         if self.picks_rows
-            && let Some(suspects) = Suspects::fewest([suspects, criteria.suspects(world)])
+            && let Some(suspects) = criteria.suspects(world, suspects)
             && let mut lens = self.found().archetypes.iter().map(|&id| world.tables()[id].len())
             && lens.try_fold(suspects.len() * FEW + FEW - 1, usize::checked_sub).is_none()
         {

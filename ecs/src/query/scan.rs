@@ -31,14 +31,16 @@ impl<'w, F: QueryFilter> PassingWords<'w, F> {
     /// that chunk is skipped.
     #[inline]
     pub(crate) fn take_whole_chunk(&mut self, word: usize, bits: u64) -> bool {
-        let mut rest = word + 1..(word + CHUNK_WORDS).min(self.len.div_ceil(64));
-        let whole = word.is_multiple_of(CHUNK_WORDS)
-            && bits == self.in_use(word)
-            && rest.all(|word| F::word(self.rows, word, self.in_use(word)) == self.in_use(word));
-        if whole {
-            self.words = 0;
+        if !word.is_multiple_of(CHUNK_WORDS) || bits != self.in_use(word) {
+            return false;
         }
-        whole
+        for word in word + 1..(word + CHUNK_WORDS).min(self.len.div_ceil(64)) {
+            if F::word(self.rows, word, self.in_use(word)) != self.in_use(word) {
+                return false;
+            }
+        }
+        self.words = 0;
+        true
     }
 }
 
@@ -50,8 +52,10 @@ impl<F: QueryFilter> Iterator for PassingWords<'_, F> {
         loop {
             while self.words == 0 {
                 while self.chunks == 0 {
-                    let left =
-                        self.len.div_ceil(CHUNK_ROWS).checked_sub(self.next_group * 64).filter(|&left| left > 0)?;
+                    let left = self.len.div_ceil(CHUNK_ROWS).saturating_sub(self.next_group * 64);
+                    if left == 0 {
+                        return None;
+                    }
                     self.chunks = F::chunks_hint(self.rows, self.next_group) & low_bits(left);
                     self.next_group += 1;
                 }
@@ -73,6 +77,9 @@ impl<F: QueryFilter> Iterator for PassingWords<'_, F> {
 /// Whether one row, which is in use, passes.
 #[inline]
 pub(crate) fn row_passes<F: QueryFilter>(state: F::State, table: Table<'_>, row: usize) -> bool {
+    if const { !F::PER_ROW } {
+        return F::verdict(state, table) == Verdict::All;
+    }
     match F::verdict(state, table) {
         Verdict::None => false,
         Verdict::PerRow => F::word(F::rows(state, table), row / 64, 1 << (row % 64)) != 0,

@@ -29,7 +29,7 @@ impl<'w> Table<'w> {
 }
 
 /// Leads from the rows of an archetype to those of a sparse set, or to the lists of a relation.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Members<'w> {
     pub(super) slots: &'w [u32],
     /// By slot.
@@ -37,12 +37,19 @@ pub struct Members<'w> {
 }
 
 impl<'w> Members<'w> {
+    const NONE: Self = Self { slots: &[], numbers: &[] };
+
     /// Of no rows, unless `T` is sparse.
     #[inline(always)]
     pub(crate) fn of<T: Component>(component: ComponentId, table: Table<'w>) -> Self {
-        match table.world.tables().set(component).filter(|_| const { is_sparse::<T>() }) {
+        if const { is_sparse::<T>() } { Self::of_set(component, table) } else { Self::NONE }
+    }
+
+    #[inline]
+    fn of_set(component: ComponentId, table: Table<'w>) -> Self {
+        match table.world.tables().set(component) {
             Some(set) => Self { slots: table.slots(), numbers: set.row_of() },
-            None => Self::default(),
+            None => Self::NONE,
         }
     }
 
@@ -71,15 +78,14 @@ pub enum Suspects<'w> {
 }
 
 impl<'w> Suspects<'w> {
-    /// `None` unless the component is sparse.
-    #[inline]
-    pub(crate) fn holders(world: &'w World, component: ComponentId) -> Option<Self> {
-        world.tables().set(component).map(|set| Self::Slots(set.rows.indices()))
+    /// The shorter of this list and `so_far`.
+    pub(crate) fn or_shorter(self, so_far: Option<Self>) -> Option<Self> {
+        so_far.filter(|so_far| so_far.len() <= self.len()).or(Some(self))
     }
 
-    #[inline]
-    pub(crate) fn fewest(lists: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        lists.into_iter().flatten().reduce(|best, list| if list.len() < best.len() { list } else { best })
+    /// The holders of a component, if it is sparse and they are fewer than `so_far`.
+    pub(crate) fn holders(world: &'w World, component: ComponentId, so_far: Option<Self>) -> Option<Self> {
+        world.tables().set(component).map_or(so_far, |set| Self::Slots(set.rows.indices()).or_shorter(so_far))
     }
 
     #[inline]

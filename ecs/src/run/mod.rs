@@ -1,7 +1,7 @@
 //! Running systems: the loops that call the user's function, and how they share threads and caches.
 //!
 //! A macro turns the function's body into a closure and hands it, with the parameter types, to
-//! [`rows`](kernel::rows), [`pairs`](pairs::pairs) or [`service`](system::service). Those instantiate the
+//! [`rows`](rows::rows), [`pairs`](pairs::pairs) or [`service`](service::service). Those instantiate the
 //! loops for it and return a [`System`](system::System). A schedule makes a [`Node`](node::Node) of that, and
 //! has the nodes of a stage [packed](pack) into fused groups and those into waves, which are safe to run.
 
@@ -20,7 +20,7 @@ pub(crate) mod fault;
 #[allow(unsafe_code)]
 pub(crate) mod group;
 #[allow(unsafe_code)]
-pub(crate) mod kernel;
+mod kernel;
 #[allow(unsafe_code)]
 pub(crate) mod near;
 #[allow(unsafe_code)]
@@ -30,11 +30,19 @@ pub(crate) mod output;
 #[forbid(unsafe_code)]
 pub(crate) mod pack;
 #[allow(unsafe_code)]
+mod pair_kernel;
+#[allow(unsafe_code)]
 pub(crate) mod pairs;
 #[forbid(unsafe_code)]
 mod parents_first;
 #[forbid(unsafe_code)]
 mod plan;
+#[allow(unsafe_code)]
+pub(crate) mod rows;
+#[allow(unsafe_code)]
+mod runnable;
+#[allow(unsafe_code)]
+pub(crate) mod service;
 #[allow(unsafe_code)]
 pub(crate) mod system;
 #[forbid(unsafe_code)]

@@ -6,18 +6,18 @@
 //! function whose calls could be told apart by their order has only the plain loop, with the sources in table order.
 
 use super::chooser::Variant;
-use super::kernel::{Kernels, Work, WorkWith};
-use super::output::Outcome;
+use super::pair_kernel::{PairKernels, Work, WorkWith};
 use super::pairs::Visited;
 use super::plan::{Plan, Selection, new_selector};
-use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
+use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
+use super::system::{Body, Loops, Options, System, conjure};
 use crate::near::Point;
-use crate::near::grid::{BLOCK, Candidates, Search, Spot};
+use crate::near::grid::{BLOCK, Candidates, Search};
 use crate::near::pairing::Pairing;
 use crate::param::pair::{PairParam, Payload, Sampled};
 use crate::param::service::queries::QueryState;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
-use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::param::state::{Obstacle, Setup, Start};
 use crate::param::steps::{Holding, Param};
 use crate::query::data::QueryData;
 use crate::query::filter::{QueryFilter, With};
@@ -38,7 +38,6 @@ use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The sources that a thread takes at a time.
 const TILE: usize = 256;
@@ -82,7 +81,7 @@ pub const fn near<N, P, Filter, TargetFilter, W, M, F, const VECTOR: bool>(
 ) -> System
 where
     N: Point,
-    P: PairParam<(), Source: Kernels, Target: Sampled>,
+    P: PairParam<(), Source: PairKernels, Target: Sampled>,
     Filter: QueryFilter,
     TargetFilter: QueryFilter,
     W: Reach<M>,
@@ -103,10 +102,10 @@ where
 }
 
 /// `cargo ecs` finds systems by this name and the last two arguments.
-fn instantiate<N, P, T, W, M, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Box<dyn Runnable>
+fn instantiate<N, P, T, W, M, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Runnable
 where
     N: Point,
-    P: PairParam<(), Source: Kernels, Target: Sampled>,
+    P: PairParam<(), Source: PairKernels, Target: Sampled>,
     T: QueryFilter,
     W: Reach<M>,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -124,10 +123,10 @@ where
         radius: 0.0,
         targets: QueryState::new(setup),
         sources: Plan::default(),
-        pairing: Pairing::default(),
-        calls: AtomicUsize::new(0),
+        pairing: Pairing::new(),
     };
-    Instance::<P::Source, _>::boxed(setup, driver)
+    // SAFETY: the driver takes the state of the source's parameters.
+    unsafe { Runnable::new(Box::new(P::Source::init(setup)), Driver::pairs(Box::new(driver))) }
 }
 
 type Source<P> = <P as PairParam<()>>::Source;
@@ -135,9 +134,9 @@ type Lane<P> = <Source<P> as Param>::Lane;
 type SourceState<P> = <Source<P> as Param>::State;
 type Walk<L, P> = unsafe fn(&L, &SourceState<P>, &Site<'_>, &[u32]) -> usize;
 
-struct NearLoop<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> {
+struct NearLoop<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryFilter> {
     plain: Walk<Self, P>,
-    kernels: Option<[<P::Source as Kernels>::PairKernel<Self>; 3]>,
+    kernels: Option<[<P::Source as PairKernels>::PairKernel<Self>; 3]>,
     within: fn(&World) -> Result<f32, Obstacle>,
     keeps_order: bool,
     radius: f32,
@@ -146,40 +145,37 @@ struct NearLoop<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T:
     sources: Plan,
     /// An entity's name in it is its slot.
     pairing: Pairing<N::Coords, <P::Target as Sampled>::Value>,
-    calls: AtomicUsize,
 }
 
-impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> Driver<P::Source>
+impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryFilter> PairDriver
     for NearLoop<N, P, T>
 {
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         self.radius = (self.within)(start.world)?;
-        if self.radius >= 0.0 { self.targets.begin(start) } else { Err(Obstacle::Radius(self.radius)) }
+        self.targets.refresh(start);
+        if self.radius >= 0.0 { Ok(()) } else { Err(Obstacle::Radius(self.radius)) }
     }
 
-    fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
-        *self.calls.get_mut() = 0;
+    fn plan(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         plan.clear();
         if selection.matcher.is_stale(world) {
             selection.plan(world, reader, None, &mut self.sources);
         }
         self.pairing.clear();
         if self.sources.rows > 0 {
-            self.targets.read(world).for_each(|(entity, point, target)| {
-                self.pairing.add_target(Spot {
-                    name: entity.index(),
-                    place: point.coords(),
-                    value: P::Target::sample(target),
-                });
+            self.targets.read(world).fold((), |(), (entity, point, target)| {
+                self.pairing.add_target(entity.index(), point.coords(), P::Target::sample(target));
             });
-            self.sources.for_each_slot(world, |slots| self.pairing.add_sources(slots));
+            self.sources.list_slots(world, self.pairing.sources_mut());
             let points = world.query::<&N>();
             let place = |slot| points.get(world.entity_slots().at(slot)).expect("a source has a place").coords();
             plan.push_tiles(self.pairing.finish(self.radius, self.keeps_order, place), TILE);
         }
     }
 
-    unsafe fn run(&self, state: &SourceState<P>, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+    unsafe fn run(&self, state: StateRef<'_>, seat: &Seat<'_>, task: &Task<'_>) -> usize {
+        // SAFETY: the state is that of the source's parameters.
+        let state = unsafe { state.get::<SourceState<P>>() };
         let kernel = match (task.variant, self.kernels) {
             (Variant::Vector(level), Some(kernels)) if self.pairing.has_sorted_sources() => {
                 Some(kernels[level as usize])
@@ -188,7 +184,7 @@ impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilte
         };
         let mut calls = 0;
         for tile in task.spans.iter().map(|span| span.positions()) {
-            // SAFETY: `plan_pairs` made the pairing along with the tiles, and the caller vouches for the rest.
+            // SAFETY: `plan` made the pairing along with the tiles, and the caller vouches for the rest.
             unsafe {
                 let rows = TileRows::new(*seat, self.pairing.source_names(), tile);
                 match kernel {
@@ -197,12 +193,7 @@ impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilte
                 }
             }
         }
-        self.calls.fetch_add(calls, Relaxed);
-        Outcome::Done
-    }
-
-    fn calls(&self) -> Option<usize> {
-        Some(self.calls.load(Relaxed))
+        calls
     }
 
     fn trim(&mut self) {
@@ -299,7 +290,7 @@ impl<L> Lanes<L> {
     }
 }
 
-impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> NearLoop<N, P, T> {
+impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryFilter> NearLoop<N, P, T> {
     const HAS_LANES: bool = P::Source::FITS_LANES && size_of::<Lane<P>>() <= LANE_LIMIT;
 
     /// Returns the number of calls.
@@ -347,7 +338,7 @@ impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilte
     #[inline(never)]
     unsafe fn run_lanes(
         &self,
-        kernel: <P::Source as Kernels>::PairKernel<Self>,
+        kernel: <P::Source as PairKernels>::PairKernel<Self>,
         state: &SourceState<P>,
         rows: &TileRows<'_>,
     ) -> usize {
@@ -400,7 +391,7 @@ impl<L> Drop for Loaded<L> {
     }
 }
 
-impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilter> Work for NearLoop<N, P, T> {
+impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryFilter> Work for NearLoop<N, P, T> {
     type Source = P::Source;
     type Output = Lanes<Lane<P>>;
 }
@@ -408,7 +399,7 @@ impl<N: Point, P: PairParam<(), Source: Kernels, Target: Sampled>, T: QueryFilte
 impl<N, P, T, F> WorkWith<F> for NearLoop<N, P, T>
 where
     N: Point,
-    P: PairParam<(), Source: Kernels, Target: Sampled>,
+    P: PairParam<(), Source: PairKernels, Target: Sampled>,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {

@@ -4,10 +4,11 @@ use super::chooser::{Chooser, Variant};
 use super::fault::{Cause, Fault};
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
+use super::runnable::{Runnable, Task};
 use super::simd::Simd;
-use super::system::{Blueprint, Loops, Runnable, Task};
+use super::system::{Blueprint, Loops};
 use crate::param::site::Seat;
-use crate::param::state::{DiscoveryTarget, Obstacle, Read, Setup, Start};
+use crate::param::state::{Chore, DiscoveryTarget, Obstacle, Read, Setup, Start};
 use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
@@ -25,7 +26,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 /// What a system holds once it has a world.
 struct Bound {
-    runnable: Box<dyn Runnable>,
+    runnable: Runnable,
     /// The id of the world.
     world: u64,
     reader: Arc<Reader>,
@@ -55,6 +56,7 @@ pub(crate) struct Node {
     pub(super) has_commands: bool,
     pub(super) follows_events: bool,
     has_pairs: bool,
+    has_nearby: bool,
     /// Whether its state has nothing to do between runs, and its reader watches nothing.
     is_inert: bool,
     pub(crate) runs: u64,
@@ -113,6 +115,7 @@ impl Node {
             has_commands: access.has(Trait::Commands),
             follows_events: access.has(Trait::Targeted),
             has_pairs: matches!(terms.kind, Kind::Pairs(..)),
+            has_nearby: access.has(Trait::Nearby),
             is_inert: false,
             runs: 0,
             conditions: Vec::new(),
@@ -149,7 +152,7 @@ impl Node {
                 Some(Box::new(Selection::new(selector, world, &self.access, terms)))
             }
         };
-        (self.plan, self.is_inert) = (Plan::default(), runnable.is_inert() && reader.watches().is_empty());
+        (self.plan, self.is_inert) = (Plan::default(), runnable.is_inert && reader.watches().is_empty());
         self.tracks_runs = self.holds_world || reader.tracks_runs();
         world.add_gate(&mut reader, self.gate.clone());
         saved.inspect(|saved| world.take_over(&reader, saved));
@@ -238,11 +241,12 @@ impl Node {
     pub(super) fn plan(&mut self, world: &World) {
         let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
         if self.has_pairs {
-            // So is a point's `coords`.
+            // Planning calls the user's `Point::coords`, which may panic.
             let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
         } else if self.follows_events {
-            let plan = || selection.plan_events(world, |targets| runnable.list_targets(world, targets), &mut self.plan);
+            let list_targets = |into: &mut _| runnable.attend(Chore::ListTargets { world, into });
+            let plan = || selection.plan_events(world, list_targets, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
         } else if selection.matcher.is_stale(world) {
             selection.plan(world, reader, None, &mut self.plan);
@@ -250,7 +254,7 @@ impl Node {
     }
 
     pub(super) fn widen(&mut self, lanes: usize, workers: usize) {
-        self.bound.iter_mut().for_each(|bound| bound.runnable.widen(lanes, workers));
+        self.bound.iter_mut().for_each(|bound| bound.runnable.attend(Chore::Widen { lanes, workers }));
     }
 
     /// Whether nothing could tell that a chunk was run in pieces.
@@ -273,7 +277,7 @@ impl Node {
         // SAFETY: `new` checked the access and the vector level, and the caller vouches for the rest.
         let run = || unsafe {
             if let Some((variant, rows)) = self.chooser.timing() {
-                task.spans = self.run_timed(&**runnable, seat, Task { variant, ..task }, rows);
+                task.spans = self.run_timed(runnable, seat, Task { variant, ..task }, rows);
             }
             runnable.run(seat, &task)
         };
@@ -291,13 +295,7 @@ impl Node {
     /// # Safety
     /// As for [`run`](Self::run).
     #[cold]
-    unsafe fn run_timed<'s>(
-        &self,
-        runnable: &dyn Runnable,
-        seat: &Seat<'_>,
-        task: Task<'s>,
-        most: usize,
-    ) -> &'s [Span] {
+    unsafe fn run_timed<'s>(&self, runnable: &Runnable, seat: &Seat<'_>, task: Task<'s>, most: usize) -> &'s [Span] {
         if seat.worker != 0 {
             return task.spans;
         }
@@ -338,7 +336,8 @@ impl Node {
         let verdict = unsafe { self.run(&Seat { world: WorldCell::new(world), pool, lane: 0, worker: 0 }, &[]) };
         *self.is_running.get_mut() = false;
         self.end_tracked_run();
-        let refused = self.bound.as_ref().filter(|_| self.has_begun).and_then(|bound| bound.runnable.refused_radius());
+        let bound = self.bound.as_mut().filter(|_| self.has_begun && self.has_nearby);
+        let refused = bound.and_then(|bound| bound.runnable.refused_radius());
         self.take_failure().or(refused.map(Cause::Radius)).map_or(Ok(verdict), |cause| Err(self.fault(cause)))
     }
 
@@ -377,9 +376,11 @@ impl Node {
         let mut refused = None;
         if !self.is_inert {
             // A `Merge` is the user's code too.
-            match catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
-                Ok(radius) => refused = radius,
-                Err(payload) => return Err(self.discard(Cause::Panic(payload))),
+            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
+                return Err(self.discard(Cause::Panic(payload)));
+            }
+            if self.has_nearby {
+                refused = runnable.refused_radius();
             }
             // A system with `&mut World` may have swapped it, but watches nothing.
             world.catch_up(reader, false);
@@ -404,7 +405,7 @@ impl Node {
     pub(super) fn apply(&mut self, world: &mut World, first_refusal: &mut Option<Box<Fault>>) {
         let Some(bound) = self.bound.as_mut().filter(|_| self.has_commands) else { return };
         let mut refused = None;
-        bound.runnable.apply(world, &mut refused);
+        bound.runnable.attend(Chore::Apply { world, refused: &mut refused });
         if let Some(error) = refused {
             first_refusal.get_or_insert_with(|| self.fault(Cause::Command(error)));
         }
@@ -414,13 +415,13 @@ impl Node {
     pub(crate) fn abort(&mut self) {
         *self.is_running.get_mut() = false;
         self.end_tracked_run();
-        self.bound.iter_mut().for_each(|bound| bound.runnable.abort());
+        self.bound.iter_mut().for_each(|bound| bound.runnable.attend(Chore::Abort));
     }
 
     pub(crate) fn trim(&mut self) {
         self.plan.trim();
         if let Some(Bound { runnable, selection, .. }) = &mut self.bound {
-            runnable.trim();
+            runnable.attend(Chore::Trim);
             selection.iter_mut().for_each(|selection| selection.trim());
         }
     }
@@ -438,7 +439,7 @@ impl Node {
 
     /// Whether it may end with an error, after which no later system may have run.
     pub(super) fn can_fail(&self) -> bool {
-        matches!(self.blueprint.loops, Loops::Call { can_fail: true }) || self.access.has(Trait::Nearby)
+        matches!(self.blueprint.loops, Loops::Call { can_fail: true }) || self.has_nearby
     }
 
     /// `None` if it has no chunk loop and no choice of pair loops, or they are still being timed.

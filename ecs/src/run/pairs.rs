@@ -8,14 +8,15 @@
 //! runs over those rows as that of a `#[system]` does.
 
 use super::chooser::Variant;
-use super::kernel::{Kernels, Work, WorkWith};
-use super::output::Outcome;
+use super::pair_kernel::{PairKernels, Work, WorkWith};
 use super::parents_first::ParentsFirst;
 use super::plan::{Plan, Selection, new_selector};
-use super::system::{Body, Driver, Instance, Loops, Options, Runnable, System, Task, conjure};
+use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
+use super::simd::Simd;
+use super::system::{Body, Loops, Options, System, conjure};
 use crate::param::pair::{PairParam, Payload};
 use crate::param::site::{Call, Loop, Seat, Site};
-use crate::param::state::Setup;
+use crate::param::state::{Obstacle, Setup, Start};
 use crate::param::steps::{Holding, Param};
 use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
@@ -36,7 +37,6 @@ use crate::world::readers::Reader;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 pub(crate) const fn facts<R: Relation>() -> RelationFacts {
     RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false }
@@ -51,7 +51,7 @@ pub const fn pairs<R, P, Filter, TargetFilter, F, const VECTOR: bool, const SORT
 ) -> System
 where
     R: Relation,
-    P: PairParam<R, Source: Kernels>,
+    P: PairParam<R, Source: PairKernels>,
     Filter: QueryFilter,
     TargetFilter: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -87,10 +87,10 @@ impl<R: Relation, P: PairParam<R>, S: QueryFilter, T: QueryFilter> Shape<R, P, S
 fn instantiate<R, P, S, T, const SORTED: bool, F, const VECTOR: bool>(
     setup: &mut Setup<'_>,
     options: Options,
-) -> Box<dyn Runnable>
+) -> Runnable
 where
     R: Relation,
-    P: PairParam<R, Source: Kernels>,
+    P: PairParam<R, Source: PairKernels>,
     S: QueryFilter,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
@@ -98,8 +98,8 @@ where
     let driver = PairLoop::<R, P, T> {
         walk_one: PairLoop::<R, P, T>::walk::<F, true>,
         walk_many: PairLoop::<R, P, T>::walk::<F, false>,
-        kernels: if const { VECTOR && !SORTED && Shape::<R, P, S, T>::GATHERS } {
-            Some(P::Source::pair_kernels::<_, F>())
+        gather: if const { VECTOR && !SORTED && Shape::<R, P, S, T>::GATHERS } {
+            Some(PairLoop::<R, P, T>::gather::<F>)
         } else {
             None
         },
@@ -108,10 +108,10 @@ where
         matcher: Matcher::default(),
         tables: Vec::new(),
         filled: Vec::new(),
-        parents_first: options.parents_first.then(Default::default),
-        calls: AtomicUsize::new(0),
+        parents_first: options.parents_first.then(ParentsFirst::new),
     };
-    Instance::<P::Source, _>::boxed(setup, driver)
+    // SAFETY: the driver takes the state of the source's parameters.
+    unsafe { Runnable::new(Box::new(P::Source::init(setup)), Driver::pairs(Box::new(driver))) }
 }
 
 /// An archetype that targets may be in.
@@ -141,72 +141,67 @@ impl<D: QueryData, T: QueryFilter> Copy for TargetTable<D, T> {}
 type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
 
 type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>) -> usize;
+type Gather<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>, Simd) -> usize;
 
-struct PairLoop<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> {
+struct PairLoop<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> {
     /// For targets that are all in one archetype, whose columns then stay in registers.
     walk_one: Walk<R, P, T>,
     walk_many: Walk<R, P, T>,
-    kernels: Option<[<P::Source as Kernels>::PairKernel<Self>; 3]>,
+    /// The vector loop, if there is one.
+    gather: Option<Gather<R, P, T>>,
     only_table: Option<ArchetypeId>,
     targets: States<P::Target, T>,
     matcher: Matcher,
     /// By archetype id. The entries point into the world, and are written anew before each run.
     tables: Vec<Option<TargetTable<P::Target, T>>>,
     filled: Vec<ArchetypeId>,
-    /// With the plan in the usual order.
-    parents_first: Option<(ParentsFirst, Plan)>,
-    calls: AtomicUsize,
+    parents_first: Option<ParentsFirst>,
 }
 
-impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Driver<P::Source> for PairLoop<R, P, T> {
-    fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
-        *self.calls.get_mut() = 0;
+impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriver for PairLoop<R, P, T> {
+    fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
+        Ok(())
+    }
+
+    fn plan(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         let Some(pairs) = world.relations().get::<R>() else { return plan.clear() };
         if pairs.len() > 0 {
             // SAFETY: the tables are read only by the run that follows, during which the world is shared.
             self.find_target_tables(unsafe { for_this_run(world) });
         }
-        if !selection.matcher.is_stale(world) {
-            return;
-        }
-        let unsorted = self.parents_first.as_mut().map_or(&mut *plan, |(_, unsorted)| unsorted);
-        selection.plan(world, reader, Some(&pairs.forward), unsorted);
-        if let Some((parents_first, unsorted)) = &mut self.parents_first {
-            parents_first.sort(world, pairs, unsorted, plan);
+        match &mut self.parents_first {
+            _ if !selection.matcher.is_stale(world) => {}
+            Some(parents_first) => parents_first.plan(world, reader, selection, &pairs.forward, plan),
+            None => selection.plan(world, reader, Some(&pairs.forward), plan),
         }
     }
 
-    unsafe fn run(&self, state: &SourceState<R, P>, &seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+    unsafe fn run(&self, state: StateRef<'_>, &seat: &Seat<'_>, task: &Task<'_>) -> usize {
         let walk = if self.only_table.is_some() { self.walk_one } else { self.walk_many };
-        // SAFETY: no loop takes `&mut World`.
-        let (world, mut calls) = (unsafe { seat.world.get() }, 0);
+        // SAFETY: the state is that of the source's parameters, and no loop takes `&mut World`.
+        let (state, world) = unsafe { (state.get::<SourceState<R, P>>(), seat.world.get()) };
+        let mut calls = 0;
         for span in task.spans {
             let site = match span.is_listed() {
                 true => span.listed_site(seat, world, Loop::Pairs, &task.plan.listed),
                 false => span.chunk_site(seat, world, Loop::Pairs),
             };
             let has_stride = || !P::Source::SPLIT || world.tables().stride(site.table().id) == FULL_STRIDE;
-            // SAFETY: `plan_pairs` made the tables along with the span. A vector kernel gets rows side by side, and
-            // split columns only with the full stride. The caller vouches for the rest.
-            unsafe {
-                match (task.variant, self.kernels) {
-                    (Variant::Vector(level), Some(kernels)) if !span.is_listed() && has_stride() => {
-                        let site = &Site { within: Loop::Vector, ..site };
-                        let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
-                        P::Source::run_pairs(kernels[level as usize], self, state, site, visited.calls);
-                        calls += visited.calls.iter().filter(|&&was_called| was_called).count();
+            // SAFETY: `plan` made the tables along with the span. The vector loop gets rows side by side, and split
+            // columns only with the full stride. The caller has the duties of a loop.
+            calls += unsafe {
+                match (task.variant, self.gather) {
+                    (Variant::Vector(level), Some(gather)) if !span.is_listed() && has_stride() => {
+                        gather(self, state, &Site { within: Loop::Vector, ..site }, level)
                     }
-                    _ => calls += walk(self, state, &site),
+                    _ => walk(self, state, &site),
                 }
-            }
+            };
         }
-        self.calls.fetch_add(calls, Relaxed);
-        Outcome::Done
+        calls
     }
 
-    fn calls(&self) -> Option<usize> {
-        Some(self.calls.load(Relaxed))
-    }
+    fn trim(&mut self) {}
 }
 
 /// # Safety
@@ -235,21 +230,40 @@ impl<S: Param> Drop for Visited<'_, S> {
     }
 }
 
-impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop<R, P, T> {
     fn find_target_tables(&mut self, world: &'static World) {
         // An archetype that has lost its rows must lose its entry.
-        self.filled.drain(..).for_each(|id| self.tables[id.index()] = None);
-        self.filled.extend(self.matcher.occupied(world, &self.targets));
-        self.tables.resize_with(self.filled.last().map_or(0, |id| id.index() + 1).max(self.tables.len()), || None);
+        for id in &self.filled {
+            self.tables[id.index()] = None;
+        }
+        self.filled.clear();
+        self.filled.extend_from_slice(self.matcher.occupied(world, &self.targets));
         for &id in &self.filled {
+            while self.tables.len() <= id.index() {
+                self.tables.push(None);
+            }
             let table = Table { world, id };
-            self.tables[id.index()] = P::Target::fetch(self.targets.data, table).map(|fetch| TargetTable {
-                indices: table.slots(),
-                fetch,
-                filter: T::rows(self.targets.filter, table),
-            });
+            if let Some(fetch) = P::Target::fetch(self.targets.data, table) {
+                let filter = T::rows(self.targets.filter, table);
+                self.tables[id.index()] = Some(TargetTable { indices: table.slots(), fetch, filter });
+            }
         }
         self.only_table = if let [only] = self.filled[..] { Some(only) } else { None };
+    }
+
+    /// Runs the vector loop, and returns the number of calls.
+    ///
+    /// # Safety
+    /// The duties are those of [`PairKernels::run_pairs`]. The tables were made for this run.
+    unsafe fn gather<F>(&self, state: &SourceState<R, P>, site: &Site<'_>, level: Simd) -> usize
+    where
+        F: Body + for<'a> Fn(P::Item<'a>),
+    {
+        let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
+        let kernel = P::Source::pair_kernels::<Self, F>()[level as usize];
+        // SAFETY: the caller has the duties of `run_pairs`, and `F` came through `pairs`.
+        unsafe { P::Source::run_pairs(kernel, self, state, site, visited.calls) };
+        visited.calls.iter().filter(|&&was_called| was_called).count()
     }
 
     /// The target's table and row, if it is alive and matches.
@@ -280,7 +294,7 @@ impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> PairLoop<R, 
             }
         };
         let row = row as usize;
-        let passes = !T::PER_ROW || T::word(table.filter, row / 64, 1 << (row % 64)) != 0;
+        let passes = const { !T::PER_ROW } || T::word(table.filter, row / 64, 1 << (row % 64)) != 0;
         (passes && P::Target::has_row(table.fetch(), row)).then_some((table, row))
     }
 
@@ -330,7 +344,7 @@ impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> PairLoop<R, 
                         }
                     };
                 }
-                if R::EXCLUSIVE {
+                if const { R::EXCLUSIVE } {
                     if let Some(edge) = edges.only(source) {
                         visit!(edge);
                     }
@@ -354,7 +368,7 @@ impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> PairLoop<R, 
 /// What a row's call needs of its pair: the target's data and slot, and the payload.
 type Gathered<R, P> = (<<P as PairParam<R>>::Target as QueryData>::Pinned, u32, NonNull<R>);
 
-impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Work for PairLoop<R, P, T> {
+impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> Work for PairLoop<R, P, T> {
     type Source = P::Source;
     /// Which rows have a pair.
     type Output = [bool; CHUNK_ROWS];
@@ -363,7 +377,7 @@ impl<R: Relation, P: PairParam<R, Source: Kernels>, T: QueryFilter> Work for Pai
 impl<R, P, T, F> WorkWith<F> for PairLoop<R, P, T>
 where
     R: Relation,
-    P: PairParam<R, Source: Kernels>,
+    P: PairParam<R, Source: PairKernels>,
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {

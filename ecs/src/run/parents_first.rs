@@ -3,10 +3,11 @@
 //! The sources are taken in their usual order, and
 //! one whose targets are still waiting lets them go first.
 
-use super::plan::Plan;
+use super::plan::{Plan, Selection};
 use crate::storage::entity::Location;
-use crate::storage::pairs::Pairs;
+use crate::storage::pair_lists::Lists;
 use crate::world::World;
+use crate::world::readers::Reader;
 
 #[derive(Default)]
 pub(super) struct ParentsFirst {
@@ -16,18 +17,32 @@ pub(super) struct ParentsFirst {
     /// Each source on the way up, with the number of its links already looked at.
     path: Vec<(u32, usize)>,
     order: Vec<Location>,
+    /// The sources in their usual order.
+    unsorted: Plan,
 }
 
 impl ParentsFirst {
-    /// Writes to `sorted` the sources among the rows of `plan`.
-    pub(super) fn sort<R>(&mut self, world: &World, pairs: &Pairs<R>, plan: &Plan, sorted: &mut Plan) {
-        let Self { waiting, sources, path, order } = self;
-        waiting.resize(pairs.forward.list_of().len(), false);
+    pub(super) fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes to `sorted` the sources that the selection finds. `targets` has a list for each source.
+    pub(super) fn plan(
+        &mut self,
+        world: &World,
+        reader: &Reader,
+        selection: &mut Selection,
+        targets: &Lists,
+        sorted: &mut Plan,
+    ) {
+        let Self { waiting, sources, path, order, unsorted } = self;
+        selection.plan(world, reader, Some(targets), unsorted);
+        waiting.resize(targets.list_of().len(), false);
         sources.clear();
         order.clear();
-        plan.for_each_row(|location| {
+        unsorted.for_each_row(|location| {
             let index = world.tables()[location.archetype].indices()[location.row as usize];
-            if pairs.forward.has_list(index) {
+            if targets.has_list(index) {
                 waiting[index as usize] = true;
                 sources.push(index);
             }
@@ -38,7 +53,7 @@ impl ParentsFirst {
             }
             let mut current = Some((source, 0));
             while let Some((index, seen)) = current {
-                let links = pairs.forward.of_slot(index).map_or(&[][..], |list| &list.links()[seen..]);
+                let links = targets.of_slot(index).map_or(&[][..], |list| &list.links()[seen..]);
                 let parent = links.iter().zip(seen + 1..).find_map(|(link, seen)| {
                     let target = link.as_ref()?.other;
                     (*waiting.get(target.index() as usize)? && world.contains(target)).then_some((target.index(), seen))

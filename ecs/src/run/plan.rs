@@ -140,6 +140,11 @@ impl Plan {
         (0..len).step_by(CHUNK_ROWS).for_each(|start| self.push_chunk(archetype, start, len));
     }
 
+    fn push_archetypes(&mut self, world: &World, archetypes: &[ArchetypeId]) {
+        self.spans.reserve(archetypes.len());
+        archetypes.iter().for_each(|&id| self.push_archetype(id, world.tables()[id].len()));
+    }
+
     /// Lists the rows of the set bits. A known count keeps the list's length out of the loop.
     #[inline]
     fn list_word(&mut self, word: usize, mut bits: u64) {
@@ -151,7 +156,6 @@ impl Plan {
     }
 
     /// Makes spans of the listed rows at some positions, which are all in one archetype.
-    #[inline]
     fn seal_list(&mut self, archetype: ArchetypeId, positions: Range<usize>) {
         for start in positions.clone().step_by(CHUNK_ROWS) {
             let count = CHUNK_ROWS.min(positions.end - start);
@@ -235,14 +239,13 @@ impl Plan {
         self.rows += len;
     }
 
-    /// Visits the slots of the rows' entities, some at a time.
-    #[inline]
-    pub(super) fn for_each_slot(&self, world: &World, mut visit: impl FnMut(&[u32])) {
+    /// Appends the slots of the rows' entities.
+    pub(super) fn list_slots(&self, world: &World, into: &mut Vec<u32>) {
         for span in &self.spans {
             let slots = world.tables()[span.archetype].indices();
             match span.listed {
-                true => self.listed[span.positions()].iter().for_each(|&row| visit(&[slots[row as usize]])),
-                false => visit(&slots[span.positions()]),
+                true => into.extend(self.listed[span.positions()].iter().map(|&row| slots[row as usize])),
+                false => into.extend_from_slice(&slots[span.positions()]),
             }
         }
     }
@@ -270,10 +273,12 @@ pub(super) fn new_selector<F: QueryFilter>(world: &mut World, reader: &mut Reade
 
 impl<F: QueryFilter> Selector for States<(), F> {
     fn select(&self, world: &World, archetypes: &[ArchetypeId], plan: &mut Plan) {
-        plan.spans.reserve(archetypes.len());
+        if const { !F::PER_ROW } {
+            return plan.push_archetypes(world, archetypes);
+        }
         for &id in archetypes {
             let (table, len) = (Table { world, id }, world.tables()[id].len());
-            if const { !F::PER_ROW } || F::verdict(self.filter, table) == Verdict::All {
+            if F::verdict(self.filter, table) == Verdict::All {
                 plan.push_archetype(id, len);
                 continue;
             }
@@ -287,7 +292,9 @@ impl<F: QueryFilter> Selector for States<(), F> {
                     plan.list_word(word, bits);
                 }
             }
-            plan.seal_list(id, unsealed..plan.listed.len());
+            if unsealed < plan.listed.len() {
+                plan.seal_list(id, unsealed..plan.listed.len());
+            }
         }
     }
 }
@@ -323,9 +330,9 @@ impl Selection {
 
     /// Makes the plan anew. In a loop over a relation, only the entities with a list in `sources` need to be in it.
     pub(super) fn plan(&mut self, world: &World, reader: &Reader, sources: Option<&Lists>, plan: &mut Plan) {
-        let holders = self.sets.iter().map(|&component| Suspects::holders(world, component));
         let owners = sources.map(|lists| Suspects::Entities(lists.owners()));
-        self.matcher.search(world, reader, &*self.selector, Suspects::fewest(holders.chain([owners])));
+        let suspects = self.sets.iter().fold(owners, |so_far, &component| Suspects::holders(world, component, so_far));
+        self.matcher.search(world, reader, &*self.selector, suspects);
         // The search may or may not have left out the rows without a pair. The loop skips them, but they move the cuts.
         let sources = sources.filter(|_| self.has_reduce);
         let sifts = !self.sets.is_empty() || sources.is_some();

@@ -1,19 +1,11 @@
-//! What the macros produce, and what it becomes once it has a world.
+//! What the macros produce: a system before it has a world.
 
-use super::chooser::Variant;
-use super::output::{Outcome, Output};
-use super::plan::{NewSelector, Plan, Selection, Span};
-use crate::param::site::{Call, Loop, Rows, Seat, Site};
-use crate::param::state::{Discovery, Obstacle, Read, Setup, Start, State};
-use crate::param::steps::{Holding, Param};
+use super::plan::NewSelector;
+use super::runnable::Runnable;
+use crate::param::state::{Discovery, Setup};
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
-use crate::rules::term::Term;
-use crate::storage::entity::Entity;
 use crate::type_info::ShortName;
-use crate::world::World;
-use crate::world::error::CommandError;
-use crate::world::readers::Reader;
 use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
@@ -79,7 +71,7 @@ pub(crate) struct Blueprint {
     pub(super) instantiate: Instantiate,
 }
 
-pub(super) type Instantiate = fn(&mut Setup<'_>, Options) -> Box<dyn Runnable>;
+pub(super) type Instantiate = fn(&mut Setup<'_>, Options) -> Runnable;
 
 /// What was compiled for a system.
 #[derive(Clone, Copy)]
@@ -125,177 +117,4 @@ pub(super) unsafe fn conjure<F: Body>() -> F {
     const { assert!(size_of::<F>() == 0, "the body of a system captures nothing") };
     // SAFETY: the type has no bytes, is inhabited, and may be copied to any thread.
     unsafe { std::mem::zeroed() }
-}
-
-/// Some of the work of a run.
-#[derive(Clone, Copy)]
-pub struct Task<'a> {
-    /// A service has none.
-    pub(super) spans: &'a [Span],
-    pub(super) plan: &'a Plan,
-    /// The CPU has its level.
-    pub(super) variant: Variant,
-}
-
-/// A system bound to a world. Its steps between runs are those of its parameters' state.
-pub(super) trait Runnable: State {
-    /// Chooses the rows of a pair loop. It follows `begin`, and the world stays shared from here to
-    /// the end of the run.
-    fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan);
-
-    /// Calls the function for the task's spans, or once if it is a service.
-    ///
-    /// # Safety
-    /// As for the methods of [`Param`]. The spans are part of a plan made for this system since the world
-    /// last changed, which is the task's.
-    unsafe fn run(&self, seat: &Seat<'_>, task: &Task<'_>) -> Outcome;
-
-    /// `publish`, and then `catch_up` on what the run was given. Returns a radius that was refused.
-    fn finish(&mut self, world: &mut World) -> Option<f32>;
-
-    /// The calls in the last run, if that is not the number of planned rows.
-    fn calls(&self) -> Option<usize>;
-}
-
-/// One of the three ways to call a function that takes `P`.
-pub(super) trait Driver<P: Param>: Send + Sync + 'static {
-    /// Whether `begin` does nothing.
-    const IS_INERT: bool = false;
-
-    #[inline]
-    fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
-        Ok(())
-    }
-
-    fn plan_pairs(&mut self, _: &World, _: &Reader, _: &mut Selection, _: &mut Plan) {}
-
-    fn trim(&mut self) {}
-
-    /// # Safety
-    /// As for [`Runnable::run`].
-    unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, task: &Task<'_>) -> Outcome;
-
-    fn calls(&self) -> Option<usize> {
-        None
-    }
-}
-
-/// It does not depend on the body, so systems with the same parameter types share all its code.
-pub(super) struct Instance<P: Param, D> {
-    state: P::State,
-    driver: D,
-}
-
-impl<P: Param, D: Driver<P>> Instance<P, D> {
-    #[inline(never)]
-    pub(super) fn boxed(setup: &mut Setup<'_>, driver: D) -> Box<dyn Runnable> {
-        Box::new(Self { state: P::init(setup), driver })
-    }
-}
-
-impl<P: Param, D: Driver<P>> State for Instance<P, D> {
-    fn is_inert(&self) -> bool {
-        D::IS_INERT && self.state.is_inert()
-    }
-
-    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        self.state.begin(start)?;
-        self.driver.begin(start)
-    }
-
-    fn widen(&mut self, lanes: usize, workers: usize) {
-        self.state.widen(lanes, workers);
-    }
-
-    fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
-        self.state.list_targets(world, into);
-    }
-
-    fn catch_up(&mut self, world: &mut World, read: Read) {
-        self.state.catch_up(world, read);
-    }
-
-    fn refused_radius(&self) -> Option<f32> {
-        self.state.refused_radius()
-    }
-
-    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
-        self.state.apply(world, refused);
-    }
-
-    fn abort(&mut self) {
-        self.state.abort();
-    }
-
-    fn trim(&mut self) {
-        self.state.trim();
-        self.driver.trim();
-    }
-}
-
-impl<P: Param, D: Driver<P>> Runnable for Instance<P, D> {
-    fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
-        self.driver.plan_pairs(world, reader, selection, plan);
-    }
-
-    unsafe fn run(&self, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
-        // SAFETY: passed on to the caller.
-        unsafe { self.driver.run(&self.state, seat, task) }
-    }
-
-    fn finish(&mut self, world: &mut World) -> Option<f32> {
-        self.state.publish(world);
-        self.state.catch_up(world, Read::ByRun);
-        self.state.refused_radius()
-    }
-
-    fn calls(&self) -> Option<usize> {
-        self.driver.calls()
-    }
-}
-
-/// The driver of `#[exclusive]`: one straight-line call.
-struct OneCall<P: Param>(unsafe fn(&P::State, &Seat<'_>) -> Outcome);
-
-impl<P: Param> OneCall<P> {
-    /// An `F` has been handed to a constructor.
-    fn new<F: Body + for<'a> Fn(P::Item<'a>) -> Out, Out: Output<M>, M>() -> Self {
-        Self(|state, &seat| {
-            let site = &Site { seat, within: Loop::Plain, of_pairs: false, table: None, rows: Rows::default() };
-            let call = Call { within: Loop::Plain, offset: 0, nth: 0, ends: None };
-            // SAFETY: `run` passes on its caller's promises, the steps come in the order that `Param` asks for,
-            // and the access rules allow a service no parameter that has a row.
-            unsafe {
-                let (base, mut context) = (P::open(state, site), P::context(state, site));
-                let held = &mut P::hold(base, &mut context, call);
-                let mut holding = Holding::<P>::new(held, call);
-                let output = conjure::<F>()(holding.item());
-                holding.end();
-                P::close(&mut context);
-                output.outcome()
-            }
-        })
-    }
-}
-
-impl<P: Param> Driver<P> for OneCall<P> {
-    #[inline(always)]
-    unsafe fn run(&self, state: &P::State, seat: &Seat<'_>, _: &Task<'_>) -> Outcome {
-        // SAFETY: passed on to the caller.
-        unsafe { self.0(state, seat) }
-    }
-}
-
-/// The system that calls `body` once per run.
-pub const fn service<P, Out, M, F>(_: PhantomData<P>, options: Options, _body: F) -> System<Out>
-where
-    P: Param,
-    Out: Output<M>,
-    F: Body + for<'a> Fn(P::Item<'a>) -> Out,
-{
-    let kind = Kind::Service { is_condition: Out::IS_CONDITION };
-    let terms = Terms { kind, parameters: &P::TERM, filter: &Term::NOTHING, target_filter: &Term::NOTHING };
-    System::new::<F>(terms, options, Loops::Call { can_fail: Out::CAN_FAIL }, |setup, _| {
-        Instance::boxed(setup, OneCall::<P>::new::<F, Out, M>())
-    })
 }

@@ -6,7 +6,8 @@
 
 use crate::param::steps::Param;
 use crate::run::output::Output;
-use crate::run::system::{Blueprint, Body, Options, System, service};
+use crate::run::service::service;
+use crate::run::system::{Blueprint, Body, Options, System};
 use std::marker::PhantomData;
 
 /// One of this crate's own systems, as `#[exclusive]` would make it. It is named for the function around `body`.

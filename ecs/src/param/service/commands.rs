@@ -2,7 +2,7 @@
 
 use super::lanes::Lanes;
 use super::outlet::{Outlet, Sink, WorkerSlots};
-use crate::param::state::State;
+use crate::param::state::{Chore, State};
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::{OnTargetDespawn, Relation};
@@ -188,7 +188,7 @@ impl Commands<'_> {
     ) {
         match pinned {
             Some(pinned) => self.push(|applying| command(applying, pinned)),
-            None => self.push(|applying| applying.refuse(CommandError::StaleHandle)),
+            None => self.push(refuse_stale_handle),
         }
     }
 
@@ -346,6 +346,11 @@ impl Applying<'_> {
     }
 }
 
+/// A closure in its place would be compiled again for each command that may be refused.
+fn refuse_stale_handle(applying: &mut Applying<'_>) {
+    applying.refuse(CommandError::StaleHandle);
+}
+
 #[derive(Default)]
 pub struct CommandLane {
     queue: Queue<Self>,
@@ -418,34 +423,36 @@ impl CommandState {
 }
 
 impl State for CommandState {
-    fn widen(&mut self, lanes: usize, workers: usize) {
-        self.lanes.widen(lanes);
-        self.slots.widen(workers);
-    }
+    const HAS_CHORES: bool = true;
 
     fn publish(&mut self, world: &mut World) {
         let filled = self.lanes.in_use().filter(|lane| lane.queue.size() > 0);
         filled.last().into_iter().for_each(|lane| lane.waiting = Some(world.note_waiting_commands()));
     }
 
-    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
-        self.lanes.hand_over(|lane| {
-            lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || lane.waiting = None);
-            self.peak.note(self.spawned.len());
-            self.spawned.clear();
-        });
-    }
-
-    fn abort(&mut self) {
-        let mut ignored = HeldPanic::default();
-        self.lanes.hand_over(|lane| {
-            lane.waiting = None;
-            lane.queue.clear(&mut ignored);
-        });
-    }
-
-    fn trim(&mut self) {
-        self.lanes.iter_mut().for_each(|lane| lane.queue.trim());
-        self.peak.trim(&mut self.spawned);
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        match chore {
+            Chore::Widen { lanes, workers } => {
+                self.lanes.widen(*lanes);
+                self.slots.widen(*workers);
+            }
+            Chore::Apply { world, refused } => self.lanes.hand_over(|lane| {
+                lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || lane.waiting = None);
+                self.peak.note(self.spawned.len());
+                self.spawned.clear();
+            }),
+            Chore::Abort => {
+                let mut ignored = HeldPanic::default();
+                self.lanes.hand_over(|lane| {
+                    lane.waiting = None;
+                    lane.queue.clear(&mut ignored);
+                });
+            }
+            Chore::Trim => {
+                self.lanes.iter_mut().for_each(|lane| lane.queue.trim());
+                self.peak.trim(&mut self.spawned);
+            }
+            Chore::ListTargets { .. } | Chore::ReportRefusedRadius(_) => {}
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! A threaded run cuts its rows into lanes of consecutive spans. Each lane collects its output
 //! apart, and reading the lanes in order gives what one thread would have written.
 
+use crate::param::state::Chore;
 use crate::storage::cell::SharedCell;
 use crate::storage::trim::Peak;
 use crate::storage::unwind::HeldPanic;
@@ -76,14 +77,20 @@ impl<T> Lanes<Vec<T>> {
         self.peak = peak;
     }
 
-    /// Empties every lane after a failure, whatever panics the destructors bring.
-    pub(super) fn drop_items(&mut self) {
-        let mut ignored = HeldPanic::default();
-        self.hand_over(|lane| lane.drain(..).for_each(|value| ignored.catch(|| drop(value))));
-    }
-
-    pub(super) fn trim(&mut self) {
-        let peak = std::mem::take(&mut self.peak);
-        self.iter_mut().for_each(|lane| { peak }.trim(lane));
+    /// Does the chores that concern lists of output.
+    pub(super) fn attend(&mut self, chore: &Chore<'_>) {
+        match *chore {
+            Chore::Widen { lanes, .. } => self.widen(lanes),
+            Chore::Abort => {
+                // Every lane is emptied, whatever panics the destructors bring.
+                let mut ignored = HeldPanic::default();
+                self.hand_over(|lane| lane.drain(..).for_each(|value| ignored.catch(|| drop(value))));
+            }
+            Chore::Trim => {
+                let peak = std::mem::take(&mut self.peak);
+                self.iter_mut().for_each(|lane| { peak }.trim(lane));
+            }
+            _ => {}
+        }
     }
 }

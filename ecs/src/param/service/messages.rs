@@ -2,7 +2,7 @@
 
 use super::lanes::Lanes;
 use super::outlet::{Outlet, Sink, WorkerSlots};
-use crate::param::state::{Obstacle, Read, Setup, Start, State};
+use crate::param::state::{Chore, Obstacle, Read, Setup, Start, State};
 use crate::storage::cursor::{Batch, EventIter};
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
@@ -62,21 +62,17 @@ impl<E: Event> Outbox<E> {
 }
 
 impl<E: Event> State for Outbox<E> {
-    fn widen(&mut self, lanes: usize, workers: usize) {
-        self.lanes.widen(lanes);
-        self.slots.widen(workers);
-    }
+    const HAS_CHORES: bool = true;
 
     fn publish(&mut self, world: &mut World) {
         self.lanes.hand_over_items(|lane| world.send_events(self.log, lane));
     }
 
-    fn abort(&mut self) {
-        self.lanes.drop_items();
-    }
-
-    fn trim(&mut self) {
-        self.lanes.trim();
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        self.lanes.attend(chore);
+        if let Chore::Widen { workers, .. } = *chore {
+            self.slots.widen(workers);
+        }
     }
 }
 

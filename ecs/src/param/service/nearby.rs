@@ -3,7 +3,7 @@
 use super::queries::QueryState;
 use crate::near::Point;
 use crate::near::tree::NearIndex;
-use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::param::state::{Chore, Obstacle, Setup, Start, State};
 use crate::query::filter::QueryFilter;
 use crate::storage::entity::Entity;
 use crate::storage::trim::Peak;
@@ -44,7 +44,7 @@ impl<'w, P: Point, F> Nearby<'w, P, F> {
     /// The nearest of those. A tie goes to the lowest id.
     #[inline]
     pub fn nearest(&self, coords: P::Coords, radius: f32) -> Option<(Entity, P)> {
-        self.nearest_where(coords, radius, |_, _| true)
+        self.sample.index(radius).nearest(coords, radius).map(|position| self.sample.entities[position])
     }
 
     /// The nearest of those that `accept` agrees to. It is asked only of some.
@@ -83,9 +83,17 @@ pub struct Sample<P: Point> {
     spare: Mutex<NearIndex<P::Coords>>,
     /// The greatest bits of any refused radius, which do not depend on threads, or 0.
     refused: AtomicU32,
+    peak: Peak,
 }
 
+// None of this depends on the filter, so it is compiled once for each type of point.
 impl<P: Point> Sample<P> {
+    #[inline(never)]
+    fn new() -> Self {
+        let (index, spare) = (OnceLock::new(), Mutex::new(NearIndex::new()));
+        Self { entities: Vec::new(), index, spare, refused: AtomicU32::new(0), peak: Peak::default() }
+    }
+
     #[inline]
     fn index(&self, radius: f32) -> &NearIndex<P::Coords> {
         if radius < 0.0 || radius.is_nan() {
@@ -98,48 +106,57 @@ impl<P: Point> Sample<P> {
             index
         })
     }
+
+    #[inline(never)]
+    fn clear(&mut self) {
+        self.peak.note(self.entities.len());
+        self.entities.clear();
+        *self.refused.get_mut() = 0;
+        if let Some(index) = self.index.take() {
+            self.spare = Mutex::new(index);
+        }
+    }
+
+    #[inline(never)]
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        match (chore, *self.refused.get_mut()) {
+            (Chore::ReportRefusedRadius(radius @ None), bits @ 1..) => **radius = Some(f32::from_bits(bits)),
+            (Chore::Trim, _) => {
+                let capacity = self.entities.capacity();
+                self.peak.trim(&mut self.entities);
+                if self.entities.capacity() < capacity {
+                    (self.index, self.spare) = (OnceLock::new(), Mutex::new(NearIndex::new()));
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 pub struct NearbyState<P: Point, F: QueryFilter> {
     query: QueryState<(Entity, &'static P), F, false>,
     pub(super) sample: Sample<P>,
-    peak: Peak,
 }
 
 impl<P: Point, F: QueryFilter> NearbyState<P, F> {
     pub(super) fn new(setup: &mut Setup<'_>) -> Self {
-        let (entities, index, spare, refused) = Default::default();
-        Self {
-            query: QueryState::new(setup),
-            sample: Sample { entities, index, spare, refused },
-            peak: Peak::default(),
-        }
+        Self { query: QueryState::new(setup), sample: Sample::new() }
     }
 }
 
 impl<P: Point, F: QueryFilter> State for NearbyState<P, F> {
+    const HAS_CHORES: bool = true;
+
+    #[inline(never)]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        let Sample { entities, index, spare, refused } = &mut self.sample;
-        self.query.begin(start)?;
-        entities.clear();
-        self.query.read(start.world).for_each(|(entity, point)| entities.push((entity, *point)));
-        self.peak.note(entities.len());
-        *refused.get_mut() = 0;
-        if let Some(index) = index.take() {
-            *spare = Mutex::new(index);
-        }
+        self.query.refresh(start);
+        self.sample.clear();
+        self.query.read(start.world).fold((), |(), (entity, point)| self.sample.entities.push((entity, *point)));
         Ok(())
     }
 
-    fn refused_radius(&self) -> Option<f32> {
-        Some(self.sample.refused.load(Relaxed)).filter(|&bits| bits != 0).map(f32::from_bits)
-    }
-
-    fn trim(&mut self) {
-        let capacity = self.sample.entities.capacity();
-        self.peak.trim(&mut self.sample.entities);
-        if self.sample.entities.capacity() < capacity {
-            (self.sample.index, self.sample.spare) = Default::default();
-        }
+    #[inline]
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        self.sample.attend(chore);
     }
 }

@@ -173,14 +173,25 @@ impl<S: Sink> Outlet<S> {
     /// The lane, with every earlier output in it.
     #[inline(always)]
     pub(super) fn sink(&mut self) -> &mut S {
-        // SAFETY: `new` was promised both, and the slots hold what outlets for this sink have parked.
+        // SAFETY: the outputs move to the copy, and `new` was promised sole access to the sink.
         unsafe {
             if self.uses_slots {
-                self.park();
-                self.slots.as_ref().drain(self.flags.as_mut(), self.sink.as_mut(), self.row + 1);
+                Self { full: std::mem::take(&mut self.full), ..*self }.park_and_drain();
             }
             self.sink.as_mut()
         }
+    }
+
+    /// It is not inlined, or every command would compile `park` again. It takes a copy of the outlet, so that the
+    /// original can stay in registers.
+    ///
+    /// # Safety
+    /// The outlet uses slots, and the original has given up its outputs.
+    #[inline(never)]
+    unsafe fn park_and_drain(mut self) {
+        self.park();
+        // SAFETY: `new` was promised the sink and the slots, which hold what outlets for this sink have parked.
+        unsafe { self.slots.as_ref().drain(self.flags.as_mut(), self.sink.as_mut(), self.row + 1) };
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use super::lanes::Lanes;
 use super::resource::ResourceState;
 use super::wrapper::acts_as_value;
-use crate::param::state::{Obstacle, Start, State};
+use crate::param::state::{Chore, Obstacle, Start, State};
 use crate::pool::Pool;
 use crate::storage::resources::Resource;
 use crate::world::World;
@@ -49,13 +49,11 @@ acts_as_value!(Reduce);
 pub struct Partials<R>(pub(super) ResourceState, pub(super) Lanes<Vec<R>>);
 
 impl<R: Resource + Merge> State for Partials<R> {
+    const HAS_CHORES: bool = true;
+
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         self.0.begin(start)
-    }
-
-    fn widen(&mut self, lanes: usize, _: usize) {
-        self.1.widen(lanes);
     }
 
     fn publish(&mut self, world: &mut World) {
@@ -63,12 +61,8 @@ impl<R: Resource + Merge> State for Partials<R> {
         self.1.hand_over_items(|lane| lane.drain(..).for_each(|partial| total.merge(partial)));
     }
 
-    fn abort(&mut self) {
-        self.1.drop_items();
-    }
-
-    fn trim(&mut self) {
-        self.1.trim();
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        self.1.attend(chore);
     }
 }
 

@@ -81,7 +81,17 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
         Self { states, matcher, only: Err(Count::None) }
     }
 
-    /// The matches that `begin` found.
+    /// Searches again if the matches may have changed, and says whether it did.
+    #[inline]
+    pub(crate) fn refresh(&mut self, start: &Start<'_>) -> bool {
+        let is_stale = self.matcher.is_stale(start.world);
+        if is_stale {
+            self.matcher.search(start.world, start.reader, &self.states, None);
+        }
+        is_stale
+    }
+
+    /// The matches that `refresh` found.
     #[inline]
     pub(crate) fn read<'w>(&'w self, world: &'w World) -> QueryIter<'w, D, F>
     where
@@ -94,16 +104,16 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
 impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for QueryState<D, F, SINGLE> {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        if self.matcher.is_stale(start.world) {
-            self.matcher.search(start.world, start.reader, &self.states, None);
-            if Self::FINDS_ONLY {
-                self.only = self.states.only(start.world, self.matcher.found());
-            }
+        if self.refresh(start) && const { Self::FINDS_ONLY } {
+            self.only = self.states.only(start.world, self.matcher.found());
+        }
+        if const { !SINGLE } {
+            return Ok(());
         }
         match self.only {
-            Err(Count::None) if SINGLE => Err(Obstacle::NoMatch(type_name::<Single<'_, D, F>>())),
-            Err(Count::Many) if SINGLE => Err(Obstacle::ManyMatches(type_name::<Single<'_, D, F>>())),
-            _ => Ok(()),
+            Ok(_) => Ok(()),
+            Err(Count::None) => Err(Obstacle::NoMatch(type_name::<Single<'_, D, F>>())),
+            Err(Count::Many) => Err(Obstacle::ManyMatches(type_name::<Single<'_, D, F>>())),
         }
     }
 }

@@ -141,7 +141,5 @@ impl LocalState {
 }
 
 impl State for LocalState {
-    fn is_inert(&self) -> bool {
-        true
-    }
+    const IS_INERT: bool = true;
 }

@@ -2,7 +2,7 @@
 
 use super::messages::LogCursor;
 use super::wrapper::reads_as_value;
-use crate::param::state::{Obstacle, Read, Start, State};
+use crate::param::state::{Chore, Obstacle, Read, Start, State};
 use crate::storage::entity::Entity;
 use crate::world::World;
 use crate::world::events::Event;
@@ -51,13 +51,17 @@ reads_as_value!(On);
 pub struct Aims<E>(pub(super) LogCursor, pub(super) PhantomData<fn() -> E>);
 
 impl<E: Targeted> State for Aims<E> {
+    const HAS_CHORES: bool = true;
+
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         self.0.begin(start)
     }
 
-    fn list_targets(&self, world: &World, into: &mut Vec<Entity>) {
-        into.extend(self.0.batch::<E>(world).iter().map(E::target));
+    fn attend(&mut self, chore: &mut Chore<'_>) {
+        if let Chore::ListTargets { world, into } = chore {
+            into.extend(self.0.batch::<E>(world).iter().map(E::target));
+        }
     }
 
     #[inline]
