@@ -12,11 +12,11 @@ pub use crate::run::near::near;
 pub use crate::run::pairs::pairs;
 pub use crate::run::rows::{rows, scalar_rows};
 pub use crate::run::system::Options;
-pub use crate::storage::cloning::Cloner;
-pub use crate::storage::codec::Codec;
-pub use crate::storage::maker::Requires;
 pub use crate::storage::place::{Plain, Split};
 pub use crate::type_info::TypeKey;
+pub use crate::types::clones::Cloner;
+pub use crate::types::codec::Codec;
+pub use crate::types::maker::Requires;
 pub use crate::world::bundle::Parts;
 
 /// The same type. A name in it that does not resolve gets the same error as in `Probe::<T>`, which the

@@ -43,6 +43,10 @@ mod pool;
 mod timer;
 #[forbid(unsafe_code)]
 mod type_info;
+#[forbid(unsafe_code)]
+mod unwind;
+
+mod types;
 
 #[macro_use]
 #[forbid(unsafe_code)]
@@ -115,15 +119,18 @@ pub use schedule::{Schedule, Stage};
 pub use storage::change::Mut;
 pub use storage::component::{Component, ReadGuard, WriteGuard};
 pub use storage::cursor::EventIter;
-pub use storage::entity::Entity;
 pub use storage::ids::ArchetypeId;
 pub use storage::pairs::{OnTargetDespawn, Relation};
 pub use storage::place::{SplitMut, SplitRef, Whole};
 pub use storage::resources::Resource;
 pub use timer::Timer;
+pub use types::component_type::{ComponentType, DeclareError, Field};
+pub use types::entity::Entity;
+pub use types::scalar::{Scalar, ScalarType};
 pub use world::World;
 pub use world::bundle::Bundle;
 pub use world::columns::{ArchetypeRef, ColumnMut};
+pub use world::declared::DeclaredTypes;
 pub use world::error::{CloneError, CommandError, DeadEntity, RelateError, RelateErrorKind};
 pub use world::events::Event;
 pub use world::name::Name;

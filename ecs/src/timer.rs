@@ -30,6 +30,7 @@ const FINISHED: u64 = 1 << 33;
 /// }
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(from = "Saved", into = "Saved"))]
 pub struct Timer {
     elapsed: u64,
     duration: u64,
@@ -145,18 +146,38 @@ impl Timer {
     pub const fn reset(&mut self) {
         (self.elapsed, self.state) = (0, self.state & REPEATING);
     }
+}
 
-    /// The timer for which the methods of the same names give these values.
-    #[cfg(feature = "serde")]
-    pub(crate) fn from_parts(
-        duration: Duration,
-        elapsed: Duration,
-        repeating: bool,
-        finished: bool,
-        times: u32,
-    ) -> Self {
-        let flags = if repeating { REPEATING } else { 0 } | if finished { FINISHED } else { 0 };
-        Self { elapsed: nanos(elapsed), duration: nanos(duration), state: flags | u64::from(times) }
+/// A timer as files spell it. A scene needs to give only its duration.
+#[cfg(feature = "serde")]
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(rename = "Timer", expecting = "a timer", deny_unknown_fields)]
+struct Saved {
+    duration: Duration,
+    #[serde(default)]
+    elapsed: Duration,
+    #[serde(default)]
+    repeating: bool,
+    #[serde(default)]
+    finished: bool,
+    #[serde(default)]
+    times_finished: u32,
+}
+
+#[cfg(feature = "serde")]
+impl From<Timer> for Saved {
+    fn from(timer: Timer) -> Self {
+        let (repeating, finished, times_finished) = (timer.is_repeating(), timer.is_finished(), timer.times_finished());
+        Self { duration: timer.duration(), elapsed: timer.elapsed(), repeating, finished, times_finished }
+    }
+}
+
+#[cfg(feature = "serde")]
+impl From<Saved> for Timer {
+    fn from(saved: Saved) -> Self {
+        let flags = if saved.repeating { REPEATING } else { 0 } | if saved.finished { FINISHED } else { 0 };
+        let state = flags | u64::from(saved.times_finished);
+        Self { elapsed: nanos(saved.elapsed), duration: nanos(saved.duration), state }
     }
 }
 

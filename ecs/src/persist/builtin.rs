@@ -1,14 +1,61 @@
-//! How this crate's own types serialize.
+//! This crate's own types in files: their entries in every registry, and how an `Entity` is spelled.
 
-use super::scene::labels;
+use super::declared::TYPES_RESOURCE;
+use super::entry::{Entry, ResourceCodec};
+use super::registry::{NAME_COMPONENT, Registry};
+use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
+use super::scene::{MAX_BYTES, labels};
 use super::value::ENTITY_NEWTYPE;
+use super::value::fault::Fault;
 use crate::param::service::random::Seed;
-use crate::storage::entity::Entity;
+use crate::schedule::modes::{Follower, ModeChange};
+use crate::schedule::states::{DespawnOnExit, State, StateMode};
+use crate::types::descriptor::Descriptor;
+use crate::types::entity::Entity;
+use crate::world::World;
+use crate::world::declared::DeclaredTypes;
 use crate::world::name::Name;
 use crate::world::relations::ChildOf;
-use serde::de::{Error, Unexpected, Visitor};
+use serde::de::{DeserializeOwned, Error, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
+
+impl Registry {
+    /// A registry of the built-in types.
+    pub fn new() -> Self {
+        let codec = ResourceCodec {
+            register: World::resource_id::<DeclaredTypes>,
+            get: |world| world.resource::<DeclaredTypes>(),
+            read: |value| Err(Fault::new("declarations go under their own key, \"types\"").at(value)),
+        };
+        let types =
+            Entry { ty: Descriptor::resource::<DeclaredTypes>(), read_back: |_, _| Ok(None), copies: None, codec };
+        let mut registry = Self::bare(MAX_BYTES);
+        registry.components.insert(NAME_COMPONENT, Entry::component::<Name>());
+        registry.resources.insert(TYPES_RESOURCE, types);
+        registry.resources.insert(PREFABS_RESOURCE, Entry::resource::<Prefabs>());
+        registry.resources.insert("ecs::Seed", Entry::resource::<Seed>());
+        registry.add_codec::<Vec<Entity>>().relation::<ChildOf>("child_of");
+        registry
+    }
+
+    /// Names a state: the resource [`State<M>`] as `name`, and the component [`DespawnOnExit<M>`] as
+    /// `name::despawn_on_exit`.
+    ///
+    /// # Panics
+    /// As for [`component`](Self::component).
+    #[track_caller]
+    pub fn state<M: StateMode + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
+        self.resource::<State<M>>(name).component::<DespawnOnExit<M>>(&format!("{name}::despawn_on_exit"));
+        self.add_codec::<Follower<M>>().add_codec::<Vec<ModeChange<M>>>()
+    }
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
 /// A name in a scene, the id in a save, and [`Entity::to_bits`] in any other format.
 impl Serialize for Entity {
@@ -68,18 +115,7 @@ impl<'de> Visitor<'de> for ByBits {
     }
 }
 
-impl Serialize for Name {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer).map(Self::new)
-    }
-}
-
+// Not derived, which would make it a unit struct: released files and checksums have it as `()`.
 impl Serialize for ChildOf {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_unit()
@@ -89,17 +125,5 @@ impl Serialize for ChildOf {
 impl<'de> Deserialize<'de> for ChildOf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         <()>::deserialize(deserializer).map(|()| Self)
-    }
-}
-
-impl Serialize for Seed {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Seed {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        u64::deserialize(deserializer).map(Self)
     }
 }

@@ -49,7 +49,11 @@ impl Registry {
     /// # Errors
     /// If a value fails to serialize.
     pub fn checksum(&self, world: &World) -> Result<u64, PersistError> {
-        let mut sum = Sum { total: 0, walk: Walk::new(self, world, Purpose::Checksum) };
+        self.for_world(world)?.sum_facts(world)
+    }
+
+    fn sum_facts(&self, world: &World) -> Result<u64, PersistError> {
+        let mut sum = Sum { total: 0, walk: Walk::new(&self.verdicts, world, Purpose::Checksum) };
         let sets: Vec<_> = self.sets_of(world).collect();
         for (&archetype, table) in
             world.tables().ids().iter().map(|id| (id, &world.tables()[*id])).filter(|(_, it)| it.len() > 0)
@@ -63,7 +67,7 @@ impl Registry {
                 for entry in columns.iter().chain(sparse) {
                     sum.fact().text(&entry.name);
                     sum.fact().entity(entity);
-                    sum.walk.record(Item::Component(entry, Location { archetype, row }))?;
+                    sum.walk.record(Item::component(world, entry, Location { archetype, row }))?;
                     sum.add(Fact::Component);
                 }
             }

@@ -156,3 +156,8 @@ pub(super) fn listed(names: &[&str]) -> String {
     let shown = names.iter().take(SHOWN).map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
     if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
 }
+
+#[cold]
+pub(super) fn corrupted(cause: &str) -> PersistError {
+    PersistError::new(PersistErrorKind::Corrupted, format!("the save is corrupted: {cause}"))
+}

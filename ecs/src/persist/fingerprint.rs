@@ -1,40 +1,17 @@
 //! A quick hash of all that decides a world's future, for peers that run one version of the source.
 
+use super::entry::{ComponentCodec, Named};
 use super::error::PersistError;
 use super::registry::Registry;
 use super::value::digest::Digest;
 use super::value::number::FloatBits;
 use super::value::record::{Purpose, Recordable};
 use super::walk::{Item, Walk};
-use crate::storage::component::Component;
-use crate::storage::entity::Entity;
 use crate::world::World;
-use serde::Serialize;
 use std::collections::BTreeMap;
 use xxhash_rust::xxh64::xxh64;
 
 type Result<T = u64> = std::result::Result<T, PersistError>;
-
-/// Hashes the values of a component, given the way for one that has no fixed shape.
-pub(super) type HashColumns = fn(&World, &mut dyn FnMut(Entity) -> Result) -> Result;
-
-/// A sum, so that the values' hashes need not wait for each other.
-pub(super) fn hash_columns<T: Component + Serialize>(
-    world: &World,
-    record: &mut dyn FnMut(Entity) -> Result,
-) -> Result {
-    let (mut sum, mut failure) = (0_u64, None);
-    if world.tables().is_held(world.tables().components.id::<T>()) {
-        world.query::<(Entity, &T)>().iter().for_each(|(entity, value)| {
-            let recorded = || record(entity).unwrap_or_else(|error| failure.get_or_insert(error).kind() as u64);
-            let mut digest = Digest::default();
-            digest.add(entity.index().into());
-            digest.add(Digest::of(&*value).unwrap_or_else(recorded));
-            sum = sum.wrapping_add(digest.hash);
-        });
-    }
-    failure.map_or(Ok(sum), Err)
-}
 
 impl Walk<'_> {
     fn hash_recorded(&mut self, item: Item<'_>) -> Result {
@@ -42,6 +19,19 @@ impl Walk<'_> {
         let hash = xxh64(&self.recorder.out.bytes[mark.start..], 0);
         self.recorder.rewind(mark);
         Ok(hash)
+    }
+
+    /// A sum over all values of a component.
+    fn hash_component(&mut self, world: &World, entry: &Named<ComponentCodec>) -> Result {
+        let (tables, mut sum, mut failure) = (world.tables(), 0_u64, None);
+        let component = tables.components.id_of(entry.ty);
+        for column in tables.homes(component).iter().filter_map(|&id| tables.view(id, component)) {
+            sum = sum.wrapping_add((entry.codec.hash)(column, &mut |row| {
+                let hash = self.hash_recorded(Item::Component(entry, column, row));
+                hash.unwrap_or_else(|error| failure.get_or_insert(error).kind() as u64)
+            }));
+        }
+        failure.map_or(Ok(sum), Err)
     }
 
     fn hash(&mut self, item: Item<'_>, value: &dyn Recordable) -> Result {
@@ -82,7 +72,7 @@ impl Registry {
     /// If the world holds a type that is neither named nor transient, or a value fails to serialize.
     pub fn fingerprint(&self, world: &World) -> Result {
         let mut sum = 0_u64;
-        self.for_each_fingerprint(world, &mut |_, hash| sum = sum.wrapping_add(hash)).map(|()| sum)
+        self.covering(world)?.for_each_fingerprint(world, &mut |_, hash| sum = sum.wrapping_add(hash)).map(|()| sum)
     }
 
     /// The parts of the [`fingerprint`](Self::fingerprint) by name, to find what differs between two peers. Beside the
@@ -92,7 +82,7 @@ impl Registry {
     /// As for `fingerprint`.
     pub fn fingerprints(&self, world: &World) -> Result<BTreeMap<String, u64>> {
         let mut all = BTreeMap::<String, u64>::new();
-        self.for_each_fingerprint(world, &mut |name, hash| {
+        self.covering(world)?.for_each_fingerprint(world, &mut |name, hash| {
             let sum = all.entry(name.into()).or_default();
             *sum = sum.wrapping_add(hash);
         })?;
@@ -101,8 +91,7 @@ impl Registry {
 
     /// A component, a resource and a relation may share a name.
     fn for_each_fingerprint(&self, world: &World, visit: &mut dyn FnMut(&str, u64)) -> Result<()> {
-        self.check_covers(world)?;
-        let mut walk = Walk::new(self, world, Purpose::Checksum);
+        let mut walk = Walk::new(&self.verdicts, world, Purpose::Checksum);
         walk.recorder.float_bits = FloatBits::ForFingerprint;
         // A name that nothing in the world has counts for nothing.
         let mut report = |name: &str, kind: u64, hash: u64| {
@@ -110,10 +99,7 @@ impl Registry {
         };
         report("ecs::entities", 0, hash_entities(world));
         for entry in &self.components.sorted {
-            let row = |entity| world.entity_slots().locate(entity).expect("it was just visited");
-            let hash =
-                (entry.codec.hash)(world, &mut |entity| walk.hash_recorded(Item::Component(entry, row(entity))))?;
-            report(&entry.name, 1, hash);
+            report(&entry.name, 1, walk.hash_component(world, entry)?);
         }
         for entry in &self.relations.sorted {
             let mut digest = Digest::default();
@@ -127,7 +113,7 @@ impl Registry {
         }
         for entry in &self.resources.sorted {
             let mut digest = Digest::default();
-            if (entry.codec.is_present)(world) {
+            if world.resource_cells().holds(entry.ty) {
                 digest.add(walk.hash(Item::Resource(entry), (entry.codec.get)(world))?);
             }
             report(&entry.name, 3, digest.hash);

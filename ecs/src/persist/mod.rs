@@ -6,6 +6,9 @@
 mod builtin;
 mod checksum;
 mod codec;
+mod copy;
+mod declared;
+mod entry;
 mod error;
 mod file;
 mod fingerprint;
@@ -13,7 +16,6 @@ mod names;
 mod registry;
 mod save;
 mod scene;
-mod timer;
 mod value;
 mod verify;
 mod walk;

@@ -1,10 +1,11 @@
 //! What a world needs to know of a registry, to save and load the state of its systems.
 
 use super::registry::Registry;
-use crate::storage::cloning::SavedTypes;
-use crate::storage::codec::Codec;
+use crate::storage::consents::SavedTypes;
 use crate::storage::ids::{ComponentId, LogId};
 use crate::storage::resources::ResourceId;
+use crate::types::codec::Codec;
+use crate::types::descriptor::{DECLARED, Descriptor};
 use crate::world::World;
 use crate::world::saved_systems::TypeNames;
 use crate::world::time::Time;
@@ -13,8 +14,8 @@ use std::any::TypeId;
 const TIME_RESOURCE: &str = "ecs::Time";
 
 impl TypeNames for Registry {
-    fn component_name(&self, id: TypeId) -> Option<&str> {
-        self.components.name_of(id)
+    fn component_name(&self, ty: &Descriptor) -> Option<&str> {
+        self.components.name_of_type(ty)
     }
 
     fn resource_name(&self, id: TypeId) -> Option<&str> {
@@ -34,27 +35,28 @@ impl TypeNames for Registry {
     }
 
     fn component_id(&self, name: &str, world: &mut World) -> Option<ComponentId> {
-        self.components.get(name).map(|codec| (codec.register)(world))
+        self.components.get(name).map(|entry| world.register_type(entry.ty))
     }
 
     fn resource_id(&self, name: &str, world: &mut World) -> Option<ResourceId> {
         match self.resources.get(name) {
-            Some(codec) => Some((codec.register)(world)),
+            Some(entry) => Some((entry.codec.register)(world)),
             None => (name == TIME_RESOURCE).then(|| world.resource_id::<Time>()),
         }
     }
 
     fn relation_removals(&self, name: &str, world: &mut World) -> Option<LogId> {
-        self.relations.get(name).map(|codec| (codec.log_removals)(world))
+        self.relations.get(name).map(|entry| (entry.codec.log_removals)(world))
     }
 }
 
 impl Registry {
     pub(super) fn saved_types(&self) -> SavedTypes {
-        let components = self.components.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
-        let resources = self.resources.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
-        let relations = self.relations.sorted.iter().map(|entry| (entry.type_id, entry.copies.clone()));
-        let named = components.chain(resources).chain(relations).chain([(TypeId::of::<Time>(), None)]);
+        let components = self.components.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
+        let resources = self.resources.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
+        let relations = self.relations.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
+        let named =
+            components.chain(resources).chain(relations).chain([(TypeId::of::<Time>(), None), (DECLARED, None)]);
         SavedTypes { named: named.collect(), transient: self.transient.clone() }
     }
 }

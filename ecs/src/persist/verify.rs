@@ -23,7 +23,7 @@ impl Walk<'_> {
         let (source, notes) = (self.recorder.source(), Notes::default());
         let written = json.unwrap_or(source.at(mark.start));
         notes.has_guessed.set(!self.recorder.traces.fields.is_empty());
-        let back = item.echo()(written, &notes);
+        let back = item.reader()(written, &notes);
         let Some(back) = back.map_err(|fault| item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written))?
         else {
             return Ok(());
@@ -50,7 +50,7 @@ impl Walk<'_> {
         let mut notes = Notes::default();
         notes.omitted = fields.into_iter().filter_map(|(key, _)| key).collect();
         notes.omitted.sort_unstable();
-        let without = self.read_back(item.echo(), original, &notes);
+        let without = self.read_back(item.reader(), original, &notes);
         let source = self.recorder.source();
         match without.and_then(|without| differences(source.at(back), source.at(without.start), &[])) {
             Some(fields) if fields.is_empty() => Ok(()),

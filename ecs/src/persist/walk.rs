@@ -1,17 +1,19 @@
 //! Records a world's values one at a time, in an order that does not change from run to run.
 
-use super::error::{PersistError, PersistErrorKind};
-use super::registry::{ComponentCodec, Echo, Entry, Registry, RelationCodec, ResourceCodec, describe};
+use super::entry::{ComponentCodec, Named, RelationCodec, ResourceCodec};
+use super::error::{PersistError, PersistErrorKind, quoted};
 use super::scene::labels::Scope;
 use super::value::Value;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
-use super::value::read::Notes;
+use super::value::read::{Notes, ReadBack};
 use super::value::record::{Mark, Purpose, Recordable, Recorder};
 use crate::storage::Map;
-use crate::storage::entity::Location;
+use crate::storage::entity::{Entity, Location};
+use crate::storage::view::ColumnView;
 use crate::world::World;
 use crate::world::loading::PairEnds;
+use crate::world::name::Name;
 
 /// A shuffled collection passes for an ordered one with a chance of at most 2 to the minus this.
 const CERTAINTY: usize = 32;
@@ -23,19 +25,28 @@ const HAS_WORLD: &str = "a walk over the values of a world has that world";
 /// One value of a world.
 #[derive(Clone, Copy)]
 pub(super) enum Item<'r> {
-    Component(&'r Entry<ComponentCodec>, Location),
-    Payload(&'r Entry<RelationCodec>, PairEnds),
-    Resource(&'r Entry<ResourceCodec>),
+    /// With its column and its row there.
+    Component(&'r Named<ComponentCodec>, ColumnView<'r>, usize),
+    Payload(&'r Named<RelationCodec>, PairEnds),
+    Resource(&'r Named<ResourceCodec>),
     /// One that the caller holds.
-    Apart(&'r dyn Recordable, Echo),
+    Apart(&'r dyn Recordable, ReadBack),
 }
 
-impl Item<'_> {
+impl<'r> Item<'r> {
+    /// The component of the entity in a row, which must have it.
+    #[inline]
+    pub(super) fn component(world: &'r World, entry: &'r Named<ComponentCodec>, at: Location) -> Self {
+        let (column, row) =
+            world.tables().value(at, world.tables().components.id_of(entry.ty)).expect("the row has it");
+        Self::Component(entry, column, row)
+    }
+
     #[inline]
     fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Mark, Fault> {
         let world = || world.expect(HAS_WORLD);
         match self {
-            Self::Component(entry, at) => (entry.codec.record)(world(), at, recorder),
+            Self::Component(entry, column, row) => (entry.codec.record)(column, row, recorder),
             Self::Payload(entry, pair) => recorder.record((entry.codec.get)(world(), pair)),
             Self::Resource(entry) => recorder.record((entry.codec.get)(world())),
             Self::Apart(value, _) => recorder.record(value),
@@ -43,12 +54,12 @@ impl Item<'_> {
     }
 
     #[inline]
-    pub(super) fn echo(self) -> Echo {
+    pub(super) fn reader(self) -> ReadBack {
         match self {
-            Self::Component(entry, _) => entry.echo,
-            Self::Payload(entry, _) => entry.echo,
-            Self::Resource(entry) => entry.echo,
-            Self::Apart(_, echo) => echo,
+            Self::Component(entry, ..) => entry.read_back,
+            Self::Payload(entry, _) => entry.read_back,
+            Self::Resource(entry) => entry.read_back,
+            Self::Apart(_, reader) => reader,
         }
     }
 
@@ -57,8 +68,8 @@ impl Item<'_> {
     pub(super) fn unwritable(self, world: Option<&World>, fault: Fault, root: Value<'_>) -> PersistError {
         let world = || world.expect(HAS_WORLD);
         let place = match self {
-            Self::Component(entry, at) => {
-                let entity = world().entity_slots().at(world().tables()[at.archetype].indices()[at.row as usize]);
+            Self::Component(entry, column, row) => {
+                let entity = world().entity_slots().at(column.slots()[row]);
                 format!("{}, components.{}", describe(world(), entity), entry.name)
             }
             Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world(), pair.source), entry.name),
@@ -69,14 +80,24 @@ impl Item<'_> {
     }
 }
 
+/// An entity of a world, for a message.
+#[cold]
+pub(super) fn describe(world: &World, entity: Entity) -> String {
+    match world.get::<Name>(entity) {
+        Some(name) => format!("entity {entity} ({})", quoted(name)),
+        None => format!("entity {entity}"),
+    }
+}
+
+/// A recorder, and the world whose values it is given.
 pub(super) struct Walk<'w> {
     pub(super) world: Option<&'w World>,
     pub(super) recorder: Recorder,
 }
 
 impl<'w> Walk<'w> {
-    pub(super) fn new(registry: &Registry, world: &'w World, purpose: Purpose) -> Self {
-        Self { world: Some(world), ..Self::apart(purpose, registry.verdicts.clone()) }
+    pub(super) fn new(verdicts: &Verdicts, world: &'w World, purpose: Purpose) -> Self {
+        Self { world: Some(world), ..Self::apart(purpose, verdicts.clone()) }
     }
 
     pub(super) fn apart(purpose: Purpose, verdicts: Verdicts) -> Self {
@@ -107,22 +128,22 @@ impl<'w> Walk<'w> {
             if self.recorder.traces.sightings.is_empty() || !can_test {
                 return Ok(mark);
             }
-            can_test = self.test_orders(item.echo(), mark.start);
+            can_test = self.test_orders(item.reader(), mark.start);
             self.recorder.rewind(mark);
         }
     }
 
     /// Reads a recorded value as its type, and records the result at the end.
-    pub(super) fn read_back(&mut self, echo: Echo, start: usize, notes: &Notes) -> Option<Mark> {
+    pub(super) fn read_back(&mut self, reader: ReadBack, start: usize, notes: &Notes) -> Option<Mark> {
         let _by_bits = Scope::suspend();
         notes.has_guessed.set(true);
-        let back = echo(self.recorder.source().at(start), notes).ok()??;
+        let back = reader(self.recorder.source().at(start), notes).ok()??;
         self.recorder.record(&*back).ok()
     }
 
     /// Gives a verdict on each untested collection of the last value, unless that cannot be read.
     #[cold]
-    fn test_orders(&mut self, echo: Echo, start: usize) -> bool {
+    fn test_orders(&mut self, reader: ReadBack, start: usize) -> bool {
         let (original, end) = (std::mem::take(&mut self.recorder.traces.sightings), self.recorder.out.end());
         let changes = original.values().map(|sighting| sighting.changes).min().unwrap_or(1);
         let hints: Vec<_> = (0..).map(|shift| 3 << shift).take_while(|&hint| hint <= ROOM / (end - start)).collect();
@@ -131,7 +152,7 @@ impl<'w> Walk<'w> {
         for trial in 0..=CERTAINTY.div_ceil(changes).max(hints.len()) {
             let mut notes = Notes::default();
             notes.size_hint = hints.get(trial.wrapping_sub(1)).copied();
-            let is_read = self.read_back(echo, start, &notes).is_some();
+            let is_read = self.read_back(reader, start, &notes).is_some();
             self.recorder.out.bytes.truncate(end);
             match (is_read, &first) {
                 (true, _) => {}

@@ -177,7 +177,7 @@ impl Group {
         self.prefetched.extend(
             members
                 .flat_map(|node| node.access.own_columns())
-                .map(|column| world.tables().components.id_of(column.item.id)),
+                .map(|column| world.tables().components.id_of_rust(column.item.id)),
         );
         self.prefetched.sort_unstable();
         self.prefetched.dedup();

@@ -316,7 +316,7 @@ pub(super) struct Selection {
 
 impl Selection {
     pub(super) fn new(selector: Box<dyn Selector>, world: &World, access: &Access, terms: Terms) -> Self {
-        let required = access.required().map(|item| world.tables().components.id_of(item.id));
+        let required = access.required().map(|item| world.tables().components.id_of_rust(item.id));
         let (sets, columns): (Vec<_>, _) = required.partition(|&component| world.tables().set(component).is_some());
         let matcher = Matcher::new(columns, terms.filter, matches!(terms.kind, Kind::Pairs(..)) || !sets.is_empty());
         let (unsifted, rows, targets, peak) = Default::default();

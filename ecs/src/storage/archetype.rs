@@ -2,11 +2,13 @@
 //!
 //! Every column has room for `capacity` rows and holds a value in each of the first `len()`.
 
-use super::column::{Column, RowClones, Stash, Vacancies};
+use super::column::{Column, Vacancies};
 use super::entity::Entities;
 use super::ids::{ArchetypeId, ComponentId};
-use super::place::{Storage, Whole};
-use super::unwind::HeldPanic;
+use super::place::Whole;
+use super::stash::Stash;
+use crate::types::clones::ErasedClones;
+use crate::unwind::HeldPanic;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
@@ -24,7 +26,7 @@ pub struct Archetype {
     /// Whether any column has a reader. If not, moving a row skips all change data.
     observed: bool,
     needs_drop: bool,
-    /// As the tables last heard.
+    /// Whether it had a row when the tables last settled it.
     pub(super) is_occupied: bool,
 }
 
@@ -84,24 +86,24 @@ impl Archetype {
         self.columns.get_mut(usize::from(*self.column_of.get(id.0 as usize)?))
     }
 
-    /// The value in a row, if that is in use and there is such a column.
-    pub(super) fn read<T: 'static, S: Storage<T>>(&self, id: ComponentId, row: usize) -> Option<S::Ref<'_>> {
-        let first = self.column(id).filter(|_| row < self.len())?.place::<T, S>();
-        // SAFETY: the row is in use. No system that writes it runs beside one that holds the whole archetype.
-        Some(unsafe { S::lend(first.at(row)) })
-    }
-
     /// Panics unless its only column holds whole values of `T`.
+    ///
+    /// # Safety
+    /// It must be the rows of a sparse set, since the result may move its buffer.
     #[inline(always)]
-    pub(super) fn typed<T: 'static>(&mut self) -> TypedRows<'_, T> {
+    pub(super) unsafe fn typed<T: 'static>(&mut self) -> TypedRows<'_, T> {
         assert!(self.columns.len() == 1);
         TypedRows { first: self.columns[0].place::<T, Whole>().pointer(), archetype: self, invariant: PhantomData }
     }
 
-    /// Makes room for `len` rows of a sparse set. An archetype among the tables grows through those.
+    /// Makes room for `len` rows.
+    ///
+    /// # Safety
+    /// It must be the rows of a sparse set. An archetype among the tables grows through those.
     #[cold]
-    pub(super) fn reserve(&mut self, len: usize) {
-        let fits = len <= self.capacity || self.try_resize(len.max(self.capacity * 2).max(4));
+    pub(super) unsafe fn reserve(&mut self, len: usize) {
+        // SAFETY: the tables keep no address of a set's buffer.
+        let fits = len <= self.capacity || unsafe { self.try_resize(len.max(self.capacity * 2).max(4)) };
         assert!(fits, "out of memory for one more sparse component");
     }
 
@@ -113,12 +115,15 @@ impl Archetype {
     pub(crate) unsafe fn vacancies(&self, id: ComponentId, count: usize) -> Option<Vacancies<'_>> {
         let column = self.column(id)?;
         assert!(count <= self.capacity - self.len());
-        // SAFETY: there is room, and the caller vouches for the rest.
+        // SAFETY: there is room, and the caller promises that nothing else touches these rows.
         Some(unsafe { column.vacancies(self.len()..self.len() + count) })
     }
 
     /// Moves every column to a buffer for `capacity` rows, or for those in use. On failure nothing changes.
-    pub(super) fn try_resize(&mut self, capacity: usize) -> bool {
+    ///
+    /// # Safety
+    /// The tables keep the address of each buffer of their archetypes. The caller must bring those up to date.
+    pub(super) unsafe fn try_resize(&mut self, capacity: usize) -> bool {
         let (len, capacity) = (self.len(), capacity.max(self.len()));
         let rooms: Option<Vec<Column>> = self.columns.iter().map(|column| column.with_capacity(capacity)).collect();
         let Some(rooms) = rooms.filter(|_| self.indices.try_reserve_exact(capacity - len).is_ok()) else {
@@ -158,7 +163,7 @@ impl Archetype {
     }
 
     /// Clones each column into an empty stash of its type.
-    pub(super) fn copy_to(&self, stashes: &mut [Stash], clones: impl Fn(ComponentId) -> Option<RowClones>) {
+    pub(super) fn copy_to(&self, stashes: &mut [Stash], clones: impl Fn(ComponentId) -> Option<ErasedClones>) {
         for (stash, column) in stashes.iter_mut().zip(&self.columns) {
             // SAFETY: each row holds a value.
             unsafe { stash.fill(column, self.len(), clones(column.component)) };
@@ -174,7 +179,7 @@ impl Archetype {
         }
     }
 
-    /// The way back, with a row for each slot. It is empty, with room for them.
+    /// Takes its values back from an image, with a row for each slot. It must be empty, with room for them.
     pub(super) fn refill(&mut self, slots: &[u32], image: &[Stash], staged: &mut [Stash]) {
         assert!(self.len() == 0 && slots.len() <= self.capacity);
         assert!(image.len() == self.columns.len() && staged.len() == self.columns.len());
@@ -311,7 +316,8 @@ impl<T> TypedRows<'_, T> {
     pub(super) fn push(&mut self, slot: u32, value: T) -> usize {
         let row = self.archetype.len();
         if row == self.archetype.capacity {
-            self.archetype.reserve(row + 1);
+            // SAFETY: `typed` was promised the rows of a sparse set.
+            unsafe { self.archetype.reserve(row + 1) };
             self.first = self.archetype.columns[0].values.0.cast();
         }
         // SAFETY: the row is reserved, and gets its only value.

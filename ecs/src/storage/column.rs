@@ -1,22 +1,21 @@
 //! One component type's values in one archetype: a raw, aligned buffer and its change data.
 //!
-//! Its owner, an archetype or a [`Stash`], knows how many rows hold a value, and so is the one that drops them.
+//! Its owner, such as an archetype, knows how many rows hold a value, and so is the one that drops them.
 //! A column knows its type, and checks it wherever safe code names one.
 
 use super::dirty::DirtyRows;
 use super::ids::{ComponentId, LogId};
 use super::place::{Place, Storage, Word, first_word, stride};
 use super::prefetch::{CACHE_LINE, Stream};
-use super::unwind::HeldPanic;
 use super::{CHUNK_ROWS, PIECE_ROWS};
+use crate::types::descriptor::{Descriptor, StorageKind};
+use crate::types::maker::{Maker, ValueAddress};
+use crate::unwind::HeldPanic;
 use std::alloc::{self, Layout};
 use std::any::TypeId;
-use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::slice;
 
 /// A cache line, and the widest vector.
 const COLUMN_ALIGN: usize = 64;
@@ -29,16 +28,6 @@ pub(crate) struct Values(pub(super) NonNull<u8>);
 unsafe impl Send for Values {}
 // SAFETY: components are `Sync`, and whoever writes through the pointer has proved sole access.
 unsafe impl Sync for Values {}
-
-/// What a column has to know of its type.
-#[derive(Clone, Copy)]
-pub(super) struct ItemKind {
-    id: TypeId,
-    layout: Layout,
-    shape: Shape,
-    /// Drops `count` values that lie side by side. A split type is `Copy`.
-    drop: Option<unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic)>,
-}
 
 /// How a value is copied. The usual sizes need no multiplication, and no call to `memcpy`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,72 +57,15 @@ impl Shape {
     }
 }
 
-impl ItemKind {
-    pub(super) fn of<T: 'static, S: Storage<T>>() -> Self {
-        /// # Safety
-        /// `first` points at `count` values of `T` that nobody uses again.
-        unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
-            for at in 0..count {
-                // SAFETY: the caller gives up this value, and the loop reaches it once.
-                panic.catch(|| unsafe { first.cast::<T>().add(at).drop_in_place() });
-            }
-        }
-        let drop = if const { std::mem::needs_drop::<T>() } { Some(drop_values::<T> as _) } else { None };
-        Self { id: TypeId::of::<T>(), layout: Layout::new::<T>(), shape: Shape::of(size_of::<T>(), S::SPLIT), drop }
-    }
-
-    #[inline(always)]
-    fn is_split(&self) -> bool {
-        self.shape == Shape::Split
-    }
-
-    /// `None` unless it is split, and so `Copy`.
-    pub(super) fn split_clones(&self) -> Option<RowClones> {
-        self.is_split().then_some(RowClones { id: self.id, each: None })
-    }
-}
-
-/// How to clone the values of a column.
-#[derive(Clone, Copy)]
-pub(super) struct RowClones {
-    id: TypeId,
-    /// Clones `count` whole values into empty rows, which a panic leaves empty. `None` if they are `Copy`.
-    each: Option<unsafe fn(from: *const u8, to: *mut u8, count: usize)>,
-}
-
-impl RowClones {
-    pub(super) const fn of_copy<T: Copy + 'static>() -> Self {
-        Self { id: TypeId::of::<T>(), each: None }
-    }
-
-    pub(super) const fn of_clone<T: Clone + 'static>() -> Self {
-        // SAFETY: the caller gives as many values of `T`, and room for as many.
-        let each = |from: *const u8, to: *mut u8, count: usize| unsafe {
-            slice::from_raw_parts_mut(to.cast::<MaybeUninit<T>>(), count)
-                .write_clone_of_slice(slice::from_raw_parts(from.cast(), count));
-        };
-        Self { id: TypeId::of::<T>(), each: Some(each) }
-    }
-
-    /// A panic leaks the copies so far.
-    #[cfg(feature = "serde")]
-    pub(super) fn by<T: 'static, D: super::cloning::Duplicate<T>>() -> Self {
-        // SAFETY: the caller gives as many values of `T`, and room for as many.
-        let each = |from: *const u8, to: *mut u8, count: usize| unsafe {
-            for at in 0..count {
-                to.cast::<T>().add(at).write(D::duplicate(&*from.cast::<T>().add(at)));
-            }
-        };
-        Self { id: TypeId::of::<T>(), each: Some(each) }
-    }
-}
-
 pub struct Column {
     pub(super) values: Values,
     /// Of `values`, which is dangling while the size is 0.
     allocation: Layout,
-    kind: ItemKind,
-    /// If it is split.
+    ty: &'static Descriptor,
+    /// The size of a value. It and the shape come from the descriptor, and save a load in each move of a row.
+    size: usize,
+    shape: Shape,
+    /// The distance between the words of one value, if the column is split.
     stride: usize,
     pub(crate) component: ComponentId,
     /// By `Watch`, and then by the place of each layer.
@@ -149,19 +81,36 @@ fn dangling(align: usize) -> Values {
 impl Column {
     pub(super) fn new(
         component: ComponentId,
-        kind: ItemKind,
+        ty: &'static Descriptor,
         marks: [Vec<DirtyRows>; 2],
         removals: Option<LogId>,
     ) -> Self {
-        let align = kind.layout.align().max(COLUMN_ALIGN);
+        let (size, align) = (ty.layout().size(), ty.layout().align().max(COLUMN_ALIGN));
+        let shape = Shape::of(size, ty.storage() == Some(StorageKind::Split));
         let allocation = Layout::from_size_align(0, align).expect("an alignment is a power of two");
-        Self { values: dangling(align), allocation, kind, stride: 0, component, marks, removals }
+        Self { values: dangling(align), allocation, ty, size, shape, stride: 0, component, marks, removals }
+    }
+
+    #[inline(always)]
+    pub(crate) fn ty(&self) -> &'static Descriptor {
+        self.ty
+    }
+
+    #[inline(always)]
+    pub(super) fn is_split(&self) -> bool {
+        self.shape == Shape::Split
+    }
+
+    /// Whether values can move between the two.
+    #[inline]
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.ty.is(other.ty) && self.shape == other.shape
     }
 
     /// The first row. Panics if the column is of another type.
     #[inline(always)]
     pub(super) fn place<T: 'static, S: Storage<T>>(&self) -> Place<T, S> {
-        assert!(self.kind.id == TypeId::of::<T>() && self.kind.is_split() == S::SPLIT);
+        assert!(self.ty.id() == TypeId::of::<T>() && self.is_split() == S::SPLIT);
         self.first_row()
     }
 
@@ -178,27 +127,35 @@ impl Column {
         Vacancies { column: self, rows }
     }
 
+    /// The address of a row, if the column is not split.
     #[inline]
-    fn row(&self, row: usize) -> *mut u8 {
-        self.values.0.as_ptr().wrapping_add(row * self.kind.layout.size())
+    pub(super) fn row(&self, row: usize) -> *mut u8 {
+        self.values.0.as_ptr().wrapping_add(row * self.size)
     }
 
     fn words(&self) -> usize {
-        self.kind.layout.size().div_ceil(4)
+        self.size.div_ceil(4)
     }
 
     /// One word of a split row.
     #[inline]
-    fn word(&self, row: usize, word: usize) -> *mut Word {
+    pub(super) fn word(&self, row: usize, word: usize) -> *mut Word {
         self.values.0.as_ptr().cast::<Word>().wrapping_add(first_word(row, self.words()) + word * self.stride)
+    }
+
+    /// The address of a row, in either layout.
+    #[inline]
+    pub(super) fn address(&self, row: usize) -> ValueAddress {
+        let first = if self.is_split() { self.word(row, 0).cast() } else { self.row(row) };
+        ValueAddress { first: NonNull::new(first).unwrap_or(self.values.0), stride: self.stride }
     }
 
     /// Loads a piece in every `steps` steps, from `first_row` on. None for values so large that a loop may
     /// read little of each.
     #[inline]
     pub(crate) fn stream(&self, first_row: usize, steps: usize) -> Option<Stream> {
-        let size = self.kind.layout.size();
-        if self.kind.is_split() {
+        let size = self.size;
+        if self.is_split() {
             // A piece's words lie apart, but the next chunk's block can be loaded from end to end.
             let (next, block) =
                 (first_row.next_multiple_of(CHUNK_ROWS), self.stride * self.words() * size_of::<Word>());
@@ -210,9 +167,9 @@ impl Column {
 
     /// A buffer of the same kind with room for `capacity` rows, and no values or marks.
     pub(super) fn with_capacity(&self, capacity: usize) -> Option<Self> {
-        let size = match self.kind.is_split() {
+        let size = match self.is_split() {
             true => capacity.div_ceil(CHUNK_ROWS).checked_mul(stride(capacity) * self.words() * size_of::<Word>()),
-            false => capacity.checked_mul(self.kind.layout.size()),
+            false => capacity.checked_mul(self.size),
         };
         let allocation = Layout::from_size_align(size?, self.allocation.align()).ok()?;
         let values = match allocation.size() {
@@ -227,17 +184,17 @@ impl Column {
     ///
     /// # Safety
     /// Both are of one type, and have room for as many rows.
-    unsafe fn copy_rows(&self, other: &Self, len: usize) {
+    pub(super) unsafe fn copy_rows(&self, other: &Self, len: usize) {
         // SAFETY: every copy stays within the first `len` rows of two separate buffers.
         unsafe {
-            if self.kind.is_split() {
+            if self.is_split() {
                 for (row, word) in
                     (0..len).step_by(CHUNK_ROWS).flat_map(|row| (0..self.words()).map(move |word| (row, word)))
                 {
                     ptr::copy_nonoverlapping(self.word(row, word), other.word(row, word), CHUNK_ROWS.min(len - row));
                 }
             } else {
-                ptr::copy_nonoverlapping(self.row(0), other.row(0), len * self.kind.layout.size());
+                ptr::copy_nonoverlapping(self.row(0), other.row(0), len * self.size);
             }
         }
     }
@@ -247,7 +204,7 @@ impl Column {
     /// # Safety
     /// `room` came from [`with_capacity`](Self::with_capacity) on this column, and both have room for `len` rows.
     pub(super) unsafe fn move_to(&mut self, mut room: Self, len: usize) {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises a room of this column's type, and that both have `len` rows.
         unsafe { self.copy_rows(&room, len) };
         room.marks = std::mem::take(&mut self.marks);
         *self = room;
@@ -257,7 +214,7 @@ impl Column {
     /// The rows hold values, which the caller does not use again.
     #[inline]
     pub(crate) unsafe fn drop_rows(&self, rows: Range<usize>, panic: &mut HeldPanic) {
-        if let Some(drop) = self.kind.drop {
+        if let Some(drop) = self.ty.drop_fn() {
             // SAFETY: `drop` belongs to this column's type, and the caller gives up the values.
             unsafe { drop(self.row(rows.start), rows.len(), panic) };
         }
@@ -273,8 +230,8 @@ impl Column {
         // SAFETY: the rows are in bounds and of that size, and do not overlap.
         let whole =
             |size: usize| unsafe { ptr::copy_nonoverlapping(from.add(row * size), to.add(other_row * size), size) };
-        match self.kind.shape {
-            // SAFETY: passed on to the caller.
+        match self.shape {
+            // SAFETY: `copy_words` has the same contract.
             Shape::Split => unsafe { self.copy_words(row, other, other_row) },
             Shape::Bytes0 => {}
             Shape::Bytes4 => whole(4),
@@ -282,7 +239,45 @@ impl Column {
             Shape::Bytes12 => whole(12),
             Shape::Bytes16 => whole(16),
             Shape::Bytes64 => whole(64),
-            Shape::Other => whole(self.kind.layout.size()),
+            Shape::Other => whole(self.size),
+        }
+    }
+
+    /// Clones a value to an address. Panics if the type's derive has found no way to.
+    ///
+    /// # Safety
+    /// The row must hold a value that may be read, and the address must be that of an empty row for this type.
+    #[inline]
+    pub(super) unsafe fn clone_to(&self, row: usize, to: ValueAddress) {
+        // SAFETY: the caller promises the value and the room. A type with a function to clone it is not split.
+        unsafe {
+            match self.ty.clone_fn() {
+                Some(clone) => clone(self.row(row), to.first.as_ptr(), 1),
+                None => self.copy_to(row, to),
+            }
+        }
+    }
+
+    /// Copies the bytes of a value to an address.
+    ///
+    /// # Safety
+    /// The row must be within the capacity, and the address must be that of another row for this type.
+    #[inline]
+    pub(super) unsafe fn copy_to(&self, row: usize, to: ValueAddress) {
+        let first = to.first.as_ptr();
+        // SAFETY: both rows are in bounds and of that size, and they differ.
+        let whole = |size: usize| unsafe { ptr::copy_nonoverlapping(self.row(row), first, size) };
+        match self.shape {
+            Shape::Split => (0..self.words()).for_each(|word| {
+                // SAFETY: both rows have so many words, each at its own column's stride.
+                unsafe { first.cast::<Word>().add(word * to.stride).write(self.word(row, word).read()) };
+            }),
+            Shape::Bytes0 => {}
+            Shape::Bytes4 => whole(4),
+            Shape::Bytes8 => whole(8),
+            Shape::Bytes12 => whole(12),
+            Shape::Bytes16 => whole(16),
+            Shape::Bytes64 | Shape::Other => whole(self.size),
         }
     }
 
@@ -290,7 +285,7 @@ impl Column {
     /// As for [`copy`](Self::copy).
     #[inline(never)]
     unsafe fn copy_words(&self, row: usize, other: &Self, other_row: usize) {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises two rows of one type, within their capacity and untouched by others.
         (0..self.words()).for_each(|word| unsafe { other.word(other_row, word).write(self.word(row, word).read()) });
     }
 
@@ -304,7 +299,7 @@ impl Column {
     }
 
     pub(super) fn needs_drop(&self) -> bool {
-        self.kind.drop.is_some()
+        self.ty.drop_fn().is_some()
     }
 
     pub(super) fn is_observed(&self) -> bool {
@@ -328,161 +323,23 @@ impl Drop for Column {
     }
 }
 
-/// Empty rows of a column, for code that knows their type.
+/// Empty rows of a column, which nothing else touches.
 pub(crate) struct Vacancies<'a> {
     column: &'a Column,
     rows: Range<usize>,
 }
 
-/// Shows that the [`Vacancies`] of the same lifetime now hold values.
-pub(crate) struct Filled<'a>(PhantomData<fn(&'a ()) -> &'a ()>);
-
 impl<'a> Vacancies<'a> {
+    /// Fills the only row, unless it panics, as it does for a maker of another type.
     #[inline]
-    pub(super) fn fill<T: 'static, S: Storage<T>>(self, values: impl IntoIterator<Item = T>) -> Filled<'a> {
-        let (first, mut values) = (self.column.place::<T, S>(), values.into_iter());
-        for row in self.rows {
-            // SAFETY: `vacancies` was promised the row.
-            unsafe { first.at(row).write(values.next().expect("there is a value for each row")) };
-        }
-        Filled(PhantomData)
-    }
-}
-
-/// Copies of the values of one column.
-pub(crate) struct Stash {
-    column: Column,
-    capacity: usize,
-    len: usize,
-    /// `None` only if there are no values.
-    clones: Option<RowClones>,
-}
-
-impl Stash {
-    pub(super) fn new(like: &Column) -> Self {
-        Self { column: like.with_capacity(0).expect("it needs no memory"), capacity: 0, len: 0, clones: None }
+    pub(crate) fn make(self, maker: &Maker) {
+        let (ty, made) = (self.column.ty, maker.ty());
+        assert!(self.rows.len() == 1 && (ptr::eq(ty, made) || (ty.is(made) && ty.storage() == made.storage())));
+        // SAFETY: the column is of the maker's type, and `vacancies` was promised the row.
+        unsafe { maker.make(self.column.address(self.rows.start)) };
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.len
-    }
-
-    pub(super) fn column(&self) -> &Column {
-        &self.column
-    }
-
-    pub(super) fn clear(&mut self, panic: &mut HeldPanic) {
-        let len = std::mem::take(&mut self.len);
-        // SAFETY: these rows held values, and no longer count.
-        unsafe { self.column.drop_rows(0..len, panic) };
-    }
-
-    fn is_copy(&self) -> bool {
-        self.clones.is_none_or(|clones| clones.each.is_none())
-    }
-
-    /// It is empty, and the column is of its type.
-    ///
-    /// # Safety
-    /// The column has `len` values.
-    pub(super) unsafe fn fill(&mut self, from: &Column, len: usize, clones: Option<RowClones>) {
-        assert!(self.len == 0);
-        self.clones = clones;
-        if len == 0 {
-            return;
-        }
-        let RowClones { id, each } = clones.expect("a snapshot checks its types first");
-        assert!(id == from.kind.id && id == self.column.kind.id);
-        if len > self.capacity {
-            let capacity = len.max(self.capacity * 2);
-            self.column = self.column.with_capacity(capacity).expect("out of memory for a snapshot");
-            self.capacity = capacity;
-        }
-        // SAFETY: all are of one type, and there is room. A split type is `Copy`.
-        unsafe {
-            match each.filter(|_| !from.kind.is_split()) {
-                Some(clone) => clone(from.row(0), self.column.row(0), len),
-                None => from.copy_rows(&self.column, len),
-            }
-        }
-        self.len = len;
-    }
-
-    /// Clones the values of an image, unless they are `Copy`.
-    pub(super) fn stage(&mut self, image: &Self) {
-        if !image.is_copy() {
-            // SAFETY: a stash has `len` values.
-            unsafe { self.fill(&image.column, image.len, image.clones) };
-        }
-    }
-
-    /// Stages the values of the column that an image was just filled from, and leaves that the image's clones.
-    ///
-    /// # Safety
-    /// The column has as many values as the image, and nothing else touches it.
-    pub(super) unsafe fn stage_originals(&mut self, image: &mut Self, column: &Column) {
-        if image.is_copy() || image.len == 0 {
-            return;
-        }
-        assert!(self.len == 0 && column.kind.id == image.column.kind.id);
-        *self = Self::with_room(column, image.len);
-        // SAFETY: all three are of one type and have room. Each value ends up counted in one place.
-        unsafe {
-            column.copy_rows(&self.column, image.len);
-            image.column.copy_rows(column, image.len);
-        }
-        self.len = std::mem::take(&mut image.len);
-    }
-
-    pub(crate) fn with_room(like: &Column, capacity: usize) -> Self {
-        let column = like.with_capacity(capacity).expect("out of memory for a copy of a column");
-        Self { column, capacity, len: 0, clones: None }
-    }
-
-    /// Moves a value here.
-    ///
-    /// # Safety
-    /// The row holds a value, which the caller forgets.
-    pub(crate) unsafe fn push_from(&mut self, from: &Column, row: usize) {
-        assert!(self.len < self.capacity && from.kind.id == self.column.kind.id);
-        // SAFETY: the columns are of one type, and there is room.
-        unsafe { from.copy(row, &self.column, self.len) };
-        self.len += 1;
-    }
-
-    /// Moves the last value to a vacant row, or drops it.
-    pub(crate) fn pop_into(&mut self, to: Option<Vacancies<'_>>, panic: &mut HeldPanic) {
-        self.len = self.len.checked_sub(1).expect("the stash has a value");
-        match to {
-            Some(Vacancies { column, rows }) => {
-                assert!(rows.len() == 1 && column.kind.id == self.column.kind.id);
-                // SAFETY: the columns are of one type, the row is vacant, and the value no longer counts here.
-                unsafe { self.column.copy(self.len, column, rows.start) };
-            }
-            // SAFETY: the row held a value, and no longer counts.
-            None => unsafe { self.column.drop_rows(self.len..self.len + 1, panic) },
-        }
-    }
-
-    /// Gives a column its first `len` values: these if they are `Copy`, and otherwise those that were staged.
-    ///
-    /// # Safety
-    /// The column has room for them, and nothing else touches it.
-    pub(super) unsafe fn restore(&self, staged: &mut Self, to: &Column, len: usize) {
-        let (from, count) = match self.is_copy() {
-            true => (&self.column, self.len),
-            false => (&staged.column, std::mem::take(&mut staged.len)),
-        };
-        assert!(count == len && from.kind.id == to.kind.id);
-        // SAFETY: the columns are of one type. The values are `Copy`, or else no longer count where they were.
-        unsafe { from.copy_rows(to, len) };
-    }
-}
-
-impl Drop for Stash {
-    fn drop(&mut self) {
-        let mut panic = HeldPanic::default();
-        self.clear(&mut panic);
-        panic.resume();
+    pub(super) fn into_parts(self) -> (&'a Column, Range<usize>) {
+        (self.column, self.rows)
     }
 }

@@ -1,15 +1,18 @@
 //! The `Component` trait, and what a world knows about each component type.
 
-use super::cloning::{Cloner, Consents, Facts};
-use super::column::{Column, ItemKind, RowClones, Values};
-use super::entity::Location;
+use super::Map;
+use super::column::{Column, Values};
 use super::ids::{ArchetypeId, ComponentId, LogId};
-use super::maker::{Kind, Maker, Requires, copier, required_by};
 use super::place::{Place, Plain, Storage};
 use super::sparse::SparseSet;
 use super::tracker::Tracker;
 use super::type_map::TypeMap;
 use crate::type_info::{TypeInfo, TypeKey};
+use crate::types::clones::Cloner;
+use crate::types::component_type::{ComponentType, Field};
+use crate::types::descriptor::{Descriptor, Identity, StorageKind};
+use crate::types::maker::{Requires, required_by};
+use crate::types::scalar::ScalarType;
 use std::any::TypeId;
 use std::ops::{Index, IndexMut};
 
@@ -84,62 +87,65 @@ impl TypeInfo {
     }
 }
 
-/// Gives a maker of copies of one row's value, if the type is known to clone.
-type Copier = Option<fn(Location) -> Box<dyn Maker>>;
+impl Descriptor {
+    #[inline(always)]
+    pub(crate) const fn component<T: Component>() -> &'static Self {
+        const {
+            let storage = match (is_split::<T>(), is_sparse::<T>()) {
+                (true, _) => StorageKind::Split,
+                (_, true) => StorageKind::Sparse,
+                _ => StorageKind::Whole,
+            };
+            // SAFETY: only a `Copy` type can have split storage.
+            &unsafe { Self::of_component::<T>(T::CLONE, T::TRANSIENT, storage, T::REQUIRES) }
+        }
+    }
+}
 
+impl ComponentType {
+    /// The type of a Rust component.
+    pub const fn of<T: Component>() -> Self {
+        Self::new(Descriptor::component::<T>())
+    }
+}
+
+impl Field {
+    /// The field of a Rust component that starts `offset` bytes into each value.
+    ///
+    /// # Safety
+    /// Every `T` must hold a value of the scalar's Rust type there, outside any `UnsafeCell`, and must stay valid
+    /// whatever value of that type is stored there.
+    ///
+    /// # Panics
+    /// If the field would pass the end of a `T`.
+    #[track_caller]
+    pub unsafe fn of<T: Component>(path: impl Into<String>, offset: usize, scalar: ScalarType) -> Self {
+        // SAFETY: `new` has the same contract.
+        unsafe { Self::new(ComponentType::of::<T>(), path.into(), offset, scalar) }
+    }
+}
+
+/// What one world keeps for one component type.
 pub struct ComponentInfo {
-    pub(crate) type_id: TypeId,
-    pub(crate) name: &'static str,
-    pub(super) kind: ItemKind,
-    pub(crate) requires: Requires,
+    pub(crate) ty: &'static Descriptor,
     /// What it requires, transitively.
     pub(crate) all_required: Box<[ComponentId]>,
-    pub(crate) copier: Copier,
-    /// Those with a column of this type, in order of creation.
+    /// The archetypes with a column of this type, in order of creation.
     pub(crate) archetypes: Vec<ArchetypeId>,
-    clones: Option<RowClones>,
-    is_transient: bool,
     /// By archetype id, up to the last of those: the column's buffer. A lookup so never touches the archetype.
     pub(super) values: Vec<Option<Values>>,
     /// By `Watch`.
     pub(crate) trackers: [Tracker; 2],
     /// Set while somebody wants to hear of removals.
     pub(crate) removals: Option<LogId>,
-    /// If it is sparse. It is then in no archetype.
+    /// The values of a sparse type, which is in no archetype.
     pub(super) set: Option<Box<SparseSet>>,
-}
-
-impl ComponentInfo {
-    pub(crate) fn facts(&self) -> Facts {
-        Facts { id: self.type_id, name: self.name, is_transient: self.is_transient }
-    }
-
-    pub(crate) fn requirer(&self) -> Kind {
-        Kind { id: self.type_id, requires: self.requires }
-    }
-
-    pub(super) fn clones(&self, consents: &Consents) -> Option<RowClones> {
-        self.clones.or_else(|| consents.row_clones(self.type_id))
-    }
-
-    pub(crate) fn can_clone(&self, consents: &Consents) -> bool {
-        self.clones(consents).is_some()
-    }
-}
-
-/// What a type declares of itself.
-struct Declared {
-    facts: Facts,
-    kind: ItemKind,
-    is_sparse: bool,
-    requires: Requires,
-    copier: Copier,
-    clones: Option<RowClones>,
 }
 
 #[derive(Default)]
 pub struct Components {
     ids: TypeMap,
+    declared: Map<Identity, ComponentId>,
     infos: Vec<ComponentInfo>,
     sparse: Vec<ComponentId>,
 }
@@ -147,7 +153,7 @@ pub struct Components {
 impl Components {
     #[inline]
     pub(crate) fn id<T: Component>(&self) -> ComponentId {
-        self.id_of(TypeId::of::<T>())
+        self.id_of_rust(TypeId::of::<T>())
     }
 
     #[inline]
@@ -156,52 +162,37 @@ impl Components {
     }
 
     #[inline]
-    pub(crate) fn id_of(&self, type_id: TypeId) -> ComponentId {
+    pub(crate) fn id_of_rust(&self, type_id: TypeId) -> ComponentId {
         self.ids.get(type_id).map_or(ComponentId::NONE, ComponentId)
     }
 
-    pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
-        let copier: Copier = const { if T::CLONE.is_some() { Some(copier::<T>) } else { None } };
-        let kind = ItemKind::of::<T, T::Storage>();
-        self.register_erased(Declared {
-            facts: Facts::of::<T>(T::TRANSIENT),
-            kind,
-            is_sparse: is_sparse::<T>(),
-            requires: T::REQUIRES,
-            copier,
-            clones: kind.split_clones().or(T::CLONE.map(|clones| clones.rows)),
-        })
+    /// `NONE` if the world has never seen the type.
+    #[inline]
+    pub(crate) fn id_of(&self, ty: &Descriptor) -> ComponentId {
+        match ty.declaration() {
+            None => self.id_of_rust(ty.id()),
+            Some(_) => self.declared.get(&ty.identity()).copied().unwrap_or(ComponentId::NONE),
+        }
     }
 
-    fn register_erased(&mut self, declared: Declared) -> ComponentId {
-        let Declared { facts: Facts { id: type_id, name, is_transient }, kind, is_sparse, requires, copier, clones } =
-            declared;
-        if let Some(id) = self.ids.get(type_id) {
-            return ComponentId(id);
+    /// Makes a component type known, with all that it requires.
+    pub(crate) fn register(&mut self, ty: &'static Descriptor) -> ComponentId {
+        let known = self.id_of(ty);
+        if known != ComponentId::NONE {
+            return known;
         }
         assert!(self.infos.len() < usize::from(u16::MAX), "a world holds at most 65,535 component types");
-        let (archetypes, values, trackers, removals) = Default::default();
         let id = ComponentId(self.infos.len() as u32);
-        let set = is_sparse.then(|| Box::new(SparseSet::new(Column::new(id, kind, Default::default(), None))));
+        let is_sparse = ty.storage().expect("the type is a component") == StorageKind::Sparse;
+        let set = is_sparse.then(|| Box::new(SparseSet::new(Column::new(id, ty, Default::default(), None))));
         self.sparse.extend(is_sparse.then_some(id));
-        self.infos.push(ComponentInfo {
-            set,
-            clones,
-            is_transient,
-            type_id,
-            name,
-            kind,
-            requires,
-            all_required: Box::default(),
-            copier,
-            archetypes,
-            values,
-            trackers,
-            removals,
-        });
-        self.ids.push(type_id);
-        self[id].all_required =
-            required_by(vec![self[id].requirer()]).iter().map(|maker| maker.register(self)).collect();
+        let (all_required, archetypes, values, trackers, removals) = Default::default();
+        self.infos.push(ComponentInfo { ty, all_required, archetypes, values, trackers, removals, set });
+        match ty.declaration() {
+            None => _ = self.ids.insert(ty.id(), id.0),
+            Some(_) => _ = self.declared.insert(ty.identity(), id),
+        }
+        self[id].all_required = required_by(vec![ty]).iter().map(|maker| self.register(maker.ty())).collect();
         id
     }
 

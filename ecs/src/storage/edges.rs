@@ -5,11 +5,10 @@
 //! leaves its room to the next block of that size.
 
 use super::cell::SharedCell;
-use super::cloning::drop_all;
 use super::entity::{Entity, Location};
 use super::ids::ArchetypeId;
 use super::place::{Reuse, prefetch};
-use super::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -141,7 +140,7 @@ impl<R> Edges<R> {
 
     /// Only `fill_from` may follow.
     pub(crate) fn drop_payloads(&mut self, panic: &mut HeldPanic) {
-        drop_all(&mut self.cells, panic);
+        panic.drop_range(0..self.cells.len(), &mut self.cells);
     }
 
     #[inline(always)]

@@ -1,65 +1,8 @@
-//! Entity ids, and the table that says where each one's row is.
+//! The table that says where each entity's row is.
 
 use super::ids::ArchetypeId;
-use std::fmt;
+pub use crate::types::entity::Entity;
 use std::num::NonZeroU32;
-
-/// A handle to an entity: 8 bytes, also inside an `Option`.
-///
-/// Once its entity is despawned a handle never matches a live entity again. It means nothing to
-/// another world.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Entity {
-    index: u32,
-    generation: NonZeroU32,
-}
-
-impl Entity {
-    /// A handle that no world ever gives out, for a field that is filled in later.
-    pub const PLACEHOLDER: Self = Self { index: u32::MAX, generation: NonZeroU32::MAX };
-
-    /// The slot, which no other live entity shares and a later one may reuse.
-    #[inline]
-    pub const fn index(self) -> u32 {
-        self.index
-    }
-
-    /// Counts the uses of the slot, from 1.
-    #[inline]
-    pub const fn generation(self) -> u32 {
-        self.generation.get()
-    }
-
-    /// The handle as a number, which [`from_bits`](Self::from_bits) turns back.
-    #[inline]
-    pub const fn to_bits(self) -> u64 {
-        (self.generation.get() as u64) << 32 | self.index as u64
-    }
-
-    /// The handle behind [`to_bits`](Self::to_bits), or `None` if no handle has these bits.
-    #[inline]
-    pub const fn from_bits(bits: u64) -> Option<Self> {
-        match NonZeroU32::new((bits >> 32) as u32) {
-            Some(generation) => Some(Self { index: bits as u32, generation }),
-            None => None,
-        }
-    }
-}
-
-impl fmt::Display for Entity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::PLACEHOLDER {
-            return f.write_str("PLACEHOLDER");
-        }
-        write!(f, "{}v{}", self.index, self.generation)
-    }
-}
-
-impl fmt::Debug for Entity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Location {
@@ -83,7 +26,7 @@ pub struct Slot {
 impl Slot {
     #[inline(always)]
     pub(crate) fn entity(&self, index: u32) -> Entity {
-        Entity { index, generation: self.generation }
+        Entity::new(index, self.generation)
     }
 }
 
@@ -112,15 +55,16 @@ impl Entities {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index as usize)?;
-        (slot.generation == entity.generation && slot.location.archetype != ArchetypeId::NONE).then_some(slot.location)
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation.get() == entity.generation() && slot.location.archetype != ArchetypeId::NONE)
+            .then_some(slot.location)
     }
 
     /// The same with one test less, for a caller that looks the archetype up: a dead entity may be in `NONE`.
     #[inline(always)]
     pub(crate) fn locate_roughly(&self, entity: Entity) -> Option<Location> {
-        let slot = self.slots.get(entity.index as usize)?;
-        (slot.generation == entity.generation).then_some(slot.location)
+        let slot = self.slots.get(entity.index() as usize)?;
+        (slot.generation.get() == entity.generation()).then_some(slot.location)
     }
 
     /// The live entity in slot `index`.

@@ -4,33 +4,35 @@
 //! straight from the image.
 
 use super::archetype::Archetype;
-use super::cloning::Consents;
-use super::column::{Column, RowClones, Stash};
+use super::column::Column;
+use super::consents::Consents;
 use super::dirty::Watch;
 use super::ids::{ArchetypeId, ComponentId};
+use super::stash::Stash;
 use super::tables::{Tables, WatchSeat};
-use super::unwind::HeldPanic;
+use crate::types::clones::ErasedClones;
+use crate::unwind::HeldPanic;
 
 /// The rows of an archetype or a set.
 #[derive(Default)]
-struct Rows {
+struct RowsImage {
     slots: Vec<u32>,
     stashes: Vec<Stash>,
 }
 
-impl Rows {
+impl RowsImage {
     fn has_columns<'a>(&self, columns: impl Iterator<Item = &'a Column>) -> bool {
         self.stashes.iter().map(|stash| stash.column().component).eq(columns.map(|column| column.component))
     }
 
-    /// It is empty, and the columns are of the same world as any that it has had.
+    /// Gets a stash for each column. This must be empty, and the columns must be of the world that it has served so far.
     fn fit<'a>(&mut self, columns: impl Iterator<Item = &'a Column> + Clone) {
         if !self.has_columns(columns.clone()) {
             self.stashes = columns.map(Stash::new).collect();
         }
     }
 
-    fn capture(&mut self, archetype: &Archetype, clones: impl Fn(ComponentId) -> Option<RowClones>) {
+    fn capture(&mut self, archetype: &Archetype, clones: impl Fn(ComponentId) -> Option<ErasedClones>) {
         self.fit(archetype.columns.iter());
         self.slots.extend_from_slice(archetype.indices());
         archetype.copy_to(&mut self.stashes, clones);
@@ -53,7 +55,7 @@ impl Rows {
 
 /// One word of one layer of marks.
 #[derive(Clone, Copy)]
-struct Marks {
+struct MarkedWord {
     layer: LayerKey,
     archetype: ArchetypeId,
     word: usize,
@@ -66,16 +68,16 @@ type LayerKey = (ComponentId, Watch, usize);
 /// A reader's seat, and the first layer that it has not seen. `None` if it has seen no row.
 pub(crate) type Position = (WatchSeat, Option<usize>);
 
-/// All its uses are with one world.
+/// The rows and marks of a world's tables. One image serves one world, whose ids it keeps.
 #[derive(Default)]
 pub(crate) struct TablesImage {
     /// Those past `count` only keep their memory.
-    archetypes: Vec<Rows>,
+    archetypes: Vec<RowsImage>,
     count: usize,
     /// In the order of `Components::sparse`.
-    sets: Vec<Rows>,
+    sets: Vec<RowsImage>,
     /// Sorted by layer.
-    marks: Vec<Marks>,
+    marks: Vec<MarkedWord>,
 }
 
 impl TablesImage {
@@ -89,17 +91,18 @@ impl TablesImage {
 
     fn resize(&mut self, archetypes: usize, sets: usize) {
         self.count = archetypes;
-        self.archetypes.resize_with(archetypes.max(self.archetypes.len()), Rows::default);
-        self.sets.resize_with(sets, Rows::default);
+        self.archetypes.resize_with(archetypes.max(self.archetypes.len()), RowsImage::default);
+        self.sets.resize_with(sets, RowsImage::default);
     }
 
-    /// It is empty. Every component that has values is transient and sparse, or known to clone.
+    /// Copies the tables. This must be empty, and every component that has values must be known to clone, unless it
+    /// is transient and sparse.
     pub(crate) fn capture(&mut self, tables: &Tables, consents: &Consents) {
-        let clones = |component: ComponentId| tables.components[component].clones(consents);
+        let clones = |component: ComponentId| consents.clones(tables.components[component].ty);
         self.resize(tables.ids().len(), tables.components.sparse().len());
         self.archetypes.iter_mut().zip(tables.ids()).for_each(|(rows, &id)| rows.capture(&tables[id], clones));
         for (rows, &component) in self.sets.iter_mut().zip(tables.components.sparse()) {
-            if !tables.components[component].facts().is_left_out(consents) {
+            if !consents.leaves_out(tables.components[component].ty) {
                 rows.capture(tables.home(ArchetypeId::NONE, component), clones);
             }
         }
@@ -107,13 +110,13 @@ impl TablesImage {
             tables.components[component].trackers[watch as usize].for_each_layer(|nth, place, archetype| {
                 let column = tables.home(archetype, component).column(component).expect("it was marked");
                 column.marks[watch as usize][place].for_each_word(|word, bits| {
-                    self.marks.push(Marks { layer: (component, watch, nth), archetype, word, bits });
+                    self.marks.push(MarkedWord { layer: (component, watch, nth), archetype, word, bits });
                 });
             });
         }
     }
 
-    /// It is empty.
+    /// Clones what a restore from an image will move into the tables. This must be empty.
     pub(crate) fn stage(&mut self, image: &Self) {
         self.resize(image.count, image.sets.len());
         self.archetypes.iter_mut().zip(&image.archetypes[..image.count]).for_each(|(staged, rows)| staged.stage(rows));
@@ -143,7 +146,7 @@ impl TablesImage {
     /// Puts the rows back. No reader has seen any, until [`restore_marks`](Self::restore_marks).
     pub(crate) fn restore(&self, staged: &mut Self, tables: &mut Tables, consents: &Consents, panic: &mut HeldPanic) {
         for component in tables.components.ids() {
-            if !tables.components[component].facts().is_left_out(consents) {
+            if !consents.leaves_out(tables.components[component].ty) {
                 [Watch::Added, Watch::Changed].into_iter().for_each(|watch| tables.restart_readers(component, watch));
             }
         }
@@ -162,11 +165,11 @@ impl TablesImage {
         }
         for at in 0..tables.components.sparse().len() {
             let component = tables.components.sparse()[at];
-            if !tables.components[component].facts().is_left_out(consents) {
+            if !consents.leaves_out(tables.components[component].ty) {
                 let set = tables.set_mut(component);
                 set.clear(panic);
                 if let Some(rows) = self.sets.get(at).filter(|rows| !rows.slots.is_empty()) {
-                    set.rows.reserve(rows.slots.len());
+                    set.reserve(rows.slots.len());
                     rows.restore(&mut staged.sets[at], &mut set.rows);
                     set.index_rows();
                 }
@@ -177,11 +180,11 @@ impl TablesImage {
     /// Marks the rows anew, layer by layer, and lets each of these readers join in its turn. Any other reader has
     /// seen no row.
     pub(crate) fn restore_marks(&self, tables: &mut Tables, consents: &Consents, readers: &mut Vec<Position>) {
-        readers.retain(|(seat, _)| !tables.components[seat.component].facts().is_left_out(consents));
+        readers.retain(|(seat, _)| !consents.leaves_out(tables.components[seat.component].ty));
         let key = |&(seat, layer): &Position| layer.map(|layer| (seat.component, seat.watch, layer));
         readers.sort_unstable_by_key(key);
         let mut waiting = &readers[readers.partition_point(|(_, layer)| layer.is_none())..];
-        for &Marks { layer: layer @ (component, watch, _), archetype, word, bits } in &self.marks {
+        for &MarkedWord { layer: layer @ (component, watch, _), archetype, word, bits } in &self.marks {
             while let [first, rest @ ..] = waiting
                 && key(first) <= Some(layer)
             {
@@ -189,7 +192,7 @@ impl TablesImage {
                 waiting = rest;
             }
             let column = tables.home(archetype, component).column(component).expect("it was marked");
-            let is_restored = !tables.components[component].facts().is_left_out(consents);
+            let is_restored = !consents.leaves_out(tables.components[component].ty);
             column.marks[watch as usize]
                 .first()
                 .filter(|_| is_restored)
@@ -202,7 +205,7 @@ impl TablesImage {
 impl Tables {
     /// Those that roll back, in order.
     fn trackers(&self, consents: &Consents) -> impl Iterator<Item = (ComponentId, Watch)> {
-        let kept = self.components.ids().filter(|&id| !self.components[id].facts().is_left_out(consents));
+        let kept = self.components.ids().filter(|&id| !consents.leaves_out(self.components[id].ty));
         kept.flat_map(|component| [(component, Watch::Added), (component, Watch::Changed)])
     }
 }

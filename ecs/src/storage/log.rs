@@ -4,13 +4,15 @@
 //! with [`Encoded`] items, and may have no type until the program first names that.
 
 use super::Map;
-use super::cloning::{Consents, Copies, Facts, NewCopies, drop_all};
-use super::codec::Codec;
+use super::consents::Consents;
+use super::copies::{Copies, NewCopies};
 use super::cursor::{Batch, Progress};
 use super::ids::LogId;
 use super::type_map::TypeMap;
-use super::unwind::HeldPanic;
 use crate::type_info::ShortName;
+use crate::types::codec::Codec;
+use crate::types::descriptor::Descriptor;
+use crate::unwind::HeldPanic;
 use slab::Slab;
 use std::any::{Any, TypeId};
 use std::ops::Range;
@@ -48,7 +50,8 @@ trait Items: Any + Send + Sync {
     fn count(&self) -> usize;
     fn shrink_to_fit(&mut self);
     fn capture(&self, into: &mut Copies);
-    fn restore(&mut self, from: Option<&mut Copies>, panic: &mut HeldPanic);
+    fn append_copies(&mut self, from: &mut Copies);
+    fn clear(&mut self, panic: &mut HeldPanic);
     fn drop_range(&mut self, range: Range<usize>, panic: &mut HeldPanic);
     /// Puts the items of another such `Vec` first.
     fn prepend(&mut self, earlier: &mut dyn Any);
@@ -67,19 +70,18 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
         into.extend(self);
     }
 
-    fn restore(&mut self, from: Option<&mut Copies>, panic: &mut HeldPanic) {
-        drop_all(self, panic);
-        from.into_iter().for_each(|from| self.append(from.values()));
+    fn append_copies(&mut self, from: &mut Copies) {
+        from.values().move_to_vec(self);
+    }
+
+    fn clear(&mut self, panic: &mut HeldPanic) {
+        panic.drop_range(0..self.len(), self);
     }
 
     fn drop_range(&mut self, range: Range<usize>, panic: &mut HeldPanic) {
         // Gives back what a burst took, but never what a steady tick needs again.
         let oversized = self.capacity() > 4096 && self.len() < self.capacity() / 8;
-        if const { std::mem::needs_drop::<T>() } {
-            self.drain(range).for_each(|item| panic.catch(|| drop(item)));
-        } else {
-            self.drain(range);
-        }
+        panic.drop_range(range, self);
         if oversized {
             self.shrink_to(self.capacity() / 4);
         }
@@ -104,8 +106,8 @@ pub(crate) struct Encoded {
 #[derive(Clone, Copy)]
 pub(crate) struct LogType {
     pub(crate) topic: Topic,
-    /// Of the type that it is about.
-    pub(crate) facts: Facts,
+    /// The event, component or relation that it is about.
+    pub(crate) ty: &'static Descriptor,
     pub(crate) new_copies: NewCopies,
     /// For a `Vec` of its items.
     pub(crate) codec: Option<Codec>,
@@ -180,8 +182,8 @@ impl Log {
 
     pub(crate) fn is_left_out(&self, consents: &Consents) -> bool {
         match self.kind.topic {
-            Topic::Events => consents.is_transient_event(self.kind.facts.id),
-            _ => self.kind.facts.is_left_out(consents),
+            Topic::Events => consents.leaves_out_event(self.kind.ty),
+            _ => consents.leaves_out(self.kind.ty),
         }
     }
 
@@ -218,7 +220,8 @@ impl Log {
         if self.start != image.start {
             self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.waiting.clear());
         }
-        self.items.restore(items, panic);
+        self.items.clear(panic);
+        items.into_iter().for_each(|items| self.items.append_copies(items));
         (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
         self.encoded = image.encoded.clone().filter(|_| self.encoded.is_some());
         self.keep_cursors_within();
@@ -232,7 +235,7 @@ impl Log {
     }
 
     pub(crate) fn describe(&self) -> String {
-        let name = ShortName(self.kind.facts.name);
+        let name = self.kind.ty.short_name();
         match self.kind.topic {
             Topic::Events => name.to_string(),
             Topic::RemovedComponents => format!("RemovedComponents<'_, {name}>"),
@@ -302,7 +305,7 @@ impl Logs {
 
     fn add_erased(&mut self, mut kind: LogType, items: Box<dyn Items>) -> LogId {
         kind.codec = kind.codec.or_else(|| self.codecs.get(&(&*items as &dyn Any).type_id()).copied());
-        let id = match self.find_saved(kind.topic, kind.facts.name) {
+        let id = match self.find_saved(kind.topic, kind.ty.name()) {
             Some(at) => {
                 let log = &mut self.logs[at];
                 (log.kind, log.items, log.saved_name) = (kind, items, None);
@@ -311,7 +314,7 @@ impl Logs {
             }
             None => self.push(kind, items),
         };
-        self.ids[kind.topic as usize].insert(kind.facts.id, id.0);
+        self.ids[kind.topic as usize].insert(kind.ty.id(), id.0);
         id
     }
 
@@ -350,7 +353,7 @@ impl Logs {
     /// Adds a log from a save, about a type that the program may name later.
     #[cfg(feature = "serde")]
     pub(crate) fn add_untyped(&mut self, topic: Topic, name: String) -> LogId {
-        let kind = LogType { topic, facts: Facts::of::<Log>(false), new_copies: |_| None, codec: None };
+        let kind = LogType { topic, ty: Descriptor::plain::<()>(), new_copies: |_| None, codec: None };
         let id = self.push(kind, Box::new(Vec::<()>::new()));
         self.get_mut(id).saved_name = Some(name);
         id

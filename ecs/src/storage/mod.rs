@@ -6,14 +6,14 @@ pub(crate) mod archetype;
 pub(crate) mod cell;
 #[forbid(unsafe_code)]
 pub(crate) mod change;
-#[forbid(unsafe_code)]
-pub(crate) mod cloning;
-#[forbid(unsafe_code)]
-pub(crate) mod codec;
 #[allow(unsafe_code)]
 pub(crate) mod column;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod component;
+#[forbid(unsafe_code)]
+pub(crate) mod consents;
+#[allow(unsafe_code)]
+pub(crate) mod copies;
 #[forbid(unsafe_code)]
 pub(crate) mod cursor;
 #[forbid(unsafe_code)]
@@ -23,6 +23,8 @@ pub(crate) mod edges;
 #[forbid(unsafe_code)]
 pub(crate) mod entity;
 #[allow(unsafe_code)]
+pub(crate) mod fields;
+#[allow(unsafe_code)]
 pub(crate) mod held;
 #[forbid(unsafe_code)]
 pub(crate) mod ids;
@@ -30,8 +32,8 @@ pub(crate) mod ids;
 pub(crate) mod image;
 #[forbid(unsafe_code)]
 pub(crate) mod log;
-#[forbid(unsafe_code)]
-pub(crate) mod maker;
+#[allow(unsafe_code)]
+pub(crate) mod makers;
 #[forbid(unsafe_code)]
 mod occupancy;
 #[forbid(unsafe_code)]
@@ -46,9 +48,11 @@ pub(crate) mod prefetch;
 pub(crate) mod queue;
 #[forbid(unsafe_code)]
 pub(crate) mod resources;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod sparse;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
+mod stash;
+#[allow(unsafe_code)]
 pub(crate) mod tables;
 #[forbid(unsafe_code)]
 pub(crate) mod tracker;
@@ -56,8 +60,14 @@ pub(crate) mod tracker;
 pub(crate) mod trim;
 #[forbid(unsafe_code)]
 pub(crate) mod type_map;
-#[forbid(unsafe_code)]
-pub(crate) mod unwind;
+#[allow(unsafe_code)]
+pub(crate) mod value_list;
+#[allow(unsafe_code)]
+pub(crate) mod view;
+
+// TEMPORARY
+pub(crate) use crate::types::{clones as cloning, codec, maker};
+pub(crate) use crate::unwind;
 
 /// Rows in a chunk: the unit of change tracking, threading and fusion.
 pub(crate) const CHUNK_ROWS: usize = 1024;

@@ -1,14 +1,16 @@
 //! The pairs of one relation, outside the archetypes, indexed by source and by target.
 
-use super::cloning::{Cloner, Consents, Copies, Facts};
+use super::copies::Copies;
 use super::edges::{Edge, Edges};
 use super::entity::{Entities, Entity, Location};
 use super::ids::LogId;
 use super::log::Logs;
 use super::pair_lists::{Link, Lists};
 use super::type_map::TypeMap;
-use super::unwind::HeldPanic;
 use crate::type_info::{TypeInfo, TypeKey};
+use crate::types::clones::Cloner;
+use crate::types::descriptor::Descriptor;
+use crate::unwind::HeldPanic;
 use std::any::{Any, TypeId};
 
 /// A kind of pair from a source entity to a target entity. The value is the pair's payload.
@@ -54,6 +56,13 @@ pub enum OnTargetDespawn {
 impl TypeInfo {
     pub(crate) const fn relation<R: Relation>() -> Self {
         Self::of::<R>(R::KEY)
+    }
+}
+
+impl Descriptor {
+    #[inline(always)]
+    pub(crate) const fn relation<R: Relation>() -> &'static Self {
+        const { &Self::of::<R>(R::CLONE, false) }
     }
 }
 
@@ -184,10 +193,9 @@ pub(crate) struct PairsImage {
 
 /// The pairs of any relation.
 pub(crate) trait AnyPairs: Any + Send + Sync {
-    fn facts(&self) -> Facts;
+    fn ty(&self) -> &'static Descriptor;
     fn is_empty(&self) -> bool;
-    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
-    /// There are copies unless it is empty.
+    /// Copies the pairs. A place for the payloads must be given, unless there is no pair.
     fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>);
     /// Swaps each payload for the copy that was just captured.
     fn swap_payloads(&mut self, payloads: &mut Copies);
@@ -205,16 +213,14 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
 }
 
 impl<R: Relation> AnyPairs for Pairs<R> {
-    fn facts(&self) -> Facts {
-        Facts::of::<R>(false)
-    }
-
-    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        consents.clone_of(R::CLONE).map(Copies::new)
+    fn ty(&self) -> &'static Descriptor {
+        Descriptor::relation::<R>()
     }
 
     fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>) {
-        payloads.into_iter().for_each(|payloads| payloads.extend(self.edges.payloads()));
+        if let Some(copies) = payloads {
+            self.edges.payloads().for_each(|payload| copies.extend(std::slice::from_ref(payload)));
+        }
         image.forward.copy_from(&self.forward);
         image.reverse.copy_from(&self.reverse);
         image.edges.fill_from(&self.edges, || ());
@@ -222,15 +228,19 @@ impl<R: Relation> AnyPairs for Pairs<R> {
     }
 
     fn swap_payloads(&mut self, payloads: &mut Copies) {
-        self.edges.payloads_mut().zip(payloads.values::<R>()).for_each(|(own, copy)| std::mem::swap(own, copy));
+        self.edges
+            .payloads_mut()
+            .zip(payloads.values().as_mut_slice::<R>())
+            .for_each(|(own, copy)| std::mem::swap(own, copy));
     }
 
     fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic) {
-        let mut payloads = payloads.into_iter().flat_map(|payloads| payloads.values::<R>().drain(..));
+        let mut payloads = payloads.map(Copies::values);
         self.forward.copy_from(&image.forward);
         self.reverse.copy_from(&image.reverse);
         self.edges.drop_payloads(panic);
-        self.edges.fill_from(&image.edges, || payloads.next().expect("each edge has a payload"));
+        self.edges
+            .fill_from(&image.edges, || payloads.as_mut().and_then(|it| it.pop()).expect("each edge has a payload"));
         self.len = image.len;
     }
 

@@ -4,7 +4,7 @@
 //! any alignment fits.
 
 use super::trim::Peak;
-use super::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 

@@ -1,13 +1,14 @@
 //! One value per type, with a version that tells readers when it changed.
 
 use super::cell::SharedCell;
-use super::cloning::{Cloner, Consents, Copies, Facts};
+use super::copies::Copies;
 use super::type_map::TypeMap;
-use super::unwind::HeldPanic;
 use crate::type_info::{TypeInfo, TypeKey};
+use crate::types::clones::Cloner;
+use crate::types::descriptor::Descriptor;
+use crate::unwind::HeldPanic;
 use slab::Slab;
 use std::any::{Any, TypeId};
-use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -71,11 +72,39 @@ impl TypeInfo {
     }
 }
 
+impl Descriptor {
+    #[inline(always)]
+    pub(crate) const fn resource<R: Resource>() -> &'static Self {
+        const { &Self::of::<R>(R::CLONE, R::TRANSIENT) }
+    }
+}
+
+/// A `SharedCell` of a resource.
+type Boxed = Box<dyn AnyResource>;
+
+/// A resource of any type, in its cell.
+trait AnyResource: Any + Send + Sync {
+    fn value_mut(&mut self) -> &mut dyn Any;
+}
+
+impl<R: Resource> AnyResource for SharedCell<R> {
+    fn value_mut(&mut self) -> &mut dyn Any {
+        self.get_mut()
+    }
+}
+
+/// Takes the first of some copies of a resource.
+type BoxCopy = fn(&mut Copies) -> Option<Boxed>;
+
+fn box_copy<R: Resource>(copies: &mut Copies) -> Option<Boxed> {
+    Some(Box::new(SharedCell::new(copies.values().pop::<R>()?)))
+}
+
+/// The place of one type of resource in a world, with what its readers have seen.
 pub(crate) struct ResourceCell {
-    pub(crate) facts: Facts,
-    /// A `SharedCell` of that type.
-    value: Option<Box<dyn Any + Send + Sync>>,
-    typed: &'static dyn Typed,
+    pub(crate) ty: &'static Descriptor,
+    value: Option<Boxed>,
+    box_copy: BoxCopy,
     /// Set by a write, and folded into `version` when somebody next asks.
     pub(crate) touched: AtomicBool,
     version: u64,
@@ -89,38 +118,9 @@ pub(crate) struct ResourceCell {
     readers: Slab<SeenVersions>,
 }
 
-/// Those of a cell, in a snapshot.
+/// The versions of a cell, in a snapshot.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Versions([u64; 4]);
-
-/// What a snapshot does with a cell that needs its type.
-trait Typed: Send + Sync {
-    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
-    fn capture(&self, cell: &ResourceCell, into: &mut Copies);
-    /// Swaps the value for the copy. False if there is no copy.
-    fn swap(&self, cell: &mut ResourceCell, copies: &mut Copies) -> bool;
-}
-
-impl<R: Resource> Typed for PhantomData<fn() -> R> {
-    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        consents.clone_of(R::CLONE).map(Copies::new)
-    }
-
-    fn capture(&self, cell: &ResourceCell, into: &mut Copies) {
-        into.extend(cell.value::<R>().map(SharedCell::get));
-    }
-
-    fn swap(&self, cell: &mut ResourceCell, copies: &mut Copies) -> bool {
-        let (copies, old) =
-            (copies.values::<R>(), cell.value.as_deref_mut().and_then(|it| it.downcast_mut::<SharedCell<R>>()));
-        match (copies.first_mut(), old) {
-            (None, _) => return false,
-            (Some(copy), Some(old)) => std::mem::swap(copy, old.get_mut()),
-            (Some(_), None) => cell.value = Some(Box::new(SharedCell::new(copies.swap_remove(0)))),
-        }
-        true
-    }
-}
 
 impl ResourceCell {
     #[inline]
@@ -130,7 +130,7 @@ impl ResourceCell {
 
     #[inline]
     pub(crate) fn value<R: Resource>(&self) -> Option<&SharedCell<R>> {
-        self.value.as_deref()?.downcast_ref()
+        (self.value.as_deref()? as &dyn Any).downcast_ref()
     }
 
     /// The value's address, without the cost of checking its type. It may be used only as the cell's own.
@@ -146,8 +146,17 @@ impl ResourceCell {
         self.version
     }
 
-    pub(crate) fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        self.typed.new_copies(consents)
+    /// Counts the value that is about to be stored as changed, and as added if there is none. Gives the present one.
+    fn begin_store(&mut self) -> Option<&mut dyn Any> {
+        *self.touched.get_mut() = true;
+        if !self.is_present() {
+            self.added_at = self.version();
+        }
+        self.value.as_mut().map(|value| value.value_mut())
+    }
+
+    fn put(&mut self, value: Boxed) {
+        (*self.touched.get_mut(), self.value) = (true, Some(value));
     }
 
     /// What a reader that has seen a version does not know.
@@ -173,7 +182,7 @@ impl ResourceCell {
     }
 
     pub(crate) fn capture(&mut self, copies: Option<&mut Copies>) -> Versions {
-        copies.into_iter().for_each(|copies| self.typed.capture(self, copies));
+        copies.zip(self.value.as_mut()).into_iter().for_each(|(copies, value)| copies.push(value.value_mut()));
         Versions([self.version(), self.added_at, self.stopgap_at, self.known_at])
     }
 
@@ -184,8 +193,10 @@ impl ResourceCell {
         copies: Option<&mut Copies>,
         panic: &mut HeldPanic,
     ) {
-        if !copies.is_some_and(|copies| self.typed.swap(self, copies)) {
-            panic.catch(|| drop(self.value.take()));
+        match (copies.and_then(|copies| (copies.values().len() > 0).then_some(copies)), &mut self.value) {
+            (Some(copies), Some(value)) => copies.values().swap_first(value.value_mut()),
+            (Some(copies), None) => self.value = (self.box_copy)(copies),
+            (None, _) => panic.catch(|| drop(self.value.take())),
         }
         (*self.touched.get_mut(), [self.version, self.added_at, self.stopgap_at, self.known_at]) = (false, versions);
     }
@@ -210,21 +221,21 @@ pub(crate) struct Resources {
 impl Resources {
     #[inline]
     pub(crate) fn register<R: Resource>(&mut self) -> ResourceId {
-        let type_id = TypeId::of::<R>();
-        ResourceId(
-            self.ids
-                .get(type_id)
-                .unwrap_or_else(|| self.add_cell(Facts::of::<R>(R::TRANSIENT), &PhantomData::<fn() -> R>)),
-        )
+        self.find_or_add(Descriptor::resource::<R>(), box_copy::<R>)
+    }
+
+    #[inline]
+    fn find_or_add(&mut self, ty: &'static Descriptor, box_copy: BoxCopy) -> ResourceId {
+        ResourceId(self.ids.get(ty.id()).unwrap_or_else(|| self.add_cell(ty, box_copy)))
     }
 
     #[cold]
-    fn add_cell(&mut self, facts: Facts, typed: &'static dyn Typed) -> u32 {
+    fn add_cell(&mut self, ty: &'static Descriptor, box_copy: BoxCopy) -> u32 {
         let touched = AtomicBool::new(false);
         self.cells.push(ResourceCell {
-            facts,
+            ty,
             value: None,
-            typed,
+            box_copy,
             known_at: 0,
             readers: Slab::new(),
             touched,
@@ -232,7 +243,7 @@ impl Resources {
             added_at: 0,
             stopgap_at: 0,
         });
-        self.ids.push(facts.id)
+        self.ids.push(ty.id())
     }
 
     #[inline]
@@ -280,6 +291,11 @@ impl Resources {
         reader.seen = if only_given { reader.given } else { version };
     }
 
+    #[cfg(feature = "serde")]
+    pub(crate) fn holds(&self, ty: &Descriptor) -> bool {
+        self.ids.get(ty.id()).is_some_and(|id| self.cells[id as usize].is_present())
+    }
+
     #[inline]
     fn find_mut<R: Resource>(&mut self) -> Option<&mut ResourceCell> {
         self.cells.get_mut(self.ids.get(TypeId::of::<R>())? as usize)
@@ -294,7 +310,10 @@ impl Resources {
     #[inline]
     pub(crate) fn get_mut<R: Resource>(&mut self) -> Option<(&mut R, &mut bool)> {
         let cell = self.find_mut::<R>()?;
-        Some((cell.value.as_deref_mut()?.downcast_mut::<SharedCell<R>>()?.get_mut(), cell.touched.get_mut()))
+        Some((
+            (cell.value.as_deref_mut()? as &mut dyn Any).downcast_mut::<SharedCell<R>>()?.get_mut(),
+            cell.touched.get_mut(),
+        ))
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, value: R) {
@@ -303,26 +322,19 @@ impl Resources {
 
     pub(crate) fn store<R: Resource>(&mut self, value: R) {
         let id = self.register::<R>();
-        let cell = self.cell_mut(id);
-        *cell.touched.get_mut() = true;
-        if !cell.is_present() {
-            cell.added_at = cell.version();
-        }
-        match self.get_mut::<R>() {
-            Some((old, _)) => *old = value,
-            None => self.put_back(Box::new(SharedCell::new(value))),
+        match self.cell_mut(id).begin_store().and_then(<dyn Any>::downcast_mut) {
+            Some(old) => *old = value,
+            None => self.cell_mut(id).put(Box::new(SharedCell::new(value))),
         }
     }
 
     pub(crate) fn take<R: Resource>(&mut self) -> Option<Box<SharedCell<R>>> {
-        self.find_mut::<R>()?.value.take()?.downcast().ok()
+        (self.find_mut::<R>()?.value.take()? as Box<dyn Any>).downcast().ok()
     }
 
     /// Stores a value, which counts as changed but not as added.
     pub(crate) fn put_back<R: Resource>(&mut self, value: Box<SharedCell<R>>) {
         let id = self.register::<R>();
-        let cell = self.cell_mut(id);
-        *cell.touched.get_mut() = true;
-        cell.value = Some(value);
+        self.cell_mut(id).put(value);
     }
 }

@@ -5,14 +5,14 @@
 
 use super::archetype::{Archetype, TypedRows};
 use super::column::Column;
-use super::component::{Component, PlaceOf, ReadGuard, is_sparse};
+use super::component::{Component, PlaceOf, is_sparse};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
 use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::pair_lists::NO_LIST;
 use super::tables::Tables;
 use super::tracker::OPEN;
-use super::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 
 pub(crate) struct SparseSet {
     pub(crate) rows: Archetype,
@@ -49,8 +49,20 @@ impl SparseSet {
     #[inline(always)]
     pub(crate) fn reserve_one(&mut self) {
         if self.rows.len() == self.rows.capacity() {
-            self.rows.reserve(self.rows.len() + 1);
+            self.reserve(self.rows.len() + 1);
         }
+    }
+
+    /// Makes room for `len` values.
+    #[inline]
+    pub(super) fn reserve(&mut self, len: usize) {
+        // SAFETY: these are the rows of a set.
+        unsafe { self.rows.reserve(len) };
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        // SAFETY: the tables keep no address of a set's buffer.
+        unsafe { self.rows.try_resize(0) };
     }
 
     /// Follows the push of a row to its archetype, for an entity that had none.
@@ -156,13 +168,6 @@ impl Tables {
         }
     }
 
-    /// The `T` of a row, in any storage, if there is one.
-    pub(crate) fn read<T: Component>(&self, at: Location) -> Option<ReadGuard<'_, T>> {
-        let (component, slot) = (self.components.id::<T>(), *self[at.archetype].indices().get(at.row as usize)?);
-        let (_, row) = self.find::<T>(component, slot, at)?;
-        self.home(at.archetype, component).read::<T, T::Storage>(component, row)
-    }
-
     /// Makes room for one more value of each that is sparse.
     #[inline]
     pub(crate) fn reserve_sparse(&mut self, components: &[ComponentId]) {
@@ -183,7 +188,9 @@ impl Tables {
     pub(crate) fn set_of<T: Component>(&mut self) -> Option<SetOf<'_, T>> {
         let info = self.components.get_mut(self.components.id::<T>())?;
         let SparseSet { rows, row_of } = info.set.as_deref_mut()?;
-        Some(SetOf { rows: rows.typed(), row_of, removals: info.removals, version: &mut self.sets_version })
+        // SAFETY: these are the rows of a set.
+        let rows = unsafe { rows.typed() };
+        Some(SetOf { rows, row_of, removals: info.removals, version: &mut self.sets_version })
     }
 
     /// As [`SetOf::put`], for a type that is known.
@@ -208,7 +215,7 @@ pub(crate) struct SetOf<'a, T> {
 }
 
 impl<T: Component> SetOf<'_, T> {
-    /// If so, a value has been put in it before.
+    /// Whether a value has ever been put in it.
     #[inline(always)]
     pub(crate) fn was_used(&self) -> bool {
         !self.row_of.is_empty()

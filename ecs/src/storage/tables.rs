@@ -1,4 +1,7 @@
 //! A world's archetypes, with the indices that find their columns and skip the empty ones.
+//!
+//! Lookups read a component's values through addresses that are kept here, and never touch the archetype. So this file
+//! upholds soundness: whatever moves a buffer, or takes an archetype away, must bring those addresses up to date.
 
 use super::Map;
 use super::archetype::Archetype;
@@ -73,7 +76,7 @@ impl Tables {
             let info = &mut self.components[component];
             info.archetypes.push(id);
             info.values.resize(id.index() + 1, None);
-            Column::new(component, info.kind, info.trackers.each_ref().map(|it| it.marks_for(id)), info.removals)
+            Column::new(component, info.ty, info.trackers.each_ref().map(|it| it.marks_for(id)), info.removals)
         });
         self.archetypes.push(Archetype::new(columns.collect()));
         self.note_buffers(id);
@@ -82,7 +85,7 @@ impl Tables {
         id
     }
 
-    /// Takes away all but the first archetypes. The others have no rows.
+    /// Takes away all but the first `count` archetypes. Those that go must have no rows.
     pub(super) fn truncate(&mut self, count: usize) {
         if count == self.ids.len() {
             return;
@@ -109,6 +112,11 @@ impl Tables {
         }
     }
 
+    fn has_noted_buffers(&self, id: ArchetypeId) -> bool {
+        let noted = |column: &Column| self.components[column.component].values[id.index()].map(|values| values.0);
+        self[id].columns.iter().all(|column| noted(column) == Some(column.values.0))
+    }
+
     /// The archetype itself, or the rows of the component if that is sparse.
     #[inline(always)]
     pub(crate) fn home(&self, id: ArchetypeId, component: ComponentId) -> &Archetype {
@@ -128,7 +136,7 @@ impl Tables {
         Some(PlaceOf::<T>::new(values.0.cast(), if is_split::<T>() { self.stride(id) } else { 0 }))
     }
 
-    /// That of the archetype's split columns.
+    /// The distance between the words of one value, in the archetype's split columns.
     #[inline(always)]
     pub(crate) fn stride(&self, id: ArchetypeId) -> usize {
         stride(self[id].capacity())
@@ -178,7 +186,8 @@ impl Tables {
     }
 
     fn try_resize(&mut self, id: ArchetypeId, capacity: usize) -> bool {
-        let resized = self[id].try_resize(capacity);
+        // SAFETY: the new addresses are noted next.
+        let resized = unsafe { self[id].try_resize(capacity) };
         self.note_buffers(id);
         resized
     }
@@ -190,13 +199,14 @@ impl Tables {
             }
         }
         for component in self.components.ids() {
-            self.components[component].set.iter_mut().for_each(|set| _ = set.rows.try_resize(0));
+            self.components[component].set.iter_mut().for_each(|set| set.shrink_to_fit());
         }
     }
 
     /// Follows every change to the number of an archetype's rows.
     #[inline(always)]
     pub(crate) fn settle(&mut self, id: ArchetypeId) {
+        debug_assert!(self.has_noted_buffers(id));
         self.layout_version += 1;
         let archetype = &mut self.archetypes[id.index()];
         if archetype.is_occupied != (archetype.len() > 0) {

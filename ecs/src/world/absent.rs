@@ -88,11 +88,11 @@ impl World {
     fn take_over_locals(&self, reader: &Reader, saved: &AbsentSystem) {
         let mut left: Vec<_> = saved.locals.iter().map(Some).collect();
         let mut by_name = |name: &str| left.iter_mut().find_map(|it| it.take_if(|(saved, _)| saved == name));
-        let named: Vec<_> = reader.locals.iter().map(|local| by_name(local.facts.name)).collect();
-        let kept = reader.locals.iter().zip(named).filter(|(local, _)| !local.facts.is_left_out(&self.consents));
+        let named: Vec<_> = reader.locals.iter().map(|local| by_name(local.ty.name())).collect();
+        let kept = reader.locals.iter().zip(named).filter(|(local, _)| !self.consents.leaves_out(local.ty));
         for (at, (local, named)) in kept.enumerate() {
             let bytes = named.or_else(|| left.get_mut(at)?.take()).map(|(_, bytes)| bytes);
-            let read = bytes.zip(self.consents.codecs.get(&local.facts.id)).and_then(|(it, codec)| (codec.decode)(it));
+            let read = bytes.zip(self.consents.codecs.get(&local.ty.id())).and_then(|(it, codec)| (codec.decode)(it));
             read.into_iter().for_each(|read| _ = local.with(|value| *value = read));
         }
     }

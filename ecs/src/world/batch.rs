@@ -32,7 +32,7 @@ impl World {
         while let Some((entity, bundle)) = batch.next() {
             outcome = outcome.and(self.insert(entity, bundle));
             // The first has set up whatever the type needs.
-            if self.is_unheard() {
+            if self.has_no_observers() {
                 let alive = batch.by_ref().filter_map(|(entity, bundle)| {
                     if self.entities.locate(entity).is_none() {
                         outcome = outcome.and(Err(DeadEntity { entity }));

@@ -5,12 +5,14 @@ use super::World;
 use super::template::Template;
 use crate::rules::term::Term;
 use crate::storage::Map;
-use crate::storage::component::{Component, Components, PlaceOf, is_sparse};
+use crate::storage::column::Column;
+use crate::storage::component::{Component, PlaceOf, is_sparse};
 use crate::storage::ids::{ArchetypeId, ComponentId};
-use crate::storage::maker::{Kind, Maker, required_by};
 use crate::storage::tables::Tables;
 use crate::storage::type_map::TypeMap;
 use crate::type_info::{ShortName, TypeInfo};
+use crate::types::descriptor::Descriptor;
+use crate::types::maker::{Maker, required_by};
 use std::any::{TypeId, type_name};
 use std::ptr::NonNull;
 use std::slice;
@@ -51,8 +53,9 @@ pub trait Parts: sealed::Sealed + Sized {
     #[doc(hidden)]
     const REQUIRES: bool;
 
+    /// Lists the type of each.
     #[doc(hidden)]
-    fn register(components: &mut Components, ids: &mut Vec<ComponentId>);
+    fn list(types: &mut Vec<&'static Descriptor>);
 
     /// Whether any is sparse, and whether any is not.
     #[doc(hidden)]
@@ -63,10 +66,10 @@ pub trait Parts: sealed::Sealed + Sized {
     /// The first row of each component's column. A sparse one has none.
     #[doc(hidden)]
     type Columns: Copy;
-    /// Takes its own ids, as `register` gave them, from the front.
+    /// Takes its own ids, in the order of `list`, from the front.
     #[doc(hidden)]
     fn columns(tables: &Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> Self::Columns;
-    /// Hands over each component with its column, in the order of `register`, and runs no user code.
+    /// Hands over each component with its column, in the order of `list`, and runs no user code.
     #[doc(hidden)]
     fn deliver(self, columns: Self::Columns, sink: &mut impl Sink);
 
@@ -84,6 +87,11 @@ pub trait Sink {
     fn take<T: Component>(&mut self, value: T, column: PlaceOf<T>);
 }
 
+#[inline]
+fn next_column<'a>(tables: &'a Tables, id: ArchetypeId, ids: &mut slice::Iter<'_, ComponentId>) -> &'a Column {
+    ids.next().and_then(|&component| tables[id].column(component)).expect("the archetype has the bundle's columns")
+}
+
 struct One<T>(T);
 
 impl<T> sealed::Sealed for One<T> {}
@@ -91,8 +99,8 @@ impl<T> sealed::Sealed for One<T> {}
 impl<T: Component> Parts for One<T> {
     const REQUIRES: bool = T::REQUIRES.is_some();
 
-    fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
-        ids.push(components.register::<T>());
+    fn list(types: &mut Vec<&'static Descriptor>) {
+        types.push(Descriptor::component::<T>());
     }
 
     const SPARSE: bool = is_sparse::<T>();
@@ -105,8 +113,7 @@ impl<T: Component> Parts for One<T> {
             ids.next();
             return PlaceOf::<T>::new(NonNull::dangling(), 0);
         }
-        let column = ids.next().and_then(|&component| tables[id].column(component));
-        column.expect("the archetype has the bundle's columns").first_row()
+        next_column(tables, id, ids).first_row()
     }
 
     #[inline(always)]
@@ -151,8 +158,8 @@ macro_rules! impl_bundle {
         impl<$($B: Parts),*> Parts for ($($B,)*) {
             const REQUIRES: bool = false $(|| $B::REQUIRES)*;
 
-            fn register(components: &mut Components, ids: &mut Vec<ComponentId>) {
-                $($B::register(components, ids);)*
+            fn list(types: &mut Vec<&'static Descriptor>) {
+                $($B::list(types);)*
             }
 
             const SPARSE: bool = false $(|| $B::SPARSE)*;
@@ -196,7 +203,7 @@ struct Extras {
     /// The id of each maker's type, if the bundle is laid over a template; `NONE` where the bundle wins.
     template: Box<[ComponentId]>,
     /// What all those require and lack.
-    required: Box<[(ComponentId, Box<dyn Maker>)]>,
+    required: Box<[(ComponentId, Maker)]>,
     /// The sparse ones among those two.
     made_sparse: Box<[ComponentId]>,
 }
@@ -243,6 +250,7 @@ pub(super) struct Bundles {
     #[cfg(feature = "serde")]
     over_shape: Memo<(u32, BundleId), BundleId>,
     after_insert: Moves<BundleId>,
+    after_add: Moves<ComponentId>,
     after_remove: Moves<ComponentId>,
 }
 
@@ -260,6 +268,7 @@ impl Bundles {
             .filter(|info| info.archetype.index() >= kept)
             .for_each(|info| info.archetype = ArchetypeId::NONE);
         self.after_insert.forget_archetypes(kept);
+        self.after_add.forget_archetypes(kept);
         self.after_remove.forget_archetypes(kept);
     }
 
@@ -274,8 +283,8 @@ impl Bundles {
     }
 
     #[inline]
-    pub(super) fn required(&self, id: BundleId) -> impl Iterator<Item = (ComponentId, &dyn Maker)> + Clone {
-        self.extras[id.0 as usize].required.iter().map(|(component, maker)| (*component, &**maker))
+    pub(super) fn required(&self, id: BundleId) -> impl Iterator<Item = (ComponentId, &Maker)> + Clone {
+        self.extras[id.0 as usize].required.iter().map(|(component, maker)| (*component, maker))
     }
 
     /// The makers that count, of the template that the bundle was laid over.
@@ -283,34 +292,35 @@ impl Bundles {
     pub(super) fn underlay<'a>(
         &'a self,
         id: BundleId,
-        makers: &'a [Box<dyn Maker>],
-    ) -> impl Iterator<Item = (ComponentId, &'a dyn Maker)> + Clone {
+        makers: &'a [Maker],
+    ) -> impl Iterator<Item = (ComponentId, &'a Maker)> + Clone {
         let all = self.extras[id.0 as usize].template.iter().zip(makers);
-        all.filter(|(component, _)| **component != ComponentId::NONE).map(|(component, maker)| (*component, &**maker))
+        all.filter(|(component, _)| **component != ComponentId::NONE).map(|(component, maker)| (*component, maker))
     }
 }
 
-type RegisterFn = fn(&mut Components, &mut Vec<ComponentId>);
+type ListTypes = fn(&mut Vec<&'static Descriptor>);
 
 impl World {
     /// Panics if the bundle holds a type twice.
     #[inline]
     pub(super) fn bundle_id<B: Bundle>(&mut self) -> BundleId {
-        fn register_fn<B, P: Parts>(_: fn(B) -> P) -> RegisterFn {
-            P::register
+        fn list_of<B, P: Parts>(_: fn(B) -> P) -> ListTypes {
+            P::list
         }
         match self.bundles.ids.get(TypeId::of::<B>()) {
             Some(id) => BundleId(id),
-            None => self.add_bundle(TypeId::of::<B>(), type_name::<B>(), register_fn(B::into_parts)),
+            None => self.add_bundle(TypeId::of::<B>(), type_name::<B>(), list_of(B::into_parts)),
         }
     }
 
     #[cold]
-    fn add_bundle(&mut self, type_id: TypeId, name: &str, register: RegisterFn) -> BundleId {
-        let mut ids = Vec::new();
-        register(&mut self.tables.components, &mut ids);
+    fn add_bundle(&mut self, type_id: TypeId, name: &str, list: ListTypes) -> BundleId {
+        let mut types = Vec::new();
+        list(&mut types);
+        let ids: Vec<_> = types.iter().map(|ty| self.tables.components.register(ty)).collect();
         if let Some(at) = (0..ids.len()).find(|&at| ids[..at].contains(&ids[at])) {
-            let component = ShortName(self.tables.components[ids[at]].name);
+            let component = types[at].short_name();
             panic!("the bundle `{}` holds `{component}` twice; an entity has one of each type", ShortName(name));
         }
         let id = self.add_info(ids.into(), &[]);
@@ -321,24 +331,17 @@ impl World {
     }
 
     #[cold]
-    fn add_info(&mut self, components: Box<[ComponentId]>, template: &[Box<dyn Maker>]) -> BundleId {
+    fn add_info(&mut self, components: Box<[ComponentId]>, template: &[Maker]) -> BundleId {
         let known = &mut self.tables.components;
-        let template = template.iter().map(|maker| maker.register(known));
+        let template = template.iter().map(|maker| known.register(maker.ty()));
         let template: Box<[_]> =
             template.map(|id| if components.contains(&id) { ComponentId::NONE } else { id }).collect();
         let given = components.iter().chain(&template).filter_map(|&id| known.get(id));
-        let required = required_by(given.map(|info| Kind { id: info.type_id, requires: info.requires }).collect());
-        let required: Box<[_]> = required.into_iter().map(|maker| (maker.register(known), maker)).collect();
+        let required = required_by(given.map(|info| info.ty).collect());
+        let required: Box<[_]> = required.into_iter().map(|maker| (known.register(maker.ty()), maker)).collect();
         let made = template.iter().chain(required.iter().map(|(component, _)| component));
         let made_sparse = made.copied().filter(|&component| self.tables.set(component).is_some()).collect();
         self.bundles.push(components, Extras { template, required, made_sparse })
-    }
-
-    /// The id of a bundle of one component, without what that requires.
-    #[cfg(feature = "serde")]
-    pub(super) fn bare_bundle<T: Component>(&mut self) -> BundleId {
-        let components = Box::new([self.register::<T>()]);
-        self.bundles.push(components, Extras::default())
     }
 
     /// The id of a bundle together with the rest of any template of this one's shape.
@@ -367,6 +370,16 @@ impl World {
             Some(to) => to,
             None => self.add_insert_edge(from, bundle),
         }
+    }
+
+    /// With one more component, and nothing that this requires.
+    pub(super) fn archetype_after_add(&mut self, from: ArchetypeId, component: ComponentId) -> ArchetypeId {
+        self.bundles.after_add.get((from, component)).unwrap_or_else(|| {
+            let present = self.tables[from].columns.iter().map(|column| column.component);
+            let to = self.archetype_for(present.chain([component]).collect());
+            self.bundles.after_add.all.insert((from, component), to);
+            to
+        })
     }
 
     #[inline]

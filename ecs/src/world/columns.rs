@@ -60,7 +60,7 @@ impl<T: Component> InTables<T> {
 /// A table of the entities that have one set of component types.
 #[derive(Clone, Copy)]
 pub struct ArchetypeRef<'w> {
-    world: &'w World,
+    pub(super) world: &'w World,
     id: ArchetypeId,
 }
 
@@ -125,7 +125,7 @@ impl<'w> ArchetypeRef<'w> {
 
 impl fmt::Debug for ArchetypeRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.table().columns.iter().map(|column| self.world.tables.components[column.component].name);
+        let names = self.table().columns.iter().map(|column| self.world.tables.components[column.component].ty.name());
         f.debug_struct("ArchetypeRef")
             .field("id", &self.id)
             .field("len", &self.len())

@@ -1,11 +1,13 @@
 //! Events, as seen from outside systems.
 
 use super::World;
-use crate::storage::cloning::{Cloner, Copies, Facts, NewCopies};
-use crate::storage::codec::Codec;
+use crate::storage::copies::{Copies, NewCopies};
 use crate::storage::ids::LogId;
 use crate::storage::log::{LogType, Logs, Topic};
 use crate::type_info::TypeKey;
+use crate::types::clones::Cloner;
+use crate::types::codec::Codec;
+use crate::types::descriptor::Descriptor;
 use std::any::TypeId;
 use std::slice;
 
@@ -34,11 +36,16 @@ pub trait Event: Send + Sync + Sized + 'static {
     const CODEC: Option<Codec> = None;
 }
 
+#[inline(always)]
+const fn descriptor<E: Event>() -> &'static Descriptor {
+    const { &Descriptor::of::<E>(E::CLONE, false) }
+}
+
 #[inline]
 fn log_of<E: Event>(logs: &mut Logs) -> LogId {
     logs.find(Topic::Events, TypeId::of::<E>()).unwrap_or_else(|| {
-        let new_copies: NewCopies = |consents| consents.clone_of(E::CLONE).map(Copies::new);
-        logs.add::<E>(LogType { topic: Topic::Events, facts: Facts::of::<E>(false), new_copies, codec: E::CODEC })
+        let new_copies: NewCopies = |consents| Copies::new(descriptor::<E>(), consents);
+        logs.add::<E>(LogType { topic: Topic::Events, ty: descriptor::<E>(), new_copies, codec: E::CODEC })
     })
 }
 

@@ -11,8 +11,7 @@ use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::log::Logs;
 use crate::storage::resources::Resources;
 use crate::storage::tables::Tables;
-use crate::storage::unwind::HeldPanic;
-use crate::type_info::ShortName;
+use crate::unwind::HeldPanic;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -195,8 +194,8 @@ impl World {
     pub(super) fn list_vanishing(&self, image: &Stamps, survives: &dyn Fn(Entity) -> bool) -> Arrived {
         let mut vanishing = Vec::new();
         for &(component, ref stamps) in self.hooks.iter().flat_map(|hooks| &hooks.stamps) {
-            let (then, facts) = (stamps_in(image, component), self.tables.components[component].facts());
-            let is_transient = facts.is_left_out(&self.consents);
+            let then = stamps_in(image, component);
+            let is_transient = self.consents.leaves_out(self.tables.components[component].ty);
             for slot in self.tables.holders(component).filter(|&slot| stamp_at(stamps, slot) != 0) {
                 let entity = self.entities.at(slot);
                 let stays =
@@ -211,7 +210,7 @@ impl World {
     pub(super) fn restore_stamps(&mut self, image: &Stamps) -> Arrived {
         let (mut revived, Some(hooks)) = (Vec::new(), self.hooks.as_deref_mut()) else { return Vec::new() };
         for (component, stamps) in &mut hooks.stamps {
-            if !self.tables.components[*component].facts().is_left_out(&self.consents) {
+            if !self.consents.leaves_out(self.tables.components[*component].ty) {
                 let then = stamps_in(image, *component);
                 for slot in self.tables.holders(*component) {
                     if stamp_at(stamps, slot) == 0 {
@@ -305,7 +304,7 @@ impl World {
             if let Some(budget) = budget.as_mut().filter(|it| *first_round.get_or_insert(it.round) < it.round) {
                 budget.repeats += 1;
                 if budget.repeats > budget.max_repeats || queue.size() > budget.max_bytes {
-                    let (name, calls) = (ShortName(tables.components[*component].name), budget.repeats);
+                    let (name, calls) = (tables.components[*component].ty.short_name(), budget.repeats);
                     // The rest of a batch still gets its hooks, but their commands must not pile up.
                     let abandoned = std::mem::replace(queue, new_queue());
                     panic.catch(|| drop(abandoned));

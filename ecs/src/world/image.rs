@@ -9,25 +9,26 @@ use super::replay::Arrived;
 use super::required::Exemptions;
 use super::roster::Roster;
 use super::ticks::TicksImage;
-use crate::storage::cloning::{Facts, Shelf};
+use crate::storage::copies::{Copies, Shelf};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::image::{Position, TablesImage};
 use crate::storage::log::LogImage;
 use crate::storage::pairs::PairsImage;
 use crate::storage::resources::Versions;
-use crate::storage::unwind::HeldPanic;
+use crate::types::descriptor::Descriptor;
+use crate::unwind::HeldPanic;
 use std::any::TypeId;
 
 /// The types that keep a snapshot from being taken.
 #[derive(Default)]
 pub(crate) struct Refusals {
-    /// With what each is.
+    /// Each as what it is, such as `component`, and its name.
     pub(crate) not_cloneable: Vec<(&'static str, &'static str)>,
     pub(crate) transient_in_tables: Vec<&'static str>,
 }
 
-/// All its uses are with one world. Its lists are by the world's own numbers, and may be shorter than the world's.
+/// A copy of one world, and of no other later. Its lists are by the world's own numbers, and may be shorter than the world's.
 #[derive(Default)]
 pub(crate) struct Image {
     entities: Entities,
@@ -63,7 +64,7 @@ impl Image {
         [&mut self.payloads, &mut self.items, &mut self.resources].into_iter().for_each(|shelf| shelf.clear(panic));
     }
 
-    /// Clones what a restore from another will move into the world. It is empty.
+    /// Clones what a restore from another will move into the world. This one must be empty.
     pub(crate) fn stage(&mut self, image: &Self) {
         self.tables.stage(&image.tables);
         self.payloads.fill_from(&image.payloads);
@@ -89,7 +90,7 @@ impl World {
 
     /// Lets a save write the value of a `Local`, or a log's `Vec` of items.
     #[cfg(feature = "serde")]
-    pub(crate) fn add_codec(&mut self, id: TypeId, codec: crate::storage::codec::Codec) {
+    pub(crate) fn add_codec(&mut self, id: TypeId, codec: crate::types::codec::Codec) {
         self.consents.codecs.insert(id, codec);
         self.logs.add_codec(id, codec);
     }
@@ -102,52 +103,40 @@ impl World {
     }
 
     #[cfg(feature = "serde")]
-    pub(crate) fn consents(&self) -> &crate::storage::cloning::Consents {
+    pub(crate) fn consents(&self) -> &crate::storage::consents::Consents {
         &self.consents
     }
 
     /// Makes places in an image for every type, and notes those that it holds, or that are `named`, and have none.
     pub(crate) fn prepare_image(&self, image: &mut Image, is_named: &dyn Fn(TypeId) -> bool, refusals: &mut Refusals) {
         let consents = &self.consents;
-        let mut check = |what: &'static str, facts: Facts, is_held: bool, can_clone: bool| {
-            if !can_clone && !facts.is_left_out(consents) && (is_held || is_named(facts.id)) {
-                refusals.not_cloneable.push((what, facts.name));
+        let mut check = |what: &'static str, ty: &Descriptor, is_held: bool, can_clone: bool| {
+            if !can_clone && !consents.leaves_out(ty) && (is_held || is_named(ty.id())) {
+                refusals.not_cloneable.push((what, ty.name()));
             }
         };
         for id in self.tables.components.ids() {
-            let (info, is_held) = (&self.tables.components[id], self.tables.is_held(id));
-            check("component", info.facts(), is_held, info.can_clone(consents));
-            if is_held && info.facts().is_left_out(consents) && self.tables.set(id).is_none() {
-                refusals.transient_in_tables.push(info.name);
+            let (ty, is_held) = (self.tables.components[id].ty, self.tables.is_held(id));
+            check("component", ty, is_held, consents.clones(ty).is_some());
+            if is_held && consents.leaves_out(ty) && self.tables.set(id).is_none() {
+                refusals.transient_in_tables.push(ty.name());
             }
         }
         for (at, cell) in self.resources.cells.iter().enumerate() {
-            check(
-                "resource",
-                cell.facts,
-                cell.is_present(),
-                image.resources.prepare(at, || cell.new_copies(consents)).is_some(),
-            );
+            let place = image.resources.prepare(at, || Copies::new(cell.ty, consents));
+            check("resource", cell.ty, cell.is_present(), place.is_some());
         }
         for (at, pairs) in self.relations.stores.iter().enumerate() {
-            check(
-                "relation",
-                pairs.facts(),
-                !pairs.is_empty(),
-                image.payloads.prepare(at, || pairs.new_copies(consents)).is_some(),
-            );
+            let place = image.payloads.prepare(at, || Copies::new(pairs.ty(), consents));
+            check("relation", pairs.ty(), !pairs.is_empty(), place.is_some());
         }
         for (at, log) in self.logs.all().iter().enumerate() {
-            check(
-                log.what(),
-                log.kind.facts,
-                !log.is_empty(),
-                image.items.prepare(at, || (log.kind.new_copies)(consents)).is_some(),
-            );
+            let place = image.items.prepare(at, || (log.kind.new_copies)(consents));
+            check(log.what(), log.kind.ty, !log.is_empty(), place.is_some());
         }
     }
 
-    /// The image is empty, and has just been prepared without a refusal.
+    /// Copies the world. The image must be empty, and must have just been prepared without a refusal.
     pub(crate) fn capture(&mut self, image: &mut Image) {
         self.release_dropped_readers();
         self.capture_entities(image);
@@ -160,14 +149,14 @@ impl World {
         image.past_runs.clone_from(&self.past_runs);
     }
 
-    /// With their components and pairs.
+    /// Copies the entities, with their components and pairs.
     pub(super) fn capture_entities(&mut self, image: &mut Image) {
         image.entities.copy_from(&self.entities);
         self.births.capture(&mut image.births);
         image.tables.capture(&self.tables, &self.consents);
         image.pairs.resize_with(self.relations.stores.len(), PairsImage::default);
         for (at, (pairs, saved)) in self.relations.stores.iter().zip(&mut image.pairs).enumerate() {
-            if !pairs.facts().is_left_out(&self.consents) {
+            if !self.consents.leaves_out(pairs.ty()) {
                 pairs.capture(saved, image.payloads.get(at));
             }
         }
@@ -178,7 +167,7 @@ impl World {
     pub(super) fn capture_resources(&mut self, image: &mut Image) {
         image.versions.clear();
         for (at, cell) in self.resources.cells.iter_mut().enumerate() {
-            let copies = image.resources.get(at).filter(|_| !cell.facts.is_left_out(&self.consents));
+            let copies = image.resources.get(at).filter(|_| !self.consents.leaves_out(cell.ty));
             image.versions.push(cell.capture(copies));
         }
     }
@@ -193,14 +182,14 @@ impl World {
         let mut doomed = std::mem::take(&mut self.doomed);
         for at in 0..self.tables.components.sparse().len() {
             let component = self.tables.components.sparse()[at];
-            if self.tables.components[component].facts().is_left_out(&self.consents) {
+            if self.consents.leaves_out(self.tables.components[component].ty) {
                 let holders = self.tables.holders(component).map(|slot| self.entities.at(slot));
                 doomed.extend(holders.filter(|&entity| !self.survives(image, entity)));
                 doomed.drain(..).for_each(|entity| self.drop_sparse(entity, |_, it| it == component, panic));
             }
         }
         self.doomed = doomed;
-        for pairs in self.relations.stores.iter_mut().filter(|pairs| pairs.facts().is_left_out(&self.consents)) {
+        for pairs in self.relations.stores.iter_mut().filter(|pairs| self.consents.leaves_out(pairs.ty())) {
             pairs.retain(&|entity| image.has_same(&self.entities, &self.births, entity), &mut self.logs, panic);
         }
     }
@@ -221,8 +210,7 @@ impl World {
         }
         image.tables.restore(&mut staged.tables, &mut self.tables, consents, panic);
         self.entities.copy_from(&image.entities);
-        for (at, pairs) in
-            self.relations.stores.iter_mut().enumerate().filter(|(_, it)| !it.facts().is_left_out(consents))
+        for (at, pairs) in self.relations.stores.iter_mut().enumerate().filter(|(_, it)| !consents.leaves_out(it.ty()))
         {
             pairs.restore(image.pairs.get(at).unwrap_or(&PairsImage::default()), staged.payloads.get(at), panic);
         }
@@ -254,8 +242,7 @@ impl World {
         for (at, log) in self.logs.all_mut().iter_mut().enumerate().filter(|(_, log)| !log.is_left_out(consents)) {
             log.restore(image.logs.get(at).unwrap_or(&no_log), staged.items.get(at), panic);
         }
-        for (at, cell) in self.resources.cells.iter_mut().enumerate().filter(|(_, it)| !it.facts.is_left_out(consents))
-        {
+        for (at, cell) in self.resources.cells.iter_mut().enumerate().filter(|(_, it)| !consents.leaves_out(it.ty)) {
             cell.restore(image.versions.get(at).copied().unwrap_or_default(), staged.resources.get(at), panic);
         }
         self.ticks.restore(&image.ticks);

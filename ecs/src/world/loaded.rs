@@ -88,7 +88,7 @@ impl World {
 
     /// Whether the saved game had already seen the loaded values of a component.
     pub(super) fn is_known_from_save(&self, component: ComponentId) -> bool {
-        let is_named = self.consents.saved.named.contains_key(&self.tables.components[component].type_id);
+        let is_named = self.consents.saved.named.contains_key(&self.tables.components[component].ty.id());
         is_named && self.loaded_history() != History::New
     }
 

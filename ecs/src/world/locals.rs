@@ -4,19 +4,21 @@
 //! the cell's lock. A system that holds the world may save it in mid-run, so it leaves a copy behind.
 
 use crate::storage::cell::SharedCell;
-use crate::storage::cloning::{Consents, Copies, Facts};
+use crate::storage::consents::Consents;
+use crate::storage::copies::Copies;
+use crate::types::descriptor::Descriptor;
 use std::any::Any;
-use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 type Value = Box<dyn Any + Send>;
 
 pub struct LocalCell {
-    pub(crate) facts: Facts,
+    pub(crate) ty: &'static Descriptor,
     value: SharedCell<Value>,
     loan: Mutex<Loan>,
-    typed: &'static dyn Typed,
+    /// Takes the first of some copies of the value.
+    box_copy: fn(&mut Copies) -> Option<Value>,
 }
 
 #[derive(Default)]
@@ -27,38 +29,20 @@ struct Loan {
     copy: Option<Value>,
 }
 
-/// What a cell does that needs its type.
-trait Typed: Send + Sync {
-    fn new_copies(&self, consents: &Consents) -> Option<Copies>;
-    fn capture(&self, value: &dyn Any, into: &mut Copies);
-    fn swap(&self, value: &mut dyn Any, copies: &mut Copies);
-    fn clone_boxed(&self, value: &dyn Any, consents: &Consents) -> Option<Value>;
-}
-
-impl<T: Send + 'static> Typed for PhantomData<fn() -> T> {
-    fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        consents.clone_of::<T>(None).map(Copies::new)
-    }
-
-    fn capture(&self, value: &dyn Any, into: &mut Copies) {
-        into.extend(value.downcast_ref::<T>());
-    }
-
-    fn swap(&self, value: &mut dyn Any, copies: &mut Copies) {
-        if let (Some(value), Some(copy)) = (value.downcast_mut::<T>(), copies.values().first_mut()) {
-            std::mem::swap(value, copy);
-        }
-    }
-
-    fn clone_boxed(&self, value: &dyn Any, consents: &Consents) -> Option<Value> {
-        Some(Box::new(consents.clone_of::<T>(None)?(value.downcast_ref()?)))
-    }
-}
-
 impl LocalCell {
     pub(crate) fn new<T: Send + 'static>(value: T) -> Self {
-        let (value, typed) = (SharedCell::new(Box::new(value) as Value), &PhantomData::<fn() -> T>);
-        Self { facts: Facts::of::<T>(false), value, loan: Mutex::default(), typed }
+        Self::of_boxed(Descriptor::plain::<T>(), Box::new(value), |copies| Some(Box::new(copies.values().pop::<T>()?)))
+    }
+
+    fn of_boxed(ty: &'static Descriptor, value: Value, box_copy: fn(&mut Copies) -> Option<Value>) -> Self {
+        Self { ty, value: SharedCell::new(value), loan: Mutex::default(), box_copy }
+    }
+
+    /// `None` if the type is not known to clone.
+    fn clone_boxed(&self, value: &dyn Any, consents: &Consents) -> Option<Value> {
+        let mut copies = Copies::new(self.ty, consents)?;
+        copies.push(value);
+        (self.box_copy)(&mut copies)
     }
 
     fn lock(&self) -> MutexGuard<'_, Loan> {
@@ -71,12 +55,12 @@ impl LocalCell {
         assert!(!loan.is_lent, "a system does not run within itself");
         // SAFETY: the lock is held, and no run has the value.
         let value: &dyn Any = unsafe { &**self.value.pointer().as_ptr() };
-        let saved = consents.filter(|consents| !self.facts.is_left_out(consents));
+        let saved = consents.filter(|consents| !consents.leaves_out(self.ty));
         loan.is_copied = false;
-        if let Some((consents, codec)) = saved.and_then(|it| Some((it, it.codecs.get(&self.facts.id)?))) {
+        if let Some((consents, codec)) = saved.and_then(|it| Some((it, it.codecs.get(&self.ty.id())?))) {
             if !loan.copy.as_mut().is_some_and(|copy| consents.clone_value(&mut **copy, value)) {
                 let by_saving = || (codec.decode)(&(codec.encode)(value).ok()?);
-                loan.copy = self.typed.clone_boxed(value, consents).or_else(by_saving);
+                loan.copy = self.clone_boxed(value, consents).or_else(by_saving);
             }
             loan.is_copied = loan.copy.is_some();
         }
@@ -107,16 +91,12 @@ impl LocalCell {
         self.with(|value| action(value.downcast_mut().expect("a `Local` keeps its type"))).expect("it is not lent")
     }
 
-    pub(super) fn new_copies(&self, consents: &Consents) -> Option<Copies> {
-        self.typed.new_copies(consents)
-    }
-
     pub(super) fn capture(&self, into: &mut Copies) {
-        self.with(|value| self.typed.capture(&**value, into));
+        self.with(|value| into.push(&**value));
     }
 
     /// Leaves the old value among the copies.
     pub(super) fn swap(&self, copies: &mut Copies) {
-        self.with(|value| self.typed.swap(&mut **value, copies));
+        self.with(|value| copies.values().swap_first(&mut **value));
     }
 }

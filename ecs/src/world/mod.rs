@@ -13,9 +13,13 @@ pub(crate) mod bundle;
 #[forbid(unsafe_code)]
 pub(crate) mod columns;
 #[forbid(unsafe_code)]
+pub(crate) mod declared;
+#[forbid(unsafe_code)]
 pub(crate) mod error;
 #[forbid(unsafe_code)]
 pub(crate) mod events;
+#[forbid(unsafe_code)]
+mod fields;
 #[forbid(unsafe_code)]
 pub(crate) mod gate;
 #[forbid(unsafe_code)]
@@ -60,15 +64,16 @@ pub(crate) mod ticks;
 #[forbid(unsafe_code)]
 pub(crate) mod time;
 
-use crate::storage::cloning::Consents;
 use crate::storage::component::Component;
+use crate::storage::consents::Consents;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::log::Logs;
 use crate::storage::pairs::Relations;
 use crate::storage::resources::Resources;
 use crate::storage::tables::Tables;
-use crate::storage::unwind::HeldPanic;
+use crate::types::descriptor::Descriptor;
+use crate::unwind::HeldPanic;
 use absent::AbsentSchedule;
 use births::Births;
 use bundle::Bundles;
@@ -192,7 +197,12 @@ impl World {
     /// part in it.
     fn archetype_for(&mut self, mut set: Vec<ComponentId>) -> ArchetypeId {
         if self.logs.keeps_removals {
-            set.iter().for_each(|&component| _ = self.component_removals(component));
+            for &component in &set {
+                // No system can name a declared component, and so none can read its removals.
+                if self.tables.components[component].ty.declaration().is_none() {
+                    self.component_removals(component);
+                }
+            }
         }
         set.retain(|&component| self.tables.set(component).is_none());
         self.tables.find_or_add(set)
@@ -220,7 +230,11 @@ impl World {
     }
 
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {
-        self.tables.components.register::<T>()
+        self.register_type(Descriptor::component::<T>())
+    }
+
+    pub(crate) fn register_type(&mut self, ty: &'static Descriptor) -> ComponentId {
+        self.tables.components.register(ty)
     }
 }
 

@@ -1,9 +1,9 @@
 //! The built-in `Name` component.
 
-use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::component::Component;
 use crate::storage::place::Whole;
 use crate::type_info::TypeKey;
+use crate::types::clones::{Cloner, Clones};
 use std::fmt;
 use std::ops::Deref;
 
@@ -16,6 +16,7 @@ use std::ops::Deref;
 /// assert_eq!(world.get::<Name>(hare).unwrap().as_str(), "hare");
 /// ```
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Default, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Name(Box<str>);
 
 impl Component for Name {

@@ -4,7 +4,7 @@
 use super::World;
 use super::image::Refusals;
 use super::readers::Reader;
-use crate::storage::cloning::Shelf;
+use crate::storage::copies::{Copies, Shelf};
 use crate::storage::cursor::Progress;
 use crate::storage::dirty::Watch;
 use crate::storage::entity::Entity;
@@ -32,9 +32,9 @@ impl World {
     /// Makes places for a reader's `Local`s, and notes those that have none.
     pub(crate) fn prepare_reader_image(&self, reader: &Reader, image: &mut ReaderImage, refusals: &mut Refusals) {
         for (at, local) in reader.locals.iter().enumerate() {
-            let has_place = image.locals.prepare(at, || local.new_copies(&self.consents)).is_some();
-            if !has_place && !local.facts.is_left_out(&self.consents) {
-                refusals.not_cloneable.push(("`Local` of", local.facts.name));
+            let has_place = image.locals.prepare(at, || Copies::new(local.ty, &self.consents)).is_some();
+            if !has_place && !self.consents.leaves_out(local.ty) {
+                refusals.not_cloneable.push(("`Local` of", local.ty.name()));
             }
         }
     }
@@ -54,7 +54,7 @@ impl World {
         image.resources.clear();
         image.resources.extend(reader.seats.resources.iter().map(|&seat| self.resources.versions(seat).seen));
         image.runs = reader.runs();
-        for (at, local) in reader.locals.iter().enumerate().filter(|(_, it)| !it.facts.is_left_out(&self.consents)) {
+        for (at, local) in reader.locals.iter().enumerate().filter(|(_, it)| !self.consents.leaves_out(it.ty)) {
             image.locals.get(at).into_iter().for_each(|copies| local.capture(copies));
         }
     }
@@ -75,12 +75,12 @@ impl World {
             }
         }
         for (&seat, &seen) in reader.seats.resources.iter().zip(&image.resources) {
-            if !self.resources.cell(seat.id).facts.is_left_out(&self.consents) {
+            if !self.consents.leaves_out(self.resources.cell(seat.id).ty) {
                 self.resources.set_seen(seat, seen);
             }
         }
         reader.set_runs(image.runs);
-        for (at, local) in reader.locals.iter().enumerate().filter(|(_, it)| !it.facts.is_left_out(&self.consents)) {
+        for (at, local) in reader.locals.iter().enumerate().filter(|(_, it)| !self.consents.leaves_out(it.ty)) {
             staged.get(at).into_iter().for_each(|copies| local.swap(copies));
         }
     }
@@ -88,7 +88,7 @@ impl World {
     /// Follows the restore of the shared marks.
     pub(crate) fn resume_own_marks(&mut self, reader: &Reader, image: &ReaderImage) {
         for (&seat, slots) in reader.watches().iter().zip(&image.own_marks) {
-            if !self.tables.components[seat.component].facts().is_left_out(&self.consents) {
+            if !self.consents.leaves_out(self.tables.components[seat.component].ty) {
                 self.add_unseen(seat, slots);
             }
         }
@@ -102,7 +102,7 @@ impl World {
         survives: &dyn Fn(Entity) -> bool,
     ) -> SeenRows {
         let seats = readers.iter().flat_map(|reader| reader.watches()).filter(|seat| {
-            let is_restored = !self.tables.components[seat.component].facts().is_left_out(&self.consents);
+            let is_restored = !self.consents.leaves_out(self.tables.components[seat.component].ty);
             is_restored && watches.contains(&seat.watch) && self.tables.layer_of(**seat).is_some()
         });
         let seen_by = |&seat: &WatchSeat| {

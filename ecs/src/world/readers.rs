@@ -4,7 +4,7 @@ use super::World;
 use super::gate::Gate;
 use super::loaded::Loaded;
 use super::locals::LocalCell;
-use crate::storage::cloning::Copies;
+use crate::storage::copies::Copies;
 use crate::storage::dirty::{DirtyRows, Watch, low_bits, set_bits};
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
@@ -12,6 +12,8 @@ use crate::storage::log::{LogSeat, LogType, Topic};
 use crate::storage::resources::{News, ResourceId, ResourceSeat};
 use crate::storage::tables::WatchSeat;
 use crate::storage::tracker::{Layer, Marks, OPEN, UnseenLayers};
+use crate::types::clones::Clones;
+use crate::types::descriptor::Descriptor;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -220,12 +222,12 @@ impl World {
 
     /// The log of the entities that lose a component, which it starts.
     pub(crate) fn component_removals(&mut self, component: ComponentId) -> LogId {
-        let (topic, facts) = (Topic::RemovedComponents, self.tables.components[component].facts());
-        let log = self.logs.find(topic, facts.id).unwrap_or_else(|| {
+        let (topic, ty) = (Topic::RemovedComponents, self.tables.components[component].ty);
+        let log = self.logs.find(topic, ty.id()).unwrap_or_else(|| {
             self.logs.add::<Entity>(LogType {
                 topic,
-                facts,
-                new_copies: |_| Some(Copies::new(Entity::clone)),
+                ty,
+                new_copies: |consents| Copies::new(const { &Descriptor::of::<Entity>(Clones::COPY, false) }, consents),
                 codec: None,
             })
         });

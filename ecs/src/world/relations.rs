@@ -2,13 +2,15 @@
 
 use super::World;
 use super::error::{RelateError, RelateErrorKind};
-use crate::storage::cloning::{Cloner, Clones, Copies, Facts, NewCopies};
+use crate::storage::copies::{Copies, NewCopies};
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
 use crate::storage::log::{LogType, Topic};
 use crate::storage::pair_lists::{Link, List};
 use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal, allows_self_pairs};
 use crate::type_info::TypeKey;
+use crate::types::clones::{Cloner, Clones};
+use crate::types::descriptor::Descriptor;
 use std::any::type_name;
 use std::fmt;
 
@@ -81,13 +83,10 @@ impl World {
 
     /// The log of a relation's removed pairs, which it starts. `unrelate` needs a copy of the payload for it.
     pub(crate) fn pair_removals<R: Relation>(&mut self, copy: fn(&R) -> Option<R>) -> LogId {
-        let (topic, facts) = (Topic::RemovedRelations, Facts::of::<R>(false));
-        let new_copies: NewCopies = |consents| {
-            let clone = consents.clone_of(R::CLONE)?;
-            Some(Copies::new(move |(source, target, payload): &Removal<R>| (*source, *target, clone(payload))))
-        };
-        let log = self.logs.find(topic, facts.id);
-        let log = log.unwrap_or_else(|| self.logs.add::<Removal<R>>(LogType { topic, facts, new_copies, codec: None }));
+        let (topic, ty) = (Topic::RemovedRelations, Descriptor::relation::<R>());
+        let new_copies: NewCopies = |consents| Copies::of_removals::<R>(Descriptor::relation::<R>(), consents);
+        let log = self.logs.find(topic, ty.id());
+        let log = log.unwrap_or_else(|| self.logs.add::<Removal<R>>(LogType { topic, ty, new_copies, codec: None }));
         let pairs = self.relations.get_or_add::<R>();
         (pairs.removals, pairs.clone_payload) = (Some(log), Some(copy));
         log

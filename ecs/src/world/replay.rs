@@ -9,7 +9,7 @@ use super::image::{Image, Refusals};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
-use crate::storage::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 
 /// Values that hooks have to hear of.
 pub(super) type Arrived = Vec<(Entity, ComponentId)>;
@@ -95,7 +95,7 @@ impl World {
 
     fn swap_resources(&mut self, image: &mut Image, panic: &mut HeldPanic) {
         for (at, cell) in self.resources.cells.iter_mut().enumerate() {
-            if !cell.facts.is_left_out(&self.consents) {
+            if !self.consents.leaves_out(cell.ty) {
                 cell.put_copy(image.versions.get(at).copied().unwrap_or_default(), image.resources.get(at), panic);
             }
         }

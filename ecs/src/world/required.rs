@@ -5,7 +5,7 @@ use super::replay::Arrived;
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
-use crate::storage::maker::{Maker, required_by};
+use crate::types::maker::{Maker, required_by};
 
 /// Entities that had lost a required transient component before a restore, with the type that requires it.
 #[derive(Default)]
@@ -38,20 +38,20 @@ impl World {
         added: &mut Arrived,
     ) {
         // By the components that have requirements, since those decide the values together.
-        let mut makers: Map<Vec<ComponentId>, Vec<Box<dyn Maker>>> = Map::default();
+        let mut makers: Map<Vec<ComponentId>, Vec<Maker>> = Map::default();
         for &(owner, required) in wanted {
             let lacking = self.lacking(owner, required).filter(|&it| !exempt.0.contains_key(&(it, owner, required)));
             for entity in lacking.collect::<Vec<_>>() {
                 let (at, infos) = (self.entities.locate(entity).expect("it was just listed"), &self.tables.components);
-                let owners = self.tables.components_of(at).filter(|&id| infos[id].requires.is_some()).collect();
+                let owners = self.tables.components_of(at).filter(|&id| infos[id].ty.requires().is_some()).collect();
                 let makers = makers.entry(owners).or_insert_with_key(|owners| {
                     // By name, since the order of ids depends on the history of the world.
-                    let mut owners: Vec<_> = owners.iter().map(|&id| &infos[id]).collect();
-                    owners.sort_by_key(|info| info.name);
-                    required_by(owners.iter().map(|info| info.requirer()).collect())
+                    let mut owners: Vec<_> = owners.iter().map(|&id| infos[id].ty).collect();
+                    owners.sort_by_key(|ty| ty.name());
+                    required_by(owners)
                 });
-                let maker = makers.iter().find(|maker| maker.kind().id == infos[required].type_id);
-                self.insert_made(entity, required, &**maker.expect("one of its components requires it"));
+                let maker = makers.iter().find(|maker| maker.ty().is(infos[required].ty));
+                self.insert_made(entity, required, maker.expect("one of its components requires it"));
                 self.stamp(entity, required);
                 added.push((entity, required));
             }
@@ -74,6 +74,6 @@ impl World {
     }
 
     fn is_transient_component(&self, id: ComponentId) -> bool {
-        self.tables.components[id].facts().is_left_out(&self.consents)
+        self.consents.leaves_out(self.tables.components[id].ty)
     }
 }

@@ -3,8 +3,8 @@
 use super::World;
 use crate::storage::change::{Mark, Mut};
 use crate::storage::resources::{Resource, ResourceId};
-use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
+use crate::unwind::HeldPanic;
 use std::any::type_name;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 

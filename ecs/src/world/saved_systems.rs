@@ -7,7 +7,6 @@ use super::loaded::History;
 use super::readers::Reader;
 use super::roster::{Member, Turn};
 use super::ticks::PaceImage;
-use crate::storage::codec::Codec;
 use crate::storage::cursor::Progress;
 use crate::storage::dirty::Watch;
 use crate::storage::ids::{ComponentId, LogId};
@@ -15,6 +14,8 @@ use crate::storage::log::{Encoded, Log, LogSeat, Topic};
 use crate::storage::resources::{News, ResourceId};
 use crate::storage::tracker::Marks;
 use crate::type_info::ShortName;
+use crate::types::codec::Codec;
+use crate::types::descriptor::Descriptor;
 use serde::{Deserialize, Serialize};
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
@@ -23,7 +24,7 @@ use std::sync::{Arc, PoisonError, Weak};
 
 /// What a registry knows of types.
 pub(crate) trait TypeNames {
-    fn component_name(&self, id: TypeId) -> Option<&str>;
+    fn component_name(&self, ty: &Descriptor) -> Option<&str>;
     fn resource_name(&self, id: TypeId) -> Option<&str>;
     fn relation_name(&self, id: TypeId) -> Option<&str>;
     fn is_transient(&self, id: TypeId) -> bool;
@@ -188,14 +189,14 @@ impl Writer<'_> {
     }
 
     fn log(&self, log: &Log) -> Result<Option<SavedLog>, String> {
-        let (topic, facts, consents) = (log.kind.topic, log.kind.facts, &self.world.consents);
+        let (topic, ty, consents) = (log.kind.topic, log.kind.ty, &self.world.consents);
         let codec = log.kind.codec.or_else(|| self.names.codec(log.erased_items().type_id()));
         let registered = match topic {
             Topic::Events => None,
-            Topic::RemovedComponents => self.names.component_name(facts.id),
-            Topic::RemovedRelations => self.names.relation_name(facts.id),
+            Topic::RemovedComponents => self.names.component_name(ty),
+            Topic::RemovedRelations => self.names.relation_name(ty.id()),
         };
-        let is_transient = registered.is_none() && (log.is_left_out(consents) || self.is_left_out(facts.id, codec));
+        let is_transient = registered.is_none() && (log.is_left_out(consents) || self.is_left_out(ty.id(), codec));
         let is_needless = (log.span().is_empty() || topic != Topic::Events) && log.reader_counts() == (0, 0);
         if is_transient || is_needless {
             return Ok(None);
@@ -206,8 +207,8 @@ impl Writer<'_> {
             Some(_) => Err(None),
             None => codec.ok_or(None).and_then(|codec| (codec.encode)(log.erased_items()).map_err(Some)),
         };
-        let items = items.map_err(|reason| unwritable(&format!("`{}`", log.describe()), facts.name, reason))?;
-        let name = registered.or(log.saved_name.as_deref()).unwrap_or(facts.name).to_owned();
+        let items = items.map_err(|reason| unwritable(&format!("`{}`", log.describe()), ty.name(), reason))?;
+        let name = registered.or(log.saved_name.as_deref()).unwrap_or(ty.name()).to_owned();
         let count = u32::try_from(log.span().count()).map_err(|_| format!("over 2^32 of `{}`", log.describe()))?;
         Ok(Some(SavedLog { topic, name, is_registered: registered.is_some(), count, items: Blob(items) }))
     }
@@ -225,17 +226,17 @@ impl Writer<'_> {
             }
         }
         let mut locals = Vec::new();
-        for local in reader.locals.iter().filter(|local| !local.facts.is_left_out(&self.world.consents)) {
-            let id = local.facts.id;
+        for local in reader.locals.iter().filter(|local| !self.world.consents.leaves_out(local.ty)) {
+            let id = local.ty.id();
             let codec = self.world.consents.codecs.get(&id).copied().or_else(|| self.names.codec(id));
             if !self.is_left_out(id, codec) {
                 let is_running = || Err("its system is running, and has left no copy".to_owned());
                 let encode =
                     |codec: Codec| local.with(|value| (codec.encode)(&**value as &dyn Any)).unwrap_or_else(is_running);
-                let what = || format!("system `{name}` has a `Local` of `{}`", ShortName(local.facts.name));
+                let what = || format!("system `{name}` has a `Local` of `{}`", ShortName(local.ty.name()));
                 let bytes = codec.ok_or(None).and_then(|codec| encode(codec).map_err(Some));
-                let bytes = bytes.map_err(|reason| unwritable(&what(), local.facts.name, reason))?;
-                locals.push((local.facts.name.to_owned(), Blob(bytes)));
+                let bytes = bytes.map_err(|reason| unwritable(&what(), local.ty.name(), reason))?;
+                locals.push((local.ty.name().to_owned(), Blob(bytes)));
             }
         }
         let had_turn = |Turn { next, position }: &Turn| *position < next.load(Relaxed) + usize::from(is_saving_run);
@@ -262,7 +263,7 @@ impl Writer<'_> {
         let (world, is_saving_run) = (self.world, reader.is_saving_run.load(Relaxed));
         let mut saved = SavedSystem { runs: reader.runs(), ..SavedSystem::default() };
         for &seat in reader.watches() {
-            let Some(name) = self.names.component_name(world.tables.components[seat.component].type_id) else {
+            let Some(name) = self.names.component_name(world.tables.components[seat.component].ty) else {
                 continue;
             };
             let unseen = if seat.watch == Watch::Added { &mut saved.added } else { &mut saved.changed };
@@ -272,7 +273,7 @@ impl Writer<'_> {
         }
         for &seat in &reader.seats.resources {
             let (cell, versions) = (world.resources.cell(seat.id), world.resources.versions(seat));
-            if let Some(name) = self.names.resource_name(cell.facts.id).filter(|_| cell.is_present()) {
+            if let Some(name) = self.names.resource_name(cell.ty.id()).filter(|_| cell.is_present()) {
                 let news = cell.news_since(if is_saving_run { versions.given } else { versions.seen });
                 saved.resources.insert(name.to_owned(), news);
             }

@@ -4,12 +4,12 @@ use super::World;
 use super::bundle::{Bundle, Check};
 use super::error::{CloneError, DeadEntity};
 use super::hooks::{Moment, Which};
-use super::rows::Spawner;
+use super::rows::spawner::Spawner;
 use crate::storage::Map;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::ArchetypeId;
-use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
+use crate::unwind::HeldPanic;
 use std::iter::FusedIterator;
 use std::{fmt, slice, vec};
 
@@ -70,17 +70,17 @@ impl World {
     pub fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
         let original = self.entities.locate(entity).ok_or(CloneError::Dead(DeadEntity { entity }))?;
         let infos = &self.tables.components;
-        let copied = self.tables.components_of(original).filter(|&id| !infos[id].facts().is_left_out(&self.consents));
+        let copied = self.tables.components_of(original).filter(|&id| !self.consents.leaves_out(infos[id].ty));
         let copied: Vec<_> = copied.collect();
-        let components = copied.iter().filter(|&&id| infos[id].copier.is_none()).map(|&id| infos[id].name);
-        let relations = self.relations.stores.iter().filter(|pairs| !pairs.facts().is_left_out(&self.consents));
+        let components = copied.iter().map(|&id| infos[id].ty).filter(|ty| ty.clones().is_none()).map(|ty| ty.name());
+        let relations = self.relations.stores.iter().filter(|pairs| !self.consents.leaves_out(pairs.ty()));
         let relations = relations.filter_map(|pairs| pairs.resists_cloning(entity));
         let types: Vec<String> = components.chain(relations).map(|name| ShortName(name).to_string()).collect();
         if !types.is_empty() {
             return Err(CloneError::NotClone { entity, types });
         }
         let (copy, mut panic) = (self.copy_row(original, copied), HeldPanic::default());
-        for pairs in self.relations.stores.iter_mut().filter(|pairs| !pairs.facts().is_left_out(&self.consents)) {
+        for pairs in self.relations.stores.iter_mut().filter(|pairs| !self.consents.leaves_out(pairs.ty())) {
             panic.catch(|| pairs.clone_pairs(entity, copy, &self.entities));
         }
         self.end_arrival(&[copy]);

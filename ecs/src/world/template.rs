@@ -1,7 +1,7 @@
 //! The components of one entity, to be spawned many times in any world.
 
-use crate::storage::maker::Maker;
-use std::any::TypeId;
+use crate::types::descriptor::Identity;
+use crate::types::maker::Maker;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
@@ -10,13 +10,13 @@ pub(crate) struct Template {
     /// each shape leads, so that grows with the shapes and not with the templates.
     shape: u32,
     /// None has the type of another.
-    makers: Box<[Box<dyn Maker>]>,
+    makers: Box<[Maker]>,
 }
 
 impl Template {
-    pub(crate) fn new(makers: Vec<Box<dyn Maker>>) -> Self {
-        static SHAPES: Mutex<BTreeMap<Vec<TypeId>, u32>> = Mutex::new(BTreeMap::new());
-        let types: Vec<TypeId> = makers.iter().map(|maker| maker.kind().id).collect();
+    pub(crate) fn new(makers: Vec<Maker>) -> Self {
+        static SHAPES: Mutex<BTreeMap<Vec<Identity>, u32>> = Mutex::new(BTreeMap::new());
+        let types: Vec<Identity> = makers.iter().map(|maker| maker.ty().identity()).collect();
         assert!((0..types.len()).all(|at| !types[..at].contains(&types[at])), "a template has each type once");
         let mut shapes = SHAPES.lock().unwrap_or_else(PoisonError::into_inner);
         let next = u32::try_from(shapes.len()).expect("there are fewer than 2^32 shapes");
@@ -29,7 +29,7 @@ impl Template {
     }
 
     #[inline]
-    pub(super) fn makers(&self) -> &[Box<dyn Maker>] {
+    pub(crate) fn makers(&self) -> &[Maker] {
         &self.makers
     }
 }

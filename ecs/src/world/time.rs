@@ -1,9 +1,9 @@
 //! Simulated time. It comes from the `dt` of each tick, never from a clock.
 
 use super::World;
-use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
+use crate::types::clones::{Cloner, Clones};
 use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Default, Debug)]

@@ -72,7 +72,9 @@ pub struct Hook<'w> {
 impl<'w> Hook<'w> {
     /// An entity's `T`, if it is alive and has one.
     pub fn get<T: Component>(&self, entity: Entity) -> Option<ReadGuard<'w, T>> {
-        self.world.tables.read::<T>(self.world.entities.locate(entity)?)
+        let Reach { tables, entities, .. } = self.world;
+        let (column, row) = tables.value(entities.locate(entity)?, tables.components.id::<T>())?;
+        Some(column.get::<T>(row))
     }
 
     /// The resource, if the world has it.

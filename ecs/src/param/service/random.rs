@@ -9,6 +9,7 @@ use std::ops::{Range, RangeInclusive};
 
 /// The resource that chooses the numbers of every [`Random`]. Without it, the seed is 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
 pub struct Seed(pub u64);
 
 impl Resource for Seed {

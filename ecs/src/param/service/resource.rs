@@ -37,7 +37,7 @@ impl State for ResourceState {
         self.news = start.world.give_news(self.seat);
         let cell = self.cell(start.world);
         self.is_present = cell.is_present();
-        if self.is_present { Ok(()) } else { Err(Obstacle::MissingResource(cell.facts.name)) }
+        if self.is_present { Ok(()) } else { Err(Obstacle::MissingResource(cell.ty.name())) }
     }
 
     #[inline]

@@ -1,10 +1,9 @@
 //! Saves: a whole world in CBOR, behind a header that tells a cut, damaged or newer file.
 
-pub(super) mod decode;
 mod read;
 mod write;
 
-use super::error::{PersistError, PersistErrorKind};
+use super::error::{PersistError, PersistErrorKind, corrupted};
 use super::file;
 use super::registry::Registry;
 use crate::world::World;
@@ -15,7 +14,7 @@ use xxhash_rust::xxh64::xxh64;
 
 /// As in PNG, a transfer that takes the file for text breaks these bytes.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-/// Version 2 adds sparse components, and version 3 the requirements and the state of systems.
+/// Version 2 adds sparse components, and version 3 the declared types, the requirements and the state of systems.
 const VERSION: u32 = 3;
 const HEADER_BYTES: usize = 28;
 
@@ -29,8 +28,7 @@ impl Registry {
     /// If the world holds a type that is neither named nor transient, or a value that fails to serialize or
     /// would not load again; if that is so of a `Local` or an unread event; or if commands are waiting.
     pub fn save(&self, world: &World) -> Result<Vec<u8>, PersistError> {
-        self.check_covers(world)?;
-        let mut save = write::write(self, world)?;
+        let mut save = write::write(&*self.covering(world)?, world)?;
         let (header, body) = save.split_at_mut(HEADER_BYTES);
         let (length, checksum) = (body.len() as u64, xxh64(body, 0));
         let fields: [&[u8]; 4] = [&MAGIC, &VERSION.to_le_bytes(), &length.to_le_bytes(), &checksum.to_le_bytes()];
@@ -69,7 +67,8 @@ impl Registry {
         if xxh64(body, 0) != header.checksum {
             return Err(corrupted("its checksum does not match"));
         }
-        read::read(self, body, header.version)
+        let mut world = read::read(self, body, header.version)?;
+        self.end_load(&mut world).map(|()| world)
     }
 
     /// [`load`](Self::load) from a file.
@@ -117,9 +116,4 @@ impl Header {
             version => Ok(Self { version, length: number(&save[12..20]), checksum: number(&save[20..28]) }),
         }
     }
-}
-
-#[cold]
-fn corrupted(cause: &str) -> PersistError {
-    PersistError::new(PersistErrorKind::Corrupted, format!("the save is corrupted: {cause}"))
 }

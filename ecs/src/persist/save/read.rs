@@ -1,19 +1,23 @@
 //! From the body of a save to a new world. A right checksum proves nothing about who wrote the file,
 //! so all that the storage relies on is checked here.
 
-use super::corrupted;
-use super::decode::Decoder;
-use crate::persist::error::{PersistError, PersistErrorKind, quoted};
-use crate::persist::registry::{Entries, Registry, StagedColumn, StagedPayloads, Table, describe};
+use crate::persist::declared::read_types;
+use crate::persist::entry::{Entries, Entry, StagedPayloads};
+use crate::persist::error::{PersistError, PersistErrorKind, corrupted, quoted};
+use crate::persist::registry::Registry;
 use crate::persist::scene::prefabs::Prefabs;
 use crate::persist::value::Value;
+use crate::persist::value::decode::Decoder;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::read::read as read_value;
+use crate::persist::walk::describe;
 use crate::storage::entity::MAX_ENTITIES;
 use crate::storage::ids::ComponentId;
 use crate::storage::tables::Tables;
+use crate::storage::value_list::ValueList;
 use crate::world::World;
-use crate::world::loading::{BadSlot, CheckedPairs, PairEnds, Unfinished};
+use crate::world::declared::DeclaredTypes;
+use crate::world::loading::{BadSlot, CheckedPairs, NewRows, PairEnds, Unfinished};
 
 type Result<T> = std::result::Result<T, PersistError>;
 
@@ -24,11 +28,13 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
         return Err(corrupted("it has too many slots"));
     }
     let (free, time) = (input.slots()?, input.time()?);
+    let types = if version >= 3 { read_declarations(registry, &mut input)? } else { None };
+    let registry = &*registry.with_declared(types.as_ref()).expect("their names were checked");
 
     let mut unfinished = Unfinished::new(generations);
     for _ in 0..input.array()? {
         if let Some(table) = read_table(registry, &unfinished, &mut input)? {
-            unfinished = unfinished.add_rows(table.into_rows()).map_err(bad_slot)?;
+            unfinished = unfinished.add_rows(table).map_err(bad_slot)?;
         }
     }
     let mut names = Names::default();
@@ -37,9 +43,8 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
         input.array_of(2)?;
         let slots = input.slots()?;
         input.array_of(slots.len())?;
-        read_column(registry, &unfinished, name, &slots, &mut input)?
-            .add_to(&mut unfinished, &slots)
-            .map_err(bad_slot)?;
+        let values = read_column(registry, &unfinished, name, &slots, &mut input)?;
+        unfinished.add_values(&slots, values).map_err(bad_slot)?;
     }
     let mut world = unfinished.finish(free).map_err(bad_slot)?;
 
@@ -50,13 +55,14 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     let mut names = Names::default();
     for _ in 0..input.map()? {
         let name = names.next(&mut input)?;
-        let (read, source) = (find(&registry.resources, name)?.read, input.value()?);
+        let (read, source) = (find(&registry.resources, name)?.codec.read, input.value()?);
         let value = source.at(0);
         read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
     }
     if let Some(prefabs) = world.remove_resource::<Prefabs>() {
         world.restore_resource(prefabs.parse(registry, Default::default())?);
     }
+    types.into_iter().for_each(|types| world.restore_resource(types));
     if let Some(time) = time {
         world.restore_resource(time);
     }
@@ -72,13 +78,20 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     registry.codecs.iter().for_each(|&(id, codec)| world.add_codec(id, codec));
     let did_require = |world: &World, owner: ComponentId, required: ComponentId| match &requirements {
         Some(listed) => {
-            let name = |id| registry.components.name_of(world.tables().components[id].type_id);
+            let name = |id| registry.components.name_of_type(world.tables().components[id].ty);
             name(owner).zip(name(required)).is_some_and(|names| listed.contains(&names))
         }
         None => have_met(world.tables(), owner, required),
     };
     world.end_load(registry.saved_types(), registry, systems, &did_require);
     Ok(world)
+}
+
+fn read_declarations(registry: &Registry, input: &mut Decoder<'_>) -> Result<Option<DeclaredTypes>> {
+    let source = input.value()?;
+    let types = read_types(source.at(0), &|name| registry.check_declared_name(name));
+    let types = types.map_err(|fault| misfit(fault, "types", source.at(0)))?;
+    Ok((!types.is_empty()).then(|| DeclaredTypes::default().with(&types)))
 }
 
 /// Whether two components have been on one entity, as they would have if one had required the other. A save keeps the
@@ -104,9 +117,9 @@ impl<'a> Names<'a> {
     }
 }
 
-fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r C> {
+fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r Entry<C>> {
     let position = entries.position(name).map_err(|fault| misfit(fault, "", Value::Absent))?;
-    Ok(&entries.sorted[position].codec)
+    Ok(&entries.sorted[position])
 }
 
 /// The file is sound, but the program's types are not those that wrote it.
@@ -120,9 +133,9 @@ fn bad_slot(BadSlot(index): BadSlot) -> PersistError {
 }
 
 /// Gives nothing for an empty archetype with a component that the program no longer has.
-fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) -> Result<Option<Table>> {
+fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) -> Result<Option<NewRows>> {
     input.array_of(2)?;
-    let mut table = Table { slots: input.slots()?, columns: Vec::new() };
+    let mut table = NewRows { slots: input.slots()?, columns: Vec::new() };
     let (mut names, mut is_obsolete) = (Names::default(), false);
     for _ in 0..input.map()? {
         let name = names.next(input)?;
@@ -142,12 +155,13 @@ fn read_column(
     name: &str,
     slots: &[u32],
     input: &mut Decoder<'_>,
-) -> Result<Box<dyn StagedColumn>> {
-    let mut column = (find(&registry.components, name)?.stage)();
+) -> Result<ValueList> {
+    let entry = find(&registry.components, name)?;
+    let mut column = ValueList::new(entry.ty);
     for &slot in slots {
         let source = input.value()?;
         let value = source.at(0);
-        column.read(value).map_err(|fault| match world.entity(slot) {
+        (entry.codec.read)(value, &mut column).map_err(|fault| match world.entity(slot) {
             Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
             None => bad_slot(BadSlot(slot)),
         })?;
@@ -163,7 +177,7 @@ fn read_relations(
     let (mut relations, mut names, is_despawned) = (Vec::new(), Names::default(), world.despawned());
     for _ in 0..input.map()? {
         let name = names.next(input)?;
-        let codec = find(&registry.relations, name)?;
+        let codec = find(&registry.relations, name)?.codec;
         let place = |source| format!("{}, pairs.{name}", describe(world, source));
         let mut payloads = (codec.stage)();
         let ends = input.list(|input| {

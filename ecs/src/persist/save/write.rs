@@ -1,24 +1,29 @@
 //! From a world to the body of a save.
 
 use super::HEADER_BYTES;
+use crate::persist::declared::TYPES_RESOURCE;
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::Registry;
 use crate::persist::value::cbor::Encoder;
 use crate::persist::value::record::Purpose;
 use crate::persist::walk::{Item, Walk};
-use crate::storage::entity::Location;
 use crate::world::World;
 
 /// The body, after room for the header.
 pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, PersistError> {
     let systems =
         world.save_systems(registry).map_err(|reason| PersistError::new(PersistErrorKind::Unwritable, reason))?;
-    let mut walk = Walk::new(registry, world, Purpose::Save);
+    let mut walk = Walk::new(&registry.verdicts, world, Purpose::Save);
     let mut out = &mut walk.recorder.out;
     out.array(world.entity_slots().slots.len());
     world.entity_slots().slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
     out.slots(&world.entity_slots().free);
     out.time(world.outermost_time());
+    let (types, resources): (Vec<_>, Vec<_>) = registry.resources_of(world).partition(|it| &*it.name == TYPES_RESOURCE);
+    match types.first() {
+        Some(entry) => out = add(&mut walk, Item::Resource(entry))?,
+        None => out.map(0),
+    }
 
     // An empty archetype holds the place of its future rows in the order of visits. One with an
     // unnamed component cannot be made again, and must not take the place of another.
@@ -34,8 +39,9 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         for entry in columns {
             out.text(&entry.name);
             out.array(table.len());
-            for row in 0..table.len() as u32 {
-                out = add(&mut walk, Item::Component(entry, Location { archetype, row }))?;
+            let column = world.tables().view(archetype, world.tables().components.id_of(entry.ty)).expect("it has it");
+            for row in 0..table.len() {
+                out = add(&mut walk, Item::Component(entry, column, row))?;
             }
         }
     }
@@ -49,7 +55,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         out.slots(&slots);
         out.array(slots.len());
         for slot in slots {
-            out = add(&mut walk, Item::Component(entry, world.entity_slots().slots[slot as usize].location))?;
+            out = add(&mut walk, Item::component(world, entry, world.entity_slots().slots[slot as usize].location))?;
         }
     }
 
@@ -68,13 +74,13 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         }
     }
 
-    out.map(registry.resources_of(world).count());
-    for entry in registry.resources_of(world) {
+    out.map(resources.len());
+    for entry in resources {
         out.text(&entry.name);
         out = add(&mut walk, Item::Resource(entry))?;
     }
 
-    let name = |id| registry.components.name_of(world.tables().components[id].type_id);
+    let name = |id| registry.components.name_of_type(world.tables().components[id].ty);
     let requirements = world.requirements(&|_, _| true).into_iter();
     let mut requirements: Vec<_> =
         requirements.filter_map(|(owner, required)| name(owner).zip(name(required))).collect();

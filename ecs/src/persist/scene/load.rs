@@ -5,14 +5,17 @@ use super::labels::{Ids, Scope};
 use super::outline::{Keyed, Outline, entries};
 use super::parse::Document;
 use super::prefabs::{PREFABS_RESOURCE, Prefabs};
-use crate::persist::error::PersistError;
-use crate::persist::registry::{Registry, StagedPayloads, StagedResource, Table};
+use crate::persist::entry::{StagedPayloads, StagedResource};
+use crate::persist::error::{PersistError, PersistErrorKind};
+use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
 use crate::storage::Map;
 use crate::storage::entity::Entity;
-use crate::storage::unwind::HeldPanic;
+use crate::storage::value_list::ValueList;
+use crate::unwind::HeldPanic;
 use crate::world::World;
-use crate::world::loading::CheckedPairs;
+use crate::world::declared::DeclaredTypes;
+use crate::world::loading::{CheckedPairs, NewRows};
 use std::rc::Rc;
 
 /// How many entities `count` and `prefab` may make in a scene.
@@ -22,11 +25,16 @@ pub(super) fn load(registry: &Registry, world: &mut World, text: &str) -> Result
     let document = Document::parse(text)?;
     let source = document.source();
     let outline = Outline::checked(&document, &source)?;
+    let (declared, known) = (outline.declared(registry)?, world.get_resource().cloned().unwrap_or_default());
+    let types = DeclaredTypes::clone(&known).with(&declared);
+    let registry = registry.with_declared(Some(&types));
+    let registry = &*registry.map_err(|message| PersistError::new(PersistErrorKind::Invalid, message))?;
     let (old, none) = (world.get_resource::<Prefabs>(), Prefabs::default());
-    let new = old.unwrap_or(&none).with_those_of(&outline, registry)?;
+    let new = old.unwrap_or(&none).with_those_of(&outline, registry, types != known)?;
     let staged = stage(registry, world, &outline, new.as_ref().or(old).unwrap_or(&none));
     let mut staged = staged.map_err(|fault| outline.explain(fault))?;
     staged.resources.extend(new.map(|prefabs| Box::new(prefabs) as _));
+    declared.into_iter().for_each(|ty| world.declare(ty));
     Ok(staged.add_to(world))
 }
 
@@ -36,7 +44,7 @@ struct Staged {
     dead: usize,
     /// The positions of the entities that only a prefab names, ascending.
     inner: Vec<usize>,
-    tables: Vec<Table>,
+    tables: Vec<NewRows>,
     pairs: Vec<(usize, CheckedPairs, Box<dyn StagedPayloads>)>,
     resources: Vec<Box<dyn StagedResource>>,
 }
@@ -72,7 +80,7 @@ fn stage(registry: &Registry, world: &World, outline: &Outline<'_>, prefabs: &Pr
 
 struct Tables<'a> {
     registry: &'a Registry,
-    tables: Vec<Table>,
+    tables: Vec<NewRows>,
     by_components: Map<Vec<usize>, usize>,
     /// Scratch space.
     row: Vec<usize>,
@@ -84,20 +92,22 @@ impl Tables<'_> {
         self.row.clear();
         self.row.extend(values.iter().map(|&(component, ..)| component));
         let table = self.by_components.get(&self.row).copied().unwrap_or_else(|| {
-            let columns = self.row.iter().map(|&component| (known.sorted[component].codec.stage)()).collect();
-            self.tables.push(Table { slots: Vec::new(), columns });
+            let columns = self.row.iter().map(|&component| ValueList::new(known.sorted[component].ty)).collect();
+            self.tables.push(NewRows { slots: Vec::new(), columns });
             self.by_components.insert(self.row.clone(), self.tables.len() - 1);
             self.tables.len() - 1
         });
-        let Table { slots, columns } = &mut self.tables[table];
+        let NewRows { slots, columns } = &mut self.tables[table];
         slots.push(entity.index());
-        columns.iter_mut().zip(&values).try_for_each(|(column, &(_, value, origin))| origin.read(|| column.read(value)))
+        columns.iter_mut().zip(&values).try_for_each(|(column, &(component, value, origin))| {
+            origin.read(|| (known.sorted[component].codec.read)(value, column))
+        })
     }
 }
 
 impl Staged {
     fn add_to(self, world: &mut World) -> Vec<Entity> {
-        let tables = self.tables.into_iter().map(|table| table.into_rows().with_required(world)).collect();
+        let tables = self.tables.into_iter().map(NewRows::with_required).collect();
         let mut entities = world.spawn_upcoming(self.alive + self.dead, tables);
         for (_, pairs, payloads) in self.pairs {
             payloads.add_to(world, &pairs);

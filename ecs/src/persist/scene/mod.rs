@@ -32,13 +32,14 @@ impl Registry {
 
     /// Adds a scene's entities and pairs to a world, and returns the entities in the scene's order.
     /// Of a prefab's entities it returns the first. The scene's resources replace the world's, and its prefabs
-    /// join the world's [`Prefabs`](crate::Prefabs).
+    /// join the world's [`Prefabs`](crate::Prefabs). Its types are [declared](World::declare).
     ///
     /// # Errors
-    /// If the text is not a scene of the registered types. The world is then untouched.
+    /// If the text is not a scene of the registered and the declared types. The world is then untouched.
     pub fn load_scene(&self, world: &mut World, scene: &str) -> Result<Vec<Entity>, PersistError> {
         self.check_size(scene.len() as u64, PersistErrorKind::Invalid)?;
-        load::load(self, world, scene.trim_start_matches('\u{feff}'))
+        let entities = load::load(self, world, scene.trim_start_matches('\u{feff}'))?;
+        self.end_load(world).map(|()| entities)
     }
 
     /// [`load_scene`](Self::load_scene) from a UTF-8 file.
@@ -56,8 +57,7 @@ impl Registry {
     /// If the world holds a type that is neither named nor transient, or a value that JSON cannot
     /// hold, such as a NaN, or one that would not load again.
     pub fn write_scene(&self, world: &World) -> Result<String, PersistError> {
-        self.check_covers(world)?;
-        write::write(self, world)
+        write::write(&*self.covering(world)?, world)
     }
 
     /// [`write_scene`](Self::write_scene) to a file, which is replaced atomically.

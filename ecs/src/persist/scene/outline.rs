@@ -2,12 +2,15 @@
 
 use super::VERSION;
 use super::parse::Document;
+use crate::persist::declared::read_types;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
+use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::read::read;
 use crate::persist::value::{Address, Group, Members, Source, Token, Value};
+use crate::types::component_type::ComponentType;
 
-const SCENE_KEYS: [&str; 5] = ["version", "resources", "entities", "dead", "prefabs"];
+const SCENE_KEYS: [&str; 6] = ["version", "resources", "entities", "dead", "prefabs", "types"];
 pub(super) const ENTITY_KEYS: [&str; 6] = ["name", "id", "components", "pairs", "prefab", "count"];
 
 pub(super) fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
@@ -72,6 +75,7 @@ pub(super) struct Outline<'a> {
     entities: Value<'a>,
     pub(super) dead: Value<'a>,
     pub(super) prefabs: Value<'a>,
+    pub(super) types: Value<'a>,
     /// The first key that is none of these.
     other: Option<Value<'a>>,
     is_lone_entity: bool,
@@ -135,10 +139,15 @@ impl<'a> Outline<'a> {
             }
             has_entity_key |= ENTITY_KEYS.contains(&name);
         }
-        let [version, resources, entities, dead, prefabs] = parts;
+        let [version, resources, entities, dead, prefabs, types] = parts;
         let is_lone_entity = has_entity_key && entities.address().is_none();
         let entities = if root.group() == Some(Group::List) { root } else { entities };
-        Self { text: document.text(), root, version, resources, entities, dead, prefabs, other, is_lone_entity }
+        Self { text: document.text(), root, version, resources, entities, dead, prefabs, types, other, is_lone_entity }
+    }
+
+    /// The types that it declares.
+    pub(super) fn declared(&self, registry: &Registry) -> Result<Vec<ComponentType>, PersistError> {
+        read_types(self.types, &|name| registry.check_declared_name(name)).map_err(|fault| self.explain(fault))
     }
 
     pub(super) fn entities(&self) -> Members<'a> {

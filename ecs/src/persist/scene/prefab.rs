@@ -9,21 +9,20 @@ use super::outline::{Outline, is_given};
 use super::parse::Document;
 use super::prefabs::Prefabs;
 use crate::param::service::commands::{Commands, Spawned};
+use crate::persist::entry::{ComponentCodec, Entry, StagedPayloads};
 use crate::persist::error::PersistError;
-use crate::persist::registry::{Registry, StagedPayloads};
+use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
-use crate::persist::value::read::read;
 use crate::persist::value::{Address, Value};
-use crate::storage::component::Component;
 use crate::storage::entity::Entity;
-use crate::storage::maker::{Maker, maker};
-use crate::storage::unwind::HeldPanic;
+use crate::storage::value_list::ValueList;
+use crate::types::component_type::ComponentType;
+use crate::types::maker::Maker;
+use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::{Bundle, Check};
 use crate::world::loading::CheckedPairs;
 use crate::world::template::Template;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -53,41 +52,42 @@ struct Parsed {
     /// There is one at least.
     entities: Vec<Template>,
     relations: Vec<Related>,
-    /// Whether it is one entity that refers to none.
+    /// The declared types among its components.
+    declared: Vec<ComponentType>,
+    /// Whether it is one entity that refers to none, and has no declared component.
     is_plain: bool,
 }
 
 /// The pairs of one relation. The slot of each end is its position.
 struct Related {
     pairs: CheckedPairs,
-    payloads: Vec<Spot>,
+    payloads: Vec<ValueInText>,
     stage: fn() -> Box<dyn StagedPayloads>,
 }
 
 /// A value in the text of a prefab.
-pub(in crate::persist) struct Spot {
+struct ValueInText {
     sheet: Arc<Sheet>,
     /// The position of that text's first entity.
     start: usize,
     address: Option<Address>,
 }
 
-impl Spot {
+impl ValueInText {
     fn read<T>(&self, read: impl FnOnce(Value<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
         let (_scope, source) = (Scope::enter(&self.sheet.layout.labels, self.start), self.sheet.document.source());
         read(self.address.map_or(Value::Absent, |address| source.at(address.byte())))
     }
 
-    pub(in crate::persist) fn into_maker<T: Component + Serialize + DeserializeOwned>(
-        self,
-    ) -> Result<Box<dyn Maker>, Fault> {
-        let resolved = labels::resolved();
-        let value = self.read(read::<T>)?;
-        Ok(if T::CLONE.is_some() && labels::resolved() == resolved {
-            maker(move |_| (T::CLONE.expect("it can be cloned").one)(&value))
-        } else {
-            maker(move |_| self.read(read::<T>).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}")))
-        })
+    fn into_maker(self, entry: &Entry<ComponentCodec>) -> Result<Maker, Fault> {
+        let (resolved, read, mut values) = (labels::resolved(), entry.codec.read, ValueList::new(entry.ty));
+        self.read(|value| read(value, &mut values))?;
+        if entry.ty.clones().is_some() && labels::resolved() == resolved {
+            return Ok(Maker::cloning(values));
+        }
+        Ok(Maker::pushing(entry.ty, move |values| {
+            self.read(|value| read(value, values)).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}"));
+        }))
     }
 }
 
@@ -127,27 +127,31 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
     let ids = (0..sheet.layout.entities as u64).filter_map(|position| Entity::from_bits(1 << 32 | position));
     let (ids, resolved) = (Rc::new(ids.collect()), labels::resolved());
     let _scope = (Ids::enter(&ids), Scope::enter(&sheet.layout.labels, 0));
-    let spot = |value: Value<'_>, origin: Origin<'_>| Spot {
+    let in_text = |value: Value<'_>, origin: Origin<'_>| ValueInText {
         sheet: Arc::clone(origin.sheet.unwrap_or(sheet)),
         start: origin.start,
         address: value.address(),
     };
     let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
-    let mut payloads: Vec<Vec<Spot>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
+    let mut payloads: Vec<Vec<ValueInText>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
     each_entity(outline, prefabs, &mut |position, layers| {
         let makers = components(registry, layers)?.into_iter().map(|(component, value, origin)| {
-            origin.read(|| (registry.components.sorted[component].codec.maker)(spot(value, origin)))
+            origin.read(|| in_text(value, origin).into_maker(&registry.components.sorted[component]))
         });
         entities.push(Template::new(makers.collect::<Result<_, _>>()?));
-        pairs.add(ids[position], layers, |relation, value, origin| payloads[relation].push(spot(value, origin)))
+        pairs.add(ids[position], layers, |relation, value, origin| payloads[relation].push(in_text(value, origin)))
     })?;
     let relations = pairs.check(&|_| false)?.into_iter().map(|(relation, pairs, _)| Related {
         pairs,
         payloads: std::mem::take(&mut payloads[relation]),
         stage: registry.relations.sorted[relation].codec.stage,
     });
-    let is_plain = entities.len() == 1 && labels::resolved() == resolved;
-    Ok(Parsed { sheet: Arc::clone(sheet), entities, relations: relations.collect(), is_plain })
+    let mut declared = Vec::new();
+    for ty in entities.iter().flat_map(Template::makers).map(|maker| ComponentType::new(maker.ty())) {
+        declared.extend(Some(ty).filter(|ty| ty.is_declared() && !declared.contains(ty)));
+    }
+    let is_plain = entities.len() == 1 && labels::resolved() == resolved && declared.is_empty();
+    Ok(Parsed { sheet: Arc::clone(sheet), entities, relations: relations.collect(), declared, is_plain })
 }
 
 impl fmt::Debug for Prefab {
@@ -186,11 +190,12 @@ impl World {
             prefab.entities[1..].iter().for_each(|template| _ = self.spawn_over(template, ()));
             for Related { pairs, payloads, stage } in &prefab.relations {
                 let mut staged = stage();
-                let read = payloads.iter().try_for_each(|spot| spot.read(|value| staged.read(value)));
+                let read = payloads.iter().try_for_each(|in_text| in_text.read(|value| staged.read(value)));
                 read.unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}"));
                 staged.add_to(self, &pairs.among(&ids));
             }
         });
+        prefab.declared.iter().for_each(|&ty| _ = self.settle_declaration(ty));
         self.end_arrival(&ids);
         panic.raise();
         ids[0]

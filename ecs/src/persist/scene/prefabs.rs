@@ -7,10 +7,11 @@ use super::prefab::Prefab;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
-use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use crate::types::clones::{Cloner, Clones};
+use crate::world::declared::DeclaredTypes;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -23,10 +24,14 @@ const MAX_COPIES: u64 = 100_000;
 const MAX_DEPTH: usize = 32;
 
 /// The resource with the prefabs that scenes have defined. Saves and written scenes keep it.
-#[derive(Clone, Default)]
+///
+/// It serializes as the text of each prefab, by name. Only a registry can parse those again.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Prefabs {
     texts: BTreeMap<String, String>,
     /// Empty in a value that no registry has read.
+    #[serde(skip)]
     parsed: BTreeMap<String, Prefab>,
 }
 
@@ -37,18 +42,19 @@ impl Resource for Prefabs {
 
 impl Registry {
     /// Parses a scene once, for [`World::spawn_prefab`](crate::World::spawn_prefab). It may define `prefabs`
-    /// for its own use.
+    /// for its own use, and must declare the `types` that it uses.
     ///
     /// # Errors
     /// If the text is not a scene of the registered types, has no entity, or has `resources` or `dead`.
     pub fn prefab(&self, scene: &str) -> Result<Prefab, PersistError> {
         self.check_size(scene.len() as u64, PersistErrorKind::Invalid)?;
         let document = Document::parse(scene.trim_start_matches('\u{feff}'))?;
-        let prefabs = {
-            let source = document.source();
-            Prefabs::default().with_those_of(&Outline::checked(&document, &source)?, self)?.unwrap_or_default()
-        };
-        Prefab::new(self, document, &prefabs, &mut Budget::new(self, MAX_COPIES))
+        let source = document.source();
+        let outline = Outline::checked(&document, &source)?;
+        let types = DeclaredTypes::default().with(&outline.declared(self)?);
+        let registry = &*self.with_declared(Some(&types)).expect("their names were checked");
+        let prefabs = Prefabs::default().with_those_of(&outline, registry, false)?.unwrap_or_default();
+        Prefab::new(registry, document, &prefabs, &mut Budget::new(self, MAX_COPIES))
     }
 }
 
@@ -75,11 +81,13 @@ impl Prefabs {
         self.parsed.get(name).map(Prefab::sheet).ok_or_else(|| Fault::new(self.unknown(name)))
     }
 
-    /// These and a scene's, unless it has none. All are parsed again, since a new one may replace a part of an old one.
+    /// These and a scene's, unless that changes none. All are parsed again, since a new prefab or a new declaration may
+    /// replace a part of an old prefab.
     pub(super) fn with_those_of(
         &self,
         outline: &Outline<'_>,
         registry: &Registry,
+        has_new_types: bool,
     ) -> Result<Option<Self>, PersistError> {
         let (mut texts, mut places) = (BTreeMap::new(), BTreeMap::new());
         let mut collect = || {
@@ -95,7 +103,7 @@ impl Prefabs {
             Ok(())
         };
         collect().map_err(|fault| outline.explain(fault))?;
-        if texts.is_empty() {
+        if texts.is_empty() && (self.texts.is_empty() || !has_new_types) {
             return Ok(None);
         }
         let texts = self.texts.clone().into_iter().chain(texts).collect();
@@ -141,6 +149,9 @@ impl<'a> Parser<'a> {
         if is_given(outline.prefabs) {
             return refuse("a prefab cannot define others; put them beside it".into(), outline.prefabs);
         }
+        if is_given(outline.types) {
+            return refuse("a prefab cannot declare types; put them beside the prefabs".into(), outline.types);
+        }
         self.open.push(name);
         for value in outline.entities().filter_map(|object| get(object, "prefab")) {
             let Some((inner, _)) = value.text().and_then(|inner| self.texts.get_key_value(inner)) else { continue };
@@ -165,19 +176,5 @@ impl<'a> Parser<'a> {
 impl fmt::Debug for Prefabs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.names()).finish()
-    }
-}
-
-/// The text of each, by name.
-impl Serialize for Prefabs {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.texts.serialize(serializer)
-    }
-}
-
-/// Only a registry can parse the texts, so the result has no prefab until one has loaded it.
-impl<'de> Deserialize<'de> for Prefabs {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(Self { texts: BTreeMap::deserialize(deserializer)?, parsed: BTreeMap::new() })
     }
 }

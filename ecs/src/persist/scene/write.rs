@@ -6,13 +6,15 @@ use super::VERSION;
 use super::labels::{Ids, Labels, Scope};
 use super::parse::Document;
 use super::print::{Layout, Printer};
+use crate::persist::declared::TYPES_RESOURCE;
+use crate::persist::entry::{ComponentCodec, Named, RelationCodec};
 use crate::persist::error::{PersistError, PersistErrorKind};
-use crate::persist::registry::{ComponentCodec, Entry, NAME_COMPONENT, Registry, RelationCodec, describe};
+use crate::persist::registry::{NAME_COMPONENT, Registry};
 use crate::persist::value::cbor::Encoder;
 use crate::persist::value::record::{Mark, Purpose};
 use crate::persist::value::{Source, Value};
 use crate::persist::verify::WOULD_NOT_LOAD;
-use crate::persist::walk::{Item, Walk};
+use crate::persist::walk::{Item, Walk, describe};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::storage::sparse::SparseSet;
@@ -24,7 +26,7 @@ use smallvec::SmallVec;
 type Result<T = ()> = std::result::Result<T, PersistError>;
 
 pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
-    let (contents, mut walk) = (Contents::new(registry, world), Walk::new(registry, world, Purpose::Scene));
+    let (contents, mut walk) = (Contents::new(registry, world), Walk::new(&registry.verdicts, world, Purpose::Scene));
     let referenced = contents.referenced(&mut walk)?;
     let labels = labels(world, &referenced);
     let mut to_load = Labels::default();
@@ -40,7 +42,11 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
     writer.open("{");
     writer.key("version", 1);
     writer.printer.put(&VERSION.to_string());
-    writer.section("resources", 1, contents.resources(), |writer, name, item| writer.entry(name, item, 2))?;
+    if let Some((_, types)) = contents.resources().find(|&(name, _)| name == TYPES_RESOURCE) {
+        writer.entry("types", types, 1)?;
+    }
+    let resources = contents.resources().filter(|&(name, _)| name != TYPES_RESOURCE);
+    writer.section("resources", 1, resources, |writer, name, item| writer.entry(name, item, 2))?;
     writer.key("entities", 1);
     writer.open("[");
     for entity in live_entities(world) {
@@ -101,13 +107,13 @@ struct Contents<'a> {
     registry: &'a Registry,
     world: &'a World,
     /// By archetype, without the name.
-    columns: Vec<Vec<&'a Entry<ComponentCodec>>>,
-    sets: Vec<(&'a Entry<ComponentCodec>, &'a SparseSet)>,
+    columns: Vec<Vec<&'a Named<ComponentCodec>>>,
+    sets: Vec<(&'a Named<ComponentCodec>, &'a SparseSet)>,
     relations: Vec<ListedPairs<'a>>,
 }
 
 struct ListedPairs<'a> {
-    entry: &'a Entry<RelationCodec>,
+    entry: &'a Named<RelationCodec>,
     /// By source.
     pairs: Vec<PairEnds>,
     /// For each target, the number of its sources, and whether they are in the order of the scene.
@@ -117,8 +123,8 @@ struct ListedPairs<'a> {
 impl<'a> Contents<'a> {
     fn new(registry: &'a Registry, world: &'a World) -> Self {
         let mut columns: Vec<_> = world.tables().ids().iter().map(|&id| registry.columns_of(world, id)).collect();
-        columns.iter_mut().for_each(|columns| columns.retain(|entry| entry.name != NAME_COMPONENT));
-        let list = |entry: &'a Entry<RelationCodec>| {
+        columns.iter_mut().for_each(|columns| columns.retain(|entry| &*entry.name != NAME_COMPONENT));
+        let list = |entry: &'a Named<RelationCodec>| {
             let (pairs, mut targets) = ((entry.codec.list)(world), Map::default());
             for pair in &pairs {
                 let (count, in_order) = targets.entry(pair.target).or_insert((0, true));
@@ -147,7 +153,8 @@ impl<'a> Contents<'a> {
         if all.len() > self.columns[at.archetype.index()].len() {
             all.sort_by_key(|entry| &entry.name);
         }
-        all.into_iter().map(move |entry| (&*entry.name, Item::Component(entry, at)))
+        let world = self.world;
+        all.into_iter().map(move |entry| (&*entry.name, Item::component(world, entry, at)))
     }
 
     /// The entities that something refers to, dead ones too, sorted.

@@ -25,6 +25,15 @@ impl Digest {
         value.serialize(&mut digest).ok().map(|()| digest.hash)
     }
 
+    /// Ties the hash of a component to the slot of its entity.
+    #[inline]
+    pub(in crate::persist) fn of_value_in(slot: u32, hash: u64) -> u64 {
+        let mut digest = Self::default();
+        digest.add(slot.into());
+        digest.add(hash);
+        digest.hash
+    }
+
     #[inline(always)]
     pub(in crate::persist) fn add(&mut self, word: u64) {
         let mixed = (self.hash ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xd6e8_feb8_6659_fd93);

@@ -53,6 +53,12 @@ impl Fault {
         self.at_address(value.address())
     }
 
+    /// [`at`](Self::at), in place.
+    #[cold]
+    pub(super) fn blame(&mut self, value: Value<'_>) {
+        self.0.address = self.0.address.or(value.address());
+    }
+
     pub(in crate::persist) fn at_address(mut self, address: Option<Address>) -> Self {
         self.0.address = self.0.address.or(address);
         self

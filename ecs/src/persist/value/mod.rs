@@ -1,6 +1,7 @@
 //! Any serde value, read in place from CBOR or JSON that is known to be well formed.
 
 pub(super) mod cbor;
+pub(super) mod decode;
 pub(super) mod digest;
 pub(super) mod fault;
 pub(super) mod json;

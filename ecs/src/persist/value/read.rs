@@ -63,6 +63,11 @@ impl Unread {
 
 impl Notes {
     #[inline]
+    fn has_unread(&self) -> bool {
+        !self.unread.borrow().is_empty()
+    }
+
+    #[inline]
     pub(super) fn alters_keys(&self) -> bool {
         self.renamed.is_some() || !self.omitted.is_empty()
     }
@@ -98,17 +103,23 @@ impl Notes {
     }
 }
 
+/// A type that the user gives to a registry.
+pub(in crate::persist) trait Registered: Serialize + DeserializeOwned + Send + 'static {}
+
+impl<T: Serialize + DeserializeOwned + Send + 'static> Registered for T {}
+
 #[inline]
-pub(in crate::persist) fn read<T: Serialize + DeserializeOwned + 'static>(value: Value<'_>) -> Result<T> {
+pub(in crate::persist) fn read<T: Registered>(value: Value<'_>) -> Result<T> {
     read_with(value, &Notes::default())
 }
 
 #[inline]
-pub(in crate::persist) fn read_with<T>(value: Value<'_>, notes: &Notes) -> Result<T>
-where
-    T: Serialize + DeserializeOwned + 'static,
-{
-    read_by(replay::<T>, value, notes)
+fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
+    let result = replay::<T>(value, notes)?;
+    if notes.has_unread() {
+        check_unread(&result, value, notes, |value, notes| Ok(Box::new(replay::<T>(value, notes)?)))?;
+    }
+    Ok(result)
 }
 
 /// The same for a type that a macro has found to be [`Saveable`](crate::persist::Saveable).
@@ -116,26 +127,35 @@ pub(in crate::persist) fn read_unborrowed<T>(value: Value<'_>, notes: &Notes) ->
 where
     T: Serialize + Deserialize<'static> + 'static,
 {
-    read_by(replay_unborrowed::<T>, value, notes)
-}
-
-#[inline]
-fn read_by<T: Serialize + 'static>(
-    replay: impl Fn(Value<'_>, &Notes) -> Result<T>,
-    value: Value<'_>,
-    notes: &Notes,
-) -> Result<T> {
-    let result = replay(value, notes)?;
-    if !notes.unread.borrow().is_empty() {
-        let read_again = |notes: &Notes| Some(Box::new(replay(value, notes).ok()?) as _);
-        check_unread(&result, &notes.unread.borrow(), &read_again)?;
+    let result = replay_unborrowed::<T>(value, notes)?;
+    if notes.has_unread() {
+        check_unread(&result, value, notes, |value, notes| Ok(Box::new(replay_unborrowed::<T>(value, notes)?)))?;
     }
     Ok(result)
 }
 
-type ReadAgain<'a> = &'a dyn Fn(&Notes) -> Option<Box<dyn Recordable>>;
+/// Reads a value that is being written as its own type, to see that it would load. It gives the result only if the
+/// notes say that the type has guessed, since that must then be compared with the original.
+pub(in crate::persist) type ReadBack = fn(Value<'_>, &Notes) -> Result<Option<Box<dyn Recordable>>>;
 
-fn check_unread(result: &dyn Recordable, unread: &[Unread], read_again: ReadAgain<'_>) -> Result {
+pub(in crate::persist) fn read_back<T: Registered>(
+    value: Value<'_>,
+    notes: &Notes,
+) -> Result<Option<Box<dyn Recordable>>> {
+    Ok(boxed_if_guessed(read_with::<T>(value, notes)?, notes))
+}
+
+pub(in crate::persist) fn boxed_if_guessed<T: Serialize + 'static>(
+    back: T,
+    notes: &Notes,
+) -> Option<Box<dyn Recordable>> {
+    if notes.has_guessed.get() { Some(Box::new(back)) } else { None }
+}
+
+type ReadAgain = fn(Value<'_>, &Notes) -> Result<Box<dyn Recordable>>;
+
+/// Refuses a field that the type has passed over in reading `value`, unless the type writes that field itself.
+fn check_unread(result: &dyn Recordable, value: Value<'_>, notes: &Notes, read_again: ReadAgain) -> Result {
     let mut recorder = Recorder::new(Purpose::Checksum, Verdicts::default());
     recorder.lists_fields = true;
     // In any order, since two readings may differ in that.
@@ -146,12 +166,12 @@ fn check_unread(result: &dyn Recordable, unread: &[Unread], read_again: ReadAgai
         (sum, std::mem::take(&mut recorder.traces.fields))
     };
     let (bytes, written) = bytes_of(result);
-    for field in unread {
+    for field in notes.unread.borrow().iter() {
         let is_written = |name: &str| written.contains(&(&field.owner, name));
         // It may be written under this name and read under another, which a default would hide.
         let mut is_read_as = |name| {
             let notes = Notes { renamed: Some(Box::new((field.clone(), name))), ..Notes::default() };
-            read_again(&notes).is_some_and(|other| bytes_of(&*other).0 != bytes)
+            read_again(value, &notes).is_ok_and(|other| bytes_of(&*other).0 != bytes)
         };
         if !is_written(&field.name) || field.known.iter().any(|name| !is_written(name) && is_read_as(name)) {
             return Err(field.fault());

@@ -1,4 +1,7 @@
 //! The deserializer: from a [`Value`] to any type.
+//!
+//! Each generic function here is compiled for every visitor of the user's types. So those only dispatch, and name no
+//! more of a visitor's methods than the request can lead to.
 
 use super::fault::Fault;
 use super::number::integer_in_json;
@@ -9,6 +12,8 @@ use crate::persist::error::{listed, quoted};
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use std::collections::HashSet;
+use std::convert::Infallible;
+use std::fmt;
 use std::hash::BuildHasher;
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -18,8 +23,7 @@ type Result<T> = std::result::Result<T, Fault>;
 /// Leaves it to the caller to judge the notes.
 #[inline]
 pub(super) fn replay<T: DeserializeOwned>(value: Value<'_>, notes: &Notes) -> Result<T> {
-    let lend = Some(&Lend { text: |text| text, bytes: |bytes| bytes });
-    Replay { value, role: Role::Plain, wrappers: 0, notes, lend }.feed(PhantomData)
+    Replay::lending(value, notes).feed(PhantomData)
 }
 
 /// The same for a type that may want to borrow for good, as `&'static str` does. That one gets an error.
@@ -82,6 +86,25 @@ fn too_large() -> Fault {
     Fault::new("the number is too large for its type")
 }
 
+impl<'a> Replay<'a, 'a> {
+    #[inline]
+    fn lending(value: Value<'a>, notes: &'a Notes) -> Self {
+        let lend = Some(&Lend { text: |text| text, bytes: |bytes| bytes });
+        Self { value, role: Role::Plain, wrappers: 0, notes, lend }
+    }
+}
+
+/// Refuses whatever it is given, in the words of another visitor.
+struct Refuse<'a>(&'a dyn de::Expected);
+
+impl Visitor<'_> for Refuse<'_> {
+    type Value = Infallible;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 impl<'a, 'de> Replay<'a, 'de> {
     #[inline]
     fn member(self, value: Value<'a>) -> Self {
@@ -90,7 +113,11 @@ impl<'a, 'de> Replay<'a, 'de> {
 
     #[inline(always)]
     fn feed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        seed.deserialize(self).map_err(|fault| fault.at(self.value))
+        let mut result = seed.deserialize(self);
+        if let Err(fault) = &mut result {
+            fault.blame(self.value);
+        }
+        result
     }
 
     #[inline]
@@ -120,7 +147,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
         match self.whole_number() {
             Some(number) => number.visit(visitor),
-            None => self.visit(visitor),
+            None => self.scalar(visitor),
         }
     }
 
@@ -134,6 +161,23 @@ impl<'a, 'de> Replay<'a, 'de> {
 
     /// Gives the value as what it is.
     fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        match self.value.group() {
+            Some(Group::List) => self.list(visitor),
+            Some(Group::Map) => self.map(None, visitor),
+            Some(Group::Some) => visitor.visit_some(self.inside_some()),
+            None => self.scalar(visitor),
+        }
+    }
+
+    /// The error for a value of a kind that a visitor has not asked for.
+    #[cold]
+    fn refusal(self, expected: &dyn de::Expected) -> Fault {
+        let Err(fault) = self.visit(Refuse(expected));
+        fault
+    }
+
+    /// Gives the value as what it is, unless it is a group.
+    fn scalar<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::Null => visitor.visit_unit(),
             Token::Bool(value) => visitor.visit_bool(value),
@@ -148,9 +192,7 @@ impl<'a, 'de> Replay<'a, 'de> {
                 Some(lend) => visitor.visit_borrowed_bytes((lend.bytes)(bytes)),
                 None => visitor.visit_bytes(bytes),
             },
-            Token::Group(Group::List) => self.list(visitor),
-            Token::Group(Group::Map) => self.map(None, visitor),
-            Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
+            Token::Group(_) => Err(self.refusal(&visitor)),
         }
     }
 
@@ -166,12 +208,15 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     fn list<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        let mut rest = Elements { list: self, members: self.value.members() };
+        let mut rest = self.elements();
         let value = visitor.visit_seq(&mut rest)?;
-        match rest.members.count() {
-            0 => Ok(value),
-            left => Err(self.not_list_of(self.value.members().count() - left)),
-        }
+        rest.end()?;
+        Ok(value)
+    }
+
+    #[inline]
+    fn elements(self) -> Elements<'a, 'de> {
+        Elements { list: self, members: self.value.members() }
     }
 
     #[cold]
@@ -181,19 +226,50 @@ impl<'a, 'de> Replay<'a, 'de> {
 
     #[inline]
     fn map<V: Visitor<'de>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
+        let mut rest = self.entries(owner);
+        match visitor.visit_map(&mut rest) {
+            Ok(value) => rest.end().and(Ok(value)),
+            Err(fault) => Err(self.notes.explain(fault, self.value)),
+        }
+    }
+
+    #[inline]
+    fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
         let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
-        let mut rest = Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent };
-        let value = visitor.visit_map(&mut rest).map_err(|fault| self.notes.explain(fault, self.value))?;
-        rest.members.next().map_or(Ok(value), |key| Err(Fault::mismatch("no more keys", key)))
+        Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent }
     }
 
     #[inline]
     fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
+        if self.has_named_fields(owner)? { self.map(Some(owner), visitor) } else { self.list(visitor) }
+    }
+
+    /// Whether a struct is spelled as an object, and not as a list.
+    #[inline]
+    fn has_named_fields(self, owner: Struct<'_>) -> Result<bool> {
         match self.value.head() {
             // A marker that has since gained fields is null.
-            Token::Group(Group::Map) | Token::Null => self.map(Some(owner), visitor),
-            Token::Group(Group::List) => self.list(visitor),
+            Token::Group(Group::Map) | Token::Null => Ok(true),
+            Token::Group(Group::List) => Ok(false),
             _ => Err(Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)),
+        }
+    }
+
+    fn variant(self, known: &[&str]) -> Result<Variant<'a, 'de>> {
+        let mut members = self.value.members();
+        match (self.value.head(), members.next(), members.next(), members.next()) {
+            (Token::Text(_), ..) => Ok(Variant { name: self.value, data: self.member(Value::Absent) }),
+            (Token::Group(Group::Map), Some(name), Some(data), None) => Ok(Variant { name, data: self.member(data) }),
+            _ => Err(Fault::mismatch(&format!("one of the variants {}", listed(known)), self.value)),
+        }
+    }
+
+    /// The number that stands for a field or a variant, if it is not named.
+    fn index(self, expected: &dyn de::Expected) -> Result<u64> {
+        match self.value.head() {
+            Token::Unsigned(index) => Ok(index),
+            Token::Number(text) => text.parse().map_err(|_| self.refusal(expected)),
+            _ => Err(self.refusal(expected)),
         }
     }
 
@@ -214,13 +290,13 @@ impl<'a, 'de> Replay<'a, 'de> {
         hashes.reserve_exact(keys().count());
         hashes.extend(keys().map(&mut hash));
         hashes.sort_unstable();
-        let mut suspects = Vec::new();
+        let mut spelled = Vec::new();
         let repeats = |hash: u64| hashes.get(hashes.partition_point(|&other| other < hash) + 1) == Some(&hash);
         if hashes.windows(2).any(|pair| pair[0] == pair[1]) {
             let mut seen = HashSet::new();
             for key in keys().filter(|&key| repeats(hash(key))) {
-                spell_out(key, &mut suspects);
-                if !seen.insert(std::mem::take(&mut suspects)) {
+                spell_out(key, &mut spelled);
+                if !seen.insert(std::mem::take(&mut spelled)) {
                     return Err(repeated(key));
                 }
             }
@@ -247,7 +323,8 @@ macro_rules! forward {
 impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     type Error = Fault;
 
-    forward!(visit: deserialize_char deserialize_str deserialize_string deserialize_bytes deserialize_byte_buf);
+    forward!(scalar: deserialize_char deserialize_str deserialize_string);
+    forward!(visit: deserialize_bytes deserialize_byte_buf);
     forward!(integer: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
     forward!(integer: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
 
@@ -259,7 +336,7 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match (self.role, self.value.text().and_then(|text| text.parse().ok())) {
             (Role::Key, Some(key)) => visitor.visit_bool(key),
-            _ => self.visit(visitor),
+            _ => self.scalar(visitor),
         }
     }
 
@@ -284,7 +361,7 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
             Token::Number(text) => {
                 visitor.visit_f32(text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or_else(too_large)?)
             }
-            _ => self.visit(visitor),
+            _ => self.scalar(visitor),
         }
     }
 
@@ -292,7 +369,7 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::F64(bits) => visitor.visit_f64(f64::from_bits(bits)),
-            _ => self.visit(visitor),
+            _ => self.scalar(visitor),
         }
     }
 
@@ -371,20 +448,16 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        let mut members = self.value.members();
-        visitor.visit_enum(match (self.value.head(), members.next(), members.next(), members.next()) {
-            (Token::Text(_), ..) => Variant { name: self.value, data: self.member(Value::Absent) },
-            (Token::Group(Group::Map), Some(name), Some(data), None) => Variant { name, data: self.member(data) },
-            _ => return Err(Fault::mismatch(&format!("one of the variants {}", listed(variants)), self.value)),
-        })
+        visitor.visit_enum(self.variant(variants)?)
     }
 
     #[inline]
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.text() {
-            Some(name) => self.text(name, visitor),
-            None => self.visit(visitor),
+        if let Some(name) = self.value.text() {
+            return self.text(name, visitor);
         }
+        let index = self.index(&visitor)?;
+        visitor.visit_u64(index)
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -398,12 +471,29 @@ struct Elements<'a, 'de> {
     members: Members<'a>,
 }
 
+impl<'a, 'de> Elements<'a, 'de> {
+    #[inline]
+    fn next(&mut self) -> Option<Replay<'a, 'de>> {
+        Some(self.list.member(self.members.next()?))
+    }
+
+    /// Refuses the elements that the type has left over.
+    #[inline]
+    fn end(self) -> Result<()> {
+        match self.members.count() {
+            0 => Ok(()),
+            left => Err(self.list.not_list_of(self.list.value.members().count() - left)),
+        }
+    }
+}
+
 impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
     type Error = Fault;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.members.next().map(|value| self.list.member(value).feed(seed)).transpose()
+        let Some(element) = self.next() else { return Ok(None) };
+        Ok(Some(element.feed(seed)?))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -417,7 +507,8 @@ impl<'de> de::SeqAccess<'de> for OnlyField<'_, 'de> {
     type Error = Fault;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.0.take().map(|field| field.feed(seed)).transpose()
+        let Some(field) = self.0.take() else { return Ok(None) };
+        Ok(Some(field.feed(seed)?))
     }
 }
 
@@ -433,14 +524,43 @@ struct Entries<'a, 'de> {
 }
 
 impl<'a, 'de> Entries<'a, 'de> {
+    /// The next field of a struct that has a shape, which needs no search and no check.
     #[inline(always)]
-    fn next_key(&mut self) -> Option<Value<'a>> {
+    fn next_name(&mut self) -> Option<&'de str> {
+        let lend = self.map.lend.filter(|_| self.owner.is_some() && !self.map.notes.alters_keys())?;
+        let (name, start, value) = self.members.next_named()?;
+        (self.key, self.value) = (Value::Name(name, start), value);
+        Some((lend.text)(name))
+    }
+
+    #[inline]
+    fn pending_value(&self) -> Replay<'a, 'de> {
+        Replay { role: if self.owner.is_some() { Role::Field } else { Role::Plain }, ..self.map.member(self.value) }
+    }
+
+    /// Notes the field that was just given, if the type has passed over it.
+    #[inline]
+    fn end_value(&self) -> Result<()> {
+        match (self.map.notes.was_ignored.take(), self.owner) {
+            (true, Some(owner)) => self.map.notes.add_unread(owner, self.map.value, self.key),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses the entries that the type has left over.
+    #[inline]
+    fn end(&mut self) -> Result<()> {
+        self.members.next().map_or(Ok(()), |key| Err(Fault::mismatch("no more keys", key)))
+    }
+
+    #[inline]
+    fn advance(&mut self) -> Option<Replay<'a, 'de>> {
         loop {
             let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
             (self.key, self.value) = (members.next()?, members.next()?);
             if let Some(key) = self.map.notes.key_to_give(self.owner, self.key) {
                 self.key = key;
-                return Some(key);
+                return Some(Replay { role: Role::Key, ..self.map.member(key) });
             }
         }
     }
@@ -451,25 +571,20 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
 
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        if self.owner.is_some()
-            && !self.map.notes.alters_keys()
-            && let Some(lend) = self.map.lend
-            && let Some((name, start, value)) = self.members.next_named()
-        {
-            (self.key, self.value) = (Value::Name(name, start), value);
-            let field = seed.deserialize(BorrowedStrDeserializer::new((lend.text)(name)));
-            return field.map(Some).map_err(|fault: Fault| fault.at(self.key));
+        if let Some(name) = self.next_name() {
+            return match seed.deserialize(BorrowedStrDeserializer::<Fault>::new(name)) {
+                Ok(field) => Ok(Some(field)),
+                Err(fault) => Err(fault.at(self.key)),
+            };
         }
-        self.next_key().map(|key| Replay { role: Role::Key, ..self.map.member(key) }.feed(seed)).transpose()
+        let Some(key) = self.advance() else { return Ok(None) };
+        Ok(Some(key.feed(seed)?))
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let role = if self.owner.is_some() { Role::Field } else { Role::Plain };
-        let value = Replay { role, ..self.map.member(self.value) }.feed(seed)?;
-        if let (true, Some(owner)) = (self.map.notes.was_ignored.take(), self.owner) {
-            self.map.notes.add_unread(owner, self.map.value, self.key)?;
-        }
+        let value = self.pending_value().feed(seed)?;
+        self.end_value()?;
         Ok(value)
     }
 

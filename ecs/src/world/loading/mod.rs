@@ -7,15 +7,14 @@ pub(crate) use pairs::{CheckedPairs, PairEnds, PairRules};
 pub(crate) use super::rows::from_files::{BadSlot, NewRows};
 
 use super::World;
-use super::bundle::Bundle;
 use super::loaded::{History, Loaded};
 use super::required::Exemptions;
 use super::saved_systems::{SavedSystems, TypeNames};
 use crate::storage::Map;
-use crate::storage::cloning::SavedTypes;
-use crate::storage::component::Component;
+use crate::storage::consents::SavedTypes;
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
 use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::value_list::ValueList;
 use std::num::NonZeroU32;
 
 /// A world whose slots are not all accounted for yet.
@@ -43,14 +42,13 @@ impl Unfinished {
     }
 
     /// Gives entities that have rows one more component each, and nothing that it requires.
-    pub(crate) fn add_values<T: Component>(&mut self, slots: &[u32], values: Vec<T>) -> Result<(), BadSlot> {
-        let (bundle, component) = (self.0.bare_bundle::<T>(), self.0.register::<T>());
-        self.0.component_removals(component);
-        for (&slot, value) in slots.iter().zip(values) {
+    pub(crate) fn add_values(&mut self, slots: &[u32], mut values: ValueList) -> Result<(), BadSlot> {
+        let component = self.0.register_type(values.ty());
+        for &slot in slots {
             let found = self.entity(slot).and_then(|entity| Some((entity, self.0.entities.locate(entity)?)));
-            let (entity, at) =
+            let (entity, _) =
                 found.filter(|(_, at)| !self.0.tables.holds(at.archetype, slot, component)).ok_or(BadSlot(slot))?;
-            self.0.insert_parts(entity, at, bundle, value.into_parts());
+            self.0.insert_listed(entity, component, &mut values);
         }
         Ok(())
     }
@@ -95,13 +93,13 @@ impl World {
             self.release_seats();
         }
 
-        let is_named = |id| names.component_name(self.tables.components[id].type_id).is_some();
+        let is_named = |id| names.component_name(self.tables.components[id].ty).is_some();
         let missing = self.requirements(&|owner, it| !is_named(it) || !did_require(self, owner, it));
         let mut added = Vec::new();
         self.add_missing(&missing, &Exemptions::default(), &mut added);
         // A transient value stands for one that the saved game had. Any other is new to it.
         for (entity, component) in added {
-            if names.component_name(self.tables.components[component].type_id).is_some() {
+            if names.component_name(self.tables.components[component].ty).is_some() {
                 self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(entity, component));
             }
         }

@@ -1,7 +1,8 @@
 //! Lists a relation's pairs with both their orders, and checks and restores such a list.
 
 use crate::storage::Map;
-use crate::storage::entity::{Entity, Location};
+use crate::storage::entity::{Entities, Entity, Location};
+use crate::storage::pair_lists::{List, Lists};
 use crate::storage::pairs::{OnTargetDespawn, Relation, allows_self_pairs};
 use crate::world::World;
 
@@ -9,11 +10,15 @@ impl World {
     /// The pairs of a relation by the slot of their source, and each source's in their own order.
     pub(crate) fn list_pairs<R: Relation>(&self) -> Vec<PairEnds> {
         let Some(pairs) = self.relations.get::<R>() else { return Vec::new() };
-        let mut listed = Vec::with_capacity(pairs.len());
+        self.list_links(&pairs.forward, &pairs.reverse, pairs.len())
+    }
+
+    fn list_links(&self, forward: &Lists, reverse: &Lists, count: usize) -> Vec<PairEnds> {
+        let mut listed = Vec::with_capacity(count);
         // `places` has the position in `listed` of every link and gap, and `starts` each source's first of those.
-        let (mut starts, mut places) = (vec![0; pairs.forward.list_of().len()], Vec::new());
+        let (mut starts, mut places) = (vec![0; forward.list_of().len()], Vec::new());
         for (index, start) in (0..).zip(&mut starts) {
-            let Some(list) = pairs.forward.of_slot(index) else { continue };
+            let Some(list) = forward.of_slot(index) else { continue };
             *start = places.len();
             for link in list.links() {
                 places.push(listed.len());
@@ -21,10 +26,10 @@ impl World {
                 listed.extend(link.as_ref().map(|link| PairEnds { source, target: link.other, rank: 0 }));
             }
         }
-        for &target in pairs.reverse.owners() {
-            let incoming = pairs.reverse.get(target).expect("an owner has a list");
+        for &target in reverse.owners() {
+            let incoming = reverse.get(target).expect("an owner has a list");
             for (link, rank) in incoming.links().iter().flatten().zip(0..) {
-                let first = pairs.forward.get(link.other).expect("a link has a twin").first_position();
+                let first = forward.get(link.other).expect("a link has a twin").first_position();
                 listed[places[starts[link.other.index() as usize] + (link.twin - first) as usize]].rank = rank;
             }
         }
@@ -35,28 +40,40 @@ impl World {
     /// so are the targets unless the relation keeps its pairs.
     pub(crate) fn add_pairs<R: Relation>(&mut self, checked: &CheckedPairs, payloads: Vec<R>) {
         assert!(checked.rules == PairRules::of::<R>() && checked.pairs.len() == payloads.len());
-        // Pair loops go by slots, and would take a later entity in that slot for the source.
-        assert!(checked.pairs.iter().all(|pair| self.contains(pair.source)), "the source of a pair is alive");
         let store = self.relations.get_or_add::<R>();
-        // The dead come first, since a live target may have taken the slot of one.
-        for pair in checked.pairs.iter().filter(|pair| self.entities.locate(pair.target).is_none()) {
-            store.reverse.get_or_add(pair.target);
-            store.reverse.bury(pair.target);
-        }
+        checked.prepare(&self.entities, &mut store.reverse);
         let mut positions = Vec::with_capacity(payloads.len());
-        for (pair, payload) in checked.pairs.iter().zip(payloads) {
-            positions.push(store.forward.get(pair.source).map_or(0, |list| list.next_position()));
+        for payload in payloads {
+            let pair = checked.pairs[positions.len()];
+            positions.push(store.forward.get(pair.source).map_or(0, List::next_position));
             let location = self.entities.locate(pair.target).unwrap_or(Location::NOWHERE);
             store.insert(pair.source, pair.target, location, payload);
         }
-        for of_one_target in checked.by_target().chunk_by(|a, b| a.0 == b.0) {
-            let incoming = store.reverse.get_mut(of_one_target[0].0).expect("a target has a list");
+        checked.put_in_rank(&positions, &mut store.forward, &mut store.reverse);
+    }
+}
+
+impl CheckedPairs {
+    /// Gives the dead targets their lists. They come first, since a live target may have taken the slot of one.
+    fn prepare(&self, entities: &Entities, reverse: &mut Lists) {
+        // Pair loops go by slots, and would take a later entity in that slot for the source.
+        assert!(self.pairs.iter().all(|pair| entities.locate(pair.source).is_some()), "the source of a pair is alive");
+        for pair in self.pairs.iter().filter(|pair| entities.locate(pair.target).is_none()) {
+            reverse.get_or_add(pair.target);
+            reverse.bury(pair.target);
+        }
+    }
+
+    /// Orders each target's sources by rank, once all pairs are in, each at its position in its source's list.
+    fn put_in_rank(&self, positions: &[u32], forward: &mut Lists, reverse: &mut Lists) {
+        for of_one_target in self.by_target().chunk_by(|a, b| a.0 == b.0) {
+            let incoming = reverse.get_mut(of_one_target[0].0).expect("a target has a list");
             assert!(incoming.next_position() as usize == of_one_target.len(), "the target had no pair before");
             for (&(_, _, nth), position) in of_one_target.iter().zip(0..) {
-                let (source, twin) = (checked.pairs[nth].source, positions[nth]);
+                let (source, twin) = (self.pairs[nth].source, positions[nth]);
                 let link = incoming.at_mut(position);
                 (link.other, link.twin) = (source, twin);
-                store.forward.get_mut(source).expect("a source has a list").at_mut(twin).twin = position;
+                forward.get_mut(source).expect("a source has a list").at_mut(twin).twin = position;
             }
         }
     }
@@ -111,12 +128,12 @@ impl CheckedPairs {
 }
 
 impl PairRules {
-    pub(crate) fn of<R: Relation>() -> Self {
+    pub(crate) const fn of<R: Relation>() -> Self {
         Self {
             exclusive: R::EXCLUSIVE,
             acyclic: R::ACYCLIC,
             self_pairs: allows_self_pairs::<R>(),
-            dead_targets: R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep,
+            dead_targets: matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::Keep),
         }
     }
 

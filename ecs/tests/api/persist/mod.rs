@@ -4,6 +4,7 @@ mod bad_saves;
 mod bad_scenes;
 mod checksums;
 mod coming_back;
+mod declared;
 mod first_tick;
 mod hooks;
 mod numbers;

@@ -1,11 +1,10 @@
 //! Checks the CBOR of a save as it reads it. Nothing is reserved by a count that the file gives: lists grow as their
 //! items arrive, and every item takes at least a byte.
 
-use super::corrupted;
-use crate::persist::error::PersistError;
-use crate::persist::value::cbor::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG};
-use crate::persist::value::fault::Fault;
-use crate::persist::value::{MAX_DEPTH, Source};
+use super::cbor::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG};
+use super::fault::Fault;
+use super::{MAX_DEPTH, Source};
+use crate::persist::error::{PersistError, corrupted};
 use crate::storage::entity::Entity;
 use crate::world::time::{Clock, Time};
 use minicbor::data::Type;
@@ -32,35 +31,35 @@ impl<'a> Decoder<'a> {
         Ok(decoder)
     }
 
-    pub(super) fn is_done(&self) -> bool {
+    pub(in crate::persist) fn is_done(&self) -> bool {
         self.cbor.position() == self.cbor.input().len()
     }
 
-    pub(super) fn unsigned(&mut self) -> Result<u32> {
+    pub(in crate::persist) fn unsigned(&mut self) -> Result<u32> {
         self.cbor.u32().map_err(malformed)
     }
 
-    pub(super) fn generation(&mut self) -> Result<NonZeroU32> {
+    pub(in crate::persist) fn generation(&mut self) -> Result<NonZeroU32> {
         NonZeroU32::new(self.unsigned()?).ok_or_else(|| corrupted("a generation is 0"))
     }
 
-    pub(super) fn text(&mut self) -> Result<&'a str> {
+    pub(in crate::persist) fn text(&mut self) -> Result<&'a str> {
         self.cbor.str().map_err(malformed)
     }
 
-    pub(super) fn array(&mut self) -> Result<u64> {
+    pub(in crate::persist) fn array(&mut self) -> Result<u64> {
         self.cbor.array().map_err(malformed)?.ok_or_else(|| corrupted("an array has no length"))
     }
 
-    pub(super) fn array_of(&mut self, len: usize) -> Result<()> {
+    pub(in crate::persist) fn array_of(&mut self, len: usize) -> Result<()> {
         if self.array()? == len as u64 { Ok(()) } else { Err(corrupted("an array has the wrong length")) }
     }
 
-    pub(super) fn map(&mut self) -> Result<u64> {
+    pub(in crate::persist) fn map(&mut self) -> Result<u64> {
         self.cbor.map().map_err(malformed)?.ok_or_else(|| corrupted("a map has no length"))
     }
 
-    pub(super) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+    pub(in crate::persist) fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for _ in 0..self.array()? {
             items.push(item(self)?);
@@ -68,7 +67,7 @@ impl<'a> Decoder<'a> {
         Ok(items)
     }
 
-    pub(super) fn slots(&mut self) -> Result<Vec<u32>> {
+    pub(in crate::persist) fn slots(&mut self) -> Result<Vec<u32>> {
         let mut slot = 0;
         self.list(|decoder| {
             let next = decoder.cbor.i64().map_err(malformed)?.saturating_add(i64::from(slot));
@@ -77,7 +76,7 @@ impl<'a> Decoder<'a> {
         })
     }
 
-    pub(super) fn entity(&mut self) -> Result<Entity> {
+    pub(in crate::persist) fn entity(&mut self) -> Result<Entity> {
         if self.tag()? == ENTITY_TAG { self.entity_after_tag() } else { Err(corrupted("an entity is missing")) }
     }
 
@@ -91,7 +90,7 @@ impl<'a> Decoder<'a> {
         Ok(self.cbor.tag().map_err(malformed)?.as_u64())
     }
 
-    pub(super) fn time(&mut self) -> Result<Option<Time>> {
+    pub(in crate::persist) fn time(&mut self) -> Result<Option<Time>> {
         if self.cbor.datatype().map_err(malformed)? == Type::Null {
             return self.cbor.null().map(|()| None).map_err(malformed);
         }

@@ -1,6 +1,7 @@
 //! Keeps a panicking destructor from interrupting an update of the storage.
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 /// Holds back the first panic until the storage is whole again, so that every value still drops
@@ -14,6 +15,17 @@ impl HeldPanic {
     pub(crate) fn catch(&mut self, action: impl FnOnce()) {
         if let Err(payload) = catch_unwind(AssertUnwindSafe(action)) {
             self.hold(payload);
+        }
+    }
+
+    /// Takes some values out of a `Vec` and drops them, each even if an earlier one panics.
+    #[inline]
+    pub(crate) fn drop_range<T>(&mut self, range: Range<usize>, values: &mut Vec<T>) {
+        let dropped = values.drain(range);
+        if const { std::mem::needs_drop::<T>() } {
+            for value in dropped {
+                self.catch(|| drop(value));
+            }
         }
     }
 

@@ -1,0 +1,250 @@
+//! A registry's entry for one type: its descriptor, and the few functions that need serde's traits.
+//!
+//! These functions are all that is compiled for each of the user's types. The formats themselves are not generic.
+
+use super::copy::{BySaving, copy};
+use super::declared;
+use super::error::unknown;
+use super::value::Value;
+use super::value::digest::Digest;
+use super::value::fault::Fault;
+use super::value::read::{ReadBack, Registered, read, read_back};
+use super::value::record::{Mark, Recordable, Recorder};
+use crate::storage::component::Component;
+use crate::storage::ids::LogId;
+use crate::storage::pairs::Relation;
+use crate::storage::resources::{Resource, ResourceId};
+use crate::storage::value_list::ValueList;
+use crate::storage::view::ColumnView;
+use crate::types::clones::{Cloner, ErasedClones};
+use crate::types::component_type::ComponentType;
+use crate::types::descriptor::Descriptor;
+use crate::world::World;
+use crate::world::loading::{CheckedPairs, PairEnds, PairRules};
+use std::any::TypeId;
+use std::sync::Arc;
+
+/// Names that start so are kept for this crate's own types.
+pub(super) const RESERVED: &str = "ecs::";
+
+/// One type, with the functions `C` for its kind.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<C> {
+    pub(super) ty: &'static Descriptor,
+    pub(super) read_back: ReadBack,
+    /// How to copy a value by saving it. `None` if the type is known to clone.
+    pub(super) copies: Option<ErasedClones>,
+    pub(super) codec: C,
+}
+
+/// An entry under the name that files know it by.
+#[derive(Clone)]
+pub(super) struct Named<C> {
+    pub(super) name: Arc<str>,
+    entry: Entry<C>,
+}
+
+impl<C> std::ops::Deref for Named<C> {
+    type Target = Entry<C>;
+
+    #[inline]
+    fn deref(&self) -> &Entry<C> {
+        &self.entry
+    }
+}
+
+impl<C> Entry<C> {
+    const fn of<T: Registered>(ty: &'static Descriptor, cloner: Cloner<T>, codec: C) -> Self {
+        let copies = if cloner.is_some() { None } else { Some(ErasedClones::by::<T, BySaving>()) };
+        Self { ty, read_back: read_back::<T>, copies, codec }
+    }
+}
+
+/// Gives the hash of the value in a row by recording it, for a value that has no fixed shape.
+pub(super) type HashRecorded<'a> = &'a mut dyn FnMut(usize) -> u64;
+
+#[derive(Clone, Copy)]
+pub(super) struct ComponentCodec {
+    /// Records the value in a row.
+    pub(super) record: fn(ColumnView<'_>, usize, &mut Recorder) -> Result<Mark, Fault>,
+    /// A sum over a column's values, each with its entity's slot.
+    pub(super) hash: fn(ColumnView<'_>, HashRecorded<'_>) -> u64,
+    /// Adds a value to a list of its type.
+    pub(super) read: fn(Value<'_>, &mut ValueList) -> Result<(), Fault>,
+}
+
+/// A sum, so that the values' hashes need not wait for each other.
+fn hash_column<T: Component + Registered>(column: ColumnView<'_>, recorded: HashRecorded<'_>) -> u64 {
+    let (mut sum, mut row) = (0_u64, 0);
+    while let Some(&slot) = column.slots().get(row) {
+        let hash = if let Some(hash) = Digest::of(&*column.get::<T>(row)) { hash } else { recorded(row) };
+        (sum, row) = (sum.wrapping_add(Digest::of_value_in(slot, hash)), row + 1);
+    }
+    sum
+}
+
+impl Entry<ComponentCodec> {
+    pub(super) const fn component<T: Component + Registered>() -> Self {
+        let codec = ComponentCodec {
+            record: |column, row, recorder| recorder.record(&*column.get::<T>(row)),
+            hash: hash_column::<T>,
+            read: |value, values| {
+                values.push(read::<T>(value)?);
+                Ok(())
+            },
+        };
+        Self::of::<T>(Descriptor::component::<T>(), T::CLONE, codec)
+    }
+
+    pub(super) fn declared(ty: ComponentType) -> Self {
+        let codec =
+            ComponentCodec { record: declared::record, hash: declared::hash_column, read: declared::read_value };
+        // Whatever a field holds loads again, if the format could spell it.
+        Self { ty: ty.descriptor(), read_back: |_, _| Ok(None), copies: None, codec }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct ResourceCodec {
+    pub(super) register: fn(&mut World) -> ResourceId,
+    /// Panics if the world lacks the resource.
+    pub(super) get: fn(&World) -> &dyn Recordable,
+    pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,
+}
+
+impl Entry<ResourceCodec> {
+    pub(super) const fn resource<R: Resource + Registered>() -> Self {
+        let codec = ResourceCodec {
+            register: World::resource_id::<R>,
+            get: |world| world.resource::<R>(),
+            read: |value| Ok(Box::new(read::<R>(value)?)),
+        };
+        Self::of::<R>(Descriptor::resource::<R>(), R::CLONE, codec)
+    }
+}
+
+/// A resource that has been read, and waits outside the world until all is known to be well.
+pub(super) trait StagedResource {
+    fn insert(self: Box<Self>, world: &mut World);
+    /// Stores it as it was saved.
+    fn restore(self: Box<Self>, world: &mut World);
+}
+
+impl<R: Resource> StagedResource for R {
+    fn insert(self: Box<Self>, world: &mut World) {
+        world.insert_resource(*self);
+    }
+
+    fn restore(self: Box<Self>, world: &mut World) {
+        world.restore_resource(*self);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RelationCodec {
+    /// Keeps a loaded world's removed pairs for the readers of its first tick.
+    pub(super) log_removals: fn(&mut World) -> LogId,
+    pub(super) rules: PairRules,
+    pub(super) list: fn(&World) -> Vec<PairEnds>,
+    pub(super) get: fn(&World, PairEnds) -> &dyn Recordable,
+    pub(super) stage: fn() -> Box<dyn StagedPayloads>,
+}
+
+impl Entry<RelationCodec> {
+    pub(super) const fn relation<R: Relation + Registered>() -> Self {
+        let codec = RelationCodec {
+            log_removals: |world| world.pair_removals::<R>(copy),
+            rules: PairRules::of::<R>(),
+            list: World::list_pairs::<R>,
+            get: |world, pair| world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed"),
+            stage: || Box::new(Vec::<R>::new()),
+        };
+        Self::of::<R>(Descriptor::relation::<R>(), R::CLONE, codec)
+    }
+}
+
+/// The payloads of one relation that have been read, and wait outside the world until all is known to be well.
+pub(super) trait StagedPayloads {
+    fn read(&mut self, value: Value<'_>) -> Result<(), Fault>;
+    fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
+}
+
+impl<R: Relation + Registered> StagedPayloads for Vec<R> {
+    fn read(&mut self, value: Value<'_>) -> Result<(), Fault> {
+        self.push(read(value)?);
+        Ok(())
+    }
+
+    fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs) {
+        world.add_pairs(pairs, *self);
+    }
+}
+
+/// The entries of one kind.
+#[derive(Clone)]
+pub(super) struct Entries<C> {
+    what: &'static str,
+    /// By name, so that no file depends on the order of registration.
+    pub(super) sorted: Vec<Named<C>>,
+}
+
+impl<C> Entries<C> {
+    pub(super) fn new(what: &'static str) -> Self {
+        Self { what, sorted: Vec::new() }
+    }
+
+    /// Adds a type of the user's.
+    #[track_caller]
+    pub(super) fn add(&mut self, name: &str, entry: Entry<C>, transient: &[TypeId]) {
+        let (what, ty, rust) = (self.what, entry.ty, entry.ty.short_name());
+        if let Some(old) = self.name_of_type(ty) {
+            assert!(old == name, "the {what} `{rust}` already has the name {old:?}");
+            return;
+        }
+        assert!(!ty.is_transient() && !transient.contains(&ty.id()), "`{rust}` is transient, so it cannot have a name");
+        assert!(!name.starts_with(RESERVED), "the name {name:?} starts with {RESERVED:?}, which is reserved");
+        if let Ok(at) = self.search(name) {
+            panic!("the name {name:?} belongs to the {what} `{}`", self.sorted[at].ty.short_name());
+        }
+        self.insert(name, entry);
+    }
+
+    /// Adds an entry with no check, in place of any of that name.
+    pub(super) fn insert(&mut self, name: &str, entry: Entry<C>) {
+        let named = Named { name: name.into(), entry };
+        match self.search(name) {
+            Ok(at) => self.sorted[at] = named,
+            Err(at) => self.sorted.insert(at, named),
+        }
+    }
+
+    pub(super) fn has(&self, id: TypeId) -> bool {
+        self.name_of(id).is_some()
+    }
+
+    /// The name of a Rust type.
+    pub(super) fn name_of(&self, id: TypeId) -> Option<&str> {
+        self.sorted.iter().find(|entry| entry.ty.id() == id).map(|entry| &*entry.name)
+    }
+
+    pub(super) fn name_of_type(&self, ty: &Descriptor) -> Option<&str> {
+        self.sorted.iter().find(|entry| entry.ty.is(ty)).map(|entry| &*entry.name)
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Named<C>> {
+        self.search(name).ok().map(|at| &self.sorted[at])
+    }
+
+    pub(super) fn search(&self, name: &str) -> Result<usize, usize> {
+        self.sorted.binary_search_by(|entry| (*entry.name).cmp(name))
+    }
+
+    /// The position of the entry that a file names.
+    pub(super) fn position(&self, name: &str) -> Result<usize, Fault> {
+        self.search(name).map_err(|_| Fault::new(unknown(self.what, name, &self.names())))
+    }
+
+    pub(super) fn names(&self) -> Vec<&str> {
+        self.sorted.iter().map(|entry| &*entry.name).filter(|name| !name.starts_with(RESERVED)).collect()
+    }
+}

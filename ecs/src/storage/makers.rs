@@ -1,0 +1,59 @@
+//! The ways to get a [`Maker`]: from a function, from a value to clone, and from a declaration's defaults.
+
+use super::component::{Component, PlaceOf};
+use super::fields::write_declared;
+use super::value_list::ValueList;
+use crate::types::component_type::ComponentType;
+use crate::types::descriptor::Descriptor;
+use crate::types::maker::{Maker, Requirement, ValueAddress};
+
+impl Requirement {
+    pub(crate) fn new<T: Component>(build: fn() -> T) -> Self {
+        // SAFETY: `Maker::make` is promised an empty row of a column of `T`.
+        let write = move |at: ValueAddress| unsafe { PlaceOf::<T>::new(at.first.cast(), at.stride).write(build()) };
+        // SAFETY: the closure writes one `T`.
+        Self(unsafe { Maker::new(Descriptor::component::<T>(), Box::new(write)) })
+    }
+}
+
+impl Maker {
+    /// Makes clones of the first of some components. Panics if the type's derive has found no way to clone it.
+    #[cfg(feature = "serde")]
+    pub(crate) fn cloning(values: ValueList) -> Self {
+        let ty = values.ty();
+        assert!(ty.storage().is_some() && ty.clones().is_some() && values.len() > 0);
+        let write = move |at: ValueAddress| {
+            let (column, row) = values.first();
+            // SAFETY: the row holds a component, which is `Sync`, and `Maker::make` is promised an empty row of its
+            // type.
+            unsafe { column.clone_to(row, at) };
+        };
+        // SAFETY: the closure writes one clone.
+        unsafe { Self::new(ty, Box::new(write)) }
+    }
+
+    /// Makes each value by a function that adds one to an empty list.
+    #[cfg(feature = "serde")]
+    pub(crate) fn pushing(ty: &'static Descriptor, push: impl Fn(&mut ValueList) + Send + Sync + 'static) -> Self {
+        let write = move |at: ValueAddress| {
+            let mut values = ValueList::new(ty);
+            push(&mut values);
+            assert!(values.ty().is(ty) && values.ty().storage() == ty.storage());
+            // SAFETY: `Maker::make` is promised an empty row of a column of this type.
+            unsafe { values.pop_to(at) };
+        };
+        // SAFETY: the closure writes one value of the type.
+        unsafe { Self::new(ty, Box::new(write)) }
+    }
+
+    /// Makes the default value of a declared component. Panics for a Rust type.
+    pub(crate) fn of_defaults(ty: ComponentType) -> Self {
+        assert!(ty.is_declared(), "`{ty:?}` is a Rust type, which has no default here; use `insert`");
+        let write = move |at: ValueAddress| {
+            // SAFETY: `Maker::make` is promised an empty row of a column of this type.
+            unsafe { write_declared(ty, at, &|nth| ty.fields()[nth].default_bytes()) };
+        };
+        // SAFETY: the closure writes every field.
+        unsafe { Self::new(ty.descriptor(), Box::new(write)) }
+    }
+}

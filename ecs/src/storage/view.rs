@@ -1,0 +1,101 @@
+//! Reads and writes the values of a component that is known by its id, in any storage.
+
+use super::archetype::Archetype;
+use super::column::Column;
+use super::component::{Component, ReadGuard};
+use super::dirty::{DirtyRows, Watch};
+use super::entity::Location;
+use super::fields::FieldColumn;
+use super::ids::{ArchetypeId, ComponentId};
+use super::place::Storage;
+use super::tables::Tables;
+use super::tracker::OPEN;
+use crate::types::component_type::{ComponentType, Field};
+use crate::types::maker::Maker;
+
+/// The values of one component in one archetype, or in the component's sparse set.
+#[derive(Clone, Copy)]
+pub(crate) struct ColumnView<'w> {
+    column: &'w Column,
+    slots: &'w [u32],
+}
+
+impl<'w> ColumnView<'w> {
+    #[inline]
+    fn of(table: &'w Archetype, component: ComponentId) -> Option<Self> {
+        Some(Self { column: table.column(component)?, slots: table.indices() })
+    }
+
+    #[cfg(feature = "serde")]
+    pub(crate) fn ty(self) -> ComponentType {
+        ComponentType::new(self.column.ty())
+    }
+
+    /// The slot of the entity in each row.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn slots(self) -> &'w [u32] {
+        self.slots
+    }
+
+    /// Panics if the column is of another type, or has no such row.
+    #[inline]
+    pub(crate) fn get<T: Component>(self, row: usize) -> ReadGuard<'w, T> {
+        assert!(row < self.slots.len());
+        // SAFETY: `place` checks the type, and the row is in use. No system that writes it runs beside one that holds
+        // the tables.
+        unsafe { T::Storage::lend(self.column.place::<T, T::Storage>().at(row)) }
+    }
+
+    /// Panics if the field is of another type.
+    #[inline]
+    pub(crate) fn field(self, field: &Field) -> FieldColumn<'w> {
+        // SAFETY: each slot has a row that is in use. No system that writes one runs beside one that holds the tables.
+        unsafe { FieldColumn::new(self.column, self.slots.len(), field) }
+    }
+
+    /// A maker of clones of one value. Panics if there is no such row, or the type's derive has found no `Clone`.
+    ///
+    /// # Safety
+    /// The value and its column must stay as they are, and where they are, until the maker's last use.
+    pub(crate) unsafe fn copier(self, row: usize) -> Maker {
+        assert!(row < self.slots.len());
+        // SAFETY: the caller promises that the column outlives every use of this reference.
+        let column: &'static Column = unsafe { &*std::ptr::from_ref(self.column) };
+        // SAFETY: the row holds a component, which is `Sync`, and `Maker::make` is promised an empty row of its type.
+        let write = move |at| unsafe { column.clone_to(row, at) };
+        // SAFETY: the closure writes one clone.
+        unsafe { Maker::new(column.ty(), Box::new(write)) }
+    }
+
+    fn open_marks(self) -> Option<&'w DirtyRows> {
+        self.column.marks[Watch::Changed as usize].get(OPEN)
+    }
+}
+
+impl Tables {
+    /// The column of a component in an archetype, or its set if it is sparse. The component's id may be `NONE`.
+    #[inline]
+    pub(crate) fn view(&self, id: ArchetypeId, component: ComponentId) -> Option<ColumnView<'_>> {
+        ColumnView::of(self.home(id, component), component)
+    }
+
+    /// The column and the row of a live entity's value, if it has the component. Its id may be `NONE`.
+    #[inline]
+    pub(crate) fn value(&self, at: Location, component: ComponentId) -> Option<(ColumnView<'_>, usize)> {
+        let row = match self.set(component) {
+            Some(set) => set.row(self[at.archetype].indices()[at.row as usize])?,
+            None => at.row as usize,
+        };
+        Some((self.view(at.archetype, component)?, row))
+    }
+
+    /// Stores a field's values in the rows of a [`view`](Self::view) from `first_row` on, and marks those that change.
+    /// False if there is no such column.
+    pub(crate) fn write_field(&mut self, id: ArchetypeId, field: &Field, first_row: usize, given: &[u8]) -> bool {
+        let Some(view) = self.view(id, self.components.id_of(field.component().descriptor())) else { return false };
+        // SAFETY: the tables are borrowed mutably.
+        unsafe { view.field(field).write(first_row, given, view.open_marks()) };
+        true
+    }
+}

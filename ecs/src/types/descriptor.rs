@@ -1,0 +1,186 @@
+//! The one description of a type that tables, snapshots, files and scripts all read.
+//!
+//! That of a Rust type is a constant. That of a component which is declared at run time is built once and never freed.
+
+use super::clones::{CloneFn, Cloner, ErasedClones};
+use super::component_type::Declaration;
+use super::maker::Requires;
+use crate::type_info::ShortName;
+use crate::unwind::HeldPanic;
+use std::alloc::Layout;
+use std::any::{TypeId, type_name};
+
+/// Where the values of a component type lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StorageKind {
+    /// Side by side, in a column of each archetype.
+    Whole,
+    /// In a column of each archetype, with an array for each 4-byte word.
+    Split,
+    /// Side by side, in one set outside the archetypes.
+    Sparse,
+}
+
+/// Drops `count` values that lie side by side, each even if an earlier one panics.
+pub(crate) type DropFn = unsafe fn(first: *mut u8, count: usize, panic: &mut HeldPanic);
+
+/// Describes a type that is `Send`: a component, a resource, an event, a relation's payload or the state of a `Local`.
+///
+/// Unsafe code trusts it, so its fields are private and each constructor takes them from the type itself.
+pub struct Descriptor {
+    id: TypeId,
+    rust_name: fn() -> &'static str,
+    layout: Layout,
+    drop: Option<DropFn>,
+    clones: Option<ErasedClones>,
+    is_transient: bool,
+    /// Set for a component, which is also `Sync`.
+    storage: Option<StorageKind>,
+    requires: Requires,
+    declaration: Option<&'static Declaration>,
+}
+
+/// Tells types apart. A `TypeId` alone does not, since all declared components share one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Identity(TypeId, u32);
+
+/// The Rust type that stands for every declared component. It has no values, and no other code can name it.
+enum Declared {}
+
+/// The `TypeId` of every declared component.
+pub(crate) const DECLARED: TypeId = TypeId::of::<Declared>();
+
+/// # Safety
+/// `first` must point at `count` values of `T` that nobody uses again.
+unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
+    let mut at = 0;
+    while at < count {
+        // SAFETY: the caller gives up this value, and the loop reaches it once.
+        panic.catch(|| unsafe { first.cast::<T>().add(at).drop_in_place() });
+        at += 1;
+    }
+}
+
+impl Descriptor {
+    /// Describes a type that is no component.
+    pub(crate) const fn of<T: Send + 'static>(cloner: Cloner<T>, is_transient: bool) -> Self {
+        Self {
+            id: TypeId::of::<T>(),
+            rust_name: type_name::<T>,
+            layout: Layout::new::<T>(),
+            drop: if std::mem::needs_drop::<T>() { Some(drop_values::<T>) } else { None },
+            clones: if let Some(clones) = cloner { Some(clones.erased) } else { None },
+            is_transient,
+            storage: None,
+            requires: None,
+            declaration: None,
+        }
+    }
+
+    /// Describes a type of which no derive has said anything.
+    #[inline(always)]
+    pub(crate) const fn plain<T: Send + 'static>() -> &'static Self {
+        const { &Self::of::<T>(None, false) }
+    }
+
+    /// Describes a component.
+    ///
+    /// # Safety
+    /// If the storage is split, `T` must be `Copy`.
+    pub(crate) const unsafe fn of_component<T: Send + Sync + 'static>(
+        cloner: Cloner<T>,
+        is_transient: bool,
+        storage: StorageKind,
+        requires: Requires,
+    ) -> Self {
+        let mut descriptor = Self { storage: Some(storage), requires, ..Self::of::<T>(cloner, is_transient) };
+        if let StorageKind::Split = storage {
+            // SAFETY: the caller promises that a split type is `Copy`.
+            descriptor.clones = Some(unsafe { ErasedClones::bytewise(descriptor.id) });
+        }
+        descriptor
+    }
+
+    /// Describes a declared component, whose values are its fields' bytes with no padding.
+    pub(super) fn of_declared(declaration: &'static Declaration, size: usize) -> Self {
+        Self {
+            layout: Layout::array::<u8>(size).expect("a declared component is small"),
+            // SAFETY: a value is plain numbers, and no value of `Declared` itself exists.
+            clones: Some(unsafe { ErasedClones::bytewise(DECLARED) }),
+            storage: Some(StorageKind::Whole),
+            declaration: Some(declaration),
+            ..Self::of::<Declared>(None, false)
+        }
+    }
+
+    /// That of the Rust type, or [`DECLARED`].
+    #[inline(always)]
+    pub(crate) fn id(&self) -> TypeId {
+        self.id
+    }
+
+    #[inline]
+    pub(crate) fn identity(&self) -> Identity {
+        Identity(self.id, self.declaration.map_or(0, Declaration::serial))
+    }
+
+    /// Whether both describe one type. Two crates may each hold a copy of a constant, so addresses do not tell.
+    #[inline]
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
+    /// The Rust type's path, or the name that was declared.
+    pub(crate) fn name(&self) -> &'static str {
+        self.declaration.map_or_else(self.rust_name, Declaration::name)
+    }
+
+    pub(crate) fn short_name(&self) -> ShortName<'static> {
+        ShortName(self.name())
+    }
+
+    #[inline(always)]
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// `None` if its values need no drop.
+    #[inline(always)]
+    pub(crate) fn drop_fn(&self) -> Option<DropFn> {
+        self.drop
+    }
+
+    /// How to clone it, if its derive has found out.
+    #[inline]
+    pub(crate) fn clones(&self) -> Option<ErasedClones> {
+        self.clones
+    }
+
+    /// The function that clones it, or `None` to copy its bytes. Panics if its derive has found no way to clone it.
+    #[inline]
+    pub(crate) fn clone_fn(&self) -> Option<CloneFn> {
+        self.clones.expect("the type is known to clone").for_type(self.id)
+    }
+
+    /// Whether its derive keeps it out of snapshots, saves and hashes.
+    #[inline]
+    pub(crate) fn is_transient(&self) -> bool {
+        self.is_transient
+    }
+
+    /// `None` unless it is a component.
+    #[inline(always)]
+    pub(crate) fn storage(&self) -> Option<StorageKind> {
+        self.storage
+    }
+
+    pub(crate) fn requires(&self) -> Requires {
+        self.requires
+    }
+
+    /// `None` for a Rust type.
+    #[inline]
+    pub(crate) fn declaration(&self) -> Option<&'static Declaration> {
+        self.declaration
+    }
+}

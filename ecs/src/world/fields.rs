@@ -1,0 +1,114 @@
+//! Components and their fields by [`ComponentType`] and [`Field`], for code that learns at run time which it needs.
+
+use super::World;
+use super::columns::ArchetypeRef;
+use crate::storage::entity::Entity;
+use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::view::ColumnView;
+use crate::types::component_type::{ComponentType, Field};
+use crate::types::scalar::{Scalar, ScalarBytes};
+
+impl World {
+    fn id_of_type(&self, ty: ComponentType) -> ComponentId {
+        self.tables.components.id_of(ty.descriptor())
+    }
+
+    fn value_of(&self, entity: Entity, ty: ComponentType) -> Option<(ColumnView<'_>, usize)> {
+        self.tables.value(self.entities.locate(entity)?, self.id_of_type(ty))
+    }
+
+    /// Whether the entity is alive and has a component of this type.
+    pub fn has_type(&self, entity: Entity, ty: ComponentType) -> bool {
+        self.value_of(entity, ty).is_some()
+    }
+
+    /// One field of an entity's component, if the entity is alive and has that.
+    pub fn get_field(&self, entity: Entity, field: &Field) -> Option<Scalar> {
+        let ((column, row), mut bytes) = (self.value_of(entity, field.component())?, ScalarBytes::default());
+        column.field(field).read(row, &mut bytes[..field.scalar().size()]);
+        Some(field.scalar().decode(bytes))
+    }
+
+    /// Sets one field of an entity's component, which counts as changed if the value differs. A number is rounded to
+    /// an `f32`.
+    ///
+    /// It does nothing and returns false if the entity lacks the component, or the field cannot hold the value.
+    pub fn set_field(&mut self, entity: Entity, field: &Field, value: Scalar) -> bool {
+        let row = self.value_of(entity, field.component()).map(|(_, row)| row);
+        let (Some(at), Some(row), Some(bytes)) = (self.entities.locate(entity), row, field.scalar().encode(value))
+        else {
+            return false;
+        };
+        self.tables.write_field(at.archetype, field, row, &bytes[..field.scalar().size()])
+    }
+
+    /// Sets one field in the rows of an archetype from `first_row` on, from values as [`ScalarType`](crate::ScalarType)
+    /// spells them in bytes. A row counts as changed only if its value differs, and all NaNs are alike.
+    ///
+    /// It says whether every one of those rows has the component. One that lacks it is left alone.
+    ///
+    /// # Panics
+    /// If the archetype is of another world, or the values are cut short or pass its last row.
+    pub fn write_field(&mut self, id: ArchetypeId, field: &Field, first_row: usize, values: &[u8]) -> bool {
+        if !field.component().is_sparse() {
+            return self.tables.write_field(id, field, first_row, values);
+        }
+        let (component, mut is_complete) = (self.id_of_type(field.component()), true);
+        for (nth, value) in values.chunks(field.scalar().size()).enumerate() {
+            let slot = self.tables[id].indices()[first_row + nth];
+            let row = self.tables.set(component).and_then(|set| set.row(slot));
+            is_complete &= row.is_some_and(|row| self.tables.write_field(id, field, row, value));
+        }
+        is_complete
+    }
+}
+
+impl<'w> ArchetypeRef<'w> {
+    /// Whether its entities have a component of this type. No archetype has a sparse one.
+    pub fn has_type(&self, ty: ComponentType) -> bool {
+        self.world.tables.has(self.id(), self.world.id_of_type(ty))
+    }
+
+    /// Fills `out` with one field of the rows from `first_row` on, as [`ScalarType`](crate::ScalarType) spells it in
+    /// bytes. It says whether every one of those rows has the component, and leaves the bytes of any other alone.
+    ///
+    /// # Panics
+    /// If `out` has no room for a whole number of values, or for more than there are rows.
+    pub fn read_field(&self, field: &Field, first_row: usize, out: &mut [u8]) -> bool {
+        self.for_each_run(field, first_row, out.len(), &mut |column, row, bytes| {
+            column.field(field).read(row, &mut out[bytes]);
+        })
+    }
+
+    /// Whether [`World::write_field`] would change any row.
+    ///
+    /// # Panics
+    /// As `write_field` does.
+    pub fn field_differs(&self, field: &Field, first_row: usize, values: &[u8]) -> bool {
+        let mut differs = false;
+        self.for_each_run(field, first_row, values.len(), &mut |column, row, bytes| {
+            differs |= column.field(field).differs(row, &values[bytes]);
+        });
+        differs
+    }
+
+    /// Visits the runs of values that stand for some rows: all at once in a table, and one by one in a sparse set. Each
+    /// comes as its column, its first row there, and its place among so many bytes. False if a row has no value.
+    fn for_each_run(&self, field: &Field, first_row: usize, bytes: usize, visit: VisitRun<'_, 'w>) -> bool {
+        let (tables, component) = (&self.world.tables, self.world.id_of_type(field.component()));
+        let Some(column) = tables.view(self.id(), component) else { return false };
+        let Some(set) = tables.set(component) else {
+            visit(column, first_row, 0..bytes);
+            return true;
+        };
+        let (size, mut is_complete) = (field.scalar().size(), true);
+        for (nth, &slot) in
+            tables[self.id()].indices()[first_row..][..field.scalar().count_in(bytes)].iter().enumerate()
+        {
+            is_complete &= set.row(slot).map(|row| visit(column, row, nth * size..(nth + 1) * size)).is_some();
+        }
+        is_complete
+    }
+}
+
+type VisitRun<'a, 'w> = &'a mut dyn FnMut(ColumnView<'w>, usize, std::ops::Range<usize>);
