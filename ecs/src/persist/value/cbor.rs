@@ -20,7 +20,6 @@ const ARRAY: u8 = 4 << 5;
 const MAP: u8 = 5 << 5;
 const TAG: u8 = 6 << 5;
 // Whole first bytes.
-const FALSE: u8 = 0xf4;
 const TRUE: u8 = 0xf5;
 const NULL: u8 = 0xf6;
 const F32: u8 = 0xfa;
@@ -115,6 +114,10 @@ fn end_of_long(bytes: &[u8], start: usize) -> usize {
     at
 }
 
+type Cbor<'b> = minicbor::Encoder<&'b mut Vec<u8>>;
+type Written<'a, 'b> = Result<&'a mut Cbor<'b>, minicbor::encode::Error<std::convert::Infallible>>;
+
+/// CBOR in the making, whose earlier bytes can still be replaced.
 #[derive(Default)]
 pub(in crate::persist) struct Encoder {
     pub(in crate::persist) bytes: Vec<u8>,
@@ -149,77 +152,61 @@ impl Encoder {
     }
 
     #[inline(always)]
-    fn head(&mut self, kind: u8, number: u64) {
-        match number {
-            ..24 => self.bytes.push(kind | number as u8),
-            24..=0xff => self.put(kind | 24, [number as u8]),
-            0x100..=0xffff => self.put(kind | 25, (number as u16).to_be_bytes()),
-            0x1_0000..=0xffff_ffff => self.put(kind | 26, (number as u32).to_be_bytes()),
-            _ => self.put(kind | 27, number.to_be_bytes()),
-        }
-    }
-
-    #[inline(always)]
-    fn put<const N: usize>(&mut self, first: u8, rest: [u8; N]) {
-        let mut item = [first; 9];
-        item[1..=N].copy_from_slice(&rest);
-        self.bytes.extend_from_slice(&item[..=N]);
+    fn put(&mut self, write: impl for<'a, 'b> FnOnce(&'a mut Cbor<'b>) -> Written<'a, 'b>) {
+        write(&mut minicbor::Encoder::new(&mut self.bytes)).expect("a `Vec` takes any bytes");
     }
 
     #[inline]
     pub(super) fn null(&mut self) {
-        self.bytes.push(NULL);
+        self.put(|cbor| cbor.null());
     }
 
     #[inline]
     pub(super) fn bool(&mut self, value: bool) {
-        self.bytes.push(if value { TRUE } else { FALSE });
+        self.put(|cbor| cbor.bool(value));
     }
 
     #[inline]
     pub(in crate::persist) fn unsigned(&mut self, value: u64) {
-        self.head(UNSIGNED, value);
+        self.put(|cbor| cbor.u64(value));
     }
 
     #[inline]
     pub(super) fn signed(&mut self, value: i64) {
-        if value < 0 { self.head(NEGATIVE, !value.cast_unsigned()) } else { self.unsigned(value.cast_unsigned()) }
+        self.put(|cbor| cbor.i64(value));
     }
 
     #[inline]
     pub(super) fn f32(&mut self, bits: u32) {
-        self.put(F32, bits.to_be_bytes());
+        self.put(|cbor| cbor.f32(f32::from_bits(bits)));
     }
 
     #[inline]
     pub(super) fn f64(&mut self, bits: u64) {
-        self.put(F64, bits.to_be_bytes());
+        self.put(|cbor| cbor.f64(f64::from_bits(bits)));
     }
 
-    #[inline]
     pub(in crate::persist) fn text(&mut self, text: &str) {
-        self.head(TEXT, text.len() as u64);
-        self.bytes.extend_from_slice(text.as_bytes());
+        self.put(|cbor| cbor.str(text));
     }
 
     pub(super) fn byte_string(&mut self, bytes: &[u8]) {
-        self.head(BYTES, bytes.len() as u64);
-        self.bytes.extend_from_slice(bytes);
+        self.put(|cbor| cbor.bytes(bytes));
     }
 
     #[inline]
     pub(in crate::persist) fn array(&mut self, len: usize) {
-        self.head(ARRAY, len as u64);
+        self.put(|cbor| cbor.array(len as u64));
     }
 
     #[inline]
     pub(in crate::persist) fn map(&mut self, len: usize) {
-        self.head(MAP, len as u64);
+        self.put(|cbor| cbor.map(len as u64));
     }
 
     #[inline]
     pub(super) fn tag(&mut self, tag: u64) {
-        self.head(TAG, tag);
+        self.put(|cbor| cbor.tag(minicbor::data::Tag::new(tag)));
     }
 
     /// Each as its difference from the one before, which mostly takes one byte.

@@ -113,7 +113,7 @@ pub(in crate::persist) fn read<T: Registered>(value: Value<'_>) -> Result<T> {
     read_with(value, &Notes::default())
 }
 
-#[inline]
+#[inline(never)]
 fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
     let result = replay::<T>(value, notes)?;
     if notes.has_unread() {

@@ -1,7 +1,8 @@
 //! The deserializer: from a [`Value`] to any type.
 //!
 //! Each generic function here is compiled for every visitor of the user's types. So those only dispatch, and name no
-//! more of a visitor's methods than the request can lead to.
+//! more of a visitor's methods than the request can lead to. Little is inlined: a derived `Deserialize` then comes to
+//! one call for each field, of a function that all fields of that type share.
 
 use super::fault::Fault;
 use super::number::integer_in_json;
@@ -21,7 +22,7 @@ use std::str::FromStr;
 type Result<T> = std::result::Result<T, Fault>;
 
 /// Leaves it to the caller to judge the notes.
-#[inline]
+#[inline(never)]
 pub(super) fn replay<T: DeserializeOwned>(value: Value<'_>, notes: &Notes) -> Result<T> {
     Replay::lending(value, notes).feed(PhantomData)
 }
@@ -140,7 +141,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         number.try_into().map(Number::Unsigned).or_else(|_| number.try_into().map(Number::Negative)).ok()
     }
 
-    #[inline]
+    #[inline(never)]
     fn integer<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         if let Token::Unsigned(value) = self.value.head() {
             return visitor.visit_u64(value);
@@ -177,6 +178,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     /// Gives the value as what it is, unless it is a group.
+    #[inline(never)]
     fn scalar<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
             Token::Null => visitor.visit_unit(),
@@ -203,6 +205,39 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
     }
 
+    fn is_list(self) -> bool {
+        self.value.group() == Some(Group::List)
+    }
+
+    fn note_if_shorter(self, len: usize) {
+        self.notes.has_guessed.update(|has_guessed| has_guessed || self.value.members().left() < len);
+    }
+
+    /// What an `Option` holds.
+    fn optional(self) -> Result<Option<Self>> {
+        match self.value.head() {
+            Token::Null => Ok(None),
+            Token::Group(Group::Some) => Ok(Some(self.inside_some())),
+            _ => self.unwrapped().map(Some),
+        }
+    }
+
+    fn check_no_fields(self) -> Result<()> {
+        if self.value.is_empty() { Ok(()) } else { Err(Fault::mismatch("{}, as it has no fields", self.value)) }
+    }
+
+    fn check_map(self) -> Result<()> {
+        match self.value.group() {
+            Some(Group::Map) => Ok(()),
+            Some(Group::List) => self.check_listed_entries(),
+            _ => Err(Fault::mismatch("an object", self.value)),
+        }
+    }
+
+    fn name(self) -> Option<&'a str> {
+        self.value.text()
+    }
+
     fn inside_some(self) -> Self {
         self.member(self.value.members().next().unwrap_or(Value::Absent))
     }
@@ -214,7 +249,6 @@ impl<'a, 'de> Replay<'a, 'de> {
         Ok(value)
     }
 
-    #[inline]
     fn elements(self) -> Elements<'a, 'de> {
         Elements { list: self, members: self.value.members() }
     }
@@ -228,12 +262,14 @@ impl<'a, 'de> Replay<'a, 'de> {
     fn map<V: Visitor<'de>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
         let mut rest = self.entries(owner);
         match visitor.visit_map(&mut rest) {
-            Ok(value) => rest.end().and(Ok(value)),
+            Ok(value) => {
+                rest.end()?;
+                Ok(value)
+            }
             Err(fault) => Err(self.notes.explain(fault, self.value)),
         }
     }
 
-    #[inline]
     fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
         let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
         Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent }
@@ -245,7 +281,6 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     /// Whether a struct is spelled as an object, and not as a list.
-    #[inline]
     fn has_named_fields(self, owner: Struct<'_>) -> Result<bool> {
         match self.value.head() {
             // A marker that has since gained fields is null.
@@ -374,19 +409,15 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.head() {
-            Token::Null => visitor.visit_none(),
-            Token::Group(Group::Some) => visitor.visit_some(self.inside_some()),
-            _ => visitor.visit_some(self.unwrapped()?),
+        match self.optional()? {
+            Some(inner) => visitor.visit_some(inner),
+            None => visitor.visit_none(),
         }
     }
 
     fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.value.is_empty() {
-            visitor.visit_unit()
-        } else {
-            Err(Fault::mismatch("{}, as it has no fields", self.value))
-        }
+        self.check_no_fields()?;
+        visitor.visit_unit()
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value> {
@@ -399,23 +430,17 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.group() {
-            Some(Group::List) => self.list(visitor),
-            _ => Err(Fault::mismatch("a list", self.value)),
-        }
+        if self.is_list() { self.list(visitor) } else { Err(Fault::mismatch("a list", self.value)) }
     }
 
     fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
-        match self.value.group() {
-            Some(Group::List) => self.list(visitor),
-            _ => Err(self.not_list_of(len)),
-        }
+        if self.is_list() { self.list(visitor) } else { Err(self.not_list_of(len)) }
     }
 
     fn deserialize_tuple_struct<V: Visitor<'de>>(self, _: &'static str, len: usize, visitor: V) -> Result<V::Value> {
-        if self.value.group() == Some(Group::List) {
+        if self.is_list() {
             // Defaults make up for what is missing, wherever it was left out.
-            self.notes.has_guessed.update(|has_guessed| has_guessed || self.value.members().left() < len);
+            self.note_if_shorter(len);
             return self.list(visitor);
         }
         // It may be from a time when the struct had one field, and so was spelled as that field.
@@ -424,11 +449,7 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.group() {
-            Some(Group::Map) => {}
-            Some(Group::List) => self.check_listed_entries()?,
-            _ => return Err(Fault::mismatch("an object", self.value)),
-        }
+        self.check_map()?;
         self.map(None, visitor)
     }
 
@@ -451,9 +472,9 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
         visitor.visit_enum(self.variant(variants)?)
     }
 
-    #[inline]
+    #[inline(never)]
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if let Some(name) = self.value.text() {
+        if let Some(name) = self.name() {
             return self.text(name, visitor);
         }
         let index = self.index(&visitor)?;
@@ -472,13 +493,15 @@ struct Elements<'a, 'de> {
 }
 
 impl<'a, 'de> Elements<'a, 'de> {
-    #[inline]
     fn next(&mut self) -> Option<Replay<'a, 'de>> {
         Some(self.list.member(self.members.next()?))
     }
 
+    fn left(&self) -> usize {
+        self.list.notes.size_hint.unwrap_or_else(|| self.members.left())
+    }
+
     /// Refuses the elements that the type has left over.
-    #[inline]
     fn end(self) -> Result<()> {
         match self.members.count() {
             0 => Ok(()),
@@ -490,14 +513,14 @@ impl<'a, 'de> Elements<'a, 'de> {
 impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
     type Error = Fault;
 
-    #[inline]
+    #[inline(never)]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Some(element) = self.next() else { return Ok(None) };
         Ok(Some(element.feed(seed)?))
     }
 
     fn size_hint(&self) -> Option<usize> {
-        self.list.notes.size_hint.or_else(|| Some(self.members.left()))
+        Some(self.left())
     }
 }
 
@@ -525,7 +548,6 @@ struct Entries<'a, 'de> {
 
 impl<'a, 'de> Entries<'a, 'de> {
     /// The next field of a struct that has a shape, which needs no search and no check.
-    #[inline(always)]
     fn next_name(&mut self) -> Option<&'de str> {
         let lend = self.map.lend.filter(|_| self.owner.is_some() && !self.map.notes.alters_keys())?;
         let (name, start, value) = self.members.next_named()?;
@@ -548,12 +570,10 @@ impl<'a, 'de> Entries<'a, 'de> {
     }
 
     /// Refuses the entries that the type has left over.
-    #[inline]
     fn end(&mut self) -> Result<()> {
         self.members.next().map_or(Ok(()), |key| Err(Fault::mismatch("no more keys", key)))
     }
 
-    #[inline]
     fn advance(&mut self) -> Option<Replay<'a, 'de>> {
         loop {
             let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
@@ -581,7 +601,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
         Ok(Some(key.feed(seed)?))
     }
 
-    #[inline]
+    #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
         let value = self.pending_value().feed(seed)?;
         self.end_value()?;
@@ -623,7 +643,7 @@ impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
     }
 
     fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
-        let owner = Struct { name: self.name.text().unwrap_or_default(), fields };
+        let owner = Struct { name: self.data.member(self.name).name().unwrap_or_default(), fields };
         self.data.fields(owner, visitor).map_err(|fault| fault.at(self.data.value))
     }
 }

@@ -105,7 +105,6 @@ impl Recorder {
     }
 
     /// Adds a value to the output.
-    #[inline]
     pub(in crate::persist) fn record(&mut self, value: &dyn Recordable) -> Result<Mark> {
         let mark = self.mark();
         self.start(value)?;
@@ -118,7 +117,7 @@ impl Recorder {
         Ok(mark)
     }
 
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, value: &dyn Recordable) -> Result {
         let traces = &mut self.traces;
         (self.depth, traces.kinds, traces.has_sorted) = (0, 0, false);

@@ -1,4 +1,7 @@
 //! Serde's side of the recorder.
+//!
+//! Little is inlined: a derived `Serialize` then comes to one call for each field, of a function that all fields of that
+//! type share.
 
 use super::{Form, Frame, Purpose, Recorder, Result, Started};
 use crate::persist::value::cbor::{self, Encoder, SOME_TAG};
@@ -10,10 +13,42 @@ use serde::ser::{self, Serialize};
 use std::any::type_name;
 
 impl Recorder {
-    #[inline(always)]
     fn begin(&mut self, form: Form, name: &'static str, len: usize) -> Result<Open<'_>> {
         let (frame, part) = (self.open(form, len)?, self.part);
         Ok(Open { recorder: self, frame, variant: None, name, part, run: None })
+    }
+
+    /// Returns where the value within starts.
+    fn begin_some(&mut self) -> Result<usize> {
+        self.descend()?;
+        Ok(*self.some_at.insert(self.out.end()))
+    }
+
+    /// Tags the value if it would otherwise read as `None`.
+    fn end_some(&mut self, start: usize) {
+        self.some_at = None;
+        let reads_as_none = match cbor::token(&self.out.bytes, start) {
+            Token::Null | Token::Group(Group::Some) => true,
+            Token::Entity(Entity::PLACEHOLDER) => self.purpose == Purpose::Scene,
+            _ => false,
+        };
+        if reads_as_none {
+            self.out.replace(start..start, |out| out.tag(SOME_TAG));
+        }
+        self.depth -= 1;
+    }
+
+    /// Turns the bits of an entity, which end the output, into its tagged form.
+    fn respell_entity(&mut self, start: usize) {
+        if let Token::Unsigned(bits) = cbor::token(&self.out.bytes, start)
+            && let Some(entity) = Entity::from_bits(bits)
+        {
+            self.out.bytes.truncate(start);
+            self.out.entity(entity);
+            if self.purpose == Purpose::Scene {
+                self.traces.entities.push(entity);
+            }
+        }
     }
 
     fn begin_variant(&mut self, form: Form, variant: &'static str, len: usize) -> Result<Open<'_>> {
@@ -38,13 +73,18 @@ pub(in crate::persist) struct Open<'r> {
 impl Open<'_> {
     #[inline]
     fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-        let (start, untested) = (self.recorder.out.end(), self.recorder.traces.untested);
-        self.run.get_or_insert(Started { start, count: self.frame.count, untested });
-        self.frame.count += 1;
+        self.count_item();
         self.recorder.member(self.part.ty, 0, value)
     }
 
     #[inline]
+    fn count_item(&mut self) {
+        let (start, untested) = (self.recorder.out.end(), self.recorder.traces.untested);
+        self.run.get_or_insert(Started { start, count: self.frame.count, untested });
+        self.frame.count += 1;
+    }
+
+    #[inline(always)]
     fn end_run(&mut self) {
         if let Some(run) = self.run.take().filter(|run| self.frame.count > run.count + 1) {
             let Recorder { root, purpose, .. } = *self.recorder;
@@ -53,13 +93,13 @@ impl Open<'_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn positional<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
         self.frame.count += 1;
         self.recorder.member(self.part.ty, self.frame.count, value)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn named<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
         if self.recorder.lists_fields {
             self.recorder.note_field(self.name, name);
@@ -68,7 +108,6 @@ impl Open<'_> {
         self.recorder.member(self.part.ty, self.frame.count, value)
     }
 
-    #[inline(always)]
     fn finish(mut self) -> Result {
         self.end_run();
         self.recorder.close(self.frame);
@@ -153,7 +192,6 @@ impl<'r> ser::Serializer for &'r mut Recorder {
         self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 
-    #[inline]
     fn serialize_str(self, value: &str) -> Result {
         self.put(|out| out.text(value))
     }
@@ -168,20 +206,9 @@ impl<'r> ser::Serializer for &'r mut Recorder {
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result {
-        let start = self.out.end();
-        self.descend()?;
-        self.some_at = Some(start);
+        let start = self.begin_some()?;
         self.member(self.part.owner, self.part.field, value)?;
-        self.some_at = None;
-        let reads_as_none = match cbor::token(&self.out.bytes, start) {
-            Token::Null | Token::Group(Group::Some) => true,
-            Token::Entity(Entity::PLACEHOLDER) => self.purpose == Purpose::Scene,
-            _ => false,
-        };
-        if reads_as_none {
-            self.out.replace(start..start, |out| out.tag(SOME_TAG));
-        }
-        self.depth -= 1;
+        self.end_some(start);
         Ok(())
     }
 
@@ -190,14 +217,12 @@ impl<'r> ser::Serializer for &'r mut Recorder {
         self.put(Encoder::null)
     }
 
-    #[inline]
     fn serialize_unit_struct(self, name: &'static str) -> Result {
         self.note_kind(name);
         let is_in_option = self.purpose == Purpose::Scene && self.some_at == Some(self.out.end());
         if self.braces_markers || is_in_option { self.put(|out| out.map(0)) } else { self.put(Encoder::null) }
     }
 
-    #[inline]
     fn serialize_unit_variant(self, name: &'static str, _: u32, variant: &'static str) -> Result {
         self.note_kind(name);
         self.serialize_str(variant)
@@ -208,15 +233,8 @@ impl<'r> ser::Serializer for &'r mut Recorder {
         let start = self.out.end();
         self.note_kind(name);
         self.member(self.part.ty, 1, value)?;
-        if name == ENTITY_NEWTYPE
-            && let Token::Unsigned(bits) = cbor::token(&self.out.bytes, start)
-            && let Some(entity) = Entity::from_bits(bits)
-        {
-            self.out.bytes.truncate(start);
-            self.out.entity(entity);
-            if self.purpose == Purpose::Scene {
-                self.traces.entities.push(entity);
-            }
+        if name == ENTITY_NEWTYPE {
+            self.respell_entity(start);
         }
         Ok(())
     }
@@ -265,16 +283,20 @@ impl<'r> ser::Serializer for &'r mut Recorder {
     }
 
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result {
-        let mut items = items.into_iter();
+        let items = items.into_iter();
         let mut list = self.begin(Form::List, type_name::<I>(), items.size_hint().0)?;
-        items.try_for_each(|item| list.item(&item))?;
+        for item in items {
+            list.item(&item)?;
+        }
         list.finish()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(self, entries: I) -> Result {
-        let mut entries = entries.into_iter();
+        let entries = entries.into_iter();
         let mut map = self.begin(Form::Map, type_name::<I>(), entries.size_hint().0)?;
-        entries.try_for_each(|(key, value)| ser::SerializeMap::serialize_entry(&mut map, &key, &value))?;
+        for (key, value) in entries {
+            ser::SerializeMap::serialize_entry(&mut map, &key, &value)?;
+        }
         map.finish()
     }
 }
