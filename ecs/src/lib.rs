@@ -90,12 +90,13 @@ pub use near::{Coords, Near, Point};
 pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
 pub use param::service::composite::SystemParam;
 pub use param::service::hook::Hook;
+pub use param::service::local::Local;
 pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
 pub use param::service::nearby::Nearby;
 pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::service::queries::Single;
 pub use param::service::random::{Random, Seed};
-pub use param::service::resource::{Local, Res, ResMut};
+pub use param::service::resource::{Res, ResMut};
 pub use param::service::targeted::{On, Targeted};
 #[cfg(feature = "serde")]
 pub use persist::{PersistError, PersistErrorKind, Prefab, Prefabs, Registry};

@@ -1,10 +1,11 @@
 //! Why a type is no parameter, filter or relation, and what was probably meant.
 
 use crate::near::{Near, Point};
+use crate::param::service::local::Local;
 use crate::param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
 use crate::param::service::nearby::Nearby;
 use crate::param::service::parallel::{PerWorker, Reduce};
-use crate::param::service::resource::{Local, Res, ResMut};
+use crate::param::service::resource::{Res, ResMut};
 use crate::param::service::targeted::On;
 use crate::query::data::Has;
 use crate::query::filter::{Added, Changed, Not, Or, SourceOf, TargetOf, With, Without};

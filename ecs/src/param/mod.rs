@@ -10,8 +10,16 @@
 //! | `Item` | one call | what the function receives |
 //!
 //! `row` has the parameters of the visited entity, which are all loop and have no state to speak of.
-//! `service` has the rest, each a safe file with its state, and one short entry in `service::lend`.
+//! `service` has the rest. `steps` has the trait of both, with the duties that their soundness rests on.
 
+#[allow(unsafe_code)]
+pub(crate) mod hoist;
+#[allow(unsafe_code)]
+pub(crate) mod holding;
+#[forbid(unsafe_code)]
+mod marks;
+#[allow(unsafe_code)]
+mod optional;
 #[forbid(unsafe_code)]
 pub(crate) mod pair;
 #[allow(unsafe_code)]
@@ -23,3 +31,5 @@ pub(crate) mod site;
 pub(crate) mod state;
 #[allow(unsafe_code)]
 pub(crate) mod steps;
+#[allow(unsafe_code)]
+mod tuple;

@@ -110,24 +110,6 @@ impl State for ComponentId {
     const IS_INERT: bool = true;
 }
 
-/// The state of a parameter in an `Option`, which may be absent.
-pub struct Lenient<S>(pub(super) S);
-
-impl<S: State> State for Lenient<S> {
-    #[inline]
-    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
-        match self.0.begin(start) {
-            Err(Obstacle::MissingResource(_) | Obstacle::NoMatch(_)) => Ok(()),
-            result => result,
-        }
-    }
-
-    #[inline]
-    fn catch_up(&mut self, world: &mut World, read: Read) {
-        self.0.catch_up(world, read);
-    }
-}
-
 macro_rules! impl_state {
     ($($S:ident $at:tt)*) => {
         impl<$($S: State),*> State for ($($S,)*) {

@@ -4,8 +4,10 @@
 //! for each number of parameters. Past 16 the rest travel as one tuple, in the same loop.
 
 use super::system::{Body, conjure};
+use crate::param::hoist::Hoist;
+use crate::param::holding::Holding;
 use crate::param::site::{Call, Loop, Site};
-use crate::param::steps::{Hoist, Holding, Param};
+use crate::param::steps::Param;
 use crate::storage::CHUNK_ROWS;
 
 /// A tuple of parameters, with the loops over it.

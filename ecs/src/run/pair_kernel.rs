@@ -4,8 +4,9 @@
 //! function around the loop is written out for each number of parameters.
 
 use super::system::Body;
+use crate::param::hoist::Hoist;
 use crate::param::site::Site;
-use crate::param::steps::{Hoist, Param};
+use crate::param::steps::Param;
 
 /// A loop over pairs, whatever its body.
 pub trait Work: 'static {

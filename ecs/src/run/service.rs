@@ -3,9 +3,10 @@
 use super::output::{Outcome, Output};
 use super::runnable::{Driver, Runnable, StateRef};
 use super::system::{Body, Loops, Options, System, conjure};
+use crate::param::holding::Holding;
 use crate::param::site::{Call, Loop, Rows, Seat, Site};
 use crate::param::state::Setup;
-use crate::param::steps::{Holding, Param};
+use crate::param::steps::Param;
 use crate::rules::access::Terms;
 use crate::rules::signature::Kind;
 use crate::rules::term::Term;

@@ -1,7 +1,8 @@
 //! Run conditions as values: the built-in ones, and how they combine.
 
 use super::constructor::{Constructed, Is, MakesCondition, Plain, TakesArguments, built_in};
-use crate::param::service::resource::{Local, Res};
+use crate::param::service::local::Local;
+use crate::param::service::resource::Res;
 use crate::param::state::Discovery;
 use crate::run::condition::{Clause, Next, Test};
 use crate::run::system::{Blueprint, System};

@@ -7,8 +7,8 @@
 use super::constructor::built_in;
 use super::follower::{ModeNumber, Modes, NumberedState, Progress, Step};
 use super::states::{DespawnOnExit, State, StateMode, state_name};
+use crate::param::service::local::Local;
 use crate::param::service::messages::EventReader;
-use crate::param::service::resource::Local;
 use crate::param::state::Discovery;
 use crate::run::system::System;
 use crate::storage::cloning::{Cloner, Clones};

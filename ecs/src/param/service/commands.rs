@@ -1,8 +1,13 @@
 //! `Commands`: changes to the world that wait until no loop is running.
 
 use super::lanes::Lanes;
-use super::outlet::{Outlet, Sink, WorkerSlots};
-use crate::param::state::{Chore, State};
+use super::lend::lend;
+use super::outlet::{Drain, Outlet, Sink, Slots, WorkerSlots};
+use crate::param::hoist::Unique;
+use crate::param::site::{Call, Loop, Site};
+use crate::param::state::{Chore, Setup, State};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes, stores_back};
+use crate::rules::term::Term;
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::{OnTargetDespawn, Relation};
@@ -18,6 +23,7 @@ use crate::world::hooks::Deferred;
 use sealed::{Pending, Resolve};
 use std::fmt;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -39,16 +45,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// }
 /// ```
 pub struct Commands<'a> {
-    pub(super) outlet: &'a mut Outlet<CommandLane>,
-    pub(super) spawns: &'a mut Spawns,
+    outlet: &'a mut Outlet<CommandLane>,
+    spawns: &'a mut Spawns,
 }
 
 /// The spawns of one call. Whether other calls share its lane depends on the threads, so their handles are refused.
 pub struct Spawns {
     /// No other row of any run has it.
-    pub(super) stamp: u64,
+    stamp: u64,
     /// The earlier ones belong to other pairs of the same source.
-    pub(super) own: Range<u32>,
+    own: Range<u32>,
 }
 
 /// An entity that [`Commands::spawn`] will create.
@@ -404,15 +410,15 @@ impl Deferred for CommandLane {
 }
 
 pub struct CommandState {
-    pub(super) lanes: Lanes<CommandLane>,
-    pub(super) slots: WorkerSlots,
+    lanes: Lanes<CommandLane>,
+    slots: WorkerSlots,
     /// Scratch space.
     spawned: Vec<Entity>,
     peak: Peak,
 }
 
 impl CommandState {
-    pub(super) fn new(has_vector_loop: bool) -> Self {
+    fn new(has_vector_loop: bool) -> Self {
         Self {
             lanes: Lanes::one(),
             slots: WorkerSlots::new(has_vector_loop),
@@ -455,4 +461,49 @@ impl State for CommandState {
             Chore::ListTargets { .. } | Chore::ReportRefusedRadius(_) => {}
         }
     }
+}
+
+lend! {
+    [] Commands<'static> => Commands<'a>, Term::Commands;
+    init |setup| -> CommandState { CommandState::new(setup.has_vector_loop) }
+    open |state, site| -> (Unique<CommandLane>, Option<Unique<Slots>>) {
+        (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
+    }
+    /// With the first row's stamp.
+    type Context = (Drain<CommandLane>, u64);
+    type Held = (Outlet<CommandLane>, Spawns);
+    stores_back!(0);
+
+    #[inline(always)]
+    unsafe fn context(state: &CommandState, site: &Site<'_>) -> Self::Context {
+        // SAFETY: no other thread has this lane or this worker, and no call has begun.
+        unsafe {
+            let (Unique(mut lane), slots) = Self::open(state, site);
+            (Drain::new(lane, slots.map(|slots| slots.0), site.rows.count), lane.as_mut().take_stamps(site.rows.count))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn hold((lane, slots): Self::Base, (drain, stamp): &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: no other thread has this lane or this worker, and the context drains them.
+        (unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }, Spawns { stamp: *stamp + call.nth as u64, own: 0..0 })
+    }
+
+    #[inline(always)]
+    unsafe fn item((outlet, spawns): &mut Self::Held, _: Call) -> Commands<'_> {
+        spawns.own.start = spawns.own.end;
+        Commands { outlet, spawns }
+    }
+}
+
+/// Lends a lane to one call outside any system.
+pub(super) fn with_commands(lane: &mut CommandLane, call: impl FnOnce(Commands<'_>)) {
+    let mut spawns = Spawns { stamp: lane.take_stamps(1), own: 0..0 };
+    let lane = NonNull::from(lane);
+    // SAFETY: the lane is borrowed mutably until both have dropped, and a plain loop needs no slots.
+    let mut drain = unsafe { Drain::new(lane, None, 1) };
+    // SAFETY: as above.
+    let mut outlet =
+        unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0, ends: None }) };
+    call(Commands { outlet: &mut outlet, spawns: &mut spawns });
 }

@@ -1,7 +1,9 @@
 //! Structs of services. The derive writes only safe code, which takes what a tuple of the fields would get.
 
-use crate::param::state::Discovery;
-use crate::param::steps::Param;
+use crate::param::site::{Call, Site};
+use crate::param::state::{Discovery, DiscoveryTarget, Setup};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes};
+use crate::rules::term::Term;
 use std::marker::PhantomData;
 
 /// A type that a system can take. Derive it for a struct of services with one lifetime.
@@ -50,3 +52,62 @@ pub trait Fields: 'static {
 
 /// The parameter that such a struct stands for.
 pub struct Composite<S>(PhantomData<S>);
+
+impl<S: Fields> Sealed for Composite<S> {}
+impl<S: Fields> Param for Composite<S> {
+    const TERM: Term = Term::All(&[S::Params::TERM]);
+    const SPLIT: bool = S::Params::SPLIT;
+    const COPIES_WIDE_ROWS: bool = S::Params::COPIES_WIDE_ROWS;
+    type State = <S::Params as Param>::State;
+    type Base = <S::Params as Param>::Base;
+    type Context = <S::Params as Param>::Context;
+    type Held = <S::Params as Param>::Held;
+    type Item<'a> = S::Item<'a>;
+    same_for_all_lanes!();
+
+    fn init(setup: &mut Setup<'_>) -> Self::State {
+        S::DISCOVERIES.iter().flatten().for_each(|tell| tell(DiscoveryTarget(setup.world)));
+        S::Params::init(setup)
+    }
+
+    #[inline(always)]
+    unsafe fn open(state: &Self::State, site: &Site<'_>) -> Self::Base {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::open(state, site) }
+    }
+
+    #[inline(always)]
+    unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::context(state, site) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, context: &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::hold(base, context, call) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
+        // SAFETY: passed on to the caller. `assemble` works for any lifetime, so it can keep no more than a body can.
+        S::assemble(unsafe { S::Params::item(held, call) })
+    }
+
+    #[inline(always)]
+    unsafe fn release(held: &mut Self::Held) {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::release(held) }
+    }
+
+    #[inline(always)]
+    unsafe fn close(context: &mut Self::Context) {
+        // SAFETY: passed on to the caller.
+        unsafe { S::Params::close(context) }
+    }
+
+    #[inline]
+    fn visited(state: &Self::State, site: &Site<'_>, called: &[bool]) {
+        S::Params::visited(state, site, called);
+    }
+}

@@ -1,7 +1,6 @@
 //! `Hook`: what a function gets that hears of a component's coming or going.
 
-use super::commands::{CommandLane, Commands};
-use super::lend::with_commands;
+use super::commands::{CommandLane, Commands, with_commands};
 use crate::storage::change::{Mark, Mut};
 use crate::storage::component::{Component, ReadGuard};
 use crate::storage::entity::Entity;

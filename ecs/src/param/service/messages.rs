@@ -1,21 +1,29 @@
 //! Parameters over the world's logs: events, removed components and removed pairs.
 
 use super::lanes::Lanes;
-use super::outlet::{Outlet, Sink, WorkerSlots};
+use super::lend::{from_base, lend};
+use super::outlet::{Drain, Outlet, Sink, Slots, WorkerSlots};
+use crate::param::hoist::{ByValue, Unique};
+use crate::param::site::{Call, Site};
 use crate::param::state::{Chore, Obstacle, Read, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, holds_base, no_context, same_for_all_lanes, stores_back};
+use crate::rules::term::Term;
+use crate::storage::component::Component;
 use crate::storage::cursor::{Batch, EventIter};
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
 use crate::storage::log::LogSeat;
-use crate::storage::pairs::Removal;
+use crate::storage::pairs::{Relation, Removal};
+use crate::type_info::TypeInfo;
 use crate::world::World;
+use crate::world::access::for_this_run;
 use crate::world::events::Event;
 use std::fmt;
 use std::marker::PhantomData;
 
 /// Sends events. Readers get them by system, and then in the order of a loop on one thread.
 pub struct EventWriter<'a, E> {
-    pub(super) outlet: &'a mut Outlet<Vec<E>>,
+    outlet: &'a mut Outlet<Vec<E>>,
 }
 
 impl<E> EventWriter<'_, E> {
@@ -51,8 +59,8 @@ impl<E> Sink for Vec<E> {
 
 pub struct Outbox<E> {
     log: LogId,
-    pub(super) lanes: Lanes<Vec<E>>,
-    pub(super) slots: WorkerSlots,
+    lanes: Lanes<Vec<E>>,
+    slots: WorkerSlots,
 }
 
 impl<E: Event> Outbox<E> {
@@ -108,7 +116,7 @@ macro_rules! log_reader {
     ($Reader:ident<$T:ident>, $Item:ty) => {
         impl<'a, $T> $Reader<'a, $T> {
             #[inline(always)]
-            pub(super) fn new(batch: Batch<'a, $Item>) -> Self {
+            fn new(batch: Batch<'a, $Item>) -> Self {
                 Self { batch, of: PhantomData }
             }
 
@@ -179,3 +187,59 @@ impl<'a, R> RemovedRelations<'a, R> {
 }
 
 log_reader!(RemovedRelations<R>, Removal<R>);
+
+lend! {
+    [E: Event] EventWriter<'static, E> => EventWriter<'a, E>, Term::WriteEvents(TypeInfo::of::<E>(E::KEY));
+    init |setup| -> Outbox<E> { Outbox::new(setup) }
+    open |state, site| -> (Unique<Vec<E>>, Option<Unique<Slots>>) {
+        (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
+    }
+    type Context = Drain<Vec<E>>;
+    type Held = Outlet<Vec<E>>;
+    stores_back!();
+
+    #[inline(always)]
+    unsafe fn context(state: &Outbox<E>, site: &Site<'_>) -> Self::Context {
+        // SAFETY: no other thread has this lane or this worker.
+        unsafe {
+            let (lane, slots) = Self::open(state, site);
+            Drain::new(lane.0, slots.map(|slots| slots.0), site.rows.count)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn hold((lane, slots): Self::Base, drain: &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: no other thread has this lane or this worker, and the context drains them.
+        unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }
+    }
+
+    #[inline(always)]
+    unsafe fn item(outlet: &mut Self::Held, _: Call) -> Self::Item<'_> {
+        EventWriter { outlet }
+    }
+}
+
+macro_rules! log_readers {
+    ($($Reader:ident<$T:ident: $($Bound:ident),+>, $Item:ty, $term:expr, $find_log:expr;)*) => {$(
+        lend! {
+            [$T: $($Bound +)+] $Reader<'static, $T> => $Reader<'a, $T>, $term;
+            init |setup| -> LogCursor {
+                let find_log: fn(&mut World) -> _ = $find_log;
+                let log = find_log(setup.world);
+                LogCursor::new(setup, log)
+            }
+            open |cursor, _, world| -> ByValue<Batch<'static, $Item>> { ByValue(cursor.batch(world)) }
+            from_base!(|ByValue(batch)| $Reader::new(batch));
+        }
+    )*};
+}
+log_readers! {
+    EventReader<E: Event>, E, Term::ReadEvents(TypeInfo::of::<E>(E::KEY)), World::event_log::<E>;
+    RemovedComponents<T: Component>, Entity, Term::Removals(TypeInfo::component::<T>()), |world| {
+        let component = world.register::<T>();
+        world.component_removals(component)
+    };
+    RemovedRelations<R: Relation, Clone>, Removal<R>, Term::Removals(TypeInfo::relation::<R>()), |world| {
+        world.pair_removals::<R>(|payload| Some(payload.clone()))
+    };
+}

@@ -1,30 +1,36 @@
-//! Parameters that do not belong to the visited entity.
+//! Parameters that do not belong to the visited entity. Each file has a parameter's type, its state and its `Param`.
 
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod commands;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod composite;
 #[forbid(unsafe_code)]
 pub(crate) mod hook;
 #[forbid(unsafe_code)]
 mod lanes;
+#[forbid(unsafe_code)]
+mod lend;
 #[allow(unsafe_code)]
-pub(crate) mod lend;
-#[forbid(unsafe_code)]
+pub(crate) mod local;
+#[allow(unsafe_code)]
 pub(crate) mod messages;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod nearby;
 #[allow(unsafe_code)]
 mod outlet;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod parallel;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod queries;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod random;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod resource;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
+pub(crate) mod stand_in;
+#[allow(unsafe_code)]
 pub(crate) mod targeted;
+#[allow(unsafe_code)]
+mod world;
 #[forbid(unsafe_code)]
 mod wrapper;

@@ -1,14 +1,21 @@
 //! `Nearby`: asking for the entities around any place.
 
+use super::lend::{from_base, lend};
 use super::queries::QueryState;
 use crate::near::Point;
 use crate::near::tree::NearIndex;
+use crate::param::hoist::Shared;
+use crate::param::site::{Call, Site};
 use crate::param::state::{Chore, Obstacle, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, holds_base, no_context, same_for_all_lanes};
+use crate::query::Query;
 use crate::query::filter::QueryFilter;
+use crate::rules::term::Term;
 use crate::storage::entity::Entity;
 use crate::storage::trim::Peak;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
@@ -29,8 +36,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 /// }
 /// ```
 pub struct Nearby<'w, P: Point, F = ()> {
-    pub(super) sample: &'w Sample<P>,
-    pub(super) filter: PhantomData<fn() -> F>,
+    sample: &'w Sample<P>,
+    filter: PhantomData<fn() -> F>,
 }
 
 impl<'w, P: Point, F> Nearby<'w, P, F> {
@@ -135,7 +142,7 @@ impl<P: Point> Sample<P> {
 
 pub struct NearbyState<P: Point, F: QueryFilter> {
     query: QueryState<(Entity, &'static P), F, false>,
-    pub(super) sample: Sample<P>,
+    sample: Sample<P>,
 }
 
 impl<P: Point, F: QueryFilter> NearbyState<P, F> {
@@ -159,4 +166,15 @@ impl<P: Point, F: QueryFilter> State for NearbyState<P, F> {
     fn attend(&mut self, chore: &mut Chore<'_>) {
         self.sample.attend(chore);
     }
+}
+
+lend! {
+    [P: Point, F: QueryFilter] Nearby<'static, P, F> => Nearby<'a, P, F>, Term::Sampled(&Query::<&P, F>::TERM);
+    init |setup| -> NearbyState<P, F> { NearbyState::new(setup) }
+    open |state, _| -> Shared<Sample<P>> { Shared(NonNull::from(&state.sample)) }
+
+    from_base!(|Shared(sample)| {
+        // SAFETY: the state outlives the call.
+        Nearby { sample: unsafe { sample.as_ref() }, filter: PhantomData }
+    });
 }

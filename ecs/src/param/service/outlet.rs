@@ -4,7 +4,8 @@
 //! go to locals, and from there to the row's own slots, which have an array for each word as a split column
 //! has. When the span ends they are drained to the lane, in order. What does not fit drains them early.
 
-use crate::param::site::{Call, Loop, pack};
+use crate::param::marks::pack;
+use crate::param::site::{Call, Loop};
 use crate::storage::CHUNK_ROWS;
 use crate::storage::cell::SharedCell;
 use crate::storage::dirty::set_bits;

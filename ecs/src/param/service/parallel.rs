@@ -1,14 +1,24 @@
 //! Ways for a threaded loop to produce one result: `Reduce`, `PerWorker` and `Threads`.
 
 use super::lanes::Lanes;
+use super::lend::{from_base, lend, one_written_value};
 use super::resource::ResourceState;
 use super::wrapper::acts_as_value;
-use crate::param::state::{Chore, Obstacle, Start, State};
+use crate::param::hoist::{ByValue, Unique};
+use crate::param::site::{Call, Site};
+use crate::param::state::{Chore, Obstacle, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, holds_base, no_context, same_for_all_lanes, stores_back};
 use crate::pool::Pool;
+use crate::rules::term::Term;
+use crate::storage::held::WriteHold;
+use crate::storage::place::Place;
 use crate::storage::resources::Resource;
+use crate::type_info::TypeInfo;
 use crate::world::World;
+use crate::world::access::for_this_run;
 use std::fmt;
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 /// A value that partial results can be folded into, for [`Reduce`].
 #[diagnostic::on_unimplemented(
@@ -41,12 +51,12 @@ pub trait Merge: Default {
 /// fn weigh(mass: &Mass, mut total: Reduce<TotalMass>) { total.0 += mass.0; }
 /// ```
 pub struct Reduce<'a, R> {
-    pub(super) value: &'a mut R,
+    value: &'a mut R,
 }
 acts_as_value!(Reduce);
 
 /// The resource, and the partial results of each lane.
-pub struct Partials<R>(pub(super) ResourceState, pub(super) Lanes<Vec<R>>);
+pub struct Partials<R>(ResourceState, Lanes<Vec<R>>);
 
 impl<R: Resource + Merge> State for Partials<R> {
     const HAS_CHORES: bool = true;
@@ -68,8 +78,8 @@ impl<R: Resource + Merge> State for Partials<R> {
 
 /// The resource behind [`PerWorker<T>`]: a `T` for each worker that has needed one.
 pub struct WorkerLocal<T> {
-    pub(super) init: Box<dyn Fn() -> T + Send + Sync>,
-    pub(super) values: Lanes<Option<T>>,
+    init: Box<dyn Fn() -> T + Send + Sync>,
+    values: Lanes<Option<T>>,
 }
 
 impl<T: Send + Sync + 'static> Resource for WorkerLocal<T> {}
@@ -104,11 +114,11 @@ impl<T: fmt::Debug + Send + Sync + 'static> fmt::Debug for WorkerLocal<T> {
 /// Which worker gets which rows varies. The combined result is deterministic only if the system
 /// accumulates with an associative, commutative operation, such as a maximum or an integer sum.
 pub struct PerWorker<'a, T> {
-    pub(super) value: &'a mut T,
+    value: &'a mut T,
 }
 acts_as_value!(PerWorker);
 
-pub struct Workers<T>(pub(super) ResourceState, pub(super) PhantomData<fn() -> T>);
+pub struct Workers<T>(ResourceState, PhantomData<fn() -> T>);
 
 impl<T: Send + Sync + 'static> State for Workers<T> {
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
@@ -121,7 +131,7 @@ impl<T: Send + Sync + 'static> State for Workers<T> {
 /// The schedule's thread pool, for a system's own rayon code.
 #[derive(Clone, Copy)]
 pub struct Threads<'a> {
-    pub(super) pool: &'a Pool,
+    pool: &'a Pool,
 }
 
 impl Threads<'_> {
@@ -141,4 +151,39 @@ impl fmt::Debug for Threads<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Threads").field("count", &self.count()).finish()
     }
+}
+
+lend! {
+    [R: Resource + Merge] Reduce<'static, R> => Reduce<'a, R>, Term::Reduce(TypeInfo::resource::<R>());
+    init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup), Lanes::one()) }
+    open |state, site| -> Unique<R> {
+        // SAFETY: no other thread has this lane, and the last span's partial is no longer in use.
+        Unique(NonNull::from(unsafe { state.1.pointer(site.seat.lane).as_mut() }.push_mut(R::default())))
+    }
+    one_written_value!(Reduce<R>);
+}
+
+lend! {
+    [T: Send + Sync + 'static] PerWorker<'static, T> => PerWorker<'a, T>, Term::PerWorker(TypeInfo::resource::<WorkerLocal<T>>());
+    init |setup| -> Workers<T> { Workers(ResourceState::new::<WorkerLocal<T>>(setup), PhantomData) }
+    open |state, site, world| -> Unique<T> {
+        // SAFETY: the state was made for this resource, which the system has to itself, and no other
+        // thread has this worker's number.
+        let (local, value) = unsafe {
+            let local = state.0.address(world).cast::<WorkerLocal<T>>().as_ref();
+            (local, local.values.pointer(site.seat.worker).as_mut())
+        };
+        Unique(NonNull::from(value.get_or_insert_with(&local.init)))
+    }
+    one_written_value!(PerWorker<T>);
+}
+
+lend! {
+    [] Threads<'static> => Threads<'a>, Term::Threads;
+    init |_| -> () {}
+    open |_, site| -> ByValue<Self> {
+        // SAFETY: a base does not outlive its site.
+        ByValue(Threads { pool: unsafe { for_this_run(site.seat.pool) } })
+    }
+    from_base!(|ByValue(threads)| threads);
 }

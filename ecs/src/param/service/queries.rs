@@ -1,17 +1,26 @@
 //! `Single`, and what a system keeps for it and for a `Query`.
 
+use super::lend::lend;
+use crate::param::hoist::Shared;
+use crate::param::optional::Optional;
+use crate::param::site::{Call, Site};
 use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes};
+use crate::query::Query;
 use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::filter::QueryFilter;
-use crate::query::iter::{Count, Matches, QueryIter};
-use crate::query::matcher::{Matcher, States};
-use crate::rules::term::Trait;
+use crate::query::iter::{Count, Matches, Only, QueryIter};
+use crate::query::matcher::{Found, Matcher, States};
+use crate::query::table::Table;
+use crate::rules::term::{Term, Trait};
 use crate::storage::entity::Location;
 use crate::world::World;
+use crate::world::access::for_this_run;
 use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
 
 /// The one entity that has the data `D` and passes the filter `F`, found once per run. It derefs to the item.
 ///
@@ -29,8 +38,8 @@ use std::ops::{Deref, DerefMut};
 /// }
 /// ```
 pub struct Single<'w, D: QueryData, F: QueryFilter = ()> {
-    pub(super) item: D::Item<'w>,
-    pub(super) filter: PhantomData<fn() -> F>,
+    item: D::Item<'w>,
+    filter: PhantomData<fn() -> F>,
 }
 
 impl<'w, D: QueryData, F: QueryFilter> Single<'w, D, F> {
@@ -65,15 +74,15 @@ impl<'w, D: QueryData<Item<'w>: fmt::Debug>, F: QueryFilter> fmt::Debug for Sing
 
 /// The state of a `Single` if `SINGLE`, and else of a `Query`.
 pub struct QueryState<D: QueryData, F: QueryFilter, const SINGLE: bool> {
-    pub(super) states: States<D, F>,
-    pub(super) matcher: Matcher,
+    states: States<D, F>,
+    matcher: Matcher,
     /// Kept up to date if [`FINDS_ONLY`](Self::FINDS_ONLY).
-    pub(super) only: Result<Location, Count>,
+    only: Result<Location, Count>,
 }
 
 impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> {
     /// A `Query` does it for `single`, where that is quick and a copy of the match cannot go stale.
-    pub(super) const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::PICKS_ROWS || D::TERM.has(Trait::Write));
+    const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::PICKS_ROWS || D::TERM.has(Trait::Write));
 
     pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
         let (states, matcher) =
@@ -115,5 +124,89 @@ impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for Query
             Err(Count::None) => Err(Obstacle::NoMatch(type_name::<Single<'_, D, F>>())),
             Err(Count::Many) => Err(Obstacle::ManyMatches(type_name::<Single<'_, D, F>>())),
         }
+    }
+}
+
+/// # Safety
+/// As for [`QueryData::pin`]. The row is one that the states match.
+#[inline(always)]
+unsafe fn pin<D: QueryData>(data: D::State, site: &Site<'_>, at: Location) -> D::Pinned {
+    // SAFETY: as for the world in `open`, and the caller vouches for the rest.
+    unsafe {
+        let table = Table { world: site.seat.world.get(), id: at.archetype };
+        D::pin(D::fetch(data, table).expect("the row matches"), at.row as usize)
+    }
+}
+
+/// What the calls of a span share of a query.
+pub struct QueryContext<D: QueryData, F: QueryFilter> {
+    states: States<D, F>,
+    found: Found<'static>,
+    only: Only<D>,
+}
+
+lend! {
+    [D: QueryData + 'static, F: QueryFilter] Query<'static, D, F> => Query<'a, D, F>, Term::Query { data: &D::TERM, filter: &F::TERM };
+    init |setup| -> QueryState<D, F, false> { QueryState::new(setup) }
+    open |_, _, world| -> Shared<World> { Shared(NonNull::from(world)) }
+    type Context = QueryContext<D, F>;
+    type Held = (NonNull<World>, NonNull<QueryContext<D, F>>);
+
+    #[inline(always)]
+    unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
+        let States { data, filter, world } = state.states;
+        let only = if Self::State::FINDS_ONLY { state.only } else { Err(Count::None) };
+        // SAFETY: `begin` found the row, which nothing writes, and a context does not outlive the state.
+        unsafe {
+            let only = only.map(|at| pin::<D::ReadOnly>(data, site, at));
+            QueryContext { states: States { data, filter, world }, found: for_this_run(state).matcher.found(), only }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(world: Self::Base, context: &mut Self::Context, _: Call) -> Self::Held {
+        (world.0, NonNull::from(&*context))
+    }
+
+    #[inline(always)]
+    unsafe fn item((world, context): &mut Self::Held, _: Call) -> Self::Item<'_> {
+        // SAFETY: the context outlives the call. The access rules found no alias within the system and keep
+        // conflicting systems away, and a loop whose query writes is serial.
+        unsafe {
+            let QueryContext { states, found, only } = context.as_ref();
+            Query::new(Matches::new(world.as_ref(), states, *found, Self::State::FINDS_ONLY.then_some(only)))
+        }
+    }
+}
+
+lend! {
+    [D: QueryData + 'static, F: QueryFilter] Single<'static, D, F> => Single<'a, D, F>, Query::<D, F>::TERM;
+    init |setup| -> QueryState<D, F, true> { QueryState::new(setup) }
+    open |_, _| -> () {}
+    type Context = D::Pinned;
+    type Held = NonNull<D::Pinned>;
+
+    #[inline(always)]
+    unsafe fn context(state: &Self::State, site: &Site<'_>) -> D::Pinned {
+        // SAFETY: `begin` found the row, and the access is that of a query.
+        unsafe { pin::<D>(state.states.data, site, state.only.ok().expect("`begin` found one match")) }
+    }
+
+    #[inline(always)]
+    unsafe fn hold((): (), pinned: &mut D::Pinned, _: Call) -> Self::Held {
+        NonNull::from(&*pinned)
+    }
+
+    #[inline(always)]
+    unsafe fn item(pinned: &mut Self::Held, _: Call) -> Self::Item<'_> {
+        // SAFETY: the context outlives the call, and a loop whose query writes is serial.
+        Single { item: unsafe { D::pinned(pinned.as_ref()) }, filter: PhantomData }
+    }
+}
+
+impl<D: QueryData + 'static, F: QueryFilter> Optional for Single<'static, D, F> {
+    #[inline(always)]
+    fn is_present(state: &Self::State, _: &Site<'_>) -> bool {
+        state.only.is_ok()
     }
 }

@@ -1,11 +1,17 @@
 //! Random numbers that are a function of who asks, so that they need no state.
 
+use super::lend::lend;
+use crate::param::hoist::Shared;
+use crate::param::site::{Call, Site};
 use crate::param::state::{Obstacle, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes};
+use crate::rules::term::Term;
 use crate::storage::cloning::{Cloner, Clones};
 use crate::storage::resources::Resource;
-use crate::type_info::TypeKey;
+use crate::type_info::{TypeInfo, TypeKey};
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
+use std::ptr::NonNull;
 
 /// The resource that chooses the numbers of every [`Random`]. Without it, the seed is 0.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
@@ -62,7 +68,7 @@ pub(crate) fn absorb(hash: u64, number: u64) -> u64 {
 impl Random {
     /// For the entity in a slot, or for its pair with the one in another.
     #[inline(always)]
-    pub(super) fn new(key: u64, slot: u32, target: Option<u32>) -> Self {
+    fn new(key: u64, slot: u32, target: Option<u32>) -> Self {
         let source = mix(slot.wrapping_mul(STEP) ^ key as u32);
         let caller = target.map_or(source, |target| mix(source.wrapping_add(target.wrapping_mul(STEP))));
         Self { caller, draw: (key >> 32) as u32 }
@@ -169,7 +175,7 @@ draw_integers!(u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 pub struct RandomState {
     identity: u64,
     /// For this run.
-    pub(super) key: u64,
+    key: u64,
 }
 
 impl RandomState {
@@ -186,5 +192,35 @@ impl State for RandomState {
         let seed = start.world.get_resource::<Seed>().map_or(0, |seed| seed.0);
         self.key = absorb(absorb(self.identity, seed), start.reader.runs().wrapping_add(1));
         Ok(())
+    }
+}
+
+lend! {
+    [] Random => Self, Term::Random(&[TypeInfo::resource::<Seed>()]);
+    init |setup| -> RandomState { RandomState::new(setup) }
+    open |_, site| -> Shared<[u32]> {
+        // A service visits no entity, and none has the last slot.
+        Shared(NonNull::from(site.table.map_or(&[u32::MAX][..], |table| &table.slots()[site.rows.start..])))
+    }
+    type Context = u64;
+    type Held = (u64, u32);
+
+    #[inline(always)]
+    unsafe fn context(state: &RandomState, _: &Site<'_>) -> u64 {
+        state.key
+    }
+
+    #[inline(always)]
+    unsafe fn hold(slots: Self::Base, key: &mut u64, call: Call) -> Self::Held {
+        // SAFETY: the row is in use, and a service's call has the offset 0.
+        (*key, unsafe { slots.0.cast::<u32>().add(call.offset).read() })
+    }
+
+    #[inline(always)]
+    unsafe fn item(&mut (key, slot): &mut Self::Held, call: Call) -> Self {
+        match call.ends {
+            Some([source, target]) => Self::new(key, source, Some(target)),
+            None => Self::new(key, slot, None),
+        }
     }
 }

@@ -1,18 +1,28 @@
-//! `Res`, `ResMut` and `Local`.
+//! `Res` and `ResMut`.
 
+use super::lend::lend;
 use super::wrapper::{acts_as_value, reads_as_value};
+use crate::param::hoist::{Shared, Unique};
+use crate::param::optional::Optional;
+use crate::param::site::{Call, Site};
 use crate::param::state::{Obstacle, Read, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, same_for_all_lanes, stores_back};
+use crate::rules::term::Term;
 use crate::storage::change::Mut;
+use crate::storage::held::{FlaggedHold, WriteHold};
+use crate::storage::place::Place;
 use crate::storage::resources::{News, Resource, ResourceCell, ResourceId, ResourceSeat};
+use crate::type_info::TypeInfo;
 use crate::world::World;
-use crate::world::locals::LocalCell;
-use std::sync::Arc;
+use crate::world::access::for_this_run;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct ResourceState {
     seat: ResourceSeat,
     /// These two are as of the last `begin`.
-    pub(super) news: News,
-    pub(super) is_present: bool,
+    news: News,
+    is_present: bool,
 }
 
 impl ResourceState {
@@ -25,8 +35,14 @@ impl ResourceState {
         Self { seat: setup.world.follow_resource(setup.reader, id), news: News::default(), is_present: false }
     }
 
+    /// It points at a value of the type that this was made for.
     #[inline(always)]
-    pub(super) fn cell<'w>(&self, world: &'w World) -> &'w ResourceCell {
+    pub(super) fn address(&self, world: &World) -> NonNull<u8> {
+        self.cell(world).address().expect("`begin` found the resource").cast()
+    }
+
+    #[inline(always)]
+    fn cell<'w>(&self, world: &'w World) -> &'w ResourceCell {
         world.resource_cells().cell(self.seat.id)
     }
 }
@@ -72,8 +88,8 @@ resource_wrapper!(ResMut);
 
 /// Reads a resource. If the world lacks it the tick fails, unless this is in an `Option`.
 pub struct Res<'a, R> {
-    pub(super) value: &'a R,
-    pub(super) news: News,
+    value: &'a R,
+    news: News,
 }
 
 impl<'a, R> Res<'a, R> {
@@ -89,8 +105,8 @@ reads_as_value!(Res);
 /// Writes a resource, which counts as changed once it is written. It makes a loop serial; to sum
 /// over threads, use [`Reduce`](crate::Reduce).
 pub struct ResMut<'a, R> {
-    pub(super) value: Mut<'a, R>,
-    pub(super) news: News,
+    value: Mut<'a, R>,
+    news: News,
 }
 
 impl<'a, R> ResMut<'a, R> {
@@ -124,22 +140,84 @@ impl<'a, R> ResMut<'a, R> {
 
 acts_as_value!(ResMut);
 
-/// State that is private to one system and lasts from run to run. It starts as `T::default()`, and
-/// makes a loop serial. Saves and snapshots hold it, so give `T` serde's traits and `Clone`, or declare it transient.
-pub struct Local<'a, T> {
-    pub(super) value: &'a mut T,
-}
-acts_as_value!(Local);
+lend! {
+    [R: Resource] Res<'static, R> => Res<'a, R>, Term::ReadResource(TypeInfo::resource::<R>());
+    init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
+    open |state, _, world| -> Shared<R> { Shared(state.address(world).cast()) }
+    type Context = News;
+    type Held = (NonNull<R>, News);
 
-/// The system's reader lends the cell to each run.
-pub struct LocalState(pub(super) Arc<LocalCell>);
+    #[inline(always)]
+    unsafe fn context(state: &ResourceState, _: &Site<'_>) -> News {
+        state.news
+    }
 
-impl LocalState {
-    pub(super) fn new(setup: &mut Setup<'_>, cell: LocalCell) -> Self {
-        Self(Arc::clone(setup.reader.locals.push_mut(Arc::new(cell))))
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, news: &mut News, _: Call) -> Self::Held {
+        (base.0, *news)
+    }
+
+    #[inline(always)]
+    unsafe fn item((value, news): &mut Self::Held, _: Call) -> Res<'_, R> {
+        // SAFETY: the state was made for `R`, and nothing writes the resource during the run.
+        Res { value: unsafe { value.as_ref() }, news: *news }
     }
 }
 
-impl State for LocalState {
-    const IS_INERT: bool = true;
+/// Collects whether any call of a span wrote the resource.
+pub struct ResourceWrites {
+    written: bool,
+    touched: &'static AtomicBool,
+    news: News,
+}
+
+impl Drop for ResourceWrites {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.written {
+            self.touched.store(true, Relaxed);
+        }
+    }
+}
+
+lend! {
+    [R: Resource] ResMut<'static, R> => ResMut<'a, R>, Term::WriteResource(TypeInfo::resource::<R>());
+    init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
+    open |state, _, world| -> Unique<R> { Unique(state.address(world).cast()) }
+    type Context = ResourceWrites;
+    type Held = (FlaggedHold<R>, News);
+    stores_back!(0);
+
+    #[inline(always)]
+    unsafe fn context(state: &ResourceState, site: &Site<'_>) -> ResourceWrites {
+        // SAFETY: as for the world in `open`.
+        let touched = unsafe { for_this_run(&state.cell(site.seat.world.get()).touched) };
+        ResourceWrites { written: false, touched, news: state.news }
+    }
+
+    #[inline(always)]
+    unsafe fn hold(base: Self::Base, writes: &mut ResourceWrites, _: Call) -> Self::Held {
+        let (place, written, news) = (Place::new(base.0, 0), writes.written, writes.news);
+        // SAFETY: the state was made for `R`, and the loop is serial and has the resource to itself.
+        (unsafe { FlaggedHold::new(WriteHold::new(place), written, NonNull::from(&mut writes.written)) }, news)
+    }
+
+    #[inline(always)]
+    unsafe fn item((held, news): &mut Self::Held, call: Call) -> ResMut<'_, R> {
+        ResMut { value: held.get(call.copies()), news: *news }
+    }
+}
+
+impl<R: Resource> Optional for Res<'static, R> {
+    #[inline(always)]
+    fn is_present(state: &ResourceState, _: &Site<'_>) -> bool {
+        state.is_present
+    }
+}
+
+impl<R: Resource> Optional for ResMut<'static, R> {
+    #[inline(always)]
+    fn is_present(state: &ResourceState, _: &Site<'_>) -> bool {
+        state.is_present
+    }
 }

@@ -1,10 +1,18 @@
 //! `On`: a call for each event, on the entity that it is aimed at.
 
+use super::lend::lend;
 use super::messages::LogCursor;
 use super::wrapper::reads_as_value;
-use crate::param::state::{Chore, Obstacle, Read, Start, State};
+use crate::param::hoist::ByValue;
+use crate::param::site::{Call, Site};
+use crate::param::state::{Chore, Obstacle, Read, Setup, Start, State};
+use crate::param::steps::{Param, Sealed, holds_base, no_context, same_for_all_lanes};
+use crate::rules::term::Term;
+use crate::storage::cursor::Batch;
 use crate::storage::entity::Entity;
+use crate::type_info::TypeInfo;
 use crate::world::World;
+use crate::world::access::for_this_run;
 use crate::world::events::Event;
 use std::marker::PhantomData;
 
@@ -35,7 +43,7 @@ pub trait Targeted: Event {
 /// ```
 #[doc(alias = "Trigger", alias = "observer")]
 pub struct On<'a, E> {
-    pub(super) value: &'a E,
+    value: &'a E,
 }
 
 impl<'a, E> On<'a, E> {
@@ -48,7 +56,7 @@ impl<'a, E> On<'a, E> {
 
 reads_as_value!(On);
 
-pub struct Aims<E>(pub(super) LogCursor, pub(super) PhantomData<fn() -> E>);
+pub struct Aims<E>(LogCursor, PhantomData<fn() -> E>);
 
 impl<E: Targeted> State for Aims<E> {
     const HAS_CHORES: bool = true;
@@ -67,5 +75,22 @@ impl<E: Targeted> State for Aims<E> {
     #[inline]
     fn catch_up(&mut self, world: &mut World, read: Read) {
         self.0.catch_up(world, read);
+    }
+}
+
+lend! {
+    [E: Targeted] On<'static, E> => On<'a, E>, Term::Targeted(TypeInfo::of::<E>(E::KEY));
+    init |setup| -> Aims<E> {
+        let log = setup.world.event_log::<E>();
+        Aims(LogCursor::new(setup, log), PhantomData)
+    }
+    open |aims, _, world| -> ByValue<Batch<'static, E>> { ByValue(aims.0.batch(world)) }
+
+    no_context!();
+    holds_base!();
+
+    #[inline(always)]
+    unsafe fn item(&mut ByValue(batch): &mut Self::Held, call: Call) -> On<'_, E> {
+        On { value: batch.get(call.ends.expect("its calls are for events")[1] as usize) }
     }
 }
