@@ -36,7 +36,7 @@ macro_rules! pointer {
 
             #[inline(always)]
             unsafe fn raise($($mutable)? self) -> Self::Argument {
-                // SAFETY: passed on to the caller.
+                // SAFETY: the caller promises that the pointer is valid as this kind of reference.
                 unsafe { self.0.$borrow() }
             }
 
@@ -80,7 +80,7 @@ impl<B: Hoist> Hoist for Option<B> {
 
     #[inline(always)]
     unsafe fn raise(self) -> Self::Argument {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises that the pointer inside is valid as a reference.
         Some(unsafe { self?.raise() })
     }
 
@@ -97,7 +97,7 @@ macro_rules! impl_hoist {
 
             #[inline(always)]
             unsafe fn raise(self) -> Self::Argument {
-                // SAFETY: passed on to the caller.
+                // SAFETY: the caller promises that each pointer is valid as a reference.
                 unsafe { ($(self.$at.raise(),)*) }
             }
 

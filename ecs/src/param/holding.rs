@@ -14,7 +14,7 @@ pub(crate) struct Holding<'a, P: Param> {
 
 impl<'a, P: Param> Holding<'a, P> {
     /// # Safety
-    /// As for the methods of [`Param`]. The row has just been held, and is not used again.
+    /// The caller has the duties of a loop, which [`Param`] lists. The row has just been held, and is not used again.
     #[inline(always)]
     pub(crate) unsafe fn new(held: &'a mut P::Held, call: Call) -> Self {
         Self { held, call, release: P::release }
@@ -22,20 +22,20 @@ impl<'a, P: Param> Holding<'a, P> {
 
     #[inline(always)]
     pub(crate) fn item(&mut self) -> P::Item<'_> {
-        // SAFETY: `new` was promised it.
+        // SAFETY: `new` was promised a row that is held, and it is released only when this ends.
         unsafe { P::item(self.held, self.call) }
     }
 
     /// The item for one pair, given the slots of its ends.
     #[inline(always)]
     pub(crate) fn pair_item(&mut self, ends: [u32; 2]) -> P::Item<'_> {
-        // SAFETY: `new` was promised it.
+        // SAFETY: `new` was promised a row that is held, and it is released only when this ends.
         unsafe { P::item(self.held, Call { ends: Some(ends), ..self.call }) }
     }
 
     #[inline(always)]
     pub(crate) fn end(self) {
-        // SAFETY: `new` was promised it, and the destructor will not run.
+        // SAFETY: `new` was promised a row that is held, and the destructor will not release it again.
         unsafe { P::release(std::mem::ManuallyDrop::new(self).held) };
     }
 }
@@ -43,7 +43,7 @@ impl<'a, P: Param> Holding<'a, P> {
 impl<P: Param> Drop for Holding<'_, P> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: `new` was promised it.
+        // SAFETY: `new` was promised a row that is held, and `end` has not released it.
         unsafe { (self.release)(self.held) };
     }
 }

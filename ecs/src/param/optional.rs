@@ -7,7 +7,10 @@ use crate::rules::term::Term;
 use crate::world::World;
 
 /// A parameter that may be wrapped in an `Option`.
-pub trait Optional: Param {
+///
+/// # Safety
+/// If `is_present` and `has_row` are true, the steps that they guard find their value.
+pub unsafe trait Optional: Param {
     /// Whether `open` and `context` may be called.
     fn is_present(state: &Self::State, site: &Site<'_>) -> bool;
 
@@ -20,7 +23,7 @@ pub trait Optional: Param {
     /// A service is there for all lanes or for none. A component overrides this.
     ///
     /// # Safety
-    /// As for [`Param::lane_item`].
+    /// The caller has the duties of [`Param::lane_item`].
     #[inline(always)]
     unsafe fn optional_lane_item<'a>(
         lane: &'a mut Option<Self::Lane>,
@@ -28,13 +31,14 @@ pub trait Optional: Param {
         call: Call,
     ) -> Option<Self::Item<'a>> {
         let common = common.as_mut()?;
-        // SAFETY: then the lane has it too, and the caller vouches for the rest.
+        // SAFETY: a service that `common` has is in every lane too, and the caller has the duties of a loop.
         Some(unsafe { Self::lane_item(lane.as_mut().unwrap_unchecked(), common, call) })
     }
 }
 
 impl<P: Optional> Sealed for Option<P> {}
-impl<P: Optional> Param for Option<P> {
+// SAFETY: it declares and touches what `P` does, and takes the steps of `P` only where that is present.
+unsafe impl<P: Optional> Param for Option<P> {
     const TERM: Term = Term::Optional(&P::TERM);
     const SPLIT: bool = P::SPLIT;
     const COPIES_WIDE_ROWS: bool = P::COPIES_WIDE_ROWS;
@@ -52,13 +56,13 @@ impl<P: Optional> Param for Option<P> {
 
     #[inline(always)]
     unsafe fn open(Lenient(state): &Self::State, site: &Site<'_>) -> Self::Base {
-        // SAFETY: it is present, and the caller vouches for the rest.
+        // SAFETY: `P` is present, and the caller has the duties of a loop.
         P::is_present(state, site).then(|| unsafe { P::open(state, site) })
     }
 
     #[inline(always)]
     unsafe fn context(Lenient(state): &Self::State, site: &Site<'_>) -> Self::Context {
-        // SAFETY: it is present, and the caller vouches for the rest.
+        // SAFETY: `P` is present, and the caller has the duties of a loop.
         if P::is_present(state, site) { Some(unsafe { P::context(state, site) }) } else { None }
     }
 
@@ -69,20 +73,20 @@ impl<P: Optional> Param for Option<P> {
         if !P::has_row(context, call) {
             return None;
         }
-        // SAFETY: passed on to the caller.
+        // SAFETY: `P` is present and has the row, and the caller has the duties of a loop.
         Some(unsafe { P::hold(base, context, call) })
     }
 
     #[inline(always)]
     unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
         Some(unsafe { P::item(held.as_mut()?, call) })
     }
 
     #[inline(always)]
     unsafe fn release(held: &mut Self::Held) {
         if let Some(held) = held {
-            // SAFETY: passed on to the caller.
+            // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
             unsafe { P::release(held) };
         }
     }
@@ -90,27 +94,27 @@ impl<P: Optional> Param for Option<P> {
     #[inline(always)]
     unsafe fn close(context: &mut Self::Context) {
         if let Some(context) = context {
-            // SAFETY: passed on to the caller.
+            // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
             unsafe { P::close(context) };
         }
     }
 
     #[inline(always)]
     unsafe fn to_lane(item: Self::Item<'_>) -> Self::Lane {
-        // SAFETY: passed on to the caller.
+        // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
         Some(unsafe { P::to_lane(item?) })
     }
 
     #[inline(always)]
     unsafe fn lane_item<'a>(lane: &'a mut Self::Lane, common: &'a mut Self::Held, call: Call) -> Self::Item<'a> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
         unsafe { P::optional_lane_item(lane, common, call) }
     }
 
     #[inline(always)]
     unsafe fn from_lane(lane: Self::Lane, item: Self::Item<'_>) {
         if let (Some(lane), Some(item)) = (lane, item) {
-            // SAFETY: passed on to the caller.
+            // SAFETY: only a `P` that is present gets this step, in the order in which the loop takes them.
             unsafe { P::from_lane(lane, item) };
         }
     }

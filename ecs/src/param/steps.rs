@@ -13,19 +13,29 @@ pub trait Sealed {}
 /// pointers, where a lifetime cannot follow, so the loop keeps them within the span. Only an `Item` reaches
 /// user code, and it has the true lifetime of its call.
 ///
-/// # Safety of the methods
-/// The unsafe methods are called in the order `open`, `context`, then `hold`, `item` and `release`
-/// for each row, then `close`. The state came from `init` on the site's world and has been through `begin`.
-/// The system's terms have passed the access rules for its kind, nothing that conflicts with them
-/// runs meanwhile, no other thread has these rows, this lane or this worker, and no `Base`,
-/// `Context` or `Held` outlives the site.
+/// # Safety
+/// An implementation has these duties:
+/// - **Declaration.** `TERM` names all that its steps and its items read and write, since the access rules judge by
+///   that alone. `SPLIT` is true if it takes a split component from the visited entity.
+/// - **Confinement.** Of what it writes, it touches only the call's row, the buffers of the site's segment and worker,
+///   and what `TERM` declares in a way that makes the loop serial.
+/// - **Lifetime.** An `Item<'a>` holds no borrow that outlives `'a`.
+/// - **Lanes.** `FITS_LANES` is true only if a `Lane` may be moved by its bytes, and the order of calls cannot show.
+///
+/// # The duties of a loop
+/// Whoever calls the unsafe methods has these:
+/// - **Order.** `open` and `context` come first, then `hold`, `item` and `release` for each row, then `close`.
+/// - **Binding.** The state came from `init` on the site's world, and has been through `begin`.
+/// - **Access.** The system's terms have passed the access rules, and nothing that conflicts with them runs meanwhile.
+/// - **Sole use.** No other thread has the site's rows, its segment or its worker.
+/// - **Scope.** No `Base`, `Context` or `Held` outlives the site.
 #[allow(missing_docs, clippy::missing_safety_doc)]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "a system cannot take this",
     note = "give each type parameter in it the bound that its use needs, such as `T: Component` for `&T`"
 )]
-pub trait Param: Sealed + 'static {
+pub unsafe trait Param: Sealed + 'static {
     const TERM: Term;
     /// Whether it takes a split component from the visited entity.
     const SPLIT: bool = false;
@@ -117,7 +127,7 @@ macro_rules! same_for_all_lanes {
 
         #[inline(always)]
         unsafe fn lane_item<'a>((): &'a mut (), common: &'a mut Self::Held, call: Call) -> Self::Item<'a> {
-            // SAFETY: passed on to the caller.
+            // SAFETY: the loop has held `common`, which is all that `item` needs.
             unsafe { Self::item(common, call) }
         }
     };

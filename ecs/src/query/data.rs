@@ -19,12 +19,20 @@ use std::ops::{Deref, Not};
 /// What a query yields for each entity: `&T`, `&mut T` or `Mut<T>` (both as a [`Mut<T>`]), `Entity`,
 /// `Has<T>` (as a `bool`), an `Option` of these, or a tuple of them. A split component comes as a
 /// [`SplitRef`](crate::SplitRef) or a [`SplitMut`](crate::SplitMut).
+///
+/// # Safety
+/// Only this crate implements it. An implementation has these duties:
+/// - Its term names every component that an item reads or writes, and an item touches only its own row.
+/// - It fetches an archetype only if that has every required column, and accepts a row only if that has every required
+///   sparse component.
+/// - `ReadOnly` matches the same rows, and reads nothing more.
+/// - A list of candidates that it returns is one that the world keeps, or the one that it was given.
 #[diagnostic::on_unimplemented(
     message = "a query cannot fetch `{Self}`",
     label = "not query data",
     note = "a query fetches `&T` or `&mut T` of a component, `Option` of those, `Has<T>`, `Entity`, or a tuple of them"
 )]
-pub trait QueryData: Sealed {
+pub unsafe trait QueryData: Sealed {
     /// The value for one entity.
     type Item<'w>;
     /// The same with every write turned into a read.
@@ -93,7 +101,7 @@ pub trait QueryData: Sealed {
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w>;
 
     /// # Safety
-    /// As for `item`, as long as the result is in use.
+    /// The caller has the duties of `item`, for as long as the result is in use.
     #[doc(hidden)]
     unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned;
 
@@ -104,12 +112,15 @@ pub trait QueryData: Sealed {
 }
 
 /// Query data that writes nothing.
+///
+/// # Safety
+/// An item gives no way to write, so any number of them may be in use for one row.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
     label = "`query` only reads",
     note = "to write, call `query_mut` or `query_filtered_mut`"
 )]
-pub trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
+pub unsafe trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
 
 pub trait Sealed {}
 
@@ -185,8 +196,10 @@ macro_rules! component_state {
 }
 
 impl<T: Component> Sealed for &T {}
-impl<T: Component> ReadOnlyQueryData for &T {}
-impl<T: Component> QueryData for &T {
+// SAFETY: its item is a shared reference or a copy.
+unsafe impl<T: Component> ReadOnlyQueryData for &T {}
+// SAFETY: it declares a read of `T`, and fetches only a column or a set of `T`.
+unsafe impl<T: Component> QueryData for &T {
     type Item<'w> = ReadGuard<'w, T>;
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
@@ -212,13 +225,14 @@ impl<T: Component> QueryData for &T {
 
     #[inline(always)]
     unsafe fn item<'w>(column: Self::Fetch<'w>, row: usize, _: Writers) -> Self::Item<'w> {
-        // SAFETY: the caller vouches for the column's type, the row and the absence of writers.
+        // SAFETY: the caller promises a state of this world, so the column is of `T`, and a row in use that nothing
+        // writes.
         unsafe { T::Storage::lend(column.at(row)) }
     }
 
     #[inline(always)]
     unsafe fn pin(column: Self::Fetch<'_>, row: usize) -> ReadHold<T> {
-        // SAFETY: as for `item`.
+        // SAFETY: the caller promises a row in use, which nothing writes while the result is in use.
         let mut hold = unsafe { ReadHold::new(column.at(row)) };
         hold.get(true);
         hold
@@ -226,14 +240,16 @@ impl<T: Component> QueryData for &T {
 
     #[inline(always)]
     unsafe fn pinned(hold: &ReadHold<T>) -> Self::Item<'_> {
-        // SAFETY: `pin` made the copy, which the item borrows, and the caller vouches for the original.
+        // SAFETY: the item borrows the copy that `pin` made, or else the original, which `pin` was promised that
+        // nothing writes.
         unsafe { T::Storage::lend(hold.copied_place()) }
     }
 }
 
 macro_rules! impl_written {
     ($($written:ty),*) => {$(
-        impl<'a, T: Component> QueryData for $written {
+        // SAFETY: it declares a write of `T`, matches as `&T` does, and an item touches only its row and its mark.
+        unsafe impl<'a, T: Component> QueryData for $written {
             type Item<'w> = WriteGuard<'w, T>;
             type ReadOnly = &'a T;
             const TERM: Term = Term::Write(TypeInfo::component::<T>());
@@ -256,7 +272,8 @@ macro_rules! impl_written {
                 // Systems that run side by side on other archetypes share the marks of a set.
                 let writers = if Self::PICKS_ROWS { Writers::Many } else { writers };
                 let mark = Mark::Row { marks, row: column.own_row(row) as u32, writers };
-                // SAFETY: the caller vouches for the column's type, the row and sole access to it.
+                // SAFETY: the caller promises a state of this world, so the column is of `T`, and sole access to a row
+                // in use.
                 unsafe { T::Storage::lend_mut(column.at(row), mark) }
             }
 
@@ -268,7 +285,7 @@ macro_rules! impl_written {
 
             #[inline(always)]
             unsafe fn pinned(&(place, marks, row): &Self::Pinned) -> Self::Item<'_> {
-                // SAFETY: passed on to the caller.
+                // SAFETY: `pin` was promised sole access to the row, and the caller has no other item of it.
                 unsafe { T::Storage::lend_mut(place, Mark::Row { marks, row, writers: Writers::Many }) }
             }
         }
@@ -285,7 +302,7 @@ macro_rules! pinned_by_value {
 
         #[inline(always)]
         unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> $Item {
-            // SAFETY: passed on to the caller.
+            // SAFETY: the caller promises a row in use, and the item borrows nothing.
             unsafe { Self::item(fetch, row, Writers::One) }
         }
 
@@ -297,8 +314,10 @@ macro_rules! pinned_by_value {
 }
 
 impl Sealed for Entity {}
-impl ReadOnlyQueryData for Entity {}
-impl QueryData for Entity {
+// SAFETY: its item borrows nothing.
+unsafe impl ReadOnlyQueryData for Entity {}
+// SAFETY: every row has an id, which is no component.
+unsafe impl QueryData for Entity {
     type Item<'w> = Self;
     type ReadOnly = Self;
     const TERM: Term = Term::Entity;
@@ -385,8 +404,10 @@ impl<T> fmt::Debug for Has<T> {
 }
 
 impl<T: Component> Sealed for Has<T> {}
-impl<T: Component> ReadOnlyQueryData for Has<T> {}
-impl<T: Component> QueryData for Has<T> {
+// SAFETY: its item borrows nothing.
+unsafe impl<T: Component> ReadOnlyQueryData for Has<T> {}
+// SAFETY: it matches every row, and touches no value.
+unsafe impl<T: Component> QueryData for Has<T> {
     type Item<'w> = bool;
     type ReadOnly = Self;
     const TERM: Term = Term::Has(TypeInfo::component::<T>());
@@ -407,8 +428,10 @@ impl<T: Component> QueryData for Has<T> {
 }
 
 impl<D: QueryData> Sealed for Option<D> {}
-impl<D: ReadOnlyQueryData> ReadOnlyQueryData for Option<D> {}
-impl<D: QueryData> QueryData for Option<D> {
+// SAFETY: its item holds only that of `D`.
+unsafe impl<D: ReadOnlyQueryData> ReadOnlyQueryData for Option<D> {}
+// SAFETY: it declares what `D` does, and makes an item of `D` only for a row that `D` accepts.
+unsafe impl<D: QueryData> QueryData for Option<D> {
     type Item<'w> = Option<D::Item<'w>>;
     type ReadOnly = Option<D::ReadOnly>;
     const TERM: Term = Term::Optional(&D::TERM);
@@ -432,19 +455,19 @@ impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: `D` has accepted the row, and the caller promises the access to it.
         Some(unsafe { D::item(fetch.filter(|&fetch| D::has_row(fetch, row))?, row, writers) })
     }
 
     #[inline(always)]
     unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned {
-        // SAFETY: passed on to the caller.
+        // SAFETY: `D` has accepted the row, and the caller promises the access to it.
         Some(unsafe { D::pin(fetch.filter(|&fetch| D::has_row(fetch, row))?, row) })
     }
 
     #[inline(always)]
     unsafe fn pinned(pinned: &Self::Pinned) -> Self::Item<'_> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller has no other item of this row, if `D` writes.
         Some(unsafe { D::pinned(pinned.as_ref()?) })
     }
 }
@@ -452,8 +475,10 @@ impl<D: QueryData> QueryData for Option<D> {
 macro_rules! impl_query_data {
     ($($D:ident $at:tt)*) => {
         impl<$($D: QueryData),*> Sealed for ($($D,)*) {}
-        impl<$($D: ReadOnlyQueryData),*> ReadOnlyQueryData for ($($D,)*) {}
-        impl<$($D: QueryData),*> QueryData for ($($D,)*) {
+        // SAFETY: its item holds only those of its parts.
+        unsafe impl<$($D: ReadOnlyQueryData),*> ReadOnlyQueryData for ($($D,)*) {}
+        // SAFETY: it declares what its parts do, and matches only where all of them do.
+        unsafe impl<$($D: QueryData),*> QueryData for ($($D,)*) {
             type Item<'w> = ($($D::Item<'w>,)*);
             type ReadOnly = ($($D::ReadOnly,)*);
             const TERM: Term = Term::All(&[$($D::TERM),*]);
@@ -501,19 +526,19 @@ macro_rules! impl_query_data {
 
             #[inline(always)]
             unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
-                // SAFETY: passed on to the caller, who also vouches that the parts do not alias.
+                // SAFETY: the caller's access to the row covers each part, and the parts do not alias.
                 unsafe { ($($D::item(fetch.$at, row, writers),)*) }
             }
 
             #[inline(always)]
             unsafe fn pin(fetch: Self::Fetch<'_>, row: usize) -> Self::Pinned {
-                // SAFETY: as for `item`.
+                // SAFETY: the caller's access to the row covers each part, and the parts do not alias.
                 unsafe { ($($D::pin(fetch.$at, row),)*) }
             }
 
             #[inline(always)]
             unsafe fn pinned(pinned: &Self::Pinned) -> Self::Item<'_> {
-                // SAFETY: passed on to the caller.
+                // SAFETY: the caller has no other item of this row, if any part writes.
                 unsafe { ($($D::pinned(&pinned.$at),)*) }
             }
         }

@@ -26,13 +26,21 @@ pub enum Verdict {
 
 /// [`With`], [`Without`], [`Added`], [`Changed`], [`SourceOf`], [`TargetOf`], [`Or`], [`Not`], or a
 /// tuple of filters that must all hold.
+///
+/// # Safety
+/// Only this crate implements it. Two borrows of one component are allowed if their filters exclude each other, so an
+/// implementation has these duties:
+/// - It passes no row that its term rules out, and its term names every change mark that it reads.
+/// - Of the rows that it is asked about, it returns only some, and never others.
+/// - It judges row by row only if it says that it may.
+/// - A list of candidates that it returns is one that the world keeps, or the one that it was given.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
     label = "not a filter",
     note = "filters are `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, `SourceOf<R>`, `TargetOf<R>`, `Or<(..)>` and `Not<F>`",
     note = "to fetch several components, put them in a tuple: `Query<(&A, &B)>`"
 )]
-pub trait QueryFilter: Sealed + 'static {
+pub unsafe trait QueryFilter: Sealed + 'static {
     #[doc(hidden)]
     const TERM: Term;
     /// Whether the verdict can be `PerRow`.
@@ -145,7 +153,9 @@ macro_rules! impl_presence {
             }
         }
 
-        impl<T: Component> QueryFilter for $Filter<T> {
+        // SAFETY: it passes a row exactly as its term says: by the columns of the archetype, or by the members of the
+        // set.
+        unsafe impl<T: Component> QueryFilter for $Filter<T> {
             const TERM: Term = $term;
             const PER_ROW: bool = is_sparse::<T>();
             type State = ComponentId;
@@ -215,7 +225,8 @@ fn watch(world: &mut World, reader: &mut Reader, component: ComponentId, watch: 
 macro_rules! impl_watch {
     ($Filter:ident) => {
         impl<T: Component> Sealed for $Filter<T> {}
-        impl<T: Component> QueryFilter for $Filter<T> {
+        // SAFETY: its term names the marks that it reads, and only a row with the component has a mark.
+        unsafe impl<T: Component> QueryFilter for $Filter<T> {
             const TERM: Term = Term::Watch(TypeInfo::component::<T>());
             const PER_ROW: bool = true;
             type State = WatchSeat;
@@ -275,7 +286,8 @@ macro_rules! impl_related {
             fn state(_: &Components) {}
         }
 
-        impl<R: Relation> QueryFilter for $Filter<R> {
+        // SAFETY: its term names the relation, whose lists no run changes, and `Members` answers within `among`.
+        unsafe impl<R: Relation> QueryFilter for $Filter<R> {
             const TERM: Term = Term::Related(TypeInfo::relation::<R>());
             const PER_ROW: bool = true;
             type State = ();
@@ -317,7 +329,8 @@ impl<F: UntrackedFilter> UntrackedFilter for Not<F> {
     }
 }
 
-impl<F: QueryFilter> QueryFilter for Not<F> {
+// SAFETY: it passes exactly the rows among those asked about that `F` does not, as its term says.
+unsafe impl<F: QueryFilter> QueryFilter for Not<F> {
     const TERM: Term = Term::Not(&F::TERM);
     const PER_ROW: bool = F::PER_ROW;
     type State = F::State;
@@ -375,7 +388,8 @@ macro_rules! impl_filter_tuple {
             }
         }
 
-        impl<$($F: QueryFilter),*> QueryFilter for ($($F,)*) {
+        // SAFETY: it passes the rows that all its parts pass, as its term says.
+        unsafe impl<$($F: QueryFilter),*> QueryFilter for ($($F,)*) {
             const TERM: Term = Term::All(&[$($F::TERM),*]);
             combine_filters!($($F $at)*);
 
@@ -420,7 +434,8 @@ macro_rules! impl_filter_tuple {
             }
         }
 
-        impl<$($F: QueryFilter),*> QueryFilter for Or<($($F,)*)> {
+        // SAFETY: it passes the rows that any of its parts passes, as its term says.
+        unsafe impl<$($F: QueryFilter),*> QueryFilter for Or<($($F,)*)> {
             const TERM: Term = Term::Any(&[$($F::TERM),*]);
             combine_filters!($($F $at)*);
 

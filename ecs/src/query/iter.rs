@@ -81,9 +81,12 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         Self::search(world)
     }
 
-    /// What a matcher has just found, with states of the same world.
+    /// What a matcher has found. Panics if that is not of this world as it is.
+    ///
+    /// # Safety
+    /// These states are the matcher's criteria.
     #[inline]
-    pub(crate) fn found(world: &'w World, states: &States<D, F>, matcher: &'w Matcher) -> Self
+    pub(crate) unsafe fn found(world: &'w World, states: &States<D, F>, matcher: &'w Matcher) -> Self
     where
         D: ReadOnlyQueryData,
     {

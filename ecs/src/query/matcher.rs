@@ -1,4 +1,7 @@
 //! Keeps track of what a system matches: for its loop, its queries and the targets of its pairs.
+//!
+//! Loops and queries make references to what a [`Matcher`] finds without another look. So it must find only rows that
+//! are in use and match, and none twice.
 
 use super::data::QueryData;
 use super::filter::{QueryFilter, Verdict};
@@ -17,7 +20,12 @@ use crate::world::readers::Reader;
 const FEW: usize = 16;
 
 /// What to match, whatever its types.
-pub(crate) trait Criteria: Send + Sync {
+///
+/// # Safety
+/// It admits only the archetypes and rows that have its data and may pass its filter, in the world that it names.
+pub(crate) unsafe trait Criteria: Send + Sync {
+    /// The id of the world whose components it knows.
+    fn world(&self) -> u64;
     fn admits(&self, table: Table<'_>) -> bool;
     /// The table is one that it admits.
     fn admits_row(&self, table: Table<'_>, row: usize) -> bool;
@@ -62,7 +70,12 @@ impl<D: QueryData, F: QueryFilter> States<D, F> {
     }
 }
 
-impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
+// SAFETY: it asks `D` and `F`, whose own duties cover this, with states that `new` got from one world.
+unsafe impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
+    fn world(&self) -> u64 {
+        self.world
+    }
+
     fn admits(&self, table: Table<'_>) -> bool {
         D::fetch(self.data, table).is_some() && F::verdict(self.filter, table) != Verdict::None
     }
@@ -155,7 +168,11 @@ impl Matcher {
     }
 
     /// The admitted archetypes that have rows.
-    pub(crate) fn occupied(&mut self, world: &World, criteria: &dyn Criteria) -> &[ArchetypeId] {
+    ///
+    /// # Safety
+    /// A matcher is given the same criteria each time, since it remembers what they have admitted.
+    pub(crate) unsafe fn occupied(&mut self, world: &World, criteria: &dyn Criteria) -> &[ArchetypeId] {
+        assert!(criteria.world() == world.id(), "a system matches only in its own world");
         let tables = world.tables();
         if self.occupied_at != tables.occupancy_version() {
             self.check_epoch(tables);
@@ -168,6 +185,7 @@ impl Matcher {
             self.occupied.clear();
             self.occupied.extend(std::iter::from_fn(|| tables.take_occupied(&mut rest)));
         }
+        debug_assert!(self.occupied.is_sorted_by(|a, b| a < b));
         &self.occupied
     }
 
@@ -178,16 +196,19 @@ impl Matcher {
             && criteria.admits_row(Table { world, id: at.archetype }, at.row as usize)
     }
 
-    /// Brings [`found`](Self::found) up to date. Only entities among `suspects`, if given, are of interest;
-    /// none is in it twice.
-    pub(crate) fn search(
+    /// Brings [`found`](Self::found) up to date. Only entities among `suspects`, if given, are of interest.
+    ///
+    /// # Safety
+    /// A matcher is given the same criteria each time, since it remembers what they have admitted.
+    pub(crate) unsafe fn search(
         &mut self,
         world: &World,
         reader: &Reader,
         criteria: &dyn Criteria,
         suspects: Option<Suspects<'_>>,
     ) {
-        self.occupied(world, criteria);
+        // SAFETY: the caller gives the same criteria as before.
+        unsafe { self.occupied(world, criteria) };
         (self.searched_at, self.is_narrowed) = (Some(self.stamp(world)), false);
         self.marked.clear();
         self.rows.clear();
@@ -210,6 +231,7 @@ impl Matcher {
                 }
             });
             self.rows.sort_unstable();
+            debug_assert!(self.rows.is_sorted_by(|a, b| a < b), "the world lists no entity twice");
             self.marked.clear();
             self.is_narrowed = true;
         }

@@ -4,11 +4,11 @@
 pub(crate) mod data;
 #[forbid(unsafe_code)]
 pub(crate) mod error;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod filter;
 #[allow(unsafe_code)]
 pub(crate) mod iter;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 pub(crate) mod matcher;
 #[forbid(unsafe_code)]
 pub(crate) mod scan;

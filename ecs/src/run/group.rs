@@ -17,6 +17,7 @@ use super::turns::{Step, Turns};
 use crate::param::site::Seat;
 use crate::param::state::Read;
 use crate::pool::{Pool, Stopwatch};
+use crate::rules::overlap::Overlap;
 use crate::rules::term::Trait;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::ids::ComponentId;
@@ -59,7 +60,14 @@ pub(crate) struct Group {
 }
 
 impl Group {
+    /// Panics unless the systems may take turns on each chunk.
     pub(super) fn new(nodes: Vec<Node>) -> Self {
+        for (at, node) in nodes.iter().enumerate().filter(|_| nodes.len() > 1) {
+            if let Some(reason) = node.unfusable_because() {
+                panic!("`{}` cannot be fused, because it {reason}", node.name);
+            }
+            assert_no_conflict(&nodes[..at], node, Overlap::Fused);
+        }
         Self {
             can_fork: nodes.iter().all(|node| node.serial_because.is_none()),
             is_service: matches!(nodes[0].blueprint.loops, Loops::Call { .. }),
@@ -138,10 +146,10 @@ impl Group {
         let mut work = None;
         let seat = Seat { world, pool, lane: 0, worker: 0 };
         if self.is_service {
-            // SAFETY: passed on to the caller.
+            // SAFETY: the service has begun on this world, and the caller keeps conflicting systems away.
             unsafe { self.nodes[0].run(&seat, &[]) };
         } else if self.cost.nanos >= workforce.fork_nanos && self.can_fork && turns > 1 && pool.threads() > 1 {
-            // SAFETY: the members are planned and none is serial; the caller vouches for the rest.
+            // SAFETY: the members are planned and none is serial, and the caller keeps conflicting systems away.
             work = Some(unsafe { self.fork(seat, turns) });
         } else {
             // SAFETY: the members are planned, and only this thread runs them.
@@ -184,7 +192,7 @@ impl Group {
     }
 
     /// # Safety
-    /// As for [`Node::run`], for each member. No other thread has these turns.
+    /// The duties are those of [`Node::run`], for each member. No other thread has these turns.
     #[inline]
     unsafe fn run_turns(&self, seat: &Seat<'_>, turns: Range<usize>) {
         if let [node] = &self.nodes[..] {
@@ -193,7 +201,7 @@ impl Group {
             return;
         }
         for steps in turns.map(|turn| self.turns.steps(turn..turn + 1)) {
-            // SAFETY: passed on to the caller.
+            // SAFETY: the steps are those of a turn that only this thread has.
             let done = if self.in_pieces > 1 { unsafe { self.run_pieces(seat, steps) } } else { 0 };
             for step in &steps[done..] {
                 // SAFETY: a chunk is in one turn for all members, and they meet only in their own rows.
@@ -211,7 +219,7 @@ impl Group {
     /// whole chunk, one would wait for memory and memory would then wait for the others.
     ///
     /// # Safety
-    /// As for [`run_turns`](Self::run_turns).
+    /// The duties are those of [`run_turns`](Self::run_turns).
     #[inline(never)]
     unsafe fn run_pieces(&self, seat: &Seat<'_>, steps: &[Step]) -> usize {
         let &[chunk] = self.spans(&steps[0]) else { return 0 };
@@ -236,7 +244,7 @@ impl Group {
     /// Returns the time that the workers were busy.
     ///
     /// # Safety
-    /// As for [`Node::run`], for each member, none of which is serial.
+    /// The duties are those of [`Node::run`], for each member, none of which is serial.
     #[inline(never)]
     unsafe fn fork(&mut self, seat: Seat<'_>, turns: usize) -> Duration {
         let lanes = turns.min(seat.pool.threads() * LANES_PER_THREAD);
@@ -268,7 +276,15 @@ fn each_worker(pool: &Pool, workers: Range<usize>, work: &(dyn Fn(usize) + Sync)
     pool.join(|| each_worker(pool, workers.start..middle, work), || each_worker(pool, middle..workers.end, work));
 }
 
-/// Groups that do not conflict. Only the packer makes one.
+fn assert_no_conflict(earlier: &[Node], later: &Node, overlap: Overlap) {
+    for earlier in earlier {
+        if let Some(item) = earlier.access.conflict(&later.access, overlap) {
+            panic!("`{}` must wait for `{}` over `{item}`", later.name, earlier.name);
+        }
+    }
+}
+
+/// Groups that do not conflict, and so may run side by side.
 pub(crate) struct Wave {
     groups: Vec<Group>,
     /// Whether it begins a cohort: the systems that all run, on any settings, even if one of them panics.
@@ -280,7 +296,13 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
+    /// Panics if systems of different groups conflict.
     pub(super) fn new(groups: Vec<Group>, begins_cohort: bool) -> Self {
+        for (at, group) in groups.iter().enumerate() {
+            for (earlier, later) in groups[..at].iter().flat_map(|it| group.nodes.iter().map(move |node| (it, node))) {
+                assert_no_conflict(&earlier.nodes, later, Overlap::SideBySide);
+            }
+        }
         let has = |wanted| groups.iter().flat_map(|group| &group.nodes).any(|node| node.access.has(wanted));
         let (takes_world, has_commands) = (has(Trait::World), has(Trait::Commands));
         Self { groups, begins_cohort, takes_world, has_commands, side_by_side_runs: 0 }
@@ -337,7 +359,7 @@ impl Wave {
                 group.begin(world, conditions, &workforce.pool, &mut begun);
             }
             // SAFETY: the groups have just begun on this world, which is borrowed mutably, and
-            // the packer put them in one wave because they do not conflict.
+            // `new` has checked that they do not conflict.
             unsafe {
                 match groups {
                     [group] => group.run(WorldCell::new(world), workforce),
@@ -351,15 +373,91 @@ impl Wave {
 }
 
 /// # Safety
-/// As for [`Group::run`], for each group. They do not conflict with each other.
+/// The duties are those of [`Group::run`], for each group. They do not conflict with each other.
 #[inline(never)]
 unsafe fn run_side_by_side(groups: &mut [Group], world: WorldCell<'_>, workforce: &Workforce) {
     if let [group] = groups {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises that the group has begun on this world, and that nothing conflicts with it.
         return unsafe { group.run(world, workforce) };
     }
     let (left, right) = groups.split_at_mut(groups.len() / 2);
-    // SAFETY: passed on to the caller.
+    // SAFETY: the halves have different groups, which the caller promises do not conflict.
     let run = |half: &mut [Group]| unsafe { run_side_by_side(half, world, workforce) };
     workforce.pool.join(|| run(left), || run(right));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::rows::scalar_rows;
+    use crate::run::service::service;
+    use crate::run::simd::Simd;
+    use crate::run::system::{Options, System};
+    use crate::storage::component::Component;
+    use crate::storage::place::Whole;
+    use crate::world::roster::Member;
+    use std::marker::PhantomData;
+    use std::sync::Arc;
+
+    struct Heat;
+
+    impl Component for Heat {
+        type Storage = Whole;
+    }
+
+    const OPTIONS: Options =
+        Options { names: &["heat"], parallel: false, serial: false, per_chunk: false, parents_first: false };
+
+    fn warm() -> System {
+        scalar_rows(PhantomData::<((&mut Heat,), ())>, OPTIONS, |_| {})
+    }
+
+    fn feel() -> System {
+        scalar_rows(PhantomData::<((&Heat,), ())>, OPTIONS, |_| {})
+    }
+
+    fn feel_others() -> System {
+        scalar_rows(
+            PhantomData::<((crate::Entity, crate::Query<&Heat>), ())>,
+            Options { names: &["me", "others"], ..OPTIONS },
+            |_| {},
+        )
+    }
+
+    fn idle() -> System {
+        service::<(), (), (), _>(PhantomData, Options { names: &[], ..OPTIONS }, |()| {})
+    }
+
+    fn wave(groups: &[&[fn() -> System]]) -> Wave {
+        let mut keys = Default::default();
+        let mut node = |system: &fn() -> System| {
+            let member = Arc::new(Member::new(String::new(), false, None));
+            Node::new(system().blueprint, 0, member, Simd::Baseline, &mut keys).unwrap()
+        };
+        Wave::new(groups.iter().map(|systems| Group::new(systems.iter().map(&mut node).collect())).collect(), true)
+    }
+
+    #[test]
+    fn readers_share_a_wave_and_a_writer_is_fused_with_a_reader_of_its_own_row() {
+        assert_eq!(wave(&[&[feel], &[feel], &[idle]]).groups().len(), 3);
+        assert_eq!(wave(&[&[warm, feel]]).nodes().count(), 2);
+    }
+
+    #[test]
+    #[should_panic(expected = "`feel` must wait for `warm` over `Heat`")]
+    fn a_wave_refuses_a_reader_beside_a_writer() {
+        wave(&[&[warm], &[idle], &[feel]]);
+    }
+
+    #[test]
+    #[should_panic(expected = "`feel_others` must wait for `warm` over `Heat`")]
+    fn a_group_refuses_a_reader_of_other_rows_after_a_writer() {
+        wave(&[&[warm, feel_others]]);
+    }
+
+    #[test]
+    #[should_panic(expected = "`idle` cannot be fused, because it is not a loop")]
+    fn a_group_refuses_a_service() {
+        wave(&[&[warm, idle]]);
+    }
 }

@@ -23,8 +23,9 @@ pub trait Kernels: Param {
     /// Makes `calls` calls on the site's chunk.
     ///
     /// # Safety
-    /// As for the methods of [`Param`]. The site is for this kind of loop, and `calls` is the number of its rows,
-    /// or 1 for slices. The CPU has the kernel's level, and its body has been handed to a constructor.
+    /// The caller has the duties of a loop, which [`Param`] lists, but for the order of the steps. The site is for this
+    /// kind of loop, and `calls` is the number of its rows, or 1 for slices. The CPU has the kernel's level, and its
+    /// body has been handed to a constructor.
     unsafe fn run_chunk(kernel: Self::Kernel, state: &Self::State, site: &Site<'_>, calls: usize);
 }
 
@@ -35,8 +36,8 @@ macro_rules! kernel {
         $(#[$attribute])*
         #[allow(clippy::too_many_arguments)]
         unsafe fn $name(calls: usize, $($column: Argument<$P>, $context: &mut $P::Context,)*) {
-            // SAFETY: `run_chunk` passes on its caller's promises, each row is held once, and a span has
-            // a chunk's rows at most.
+            // SAFETY: the caller of `run_chunk` has the duties of a loop, each row is held once, and a span has a
+            // chunk's rows at most.
             unsafe {
                 let body = conjure::<Self>();
                 $(let $column = <$P::Base>::lower($column);)*
@@ -88,8 +89,8 @@ macro_rules! impl_kernels {
 
                 #[inline(always)]
                 unsafe fn run_chunk(kernel: Self::Kernel, state: &Self::State, site: &Site<'_>, calls: usize) {
-                    // SAFETY: the steps come in the order that `Param` asks for, and the caller vouches
-                    // for the rest.
+                    // SAFETY: the steps come in the order that `Param` asks for, and the caller has the other duties of
+                    // a loop.
                     unsafe {
                         $(let $column = $P::open(&state.$at, site);)*
                         $(let mut $context = $P::context(&state.$at, site);)*

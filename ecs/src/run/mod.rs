@@ -35,7 +35,7 @@ mod pair_kernel;
 pub(crate) mod pairs;
 #[forbid(unsafe_code)]
 mod parents_first;
-#[forbid(unsafe_code)]
+#[allow(unsafe_code)]
 mod plan;
 #[allow(unsafe_code)]
 pub(crate) mod rows;

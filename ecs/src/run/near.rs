@@ -159,7 +159,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
 
     fn plan(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         plan.clear();
-        if selection.matcher.is_stale(world) {
+        if selection.is_stale(world) {
             selection.plan(world, reader, None, &mut self.sources);
         }
         self.pairing.clear();
@@ -185,7 +185,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
         };
         let mut calls = 0;
         for tile in task.spans.iter().map(|span| span.positions()) {
-            // SAFETY: `plan` made the pairing along with the tiles, and the caller vouches for the rest.
+            // SAFETY: `plan` made the pairing along with the tiles, and the caller has the duties of a loop.
             unsafe {
                 let rows = TileRows::new(*seat, self.pairing.source_names(), tile);
                 match kernel {
@@ -252,7 +252,7 @@ impl<'w> TileRows<'w> {
 /// Holds each row of a site in turn, with its position among the sources and its flag for having been called.
 ///
 /// # Safety
-/// As for the methods of [`Param`]. The site is listed, with a source for each row.
+/// The caller has the duties of a loop, which [`Param`] lists. The site is listed, with a source for each row.
 #[inline(always)]
 unsafe fn each_source<S: Param>(
     state: &S::State,
@@ -261,7 +261,7 @@ unsafe fn each_source<S: Param>(
     mut visit: impl FnMut(&mut Holding<'_, S>, usize, &mut bool),
 ) {
     let visited = Visited::<S> { state, site, calls: &mut [false; CHUNK_ROWS] };
-    // SAFETY: the steps come in the order that `Param` asks for, and the caller vouches for the rest.
+    // SAFETY: the steps come in the order that `Param` asks for, and the caller has the other duties of a loop.
     unsafe {
         let (base, mut context) = (S::open(state, site), S::context(state, site));
         let rows = site.rows.listed.unwrap_or_default().iter().zip(sources);
@@ -297,7 +297,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
     /// Returns the number of calls.
     ///
     /// # Safety
-    /// As for [`each_source`]. The pairing was made for this run.
+    /// The duties are those of [`each_source`]. The pairing was made for this run.
     unsafe fn walk<F: Body + for<'a> Fn(P::Item<'a>)>(
         &self,
         state: &SourceState<P>,
@@ -306,7 +306,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
     ) -> usize {
         let (grid, values, mut search, mut calls) =
             (self.pairing.targets(), self.pairing.values(), Search::default(), 0);
-        // SAFETY: `F` came through `near`, and the caller vouches for the rest.
+        // SAFETY: `F` came through `near`, and the caller has the duties of a loop.
         unsafe {
             each_source::<P::Source>(
                 state,
@@ -335,7 +335,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
     /// Returns the number of calls.
     ///
     /// # Safety
-    /// As for the methods of [`Param`], on the tile's rows. The sources are sorted, and fit in lanes.
+    /// The caller has the duties of a loop, on the tile's rows. The sources are sorted, and fit in lanes.
     #[inline(never)]
     unsafe fn run_lanes(
         &self,

@@ -54,7 +54,7 @@ pub(crate) struct Node {
     /// Whether later changes have to be kept out of its sight until it catches up.
     needs_bookmarks: bool,
     pub(super) has_commands: bool,
-    pub(super) follows_events: bool,
+    follows_events: bool,
     has_pairs: bool,
     has_nearby: bool,
     /// Whether its state has nothing to do between runs, and its reader watches nothing.
@@ -248,7 +248,7 @@ impl Node {
             let list_targets = |into: &mut _| runnable.attend(Chore::ListTargets { world, into });
             let plan = || selection.plan_events(world, list_targets, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
-        } else if selection.matcher.is_stale(world) {
+        } else if selection.is_stale(world) {
             selection.plan(world, reader, None, &mut self.plan);
         }
     }
@@ -274,7 +274,8 @@ impl Node {
     pub(super) unsafe fn run(&self, seat: &Seat<'_>, spans: &[Span]) -> bool {
         let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
         let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
-        // SAFETY: `new` checked the access and the vector level, and the caller vouches for the rest.
+        // SAFETY: `new` checked the access and the vector level. The caller keeps conflicting systems away, and gives
+        // this thread spans of the plan, a lane and a worker of its own.
         let run = || unsafe {
             if let Some((variant, rows)) = self.chooser.timing() {
                 task.spans = self.run_timed(runnable, seat, Task { variant, ..task }, rows);
@@ -293,7 +294,7 @@ impl Node {
     /// Runs and times about so many rows, if this is the first worker, and returns the other spans.
     ///
     /// # Safety
-    /// As for [`run`](Self::run).
+    /// The duties are those of [`run`](Self::run).
     #[cold]
     unsafe fn run_timed<'s>(&self, runnable: &Runnable, seat: &Seat<'_>, task: Task<'s>, most: usize) -> &'s [Span] {
         if seat.worker != 0 {
@@ -305,13 +306,13 @@ impl Node {
         }
         let ((early, later), mut rows) = (task.spans.split_at(early), 0);
         if !early.is_empty() {
-            // SAFETY: passed on to the caller.
+            // SAFETY: these are some of the task's spans, which the caller may run, and each is run once.
             unsafe { runnable.run(seat, &Task { spans: early, variant: self.chooser.chosen(), ..task }) };
         }
         let fits = |span: &&Span| (rows <= most).then(|| rows += span.count()).is_some();
         let (spans, rest) = later.split_at(later.iter().take_while(fits).count());
         let stopwatch = Stopwatch::start();
-        // SAFETY: passed on to the caller.
+        // SAFETY: these are some of the task's spans, which the caller may run, and each is run once.
         unsafe { runnable.run(seat, &Task { spans, ..task }) };
         self.chooser.record(rows, stopwatch.elapsed().unwrap_or_default().as_nanos() as u64);
         rest
@@ -435,6 +436,19 @@ impl Node {
     /// An estimate of the last run's work, from the rows that were timed.
     pub(crate) fn nanos(&self) -> Option<f64> {
         Some(f64::from(self.chooser.nanos_per_row.filter(|_| self.has_begun)?) * self.plan.rows as f64)
+    }
+
+    /// Why it cannot take turns with other systems on each chunk, as words that follow "it".
+    pub(super) fn unfusable_because(&self) -> Option<&'static str> {
+        match self.blueprint.terms.kind {
+            Kind::Rows if self.follows_events => Some("follows events"),
+            Kind::Rows | Kind::Chunks => {
+                let needs_set = self.access.required().any(|item| item.is_sparse);
+                (needs_set || self.blueprint.terms.filter.has(Trait::PerRowFilter)).then_some("picks single rows")
+            }
+            Kind::Pairs(..) => Some("walks pairs"),
+            Kind::Service { .. } => Some("is not a loop"),
+        }
     }
 
     /// Whether it may end with an error, after which no later system may have run.

@@ -2,13 +2,13 @@
 //!
 //! Which systems still run when a neighbour panics must not depend on the settings. So the stage is first packed
 //! as if for one thread with fusion. Those waves are its cohorts, and the real packing stays within them.
+//!
+//! Soundness does not rest on this file: [`Group::new`] and [`Wave::new`] check what they are given.
 
 use super::condition::Condition;
 use super::group::{Group, Wave};
 use super::node::Node;
 use crate::rules::overlap::Overlap;
-use crate::rules::signature::Kind;
-use crate::rules::term::Trait;
 use std::ops::Range;
 
 /// Each new member is compared with all before it. More than these gain nothing.
@@ -111,24 +111,15 @@ impl Packer<'_> {
 
     /// Why the system after a group cannot join it.
     fn fusion_obstacle(&self, group: Range<usize>) -> Option<String> {
-        let unfusable = |node: &Node| match node.blueprint.terms.kind {
-            Kind::Rows if node.follows_events => Some("follows events"),
-            Kind::Rows | Kind::Chunks => {
-                let needs_set = node.access.required().any(|item| item.is_sparse);
-                (needs_set || node.blueprint.terms.filter.has(Trait::PerRowFilter)).then_some("picks single rows")
-            }
-            Kind::Pairs(..) => Some("walks pairs"),
-            Kind::Service { .. } => Some("is not a loop"),
-        };
         let (node, members) = (&self.entrants[group.end].node, || self.nodes(group.clone()));
         if !self.fusion {
             return Some("fusion is off".into());
         }
-        if let Some(reason) = unfusable(node) {
+        if let Some(reason) = node.unfusable_because() {
             return Some(format!("it {reason}"));
         }
         let Some(last) = members().last() else { return Some("it is first in its stage".into()) };
-        if let Some(reason) = unfusable(last).or(last.can_fail().then_some("may fail")) {
+        if let Some(reason) = last.unfusable_because().or(last.can_fail().then_some("may fail")) {
             return Some(format!("`{}` {reason}", last.name));
         }
         if let Some(reason) = members().find_map(|earlier| self.conflict(earlier, node, Overlap::Fused)) {

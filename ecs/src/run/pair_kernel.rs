@@ -20,7 +20,8 @@ pub trait WorkWith<F>: Work {
     /// `LANES` words fill a vector, or two of the baseline's.
     ///
     /// # Safety
-    /// As for the methods of [`Param`], after `open` and `context` on the site. `F` was handed to a constructor.
+    /// The caller has the duties of a loop, which [`Param`] lists, and has called `open` and `context` on the site.
+    /// `F` was handed to a constructor.
     unsafe fn work<const LANES: usize>(
         &self,
         site: &Site<'_>,
@@ -61,7 +62,7 @@ macro_rules! pair_kernel {
             context: &mut ($($P::Context,)*),
             $($column: <$P::Base as Hoist>::Argument,)*
         ) {
-            // SAFETY: `run_pairs` passes on its caller's promises.
+            // SAFETY: `run_pairs` has opened the site, and its caller has the duties of a loop.
             unsafe { work.work::<$lanes>(site, output, ($(<$P::Base>::lower($column),)*), context) }
         }
     };

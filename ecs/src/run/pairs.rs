@@ -171,7 +171,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
             self.find_target_tables(unsafe { for_this_run(world) });
         }
         match &mut self.parents_first {
-            _ if !selection.matcher.is_stale(world) => {}
+            _ if !selection.is_stale(world) => {}
             Some(parents_first) => parents_first.plan(world, reader, selection, &pairs.forward, plan),
             None => selection.plan(world, reader, Some(&pairs.forward), plan),
         }
@@ -209,7 +209,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
 /// For `'a`, the payload may be used as `P` declares. The access rules refuse one that both reads and writes it.
 #[inline(always)]
 unsafe fn lend<'a, R: Relation, P: PairParam<R>>(mut payload: NonNull<R>) -> Payload<'a, R> {
-    // SAFETY: passed on to the caller.
+    // SAFETY: the caller promises the access that `P` declares, and only that reference is made.
     unsafe {
         Payload {
             read: if P::READS_PAYLOAD { Some(payload.as_ref()) } else { None },
@@ -238,7 +238,8 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
             self.tables[id.index()] = None;
         }
         self.filled.clear();
-        self.filled.extend_from_slice(self.matcher.occupied(world, &self.targets));
+        // SAFETY: this matcher is used with no other criteria.
+        self.filled.extend_from_slice(unsafe { self.matcher.occupied(world, &self.targets) });
         for &id in &self.filled {
             while self.tables.len() <= id.index() {
                 self.tables.push(None);
@@ -302,7 +303,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
     /// Returns the number of calls.
     ///
     /// # Safety
-    /// As for the methods of [`Param`]. The tables were made for this run.
+    /// The caller has the duties of a loop, which [`Param`] lists. The tables were made for this run.
     unsafe fn walk<F, const ONE_TABLE: bool>(&self, state: &SourceState<R, P>, site: &Site<'_>) -> usize
     where
         F: Body + for<'a> Fn(P::Item<'a>),
@@ -397,7 +398,8 @@ where
         let words = room.as_mut_ptr().cast::<Word>();
         for ((sources, has_pair), first) in sources.chunks(ROWS).zip(has_pair.chunks_mut(ROWS)).zip((0..).step_by(ROWS))
         {
-            // SAFETY: as in `walk`. No call writes what is read of a target, or else the node would not have chosen
+            // SAFETY: the rows and the targets may be used for the reasons that `walk` gives.
+            // No call writes what is read of a target, or else the node would not have chosen
             // this loop. The room has an array of `ROWS` for each word, and a row's are read only if it has a pair.
             unsafe {
                 for (at, (&source, has_pair)) in sources.iter().zip(&mut *has_pair).enumerate() {

@@ -302,7 +302,7 @@ impl<F: QueryFilter> Selector for States<(), F> {
 /// The archetypes and rows that one system's loop is about.
 pub(super) struct Selection {
     selector: Box<dyn Selector>,
-    pub(super) matcher: Matcher,
+    matcher: Matcher,
     /// The sparse components that each entity must have.
     sets: Vec<ComponentId>,
     /// Whether the function can tell where the rows are cut.
@@ -323,6 +323,12 @@ impl Selection {
         Self { selector, matcher, sets, has_reduce: access.has(Trait::Reduce), unsifted, rows, targets, peak }
     }
 
+    /// Whether the last plan may be out of date.
+    #[inline]
+    pub(super) fn is_stale(&self, world: &World) -> bool {
+        self.matcher.is_stale(world)
+    }
+
     fn has_sets(&self, world: &World, at: Location) -> bool {
         let (tables, slot) = (world.tables(), || world.tables()[at.archetype].indices()[at.row as usize]);
         self.sets.iter().all(|&component| tables.holds(at.archetype, slot(), component))
@@ -332,7 +338,8 @@ impl Selection {
     pub(super) fn plan(&mut self, world: &World, reader: &Reader, sources: Option<&Lists>, plan: &mut Plan) {
         let owners = sources.map(|lists| Suspects::Entities(lists.owners()));
         let suspects = self.sets.iter().fold(owners, |so_far, &component| Suspects::holders(world, component, so_far));
-        self.matcher.search(world, reader, &*self.selector, suspects);
+        // SAFETY: this matcher is used with no other criteria.
+        unsafe { self.matcher.search(world, reader, &*self.selector, suspects) };
         // The search may or may not have left out the rows without a pair. The loop skips them, but they move the cuts.
         let sources = sources.filter(|_| self.has_reduce);
         let sifts = !self.sets.is_empty() || sources.is_some();
@@ -352,7 +359,8 @@ impl Selection {
         self.targets.clear();
         list_targets(&mut self.targets);
         self.peak.note(self.targets.len());
-        self.matcher.occupied(world, &*self.selector);
+        // SAFETY: this matcher is used with no other criteria.
+        unsafe { self.matcher.occupied(world, &*self.selector) };
         for (&target, event) in self.targets.iter().zip(0..) {
             if let Some(at) = world.entity_slots().locate(target)
                 && self.matcher.admits(world, &*self.selector, at)

@@ -31,7 +31,8 @@ macro_rules! finder_context {
     };
 }
 
-impl<T: Component> Param for &'static T {
+// SAFETY: it declares a read of `T`, and reads only the call's row. A lane is a copy only of what may be copied.
+unsafe impl<T: Component> Param for &'static T {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Shared<Units<T>>;
     type Held = ReadHold<T>;
@@ -66,7 +67,8 @@ impl<T: Component> Param for &'static T {
     }
 }
 
-impl<T: Component> Param for &'static mut T {
+// SAFETY: it declares a write of `T`, and touches only the call's row and its mark. A lane has no destructor.
+unsafe impl<T: Component> Param for &'static mut T {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Unique<Units<T>>;
     type Held = WriteHold<T, T::Storage>;

@@ -13,7 +13,8 @@ use crate::world::access::for_this_run;
 use std::ptr::NonNull;
 
 impl Sealed for Entity {}
-impl Param for Entity {
+// SAFETY: it reads only ids, which no loop changes, and its item borrows nothing.
+unsafe impl Param for Entity {
     const TERM: Term = Term::Entity;
     type State = ();
     type Base = Shared<[u32]>;

@@ -52,7 +52,7 @@ impl<T: Component> Finder<T> {
     pub(super) unsafe fn new(id: ComponentId, site: &Site<'_>) -> Self {
         let mut set = MaybeUninit::uninit();
         if const { is_sparse::<T>() } {
-            // SAFETY: passed on to the caller.
+            // SAFETY: the caller keeps the result within the site.
             let cells = <&T>::fetch(id, unsafe { for_this_span(site) }.table()).expect("it is registered");
             set.write((cells, site.rows.start));
         }
@@ -73,7 +73,7 @@ impl<T: Component> Finder<T> {
     /// The units are those of the call's span.
     #[inline(always)]
     pub(super) unsafe fn place(&self, units: NonNull<Units<T>>, call: Call) -> PlaceOf<T> {
-        // SAFETY: the row is in use, and the caller vouches for the rest.
+        // SAFETY: the row is in use, `new` wrote the set of a sparse type, and the caller gives the units of the span.
         unsafe {
             if const { is_sparse::<T>() } {
                 let (cells, start) = self.set.assume_init();
@@ -88,6 +88,6 @@ impl<T: Component> Finder<T> {
 /// What is made from the result does not outlive the site.
 #[inline(always)]
 pub(super) unsafe fn for_this_span<'a>(site: &'a Site<'_>) -> &'a Site<'static> {
-    // SAFETY: passed on to the caller.
+    // SAFETY: the caller keeps the result within the site.
     unsafe { NonNull::from(site).cast().as_ref() }
 }

@@ -14,7 +14,8 @@ use crate::storage::component::Component;
 use crate::storage::ids::ComponentId;
 
 impl<T: Component> Sealed for Has<T> {}
-impl<T: Component> Param for Has<T> {
+// SAFETY: it reads only which entities have a `T`, which no loop changes, and its item borrows nothing.
+unsafe impl<T: Component> Param for Has<T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type State = ComponentId;
     type Base = ByValue<bool>;

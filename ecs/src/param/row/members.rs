@@ -35,7 +35,8 @@ macro_rules! optional_component {
     ($($Param:ty $(=> |$lane:ident| $lend:expr)?),*) => {$(
         impl<T: Component> Sealed for $Param {}
 
-        impl<T: Component> Optional for $Param {
+        // SAFETY: an archetype that has the column has it for every row, and `has_row` asks the set of a sparse type.
+        unsafe impl<T: Component> Optional for $Param {
             $(
                 #[inline(always)]
                 unsafe fn optional_lane_item<'a>(

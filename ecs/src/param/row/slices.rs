@@ -41,7 +41,7 @@ impl<T: Component> Piece<T> {
             return HeldPiece { values: NonNull::slice_from_raw_parts(units.cast(), self.rows), store_to: None };
         }
         let copy = NonNull::from(&mut self.room).cast::<T>();
-        // SAFETY: the room has a `T` for each of the rows, and the caller vouches for the rest.
+        // SAFETY: the room has a `T` for each of the rows, and the caller gives units that may be read.
         unsafe {
             let first = place::<T>(units, self.stride, call);
             (0..self.rows).for_each(|row| copy.add(row).write(first.add(row).read()));
@@ -63,7 +63,8 @@ impl<T: Component> HeldPiece<T> {
 
 macro_rules! impl_slice {
     ($Base:ident, $writes:literal, $borrow:ident $(, $mutable:tt)?) => {
-        impl<T: Component> Param for &'static $($mutable)? [T] {
+        // SAFETY: it declares what the same borrow of one row does, and touches only the rows of the site's piece.
+        unsafe impl<T: Component> Param for &'static $($mutable)? [T] {
             const TERM: Term = Term::Slice(&<&'static $($mutable)? T as Param>::TERM, if is_split::<T>() { size_of::<T>() } else { 0 });
             type Base = $Base<Units<T>>;
             type Context = Piece<T>;
@@ -75,7 +76,7 @@ macro_rules! impl_slice {
 
             #[inline(always)]
             unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
-                // SAFETY: the same state and the same promises as for one row.
+                // SAFETY: the state is that of one row's borrow, and the caller has the duties of a loop.
                 unsafe { <&'static $($mutable)? T>::open(id, site) }
             }
 
@@ -109,7 +110,8 @@ pub struct PieceEntities {
 }
 
 impl Sealed for &'static [Entity] {}
-impl Param for &'static [Entity] {
+// SAFETY: it reads only ids, which no loop changes, and its item borrows the context.
+unsafe impl Param for &'static [Entity] {
     const TERM: Term = Term::Slice(&Term::Entity, 0);
     type State = ();
     type Base = ByValue<()>;

@@ -65,7 +65,8 @@ impl<T: Component> Drop for WrittenRows<T> {
     }
 }
 
-impl<T: Component> Param for Mut<'static, T> {
+// SAFETY: it declares a write of `T`, and touches only the call's row and its mark. A lane has no destructor.
+unsafe impl<T: Component> Param for Mut<'static, T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type Base = Unique<Units<T>>;
     type Context = WrittenRows<T>;
@@ -75,7 +76,7 @@ impl<T: Component> Param for Mut<'static, T> {
         (T, bool),
         <&mut T>::FITS_LANES,
         |item| {
-            // SAFETY: as for `&mut T`.
+            // SAFETY: what fits in a lane has no destructor, and the row waits for the lane.
             (unsafe { ptr::read(&*item) }, false)
         },
         |lane| flagged(lane)

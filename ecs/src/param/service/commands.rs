@@ -464,7 +464,8 @@ impl State for CommandState {
 }
 
 lend! {
-    [] Commands<'static> => Commands<'a>, Term::Commands;
+    // SAFETY: a call writes only its segment's buffer and its worker's slots.
+    unsafe impl [] Commands<'static> => Commands<'a>, Term::Commands;
     init |setup| -> CommandState { CommandState::new(setup.has_vector_loop) }
     open |state, site| -> (Unique<CommandLane>, Option<Unique<Slots>>) {
         (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
@@ -502,7 +503,7 @@ pub(super) fn with_commands(lane: &mut CommandLane, call: impl FnOnce(Commands<'
     let lane = NonNull::from(lane);
     // SAFETY: the lane is borrowed mutably until both have dropped, and a plain loop needs no slots.
     let mut drain = unsafe { Drain::new(lane, None, 1) };
-    // SAFETY: as above.
+    // SAFETY: the lane is borrowed mutably until both have dropped, and the drain outlives the outlet.
     let mut outlet =
         unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0, ends: None }) };
     call(Commands { outlet: &mut outlet, spawns: &mut spawns });

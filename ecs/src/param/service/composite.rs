@@ -54,7 +54,8 @@ pub trait Fields: 'static {
 pub struct Composite<S>(PhantomData<S>);
 
 impl<S: Fields> Sealed for Composite<S> {}
-impl<S: Fields> Param for Composite<S> {
+// SAFETY: it declares and takes what the tuple of its fields does. The derive's own code is safe.
+unsafe impl<S: Fields> Param for Composite<S> {
     const TERM: Term = Term::All(&[S::Params::TERM]);
     const SPLIT: bool = S::Params::SPLIT;
     const COPIES_WIDE_ROWS: bool = S::Params::COPIES_WIDE_ROWS;
@@ -72,37 +73,38 @@ impl<S: Fields> Param for Composite<S> {
 
     #[inline(always)]
     unsafe fn open(state: &Self::State, site: &Site<'_>) -> Self::Base {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the tuple of the fields gets this step, under the caller's duties of a loop.
         unsafe { S::Params::open(state, site) }
     }
 
     #[inline(always)]
     unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the tuple of the fields gets this step, under the caller's duties of a loop.
         unsafe { S::Params::context(state, site) }
     }
 
     #[inline(always)]
     unsafe fn hold(base: Self::Base, context: &mut Self::Context, call: Call) -> Self::Held {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the tuple of the fields gets this step, under the caller's duties of a loop.
         unsafe { S::Params::hold(base, context, call) }
     }
 
     #[inline(always)]
     unsafe fn item(held: &mut Self::Held, call: Call) -> Self::Item<'_> {
-        // SAFETY: passed on to the caller. `assemble` works for any lifetime, so it can keep no more than a body can.
+        // SAFETY: the caller has the duties of a loop. `assemble` works for any lifetime, so it can keep no more than a
+        // body can.
         S::assemble(unsafe { S::Params::item(held, call) })
     }
 
     #[inline(always)]
     unsafe fn release(held: &mut Self::Held) {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the tuple of the fields gets this step, under the caller's duties of a loop.
         unsafe { S::Params::release(held) }
     }
 
     #[inline(always)]
     unsafe fn close(context: &mut Self::Context) {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the tuple of the fields gets this step, under the caller's duties of a loop.
         unsafe { S::Params::close(context) }
     }
 

@@ -2,17 +2,20 @@
 
 /// Implements `Param`, given the members and how to make the state and the base.
 ///
+/// It begins with the `unsafe` that the impl needs: each use says why the duties of `Param` hold.
+///
 /// `$world` is the world, shared for as long as the span lasts. That holds because a system with `&mut World`
 /// has no parameter that names it, and runs alone.
 macro_rules! lend {
     (
-        [$($generics:tt)*] $Param:ty => $Item:ty, $term:expr;
+        unsafe impl [$($generics:tt)*] $Param:ty => $Item:ty, $term:expr;
         init |$setup:pat_param| -> $State:ty $init:block
         open |$state:pat_param, $site:pat_param $(, $world:ident)?| -> $Base:ty $open:block
         $($members:item)*
     ) => {
         impl<$($generics)*> Sealed for $Param {}
-        impl<$($generics)*> Param for $Param {
+        // SAFETY: each use of the macro says why.
+        unsafe impl<$($generics)*> Param for $Param {
             const TERM: Term = $term;
             type State = $State;
             type Base = $Base;
@@ -23,7 +26,7 @@ macro_rules! lend {
 
             #[inline(always)]
             unsafe fn open($state: &$State, site: &Site<'_>) -> $Base {
-                // SAFETY: see above. A base does not outlive its site.
+                // SAFETY: no system with this parameter has `&mut World`, and a base does not outlive its site.
                 $(let $world = unsafe { for_this_run(site.seat.world.get()) };)?
                 let $site = site;
                 $open

@@ -34,7 +34,8 @@ impl State for LocalState {
 }
 
 lend! {
-    [T: Default + Send + 'static] Local<'static, T> => Local<'a, T>, Term::Local;
+    // SAFETY: the value belongs to this system alone, and a `Local` makes a loop serial.
+    unsafe impl [T: Default + Send + 'static] Local<'static, T> => Local<'a, T>, Term::Local;
     init |setup| -> LocalState { LocalState::new(setup, LocalCell::new(T::default())) }
     open |state, _| -> Unique<T> {
         // SAFETY: a node lends its reader's cells to each run that begins, and a loop with a `Local` is serial.

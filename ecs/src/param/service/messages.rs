@@ -189,7 +189,8 @@ impl<'a, R> RemovedRelations<'a, R> {
 log_reader!(RemovedRelations<R>, Removal<R>);
 
 lend! {
-    [E: Event] EventWriter<'static, E> => EventWriter<'a, E>, Term::WriteEvents(TypeInfo::of::<E>(E::KEY));
+    // SAFETY: a call writes only its segment's buffer and its worker's slots. The log is written after the run.
+    unsafe impl [E: Event] EventWriter<'static, E> => EventWriter<'a, E>, Term::WriteEvents(TypeInfo::of::<E>(E::KEY));
     init |setup| -> Outbox<E> { Outbox::new(setup) }
     open |state, site| -> (Unique<Vec<E>>, Option<Unique<Slots>>) {
         (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
@@ -222,7 +223,8 @@ lend! {
 macro_rules! log_readers {
     ($($Reader:ident<$T:ident: $($Bound:ident),+>, $Item:ty, $term:expr, $find_log:expr;)*) => {$(
         lend! {
-            [$T: $($Bound +)+] $Reader<'static, $T> => $Reader<'a, $T>, $term;
+            // SAFETY: it declares a read of the log, which is written only between runs.
+            unsafe impl [$T: $($Bound +)+] $Reader<'static, $T> => $Reader<'a, $T>, $term;
             init |setup| -> LogCursor {
                 let find_log: fn(&mut World) -> _ = $find_log;
                 let log = find_log(setup.world);

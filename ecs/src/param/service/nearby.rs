@@ -169,7 +169,9 @@ impl<P: Point, F: QueryFilter> State for NearbyState<P, F> {
 }
 
 lend! {
-    [P: Point, F: QueryFilter] Nearby<'static, P, F> => Nearby<'a, P, F>, Term::Sampled(&Query::<&P, F>::TERM);
+    // SAFETY: it declares the read that `begin` makes, and a call reads only the copy.
+    unsafe impl [P: Point, F: QueryFilter] Nearby<'static, P, F> => Nearby<'a, P, F>,
+        Term::Sampled(&Query::<&P, F>::TERM);
     init |setup| -> NearbyState<P, F> { NearbyState::new(setup) }
     open |state, _| -> Shared<Sample<P>> { Shared(NonNull::from(&state.sample)) }
 

@@ -165,7 +165,7 @@ impl<S: Sink> Outlet<S> {
         call: Call,
     ) -> Self {
         let uses_slots = call.within == Loop::Vector;
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises that a vector loop has slots.
         let slots = if uses_slots { unsafe { slots.unwrap_unchecked() } } else { NonNull::dangling() };
         let flags = NonNull::from(&mut drain.full).cast();
         Self { sink, uses_slots, slots, flags, row: call.nth, full: 0, kept: [Kept::NOTHING; SLOTS_PER_ROW] }

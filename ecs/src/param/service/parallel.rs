@@ -154,7 +154,8 @@ impl fmt::Debug for Threads<'_> {
 }
 
 lend! {
-    [R: Resource + Merge] Reduce<'static, R> => Reduce<'a, R>, Term::Reduce(TypeInfo::resource::<R>());
+    // SAFETY: a call writes only its segment's partial result. The resource is written after the run.
+    unsafe impl [R: Resource + Merge] Reduce<'static, R> => Reduce<'a, R>, Term::Reduce(TypeInfo::resource::<R>());
     init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup), Lanes::one()) }
     open |state, site| -> Unique<R> {
         // SAFETY: no other thread has this lane, and the last span's partial is no longer in use.
@@ -164,7 +165,9 @@ lend! {
 }
 
 lend! {
-    [T: Send + Sync + 'static] PerWorker<'static, T> => PerWorker<'a, T>, Term::PerWorker(TypeInfo::resource::<WorkerLocal<T>>());
+    // SAFETY: it declares the resource, and a call touches only its worker's value.
+    unsafe impl [T: Send + Sync + 'static] PerWorker<'static, T> => PerWorker<'a, T>,
+        Term::PerWorker(TypeInfo::resource::<WorkerLocal<T>>());
     init |setup| -> Workers<T> { Workers(ResourceState::new::<WorkerLocal<T>>(setup), PhantomData) }
     open |state, site, world| -> Unique<T> {
         // SAFETY: the state was made for this resource, which the system has to itself, and no other
@@ -179,7 +182,8 @@ lend! {
 }
 
 lend! {
-    [] Threads<'static> => Threads<'a>, Term::Threads;
+    // SAFETY: it lends only the pool, which may be shared.
+    unsafe impl [] Threads<'static> => Threads<'a>, Term::Threads;
     init |_| -> () {}
     open |_, site| -> ByValue<Self> {
         // SAFETY: a base does not outlive its site.

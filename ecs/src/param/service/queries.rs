@@ -95,7 +95,8 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
     pub(crate) fn refresh(&mut self, start: &Start<'_>) -> bool {
         let is_stale = self.matcher.is_stale(start.world);
         if is_stale {
-            self.matcher.search(start.world, start.reader, &self.states, None);
+            // SAFETY: this matcher is used with no other criteria.
+            unsafe { self.matcher.search(start.world, start.reader, &self.states, None) };
         }
         is_stale
     }
@@ -106,7 +107,8 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
     where
         D: ReadOnlyQueryData,
     {
-        Matches::found(world, &self.states, &self.matcher).iter()
+        // SAFETY: this matcher has searched with these states.
+        unsafe { Matches::found(world, &self.states, &self.matcher) }.iter()
     }
 }
 
@@ -128,10 +130,10 @@ impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for Query
 }
 
 /// # Safety
-/// As for [`QueryData::pin`]. The row is one that the states match.
+/// The caller has the duties of [`QueryData::pin`]. The row is one that the states match.
 #[inline(always)]
 unsafe fn pin<D: QueryData>(data: D::State, site: &Site<'_>, at: Location) -> D::Pinned {
-    // SAFETY: as for the world in `open`, and the caller vouches for the rest.
+    // SAFETY: no system with a query has `&mut World`, and the caller gives a matching row and the access to it.
     unsafe {
         let table = Table { world: site.seat.world.get(), id: at.archetype };
         D::pin(D::fetch(data, table).expect("the row matches"), at.row as usize)
@@ -146,7 +148,9 @@ pub struct QueryContext<D: QueryData, F: QueryFilter> {
 }
 
 lend! {
-    [D: QueryData + 'static, F: QueryFilter] Query<'static, D, F> => Query<'a, D, F>, Term::Query { data: &D::TERM, filter: &F::TERM };
+    // SAFETY: it declares the terms of its data and filter, and one that writes makes a loop serial.
+    unsafe impl [D: QueryData + 'static, F: QueryFilter] Query<'static, D, F> => Query<'a, D, F>,
+        Term::Query { data: &D::TERM, filter: &F::TERM };
     init |setup| -> QueryState<D, F, false> { QueryState::new(setup) }
     open |_, _, world| -> Shared<World> { Shared(NonNull::from(world)) }
     type Context = QueryContext<D, F>;
@@ -180,7 +184,8 @@ lend! {
 }
 
 lend! {
-    [D: QueryData + 'static, F: QueryFilter] Single<'static, D, F> => Single<'a, D, F>, Query::<D, F>::TERM;
+    // SAFETY: it declares what a `Query` does, and lends one of its matches.
+    unsafe impl [D: QueryData + 'static, F: QueryFilter] Single<'static, D, F> => Single<'a, D, F>, Query::<D, F>::TERM;
     init |setup| -> QueryState<D, F, true> { QueryState::new(setup) }
     open |_, _| -> () {}
     type Context = D::Pinned;
@@ -204,7 +209,8 @@ lend! {
     }
 }
 
-impl<D: QueryData + 'static, F: QueryFilter> Optional for Single<'static, D, F> {
+// SAFETY: `begin` has looked for the one match, which no run moves.
+unsafe impl<D: QueryData + 'static, F: QueryFilter> Optional for Single<'static, D, F> {
     #[inline(always)]
     fn is_present(state: &Self::State, _: &Site<'_>) -> bool {
         state.only.is_ok()

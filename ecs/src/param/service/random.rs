@@ -196,7 +196,8 @@ impl State for RandomState {
 }
 
 lend! {
-    [] Random => Self, Term::Random(&[TypeInfo::resource::<Seed>()]);
+    // SAFETY: it reads only the slots of the rows, and its item borrows nothing.
+    unsafe impl [] Random => Self, Term::Random(&[TypeInfo::resource::<Seed>()]);
     init |setup| -> RandomState { RandomState::new(setup) }
     open |_, site| -> Shared<[u32]> {
         // A service visits no entity, and none has the last slot.

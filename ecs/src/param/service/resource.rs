@@ -141,7 +141,8 @@ impl<'a, R> ResMut<'a, R> {
 acts_as_value!(ResMut);
 
 lend! {
-    [R: Resource] Res<'static, R> => Res<'a, R>, Term::ReadResource(TypeInfo::resource::<R>());
+    // SAFETY: it declares a read of the resource, and only reads it.
+    unsafe impl [R: Resource] Res<'static, R> => Res<'a, R>, Term::ReadResource(TypeInfo::resource::<R>());
     init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
     open |state, _, world| -> Shared<R> { Shared(state.address(world).cast()) }
     type Context = News;
@@ -181,7 +182,8 @@ impl Drop for ResourceWrites {
 }
 
 lend! {
-    [R: Resource] ResMut<'static, R> => ResMut<'a, R>, Term::WriteResource(TypeInfo::resource::<R>());
+    // SAFETY: it declares a write of the resource, which makes a loop serial.
+    unsafe impl [R: Resource] ResMut<'static, R> => ResMut<'a, R>, Term::WriteResource(TypeInfo::resource::<R>());
     init |setup| -> ResourceState { ResourceState::new::<R>(setup) }
     open |state, _, world| -> Unique<R> { Unique(state.address(world).cast()) }
     type Context = ResourceWrites;
@@ -190,7 +192,7 @@ lend! {
 
     #[inline(always)]
     unsafe fn context(state: &ResourceState, site: &Site<'_>) -> ResourceWrites {
-        // SAFETY: as for the world in `open`.
+        // SAFETY: no system with a `ResMut` has `&mut World`, and a context does not outlive its site.
         let touched = unsafe { for_this_run(&state.cell(site.seat.world.get()).touched) };
         ResourceWrites { written: false, touched, news: state.news }
     }
@@ -208,14 +210,16 @@ lend! {
     }
 }
 
-impl<R: Resource> Optional for Res<'static, R> {
+// SAFETY: `begin` has looked for the resource, which no run removes.
+unsafe impl<R: Resource> Optional for Res<'static, R> {
     #[inline(always)]
     fn is_present(state: &ResourceState, _: &Site<'_>) -> bool {
         state.is_present
     }
 }
 
-impl<R: Resource> Optional for ResMut<'static, R> {
+// SAFETY: `begin` has looked for the resource, which no run removes.
+unsafe impl<R: Resource> Optional for ResMut<'static, R> {
     #[inline(always)]
     fn is_present(state: &ResourceState, _: &Site<'_>) -> bool {
         state.is_present

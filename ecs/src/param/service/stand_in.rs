@@ -12,7 +12,8 @@ use std::marker::PhantomData;
 pub struct StandIn<T>(PhantomData<T>);
 
 lend! {
-    [T: 'static] StandIn<T> => T, Term::Local;
+    // SAFETY: it touches nothing, and never makes an item.
+    unsafe impl [T: 'static] StandIn<T> => T, Term::Local;
     init |_| -> () {}
     open |_, _| -> () {}
     from_base!(|()| unreachable!("a function with a refused parameter does not compile"));

@@ -79,7 +79,8 @@ impl<E: Targeted> State for Aims<E> {
 }
 
 lend! {
-    [E: Targeted] On<'static, E> => On<'a, E>, Term::Targeted(TypeInfo::of::<E>(E::KEY));
+    // SAFETY: it declares a read of the log, which is written only between runs.
+    unsafe impl [E: Targeted] On<'static, E> => On<'a, E>, Term::Targeted(TypeInfo::of::<E>(E::KEY));
     init |setup| -> Aims<E> {
         let log = setup.world.event_log::<E>();
         Aims(LogCursor::new(setup, log), PhantomData)

@@ -14,21 +14,24 @@ use crate::world::relations::PairReader;
 use std::ptr::NonNull;
 
 lend! {
-    [R: Relation] PairReader<'static, R> => PairReader<'a, R>, Term::ReadPairs(TypeInfo::relation::<R>());
+    // SAFETY: it declares a read of the pairs, and only reads them.
+    unsafe impl [R: Relation] PairReader<'static, R> => PairReader<'a, R>, Term::ReadPairs(TypeInfo::relation::<R>());
     init |_| -> () {}
     open |_, _, world| -> ByValue<Self> { ByValue(world.pairs()) }
     from_base!(|ByValue(pairs)| pairs);
 }
 
 lend! {
-    [] &'static World => &'a World, Term::ReadWorld;
+    // SAFETY: it declares a read of the whole world, so that its system runs alone.
+    unsafe impl [] &'static World => &'a World, Term::ReadWorld;
     init |_| -> () {}
     open |_, _, world| -> ByValue<Self> { ByValue(world) }
     from_base!(|ByValue(world)| world);
 }
 
 lend! {
-    [] &'static mut World => &'a mut World, Term::WriteWorld;
+    // SAFETY: it declares a write of the whole world, so that its system is one call and runs alone.
+    unsafe impl [] &'static mut World => &'a mut World, Term::WriteWorld;
     init |_| -> () {}
     open |_, site| -> ByValue<NonNull<World>> {
         // SAFETY: the access rules allow nothing but `Local`s in or beside a system with `&mut World`.
