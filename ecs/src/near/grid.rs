@@ -85,8 +85,8 @@ impl Cells {
     /// each of the rest had. `marks` is scratch space.
     pub(crate) fn keep_near<C: Coords>(
         &self,
-        points: &mut Vec<Spot<C>>,
-        others: &[Spot<C>],
+        points: &mut Vec<NamedPoint<C>>,
+        others: &[NamedPoint<C>],
         kept: &mut Vec<u32>,
         marks: &mut Vec<bool>,
     ) {
@@ -117,7 +117,7 @@ impl Cells {
 
 /// A point, with a name by which it is told from others in the same place.
 #[derive(Clone, Copy)]
-pub(crate) struct Spot<C> {
+pub(crate) struct NamedPoint<C> {
     pub(crate) name: u32,
     pub(crate) place: C,
 }
@@ -144,7 +144,7 @@ pub struct Grid<C> {
 pub(crate) type Candidates = [Range<u32>; 18];
 
 impl<C: Coords> Grid<C> {
-    pub(crate) fn build(&mut self, cells: Cells, points: &[Spot<C>]) {
+    pub(crate) fn build(&mut self, cells: Cells, points: &[NamedPoint<C>]) {
         self.cells = cells;
         self.peak.note(points.len());
         self.starts.clear();

@@ -1,6 +1,6 @@
 //! The sources and the targets of one run of a pair loop, with a copy of what it reads of each target.
 
-use super::grid::{Cells, GAP, Grid, Spot};
+use super::grid::{Cells, GAP, Grid, NamedPoint};
 use super::{Coords, squared};
 use crate::storage::trim::Peak;
 use std::ops::Range;
@@ -10,7 +10,7 @@ const FEW: usize = 16;
 
 #[derive(Default)]
 struct Side<C> {
-    added: Vec<Spot<C>>,
+    added: Vec<NamedPoint<C>>,
     grid: Grid<C>,
 }
 
@@ -26,7 +26,7 @@ enum SourceOrder {
 /// Where the sources and the targets are: all of a [`Pairing`] that does not depend on the user's types.
 #[derive(Default)]
 pub struct Sides<C> {
-    /// As they were added.
+    /// The names of the sources, in the order of adding.
     source_names: Vec<u32>,
     sources: Side<C>,
     targets: Side<C>,
@@ -34,7 +34,7 @@ pub struct Sides<C> {
     /// Scratch space for dropping the targets that are far from every source.
     marks: Vec<bool>,
     kept: Vec<u32>,
-    /// Of the cells for all the targets, and for those that are kept.
+    /// The last numbers of buckets: for all the targets, and for those that are kept.
     sizes: [(usize, u32); 2],
     peak: Peak,
 }
@@ -195,7 +195,7 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
 
     #[inline(always)]
     pub(crate) fn add_target(&mut self, name: u32, place: C, value: V) {
-        self.sides.targets.added.push(Spot { name, place });
+        self.sides.targets.added.push(NamedPoint { name, place });
         self.added_values.push(value);
     }
 
@@ -213,7 +213,7 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
         }
         C::choose_order(sides, keeps_order);
         if sides.order != SourceOrder::AsTargets {
-            sides.sources.added.extend(sides.source_names.iter().map(|&name| Spot { name, place: place(name) }));
+            sides.sources.added.extend(sides.source_names.iter().map(|&name| NamedPoint { name, place: place(name) }));
         }
         let sources = C::sort(sides, radius);
         values.clear();

@@ -1,6 +1,6 @@
 //! Records which rows of a span were written, for the systems that watch the component.
 
-use super::site::{Rows, Site};
+use super::site::{Site, SpanRows};
 use crate::query::table::Members;
 use crate::storage::component::{Component, is_sparse};
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
@@ -11,14 +11,14 @@ pub(super) type RowMask = [u64; CHUNK_WORDS];
 
 /// Where to record the writes of a span to one component.
 #[derive(Clone, Copy)]
-pub(super) struct Marks<'a> {
+pub(super) struct SpanMarks<'a> {
     dirty: &'a DirtyRows,
-    rows: Rows<'a>,
-    /// If it is sparse.
+    rows: SpanRows<'a>,
+    /// The members of the component's set, if it is sparse.
     members: Option<Members<'a>>,
 }
 
-impl<'a> Marks<'a> {
+impl<'a> SpanMarks<'a> {
     /// `None` if nobody watches it.
     #[inline(always)]
     pub(super) fn of<T: Component>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
@@ -46,7 +46,7 @@ impl<'a> Marks<'a> {
     }
 
     fn mark(self, mask: &RowMask) {
-        let Self { dirty, rows: Rows { start, count, listed }, members } = self;
+        let Self { dirty, rows: SpanRows { start, count, listed }, members } = self;
         if listed.is_none() && members.is_none() {
             return dirty.set_in_own_chunk(start / 64, &mask[..count.div_ceil(64)]);
         }

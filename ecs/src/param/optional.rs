@@ -42,7 +42,7 @@ unsafe impl<P: Optional> Param for Option<P> {
     const TERM: Term = Term::Optional(&P::TERM);
     const SPLIT: bool = P::SPLIT;
     const COPIES_WIDE_ROWS: bool = P::COPIES_WIDE_ROWS;
-    type State = Lenient<P::State>;
+    type State = OptionalState<P::State>;
     type Base = Option<P::Base>;
     type Context = Option<P::Context>;
     type Held = Option<P::Held>;
@@ -51,17 +51,17 @@ unsafe impl<P: Optional> Param for Option<P> {
     type Lane = Option<P::Lane>;
 
     fn init(setup: &mut Setup<'_>) -> Self::State {
-        Lenient(P::init(setup))
+        OptionalState(P::init(setup))
     }
 
     #[inline(always)]
-    unsafe fn open(Lenient(state): &Self::State, site: &Site<'_>) -> Self::Base {
+    unsafe fn open(OptionalState(state): &Self::State, site: &Site<'_>) -> Self::Base {
         // SAFETY: `P` is present, and the caller has the duties of a loop.
         P::is_present(state, site).then(|| unsafe { P::open(state, site) })
     }
 
     #[inline(always)]
-    unsafe fn context(Lenient(state): &Self::State, site: &Site<'_>) -> Self::Context {
+    unsafe fn context(OptionalState(state): &Self::State, site: &Site<'_>) -> Self::Context {
         // SAFETY: `P` is present, and the caller has the duties of a loop.
         if P::is_present(state, site) { Some(unsafe { P::context(state, site) }) } else { None }
     }
@@ -120,7 +120,7 @@ unsafe impl<P: Optional> Param for Option<P> {
     }
 
     #[inline]
-    fn visited(Lenient(state): &Self::State, site: &Site<'_>, called: &[bool]) {
+    fn visited(OptionalState(state): &Self::State, site: &Site<'_>, called: &[bool]) {
         if P::is_present(state, site) {
             P::visited(state, site, called);
         }
@@ -128,9 +128,9 @@ unsafe impl<P: Optional> Param for Option<P> {
 }
 
 /// The state of a parameter in an `Option`, which may be absent.
-pub struct Lenient<S>(S);
+pub struct OptionalState<S>(S);
 
-impl<S: State> State for Lenient<S> {
+impl<S: State> State for OptionalState<S> {
     #[inline]
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
         match self.0.begin(start) {

@@ -1,7 +1,7 @@
-//! Where a span of calls takes place.
+//! What a loop tells its parameters: which thread runs it, on which rows, and which of them a call is for.
 
 use crate::pool::Pool;
-use crate::query::table::Table;
+use crate::query::table::TableRef;
 use crate::world::access::WorldCell;
 
 /// The loops that call a function.
@@ -39,7 +39,7 @@ impl Call {
 
 /// The rows of a span: a chunk's worth at most, all in use.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Rows<'a> {
+pub(crate) struct SpanRows<'a> {
     /// Where the bases point: the start of a chunk or of a piece of one, or 0 if the rows are listed.
     pub(crate) start: usize,
     pub(crate) count: usize,
@@ -47,32 +47,32 @@ pub(crate) struct Rows<'a> {
     pub(crate) listed: Option<&'a [u32]>,
 }
 
-/// Which thread is running, and on what.
+/// Where a span of calls takes place: the thread, the kind of loop and the rows.
 #[derive(Clone, Copy)]
 pub struct Site<'w> {
-    pub(crate) seat: Seat<'w>,
+    pub(crate) thread: ThreadContext<'w>,
     pub(crate) within: Loop,
     /// Whether a row may get no call.
     pub(crate) of_pairs: bool,
     /// `None` in a service call, whose `&mut World` no reference may overlap.
-    pub(crate) table: Option<Table<'w>>,
-    pub(crate) rows: Rows<'w>,
+    pub(crate) table: Option<TableRef<'w>>,
+    pub(crate) rows: SpanRows<'w>,
 }
 
 /// Where a thread is in a run.
 #[derive(Clone, Copy)]
-pub struct Seat<'w> {
+pub struct ThreadContext<'w> {
     pub(crate) world: WorldCell<'w>,
     pub(crate) pool: &'w Pool,
-    /// Which of the system's output buffers to use.
-    pub(crate) lane: usize,
+    /// The part of the run that the thread has claimed, and so the output buffer to use.
+    pub(crate) segment: usize,
     /// Below the pool's number of threads.
     pub(crate) worker: usize,
 }
 
 impl<'w> Site<'w> {
     #[inline(always)]
-    pub(crate) fn table(&self) -> Table<'w> {
+    pub(crate) fn table(&self) -> TableRef<'w> {
         self.table.expect("a loop has rows")
     }
 }

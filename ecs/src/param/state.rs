@@ -66,8 +66,8 @@ pub struct DiscoveryTarget<'w>(pub(crate) &'w mut World);
 /// The steps that few states have, or that come seldom. They share one method, because each method is compiled again
 /// for each list of parameters.
 pub enum Chore<'a> {
-    /// Before a run that is cut into lanes, for several workers. There is always one of each.
-    Widen { lanes: usize, workers: usize },
+    /// Before a run that is cut into segments, for several workers. There is always one of each.
+    Widen { segments: usize, workers: usize },
     /// After `begin`: list the entities that the events of an `On` are aimed at.
     ListTargets { world: &'a World, into: &'a mut Vec<Entity> },
     /// After a run: report a radius that a call should not have asked for, unless one is reported already.
@@ -93,7 +93,7 @@ pub trait State: Send + Sync + 'static {
         Ok(())
     }
 
-    /// After a run: hands over the output, lane by lane. Only a state that has chores has output.
+    /// After a run: hands over the output, buffer by buffer. Only a state that has chores has output.
     #[inline]
     fn publish(&mut self, _: &mut World) {}
 

@@ -1,6 +1,6 @@
 //! What a query can fetch from an entity.
 
-use super::table::{Members, Suspects, Table};
+use super::table::{CandidateEntities, Members, TableRef};
 use crate::rules::term::Term;
 use crate::storage::change::{Mark, Mut, Writers};
 use crate::storage::component::{Component, Components, PlaceOf, ReadGuard, WriteGuard, is_sparse};
@@ -61,7 +61,7 @@ pub unsafe trait QueryData: Sealed {
     /// A list that holds every match, and is no longer than `so_far`.
     #[doc(hidden)]
     #[inline]
-    fn candidates<'w>(_: Self::State, _: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+    fn candidate_archetypes<'w>(_: Self::State, _: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
         so_far
     }
 
@@ -79,7 +79,11 @@ pub unsafe trait QueryData: Sealed {
     /// A list that holds every match, and is no longer than `so_far`: the holders of a sparse component.
     #[doc(hidden)]
     #[inline]
-    fn suspects<'w>(_: Self::State, _: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+    fn candidate_entities<'w>(
+        _: Self::State,
+        _: &'w World,
+        so_far: Option<CandidateEntities<'w>>,
+    ) -> Option<CandidateEntities<'w>> {
         so_far
     }
 
@@ -92,7 +96,7 @@ pub unsafe trait QueryData: Sealed {
 
     /// `None` if the archetype lacks a required component.
     #[doc(hidden)]
-    fn fetch<'w>(state: Self::State, table: Table<'w>) -> Option<Self::Fetch<'w>>;
+    fn fetch<'w>(state: Self::State, table: TableRef<'w>) -> Option<Self::Fetch<'w>>;
 
     /// # Safety
     /// The state came from the archetype's world, the row is in use and has the data, and for `'w` nothing else
@@ -125,20 +129,20 @@ pub unsafe trait ReadOnlyQueryData: QueryData<ReadOnly = Self> {}
 pub trait Sealed {}
 
 /// The values of one component for the rows of one archetype.
-pub struct Cells<'w, T: Component> {
+pub struct ColumnRef<'w, T: Component> {
     pub(crate) column: PlaceOf<T>,
     members: Members<'w>,
 }
 
-impl<T: Component> Clone for Cells<'_, T> {
+impl<T: Component> Clone for ColumnRef<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T: Component> Copy for Cells<'_, T> {}
+impl<T: Component> Copy for ColumnRef<'_, T> {}
 
-impl<T: Component> Cells<'_, T> {
+impl<T: Component> ColumnRef<'_, T> {
     /// The row of the column that belongs to a row of the archetype, or 0 if none does.
     #[inline(always)]
     fn own_row(self, row: usize) -> usize {
@@ -177,7 +181,11 @@ macro_rules! component_state {
         component_state!($T);
 
         #[inline]
-        fn candidates<'w>(id: ComponentId, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+        fn candidate_archetypes<'w>(
+            id: ComponentId,
+            components: &'w Components,
+            so_far: &'w [ArchetypeId],
+        ) -> &'w [ArchetypeId] {
             if Self::PICKS_ROWS { so_far } else { shorter(so_far, components.archetypes(id)) }
         }
 
@@ -189,8 +197,12 @@ macro_rules! component_state {
         const PICKS_ROWS: bool = is_sparse::<$T>();
 
         #[inline]
-        fn suspects<'w>(id: ComponentId, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-            Suspects::holders(world, id, so_far)
+        fn candidate_entities<'w>(
+            id: ComponentId,
+            world: &'w World,
+            so_far: Option<CandidateEntities<'w>>,
+        ) -> Option<CandidateEntities<'w>> {
+            CandidateEntities::holders(world, id, so_far)
         }
     };
 }
@@ -203,19 +215,19 @@ unsafe impl<T: Component> QueryData for &T {
     type Item<'w> = ReadGuard<'w, T>;
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
-    type Fetch<'w> = Cells<'w, T>;
+    type Fetch<'w> = ColumnRef<'w, T>;
     type Pinned = ReadHold<T>;
     component_state!(T, required);
 
     #[inline(always)]
-    fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+    fn fetch<'w>(id: ComponentId, table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
         let tables = table.world.tables();
         let column = if const { Self::PICKS_ROWS } {
             tables.set(id)?.column::<T>()
         } else {
             tables.column::<T>(table.id, id)?
         };
-        Some(Cells { column, members: Members::of::<T>(id, table) })
+        Some(ColumnRef { column, members: Members::of::<T>(id, table) })
     }
 
     #[inline(always)]
@@ -253,12 +265,12 @@ macro_rules! impl_written {
             type Item<'w> = WriteGuard<'w, T>;
             type ReadOnly = &'a T;
             const TERM: Term = Term::Write(TypeInfo::component::<T>());
-            type Fetch<'w> = (Cells<'w, T>, Option<&'w DirtyRows>);
+            type Fetch<'w> = (ColumnRef<'w, T>, Option<&'w DirtyRows>);
             type Pinned = (PlaceOf<T>, Option<&'static DirtyRows>, u32);
             component_state!(T, required);
 
             #[inline(always)]
-            fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+            fn fetch<'w>(id: ComponentId, table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
                 Some((<&T>::fetch(id, table)?, table.world.tables().write_marks::<T>(table.id, id)))
             }
 
@@ -332,7 +344,7 @@ unsafe impl QueryData for Entity {
     fn state(_: &Components) {}
 
     #[inline(always)]
-    fn fetch<'w>((): (), table: Table<'w>) -> Option<Self::Fetch<'w>> {
+    fn fetch<'w>((): (), table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
         Some((table.slots(), &table.world.entity_slots().slots))
     }
 
@@ -417,7 +429,7 @@ unsafe impl<T: Component> QueryData for Has<T> {
     component_state!(T);
 
     #[inline(always)]
-    fn fetch<'w>(id: ComponentId, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+    fn fetch<'w>(id: ComponentId, table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
         Some((table.has(id), Members::of::<T>(id, table)))
     }
 
@@ -449,7 +461,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     }
 
     #[inline(always)]
-    fn fetch<'w>(state: D::State, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+    fn fetch<'w>(state: D::State, table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
         Some(D::fetch(state, table))
     }
 
@@ -496,8 +508,8 @@ macro_rules! impl_query_data {
             }
 
             #[inline]
-            fn candidates<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
-                $(let so_far = $D::candidates(state.$at, components, so_far);)*
+            fn candidate_archetypes<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+                $(let so_far = $D::candidate_archetypes(state.$at, components, so_far);)*
                 so_far
             }
 
@@ -514,13 +526,13 @@ macro_rules! impl_query_data {
                 true $(&& $D::has_row(fetch.$at, row))*
             }
 
-            fn suspects<'w>(state: Self::State, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-                $(let so_far = if const { $D::PICKS_ROWS } { $D::suspects(state.$at, world, so_far) } else { so_far };)*
+            fn candidate_entities<'w>(state: Self::State, world: &'w World, so_far: Option<CandidateEntities<'w>>) -> Option<CandidateEntities<'w>> {
+                $(let so_far = if const { $D::PICKS_ROWS } { $D::candidate_entities(state.$at, world, so_far) } else { so_far };)*
                 so_far
             }
 
             #[inline(always)]
-            fn fetch<'w>(state: Self::State, table: Table<'w>) -> Option<Self::Fetch<'w>> {
+            fn fetch<'w>(state: Self::State, table: TableRef<'w>) -> Option<Self::Fetch<'w>> {
                 Some(($($D::fetch(state.$at, table)?,)*))
             }
 

@@ -4,7 +4,7 @@
 //! and gives hints that let a scan skip the chunks and words where nothing can match.
 
 use super::data::shorter;
-use super::table::{Members, Suspects, Table};
+use super::table::{CandidateEntities, Members, TableRef};
 use crate::rules::term::Term;
 use crate::storage::component::{Component, Components, is_sparse};
 use crate::storage::dirty::{Watch, set_bits};
@@ -50,7 +50,7 @@ pub unsafe trait QueryFilter: Sealed + 'static {
     type State: Copy + Send + Sync + 'static;
     /// What it needs to judge the rows of one archetype.
     #[doc(hidden)]
-    type Rows<'w>: Copy + Send + Sync;
+    type RowTest<'w>: Copy + Send + Sync;
 
     /// Makes its components known to the world, and has the reader watch those whose changes it asks about.
     #[doc(hidden)]
@@ -59,7 +59,7 @@ pub unsafe trait QueryFilter: Sealed + 'static {
     /// A list that holds every match, and is no longer than `so_far`.
     #[doc(hidden)]
     #[inline]
-    fn candidates<'w>(_: Self::State, _: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+    fn candidate_archetypes<'w>(_: Self::State, _: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
         so_far
     }
 
@@ -67,31 +67,35 @@ pub unsafe trait QueryFilter: Sealed + 'static {
     /// is asked.
     #[doc(hidden)]
     #[inline]
-    fn suspects<'w>(_: Self::State, _: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+    fn candidate_entities<'w>(
+        _: Self::State,
+        _: &'w World,
+        so_far: Option<CandidateEntities<'w>>,
+    ) -> Option<CandidateEntities<'w>> {
         so_far
     }
 
     #[doc(hidden)]
-    fn verdict(state: Self::State, table: Table<'_>) -> Verdict;
+    fn verdict(state: Self::State, table: TableRef<'_>) -> Verdict;
 
     #[doc(hidden)]
-    fn rows<'w>(state: Self::State, table: Table<'w>) -> Self::Rows<'w>;
+    fn rows<'w>(state: Self::State, table: TableRef<'w>) -> Self::RowTest<'w>;
 
     /// Those of the rows `among` that pass, in the 64 from `word * 64`. All of `among` are in use.
     #[doc(hidden)]
-    fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64;
+    fn word(rows: Self::RowTest<'_>, word: usize, among: u64) -> u64;
 
     /// The words of a chunk where a row may pass.
     #[doc(hidden)]
     #[inline]
-    fn words_hint(_: Self::Rows<'_>, _chunk: usize) -> u16 {
+    fn words_hint(_: Self::RowTest<'_>, _chunk: usize) -> u16 {
         u16::MAX
     }
 
     /// The chunks where a row may pass, in the 64 from `group * 64`.
     #[doc(hidden)]
     #[inline]
-    fn chunks_hint(_: Self::Rows<'_>, _group: usize) -> u64 {
+    fn chunks_hint(_: Self::RowTest<'_>, _group: usize) -> u64 {
         u64::MAX
     }
 }
@@ -160,14 +164,14 @@ macro_rules! impl_presence {
             const PER_ROW: bool = is_sparse::<T>();
             type State = ComponentId;
             /// All ones if any row may pass.
-            type Rows<'w> = (u64, Members<'w>);
+            type RowTest<'w> = (u64, Members<'w>);
 
             fn register(world: &mut World, _: &mut Reader) -> ComponentId {
                 world.register::<T>()
             }
 
             #[inline]
-            fn candidates<'w>(
+            fn candidate_archetypes<'w>(
                 id: ComponentId,
                 components: &'w Components,
                 so_far: &'w [ArchetypeId],
@@ -175,12 +179,16 @@ macro_rules! impl_presence {
                 if $wanted && !Self::PER_ROW { shorter(so_far, components.archetypes(id)) } else { so_far }
             }
 
-            fn suspects<'w>(id: ComponentId, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-                if $wanted { Suspects::holders(world, id, so_far) } else { so_far }
+            fn candidate_entities<'w>(
+                id: ComponentId,
+                world: &'w World,
+                so_far: Option<CandidateEntities<'w>>,
+            ) -> Option<CandidateEntities<'w>> {
+                if $wanted { CandidateEntities::holders(world, id, so_far) } else { so_far }
             }
 
             #[inline]
-            fn verdict(id: ComponentId, table: Table<'_>) -> Verdict {
+            fn verdict(id: ComponentId, table: TableRef<'_>) -> Verdict {
                 match table.has(id) == $wanted {
                     _ if Self::PER_ROW => Verdict::PerRow,
                     true => Verdict::All,
@@ -189,12 +197,12 @@ macro_rules! impl_presence {
             }
 
             #[inline]
-            fn rows<'w>(id: ComponentId, table: Table<'w>) -> Self::Rows<'w> {
+            fn rows<'w>(id: ComponentId, table: TableRef<'w>) -> Self::RowTest<'w> {
                 (if Self::verdict(id, table) == Verdict::None { 0 } else { u64::MAX }, Members::of::<T>(id, table))
             }
 
             #[inline]
-            fn word((passes, members): Self::Rows<'_>, word: usize, among: u64) -> u64 {
+            fn word((passes, members): Self::RowTest<'_>, word: usize, among: u64) -> u64 {
                 if const { !Self::PER_ROW } {
                     return passes & among;
                 }
@@ -202,12 +210,12 @@ macro_rules! impl_presence {
             }
 
             #[inline]
-            fn words_hint((passes, _): Self::Rows<'_>, _: usize) -> u16 {
+            fn words_hint((passes, _): Self::RowTest<'_>, _: usize) -> u16 {
                 passes as u16
             }
 
             #[inline]
-            fn chunks_hint((passes, _): Self::Rows<'_>, _: usize) -> u64 {
+            fn chunks_hint((passes, _): Self::RowTest<'_>, _: usize) -> u64 {
                 passes
             }
         }
@@ -231,29 +239,33 @@ macro_rules! impl_watch {
             const PER_ROW: bool = true;
             type State = WatchSeat;
             /// The marks of a sparse component go by the rows of its set.
-            type Rows<'w> = (Unseen<'w>, Members<'w>);
+            type RowTest<'w> = (Unseen<'w>, Members<'w>);
 
             fn register(world: &mut World, reader: &mut Reader) -> WatchSeat {
                 let id = world.register::<T>();
                 watch(world, reader, id, Watch::$Filter)
             }
 
-            fn suspects<'w>(seat: WatchSeat, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-                Suspects::holders(world, seat.component, so_far)
+            fn candidate_entities<'w>(
+                seat: WatchSeat,
+                world: &'w World,
+                so_far: Option<CandidateEntities<'w>>,
+            ) -> Option<CandidateEntities<'w>> {
+                CandidateEntities::holders(world, seat.component, so_far)
             }
 
             #[inline]
-            fn verdict(seat: WatchSeat, table: Table<'_>) -> Verdict {
+            fn verdict(seat: WatchSeat, table: TableRef<'_>) -> Verdict {
                 if is_sparse::<T>() || table.has(seat.component) { Verdict::PerRow } else { Verdict::None }
             }
 
             #[inline]
-            fn rows<'w>(seat: WatchSeat, table: Table<'w>) -> Self::Rows<'w> {
+            fn rows<'w>(seat: WatchSeat, table: TableRef<'w>) -> Self::RowTest<'w> {
                 (table.world.unseen(seat, table.id), Members::of::<T>(seat.component, table))
             }
 
             #[inline]
-            fn word((unseen, members): Self::Rows<'_>, word: usize, among: u64) -> u64 {
+            fn word((unseen, members): Self::RowTest<'_>, word: usize, among: u64) -> u64 {
                 if const { !is_sparse::<T>() } {
                     return unseen.word(word, among);
                 }
@@ -264,12 +276,12 @@ macro_rules! impl_watch {
             }
 
             #[inline]
-            fn words_hint((unseen, _): Self::Rows<'_>, chunk: usize) -> u16 {
+            fn words_hint((unseen, _): Self::RowTest<'_>, chunk: usize) -> u16 {
                 if is_sparse::<T>() { u16::MAX } else { unseen.union(|marks| marks.words_hint(chunk).into()) as u16 }
             }
 
             #[inline]
-            fn chunks_hint((unseen, _): Self::Rows<'_>, group: usize) -> u64 {
+            fn chunks_hint((unseen, _): Self::RowTest<'_>, group: usize) -> u64 {
                 if is_sparse::<T>() { u64::MAX } else { unseen.union(|marks| marks.chunks_hint(group)) }
             }
         }
@@ -291,28 +303,32 @@ macro_rules! impl_related {
             const TERM: Term = Term::Related(TypeInfo::relation::<R>());
             const PER_ROW: bool = true;
             type State = ();
-            type Rows<'w> = Members<'w>;
+            type RowTest<'w> = Members<'w>;
 
             fn register(_: &mut World, _: &mut Reader) {}
 
-            fn suspects<'w>((): (), world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
+            fn candidate_entities<'w>(
+                (): (),
+                world: &'w World,
+                so_far: Option<CandidateEntities<'w>>,
+            ) -> Option<CandidateEntities<'w>> {
                 let owners = world.relations().get::<R>().map_or(&[][..], |pairs| pairs.$direction.owners());
-                Suspects::Entities(owners).or_shorter(so_far)
+                CandidateEntities::Entities(owners).or_shorter(so_far)
             }
 
             #[inline]
-            fn verdict((): (), _: Table<'_>) -> Verdict {
+            fn verdict((): (), _: TableRef<'_>) -> Verdict {
                 Verdict::PerRow
             }
 
             #[inline]
-            fn rows<'w>((): (), table: Table<'w>) -> Self::Rows<'w> {
+            fn rows<'w>((): (), table: TableRef<'w>) -> Self::RowTest<'w> {
                 let pairs = table.world.relations().get::<R>();
                 Members { slots: table.slots(), numbers: pairs.map_or(&[], |pairs| pairs.$direction.list_of()) }
             }
 
             #[inline]
-            fn word(members: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+            fn word(members: Self::RowTest<'_>, word: usize, among: u64) -> u64 {
                 members.word(word, among)
             }
         }
@@ -334,14 +350,14 @@ unsafe impl<F: QueryFilter> QueryFilter for Not<F> {
     const TERM: Term = Term::Not(&F::TERM);
     const PER_ROW: bool = F::PER_ROW;
     type State = F::State;
-    type Rows<'w> = F::Rows<'w>;
+    type RowTest<'w> = F::RowTest<'w>;
 
     fn register(world: &mut World, reader: &mut Reader) -> F::State {
         F::register(world, reader)
     }
 
     #[inline]
-    fn verdict(state: F::State, table: Table<'_>) -> Verdict {
+    fn verdict(state: F::State, table: TableRef<'_>) -> Verdict {
         match F::verdict(state, table) {
             Verdict::None => Verdict::All,
             Verdict::PerRow => Verdict::PerRow,
@@ -350,12 +366,12 @@ unsafe impl<F: QueryFilter> QueryFilter for Not<F> {
     }
 
     #[inline]
-    fn rows<'w>(state: F::State, table: Table<'w>) -> F::Rows<'w> {
+    fn rows<'w>(state: F::State, table: TableRef<'w>) -> F::RowTest<'w> {
         F::rows(state, table)
     }
 
     #[inline]
-    fn word(rows: F::Rows<'_>, word: usize, among: u64) -> u64 {
+    fn word(rows: F::RowTest<'_>, word: usize, among: u64) -> u64 {
         among & !F::word(rows, word, among)
     }
 }
@@ -365,14 +381,14 @@ macro_rules! combine_filters {
     ($($F:ident $at:tt)*) => {
         const PER_ROW: bool = false $(|| $F::PER_ROW)*;
         type State = ($($F::State,)*);
-        type Rows<'w> = ($($F::Rows<'w>,)*);
+        type RowTest<'w> = ($($F::RowTest<'w>,)*);
 
         fn register(world: &mut World, reader: &mut Reader) -> Self::State {
             ($($F::register(world, reader),)*)
         }
 
         #[inline]
-        fn rows<'w>(state: Self::State, table: Table<'w>) -> Self::Rows<'w> {
+        fn rows<'w>(state: Self::State, table: TableRef<'w>) -> Self::RowTest<'w> {
             ($($F::rows(state.$at, table),)*)
         }
     };
@@ -394,34 +410,34 @@ macro_rules! impl_filter_tuple {
             combine_filters!($($F $at)*);
 
             #[inline]
-            fn candidates<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
-                $(let so_far = $F::candidates(state.$at, components, so_far);)*
+            fn candidate_archetypes<'w>(state: Self::State, components: &'w Components, so_far: &'w [ArchetypeId]) -> &'w [ArchetypeId] {
+                $(let so_far = $F::candidate_archetypes(state.$at, components, so_far);)*
                 so_far
             }
 
-            fn suspects<'w>(state: Self::State, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-                $(let so_far = if const { $F::PER_ROW } { $F::suspects(state.$at, world, so_far) } else { so_far };)*
+            fn candidate_entities<'w>(state: Self::State, world: &'w World, so_far: Option<CandidateEntities<'w>>) -> Option<CandidateEntities<'w>> {
+                $(let so_far = if const { $F::PER_ROW } { $F::candidate_entities(state.$at, world, so_far) } else { so_far };)*
                 so_far
             }
 
             #[inline]
-            fn verdict(state: Self::State, table: Table<'_>) -> Verdict {
+            fn verdict(state: Self::State, table: TableRef<'_>) -> Verdict {
                 Verdict::All $(.min($F::verdict(state.$at, table)))*
             }
 
             #[inline]
-            fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+            fn word(rows: Self::RowTest<'_>, word: usize, among: u64) -> u64 {
                 $(let among = $F::word(rows.$at, word, among);)*
                 among
             }
 
             #[inline]
-            fn words_hint(rows: Self::Rows<'_>, chunk: usize) -> u16 {
+            fn words_hint(rows: Self::RowTest<'_>, chunk: usize) -> u16 {
                 u16::MAX $(& $F::words_hint(rows.$at, chunk))*
             }
 
             #[inline]
-            fn chunks_hint(rows: Self::Rows<'_>, group: usize) -> u64 {
+            fn chunks_hint(rows: Self::RowTest<'_>, group: usize) -> u64 {
                 u64::MAX $(& $F::chunks_hint(rows.$at, group))*
             }
         }
@@ -440,22 +456,22 @@ macro_rules! impl_filter_tuple {
             combine_filters!($($F $at)*);
 
             #[inline]
-            fn verdict(state: Self::State, table: Table<'_>) -> Verdict {
+            fn verdict(state: Self::State, table: TableRef<'_>) -> Verdict {
                 Verdict::None $(.max($F::verdict(state.$at, table)))*
             }
 
             #[inline]
-            fn word(rows: Self::Rows<'_>, word: usize, among: u64) -> u64 {
+            fn word(rows: Self::RowTest<'_>, word: usize, among: u64) -> u64 {
                 0 $(| $F::word(rows.$at, word, among))*
             }
 
             #[inline]
-            fn words_hint(rows: Self::Rows<'_>, chunk: usize) -> u16 {
+            fn words_hint(rows: Self::RowTest<'_>, chunk: usize) -> u16 {
                 0 $(| $F::words_hint(rows.$at, chunk))*
             }
 
             #[inline]
-            fn chunks_hint(rows: Self::Rows<'_>, group: usize) -> u64 {
+            fn chunks_hint(rows: Self::RowTest<'_>, group: usize) -> u64 {
                 0 $(| $F::chunks_hint(rows.$at, group))*
             }
         }

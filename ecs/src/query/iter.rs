@@ -5,7 +5,7 @@ use super::error::QueryError;
 use super::filter::{QueryFilter, UntrackedFilter, Verdict};
 use super::matcher::{Found, Matcher, States};
 use super::scan::{PassingWords, row_passes};
-use super::table::Table;
+use super::table::TableRef;
 use crate::rules::term::Trait;
 use crate::rules::twice;
 use crate::storage::change::Writers;
@@ -35,7 +35,7 @@ pub(crate) struct Matches<'w, D: QueryData, F: QueryFilter> {
     data: D::State,
     filter: F::State,
     found: Found<'w>,
-    /// If it was worked out beforehand.
+    /// What `single` gives, if that was worked out before the run.
     only: Option<&'w Only<D>>,
 }
 
@@ -68,7 +68,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     {
         let (components, all) = (&world.tables().components, world.tables().ids());
         let (data, filter) = (D::state(components), F::state(components));
-        let archetypes = F::candidates(filter, components, D::candidates(data, components, all));
+        let archetypes = F::candidate_archetypes(filter, components, D::candidate_archetypes(data, components, all));
         Self { world, data, filter, found: Found { archetypes, rows: &[] }, only: None }
     }
 
@@ -127,9 +127,9 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         let passes = |fetch, table, row| D::has_row(fetch, row) && row_passes::<F>(self.filter, table, row);
         // With one archetype, its columns stay in registers through a loop of lookups.
         if let &[id] = self.found.archetypes
-            && let Some(fetch) = D::fetch(self.data, Table { world, id })
+            && let Some(fetch) = D::fetch(self.data, TableRef { world, id })
             && let Some(Location { row, .. }) = entities.locate_roughly(entity).filter(|at| at.archetype == id)
-            && passes(fetch, Table { world, id }, row as usize)
+            && passes(fetch, TableRef { world, id }, row as usize)
         {
             return Ok((fetch, row as usize));
         }
@@ -137,8 +137,8 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         let bound = D::id_bound(self.data, &world.tables().components, ArchetypeId::NONE.index());
         if let Some(Location { archetype: id, row }) = entities.locate_roughly(entity)
             && id.index() < bound
-            && let Some(fetch) = D::fetch(self.data, Table { world, id })
-            && passes(fetch, Table { world, id }, row as usize)
+            && let Some(fetch) = D::fetch(self.data, TableRef { world, id })
+            && passes(fetch, TableRef { world, id }, row as usize)
         {
             return Ok((fetch, row as usize));
         }
@@ -213,7 +213,7 @@ impl<D: QueryData> Check<D> {
 /// The items of a query, by archetype and then by row.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter> {
-    /// What it has found is what is not yet begun.
+    /// Its lists hold only the archetypes and rows that the iterator has not yet begun.
     matches: Matches<'w, D, F>,
     fetch: Option<D::Fetch<'w>>,
     /// Matching rows that lie side by side. Empty unless `fetch` is set.
@@ -245,12 +245,12 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         if const { F::PER_ROW || D::PICKS_ROWS }
             && let Some(at) = self.matches.found.rows.split_off_first()
         {
-            self.fetch = Some(D::fetch(self.matches.data, Table { world: self.matches.world, id: at.archetype })?);
+            self.fetch = Some(D::fetch(self.matches.data, TableRef { world: self.matches.world, id: at.archetype })?);
             self.run = at.row as usize..at.row as usize + 1;
             return Some(());
         }
         let id = self.matches.world.tables().take_occupied(&mut self.matches.found.archetypes)?;
-        let table = Table { world: self.matches.world, id };
+        let table = TableRef { world: self.matches.world, id };
         self.fetch = D::fetch(self.matches.data, table);
         match F::verdict(self.matches.filter, table) {
             Verdict::All if self.fetch.is_some() => self.run = 0..table.slots().len(),

@@ -7,7 +7,7 @@ use super::data::QueryData;
 use super::filter::{QueryFilter, Verdict};
 use super::iter::Count;
 use super::scan::{PassingWords, row_passes};
-use super::table::{Suspects, Table};
+use super::table::{CandidateEntities, TableRef};
 use crate::rules::term::{Term, Trait};
 use crate::storage::dirty::set_bits;
 use crate::storage::entity::Location;
@@ -16,7 +16,7 @@ use crate::storage::tables::Tables;
 use crate::world::World;
 use crate::world::readers::Reader;
 
-/// With fewer suspects than one in this many rows, it is cheaper to sort them than to scan the rows.
+/// With fewer candidate entities than one in this many rows, it is cheaper to sort them than to scan the rows.
 const FEW: usize = 16;
 
 /// What to match, whatever its types.
@@ -26,18 +26,22 @@ const FEW: usize = 16;
 pub(crate) unsafe trait Criteria: Send + Sync {
     /// The id of the world whose components it knows.
     fn world(&self) -> u64;
-    fn admits(&self, table: Table<'_>) -> bool;
+    fn admits(&self, table: TableRef<'_>) -> bool;
     /// The table is one that it admits.
-    fn admits_row(&self, table: Table<'_>, row: usize) -> bool;
+    fn admits_row(&self, table: TableRef<'_>, row: usize) -> bool;
     /// A list that holds every match, and is no longer than `so_far`.
-    fn suspects<'w>(&self, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>>;
+    fn candidate_entities<'w>(
+        &self,
+        world: &'w World,
+        so_far: Option<CandidateEntities<'w>>,
+    ) -> Option<CandidateEntities<'w>>;
 }
 
 /// Query data and a filter, as one world knows them.
 pub struct States<D: QueryData, F: QueryFilter> {
     pub(crate) data: D::State,
     pub(crate) filter: F::State,
-    /// Its id.
+    /// The world's id.
     pub(crate) world: u64,
 }
 
@@ -47,7 +51,7 @@ impl<D: QueryData, F: QueryFilter> States<D, F> {
     }
 
     #[inline]
-    fn has_row(&self, table: Table<'_>, row: usize) -> bool {
+    fn has_row(&self, table: TableRef<'_>, row: usize) -> bool {
         (const { !D::PICKS_ROWS }) || D::fetch(self.data, table).is_some_and(|fetch| D::has_row(fetch, row))
     }
 
@@ -60,7 +64,7 @@ impl<D: QueryData, F: QueryFilter> States<D, F> {
         let mut note = |at: Location| std::mem::replace(&mut only, Ok(at)).is_err().then_some(()).ok_or(Count::Many);
         found.rows.iter().try_for_each(|&at| note(at))?;
         for &archetype in found.archetypes {
-            let table = Table { world, id: archetype };
+            let table = TableRef { world, id: archetype };
             for (word, bits) in PassingWords::<F>::new(self.filter, table) {
                 let mut rows = set_bits(bits).map(|at| word * 64 + at).filter(|&row| self.has_row(table, row));
                 rows.try_for_each(|row| note(Location { archetype, row: row as u32 }))?;
@@ -76,17 +80,21 @@ unsafe impl<D: QueryData, F: QueryFilter> Criteria for States<D, F> {
         self.world
     }
 
-    fn admits(&self, table: Table<'_>) -> bool {
+    fn admits(&self, table: TableRef<'_>) -> bool {
         D::fetch(self.data, table).is_some() && F::verdict(self.filter, table) != Verdict::None
     }
 
-    fn admits_row(&self, table: Table<'_>, row: usize) -> bool {
+    fn admits_row(&self, table: TableRef<'_>, row: usize) -> bool {
         self.has_row(table, row) && (const { !F::PER_ROW } || row_passes::<F>(self.filter, table, row))
     }
 
-    fn suspects<'w>(&self, world: &'w World, so_far: Option<Suspects<'w>>) -> Option<Suspects<'w>> {
-        let so_far = if const { D::PICKS_ROWS } { D::suspects(self.data, world, so_far) } else { so_far };
-        if const { F::PER_ROW } { F::suspects(self.filter, world, so_far) } else { so_far }
+    fn candidate_entities<'w>(
+        &self,
+        world: &'w World,
+        so_far: Option<CandidateEntities<'w>>,
+    ) -> Option<CandidateEntities<'w>> {
+        let so_far = if const { D::PICKS_ROWS } { D::candidate_entities(self.data, world, so_far) } else { so_far };
+        if const { F::PER_ROW } { F::candidate_entities(self.filter, world, so_far) } else { so_far }
     }
 }
 
@@ -177,7 +185,8 @@ impl Matcher {
         if self.occupied_at != tables.occupancy_version() {
             self.check_epoch(tables);
             let admits = |&&id: &&ArchetypeId| {
-                self.required.iter().all(|&component| tables.has(id, component)) && criteria.admits(Table { world, id })
+                self.required.iter().all(|&component| tables.has(id, component))
+                    && criteria.admits(TableRef { world, id })
             };
             self.admitted.extend(tables.ids()[self.examined..].iter().filter(admits));
             (self.examined, self.occupied_at) = (tables.ids().len(), tables.occupancy_version());
@@ -193,10 +202,10 @@ impl Matcher {
     #[inline]
     pub(crate) fn admits(&self, world: &World, criteria: &dyn Criteria, at: Location) -> bool {
         self.occupied.binary_search(&at.archetype).is_ok()
-            && criteria.admits_row(Table { world, id: at.archetype }, at.row as usize)
+            && criteria.admits_row(TableRef { world, id: at.archetype }, at.row as usize)
     }
 
-    /// Brings [`found`](Self::found) up to date. Only entities among `suspects`, if given, are of interest.
+    /// Brings [`found`](Self::found) up to date. Only entities among `candidates`, if given, are of interest.
     ///
     /// # Safety
     /// A matcher is given the same criteria each time, since it remembers what they have admitted.
@@ -205,7 +214,7 @@ impl Matcher {
         world: &World,
         reader: &Reader,
         criteria: &dyn Criteria,
-        suspects: Option<Suspects<'_>>,
+        candidates: Option<CandidateEntities<'_>>,
     ) {
         // SAFETY: the caller gives the same criteria as before.
         unsafe { self.occupied(world, criteria) };
@@ -221,11 +230,11 @@ impl Matcher {
             self.marked.dedup();
         }
         if self.picks_rows
-            && let Some(suspects) = criteria.suspects(world, suspects)
+            && let Some(candidates) = criteria.candidate_entities(world, candidates)
             && let mut lens = self.found().archetypes.iter().map(|&id| world.tables()[id].len())
-            && lens.try_fold(suspects.len() * FEW + FEW - 1, usize::checked_sub).is_none()
+            && lens.try_fold(candidates.len() * FEW + FEW - 1, usize::checked_sub).is_none()
         {
-            suspects.for_each(world, |at| {
+            candidates.for_each(world, |at| {
                 if self.admits(world, criteria, at) {
                     self.rows.push(at);
                 }

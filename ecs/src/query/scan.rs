@@ -1,13 +1,13 @@
 //! Finds the rows of one archetype that pass a filter, following its hints.
 
 use super::filter::{QueryFilter, Verdict};
-use super::table::Table;
+use super::table::TableRef;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::dirty::{CHUNK_WORDS, low_bits};
 
 /// Yields the number of each word in which a row passes, with those rows, in rising order.
 pub(crate) struct PassingWords<'w, F: QueryFilter> {
-    rows: F::Rows<'w>,
+    rows: F::RowTest<'w>,
     len: usize,
     next_group: usize,
     /// What is left to look at in the current group, and in the current chunk.
@@ -18,7 +18,7 @@ pub(crate) struct PassingWords<'w, F: QueryFilter> {
 
 impl<'w, F: QueryFilter> PassingWords<'w, F> {
     #[inline]
-    pub(crate) fn new(state: F::State, table: Table<'w>) -> Self {
+    pub(crate) fn new(state: F::State, table: TableRef<'w>) -> Self {
         Self { rows: F::rows(state, table), len: table.slots().len(), next_group: 0, chunks: 0, words: 0, chunk: 0 }
     }
 
@@ -76,7 +76,7 @@ impl<F: QueryFilter> Iterator for PassingWords<'_, F> {
 
 /// Whether one row, which is in use, passes.
 #[inline]
-pub(crate) fn row_passes<F: QueryFilter>(state: F::State, table: Table<'_>, row: usize) -> bool {
+pub(crate) fn row_passes<F: QueryFilter>(state: F::State, table: TableRef<'_>, row: usize) -> bool {
     if const { !F::PER_ROW } {
         return F::verdict(state, table) == Verdict::All;
     }

@@ -10,12 +10,12 @@ use crate::world::World;
 
 /// One archetype of a world.
 #[derive(Clone, Copy)]
-pub struct Table<'w> {
+pub struct TableRef<'w> {
     pub(crate) world: &'w World,
     pub(crate) id: ArchetypeId,
 }
 
-impl<'w> Table<'w> {
+impl<'w> TableRef<'w> {
     #[inline(always)]
     pub(crate) fn has(self, component: ComponentId) -> bool {
         self.world.tables().has(self.id, component)
@@ -32,7 +32,7 @@ impl<'w> Table<'w> {
 #[derive(Clone, Copy)]
 pub struct Members<'w> {
     pub(super) slots: &'w [u32],
-    /// By slot.
+    /// By slot: the row in the set, or the number of the list.
     pub(super) numbers: &'w [u32],
 }
 
@@ -41,12 +41,12 @@ impl<'w> Members<'w> {
 
     /// Of no rows, unless `T` is sparse.
     #[inline(always)]
-    pub(crate) fn of<T: Component>(component: ComponentId, table: Table<'w>) -> Self {
+    pub(crate) fn of<T: Component>(component: ComponentId, table: TableRef<'w>) -> Self {
         if const { is_sparse::<T>() } { Self::of_set(component, table) } else { Self::NONE }
     }
 
     #[inline]
-    fn of_set(component: ComponentId, table: Table<'w>) -> Self {
+    fn of_set(component: ComponentId, table: TableRef<'w>) -> Self {
         match table.world.tables().set(component) {
             Some(set) => Self { slots: table.slots(), numbers: set.row_of() },
             None => Self::NONE,
@@ -69,15 +69,15 @@ impl<'w> Members<'w> {
     }
 }
 
-/// A list that holds every match, with none twice.
+/// A list of entities that holds every match, with none twice. If it is short, a search looks only at these.
 #[derive(Clone, Copy)]
-pub enum Suspects<'w> {
+pub enum CandidateEntities<'w> {
     /// Some may be dead.
     Entities(&'w [Entity]),
     Slots(&'w [u32]),
 }
 
-impl<'w> Suspects<'w> {
+impl<'w> CandidateEntities<'w> {
     /// The shorter of this list and `so_far`.
     pub(crate) fn or_shorter(self, so_far: Option<Self>) -> Option<Self> {
         so_far.filter(|so_far| so_far.len() <= self.len()).or(Some(self))

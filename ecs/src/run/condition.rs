@@ -1,6 +1,6 @@
 //! The conditions of a pass: when they are asked, and when their input counts as read.
 
-use super::fault::{Cause, Fault};
+use super::failure::{Cause, SystemFailure};
 use super::node::Node;
 use super::system::Blueprint;
 use crate::param::state::Read;
@@ -76,11 +76,12 @@ struct Part {
 }
 
 impl Part {
-    fn ask(&mut self, world: &mut World, pool: &Pool) -> Result<Next, Box<Fault>> {
+    fn ask(&mut self, world: &mut World, pool: &Pool) -> Result<Next, Box<SystemFailure>> {
         let mut holds = self.node.evaluate(world, pool)?;
         if let Some(test) = self.clause.test.as_ref().filter(|_| holds) {
-            holds = catch_unwind(AssertUnwindSafe(|| test.holds(world, &self.node)))
-                .map_err(|payload| Box::new(Fault { system: self.node.name.clone(), cause: Cause::Panic(payload) }))?;
+            holds = catch_unwind(AssertUnwindSafe(|| test.holds(world, &self.node))).map_err(|payload| {
+                Box::new(SystemFailure { system: self.node.name.clone(), cause: Cause::Panic(payload) })
+            })?;
         }
         Ok(self.clause.next[usize::from(holds)])
     }
@@ -119,7 +120,7 @@ impl Condition {
         self.verdict = None;
     }
 
-    fn holds(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
+    fn holds(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<SystemFailure>> {
         if self.verdict.is_none() {
             let mut next = Next::Ask(0);
             for (at, part) in self.parts.iter_mut().enumerate() {
@@ -147,7 +148,7 @@ pub(super) fn begin(
     conditions: &mut [Condition],
     world: &mut World,
     pool: &Pool,
-) -> Result<(), Box<Fault>> {
+) -> Result<(), Box<SystemFailure>> {
     let verdict = if node.conditions.is_empty() { Ok(()) } else { ask(node, conditions, world, pool)? };
     if verdict.is_err() || !node.begin(world, pool)? {
         skip(node, conditions, world, verdict.err());
@@ -172,7 +173,7 @@ fn ask(
     conditions: &mut [Condition],
     world: &mut World,
     pool: &Pool,
-) -> Result<Result<(), Backlog>, Box<Fault>> {
+) -> Result<Result<(), Backlog>, Box<SystemFailure>> {
     let mut verdict = Ok(());
     for &at in node.conditions.iter().filter(|_| node.is_bound()) {
         if !conditions[at].holds(world, pool)? && verdict != Err(Backlog::Discard) {

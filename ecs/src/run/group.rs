@@ -1,7 +1,7 @@
 //! Runs systems together: fused by turns in a group, spread over the pool, and groups side by side in a wave.
 //!
 //! In each turn every member of a group runs its own spans of the same rows, while they are in cache. A threaded
-//! run cuts the turns into lanes of consecutive ones, which the workers claim as they become free.
+//! run cuts the turns into segments of consecutive ones, which the workers claim as they become free.
 //!
 //! Every system goes through three steps: `begin` and `finish` on the calling thread with the world to itself, in
 //! order, and between them the run, with the world shared. Only runs overlap, so every output lands in the order
@@ -9,12 +9,12 @@
 
 use super::condition::{self, Condition};
 use super::cost::Cost;
-use super::fault::{Fault, Trouble};
+use super::failure::{PassFailures, SystemFailure};
 use super::node::Node;
 use super::plan::Span;
 use super::system::Loops;
 use super::turns::{Step, Turns};
-use crate::param::site::Seat;
+use crate::param::site::ThreadContext;
 use crate::param::state::Read;
 use crate::pool::{Pool, Stopwatch};
 use crate::rules::overlap::Overlap;
@@ -29,8 +29,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
-/// Enough that the last lane keeps the other workers waiting only briefly.
-const LANES_PER_THREAD: usize = 32;
+/// Enough that the last segment keeps the other workers waiting only briefly.
+const SEGMENTS_PER_THREAD: usize = 32;
 
 /// Fewer rows than this tend to stay in cache from one tick to the next.
 const PIECES_FROM_ROWS: usize = 128 * CHUNK_ROWS;
@@ -90,27 +90,27 @@ impl Group {
         self.cost.wall_time
     }
 
-    /// No member begins after a fault, of this group or an earlier one.
+    /// No member begins after a failure, of this group or an earlier one.
     #[inline(never)]
     fn begin(
         &mut self,
         world: &mut World,
         conditions: &mut [Condition],
         pool: &Pool,
-        begun: &mut Result<(), Box<Fault>>,
+        begun: &mut Result<(), Box<SystemFailure>>,
     ) {
         for node in &mut self.nodes {
             node.has_begun = false;
             if begun.is_ok()
-                && let Err(fault) = condition::begin(node, conditions, world, pool)
+                && let Err(failure) = condition::begin(node, conditions, world, pool)
             {
-                *begun = Err(fault);
+                *begun = Err(failure);
             }
         }
     }
 
     #[inline(never)]
-    fn finish(&mut self, world: &mut World, conditions: &mut [Condition], trouble: &mut Trouble) {
+    fn finish(&mut self, world: &mut World, conditions: &mut [Condition], failures: &mut PassFailures) {
         for node in self.nodes.iter_mut().filter(|node| node.has_begun) {
             let result = node.finish(world);
             if node.holds_world {
@@ -119,7 +119,7 @@ impl Group {
             if !node.conditions.is_empty() && !matches!(result, Err((_, false))) {
                 condition::settle(node, conditions, world, Read::ByCondition);
             }
-            result.unwrap_or_else(|(fault, _)| trouble.note(fault));
+            result.unwrap_or_else(|(failure, _)| failures.note(failure));
         }
     }
 
@@ -144,16 +144,16 @@ impl Group {
         let stopwatch = self.cost.begin_run(rows).then(Stopwatch::start);
         let pool = &workforce.pool;
         let mut work = None;
-        let seat = Seat { world, pool, lane: 0, worker: 0 };
+        let thread = ThreadContext { world, pool, segment: 0, worker: 0 };
         if self.is_service {
             // SAFETY: the service has begun on this world, and the caller keeps conflicting systems away.
-            unsafe { self.nodes[0].run(&seat, &[]) };
+            unsafe { self.nodes[0].run(&thread, &[]) };
         } else if self.cost.nanos >= workforce.fork_nanos && self.can_fork && turns > 1 && pool.threads() > 1 {
             // SAFETY: the members are planned and none is serial, and the caller keeps conflicting systems away.
-            work = Some(unsafe { self.fork(seat, turns) });
+            work = Some(unsafe { self.fork(thread, turns) });
         } else {
             // SAFETY: the members are planned, and only this thread runs them.
-            unsafe { self.run_turns(&seat, 0..turns) };
+            unsafe { self.run_turns(&thread, 0..turns) };
         }
         if let Some(wall_time) = stopwatch.and_then(|stopwatch| stopwatch.elapsed()) {
             self.cost.record(wall_time, work.unwrap_or(wall_time));
@@ -194,18 +194,18 @@ impl Group {
     /// # Safety
     /// The duties are those of [`Node::run`], for each member. No other thread has these turns.
     #[inline]
-    unsafe fn run_turns(&self, seat: &Seat<'_>, turns: Range<usize>) {
+    unsafe fn run_turns(&self, thread: &ThreadContext<'_>, turns: Range<usize>) {
         if let [node] = &self.nodes[..] {
             // SAFETY: a single system's turns are its spans.
-            unsafe { node.run(seat, &node.plan.spans[turns]) };
+            unsafe { node.run(thread, &node.plan.spans[turns]) };
             return;
         }
         for steps in turns.map(|turn| self.turns.steps(turn..turn + 1)) {
             // SAFETY: the steps are those of a turn that only this thread has.
-            let done = if self.in_pieces > 1 { unsafe { self.run_pieces(seat, steps) } } else { 0 };
+            let done = if self.in_pieces > 1 { unsafe { self.run_pieces(thread, steps) } } else { 0 };
             for step in &steps[done..] {
                 // SAFETY: a chunk is in one turn for all members, and they meet only in their own rows.
-                unsafe { self.nodes[step.member].run(seat, self.spans(step)) };
+                unsafe { self.nodes[step.member].run(thread, self.spans(step)) };
             }
         }
     }
@@ -221,21 +221,21 @@ impl Group {
     /// # Safety
     /// The duties are those of [`run_turns`](Self::run_turns).
     #[inline(never)]
-    unsafe fn run_pieces(&self, seat: &Seat<'_>, steps: &[Step]) -> usize {
+    unsafe fn run_pieces(&self, thread: &ThreadContext<'_>, steps: &[Step]) -> usize {
         let &[chunk] = self.spans(&steps[0]) else { return 0 };
         let count = steps.iter().take_while(|step| step.member < self.in_pieces && self.spans(step) == [chunk]).count();
         if count < 2 {
             return 0;
         }
         // SAFETY: no loop takes `&mut World`, and the streams keep no reference.
-        let world = unsafe { seat.world.get() };
+        let world = unsafe { thread.world.get() };
         let streams = self.prefetched.iter().filter_map(|&component| chunk.stream(world, component, count));
         let mut streams: SmallVec<[Stream; MAX_STREAMS]> = streams.take(MAX_STREAMS).collect();
         for piece in chunk.pieces() {
             for step in &steps[..count] {
                 streams.iter_mut().for_each(Stream::step);
                 // SAFETY: the piece is of this member's own span, and the members meet only in their own rows.
-                unsafe { self.nodes[step.member].run(seat, &[piece]) };
+                unsafe { self.nodes[step.member].run(thread, &[piece]) };
             }
         }
         count
@@ -246,21 +246,26 @@ impl Group {
     /// # Safety
     /// The duties are those of [`Node::run`], for each member, none of which is serial.
     #[inline(never)]
-    unsafe fn fork(&mut self, seat: Seat<'_>, turns: usize) -> Duration {
-        let lanes = turns.min(seat.pool.threads() * LANES_PER_THREAD);
-        self.nodes.iter_mut().for_each(|node| node.widen(lanes, seat.pool.threads()));
+    unsafe fn fork(&mut self, thread: ThreadContext<'_>, turns: usize) -> Duration {
+        let segments = turns.min(thread.pool.threads() * SEGMENTS_PER_THREAD);
+        self.nodes.iter_mut().for_each(|node| node.widen(segments, thread.pool.threads()));
         self.threaded_runs += 1;
-        let (next_lane, busy_nanos) = (AtomicUsize::new(0), AtomicU64::new(0));
-        let first_turn = |lane: usize| (lane as u64 * turns as u64 / lanes as u64) as usize;
-        each_worker(seat.pool, 0..lanes.min(seat.pool.threads()), &|worker| {
+        let (next_segment, busy_nanos) = (AtomicUsize::new(0), AtomicU64::new(0));
+        let first_turn = |segment: usize| (segment as u64 * turns as u64 / segments as u64) as usize;
+        each_worker(thread.pool, 0..segments.min(thread.pool.threads()), &|worker| {
             let stopwatch = Stopwatch::start();
             loop {
-                let lane = next_lane.fetch_add(1, Relaxed);
-                if lane >= lanes {
+                let segment = next_segment.fetch_add(1, Relaxed);
+                if segment >= segments {
                     break;
                 }
-                // SAFETY: each lane, with its turns, is claimed once, and each worker is one call.
-                unsafe { self.run_turns(&Seat { lane, worker, ..seat }, first_turn(lane)..first_turn(lane + 1)) };
+                // SAFETY: each segment, with its turns, is claimed once, and each worker is one call.
+                unsafe {
+                    self.run_turns(
+                        &ThreadContext { segment, worker, ..thread },
+                        first_turn(segment)..first_turn(segment + 1),
+                    )
+                };
             }
             busy_nanos.fetch_add(stopwatch.elapsed().unwrap_or_default().as_nanos() as u64, Relaxed);
         });
@@ -321,7 +326,7 @@ impl Wave {
     }
 
     #[inline]
-    pub(crate) fn apply_commands(&mut self, world: &mut World, first_refusal: &mut Option<Box<Fault>>) {
+    pub(crate) fn apply_commands(&mut self, world: &mut World, first_refusal: &mut Option<Box<SystemFailure>>) {
         if self.has_commands {
             self.nodes_mut().for_each(|node| node.apply(world, first_refusal));
         }
@@ -344,13 +349,13 @@ impl Wave {
         world: &mut World,
         conditions: &mut [Condition],
         workforce: &Workforce,
-        trouble: &mut Trouble,
+        failures: &mut PassFailures,
     ) {
         let overlap = self.is_worth_overlapping(workforce);
         self.side_by_side_runs += u64::from(overlap);
         let at_once = if overlap { self.groups.len() } else { 1 };
         let mut rest = &mut self.groups[..];
-        while !trouble.is_stopped
+        while !failures.is_stopped
             && let Some(groups) = rest.split_off_mut(..at_once)
         {
             // If a system cannot begin, those before it still run.
@@ -366,8 +371,8 @@ impl Wave {
                     _ => run_side_by_side(groups, WorldCell::new(world), workforce),
                 }
             }
-            groups.iter_mut().for_each(|group| group.finish(world, conditions, trouble));
-            begun.unwrap_or_else(|fault| trouble.stop(fault));
+            groups.iter_mut().for_each(|group| group.finish(world, conditions, failures));
+            begun.unwrap_or_else(|failure| failures.stop(failure));
         }
     }
 }

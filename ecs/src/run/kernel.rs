@@ -3,7 +3,7 @@
 //! Every parameter's column and context is an argument of its own, which is why a kernel is written out
 //! for each number of parameters. Past 16 the rest travel as one tuple, in the same loop.
 
-use super::system::{Body, conjure};
+use super::system::{Body, zero_sized_closure};
 use crate::param::hoist::Hoist;
 use crate::param::holding::Holding;
 use crate::param::site::{Call, Loop, Site};
@@ -39,7 +39,7 @@ macro_rules! kernel {
             // SAFETY: the caller of `run_chunk` has the duties of a loop, each row is held once, and a span has a
             // chunk's rows at most.
             unsafe {
-                let body = conjure::<Self>();
+                let body = zero_sized_closure::<Self>();
                 $(let $column = <$P::Base>::lower($column);)*
                 for row in 0..calls {
                     let call = Call { within: Loop::$within, offset: row, nth: row, ends: None };

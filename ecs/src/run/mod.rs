@@ -16,7 +16,7 @@ pub(crate) mod condition;
 #[forbid(unsafe_code)]
 mod cost;
 #[forbid(unsafe_code)]
-pub(crate) mod fault;
+pub(crate) mod failure;
 #[allow(unsafe_code)]
 pub(crate) mod group;
 #[allow(unsafe_code)]

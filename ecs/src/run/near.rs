@@ -10,19 +10,19 @@ use super::pair_kernel::{PairKernels, Work, WorkWith};
 use super::pairs::Visited;
 use super::plan::{Plan, Selection, new_selector};
 use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
-use super::system::{Body, Loops, Options, System, conjure};
+use super::system::{Body, Loops, Options, System, zero_sized_closure};
 use crate::near::Point;
 use crate::near::grid::{BLOCK, Candidates, Search};
 use crate::near::pairing::Pairing;
 use crate::param::holding::Holding;
 use crate::param::pair::{PairParam, Payload, Sampled};
 use crate::param::service::queries::QueryState;
-use crate::param::site::{Call, Loop, Rows, Seat, Site};
+use crate::param::site::{Call, Loop, Site, SpanRows, ThreadContext};
 use crate::param::state::{Obstacle, Setup, Start};
 use crate::param::steps::Param;
 use crate::query::data::QueryData;
 use crate::query::filter::{QueryFilter, With};
-use crate::query::table::Table;
+use crate::query::table::TableRef;
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Term;
@@ -119,7 +119,7 @@ where
             None
         },
         // SAFETY: a `W` was handed to `near`.
-        within: |world| unsafe { conjure::<W>() }.radius(world),
+        within: |world| unsafe { zero_sized_closure::<W>() }.radius(world),
         keeps_order: options.serial || !P::Source::FITS_LANES,
         radius: 0.0,
         targets: QueryState::new(setup),
@@ -144,7 +144,7 @@ struct NearLoop<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>
     targets: QueryState<(Entity, &'static N, P::Target), T, false>,
     /// In table order. The node's plan has the tiles.
     sources: Plan,
-    /// An entity's name in it is its slot.
+    /// It knows each entity by its slot.
     pairing: Pairing<N::Coords, <P::Target as Sampled>::Value>,
 }
 
@@ -174,7 +174,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
         }
     }
 
-    unsafe fn run(&self, state: StateRef<'_>, seat: &Seat<'_>, task: &Task<'_>) -> usize {
+    unsafe fn run(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, task: &Task<'_>) -> usize {
         // SAFETY: the state is that of the source's parameters.
         let state = unsafe { state.get::<SourceState<P>>() };
         let kernel = match (task.variant, self.kernels) {
@@ -187,7 +187,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
         for tile in task.spans.iter().map(|span| span.positions()) {
             // SAFETY: `plan` made the pairing along with the tiles, and the caller has the duties of a loop.
             unsafe {
-                let rows = TileRows::new(*seat, self.pairing.source_names(), tile);
+                let rows = TileRows::new(*thread, self.pairing.source_names(), tile);
                 match kernel {
                     Some(kernel) if const { Self::HAS_LANES } => calls += self.run_lanes(kernel, state, &rows),
                     _ => rows.for_each_site(|site, sources| calls += (self.plain)(self, state, site, sources)),
@@ -205,7 +205,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
 
 /// The rows of a tile's sources, by archetype.
 struct TileRows<'w> {
-    seat: Seat<'w>,
+    thread: ThreadContext<'w>,
     world: &'w World,
     tile: Range<usize>,
     archetypes: [ArchetypeId; TILE],
@@ -216,10 +216,10 @@ struct TileRows<'w> {
 
 impl<'w> TileRows<'w> {
     /// # Safety
-    /// The seat is that of a loop.
-    unsafe fn new(seat: Seat<'w>, names: &[u32], tile: Range<usize>) -> Self {
+    /// The thread runs a loop, so nothing has `&mut World`.
+    unsafe fn new(thread: ThreadContext<'w>, names: &[u32], tile: Range<usize>) -> Self {
         // SAFETY: no loop takes `&mut World`.
-        let world = unsafe { seat.world.get() };
+        let world = unsafe { thread.world.get() };
         let place = |source: u32| world.entity_slots().slots[names[source as usize] as usize].location;
         let mut sources: [u32; TILE] = std::array::from_fn(|at| (tile.start + at).min(tile.end - 1) as u32);
         let mut places = sources.map(place);
@@ -230,19 +230,19 @@ impl<'w> TileRows<'w> {
             sources = keys.map(|key| key as u32);
             places = sources.map(place);
         }
-        Self { seat, world, tile, archetypes: places.map(|at| at.archetype), rows: places.map(|at| at.row), sources }
+        Self { thread, world, tile, archetypes: places.map(|at| at.archetype), rows: places.map(|at| at.row), sources }
     }
 
-    fn site<'a>(&'a self, first: usize, rows: Rows<'a>) -> Site<'a> {
-        let table = Some(Table { world: self.world, id: self.archetypes[first] });
-        Site { seat: self.seat, within: Loop::Pairs, of_pairs: true, table, rows }
+    fn site<'a>(&'a self, first: usize, rows: SpanRows<'a>) -> Site<'a> {
+        let table = Some(TableRef { world: self.world, id: self.archetypes[first] });
+        Site { thread: self.thread, within: Loop::Pairs, of_pairs: true, table, rows }
     }
 
     #[inline(always)]
     fn for_each_site(&self, mut visit: impl FnMut(&Site<'_>, &[u32])) {
         let mut first = 0;
         for count in self.archetypes[..self.tile.len()].chunk_by(|a, b| a == b).map(<[_]>::len) {
-            let rows = Rows { start: 0, count, listed: Some(&self.rows[first..][..count]) };
+            let rows = SpanRows { start: 0, count, listed: Some(&self.rows[first..][..count]) };
             visit(&self.site(first, rows), &self.sources[first..][..count]);
             first += count;
         }
@@ -277,14 +277,14 @@ unsafe fn each_source<S: Param>(
 }
 
 /// The lanes of a tile, with an array for each word.
-pub struct Lanes<L> {
+pub struct TileLanes<L> {
     words: MaybeUninit<[WordAligned<L>; TILE]>,
     /// By lane.
     calls: [u32; TILE],
     tile: Range<usize>,
 }
 
-impl<L> Lanes<L> {
+impl<L> TileLanes<L> {
     #[inline(always)]
     fn lane(&mut self, lane: usize) -> *mut Word {
         self.words.as_mut_ptr().cast::<Word>().wrapping_add(lane)
@@ -323,7 +323,11 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
                             let (Some(value), Some(&target)) = (values.get(hit), grid.names.get(hit)) else { break };
                             (*was_called, calls) = (true, calls + 1);
                             let source = holding.pair_item([name, target]);
-                            conjure::<F>()(P::item(source, &mut P::Target::lend(value), &mut Payload::none()));
+                            zero_sized_closure::<F>()(P::item(
+                                source,
+                                &mut P::Target::lend(value),
+                                &mut Payload::none(),
+                            ));
                         }
                     }
                 },
@@ -344,7 +348,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
         rows: &TileRows<'_>,
     ) -> usize {
         let (tile, mut panic) = (&rows.tile, HeldPanic::default());
-        let mut lanes = Lanes::<Lane<P>> { words: MaybeUninit::uninit(), calls: [0; TILE], tile: tile.clone() };
+        let mut lanes = TileLanes::<Lane<P>> { words: MaybeUninit::uninit(), calls: [0; TILE], tile: tile.clone() };
         // SAFETY: each source has the lane of its place in the tile, which is filled, then worked on and then stored
         // back, also after a panic. The kernel's own site has no rows, and so borrows nothing of any.
         unsafe {
@@ -357,7 +361,7 @@ impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryF
             for spare in tile.len()..tile.len().next_multiple_of(BLOCK) {
                 scatter(gather::<Lane<P>>(lanes.lane(0), TILE), lanes.lane(spare), TILE);
             }
-            panic.catch(|| P::Source::run_pairs(kernel, self, state, &rows.site(0, Rows::default()), &mut lanes));
+            panic.catch(|| P::Source::run_pairs(kernel, self, state, &rows.site(0, SpanRows::default()), &mut lanes));
             let store_back = || {
                 rows.for_each_site(|site, sources| {
                     each_source::<P::Source>(state, site, sources, |holding, source, was_called| {
@@ -394,7 +398,7 @@ impl<L> Drop for Loaded<L> {
 
 impl<N: Point, P: PairParam<(), Source: PairKernels, Target: Sampled>, T: QueryFilter> Work for NearLoop<N, P, T> {
     type Source = P::Source;
-    type Output = Lanes<Lane<P>>;
+    type Output = TileLanes<Lane<P>>;
 }
 
 impl<N, P, T, F> WorkWith<F> for NearLoop<N, P, T>
@@ -420,7 +424,7 @@ where
         let (tile, mut next) = (lanes.tile.clone(), lanes.tile.start);
         // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.
         let width = std::hint::black_box(LANES);
-        // SAFETY: it is `LANES`.
+        // SAFETY: `width` is `LANES`.
         unsafe {
             std::hint::assert_unchecked(width <= LANES);
             std::hint::assert_unchecked(width.is_multiple_of(LANES));
@@ -455,7 +459,11 @@ where
                             if is_near {
                                 let call = Call { ends: Some([crowd.names[lane], name]), ..call };
                                 let source = P::Source::lane_item(&mut loaded.0, common, call);
-                                conjure::<F>()(P::item(source, &mut P::Target::lend(&value), &mut Payload::none()));
+                                zero_sized_closure::<F>()(P::item(
+                                    source,
+                                    &mut P::Target::lend(&value),
+                                    &mut Payload::none(),
+                                ));
                             }
                             ManuallyDrop::new(loaded).store();
                         }

@@ -1,13 +1,13 @@
 //! One system in a schedule.
 
 use super::chooser::{Chooser, Variant};
-use super::fault::{Cause, Fault};
+use super::failure::{Cause, SystemFailure};
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::runnable::{Runnable, Task};
 use super::simd::Simd;
 use super::system::{Blueprint, Loops};
-use crate::param::site::Seat;
+use crate::param::site::ThreadContext;
 use crate::param::state::{Chore, DiscoveryTarget, Obstacle, Read, Setup, Start};
 use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
@@ -183,26 +183,27 @@ impl Node {
     }
 
     #[cold]
-    fn fault(&self, cause: Cause) -> Box<Fault> {
-        Box::new(Fault { system: self.name.clone(), cause })
+    fn failure_of(&self, cause: Cause) -> Box<SystemFailure> {
+        Box::new(SystemFailure { system: self.name.clone(), cause })
     }
 
     /// False if it is skipped, for lack of a `Single`'s match.
     #[inline]
-    pub(super) fn begin(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
+    pub(super) fn begin(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<SystemFailure>> {
         let Some(Bound { runnable, reader, world: id, .. }) = &mut self.bound else { return Ok(true) };
         // Whoever had `&mut World` may have swapped it for another.
         if *id != world.id() {
-            return Err(self.fault(Cause::OtherWorld));
+            return Err(self.failure_of(Cause::OtherWorld));
         }
         let mut obstacle = None;
         if !self.is_inert {
             if self.needs_bookmarks {
                 world.set_bookmarks(reader);
             }
-            // A radius is the user's code. Returning the result through the catch would copy it, and stall.
+            // The closure that gives a radius is the user's code, and may panic.
+            // Returning the result through the catch would copy it, and stall.
             let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
-            catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.fault(Cause::Panic(payload)))?;
+            catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.failure_of(Cause::Panic(payload)))?;
         }
         let Some(obstacle) = obstacle else {
             if self.tracks_runs {
@@ -212,21 +213,21 @@ impl Node {
             return Ok(true);
         };
         match obstacle {
-            Obstacle::NoMatch(name) if self.runs_once => Err(self.fault(Cause::NoMatch(name))),
+            Obstacle::NoMatch(name) if self.runs_once => Err(self.failure_of(Cause::NoMatch(name))),
             Obstacle::NoMatch(_) => Ok(false),
-            Obstacle::Radius(radius) => Err(self.fault(Cause::Radius(radius))),
-            Obstacle::MissingResource(name) => Err(self.fault(Cause::MissingResource(name))),
-            Obstacle::ManyMatches(name) => Err(self.fault(Cause::ManyMatches(name))),
+            Obstacle::Radius(radius) => Err(self.failure_of(Cause::Radius(radius))),
+            Obstacle::MissingResource(name) => Err(self.failure_of(Cause::MissingResource(name))),
+            Obstacle::ManyMatches(name) => Err(self.failure_of(Cause::ManyMatches(name))),
         }
     }
 
-    /// Copying a `Local` is the user's code.
+    /// It copies the `Local`s, whose `Clone` is the user's code and may panic.
     #[inline(never)]
-    fn begin_tracked_run(&self, world: &World) -> Result<(), Box<Fault>> {
+    fn begin_tracked_run(&self, world: &World) -> Result<(), Box<SystemFailure>> {
         let begin = || self.reader().into_iter().for_each(|reader| reader.begin_run(world, self.holds_world));
         catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| {
             self.end_tracked_run();
-            self.fault(Cause::Panic(payload))
+            self.failure_of(Cause::Panic(payload))
         })
     }
 
@@ -253,8 +254,8 @@ impl Node {
         }
     }
 
-    pub(super) fn widen(&mut self, lanes: usize, workers: usize) {
-        self.bound.iter_mut().for_each(|bound| bound.runnable.attend(Chore::Widen { lanes, workers }));
+    pub(super) fn widen(&mut self, segments: usize, workers: usize) {
+        self.bound.iter_mut().for_each(|bound| bound.runnable.attend(Chore::Widen { segments, workers }));
     }
 
     /// Whether nothing could tell that a chunk was run in pieces.
@@ -266,21 +267,21 @@ impl Node {
     /// an `Err` is kept for `finish`, and ends this system's run but no other's.
     ///
     /// # Safety
-    /// The seat's world is the one that it began on, and has only been shared since `begin` and
+    /// The thread's world is the one that it began on, and has only been shared since `begin` and
     /// `plan`, or has been changed only by the `begin` of other systems. Nothing that conflicts with
     /// its access runs meanwhile. Other threads run it only if it is not serial, and then with other
-    /// spans, lanes and workers. The spans are the plan's, or pieces of them if it runs in pieces.
+    /// spans, segments and workers. The spans are the plan's, or pieces of them if it runs in pieces.
     #[inline]
-    pub(super) unsafe fn run(&self, seat: &Seat<'_>, spans: &[Span]) -> bool {
+    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, spans: &[Span]) -> bool {
         let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
         let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
         // SAFETY: `new` checked the access and the vector level. The caller keeps conflicting systems away, and gives
-        // this thread spans of the plan, a lane and a worker of its own.
+        // this thread spans of the plan, a segment and a worker of its own.
         let run = || unsafe {
             if let Some((variant, rows)) = self.chooser.timing() {
-                task.spans = self.run_timed(runnable, seat, Task { variant, ..task }, rows);
+                task.spans = self.run_timed(runnable, thread, Task { variant, ..task }, rows);
             }
-            runnable.run(seat, &task)
+            runnable.run(thread, &task)
         };
         match catch_unwind(AssertUnwindSafe(run)) {
             Ok(Outcome::Done) => {}
@@ -296,8 +297,14 @@ impl Node {
     /// # Safety
     /// The duties are those of [`run`](Self::run).
     #[cold]
-    unsafe fn run_timed<'s>(&self, runnable: &Runnable, seat: &Seat<'_>, task: Task<'s>, most: usize) -> &'s [Span] {
-        if seat.worker != 0 {
+    unsafe fn run_timed<'s>(
+        &self,
+        runnable: &Runnable,
+        thread: &ThreadContext<'_>,
+        task: Task<'s>,
+        most: usize,
+    ) -> &'s [Span] {
+        if thread.worker != 0 {
             return task.spans;
         }
         let early = task.spans.iter().take_while(|span| self.chooser.lets_pass(span.count())).count();
@@ -307,13 +314,13 @@ impl Node {
         let ((early, later), mut rows) = (task.spans.split_at(early), 0);
         if !early.is_empty() {
             // SAFETY: these are some of the task's spans, which the caller may run, and each is run once.
-            unsafe { runnable.run(seat, &Task { spans: early, variant: self.chooser.chosen(), ..task }) };
+            unsafe { runnable.run(thread, &Task { spans: early, variant: self.chooser.chosen(), ..task }) };
         }
         let fits = |span: &&Span| (rows <= most).then(|| rows += span.count()).is_some();
         let (spans, rest) = later.split_at(later.iter().take_while(fits).count());
         let stopwatch = Stopwatch::start();
         // SAFETY: these are some of the task's spans, which the caller may run, and each is run once.
-        unsafe { runnable.run(seat, &Task { spans, ..task }) };
+        unsafe { runnable.run(thread, &Task { spans, ..task }) };
         self.chooser.record(rows, stopwatch.elapsed().unwrap_or_default().as_nanos() as u64);
         rest
     }
@@ -330,16 +337,17 @@ impl Node {
     }
 
     /// Begins a condition and calls it. Its input stays unread until `catch_up`.
-    pub(super) fn evaluate(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<Fault>> {
+    pub(super) fn evaluate(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<SystemFailure>> {
         assert!(matches!(self.blueprint.terms.kind, Kind::Service { is_condition: true }));
         self.begin(world, pool)?;
         // SAFETY: it has just begun on this world, which is borrowed mutably, and a condition has no spans.
-        let verdict = unsafe { self.run(&Seat { world: WorldCell::new(world), pool, lane: 0, worker: 0 }, &[]) };
+        let verdict =
+            unsafe { self.run(&ThreadContext { world: WorldCell::new(world), pool, segment: 0, worker: 0 }, &[]) };
         *self.is_running.get_mut() = false;
         self.end_tracked_run();
         let bound = self.bound.as_mut().filter(|_| self.has_begun && self.has_nearby);
         let refused = bound.and_then(|bound| bound.runnable.refused_radius());
-        self.take_failure().or(refused.map(Cause::Radius)).map_or(Ok(verdict), |cause| Err(self.fault(cause)))
+        self.take_failure().or(refused.map(Cause::Radius)).map_or(Ok(verdict), |cause| Err(self.failure_of(cause)))
     }
 
     fn take_failure(&mut self) -> Option<Cause> {
@@ -348,35 +356,35 @@ impl Node {
 
     /// Ends a run that has begun. The error comes with whether the run still counts, with its output.
     #[inline]
-    pub(super) fn finish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+    pub(super) fn finish(&mut self, world: &mut World) -> Result<(), (Box<SystemFailure>, bool)> {
         self.end_tracked_run();
         if std::mem::take(self.is_running.get_mut()) { self.publish(world) } else { self.finish_failed(world) }
     }
 
     #[cold]
-    fn finish_failed(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+    fn finish_failed(&mut self, world: &mut World) -> Result<(), (Box<SystemFailure>, bool)> {
         match self.take_failure() {
             None => self.publish(world),
             Some(cause @ Cause::Failed(_)) if !self.is_retried => match self.publish(world) {
                 Err((panic, false)) => Err((panic, false)),
-                _ => Err((self.fault(cause), true)),
+                _ => Err((self.failure_of(cause), true)),
             },
             Some(cause) => Err(self.discard(cause)),
         }
     }
 
     #[cold]
-    fn discard(&mut self, cause: Cause) -> (Box<Fault>, bool) {
+    fn discard(&mut self, cause: Cause) -> (Box<SystemFailure>, bool) {
         self.abort();
-        (self.fault(cause), false)
+        (self.failure_of(cause), false)
     }
 
     #[inline(always)]
-    fn publish(&mut self, world: &mut World) -> Result<(), (Box<Fault>, bool)> {
+    fn publish(&mut self, world: &mut World) -> Result<(), (Box<SystemFailure>, bool)> {
         let Some(Bound { runnable, reader, .. }) = &mut self.bound else { return Ok(()) };
         let mut refused = None;
         if !self.is_inert {
-            // A `Merge` is the user's code too.
+            // Publishing calls the user's `Merge`, which may panic.
             if let Err(payload) = catch_unwind(AssertUnwindSafe(|| runnable.finish(world))) {
                 return Err(self.discard(Cause::Panic(payload)));
             }
@@ -388,7 +396,7 @@ impl Node {
         }
         self.chooser.end_run(self.plan.rows);
         (self.runs, self.had_turn) = (self.runs + 1, true);
-        refused.map_or(Ok(()), |radius| Err((self.fault(Cause::Radius(radius)), true)))
+        refused.map_or(Ok(()), |radius| Err((self.failure_of(Cause::Radius(radius)), true)))
     }
 
     /// Counts input as read, without a run's output.
@@ -403,12 +411,12 @@ impl Node {
     }
 
     #[inline]
-    pub(super) fn apply(&mut self, world: &mut World, first_refusal: &mut Option<Box<Fault>>) {
+    pub(super) fn apply(&mut self, world: &mut World, first_refusal: &mut Option<Box<SystemFailure>>) {
         let Some(bound) = self.bound.as_mut().filter(|_| self.has_commands) else { return };
         let mut refused = None;
         bound.runnable.attend(Chore::Apply { world, refused: &mut refused });
         if let Some(error) = refused {
-            first_refusal.get_or_insert_with(|| self.fault(Cause::Command(error)));
+            first_refusal.get_or_insert_with(|| self.failure_of(Cause::Command(error)));
         }
     }
 

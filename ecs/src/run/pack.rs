@@ -16,7 +16,7 @@ const MAX_GROUP: usize = 32;
 const MAX_WAVE: usize = 64;
 
 /// A system, and the positions in its stage within which lie those that it was told to follow.
-pub(crate) struct Entrant {
+pub(crate) struct PackEntry {
     pub(crate) node: Node,
     pub(crate) follows: Vec<Range<usize>>,
 }
@@ -34,36 +34,36 @@ pub(crate) enum Packing {
 
 /// How a system stands to the one before it.
 #[derive(Clone, Default)]
-struct Joint {
+struct Boundary {
     /// `None` if they are fused.
     unfused_because: Option<String>,
     begins_wave: bool,
 }
 
-pub(crate) fn pack(entrants: Vec<Entrant>, conditions: &[Condition], packing: Packing) -> Vec<Wave> {
+pub(crate) fn pack(entries: Vec<PackEntry>, conditions: &[Condition], packing: Packing) -> Vec<Wave> {
     let packer =
-        |fusion, single_thread, cohorts| Packer { entrants: &entrants, conditions, fusion, single_thread, cohorts };
-    let (cohorts, joints) = match packing {
+        |fusion, single_thread, cohorts| Packer { entries: &entries, conditions, fusion, single_thread, cohorts };
+    let (cohorts, boundaries) = match packing {
         Packing::OneByOne => {
             let apart = vec![
-                Joint { unfused_because: Some("its stage runs one by one".into()), begins_wave: true };
-                entrants.len()
+                Boundary { unfused_because: Some("its stage runs one by one".into()), begins_wave: true };
+                entries.len()
             ];
             (apart.clone(), apart)
         }
         Packing::Together { fusion, single_thread } => {
-            let cohorts = packer(true, true, &[]).joints();
-            let joints = packer(fusion, single_thread, &cohorts).joints();
-            (cohorts, joints)
+            let cohorts = packer(true, true, &[]).boundaries();
+            let boundaries = packer(fusion, single_thread, &cohorts).boundaries();
+            (cohorts, boundaries)
         }
     };
     let mut waves: Vec<(Vec<Vec<Node>>, bool)> = Vec::new();
-    for ((Entrant { mut node, .. }, joint), cohort) in entrants.into_iter().zip(joints).zip(cohorts) {
-        if joint.begins_wave {
+    for ((PackEntry { mut node, .. }, boundary), cohort) in entries.into_iter().zip(boundaries).zip(cohorts) {
+        if boundary.begins_wave {
             waves.push((Vec::new(), cohort.begins_wave));
         }
         let (groups, _) = waves.last_mut().expect("the first system begins a wave");
-        node.unfused_because = joint.unfused_because;
+        node.unfused_because = boundary.unfused_because;
         match groups.last_mut().filter(|_| node.unfused_because.is_none()) {
             Some(group) => group.push(node),
             None => groups.push(vec![node]),
@@ -76,42 +76,42 @@ pub(crate) fn pack(entrants: Vec<Entrant>, conditions: &[Condition], packing: Pa
 }
 
 struct Packer<'a> {
-    entrants: &'a [Entrant],
+    entries: &'a [PackEntry],
     conditions: &'a [Condition],
     fusion: bool,
     single_thread: bool,
     /// Empty while they are being found.
-    cohorts: &'a [Joint],
+    cohorts: &'a [Boundary],
 }
 
 impl Packer<'_> {
-    fn joints(&self) -> Vec<Joint> {
-        let (mut joints, mut group_start) = (Vec::new(), 0);
-        for at in 0..self.entrants.len() {
+    fn boundaries(&self) -> Vec<Boundary> {
+        let (mut boundaries, mut group_start) = (Vec::new(), 0);
+        for at in 0..self.entries.len() {
             let unfused_because = self.fusion_obstacle(group_start..at);
             group_start = if unfused_because.is_some() { at } else { group_start };
-            joints.push(Joint { unfused_because, begins_wave: false });
+            boundaries.push(Boundary { unfused_because, begins_wave: false });
         }
         let (mut wave_start, mut start) = (0, 0);
-        for group in joints.chunk_by_mut(|_, next| next.unfused_because.is_none()) {
+        for group in boundaries.chunk_by_mut(|_, next| next.unfused_because.is_none()) {
             let end = start + group.len();
             group[0].begins_wave = start == 0 || self.must_wait(wave_start..start, start..end);
             (wave_start, start) = (if group[0].begins_wave { start } else { wave_start }, end);
         }
-        joints
+        boundaries
     }
 
     fn nodes(&self, range: Range<usize>) -> impl Iterator<Item = &Node> {
-        self.entrants[range].iter().map(|entrant| &entrant.node)
+        self.entries[range].iter().map(|entry| &entry.node)
     }
 
     fn begins_cohort(&self, at: usize) -> bool {
-        self.cohorts.get(at).is_some_and(|joint| joint.begins_wave)
+        self.cohorts.get(at).is_some_and(|boundary| boundary.begins_wave)
     }
 
     /// Why the system after a group cannot join it.
     fn fusion_obstacle(&self, group: Range<usize>) -> Option<String> {
-        let (node, members) = (&self.entrants[group.end].node, || self.nodes(group.clone()));
+        let (node, members) = (&self.entries[group.end].node, || self.nodes(group.clone()));
         if !self.fusion {
             return Some("fusion is off".into());
         }
@@ -134,7 +134,7 @@ impl Packer<'_> {
         if group.len() == MAX_GROUP {
             return Some(format!("the {MAX_GROUP} systems before it are fused"));
         }
-        self.cohorts.get(group.end).filter(|joint| joint.begins_wave)?.unfused_because.clone()
+        self.cohorts.get(group.end).filter(|boundary| boundary.begins_wave)?.unfused_because.clone()
     }
 
     fn conflict(&self, earlier: &Node, later: &Node, overlap: Overlap) -> Option<String> {
@@ -151,7 +151,7 @@ impl Packer<'_> {
 
     /// Whether a group cannot join the wave before it.
     fn must_wait(&self, wave: Range<usize>, group: Range<usize>) -> bool {
-        let mut follows = self.entrants[group.clone()].iter().flat_map(|entrant| &entrant.follows);
+        let mut follows = self.entries[group.clone()].iter().flat_map(|entry| &entry.follows);
         // Nothing may have run once a system before it has returned an error.
         let blocks = |earlier: &Node| {
             earlier.can_fail()

@@ -13,16 +13,16 @@ use super::parents_first::ParentsFirst;
 use super::plan::{Plan, Selection, new_selector};
 use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
 use super::simd::Simd;
-use super::system::{Body, Loops, Options, System, conjure};
+use super::system::{Body, Loops, Options, System, zero_sized_closure};
 use crate::param::holding::Holding;
 use crate::param::pair::{PairParam, Payload};
-use crate::param::site::{Call, Loop, Seat, Site};
+use crate::param::site::{Call, Loop, Site, ThreadContext};
 use crate::param::state::{Obstacle, Setup, Start};
 use crate::param::steps::Param;
 use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
-use crate::query::table::Table;
+use crate::query::table::TableRef;
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Trait;
@@ -119,7 +119,7 @@ where
 struct TargetTable<D: QueryData, T: QueryFilter> {
     indices: &'static [u32],
     fetch: D::Fetch<'static>,
-    filter: T::Rows<'static>,
+    filter: T::RowTest<'static>,
 }
 
 impl<D: QueryData, T: QueryFilter> TargetTable<D, T> {
@@ -177,15 +177,15 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
         }
     }
 
-    unsafe fn run(&self, state: StateRef<'_>, &seat: &Seat<'_>, task: &Task<'_>) -> usize {
+    unsafe fn run(&self, state: StateRef<'_>, &thread: &ThreadContext<'_>, task: &Task<'_>) -> usize {
         let walk = if self.only_table.is_some() { self.walk_one } else { self.walk_many };
         // SAFETY: the state is that of the source's parameters, and no loop takes `&mut World`.
-        let (state, world) = unsafe { (state.get::<SourceState<R, P>>(), seat.world.get()) };
+        let (state, world) = unsafe { (state.get::<SourceState<R, P>>(), thread.world.get()) };
         let mut calls = 0;
         for span in task.spans {
             let site = match span.is_listed() {
-                true => span.listed_site(seat, world, Loop::Pairs, &task.plan.listed),
-                false => span.chunk_site(seat, world, Loop::Pairs),
+                true => span.listed_site(thread, world, Loop::Pairs, &task.plan.listed),
+                false => span.chunk_site(thread, world, Loop::Pairs),
             };
             let has_stride = || !P::Source::SPLIT || world.tables().stride(site.table().id) == FULL_STRIDE;
             // SAFETY: `plan` made the tables along with the span. The vector loop gets rows side by side, and split
@@ -244,7 +244,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
             while self.tables.len() <= id.index() {
                 self.tables.push(None);
             }
-            let table = Table { world, id };
+            let table = TableRef { world, id };
             if let Some(fetch) = P::Target::fetch(self.targets.data, table) {
                 let filter = T::rows(self.targets.filter, table);
                 self.tables[id.index()] = Some(TargetTable { indices: table.slots(), fetch, filter });
@@ -328,7 +328,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
         // target is.
         unsafe {
             let (body, base, mut context) =
-                (conjure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
+                (zero_sized_closure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
             for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
                 let source = *indices.get_unchecked(offset as usize);
                 let call = Call { within: Loop::Pairs, offset: offset as usize, nth, ends: None };
@@ -422,7 +422,11 @@ where
                     if has_pair {
                         let (target, slot, payload) = pair.assume_init_ref();
                         let source = holding.pair_item([source, *slot]);
-                        conjure::<F>()(P::item(source, &mut P::Target::pinned(target), &mut lend::<R, P>(*payload)));
+                        zero_sized_closure::<F>()(P::item(
+                            source,
+                            &mut P::Target::pinned(target),
+                            &mut lend::<R, P>(*payload),
+                        ));
                     }
                     holding.end();
                 }

@@ -6,11 +6,11 @@
 //! `Reduce` has a partial for each span, so the cuts must depend only on which rows match: not on threads or fusion,
 //! and not on how the matcher found the rows, which depends on marks that a restore or a load does not bring back.
 
-use crate::param::site::{Loop, Rows, Seat, Site};
+use crate::param::site::{Loop, Site, SpanRows, ThreadContext};
 use crate::query::filter::{QueryFilter, Verdict};
 use crate::query::matcher::{Criteria, Matcher, States};
 use crate::query::scan::PassingWords;
-use crate::query::table::{Suspects, Table};
+use crate::query::table::{CandidateEntities, TableRef};
 use crate::rules::access::{Access, Terms};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
@@ -70,21 +70,30 @@ impl Span {
     }
 
     #[inline(always)]
-    pub(super) fn chunk_site<'w>(&self, seat: Seat<'w>, world: &'w World, within: Loop) -> Site<'w> {
-        let rows = Rows { start: self.start as usize, count: self.count(), listed: None };
-        Site { seat, within, of_pairs: within == Loop::Pairs, table: Some(Table { world, id: self.archetype }), rows }
+    pub(super) fn chunk_site<'w>(&self, thread: ThreadContext<'w>, world: &'w World, within: Loop) -> Site<'w> {
+        let rows = SpanRows { start: self.start as usize, count: self.count(), listed: None };
+        Site {
+            thread,
+            within,
+            of_pairs: within == Loop::Pairs,
+            table: Some(TableRef { world, id: self.archetype }),
+            rows,
+        }
     }
 
     #[inline(always)]
     pub(super) fn listed_site<'w>(
         &self,
-        seat: Seat<'w>,
+        thread: ThreadContext<'w>,
         world: &'w World,
         within: Loop,
         listed: &'w [u32],
     ) -> Site<'w> {
         let rows = &listed[self.start as usize..][..self.count()];
-        Site { rows: Rows { start: 0, count: rows.len(), listed: Some(rows) }, ..self.chunk_site(seat, world, within) }
+        Site {
+            rows: SpanRows { start: 0, count: rows.len(), listed: Some(rows) },
+            ..self.chunk_site(thread, world, within)
+        }
     }
 }
 
@@ -277,7 +286,7 @@ impl<F: QueryFilter> Selector for States<(), F> {
             return plan.push_archetypes(world, archetypes);
         }
         for &id in archetypes {
-            let (table, len) = (Table { world, id }, world.tables()[id].len());
+            let (table, len) = (TableRef { world, id }, world.tables()[id].len());
             if F::verdict(self.filter, table) == Verdict::All {
                 plan.push_archetype(id, len);
                 continue;
@@ -336,10 +345,11 @@ impl Selection {
 
     /// Makes the plan anew. In a loop over a relation, only the entities with a list in `sources` need to be in it.
     pub(super) fn plan(&mut self, world: &World, reader: &Reader, sources: Option<&Lists>, plan: &mut Plan) {
-        let owners = sources.map(|lists| Suspects::Entities(lists.owners()));
-        let suspects = self.sets.iter().fold(owners, |so_far, &component| Suspects::holders(world, component, so_far));
+        let owners = sources.map(|lists| CandidateEntities::Entities(lists.owners()));
+        let candidates =
+            self.sets.iter().fold(owners, |so_far, &component| CandidateEntities::holders(world, component, so_far));
         // SAFETY: this matcher is used with no other criteria.
-        unsafe { self.matcher.search(world, reader, &*self.selector, suspects) };
+        unsafe { self.matcher.search(world, reader, &*self.selector, candidates) };
         // The search may or may not have left out the rows without a pair. The loop skips them, but they move the cuts.
         let sources = sources.filter(|_| self.has_reduce);
         let sifts = !self.sets.is_empty() || sources.is_some();

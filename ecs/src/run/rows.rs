@@ -8,9 +8,9 @@ use super::kernel::Kernels;
 use super::plan::{Plan, Span, new_selector};
 use super::runnable::{Driver, Runnable, StateRef, Task};
 use super::simd::Simd;
-use super::system::{Body, Loops, Options, System, conjure};
+use super::system::{Body, Loops, Options, System, zero_sized_closure};
 use crate::param::holding::Holding;
-use crate::param::site::{Call, Loop, Seat};
+use crate::param::site::{Call, Loop, ThreadContext};
 use crate::param::state::Setup;
 use crate::param::steps::Param;
 use crate::query::filter::QueryFilter;
@@ -81,27 +81,33 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     /// No span is listed, and they are pieces if `per_chunk`. The kernel is inlined, so that a small archetype costs
     /// no call.
     #[inline(never)]
-    unsafe fn plain_spans(state: StateRef<'_>, seat: &Seat<'_>, spans: &[Span], per_chunk: bool) {
+    unsafe fn plain_spans(state: StateRef<'_>, thread: &ThreadContext<'_>, spans: &[Span], per_chunk: bool) {
         // SAFETY: the state is that of `P`, and no loop takes `&mut World`.
-        let (state, world) = unsafe { (state.get::<P::State>(), seat.world.get()) };
+        let (state, world) = unsafe { (state.get::<P::State>(), thread.world.get()) };
         for span in spans {
-            let site = span.chunk_site(*seat, world, Loop::Plain);
+            let site = span.chunk_site(*thread, world, Loop::Plain);
             // SAFETY: the site is for the plain kernel, and the caller has the duties of a loop.
             unsafe { P::run_chunk(P::plain::<Self>(), state, &site, if per_chunk { 1 } else { site.rows.count }) };
         }
     }
 
     /// The same at a level that the CPU has.
-    unsafe fn vector_spans(state: StateRef<'_>, seat: &Seat<'_>, spans: &[Span], per_chunk: bool, level: Simd) {
+    unsafe fn vector_spans(
+        state: StateRef<'_>,
+        thread: &ThreadContext<'_>,
+        spans: &[Span],
+        per_chunk: bool,
+        level: Simd,
+    ) {
         let kernel = P::vector::<Self>()[level as usize];
         for span in spans {
             // SAFETY: no loop takes `&mut World`. A vector kernel gets split columns only with the full stride, and
             // the caller has the duties of a loop.
             unsafe {
                 // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
-                let site = span.chunk_site(*seat, seat.world.get(), Loop::Vector);
+                let site = span.chunk_site(*thread, thread.world.get(), Loop::Vector);
                 if const { P::SPLIT } && site.table().world.tables().stride(site.table().id) != FULL_STRIDE {
-                    Self::plain_spans(state, seat, slice::from_ref(span), per_chunk);
+                    Self::plain_spans(state, thread, slice::from_ref(span), per_chunk);
                 } else {
                     P::run_chunk(kernel, state.get(), &site, if per_chunk { 1 } else { site.rows.count });
                 }
@@ -110,12 +116,12 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     }
 
     /// The span is listed.
-    unsafe fn listed_rows(state: StateRef<'_>, seat: &Seat<'_>, span: &Span, plan: &Plan) {
+    unsafe fn listed_rows(state: StateRef<'_>, thread: &ThreadContext<'_>, span: &Span, plan: &Plan) {
         // SAFETY: no loop takes `&mut World`, the steps come in the order that `Param` asks for, and the caller has
         // the other duties of a loop.
         unsafe {
-            let (state, body) = (state.get::<P::State>(), conjure::<Self>());
-            let site = &span.listed_site(*seat, seat.world.get(), Loop::Listed, &plan.listed);
+            let (state, body) = (state.get::<P::State>(), zero_sized_closure::<Self>());
+            let site = &span.listed_site(*thread, thread.world.get(), Loop::Listed, &plan.listed);
             let (base, mut context) = (P::open(state, site), P::context(state, site));
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
                 let mut call = Call { within: Loop::Listed, offset: row as usize, nth, ends: None };
@@ -134,9 +140,9 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
 
 impl<P: Kernels, F: Body + for<'a> Fn(P::Item<'a>)> EcsLoops<P> for F {}
 
-type PlainLoop = unsafe fn(StateRef<'_>, &Seat<'_>, &[Span], bool);
-type VectorLoop = unsafe fn(StateRef<'_>, &Seat<'_>, &[Span], bool, Simd);
-type ListedLoop = unsafe fn(StateRef<'_>, &Seat<'_>, &Span, &Plan);
+type PlainLoop = unsafe fn(StateRef<'_>, &ThreadContext<'_>, &[Span], bool);
+type VectorLoop = unsafe fn(StateRef<'_>, &ThreadContext<'_>, &[Span], bool, Simd);
+type ListedLoop = unsafe fn(StateRef<'_>, &ThreadContext<'_>, &Span, &Plan);
 
 /// The methods of one system's [`EcsLoops`].
 pub(super) struct RowLoops {
@@ -153,13 +159,13 @@ impl RowLoops {
     /// # Safety
     /// The duties are those of [`Runnable::run`], and the state is the one that these loops take.
     #[inline(always)]
-    pub(super) unsafe fn run(&self, state: StateRef<'_>, seat: &Seat<'_>, task: &Task<'_>) {
+    pub(super) unsafe fn run(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, task: &Task<'_>) {
         // SAFETY: only a plan with listed rows has listed spans, and the caller has the duties of a loop.
         unsafe {
             if self.per_chunk || !task.plan.listed.is_empty() {
-                self.run_span_by_span(state, seat, task);
+                self.run_span_by_span(state, thread, task);
             } else {
-                self.run_chunks(state, seat, task.spans, task.variant);
+                self.run_chunks(state, thread, task.spans, task.variant);
             }
         }
     }
@@ -167,12 +173,12 @@ impl RowLoops {
     /// # Safety
     /// The duties are those of [`run`](Self::run). No span is listed, and they are pieces if `per_chunk`.
     #[inline(always)]
-    unsafe fn run_chunks(&self, state: StateRef<'_>, seat: &Seat<'_>, spans: &[Span], variant: Variant) {
+    unsafe fn run_chunks(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, spans: &[Span], variant: Variant) {
         // SAFETY: the spans are of the kind that both loops take, and the CPU has the level of a task's variant.
         unsafe {
             match (variant, self.vector, self.plain) {
-                (Variant::Vector(level), Some(vector), _) => vector(state, seat, spans, self.per_chunk, level),
-                (_, _, Some(plain)) => plain(state, seat, spans, self.per_chunk),
+                (Variant::Vector(level), Some(vector), _) => vector(state, thread, spans, self.per_chunk, level),
+                (_, _, Some(plain)) => plain(state, thread, spans, self.per_chunk),
                 (_, _, None) => assert!(spans.is_empty(), "the rows of an `On` are listed"),
             }
         }
@@ -181,18 +187,18 @@ impl RowLoops {
     /// # Safety
     /// The duties are those of [`run`](Self::run).
     #[inline(never)]
-    unsafe fn run_span_by_span(&self, state: StateRef<'_>, seat: &Seat<'_>, task: &Task<'_>) {
+    unsafe fn run_span_by_span(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, task: &Task<'_>) {
         for span in task.spans {
             // SAFETY: each loop gets the kind of span that it is for, since the access rules allow `per_chunk` no
             // filter that lists rows.
             unsafe {
                 if span.is_listed() {
-                    self.listed.expect("a system that lists rows has a loop for them")(state, seat, span, task.plan);
+                    self.listed.expect("a system that lists rows has a loop for them")(state, thread, span, task.plan);
                 } else if self.per_chunk {
                     // Always in pieces, so that the function cannot tell whether it is fused.
-                    span.pieces().for_each(|piece| self.run_chunks(state, seat, &[piece], task.variant));
+                    span.pieces().for_each(|piece| self.run_chunks(state, thread, &[piece], task.variant));
                 } else {
-                    self.run_chunks(state, seat, slice::from_ref(span), task.variant);
+                    self.run_chunks(state, thread, slice::from_ref(span), task.variant);
                 }
             }
         }

@@ -7,7 +7,7 @@ use super::chooser::Variant;
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::rows::RowLoops;
-use crate::param::site::Seat;
+use crate::param::site::ThreadContext;
 use crate::param::state::{Chore, Obstacle, Read, Start, State};
 use crate::world::World;
 use crate::world::readers::Reader;
@@ -84,7 +84,7 @@ pub(super) trait PairDriver: Send + Sync {
     ///
     /// # Safety
     /// The duties are those of [`Runnable::run`]. The state is that of the source's parameters.
-    unsafe fn run(&self, state: StateRef<'_>, seat: &Seat<'_>, task: &Task<'_>) -> usize;
+    unsafe fn run(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, task: &Task<'_>) -> usize;
 
     /// Gives back the memory that has not been needed since the last call.
     fn trim(&mut self);
@@ -93,7 +93,7 @@ pub(super) trait PairDriver: Send + Sync {
 /// The three ways to call a function.
 pub(super) enum Driver {
     Rows(RowLoops),
-    Once(unsafe fn(StateRef<'_>, &Seat<'_>) -> Outcome),
+    Once(unsafe fn(StateRef<'_>, &ThreadContext<'_>) -> Outcome),
     /// With the number of calls in the last run.
     Pairs(Box<dyn PairDriver>, AtomicUsize),
 }
@@ -139,14 +139,14 @@ impl Runnable {
     /// The caller has the duties of a loop, which [`Param`](crate::param::steps::Param) lists, but for the order of
     /// the steps. The spans are part of the task's plan, which was made for this system since the world last changed.
     #[inline(always)]
-    pub(super) unsafe fn run(&self, seat: &Seat<'_>, task: &Task<'_>) -> Outcome {
+    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, task: &Task<'_>) -> Outcome {
         let state = StateRef(NonNull::from(&*self.state).cast(), PhantomData);
         // SAFETY: `new` was promised that the state is the driver's, and the caller has the duties of a loop.
         unsafe {
             match &self.driver {
-                Driver::Rows(loops) => loops.run(state, seat, task),
-                Driver::Once(call) => return call(state, seat),
-                Driver::Pairs(driver, calls) => _ = calls.fetch_add(driver.run(state, seat, task), Relaxed),
+                Driver::Rows(loops) => loops.run(state, thread, task),
+                Driver::Once(call) => return call(state, thread),
+                Driver::Pairs(driver, calls) => _ = calls.fetch_add(driver.run(state, thread, task), Relaxed),
             }
         }
         Outcome::Done

@@ -2,9 +2,9 @@
 
 use super::output::{Outcome, Output};
 use super::runnable::{Driver, Runnable, StateRef};
-use super::system::{Body, Loops, Options, System, conjure};
+use super::system::{Body, Loops, Options, System, zero_sized_closure};
 use crate::param::holding::Holding;
-use crate::param::site::{Call, Loop, Rows, Seat, Site};
+use crate::param::site::{Call, Loop, Site, SpanRows, ThreadContext};
 use crate::param::state::Setup;
 use crate::param::steps::Param;
 use crate::rules::access::Terms;
@@ -36,13 +36,13 @@ where
 
 /// # Safety
 /// The duties are those of [`Runnable::run`]. The state is that of `P`, and an `F` was handed to [`service`].
-unsafe fn call_once<P, Out, M, F>(state: StateRef<'_>, &seat: &Seat<'_>) -> Outcome
+unsafe fn call_once<P, Out, M, F>(state: StateRef<'_>, &thread: &ThreadContext<'_>) -> Outcome
 where
     P: Param,
     Out: Output<M>,
     F: Body + for<'a> Fn(P::Item<'a>) -> Out,
 {
-    let site = &Site { seat, within: Loop::Plain, of_pairs: false, table: None, rows: Rows::default() };
+    let site = &Site { thread, within: Loop::Plain, of_pairs: false, table: None, rows: SpanRows::default() };
     let call = Call { within: Loop::Plain, offset: 0, nth: 0, ends: None };
     // SAFETY: the steps come in the order that `Param` asks for, and the caller has the other duties of a loop. The
     // access rules allow a service no parameter that has a row.
@@ -51,7 +51,7 @@ where
         let (base, mut context) = (P::open(state, site), P::context(state, site));
         let held = &mut P::hold(base, &mut context, call);
         let mut holding = Holding::<P>::new(held, call);
-        let output = conjure::<F>()(holding.item());
+        let output = zero_sized_closure::<F>()(holding.item());
         holding.end();
         P::close(&mut context);
         output.outcome()

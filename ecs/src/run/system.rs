@@ -49,7 +49,7 @@ impl<Out> fmt::Debug for System<Out> {
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
 pub struct Options {
-    /// Of the parameters, in order.
+    /// The names of the parameters, in order.
     pub names: &'static [&'static str],
     pub parallel: bool,
     pub serial: bool,
@@ -60,7 +60,7 @@ pub struct Options {
 /// A system before it has a world.
 #[derive(Clone, Copy)]
 pub(crate) struct Blueprint {
-    /// Of the body's closure, which is another type for each function and each instance of it.
+    /// The type of the body's closure, which is another type for each function and each instance of it.
     pub(crate) identity: TypeId,
     pub(crate) path: fn() -> &'static str,
     pub(crate) place: &'static str,
@@ -113,7 +113,7 @@ impl<F: Copy + Send + Sync + 'static> Body for F {}
 /// # Safety
 /// A value of `F` has been handed to a constructor.
 #[inline(always)]
-pub(super) unsafe fn conjure<F: Body>() -> F {
+pub(super) unsafe fn zero_sized_closure<F: Body>() -> F {
     const { assert!(size_of::<F>() == 0, "the body of a system captures nothing") };
     // SAFETY: the type has no bytes, is inhabited, and may be copied to any thread.
     unsafe { std::mem::zeroed() }

@@ -12,7 +12,7 @@ use std::ops::Range;
 /// One member's part in a turn.
 pub(super) struct Step {
     pub(super) member: usize,
-    /// Of that member's plan.
+    /// Positions among the spans of that member's plan.
     pub(super) spans: Range<usize>,
 }
 

@@ -13,7 +13,7 @@ use crate::rules::access::Keys;
 use crate::run::condition::Condition;
 use crate::run::group::Workforce;
 use crate::run::node::Node;
-use crate::run::pack::{Entrant, Packing, pack};
+use crate::run::pack::{PackEntry, Packing, pack};
 use crate::run::simd::Simd;
 use crate::run::system::Blueprint;
 use crate::storage::Map;
@@ -152,7 +152,7 @@ impl Draft {
         for placed in order.chunk_by(|a, b| self.stages[a.entry] == self.stages[b.entry]) {
             let stage = self.stages[placed[0].entry];
             let next = stage.is_resumed().then(Arc::<AtomicUsize>::default);
-            let (mut entrants, mut conditions, mut positions) = (Vec::new(), Vec::new(), Map::default());
+            let (mut to_pack, mut conditions, mut positions) = (Vec::new(), Vec::new(), Map::default());
             for (position, &Placed { entry: at, ref follows }) in placed.iter().enumerate() {
                 let (entry, turn) = (&entries[at], next.clone().map(|next| Turn { next, position }));
                 let mut system = nodes.node(entry.blueprint, &identities[at], turn, &entry.conditions)?;
@@ -168,7 +168,7 @@ impl Draft {
                 let follows = follows
                     .iter()
                     .map(|places| places.start.saturating_sub(first_place)..places.end.saturating_sub(first_place));
-                entrants.push(Entrant { node: system, follows: follows.collect() });
+                to_pack.push(PackEntry { node: system, follows: follows.collect() });
             }
             let packing = match next {
                 Some(_) => Packing::OneByOne,
@@ -176,7 +176,7 @@ impl Draft {
             };
             let steps = || placed.iter().map(|placed| entries[placed.entry].step).collect();
             let (waves, sequence) =
-                (pack(entrants, &conditions, packing), next.map(|next| Sequence { next, steps: steps() }));
+                (pack(to_pack, &conditions, packing), next.map(|next| Sequence { next, steps: steps() }));
             passes.push(Pass { stage, waves, conditions, is_bound: false, sequence });
             first_place += placed.len();
         }

@@ -2,7 +2,7 @@
 
 use super::Stage;
 use super::states::mode_of;
-use crate::run::fault::{Cause, Fault};
+use crate::run::failure::{Cause, SystemFailure};
 use crate::type_info::ShortName;
 use crate::world::error::CommandError;
 use std::error::Error;
@@ -117,8 +117,8 @@ pub enum TickError {
 impl TickError {
     #[cold]
     #[expect(clippy::boxed_local, reason = "the way without an error passes one word")]
-    pub(super) fn of(fault: Box<Fault>) -> Self {
-        let Fault { system, cause } = *fault;
+    pub(super) fn of(failure: Box<SystemFailure>) -> Self {
+        let SystemFailure { system, cause } = *failure;
         let single = |name| ShortName(name).to_string().replace("'_, ", "").replace(", ()>", ">");
         match cause {
             Cause::MissingResource(name) => match mode_of(name) {

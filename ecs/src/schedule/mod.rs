@@ -16,7 +16,7 @@ pub(crate) mod states;
 pub(crate) mod systems;
 mod transitions;
 
-use crate::run::fault::Fault;
+use crate::run::failure::SystemFailure;
 use crate::run::group::{Wave, Workforce};
 use crate::run::node::Node;
 use crate::run::simd::Simd;
@@ -186,7 +186,7 @@ impl Schedule {
 
     /// Runs the stages, and tidies up after a panic. Without a `dt`, time stands still.
     #[inline]
-    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<Fault>> {
+    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<SystemFailure>> {
         catch_unwind(AssertUnwindSafe(|| self.run_stages(world, dt))).unwrap_or_else(|payload| {
             self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::abort);
             if dt.is_some() {
@@ -198,7 +198,7 @@ impl Schedule {
     }
 
     #[inline]
-    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<Fault>> {
+    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<SystemFailure>> {
         let (settings, mut refusal) = (&self.settings, None);
         let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
         for pass in self.passes.iter_mut().filter(|pass| pass.is_bound) {
@@ -231,8 +231,8 @@ fn run_steps(
     world: &mut World,
     dt: Duration,
     settings: &Settings,
-    refusal: &mut Option<Box<Fault>>,
-) -> Result<(), Box<Fault>> {
+    refusal: &mut Option<Box<SystemFailure>>,
+) -> Result<(), Box<SystemFailure>> {
     let due = world.edit_time(|time| time.steps_due(dt, settings.fixed_step, settings.max_fixed_steps));
     let result = (0..due).try_for_each(|_| {
         world.edit_time(|time| time.begin_step(settings.fixed_step));

@@ -4,7 +4,7 @@ use super::Stage;
 use super::follower::{self, Phase};
 use super::transitions::StatePhase;
 use crate::run::condition::Condition;
-use crate::run::fault::{Fault, Trouble};
+use crate::run::failure::{PassFailures, SystemFailure};
 use crate::run::group::{Wave, Workforce};
 use crate::run::node::Node;
 use crate::world::World;
@@ -110,29 +110,29 @@ impl Pass {
         &mut self,
         world: &mut World,
         workforce: &Workforce,
-        refusal: &mut Option<Box<Fault>>,
-    ) -> Result<(), Box<Fault>> {
+        refusal: &mut Option<Box<SystemFailure>>,
+    ) -> Result<(), Box<SystemFailure>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
-        let mut trouble = Trouble::default();
+        let mut failures = PassFailures::default();
         if self.sequence.is_some() {
-            self.run_in_sequence(world, workforce, refusal, &mut trouble);
+            self.run_in_sequence(world, workforce, refusal, &mut failures);
         } else {
             let mut applied = 0;
             for at in 0..self.waves.len() {
-                if trouble.is_stopped || (trouble.panic.is_held() && self.waves[at].begins_cohort) {
+                if failures.is_stopped || (failures.panic.is_held() && self.waves[at].begins_cohort) {
                     break;
                 }
                 if self.waves[at].takes_world {
                     apply_commands(&mut self.waves[std::mem::replace(&mut applied, at)..at], world, refusal);
                 }
-                self.waves[at].run(world, &mut self.conditions, workforce, &mut trouble);
+                self.waves[at].run(world, &mut self.conditions, workforce, &mut failures);
             }
-            if !trouble.panic.is_held() {
+            if !failures.panic.is_held() {
                 apply_commands(&mut self.waves[applied..], world, refusal);
             }
         }
-        trouble.panic.raise();
-        trouble.error.map_or(Ok(()), Err)
+        failures.panic.raise();
+        failures.error.map_or(Ok(()), Err)
     }
 
     #[inline(never)]
@@ -140,8 +140,8 @@ impl Pass {
         &mut self,
         world: &mut World,
         workforce: &Workforce,
-        refusal: &mut Option<Box<Fault>>,
-        trouble: &mut Trouble,
+        refusal: &mut Option<Box<SystemFailure>>,
+        failures: &mut PassFailures,
     ) {
         let Self { sequence: Some(sequence), waves, conditions, .. } = self else { return };
         let mut at = sequence.next.load(Relaxed);
@@ -153,8 +153,8 @@ impl Pass {
             if waves[at].takes_world {
                 apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, refusal);
             }
-            waves[at].run(world, conditions, workforce, trouble);
-            if trouble.is_stopped || trouble.panic.is_held() {
+            waves[at].run(world, conditions, workforce, failures);
+            if failures.is_stopped || failures.panic.is_held() {
                 break;
             }
             match sequence.steps[at].filter(|&step| sequence.act(step, step.phase, waves, world)) {
@@ -185,6 +185,6 @@ impl Pass {
 }
 
 #[inline]
-fn apply_commands(waves: &mut [Wave], world: &mut World, refusal: &mut Option<Box<Fault>>) {
+fn apply_commands(waves: &mut [Wave], world: &mut World, refusal: &mut Option<Box<SystemFailure>>) {
     waves.iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
 }

@@ -3,7 +3,7 @@
 use super::finder::{Finder, Units, units};
 use super::members::{component_state, optional_component, own_lane};
 use crate::param::hoist::{Shared, Unique};
-use crate::param::marks::Marks;
+use crate::param::marks::SpanMarks;
 use crate::param::optional::Optional;
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
@@ -92,7 +92,7 @@ unsafe impl<T: Component> Param for &'static mut T {
         // SAFETY: `init` got the id for `T` from this world.
         let units = unsafe { units::<T>(*id, site) };
         if !site.of_pairs
-            && let Some(marks) = Marks::of::<T>(*id, site)
+            && let Some(marks) = SpanMarks::of::<T>(*id, site)
         {
             std::hint::cold_path();
             marks.mark_all();
@@ -118,7 +118,7 @@ unsafe impl<T: Component> Param for &'static mut T {
 
     #[inline]
     fn visited(id: &ComponentId, site: &Site<'_>, called: &[bool]) {
-        if let Some(marks) = Marks::of::<T>(*id, site) {
+        if let Some(marks) = SpanMarks::of::<T>(*id, site) {
             marks.mark_flagged(&called[..site.rows.count.next_multiple_of(64)]);
         }
     }

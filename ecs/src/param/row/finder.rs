@@ -1,7 +1,7 @@
 //! Finds the value of a component for each call of a span, whether it is stored whole, split or sparse.
 
 use crate::param::site::{Call, Loop, Site};
-use crate::query::data::{Cells, QueryData};
+use crate::query::data::{ColumnRef, QueryData};
 use crate::storage::component::{Component, PlaceOf, is_sparse, is_split};
 use crate::storage::ids::ComponentId;
 use crate::storage::place::{FULL_STRIDE, Storage};
@@ -41,8 +41,8 @@ pub(super) unsafe fn place<T: Component>(units: NonNull<Units<T>>, stride: usize
 /// What leads from a call to its value.
 pub struct Finder<T: Component> {
     stride: usize,
-    /// With the span's first row. It has a value if the type is sparse.
-    set: MaybeUninit<(Cells<'static, T>, usize)>,
+    /// The set and the span's first row. Initialised only if the type is sparse.
+    set: MaybeUninit<(ColumnRef<'static, T>, usize)>,
 }
 
 impl<T: Component> Finder<T> {

@@ -19,7 +19,7 @@ unsafe impl<T: Component> Param for Has<T> {
     const TERM: Term = <Self as QueryData>::TERM;
     type State = ComponentId;
     type Base = ByValue<bool>;
-    /// With the span's first row.
+    /// The members of the set, if `T` is sparse, and the span's first row.
     type Context = (Members<'static>, usize);
     type Held = Self;
     type Item<'a> = Self;

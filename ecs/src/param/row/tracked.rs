@@ -3,7 +3,7 @@
 use super::finder::{Finder, Units, for_this_span, units};
 use super::members::{component_state, optional_component, own_lane};
 use crate::param::hoist::Unique;
-use crate::param::marks::Marks;
+use crate::param::marks::SpanMarks;
 use crate::param::optional::Optional;
 use crate::param::site::{Call, Site};
 use crate::param::state::Setup;
@@ -32,7 +32,7 @@ fn flagged<T>((value, is_written): &mut (T, bool)) -> Mut<'_, T> {
 pub struct WrittenRows<T: Component> {
     flags: [MaybeUninit<bool>; CHUNK_ROWS],
     /// `None` if nobody watches the component, and once the flags are committed.
-    marks: Option<Marks<'static>>,
+    marks: Option<SpanMarks<'static>>,
     finder: Finder<T>,
 }
 
@@ -47,7 +47,7 @@ impl<T: Component> WrittenRows<T> {
     /// # Safety
     /// The flag of every row has been stored.
     #[inline(never)]
-    unsafe fn commit(&mut self, marks: Marks<'_>) {
+    unsafe fn commit(&mut self, marks: SpanMarks<'_>) {
         let padded = marks.count().next_multiple_of(64);
         self.flags[marks.count()..padded].fill(MaybeUninit::new(false));
         // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
@@ -97,7 +97,7 @@ unsafe impl<T: Component> Param for Mut<'static, T> {
             [const { if is_sparse::<T>() { MaybeUninit::new(false) } else { MaybeUninit::uninit() } }; CHUNK_ROWS];
         // SAFETY: `init` got the id for `T`, and a context does not outlive its site.
         unsafe {
-            WrittenRows { flags, marks: Marks::of::<T>(*id, for_this_span(site)), finder: Finder::new(*id, site) }
+            WrittenRows { flags, marks: SpanMarks::of::<T>(*id, for_this_span(site)), finder: Finder::new(*id, site) }
         }
     }
 

@@ -1,6 +1,6 @@
 //! `Commands`: changes to the world that wait until no loop is running.
 
-use super::lanes::Lanes;
+use super::buffers::Buffers;
 use super::lend::lend;
 use super::outlet::{Drain, Outlet, Sink, Slots, WorkerSlots};
 use crate::param::hoist::Unique;
@@ -45,13 +45,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// }
 /// ```
 pub struct Commands<'a> {
-    outlet: &'a mut Outlet<CommandLane>,
+    outlet: &'a mut Outlet<CommandBuffer>,
     spawns: &'a mut Spawns,
 }
 
-/// The spawns of one call. Whether other calls share its lane depends on the threads, so their handles are refused.
+/// The spawns of one call. Whether other calls share its buffer depends on the threads, so their handles are refused.
 pub struct Spawns {
-    /// No other row of any run has it.
+    /// A number that no other row of any run has.
     stamp: u64,
     /// The earlier ones belong to other pairs of the same source.
     own: Range<u32>,
@@ -181,7 +181,7 @@ impl Commands<'_> {
     fn push(&mut self, command: impl FnOnce(&mut Applying<'_>) + Send + 'static) {
         self.outlet.send_closure(
             #[inline(always)]
-            |lane| lane.queue.push(command),
+            |buffer| buffer.queue.push(command),
         );
     }
 
@@ -341,7 +341,7 @@ impl fmt::Debug for Spawned {
 /// What a command works on.
 pub struct Applying<'a> {
     world: &'a mut World,
-    /// The entities of this lane's spawns so far.
+    /// The entities of this buffer's spawns so far.
     spawned: &'a mut Vec<Entity>,
     refused: &'a mut Option<CommandError>,
 }
@@ -358,7 +358,7 @@ fn refuse_stale_handle(applying: &mut Applying<'_>) {
 }
 
 #[derive(Default)]
-pub struct CommandLane {
+pub struct CommandBuffer {
     queue: Queue<Self>,
     /// Taken from the process's counter, and not yet given to a row.
     stamps: Range<u64>,
@@ -366,11 +366,11 @@ pub struct CommandLane {
     waiting: Option<Arc<()>>,
 }
 
-impl Subject for CommandLane {
+impl Subject for CommandBuffer {
     type Of<'a> = Applying<'a>;
 }
 
-impl Sink for CommandLane {
+impl Sink for CommandBuffer {
     const TAKES_CLOSURES: bool = true;
     type Item = std::convert::Infallible;
 
@@ -379,7 +379,7 @@ impl Sink for CommandLane {
     }
 }
 
-impl CommandLane {
+impl CommandBuffer {
     /// The first of a stamp for each row of a span.
     #[inline]
     pub(super) fn take_stamps(&mut self, rows: usize) -> u64 {
@@ -395,7 +395,7 @@ impl CommandLane {
     }
 }
 
-impl Deferred for CommandLane {
+impl Deferred for CommandBuffer {
     fn size(&self) -> usize {
         self.queue.size()
     }
@@ -410,7 +410,7 @@ impl Deferred for CommandLane {
 }
 
 pub struct CommandState {
-    lanes: Lanes<CommandLane>,
+    buffers: Buffers<CommandBuffer>,
     slots: WorkerSlots,
     /// Scratch space.
     spawned: Vec<Entity>,
@@ -420,7 +420,7 @@ pub struct CommandState {
 impl CommandState {
     fn new(has_vector_loop: bool) -> Self {
         Self {
-            lanes: Lanes::one(),
+            buffers: Buffers::one(),
             slots: WorkerSlots::new(has_vector_loop),
             spawned: Vec::new(),
             peak: Peak::default(),
@@ -432,30 +432,32 @@ impl State for CommandState {
     const HAS_CHORES: bool = true;
 
     fn publish(&mut self, world: &mut World) {
-        let filled = self.lanes.in_use().filter(|lane| lane.queue.size() > 0);
-        filled.last().into_iter().for_each(|lane| lane.waiting = Some(world.note_waiting_commands()));
+        let filled = self.buffers.in_use().filter(|buffer| buffer.queue.size() > 0);
+        filled.last().into_iter().for_each(|buffer| buffer.waiting = Some(world.note_waiting_commands()));
     }
 
     fn attend(&mut self, chore: &mut Chore<'_>) {
         match chore {
-            Chore::Widen { lanes, workers } => {
-                self.lanes.widen(*lanes);
+            Chore::Widen { segments, workers } => {
+                self.buffers.widen(*segments);
                 self.slots.widen(*workers);
             }
-            Chore::Apply { world, refused } => self.lanes.hand_over(|lane| {
-                lane.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || lane.waiting = None);
+            Chore::Apply { world, refused } => self.buffers.hand_over(|buffer| {
+                buffer
+                    .queue
+                    .apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || buffer.waiting = None);
                 self.peak.note(self.spawned.len());
                 self.spawned.clear();
             }),
             Chore::Abort => {
                 let mut ignored = HeldPanic::default();
-                self.lanes.hand_over(|lane| {
-                    lane.waiting = None;
-                    lane.queue.clear(&mut ignored);
+                self.buffers.hand_over(|buffer| {
+                    buffer.waiting = None;
+                    buffer.queue.clear(&mut ignored);
                 });
             }
             Chore::Trim => {
-                self.lanes.iter_mut().for_each(|lane| lane.queue.trim());
+                self.buffers.iter_mut().for_each(|buffer| buffer.queue.trim());
                 self.peak.trim(&mut self.spawned);
             }
             Chore::ListTargets { .. } | Chore::ReportRefusedRadius(_) => {}
@@ -467,27 +469,27 @@ lend! {
     // SAFETY: a call writes only its segment's buffer and its worker's slots.
     unsafe impl [] Commands<'static> => Commands<'a>, Term::Commands;
     init |setup| -> CommandState { CommandState::new(setup.has_vector_loop) }
-    open |state, site| -> (Unique<CommandLane>, Option<Unique<Slots>>) {
-        (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
+    open |state, site| -> (Unique<CommandBuffer>, Option<Unique<Slots>>) {
+        (Unique(state.buffers.pointer(site.thread.segment)), state.slots.pointer(site.thread.worker, site.within).map(Unique))
     }
-    /// With the first row's stamp.
-    type Context = (Drain<CommandLane>, u64);
-    type Held = (Outlet<CommandLane>, Spawns);
+    /// The drain, and the stamp of the span's first row.
+    type Context = (Drain<CommandBuffer>, u64);
+    type Held = (Outlet<CommandBuffer>, Spawns);
     stores_back!(0);
 
     #[inline(always)]
     unsafe fn context(state: &CommandState, site: &Site<'_>) -> Self::Context {
-        // SAFETY: no other thread has this lane or this worker, and no call has begun.
+        // SAFETY: no other thread has this segment or this worker, and no call has begun.
         unsafe {
-            let (Unique(mut lane), slots) = Self::open(state, site);
-            (Drain::new(lane, slots.map(|slots| slots.0), site.rows.count), lane.as_mut().take_stamps(site.rows.count))
+            let (Unique(mut buffer), slots) = Self::open(state, site);
+            (Drain::new(buffer, slots.map(|slots| slots.0), site.rows.count), buffer.as_mut().take_stamps(site.rows.count))
         }
     }
 
     #[inline(always)]
-    unsafe fn hold((lane, slots): Self::Base, (drain, stamp): &mut Self::Context, call: Call) -> Self::Held {
-        // SAFETY: no other thread has this lane or this worker, and the context drains them.
-        (unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }, Spawns { stamp: *stamp + call.nth as u64, own: 0..0 })
+    unsafe fn hold((buffer, slots): Self::Base, (drain, stamp): &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: no other thread has this segment or this worker, and the context drains them.
+        (unsafe { Outlet::new(buffer.0, slots.map(|slots| slots.0), drain, call) }, Spawns { stamp: *stamp + call.nth as u64, own: 0..0 })
     }
 
     #[inline(always)]
@@ -497,14 +499,14 @@ lend! {
     }
 }
 
-/// Lends a lane to one call outside any system.
-pub(super) fn with_commands(lane: &mut CommandLane, call: impl FnOnce(Commands<'_>)) {
-    let mut spawns = Spawns { stamp: lane.take_stamps(1), own: 0..0 };
-    let lane = NonNull::from(lane);
-    // SAFETY: the lane is borrowed mutably until both have dropped, and a plain loop needs no slots.
-    let mut drain = unsafe { Drain::new(lane, None, 1) };
-    // SAFETY: the lane is borrowed mutably until both have dropped, and the drain outlives the outlet.
+/// Lends a buffer to one call outside any system.
+pub(super) fn with_commands(buffer: &mut CommandBuffer, call: impl FnOnce(Commands<'_>)) {
+    let mut spawns = Spawns { stamp: buffer.take_stamps(1), own: 0..0 };
+    let buffer = NonNull::from(buffer);
+    // SAFETY: the buffer is borrowed mutably until both have dropped, and a plain loop needs no slots.
+    let mut drain = unsafe { Drain::new(buffer, None, 1) };
+    // SAFETY: the buffer is borrowed mutably until both have dropped, and the drain outlives the outlet.
     let mut outlet =
-        unsafe { Outlet::new(lane, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0, ends: None }) };
+        unsafe { Outlet::new(buffer, None, &mut drain, Call { within: Loop::Plain, offset: 0, nth: 0, ends: None }) };
     call(Commands { outlet: &mut outlet, spawns: &mut spawns });
 }

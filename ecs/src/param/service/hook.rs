@@ -1,6 +1,6 @@
 //! `Hook`: what a function gets that hears of a component's coming or going.
 
-use super::commands::{CommandLane, Commands, with_commands};
+use super::commands::{CommandBuffer, Commands, with_commands};
 use crate::storage::change::{Mark, Mut};
 use crate::storage::component::{Component, ReadGuard};
 use crate::storage::entity::Entity;
@@ -50,15 +50,15 @@ impl World {
 
     fn hook<T: Component>(&mut self, moment: Moment, hook: impl Fn(&mut Hook<'_>, Entity, &T) + Send + Sync + 'static) {
         let call: Call = Box::new(move |Reach { entities, tables, resources, logs }, queue, entity| {
-            let lane = (queue as &mut dyn Any).downcast_mut().expect("the queue is the one made below");
-            with_commands(lane, |commands| {
+            let buffer = (queue as &mut dyn Any).downcast_mut().expect("the queue is the one made below");
+            with_commands(buffer, |commands| {
                 let mut context = Hook { world: Reach { entities, tables, resources, logs }, commands };
                 let value = context.get::<T>(entity).expect("the entity has the component");
                 hook(&mut context, entity, &value);
             });
         });
         let component = self.register::<T>();
-        self.add_hook(moment, component, call, || Box::new(CommandLane::default()));
+        self.add_hook(moment, component, call, || Box::new(CommandBuffer::default()));
     }
 }
 

@@ -27,7 +27,7 @@ macro_rules! lend {
             #[inline(always)]
             unsafe fn open($state: &$State, site: &Site<'_>) -> $Base {
                 // SAFETY: no system with this parameter has `&mut World`, and a base does not outlive its site.
-                $(let $world = unsafe { for_this_run(site.seat.world.get()) };)?
+                $(let $world = unsafe { for_this_run(site.thread.world.get()) };)?
                 let $site = site;
                 $open
             }
@@ -50,7 +50,7 @@ macro_rules! from_base {
     };
 }
 
-/// The members of a parameter that wraps a `&mut` to one value, which belongs to its lane or worker alone.
+/// The members of a parameter that wraps a `&mut` to one value, which belongs to its segment or worker alone.
 macro_rules! one_written_value {
     ($Wrapper:ident<$T:ident>) => {
         type Held = WriteHold<$T>;
@@ -59,7 +59,7 @@ macro_rules! one_written_value {
 
         #[inline(always)]
         unsafe fn hold(base: Self::Base, (): &mut (), _: Call) -> Self::Held {
-            // SAFETY: no other thread has this lane or this worker.
+            // SAFETY: no other thread has this segment or this worker.
             unsafe { WriteHold::new(Place::new(base.0, 0)) }
         }
 

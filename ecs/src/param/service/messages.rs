@@ -1,6 +1,6 @@
 //! Parameters over the world's logs: events, removed components and removed pairs.
 
-use super::lanes::Lanes;
+use super::buffers::Buffers;
 use super::lend::{from_base, lend};
 use super::outlet::{Drain, Outlet, Sink, Slots, WorkerSlots};
 use crate::param::hoist::{ByValue, Unique};
@@ -59,13 +59,17 @@ impl<E> Sink for Vec<E> {
 
 pub struct Outbox<E> {
     log: LogId,
-    lanes: Lanes<Vec<E>>,
+    buffers: Buffers<Vec<E>>,
     slots: WorkerSlots,
 }
 
 impl<E: Event> Outbox<E> {
     pub(super) fn new(setup: &mut Setup<'_>) -> Self {
-        Self { log: setup.world.event_log::<E>(), lanes: Lanes::one(), slots: WorkerSlots::new(setup.has_vector_loop) }
+        Self {
+            log: setup.world.event_log::<E>(),
+            buffers: Buffers::one(),
+            slots: WorkerSlots::new(setup.has_vector_loop),
+        }
     }
 }
 
@@ -73,11 +77,11 @@ impl<E: Event> State for Outbox<E> {
     const HAS_CHORES: bool = true;
 
     fn publish(&mut self, world: &mut World) {
-        self.lanes.hand_over_items(|lane| world.send_events(self.log, lane));
+        self.buffers.hand_over_items(|buffer| world.send_events(self.log, buffer));
     }
 
     fn attend(&mut self, chore: &mut Chore<'_>) {
-        self.lanes.attend(chore);
+        self.buffers.attend(chore);
         if let Chore::Widen { workers, .. } = *chore {
             self.slots.widen(workers);
         }
@@ -193,7 +197,7 @@ lend! {
     unsafe impl [E: Event] EventWriter<'static, E> => EventWriter<'a, E>, Term::WriteEvents(TypeInfo::of::<E>(E::KEY));
     init |setup| -> Outbox<E> { Outbox::new(setup) }
     open |state, site| -> (Unique<Vec<E>>, Option<Unique<Slots>>) {
-        (Unique(state.lanes.pointer(site.seat.lane)), state.slots.pointer(site.seat.worker, site.within).map(Unique))
+        (Unique(state.buffers.pointer(site.thread.segment)), state.slots.pointer(site.thread.worker, site.within).map(Unique))
     }
     type Context = Drain<Vec<E>>;
     type Held = Outlet<Vec<E>>;
@@ -201,17 +205,17 @@ lend! {
 
     #[inline(always)]
     unsafe fn context(state: &Outbox<E>, site: &Site<'_>) -> Self::Context {
-        // SAFETY: no other thread has this lane or this worker.
+        // SAFETY: no other thread has this segment or this worker.
         unsafe {
-            let (lane, slots) = Self::open(state, site);
-            Drain::new(lane.0, slots.map(|slots| slots.0), site.rows.count)
+            let (buffer, slots) = Self::open(state, site);
+            Drain::new(buffer.0, slots.map(|slots| slots.0), site.rows.count)
         }
     }
 
     #[inline(always)]
-    unsafe fn hold((lane, slots): Self::Base, drain: &mut Self::Context, call: Call) -> Self::Held {
-        // SAFETY: no other thread has this lane or this worker, and the context drains them.
-        unsafe { Outlet::new(lane.0, slots.map(|slots| slots.0), drain, call) }
+    unsafe fn hold((buffer, slots): Self::Base, drain: &mut Self::Context, call: Call) -> Self::Held {
+        // SAFETY: no other thread has this segment or this worker, and the context drains them.
+        unsafe { Outlet::new(buffer.0, slots.map(|slots| slots.0), drain, call) }
     }
 
     #[inline(always)]

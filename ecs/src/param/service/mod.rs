@@ -1,13 +1,13 @@
 //! Parameters that do not belong to the visited entity. Each file has a parameter's type, its state and its `Param`.
 
+#[forbid(unsafe_code)]
+mod buffers;
 #[allow(unsafe_code)]
 pub(crate) mod commands;
 #[allow(unsafe_code)]
 pub(crate) mod composite;
 #[forbid(unsafe_code)]
 pub(crate) mod hook;
-#[forbid(unsafe_code)]
-mod lanes;
 #[forbid(unsafe_code)]
 mod lend;
 #[allow(unsafe_code)]

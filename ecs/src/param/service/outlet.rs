@@ -2,7 +2,7 @@
 //!
 //! Pushing to a list is a call, and depends on every row before. So in a vector loop the outputs of a call
 //! go to locals, and from there to the row's own slots, which have an array for each word as a split column
-//! has. When the span ends they are drained to the lane, in order. What does not fit drains them early.
+//! has. When the span ends they are drained to the buffer, in order. What does not fit drains them early.
 
 use crate::param::marks::pack;
 use crate::param::site::{Call, Loop};
@@ -16,19 +16,19 @@ use std::ptr::NonNull;
 const SLOTS_PER_ROW: usize = 2;
 const SLOT_WORDS: usize = 20;
 
-/// A lane that outputs go to.
+/// A buffer that outputs go to.
 pub trait Sink: Sized {
-    /// Whether each output is a closure that puts itself in the lane, or else an `Item`.
+    /// Whether each output is a closure that puts itself in the buffer, or else an `Item`.
     const TAKES_CLOSURES: bool;
     type Item;
     fn accept(&mut self, item: Self::Item);
 }
 
-/// What leads a closure in its slot. It takes the closure out, and calls it.
+/// The function that comes first in the slot of a closure. It takes the closure out, and calls it.
 type Deliver<S> = unsafe fn(*const Word, &mut S);
 
 #[repr(C)]
-struct Led<S, F>(Deliver<S>, F);
+struct ClosureSlot<S, F>(Deliver<S>, F);
 
 /// The outputs of one span, each row's latest first. Only the pages that are written take memory.
 #[repr(C, align(64))]
@@ -97,7 +97,7 @@ impl WorkerSlots {
 /// Drains the slots when the span ends, also by a panic.
 #[repr(C, align(64))]
 pub struct Drain<S: Sink> {
-    /// It has a value if there are slots.
+    /// Initialised only if there are slots.
     full: MaybeUninit<Full>,
     sink: NonNull<S>,
     slots: Option<NonNull<Slots>>,
@@ -131,7 +131,7 @@ pub struct Outlet<S: Sink> {
     slots: NonNull<Slots>,
     flags: NonNull<Full>,
     row: usize,
-    /// As in `Full`.
+    /// A bit for each of `kept` that holds an output.
     full: u8,
     kept: [Kept; SLOTS_PER_ROW],
 }
@@ -171,7 +171,7 @@ impl<S: Sink> Outlet<S> {
         Self { sink, uses_slots, slots, flags, row: call.nth, full: 0, kept: [Kept::NOTHING; SLOTS_PER_ROW] }
     }
 
-    /// The lane, with every earlier output in it.
+    /// The buffer, with every earlier output in it.
     #[inline(always)]
     pub(super) fn sink(&mut self) -> &mut S {
         // SAFETY: the outputs move to the copy, and `new` was promised sole access to the sink.
@@ -204,9 +204,12 @@ impl<S: Sink> Outlet<S> {
     #[inline(always)]
     pub(super) fn send_closure<F: FnOnce(&mut S) + Send + 'static>(&mut self, closure: F) {
         const { assert!(S::TAKES_CLOSURES) };
-        if self.has_room_for::<Led<S, F>>() {
-            // SAFETY: `drain` calls this once, on the slot that it leads.
-            self.keep(Led::<S, F>(|first, sink| (unsafe { gather::<Led<S, F>>(first, FULL_STRIDE) }.1)(sink), closure));
+        if self.has_room_for::<ClosureSlot<S, F>>() {
+            // SAFETY: `drain` calls this once, on the slot that begins with it.
+            self.keep(ClosureSlot::<S, F>(
+                |first, sink| (unsafe { gather::<ClosureSlot<S, F>>(first, FULL_STRIDE) }.1)(sink),
+                closure,
+            ));
         } else {
             closure(self.sink());
         }

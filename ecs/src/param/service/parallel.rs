@@ -1,6 +1,6 @@
 //! Ways for a threaded loop to produce one result: `Reduce`, `PerWorker` and `Threads`.
 
-use super::lanes::Lanes;
+use super::buffers::Buffers;
 use super::lend::{from_base, lend, one_written_value};
 use super::resource::ResourceState;
 use super::wrapper::acts_as_value;
@@ -55,8 +55,8 @@ pub struct Reduce<'a, R> {
 }
 acts_as_value!(Reduce);
 
-/// The resource, and the partial results of each lane.
-pub struct Partials<R>(ResourceState, Lanes<Vec<R>>);
+/// The resource, and the partial results of each segment.
+pub struct Partials<R>(ResourceState, Buffers<Vec<R>>);
 
 impl<R: Resource + Merge> State for Partials<R> {
     const HAS_CHORES: bool = true;
@@ -68,7 +68,7 @@ impl<R: Resource + Merge> State for Partials<R> {
 
     fn publish(&mut self, world: &mut World) {
         let mut total = world.resource_mut::<R>();
-        self.1.hand_over_items(|lane| lane.drain(..).for_each(|partial| total.merge(partial)));
+        self.1.hand_over_items(|buffer| buffer.drain(..).for_each(|partial| total.merge(partial)));
     }
 
     fn attend(&mut self, chore: &mut Chore<'_>) {
@@ -79,7 +79,7 @@ impl<R: Resource + Merge> State for Partials<R> {
 /// The resource behind [`PerWorker<T>`]: a `T` for each worker that has needed one.
 pub struct WorkerLocal<T> {
     init: Box<dyn Fn() -> T + Send + Sync>,
-    values: Lanes<Option<T>>,
+    values: Buffers<Option<T>>,
 }
 
 impl<T: Send + Sync + 'static> Resource for WorkerLocal<T> {}
@@ -87,7 +87,7 @@ impl<T: Send + Sync + 'static> Resource for WorkerLocal<T> {}
 impl<T: Send + Sync + 'static> WorkerLocal<T> {
     /// Makes the first worker's value now, and each other's when that worker first runs.
     pub fn new(init: impl Fn() -> T + Send + Sync + 'static) -> Self {
-        let mut values = Lanes::one();
+        let mut values = Buffers::one();
         values.iter_mut().for_each(|first| *first = Some(init()));
         Self { init: Box::new(init), values }
     }
@@ -156,10 +156,10 @@ impl fmt::Debug for Threads<'_> {
 lend! {
     // SAFETY: a call writes only its segment's partial result. The resource is written after the run.
     unsafe impl [R: Resource + Merge] Reduce<'static, R> => Reduce<'a, R>, Term::Reduce(TypeInfo::resource::<R>());
-    init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup), Lanes::one()) }
+    init |setup| -> Partials<R> { Partials(ResourceState::new::<R>(setup), Buffers::one()) }
     open |state, site| -> Unique<R> {
-        // SAFETY: no other thread has this lane, and the last span's partial is no longer in use.
-        Unique(NonNull::from(unsafe { state.1.pointer(site.seat.lane).as_mut() }.push_mut(R::default())))
+        // SAFETY: no other thread has this segment, and the last span's partial is no longer in use.
+        Unique(NonNull::from(unsafe { state.1.pointer(site.thread.segment).as_mut() }.push_mut(R::default())))
     }
     one_written_value!(Reduce<R>);
 }
@@ -174,7 +174,7 @@ lend! {
         // thread has this worker's number.
         let (local, value) = unsafe {
             let local = state.0.address(world).cast::<WorkerLocal<T>>().as_ref();
-            (local, local.values.pointer(site.seat.worker).as_mut())
+            (local, local.values.pointer(site.thread.worker).as_mut())
         };
         Unique(NonNull::from(value.get_or_insert_with(&local.init)))
     }
@@ -187,7 +187,7 @@ lend! {
     init |_| -> () {}
     open |_, site| -> ByValue<Self> {
         // SAFETY: a base does not outlive its site.
-        ByValue(Threads { pool: unsafe { for_this_run(site.seat.pool) } })
+        ByValue(Threads { pool: unsafe { for_this_run(site.thread.pool) } })
     }
     from_base!(|ByValue(threads)| threads);
 }

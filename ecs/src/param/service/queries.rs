@@ -11,7 +11,7 @@ use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::filter::QueryFilter;
 use crate::query::iter::{Count, Matches, Only, QueryIter};
 use crate::query::matcher::{Found, Matcher, States};
-use crate::query::table::Table;
+use crate::query::table::TableRef;
 use crate::rules::term::{Term, Trait};
 use crate::storage::entity::Location;
 use crate::world::World;
@@ -135,7 +135,7 @@ impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for Query
 unsafe fn pin<D: QueryData>(data: D::State, site: &Site<'_>, at: Location) -> D::Pinned {
     // SAFETY: no system with a query has `&mut World`, and the caller gives a matching row and the access to it.
     unsafe {
-        let table = Table { world: site.seat.world.get(), id: at.archetype };
+        let table = TableRef { world: site.thread.world.get(), id: at.archetype };
         D::pin(D::fetch(data, table).expect("the row matches"), at.row as usize)
     }
 }

@@ -193,7 +193,7 @@ lend! {
     #[inline(always)]
     unsafe fn context(state: &ResourceState, site: &Site<'_>) -> ResourceWrites {
         // SAFETY: no system with a `ResMut` has `&mut World`, and a context does not outlive its site.
-        let touched = unsafe { for_this_run(&state.cell(site.seat.world.get()).touched) };
+        let touched = unsafe { for_this_run(&state.cell(site.thread.world.get()).touched) };
         ResourceWrites { written: false, touched, news: state.news }
     }
 

@@ -56,9 +56,9 @@ impl<'a, E> On<'a, E> {
 
 reads_as_value!(On);
 
-pub struct Aims<E>(LogCursor, PhantomData<fn() -> E>);
+pub struct TargetedState<E>(LogCursor, PhantomData<fn() -> E>);
 
-impl<E: Targeted> State for Aims<E> {
+impl<E: Targeted> State for TargetedState<E> {
     const HAS_CHORES: bool = true;
 
     #[inline]
@@ -81,11 +81,11 @@ impl<E: Targeted> State for Aims<E> {
 lend! {
     // SAFETY: it declares a read of the log, which is written only between runs.
     unsafe impl [E: Targeted] On<'static, E> => On<'a, E>, Term::Targeted(TypeInfo::of::<E>(E::KEY));
-    init |setup| -> Aims<E> {
+    init |setup| -> TargetedState<E> {
         let log = setup.world.event_log::<E>();
-        Aims(LogCursor::new(setup, log), PhantomData)
+        TargetedState(LogCursor::new(setup, log), PhantomData)
     }
-    open |aims, _, world| -> ByValue<Batch<'static, E>> { ByValue(aims.0.batch(world)) }
+    open |state, _, world| -> ByValue<Batch<'static, E>> { ByValue(state.0.batch(world)) }
 
     no_context!();
     holds_base!();

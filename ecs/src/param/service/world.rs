@@ -35,7 +35,7 @@ lend! {
     init |_| -> () {}
     open |_, site| -> ByValue<NonNull<World>> {
         // SAFETY: the access rules allow nothing but `Local`s in or beside a system with `&mut World`.
-        ByValue(NonNull::from(unsafe { WorldCell::get_mut(site.seat.world) }))
+        ByValue(NonNull::from(unsafe { WorldCell::get_mut(site.thread.world) }))
     }
     from_base!(|ByValue(mut world)| {
         // SAFETY: there is one call, which ends with the site.

@@ -1,7 +1,7 @@
 //! Values that threads write side by side, each its own.
 //!
-//! A threaded run cuts its rows into lanes of consecutive spans. Each lane collects its output
-//! apart, and reading the lanes in order gives what one thread would have written.
+//! A threaded run cuts its rows into segments of consecutive spans. Each segment has a buffer for its output, and
+//! reading the buffers in order gives what one thread would have written.
 
 use crate::param::state::Chore;
 use crate::storage::cell::SharedCell;
@@ -12,50 +12,50 @@ use std::ptr::NonNull;
 /// On cache lines of its own, so that neighbours do not slow each other.
 #[derive(Default)]
 #[repr(align(128))]
-struct Lane<T>(SharedCell<T>);
+struct Padded<T>(SharedCell<T>);
 
-pub struct Lanes<T> {
-    lanes: Vec<Lane<T>>,
+pub struct Buffers<T> {
+    buffers: Vec<Padded<T>>,
     /// Those past this have nothing to hand over.
     in_use: usize,
-    /// For lanes that are lists.
+    /// For buffers that are lists.
     peak: Peak,
 }
 
-impl<T: Default> Lanes<T> {
+impl<T: Default> Buffers<T> {
     pub(super) fn one() -> Self {
-        Self { lanes: vec![Lane::default()], in_use: 1, peak: Peak::default() }
+        Self { buffers: vec![Padded::default()], in_use: 1, peak: Peak::default() }
     }
 
-    pub(super) fn widen(&mut self, lanes: usize) {
-        self.in_use = self.in_use.max(lanes);
-        self.lanes.resize_with(self.lanes.len().max(lanes), Lane::default);
+    pub(super) fn widen(&mut self, buffers: usize) {
+        self.in_use = self.in_use.max(buffers);
+        self.buffers.resize_with(self.buffers.len().max(buffers), Padded::default);
     }
 }
 
-impl<T> Lanes<T> {
+impl<T> Buffers<T> {
     #[inline(always)]
-    pub(super) fn pointer(&self, lane: usize) -> NonNull<T> {
-        self.lanes[lane].0.pointer()
+    pub(super) fn pointer(&self, buffer: usize) -> NonNull<T> {
+        self.buffers[buffer].0.pointer()
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &T> + Clone
     where
         T: Sync,
     {
-        self.lanes.iter().map(|lane| lane.0.get())
+        self.buffers.iter().map(|buffer| buffer.0.get())
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.lanes.iter_mut().map(|lane| lane.0.get_mut())
+        self.buffers.iter_mut().map(|buffer| buffer.0.get_mut())
     }
 
     #[inline]
     pub(super) fn in_use(&mut self) -> impl Iterator<Item = &mut T> {
-        self.lanes[..self.in_use].iter_mut().map(|lane| lane.0.get_mut())
+        self.buffers[..self.in_use].iter_mut().map(|buffer| buffer.0.get_mut())
     }
 
-    /// Visits the lanes in use, in order, to empty them.
+    /// Visits the buffers in use, in order, to empty them.
     #[inline]
     pub(super) fn hand_over(&mut self, empty: impl FnMut(&mut T)) {
         self.in_use().for_each(empty);
@@ -63,15 +63,15 @@ impl<T> Lanes<T> {
     }
 }
 
-impl<T> Lanes<Vec<T>> {
+impl<T> Buffers<Vec<T>> {
     /// The same for those that hold anything.
     #[inline]
     pub(super) fn hand_over_items(&mut self, mut empty: impl FnMut(&mut Vec<T>)) {
         let mut peak = self.peak;
-        self.hand_over(|lane| {
-            if !lane.is_empty() {
-                peak.note(lane.len());
-                empty(lane);
+        self.hand_over(|buffer| {
+            if !buffer.is_empty() {
+                peak.note(buffer.len());
+                empty(buffer);
             }
         });
         self.peak = peak;
@@ -80,15 +80,15 @@ impl<T> Lanes<Vec<T>> {
     /// Does the chores that concern lists of output.
     pub(super) fn attend(&mut self, chore: &Chore<'_>) {
         match *chore {
-            Chore::Widen { lanes, .. } => self.widen(lanes),
+            Chore::Widen { segments, .. } => self.widen(segments),
             Chore::Abort => {
-                // Every lane is emptied, whatever panics the destructors bring.
+                // Every buffer is emptied, whatever panics the destructors bring.
                 let mut ignored = HeldPanic::default();
-                self.hand_over(|lane| lane.drain(..).for_each(|value| ignored.catch(|| drop(value))));
+                self.hand_over(|buffer| buffer.drain(..).for_each(|value| ignored.catch(|| drop(value))));
             }
             Chore::Trim => {
                 let peak = std::mem::take(&mut self.peak);
-                self.iter_mut().for_each(|lane| { peak }.trim(lane));
+                self.iter_mut().for_each(|buffer| { peak }.trim(buffer));
             }
             _ => {}
         }

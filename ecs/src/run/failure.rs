@@ -16,37 +16,37 @@ pub(crate) enum Cause {
     OtherWorld,
 }
 
-pub(crate) struct Fault {
+pub(crate) struct SystemFailure {
     pub(crate) system: String,
     pub(crate) cause: Cause,
 }
 
 /// What has gone wrong in a pass so far.
 #[derive(Default)]
-pub(crate) struct Trouble {
+pub(crate) struct PassFailures {
     /// The first in the order of the systems.
     pub(crate) panic: HeldPanic,
     /// Boxed, so that the way without an error tests one word.
-    pub(crate) error: Option<Box<Fault>>,
+    pub(crate) error: Option<Box<SystemFailure>>,
     /// Whether no more systems may begin. After a system's panic, those of its cohort still may.
     pub(crate) is_stopped: bool,
 }
 
-impl Trouble {
+impl PassFailures {
     #[cold]
-    pub(super) fn note(&mut self, fault: Box<Fault>) {
-        match fault.cause {
+    pub(super) fn note(&mut self, failure: Box<SystemFailure>) {
+        match failure.cause {
             Cause::Panic(payload) => self.panic.hold(payload),
-            _ => self.stop(fault),
+            _ => self.stop(failure),
         }
     }
 
     #[cold]
-    pub(super) fn stop(&mut self, fault: Box<Fault>) {
+    pub(super) fn stop(&mut self, failure: Box<SystemFailure>) {
         self.is_stopped = true;
-        match fault.cause {
+        match failure.cause {
             Cause::Panic(payload) => self.panic.hold(payload),
-            _ => _ = self.error.get_or_insert(fault),
+            _ => _ = self.error.get_or_insert(failure),
         }
     }
 }
