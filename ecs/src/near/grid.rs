@@ -99,12 +99,12 @@ impl Cells {
         }
         kept.resize(points.len(), 0);
         // `retain` would branch, and be mispredicted.
-        let (all, positions, mut count) = (points.as_mut_slice(), kept.as_mut_slice(), 0);
-        for at in 0..all.len() {
-            let point = all[at];
-            (all[count], positions[count]) = (point, at as u32);
+        let (positions, mut count) = (kept.as_mut_slice(), 0);
+        for (point, at) in points.iter().zip(0..) {
+            positions[count] = at;
             count += usize::from(marks.get(self.bucket(&point.place) as usize).copied().unwrap_or(false));
         }
+        positions[..count].iter().enumerate().for_each(|(to, &from)| points[to] = points[from as usize]);
         points.truncate(count);
     }
 

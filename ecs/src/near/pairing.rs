@@ -165,6 +165,7 @@ impl<C: Coords> Sides<C> {
         { peak }.trim(&mut self.sources.added);
         { peak }.trim(&mut self.targets.added);
         { peak }.trim(&mut self.marks);
+        self.kept.clear();
         { peak }.trim(&mut self.kept);
         self.sources.grid.trim();
         self.targets.grid.trim();
@@ -189,7 +190,6 @@ impl<C: Coords, V: Copy> Pairing<C, V> {
         self.sides.source_names.clear();
         self.sides.sources.added.clear();
         self.sides.targets.added.clear();
-        self.sides.kept.clear();
         self.added_values.clear();
     }
 

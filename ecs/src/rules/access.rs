@@ -47,6 +47,8 @@ impl Terms {
 pub(crate) struct Access {
     parameters: &'static Term,
     pub(super) uses: Vec<Use>,
+    /// Whether it takes `&World` or `&mut World`. Packing asks this of every two neighbours.
+    pub(super) takes_world: bool,
     /// Why its loop cannot be spread over threads, if it cannot.
     pub(crate) serial_because: Option<String>,
     /// Whether a pair may read what another writes.
@@ -82,7 +84,8 @@ impl Access {
             }
         });
         let reads_other_sources = reads_other_sources(terms.kind, &uses).is_some();
-        Ok(Self { parameters: terms.parameters, uses, serial_because, reads_other_sources })
+        let takes_world = terms.parameters.has(Trait::World);
+        Ok(Self { parameters: terms.parameters, uses, takes_world, serial_because, reads_other_sources })
     }
 
     pub(crate) fn names(&self, id: TypeId) -> bool {

@@ -2,7 +2,6 @@
 
 use super::access::Access;
 use super::alias::{Grain, can_meet};
-use super::term::Trait;
 use super::uses::{Mode, OWN_ROW, Space, Use};
 use crate::type_info::ShortName;
 
@@ -23,7 +22,7 @@ impl Access {
     /// The type by which it would show if `later` did not wait for all of this system.
     pub(crate) fn conflict(&self, later: &Self, overlap: Overlap) -> Option<ShortName<'static>> {
         // A `&World` may be saved, with all that other systems remember.
-        if self.has(Trait::World) || later.has(Trait::World) {
+        if self.takes_world || later.takes_world {
             return Some(ShortName("World"));
         }
         let own_row = |usage: &Use| usage.is_component() && usage.scope == OWN_ROW;

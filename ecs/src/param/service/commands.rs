@@ -436,19 +436,30 @@ impl State for CommandState {
         filled.last().into_iter().for_each(|buffer| buffer.waiting = Some(world.note_waiting_commands()));
     }
 
+    #[inline]
     fn attend(&mut self, chore: &mut Chore<'_>) {
         match chore {
+            Chore::Apply { world, refused } => self.apply(world, refused),
+            _ => self.tend_buffers(chore),
+        }
+    }
+}
+
+impl CommandState {
+    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
+        self.buffers.hand_over(|buffer| {
+            buffer.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || buffer.waiting = None);
+            self.peak.note(self.spawned.len());
+            self.spawned.clear();
+        });
+    }
+
+    fn tend_buffers(&mut self, chore: &Chore<'_>) {
+        match *chore {
             Chore::Widen { segments, workers } => {
-                self.buffers.widen(*segments);
-                self.slots.widen(*workers);
+                self.buffers.widen(segments);
+                self.slots.widen(workers);
             }
-            Chore::Apply { world, refused } => self.buffers.hand_over(|buffer| {
-                buffer
-                    .queue
-                    .apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || buffer.waiting = None);
-                self.peak.note(self.spawned.len());
-                self.spawned.clear();
-            }),
             Chore::Abort => {
                 let mut ignored = HeldPanic::default();
                 self.buffers.hand_over(|buffer| {
@@ -460,7 +471,7 @@ impl State for CommandState {
                 self.buffers.iter_mut().for_each(|buffer| buffer.queue.trim());
                 self.peak.trim(&mut self.spawned);
             }
-            Chore::ListTargets { .. } | Chore::ReportRefusedRadius(_) => {}
+            _ => {}
         }
     }
 }
