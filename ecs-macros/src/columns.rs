@@ -25,21 +25,31 @@ pub(crate) fn derive(input: &DeriveInput) -> TokenStream {
         bounds.extend(shown.iter().map(|(_, ty)| -> syn::WherePredicate { parse_quote!(#ty: #krate::Columns) }));
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
-    let (name, lens, columns) = (&input.ident, local("lens"), local("columns"));
+    let (name, offset, table) = (&input.ident, local("offset"), local("table"));
     let allowed = allowed_in(input);
+    let deprecated = has_deprecated_field(input).then(|| quote!(#[allow(deprecated)]));
+    // The trait is unsafe. The impl keeps its duty since the compiler gives the offset and the type of each field.
     quote! {
         #error
         #allowed
+        #deprecated
         #[automatically_derived]
-        impl #impl_generics #krate::Columns for #name #type_generics #where_clause {
-            fn describe<__EcsLens: #krate::__private::Lens<Target = Self>>(
-                #lens: __EcsLens,
-                #columns: &mut #krate::__private::ColumnList,
+        unsafe impl #impl_generics #krate::Columns for #name #type_generics #where_clause {
+            fn describe(
+                #offset: ::core::primitive::usize,
+                #table: &mut #krate::__private::FieldTable,
             ) -> #krate::__private::Shape {
                 #body
             }
         }
     }
+}
+
+/// `offset_of!` warns of such a field even inside a derive.
+fn has_deprecated_field(input: &DeriveInput) -> bool {
+    let Data::Struct(data) = &input.data else { return false };
+    let mut attributes = input.attrs.iter().chain(data.fields.iter().flat_map(|field| &field.attrs));
+    attributes.any(|attribute| attribute.path().is_ident("deprecated"))
 }
 
 /// A name that cannot meet one of the user's, and draws no warning if it goes unused.
@@ -53,10 +63,12 @@ fn describe(input: &DeriveInput, krate: &Path) -> Result<TokenStream> {
     }
     refuse_packed(&input.attrs)?;
     let fields = shown_fields(input)?;
-    let (lens, columns, value) = (local("lens"), local("columns"), local("value"));
+    let (offset, table, value) = (local("offset"), local("table"), local("value"));
     let mut shapes = fields.iter().map(|(member, ty)| {
-        let field = quote_spanned!(ty.span()=> __private::field::<#ty, _>);
-        quote!(#krate::#field(#lens, #columns, |#value| &#value.#member, |#value| &mut #value.#member))
+        let field = quote_spanned!(ty.span()=> __private::describe_field::<Self, #ty>);
+        // The borrow does not compile for an unaligned field, and the raw pointer allows no coercion to another type.
+        let address = quote!(|#value| { let #value = &#value.#member; &raw const *#value });
+        quote!(#krate::#field(#address, #offset + ::core::mem::offset_of!(Self, #member), #table))
     });
     let names: Vec<String> = (fields.iter())
         .filter_map(|(member, _)| match member {
@@ -117,7 +129,7 @@ fn refuse_packed(attributes: &[Attribute]) -> Result<()> {
     let mut tokens = reprs.filter_map(|repr| repr.meta.require_list().ok()).flat_map(|list| list.tokens.clone());
     match tokens.find(|token| token.to_string() == "packed") {
         Some(packed) => {
-            Err(Error::new(packed.span(), "`Columns` borrows each field, which a packed struct does not allow"))
+            Err(Error::new(packed.span(), "`Columns` needs each field to be aligned, so the struct cannot be packed"))
         }
         None => Ok(()),
     }

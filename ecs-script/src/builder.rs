@@ -5,7 +5,6 @@ use crate::call::budget::Budget;
 use crate::columns::Columns;
 use crate::columns::catalog::Catalog;
 use crate::columns::exposed::Exposed;
-use crate::columns::lens::Whole;
 use crate::error::SetupError;
 use crate::frame::pool::Pool;
 use crate::frame::settings::Settings;
@@ -66,13 +65,13 @@ impl ScriptsBuilder {
     /// Lets scripts name the component `T` in their queries. Giving it the name of a built-in
     /// component, such as `"Position2D"`, replaces that entry.
     pub fn expose<T: Component + Columns>(mut self, name: &str) -> Self {
-        self.exposed.push(Exposed::new(name, Whole::<T>::new()));
+        self.exposed.push(Exposed::of::<T>(name));
         self
     }
 
     /// Like [`expose`](Self::expose), and lets scripts give `T` to an entity that lacks it.
     pub fn expose_default<T: Component + Columns + Default>(mut self, name: &str) -> Self {
-        self.exposed.push(Exposed::new(name, Whole::<T>::new()).with_default::<T>());
+        self.exposed.push(Exposed::with_default::<T>(name));
         self
     }
 

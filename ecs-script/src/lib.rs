@@ -48,13 +48,13 @@ mod builder;
 mod builtin;
 mod call;
 mod columns;
-mod declared;
 mod error;
 mod frame;
 mod host;
 mod lang;
 mod load;
 mod lock;
+mod old_format;
 mod registry;
 mod scripts;
 mod source;
@@ -70,9 +70,6 @@ pub use builtin::motion::native_motion;
 pub use builtin::physics::{Acceleration2D, Drag2D, Force2D, Impulse2D, Torque2D, Velocity2D, Wind2D};
 pub use builtin::transform::{Position2D, Transform};
 pub use columns::Columns;
-pub use declared::data::ScriptData;
-pub use declared::scene::{SceneError, load_scene, load_scene_file, write_scene};
-pub use declared::types::ScriptTypes;
 pub use ecs_macros::Columns;
 pub use error::{ErrorKind, ScriptError, SetupError};
 pub use frame::metrics::FrameMetrics;
@@ -91,10 +88,8 @@ pub use world::shared::ScriptShared;
 /// What the `Columns` derive expands to. No part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::columns::exposed::ColumnList;
-    pub use crate::columns::field;
-    pub use crate::columns::lens::Lens;
     pub use crate::columns::shape::Shape;
+    pub use crate::columns::{FieldTable, describe_field};
 }
 
 #[cfg(all(doctest, feature = "glam"))]

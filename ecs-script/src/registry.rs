@@ -1,13 +1,11 @@
 //! The names of this crate's types in scenes and saves.
 
 use crate::builtin::register_built_in;
-use crate::declared::data::ScriptData;
-use crate::declared::types::ScriptTypes;
-use crate::declared::{DATA, TYPES};
+use crate::old_format::register_old_format;
 use crate::world::batch_script::BatchScript;
 use crate::world::input::ScriptInput;
 use crate::world::progress::KeptProgress;
-use crate::world::shared::{ScriptShared, SharedIds};
+use crate::world::shared::{ScriptShared, SharedIds, relink};
 use crate::world::undelivered::Undelivered;
 use ecs::Registry;
 
@@ -20,6 +18,12 @@ pub fn register(registry: &mut Registry) {
     registry.resource::<ScriptInput>("script::input").resource::<KeptProgress>("script::progress");
     registry.resource::<ScriptShared>("script::shared").resource::<SharedIds>("script::shared_ids");
     registry.resource::<Undelivered>("script::events");
-    registry.resource::<ScriptTypes>(TYPES).component::<ScriptData>(DATA);
     register_built_in(registry);
+    // `ctx.spawn` takes a script's state under this name, beside the components.
+    registry.reserve_name("state");
+    registry.after_load(|world| {
+        relink(world);
+        Ok(())
+    });
+    register_old_format(registry);
 }

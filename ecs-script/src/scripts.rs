@@ -1,7 +1,6 @@
 //! The resource that holds the loaded scripts, and runs a frame of them.
 
 use crate::builtin::transform::Transform;
-use crate::declared::types::ScriptTypes;
 use crate::error::ScriptError;
 use crate::frame::current::Frame;
 use crate::frame::metrics::FrameMetrics;
@@ -15,8 +14,8 @@ use crate::source::file::{SourceFile, normalize};
 use crate::world::batch_script::{BatchScript, ScriptId};
 use crate::world::event::ScriptEvent;
 use crate::world::shared::Shared;
-use ecs::Seed;
 use ecs::prelude::*;
+use ecs::{DeclaredTypes, Seed};
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -176,9 +175,9 @@ impl Scripts {
     fn follow(&mut self, world: &World) {
         let settings = &mut self.settings;
         settings.scene_seed = self.own_seed.or(world.get_resource().map(|Seed(seed)| *seed)).unwrap_or(0);
-        let types: ScriptTypes = world.get_resource().cloned().unwrap_or_default();
-        if !types.is_same(&settings.catalog.types) {
-            settings.catalog = Arc::new(settings.catalog.with_types(types));
+        let types = || world.get_resource::<DeclaredTypes>().into_iter().flat_map(DeclaredTypes::iter);
+        if !types().eq(settings.catalog.declared()) {
+            settings.catalog = Arc::new(settings.catalog.with_declared(types()));
             self.has_new_types = true;
         }
     }

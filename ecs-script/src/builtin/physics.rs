@@ -1,7 +1,6 @@
 //! The components that [`native_motion`](crate::native_motion) integrates. Each is two numbers.
 
 use crate::columns::exposed::Exposed;
-use crate::columns::lens::Whole;
 use ecs::{Component, Registry};
 use ecs_macros::Columns;
 use serde::{Deserialize, Serialize};
@@ -22,14 +21,12 @@ macro_rules! components {
         )*
 
         pub(super) fn expose() -> Vec<Exposed> {
-            vec![$(Exposed::new(stringify!($name), Whole::<$name>::new()).with_default::<$name>()),*]
+            vec![$(Exposed::with_default::<$name>(stringify!($name))),*]
         }
 
         pub(super) fn register(registry: &mut Registry) {
             $(registry.component::<$name>($in_scenes);)*
         }
-
-        pub(super) const SCENE_NAMES: &[&str] = &[$($in_scenes),*];
     };
 }
 

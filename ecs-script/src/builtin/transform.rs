@@ -1,12 +1,10 @@
 //! Where an entity is. Scripts see the one component `Transform` as three.
 
 use crate::columns::exposed::Exposed;
-use crate::columns::field;
-use crate::columns::lens::{Whole, then};
-use crate::columns::shape::Shape;
 use ecs::Component;
 use ecs_macros::Columns;
 use serde::{Deserialize, Serialize};
+use std::sync::LazyLock;
 
 /// Where an entity is: `transform` in scenes, where each field may be left out.
 #[derive(Component, Columns, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,22 +55,16 @@ impl From<Position2D> for [f32; 2] {
 
 /// `Position2D`, `Rotation2D` and `Scale2D`.
 pub(super) fn parts_of_transform() -> [Exposed; 3] {
-    let whole = Whole::<Transform>::new();
-    let position = Exposed::new("Position2D", then(whole, |it| &it.position, |it| &mut it.position));
-    let rotation = Exposed::describe::<Transform>("Rotation2D", |columns| {
-        Shape::Fields(vec![("angle".to_owned(), field(whole, columns, |it| &it.rotation, |it| &mut it.rotation))])
-    });
-    let scale = Exposed::describe::<Transform>("Scale2D", |columns| {
-        Shape::Fields(vec![
-            ("x".to_owned(), field(whole, columns, |it| &it.scale[0], |it| &mut it.scale[0])),
-            ("y".to_owned(), field(whole, columns, |it| &it.scale[1], |it| &mut it.scale[1])),
-        ])
-    });
-    [position, rotation, scale].map(|part| part.into_part().with_default::<Transform>())
+    let whole = Exposed::with_default::<Transform>("Transform");
+    [
+        whole.part("Position2D", &[("x", "position.x"), ("y", "position.y")]),
+        whole.part("Rotation2D", &[("angle", "rotation")]),
+        whole.part("Scale2D", &[("x", "scale[0]"), ("y", "scale[1]")]),
+    ]
 }
 
 /// Whether a script that writes this component moves its entities itself.
 pub(crate) fn holds_position(exposed: &Exposed) -> bool {
-    let [position, ..] = parts_of_transform();
-    position.shares_values_with(exposed)
+    static POSITION: LazyLock<Exposed> = LazyLock::new(|| parts_of_transform()[0].clone());
+    POSITION.shares_values_with(exposed)
 }

@@ -1,10 +1,10 @@
 //! What a script's functions are called with: which of them it has, the columns of `q`, and the arguments of one call.
 
-use crate::columns::scalar::ScalarType;
 use crate::columns::shape::Shape;
 use crate::error::ErrorDetail;
 use crate::host::view::ScriptView;
 use crate::value::ScriptValue;
+use ecs::ScalarType;
 use std::sync::Arc;
 
 /// A script with up to so many entities gets the checks that would slow a crowd down.

@@ -1,28 +1,40 @@
 //! All the components and events that scripts can name.
 
 use super::exposed::Exposed;
-use crate::declared::types::ScriptTypes;
 use crate::text::unknown;
+use ecs::ComponentType;
 
 pub(crate) struct Catalog {
     /// Those from Rust, and then the declared ones.
     pub components: Vec<Exposed>,
     from_rust: usize,
-    pub types: ScriptTypes,
 }
 
 impl Catalog {
-    pub fn new(components: Vec<Exposed>) -> Self {
-        Self { from_rust: components.len(), components, types: ScriptTypes::default() }
+    pub fn new(from_rust: Vec<Exposed>) -> Self {
+        Self { from_rust: from_rust.len(), components: from_rust }
     }
 
     /// The same components from Rust, with other declared types.
-    pub fn with_types(&self, types: ScriptTypes) -> Self {
+    pub fn with_declared(&self, types: impl Iterator<Item = ComponentType>) -> Self {
         let from_rust = self.components[..self.from_rust].iter().cloned();
-        let components = from_rust.chain(types.iter().map(|declaration| declaration.expose())).collect();
-        Self { components, from_rust: self.from_rust, types }
+        Self { components: from_rust.chain(types.map(Exposed::declared)).collect(), from_rust: self.from_rust }
     }
 
+    /// Each of these may be a component or an event.
+    pub fn declared(&self) -> impl Iterator<Item = ComponentType> {
+        self.components[self.from_rust..].iter().map(|exposed| exposed.component)
+    }
+
+    /// The type of an event that a script names.
+    pub fn event(&self, name: &str) -> Result<ComponentType, String> {
+        self.declared().find(|declared| declared.name() == name).ok_or_else(|| {
+            let names = Vec::from_iter(self.components[self.from_rust..].iter().map(|exposed| &exposed.name));
+            format!("{} (a scene declares events under \"types\")", unknown("event", name, &names))
+        })
+    }
+
+    /// The position in `components` of one that a script names.
     pub fn position(&self, name: &str) -> Result<usize, String> {
         let mut found = (0..self.components.len()).filter(|&at| self.components[at].name == name);
         match (found.next(), found.next()) {

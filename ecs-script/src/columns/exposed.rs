@@ -1,131 +1,90 @@
 //! Components under the names that scripts know them by.
 
-use super::Columns;
-use super::access::Column;
-use super::lens::Lens;
 use super::shape::Shape;
-use crate::declared::data::ScriptData;
-use crate::declared::types::Declaration;
-use ecs::{ArchetypeRef, Component, Entity, World};
-use std::any::TypeId;
-use std::sync::Arc;
+use super::{Columns, FieldTable};
+use ecs::{Component, ComponentType, Entity, Field, World};
 
-/// The columns of a component, while [`Columns::describe`] collects them.
-#[derive(Default)]
-pub struct ColumnList(Vec<Arc<dyn Column>>);
-
-impl ColumnList {
-    pub(crate) fn push(&mut self, column: Arc<dyn Column>) -> Shape {
-        self.0.push(column);
-        Shape::Column(self.0.len() - 1)
-    }
-}
-
-/// A component, or a part of one.
+/// A component of Rust, a part of one, or a declared one.
 #[derive(Clone)]
 pub(crate) struct Exposed {
     pub name: String,
+    pub component: ComponentType,
+    /// Its leaves are positions in `fields`.
     pub shape: Shape,
-    pub columns: Vec<Arc<dyn Column>>,
-    pub holder: Holder,
+    pub fields: Vec<Field>,
+    origin: Origin,
 }
 
-/// What holds the values of an exposed component.
-#[derive(Clone)]
-pub(crate) enum Holder {
+#[derive(Clone, Copy)]
+enum Origin {
     Rust {
-        component: TypeId,
-        /// The parts of one component do not overlap.
+        /// Whether this is one of several parts of the component, no two of which share a field.
         is_part: bool,
-        is_sparse: bool,
-        is_in: fn(&ArchetypeRef<'_>) -> bool,
-        is_on: fn(&World, Entity) -> bool,
         insert_default: Option<fn(&mut World, Entity)>,
-        remove: fn(&mut World, Entity),
     },
-    /// A stretch of [`ScriptData`].
-    Declared(Arc<Declaration>),
+    Declared,
 }
 
 impl Exposed {
-    pub fn new<L: Lens<Target: Columns>>(name: &str, lens: L) -> Self {
-        Self::describe::<L::Root>(name, |columns| L::Target::describe(lens, columns))
-    }
-
-    /// `describe` must add only columns of `C`.
-    pub fn describe<C: Component>(name: &str, describe: impl FnOnce(&mut ColumnList) -> Shape) -> Self {
-        let mut columns = ColumnList::default();
-        let holder = Holder::Rust {
-            component: TypeId::of::<C>(),
-            is_part: false,
-            is_sparse: C::SPARSE,
-            is_in: |archetype| archetype.has::<C>(),
-            is_on: |world, entity| world.get::<C>(entity).is_some(),
-            insert_default: None,
-            remove: |world, entity| drop(world.remove::<C>(entity)),
+    pub fn of<C: Component + Columns>(name: &str) -> Self {
+        let mut table = FieldTable(Vec::new());
+        let shape = C::describe(0, &mut table);
+        let field = |(column, (offset, scalar))| {
+            let path = shape.path_to(column, 0).unwrap_or_default();
+            // SAFETY: `Columns` promises that a `C` has a scalar of this type at this offset.
+            unsafe { Field::of::<C>(path.trim_start_matches('.'), offset, scalar) }
         };
-        Self { name: name.to_owned(), shape: describe(&mut columns), columns: columns.0, holder }
+        let fields = table.0.into_iter().enumerate().map(field).collect();
+        let origin = Origin::Rust { is_part: false, insert_default: None };
+        Self { name: name.to_owned(), component: ComponentType::of::<C>(), shape, fields, origin }
     }
 
-    /// Lets scripts give the component, which is `C`, to entities that lack it.
-    pub fn with_default<C: Component + Default>(mut self) -> Self {
-        if let Holder::Rust { insert_default, .. } = &mut self.holder {
-            // A dead entity takes nothing.
-            *insert_default = Some(|world, entity| _ = world.insert(entity, C::default()));
-        }
-        self
+    /// Like [`of`](Self::of), and scripts may give the component to entities that lack it.
+    pub fn with_default<C: Component + Columns + Default>(name: &str) -> Self {
+        // A dead entity takes nothing.
+        let insert: fn(&mut World, Entity) = |world, entity| _ = world.insert(entity, C::default());
+        Self { origin: Origin::Rust { is_part: false, insert_default: Some(insert) }, ..Self::of::<C>(name) }
     }
 
-    pub fn into_part(mut self) -> Self {
-        if let Holder::Rust { is_part, .. } = &mut self.holder {
-            *is_part = true;
+    pub fn declared(component: ComponentType) -> Self {
+        let fields = component.fields().to_vec();
+        let shape = Shape::flat(fields.iter().map(Field::path));
+        Self { name: component.name().to_owned(), component, shape, fields, origin: Origin::Declared }
+    }
+
+    /// Some fields of a Rust component as a component of their own. Each is given by its new name and its path.
+    pub fn part(&self, name: &str, fields: &[(&str, &str)]) -> Self {
+        let Origin::Rust { insert_default, .. } = self.origin else { unreachable!("only built-in types have parts") };
+        let find = |path: &str| self.fields.iter().find(|field| field.path() == path).expect("it has that field");
+        Self {
+            name: name.to_owned(),
+            component: self.component,
+            shape: Shape::flat(fields.iter().map(|(name, _)| *name)),
+            fields: fields.iter().map(|(_, path)| find(path).clone()).collect(),
+            origin: Origin::Rust { is_part: true, insert_default },
         }
-        self
     }
 
     /// Whether a write through one name may change a value of the other.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        match (&self.holder, &other.holder) {
-            (Holder::Rust { component, is_part, .. }, Holder::Rust { component: also, is_part: is_too, .. }) => {
-                component == also && !(*is_part && *is_too) && !self.columns.is_empty()
-            }
-            _ => false,
-        }
-    }
-
-    /// Like [`overlaps`](Self::overlaps), but also of a component with itself.
     pub fn shares_values_with(&self, other: &Self) -> bool {
-        self.name == other.name || self.overlaps(other)
+        let are_parts = [self, other].iter().all(|it| matches!(it.origin, Origin::Rust { is_part: true, .. }));
+        self.name == other.name || self.component == other.component && !are_parts && !self.fields.is_empty()
     }
 
-    pub fn can_be_made(&self) -> bool {
-        !matches!(self.holder, Holder::Rust { insert_default: None, .. })
+    /// Whether a script may give it to an entity.
+    pub fn has_default(&self) -> bool {
+        !matches!(self.origin, Origin::Rust { insert_default: None, .. })
     }
 
-    /// Gives it to a live entity, with its defaults, unless that has it. Returns whether the entity has it now.
+    /// Gives it to a live entity, with its defaults, unless that has it. Returns false if that takes a default which
+    /// it lacks.
     pub fn ensure(&self, world: &mut World, entity: Entity) -> bool {
-        match &self.holder {
-            Holder::Rust { is_on, insert_default, .. } => {
-                is_on(world, entity) || insert_default.map(|insert| insert(world, entity)).is_some()
-            }
-            Holder::Declared(declaration) => {
-                match world.get::<ScriptData>(entity) {
-                    Some(data) if data.has(&self.name) => {}
-                    data => _ = world.insert(entity, data.cloned().unwrap_or_default().with_defaults(declaration)),
-                }
-                true
-            }
+        match self.origin {
+            _ if world.has_type(entity, self.component) => {}
+            Origin::Rust { insert_default: Some(insert), .. } => insert(world, entity),
+            Origin::Rust { insert_default: None, .. } => return false,
+            Origin::Declared => _ = world.insert_default(entity, self.component),
         }
-    }
-
-    pub fn remove(&self, world: &mut World, entity: Entity) {
-        match &self.holder {
-            Holder::Rust { remove, .. } => remove(world, entity),
-            Holder::Declared(_) => {
-                if let Some(mut data) = world.get_mut::<ScriptData>(entity).filter(|data| data.has(&self.name)) {
-                    data.remove(&self.name);
-                }
-            }
-        }
+        true
     }
 }

@@ -1,10 +1,10 @@
-//! Components as columns: how a struct splits into them, and the copies to and from the world.
+//! Components as columns: how a struct splits into them, which rows match a query, and the copies to and from the
+//! world.
 
-pub(crate) mod access;
+pub(crate) mod aligned;
 pub(crate) mod catalog;
+pub(crate) mod copy;
 pub(crate) mod exposed;
-pub(crate) mod lens;
-pub(crate) mod record;
 pub(crate) mod scalar;
 pub(crate) mod segment;
 pub(crate) mod shape;
@@ -12,10 +12,8 @@ pub(crate) mod terms;
 #[cfg(feature = "glam")]
 mod vectors;
 
-use crate::columns::access::column_of;
-use crate::columns::exposed::ColumnList;
-use crate::columns::lens::{Lens, then};
 use crate::columns::shape::Shape;
+use ecs::ScalarType;
 
 /// A type that scripts see as columns, one for each number or flag inside it. Derive it.
 ///
@@ -41,42 +39,51 @@ use crate::columns::shape::Shape;
 ///
 /// A tuple struct is indexed like an array, except that one with a single field stands for that
 /// field. If this crate goes by another name, add `#[columns(crate = path)]` to the struct.
+///
+/// # Safety
+/// Only the derive implements it outside this crate. `describe` must add only scalars that lie within a `Self` at
+/// `offset`, each with its true type and aligned for that, since scripts read and overwrite those bytes.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a column of a script",
     label = "not a float, an integer, a bool, or made of those",
     note = "derive `Columns` for `{Self}` if it is a struct of yours, or mark the field `#[columns(skip)]`"
 )]
-pub trait Columns: 'static {
-    /// Adds the columns of the value that `lens` finds in a component.
+pub unsafe trait Columns: 'static {
+    /// Adds the scalars of a `Self` that lies `offset` bytes into a component.
     #[doc(hidden)]
-    fn describe<L: Lens<Target = Self>>(lens: L, columns: &mut ColumnList) -> Shape;
+    fn describe(offset: usize, table: &mut FieldTable) -> Shape;
 }
 
-/// Adds the columns of one field.
-pub fn field<F: Columns, L: Lens>(
-    lens: L,
-    columns: &mut ColumnList,
-    get: impl Fn(&L::Target) -> &F + Copy + Send + Sync + 'static,
-    get_mut: impl Fn(&mut L::Target) -> &mut F + Copy + Send + Sync + 'static,
-) -> Shape {
-    F::describe(then(lens, get, get_mut), columns)
+/// The offset and the type of each column of a component, while [`Columns::describe`] collects them.
+pub struct FieldTable(Vec<(usize, ScalarType)>);
+
+/// Describes a struct's field. The unused function makes the compiler confirm that the field is an `F`.
+pub fn describe_field<S, F: Columns>(_: fn(&S) -> *const F, offset: usize, table: &mut FieldTable) -> Shape {
+    F::describe(offset, table)
 }
 
 macro_rules! scalars {
-    ($($scalar:ty),*) => {$(
-        impl Columns for $scalar {
-            fn describe<L: Lens<Target = Self>>(lens: L, columns: &mut ColumnList) -> Shape {
-                columns.push(column_of(lens))
+    ($($scalar:ty => $kind:expr),*) => {$(
+        // SAFETY: the one scalar is the value itself, and the list below gives its type.
+        unsafe impl Columns for $scalar {
+            fn describe(offset: usize, table: &mut FieldTable) -> Shape {
+                use ScalarType::*;
+                table.0.push((offset, $kind));
+                Shape::Column(table.0.len() - 1)
             }
         }
     )*};
 }
 
-scalars!(f32, f64, i8, u8, i16, u16, i32, u32, i64, u64, isize, usize, bool, ecs::Entity);
+scalars!(
+    f32 => F32, f64 => F64, bool => Bool, ecs::Entity => Entity,
+    i8 => I8, i16 => I16, i32 => I32, i64 => I64, isize => if size_of::<Self>() == 8 { I64 } else { I32 },
+    u8 => U8, u16 => U16, u32 => U32, u64 => U64, usize => if size_of::<Self>() == 8 { U64 } else { U32 }
+);
 
-impl<T: Columns, const N: usize> Columns for [T; N] {
-    fn describe<L: Lens<Target = Self>>(lens: L, columns: &mut ColumnList) -> Shape {
-        let item = |index: usize| field(lens, columns, move |array| &array[index], move |array| &mut array[index]);
-        Shape::Items((0..N).map(item).collect())
+// SAFETY: the items of an array lie one after another, each `size_of::<T>()` bytes long.
+unsafe impl<T: Columns, const N: usize> Columns for [T; N] {
+    fn describe(offset: usize, table: &mut FieldTable) -> Shape {
+        Shape::Items((0..N).map(|index| T::describe(offset + index * size_of::<T>(), table)).collect())
     }
 }

@@ -12,6 +12,11 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// A struct with one column under each name.
+    pub(crate) fn flat<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        Self::Fields(names.enumerate().map(|(column, name)| (name.to_owned(), Self::Column(column))).collect())
+    }
+
     /// The same tree, for columns that come after `offset` others.
     pub(crate) fn shifted(&self, offset: usize) -> Self {
         match self {

@@ -1,19 +1,28 @@
 //! Columns for glam's types.
 
-use super::exposed::ColumnList;
-use super::lens::Lens;
 use super::shape::Shape;
-use super::{Columns, field};
+use super::{Columns, FieldTable};
+use std::ptr;
+
+/// Describes `part`, which lies inside `whole`. `offset_of!` cannot reach the fields of glam's SIMD types, which are
+/// behind a `Deref`.
+fn describe_part<V, F: Columns>(whole: &V, part: &F, offset: usize, table: &mut FieldTable) -> Shape {
+    let within = ptr::from_ref(part).addr().wrapping_sub(ptr::from_ref(whole).addr());
+    assert!(within <= size_of::<V>() - size_of::<F>(), "a field of a vector lies inside it");
+    F::describe(offset + within, table)
+}
 
 macro_rules! vectors {
     ($($vector:ident),* => $fields:tt) => {
         $(vectors!(@one $vector $fields);)*
     };
     (@one $vector:ident [$($field:ident)*]) => {
-        impl Columns for glam::$vector {
-            fn describe<L: Lens<Target = Self>>(lens: L, columns: &mut ColumnList) -> Shape {
+        // SAFETY: each field is described by its own type, at the offset that it has in a sample.
+        unsafe impl Columns for glam::$vector {
+            fn describe(offset: usize, table: &mut FieldTable) -> Shape {
+                let sample = Self::default();
                 Shape::Fields(vec![$(
-                    (stringify!($field).to_owned(), field(lens, columns, |v| &v.$field, |v| &mut v.$field)),
+                    (stringify!($field).to_owned(), describe_part(&sample, &sample.$field, offset, table)),
                 )*])
             }
         }

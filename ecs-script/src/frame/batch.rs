@@ -1,7 +1,7 @@
 //! The entities of one call of `update`, and how a script's entities are cut into calls.
 
+use crate::columns::aligned::AlignedBytes;
 use crate::columns::exposed::Exposed;
-use crate::columns::scalar::AlignedBytes;
 use crate::columns::segment::Segment;
 use crate::columns::terms::Verdict;
 use crate::load::program::Program;

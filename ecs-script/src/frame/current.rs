@@ -73,7 +73,7 @@ impl Frame {
     pub fn trial(world: &World, settings: &Settings, ahead: u32) -> Self {
         let (last, elapsed) = world.get_resource::<Time>().map(|it| (it.frame(), it.elapsed())).unwrap_or_default();
         let time = elapsed.as_secs_f64() + f64::from(ahead) * TRIAL_DT;
-        let events = settings.catalog.types.iter().map(|declaration| ScriptEvent::new(&declaration.name)).collect();
+        let events = settings.catalog.declared().map(|declared| ScriptEvent::new(declared.name())).collect();
         Self { is_trial: true, events, ..Self::new(world, settings, last + u64::from(ahead), TRIAL_DT, time) }
     }
 
@@ -125,9 +125,9 @@ impl Frame {
     /// A script's `ctx.events`.
     pub fn events_for(&self, program: &Program) -> ScriptValue {
         let events = self.waiting.held.get(&program.source.path).into_iter().flatten().chain(&self.events);
-        ScriptValue::map(program.events.iter().map(|declaration| {
-            let events = events.clone().filter(|event| event.name() == declaration.name);
-            (&*declaration.name, ScriptValue::List(events.map(|event| event.to_script(declaration)).collect()))
+        ScriptValue::map(program.events.iter().map(|&declared| {
+            let events = events.clone().filter(|event| event.name() == declared.name());
+            (declared.name(), ScriptValue::List(events.map(|event| event.to_script(declared)).collect()))
         }))
     }
 

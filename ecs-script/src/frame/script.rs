@@ -27,7 +27,7 @@ pub(crate) struct Script {
     pub id: ScriptId,
     file: SourceFile,
     modules: Vec<SourceFile>,
-    /// Whether the file as it is now failed to load.
+    /// Whether no version is of the file as it is now, because that failed to load or its version is outdated.
     is_broken: bool,
     /// The last version that loaded, unless it gave way to the fallback.
     version: Option<Version>,
@@ -89,9 +89,21 @@ impl Script {
     pub fn refresh(&mut self, has_new_types: bool, settings: &Settings, outbox: &mut Outbox) {
         let files = self.modules.iter_mut().chain([&mut self.file]).filter(|_| settings.hot_reload);
         let is_edited = files.fold(false, |any, file| file.poll() | any);
-        let is_outdated = has_new_types && (self.is_broken || self.program().is_some_and(Program::names_declared_type));
-        if self.id.1.is_available() && (is_edited || is_outdated) {
+        if has_new_types {
+            self.drop_outdated_versions(settings);
+        }
+        if self.id.1.is_available() && (is_edited || has_new_types && self.is_broken) {
             self.reload(settings, outbox);
+        }
+    }
+
+    /// A version that names a replaced type would find no entity with that type, so it cannot even be a fallback.
+    fn drop_outdated_versions(&mut self, settings: &Settings) {
+        let is_outdated = |version: &mut Version| version.program.names_replaced_type(&settings.catalog);
+        self.fallback.take_if(is_outdated);
+        if self.version.take_if(is_outdated).is_some() {
+            self.version = self.fallback.take();
+            (self.is_broken, self.is_proven) = (true, self.version.is_some());
         }
     }
 

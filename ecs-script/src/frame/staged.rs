@@ -8,11 +8,12 @@ use super::metrics::Counters;
 use crate::call::mistakes::{Element, Failure, UnfitValue};
 use crate::call::signature::Call;
 use crate::call::{Exchange, Vm};
-use crate::columns::scalar::{AlignedBytes, ScalarType};
+use crate::columns::aligned::AlignedBytes;
+use crate::columns::scalar::ScalarRules;
 use crate::host::link::CallEffects;
 use crate::load::program::Program;
 use crate::value::id::may_be_rounded_id;
-use ecs::World;
+use ecs::{ScalarType, World};
 use std::time::Duration;
 
 /// What a call runs on.

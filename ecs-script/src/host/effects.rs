@@ -4,14 +4,14 @@
 use super::view::FrameView;
 use crate::columns::catalog::Catalog;
 use crate::columns::exposed::Exposed;
-use crate::columns::scalar::ScalarType;
+use crate::columns::scalar::ScalarRules;
 use crate::columns::shape::Shape;
 use crate::text::unknown;
 use crate::value::ScriptValue;
 use crate::value::id::entity_in_slots;
 use crate::world::batch_script::BatchScript;
 use crate::world::event::ScriptEvent;
-use ecs::{Entity, World};
+use ecs::{Entity, Field, Scalar, ScalarType, World};
 
 pub(crate) const ID_ADVICE: &str = "keep it in a field that is declared as \"entity\"";
 
@@ -36,7 +36,7 @@ pub(crate) enum Effect {
 #[derive(PartialEq)]
 pub(crate) struct Patch {
     component: usize,
-    values: Vec<(usize, ScriptValue)>,
+    values: Vec<(usize, Scalar)>,
 }
 
 /// The kinds of effect, by the numbers that `context.luau` and `context.js` give them.
@@ -79,9 +79,9 @@ impl Effect {
         frame: &FrameView,
     ) -> Result<Self, Refusal> {
         let (catalog, prefabs) = (&*frame.catalog, frame.prefabs.as_ref());
-        let entity = |id| {
-            admit(ScalarType::Entity, id, frame, || "entity".to_owned())
-                .map(|id| id.as_entity().expect("it was admitted"))
+        let entity = |id| match admit(ScalarType::Entity, id, frame, || "entity".to_owned())? {
+            Scalar::Entity(entity) => Ok::<_, Refusal>(entity),
+            _ => unreachable!("an entity field admits only entities"),
         };
         Ok(match verb {
             "spawn" => {
@@ -97,8 +97,8 @@ impl Effect {
                         continue;
                     }
                     for (field, value) in fields.into_fields("state")? {
-                        let value = admit(ScalarType::F32, &value, frame, || format!("state.{field}"))?;
-                        state.push((field, value.to_f64() as f32));
+                        let value = admit_number(ScalarType::F32, &value, frame, || format!("state.{field}"))?;
+                        state.push((field, value as f32));
                     }
                 }
                 Self::Spawn { prefab: name, patches, state }
@@ -112,7 +112,7 @@ impl Effect {
                 let mut patches = Vec::new();
                 for (name, fields) in components {
                     let patch = Patch::parse(frame, &name, fields)?;
-                    if !catalog.components[patch.component].can_be_made() {
+                    if !catalog.components[patch.component].has_default() {
                         return Err(cannot_be_made(&name).into());
                     }
                     patches.push(patch);
@@ -122,18 +122,22 @@ impl Effect {
             "remove" => Self::Remove(entity(&first)?, catalog.position(&text(second, "component")?)?),
             "emit" => {
                 let name = text(first, "event")?;
-                let declaration = catalog.types.event(&name)?;
-                let mut values = Vec::from_iter(declaration.fields.iter().map(|field| field.default.clone()));
+                let declared = catalog.event(&name)?;
+                let defaults = declared.fields().iter().filter_map(|field| Some((field.path(), field.default()?)));
+                let mut event =
+                    defaults.fold(ScriptEvent::new(&name), |event, (field, value)| event.with(field, value));
                 for (field, value) in second.into_fields("fields")? {
-                    let at = declaration.position(&field)?;
-                    values[at] = admit(declaration.fields[at].scalar, &value, frame, || format!("{name}.{field}"))?;
+                    let Some(scalar) = declared.field(&field).map(|field| field.scalar()) else {
+                        let known = Vec::from_iter(declared.fields().iter().map(Field::path));
+                        return Err(format!("`{name}`: {}", unknown("field", &field, &known)).into());
+                    };
+                    event = event.with(&field, admit(scalar, &value, frame, || format!("{name}.{field}"))?);
                 }
-                let fields = declaration.fields.iter().zip(values);
-                Self::Emit(fields.fold(ScriptEvent::new(name), |event, (field, value)| event.with(&field.name, value)))
+                Self::Emit(event)
             }
             _ => {
                 let name = text(first, "name")?;
-                let number = admit(ScalarType::F64, &second, frame, || name.clone())?.to_f64();
+                let number = admit_number(ScalarType::F64, &second, frame, || name.clone())?;
                 if verb == "add" { Self::Add(name, number) } else { Self::Share(name, number) }
             }
         })
@@ -160,7 +164,7 @@ impl Effect {
             Self::Insert(entity, patches) => {
                 patches.iter().try_for_each(|patch| patch.apply(world, catalog, entity))?
             }
-            Self::Remove(entity, component) => catalog.components[component].remove(world, entity),
+            Self::Remove(entity, component) => _ = world.remove_type(entity, catalog.components[component].component),
             Self::Emit(event) => emitted.push(event),
             Self::Add(..) | Self::Share(..) => unreachable!("these are applied as soon as their script has run"),
         }
@@ -182,7 +186,7 @@ fn admit(
     value: &ScriptValue,
     frame: &FrameView,
     place: impl FnOnce() -> String,
-) -> Result<ScriptValue, Refusal> {
+) -> Result<Scalar, Refusal> {
     if let (ScalarType::F32, &ScriptValue::Number(number)) = (scalar, value)
         && entity_in_slots(number, frame.likely_slots).is_some()
     {
@@ -192,6 +196,19 @@ fn admit(
         message: value.mismatch(&place(), &expected),
         is_arithmetic: matches!(value, ScriptValue::Number(number) if !(*number as f32).is_finite()),
     })
+}
+
+/// [`admit`] for a float.
+fn admit_number(
+    float: ScalarType,
+    value: &ScriptValue,
+    frame: &FrameView,
+    place: impl FnOnce() -> String,
+) -> Result<f64, Refusal> {
+    match admit(float, value, frame, place)? {
+        Scalar::Number(number) => Ok(number),
+        _ => unreachable!("a float admits only numbers"),
+    }
 }
 
 impl Patch {
@@ -215,7 +232,7 @@ impl Patch {
     ) -> Result<(), Refusal> {
         match (shape, value) {
             (&Shape::Column(column), value) => {
-                self.values.push((column, admit(of.columns[column].scalar(), &value, frame, place)?));
+                self.values.push((column, admit(of.fields[column].scalar(), &value, frame, place)?));
             }
             (Shape::Fields(known), ScriptValue::Map(mut fields)) => {
                 fields.sort_by(|a, b| a.0.cmp(&b.0));
@@ -245,7 +262,7 @@ impl Patch {
         if !exposed.ensure(world, entity) {
             return Err(cannot_be_made(&exposed.name));
         }
-        self.values.iter().for_each(|(column, value)| exposed.columns[*column].set(world, entity, value.clone()));
+        self.values.iter().for_each(|&(column, value)| _ = world.set_field(entity, &exposed.fields[column], value));
         Ok(())
     }
 }

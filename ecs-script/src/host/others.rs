@@ -1,14 +1,15 @@
 //! The entities of an `others` query as the frame began, and the searches among them.
 
 use super::grid::Grid;
-use crate::columns::access::Column;
-use crate::columns::scalar::{AlignedBytes, ScalarType};
+use crate::columns::aligned::AlignedBytes;
+use crate::columns::copy::Column;
+use crate::columns::scalar::ScalarRules;
 use crate::columns::segment::entities_of;
 use crate::columns::shape::Shape;
 use crate::columns::terms::Terms;
 use crate::value::ScriptValue;
 use crate::value::id::entity_of;
-use ecs::{Entity, NearIndex, World};
+use ecs::{Entity, NearIndex, ScalarType, World};
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 

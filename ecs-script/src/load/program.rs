@@ -3,15 +3,17 @@
 use super::header::{Header, Names};
 use crate::builtin::transform::holds_position;
 use crate::call::signature::{ColumnSpec, EntryPoints, Signature};
-use crate::columns::access::{Column, Ids};
 use crate::columns::catalog::Catalog;
+use crate::columns::copy::{Column, Ids};
 use crate::columns::exposed::Exposed;
+use crate::columns::scalar::ScalarRules;
 use crate::columns::shape::Shape;
 use crate::columns::terms::Terms;
-use crate::declared::types::Declaration;
 use crate::host::others::OthersQuery;
 use crate::source::Source;
-use crate::world::batch_script::BatchScript;
+use crate::world::batch_script::ScriptId;
+use crate::world::state_column::StateColumn;
+use ecs::ComponentType;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -29,7 +31,7 @@ pub(crate) struct Program {
     pub terms: Terms,
     /// In the order of the header's `others`.
     pub others: Vec<Arc<OthersQuery>>,
-    pub events: Vec<Arc<Declaration>>,
+    pub events: Vec<ComponentType>,
 }
 
 impl Program {
@@ -46,12 +48,11 @@ impl Program {
         let has_ids = may_use_ids(&source.text) || source.modules.any(may_use_ids);
 
         let mut layout = Layout::default();
-        let state = BatchScript::expose_state(&(source.path.clone(), source.lang), &header.state);
         let mut shape = vec![
             ("read".to_owned(), layout.add_all(&read, false, false)),
             ("write".to_owned(), layout.add_all(&write, true, false)),
             ("read_optional".to_owned(), layout.add_all(&optional, false, true)),
-            ("state".to_owned(), layout.add(&state, true, None)),
+            ("state".to_owned(), layout.add_state(&(source.path.clone(), source.lang), &header.state)),
         ];
         shape.extend(has_ids.then(|| layout.add_ids()));
         let signature = Signature {
@@ -78,7 +79,7 @@ impl Program {
         };
         Ok(Self {
             others: header.others.iter().map(other).collect::<Result<_, String>>()?,
-            events: header.events.iter().map(|name| catalog.types.event(name).cloned()).collect::<Result<_, _>>()?,
+            events: header.events.iter().map(|name| catalog.event(name)).collect::<Result<_, _>>()?,
             terms: Terms { required: [read, write].concat(), optional, without },
             columns: layout.columns,
             reads: layout.reads,
@@ -100,11 +101,11 @@ impl Program {
         self.header.native_motion.unwrap_or_else(|| !self.writes().iter().any(holds_position))
     }
 
-    /// Whether it has to be loaded again when the declarations change.
-    pub fn names_declared_type(&self) -> bool {
-        !self.events.is_empty()
-            || self.terms.names_declared_type()
-            || self.others.iter().any(|other| other.terms.names_declared_type())
+    /// Whether a declared type that it names is no longer in the catalog, as after a scene has declared it anew.
+    pub fn names_replaced_type(&self, catalog: &Catalog) -> bool {
+        let terms = self.terms.all().chain(self.others.iter().flat_map(|others| others.terms.all()));
+        let components = terms.map(|term| term.component).filter(|component| component.is_declared());
+        components.chain(self.events.iter().copied()).any(|named| catalog.declared().all(|current| current != named))
     }
 }
 
@@ -137,7 +138,7 @@ impl Layout {
 
     fn add(&mut self, exposed: &Exposed, writable: bool, optional: Option<usize>) -> Shape {
         let start = self.columns.len();
-        exposed.columns.iter().for_each(|column| self.push(Arc::clone(column), writable, optional));
+        exposed.fields.iter().for_each(|field| self.push(Arc::new(field.clone()), writable, optional));
         self.reads.extend((!writable).then(|| (exposed.clone(), start..self.columns.len())));
         exposed.shape.shifted(start)
     }
@@ -149,6 +150,14 @@ impl Layout {
         Shape::Fields(components.iter().enumerate().map(entry).collect())
     }
 
+    fn add_state(&mut self, script: &ScriptId, fields: &[(String, f32)]) -> Shape {
+        let start = self.columns.len();
+        for (field, default) in fields.iter().cloned() {
+            self.push(Arc::new(StateColumn { script: script.clone(), field, default }), true, None);
+        }
+        Shape::flat(fields.iter().map(|(name, _)| &**name)).shifted(start)
+    }
+
     fn add_ids(&mut self) -> (String, Shape) {
         self.push(Arc::new(Ids), false, None);
         ("entity".to_owned(), Shape::Column(self.columns.len() - 1))
@@ -158,7 +167,7 @@ impl Layout {
 /// Two names for one value would overwrite each other.
 fn refuse_shared_writes(write: &[Exposed]) -> Result<(), String> {
     for (index, later) in write.iter().enumerate() {
-        if let Some(earlier) = write[..index].iter().find(|earlier| earlier.overlaps(later)) {
+        if let Some(earlier) = write[..index].iter().find(|earlier| earlier.shares_values_with(later)) {
             return Err(format!(
                 "`{}` and `{}` are the same component; write only one of them",
                 earlier.name, later.name

@@ -5,7 +5,7 @@ pub(crate) mod copy_limit;
 pub(crate) mod id;
 mod in_files;
 
-use ecs::Entity;
+use ecs::{Entity, Scalar};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -54,11 +54,6 @@ impl ScriptValue {
     /// The entity, if it is one.
     pub fn as_entity(&self) -> Option<Entity> {
         if let Self::Entity(entity) = *self { Some(entity) } else { None }
-    }
-
-    #[inline]
-    pub(crate) fn to_f64(&self) -> f64 {
-        self.as_number().or(self.as_bool().map(f64::from)).unwrap_or(0.0)
     }
 
     pub(crate) fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
@@ -125,6 +120,16 @@ impl fmt::Display for ScriptValue {
             Self::List(_) => f.write_str("a list"),
             Self::Map(_) => f.write_str("named fields"),
             Self::Other(description) => f.write_str(description),
+        }
+    }
+}
+
+impl From<Scalar> for ScriptValue {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Number(number) => Self::Number(number),
+            Scalar::Bool(flag) => Self::Bool(flag),
+            Scalar::Entity(entity) => Self::Entity(entity),
         }
     }
 }

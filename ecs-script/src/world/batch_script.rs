@@ -1,18 +1,11 @@
 //! The component that attaches an entity to its scripts.
 
-use crate::columns::exposed::Exposed;
-use crate::columns::record::{Record, slot_column};
-use crate::columns::scalar::ScalarType;
-use crate::columns::shape::Shape;
 use crate::lang::Lang;
 use crate::source::file::normalize;
-use crate::value::{Param, Params, ScriptValue};
+use crate::value::{Param, Params};
 use ecs::Component;
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::Arc;
 
 /// Hands an entity to one script or more, and holds their state for it. In scenes, `batch_script`.
@@ -31,7 +24,7 @@ use std::sync::Arc;
 pub struct BatchScript {
     pub(crate) binding: Arc<Binding>,
     /// One for each field of each part of the binding.
-    values: Box<[f32]>,
+    pub(super) values: Box<[f32]>,
 }
 
 /// What the entities with the same scripts have in common: a part for each, and at least one. Once they have
@@ -41,14 +34,15 @@ pub(crate) type Binding = Vec<Part>;
 /// A script, whatever the spelling of its path.
 pub(crate) type ScriptId = (String, Lang);
 
+/// One of an entity's scripts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Part {
     /// As it was given.
-    path: String,
+    pub path: String,
     pub id: ScriptId,
     /// The names of the state: those that the script declares, sorted, and then any that it has yet to drop.
     pub fields: Vec<String>,
-    /// Those that replace the header's.
+    /// The parameters that replace the header's.
     pub params: Params,
     /// Whether native motion moves the entity, as of when its scripts last ran.
     pub native_motion: bool,
@@ -115,6 +109,7 @@ impl BatchScript {
         (0..self.binding.len()).for_each(|part| self.set_state_of(part, field, value));
     }
 
+    /// `part` is a position in the binding.
     fn set_state_of(&mut self, part: usize, field: &str, value: f32) {
         let start: usize = self.binding[..part].iter().map(|part| part.fields.len()).sum();
         let fields = &self.binding[part].fields;
@@ -150,18 +145,18 @@ impl BatchScript {
         sources.is_some()
     }
 
-    /// A script's state as columns.
-    pub(crate) fn expose_state(script: &ScriptId, declared: &[(String, f32)]) -> Exposed {
-        Exposed::describe::<Self>("state", |columns| {
-            let column = |(name, default): &(String, f32)| {
-                let key = (script.clone(), name.clone());
-                (name.clone(), columns.push(slot_column::<Self>(ScalarType::F32, key, (*default).into())))
-            };
-            Shape::Fields(declared.iter().map(column).collect())
-        })
+    /// The position in `values` of one script's field.
+    pub(super) fn slot(&self, script: &ScriptId, field: &String) -> Option<usize> {
+        self.fields().position(|known| known == (script, field))
     }
 
-    fn from_written(scripts: Vec<Written>) -> Self {
+    pub(super) fn set_state_of_script(&mut self, script: &ScriptId, field: &str, value: f32) {
+        if let Some(part) = self.binding.iter().position(|part| part.id == *script) {
+            self.set_state_of(part, field, value);
+        }
+    }
+
+    pub(super) fn from_written(scripts: Vec<Written>) -> Self {
         let values = scripts.iter().flat_map(|script| script.state.values().copied()).collect();
         let part = |Written { path, lang, state, params, native_motion }| {
             let id = (normalize(&path), lang.unwrap_or_else(|| Lang::from_path(&path)));
@@ -170,7 +165,7 @@ impl BatchScript {
         Self { binding: Arc::new(scripts.into_iter().map(part).collect()), values }
     }
 
-    fn written(&self) -> Vec<Written> {
+    pub(super) fn written(&self) -> Vec<Written> {
         let mut values = self.values.iter().copied();
         let script = |part: &Part| Written {
             path: part.path.clone(),
@@ -183,161 +178,24 @@ impl BatchScript {
     }
 }
 
-impl Record for BatchScript {
-    type Key = (ScriptId, String);
-
-    #[inline]
-    fn layout(&self) -> usize {
-        Arc::as_ptr(&self.binding).addr()
-    }
-
-    fn slot(&self, (script, field): &Self::Key) -> Option<usize> {
-        self.fields().position(|known| known == (script, field))
-    }
-
-    #[inline]
-    fn load(&self, slot: usize) -> ScriptValue {
-        self.values[slot].into()
-    }
-
-    #[inline]
-    fn store(&mut self, slot: usize, value: ScriptValue) {
-        self.values[slot] = value.to_f64() as f32;
-    }
-
-    fn add(&mut self, (script, field): &Self::Key, value: ScriptValue) {
-        if let Some(part) = self.binding.iter().position(|part| part.id == *script) {
-            self.set_state_of(part, field, value.to_f64() as f32);
-        }
-    }
-}
-
 /// One script in scenes and saves.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "BatchScript", deny_unknown_fields)]
-struct Written {
-    path: String,
+pub(super) struct Written {
+    pub path: String,
     #[serde(default)]
-    lang: Option<Lang>,
+    pub lang: Option<Lang>,
     #[serde(default)]
-    state: BTreeMap<String, f32>,
+    pub state: BTreeMap<String, f32>,
     #[serde(default, skip_serializing_if = "Params::is_empty")]
-    params: Params,
+    pub params: Params,
     /// Kept, so that a loaded entity moves even before its script has run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    native_motion: bool,
+    pub native_motion: bool,
 }
 
 impl Written {
-    fn new(path: String) -> Self {
+    pub fn new(path: String) -> Self {
         Self { path, lang: None, state: BTreeMap::new(), params: Params::new(), native_motion: false }
-    }
-}
-
-/// One script by itself, and several as a list.
-impl Serialize for BatchScript {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &mut self.written()[..] {
-            [one] if serializer.is_human_readable() => one.serialize(serializer),
-            [one] if one.params.is_empty() => {
-                // Such a format has no place for it, and the next run of the script finds it again.
-                one.native_motion = false;
-                one.serialize(serializer)
-            }
-            several if serializer.is_human_readable() => several.serialize(serializer),
-            _ => Err(serde::ser::Error::custom("only a format that names its fields can hold these scripts")),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for BatchScript {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if !deserializer.is_human_readable() {
-            #[derive(Deserialize)]
-            #[serde(rename = "BatchScript")]
-            struct Compact {
-                path: String,
-                lang: Option<Lang>,
-                state: BTreeMap<String, f32>,
-            }
-            let Compact { path, lang, state } = Compact::deserialize(deserializer)?;
-            return Ok(Self::from_written(vec![Written { lang, state, ..Written::new(path) }]));
-        }
-        let script = Self::from_written(deserializer.deserialize_any(ScriptList)?);
-        let parts = &script.binding;
-        match (0..parts.len()).find(|&at| parts[..at].iter().any(|earlier| earlier.id == parts[at].id)) {
-            _ if parts.is_empty() => Err(D::Error::custom("the list of scripts is empty")),
-            Some(at) => Err(D::Error::custom(format!("the script {:?} is listed twice", parts[at].path))),
-            None => Ok(script),
-        }
-    }
-}
-
-/// Reads one script or a list of them. A script may be only its path.
-struct ScriptList;
-
-const MAX_SCRIPTS: usize = 64;
-
-impl<'de> Visitor<'de> for ScriptList {
-    type Value = Vec<Written>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a script's path, {\"path\": …}, or a list of them")
-    }
-
-    fn visit_str<E>(self, path: &str) -> Result<Vec<Written>, E> {
-        Ok(vec![Written::new(path.to_owned())])
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Vec<Written>, A::Error> {
-        Written::deserialize(MapAccessDeserializer::new(map)).map(|script| vec![script])
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<Written>, A::Error> {
-        let mut scripts: Vec<Written> = Vec::new();
-        while let Some(item) = list.next_element::<Option<Item>>()? {
-            let item = item.map(|Item(script)| script);
-            let lang = [Lang::Js, Lang::Lua]
-                .into_iter()
-                .find(|lang| item.as_ref().is_some_and(|it| it.path == lang.to_string()));
-            let is_full = scripts.len() == MAX_SCRIPTS;
-            match (item, &mut scripts[..]) {
-                // Like any struct, one script may be the list of its fields' values.
-                (item, [first]) if item.is_none() || lang.is_some() => {
-                    (first.lang, first.state) = (lang, list.next_element()?.unwrap_or_default());
-                    break;
-                }
-                (None, _) => return Err(A::Error::custom("expected a script, found null")),
-                _ if is_full => {
-                    return Err(A::Error::custom(format!("an entity has at most {MAX_SCRIPTS} scripts")));
-                }
-                (Some(script), _) => scripts.push(script),
-            }
-        }
-        Ok(scripts)
-    }
-}
-
-struct Item(Written);
-
-impl<'de> Deserialize<'de> for Item {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct PathOrScript;
-
-        impl<'de> Visitor<'de> for PathOrScript {
-            type Value = Written;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a script's path, or {\"path\": …}")
-            }
-            fn visit_str<E>(self, path: &str) -> Result<Written, E> {
-                Ok(Written::new(path.to_owned()))
-            }
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Written, A::Error> {
-                Written::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_any(PathOrScript).map(Self)
     }
 }

@@ -1,8 +1,7 @@
 //! An event of a type that a scene declares.
 
-use crate::declared::types::Declaration;
 use crate::value::ScriptValue;
-use ecs::Event;
+use ecs::{ComponentType, Event, Field};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -59,8 +58,8 @@ impl ScriptEvent {
     }
 
     /// As a script sees it, with the defaults of the fields that were not set.
-    pub(crate) fn to_script(&self, declaration: &Declaration) -> ScriptValue {
-        let fields = declaration.fields.iter();
-        ScriptValue::map(fields.map(|field| (&*field.name, self.get(&field.name).unwrap_or(field.default.clone()))))
+    pub(crate) fn to_script(&self, declared: ComponentType) -> ScriptValue {
+        let value = |field: &Field| self.get(field.path()).or(field.default().map(Into::into));
+        ScriptValue::map(declared.fields().iter().filter_map(|field| Some((field.path(), value(field)?))))
     }
 }

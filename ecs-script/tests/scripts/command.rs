@@ -234,7 +234,10 @@ fn check_takes_a_scene_with_the_scripts_of_its_prefabs() {
         2
     );
     rig.write("level/scene.json", scene.replace("3}", "\"f33\"}"));
-    assert_mentions(expect(2, &rig, "check level/scene.json").stderr, "scene.json:1: `Heat.left`: unknown type `f33`");
+    assert_mentions(
+        expect(2, &rig, "check level/scene.json").stderr,
+        "scene.json:1: types.Heat.left: unknown type \"f33\"",
+    );
 }
 
 fn pixels(rig: &Rig) -> Vec<[u8; 3]> {
@@ -307,7 +310,7 @@ fn a_stored_recording_replays() {
     let mut run = command(&rig, "run --out out.json --input");
     assert_eq!(finish(run.args(["0.1.0-recording.jsonl", "level.json"].map(crate::stored::stored))).status, 0);
     let mut played = Rig::new();
-    ecs_script::load_scene_file(&registry(), &mut played.world, rig.root.path().join("out.json")).unwrap();
+    registry().load_scene_file(&mut played.world, rig.root.path().join("out.json")).unwrap();
     assert_eq!(
         ["score", "jumps", "dragged"].map(|name| played.shared(name)),
         [Some(47.0), Some(2.0), Some(3.1481054723262787)]

@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 use ecs::prelude::*;
-use ecs_script::{BatchScript, Columns, ErrorKind, Lang};
+use ecs_script::{BatchScript, Columns, ErrorKind, Lang, run_scripts};
 use glam::{IVec2, Vec2, Vec3A};
 
 #[derive(Component, Columns, Clone, Debug, Default, PartialEq)]
@@ -230,5 +230,48 @@ fn a_sparse_component_is_queried_written_and_removed_like_any_other() {
         rig.each(lang, "main", "", r#"ctx.remove(q.entity[i], "Burning"); ctx.insert(q.entity[0], "Burning")"#);
         rig.tick(1);
         assert_eq!([0, 4].map(|nth| rig.world.get::<Burning>(entities[nth])), [Some(&Burning { left: 0 }), None]);
+    }
+}
+
+#[derive(Component, Columns, Clone, Copy, Debug, PartialEq)]
+struct Varied {
+    byte: u8,
+    short: i16,
+    float: f32,
+    link: Entity,
+    flag: bool,
+}
+
+#[derive(Resource, Default)]
+struct ChangedCount(usize);
+
+#[exclusive]
+fn count_changed(changed: Query<Entity, Changed<Varied>>, mut count: ResMut<ChangedCount>) {
+    count.0 = changed.iter().count();
+}
+
+#[test]
+fn where_two_scripts_share_a_table_each_changes_only_its_own_rows() {
+    let mut rng = fastrand::Rng::with_seed(26);
+    for one_in in [2, 5, 60] {
+        let mut rig = Rig::with(|builder| builder.expose::<Varied>("Own"));
+        let step = "const v = q.write.Own; v.byte[i] += 1; v.short[i] -= 1; v.link[i] = q.entity[i]; v.flag[i] = true";
+        rig.each(Lang::Lua, "writes", WRITES, step);
+        rig.each(Lang::Lua, "idles", WRITES, "");
+        let rows = Vec::from_iter((0..600_i16).map(|short| {
+            let writes = rng.u8(..one_in) == 0;
+            let float = if short % 7 == 0 { f32::from_bits(0x7fa0_0001) } else { short.into() };
+            let value = Varied { byte: short as u8 / 2, short, float, link: Entity::PLACEHOLDER, flag: false };
+            (rig.world.spawn((value, BatchScript::new(if writes { "writes.lua" } else { "idles.lua" }))), value, writes)
+        }));
+        rig.world.init_resource::<ChangedCount>();
+        rig.schedule = Schedule::builder().add((run_scripts, count_changed).chain()).build().unwrap();
+        rig.tick(2);
+        assert_eq!(rig.world.resource::<ChangedCount>().0, rows.iter().filter(|row| row.2).count());
+        for (entity, old, writes) in rows {
+            let new = *rig.world.get::<Varied>(entity).unwrap();
+            let written = Varied { byte: old.byte + 2, short: old.short - 2, link: entity, flag: true, ..old };
+            assert_eq!(format!("{new:?}"), format!("{:?}", if writes { written } else { old }));
+        }
     }
 }

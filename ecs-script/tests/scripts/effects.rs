@@ -59,7 +59,7 @@ fn inserts_and_removals_apply_in_order_and_a_stale_id_is_harmless() {
         assert_eq!(entity.index(), doomed.index());
         rig.tick(1);
         assert_eq!(["hp", "team"].map(|field| rig.number(entity, "Health", field)), [Some(3.0), Some(1.0)]);
-        assert!(!rig.world.get::<ScriptData>(entity).unwrap().has("Shielded"));
+        assert!(!has(&rig.world, entity, "Shielded"));
         assert_eq!(rig.world.get::<Velocity2D>(entity), None);
     }
 }

@@ -113,7 +113,7 @@ fn a_save_and_a_scene_keep_those_on_their_way() {
         assert_eq!(restored.printed(), ["3,4,5"]);
 
         let mut reloaded = game(lang, 1);
-        reloaded.load(lang, &write_scene(&registry(), &unbroken.world).unwrap());
+        reloaded.load(lang, &registry().write_scene(&unbroken.world).unwrap());
         reloaded.tick(1);
         assert_eq!(reloaded.printed(), ["3,4,5"]);
     }
@@ -125,9 +125,8 @@ fn a_script_that_waits_for_a_declaration_starts_when_it_comes() {
         let mut rig = game(lang, 1);
         rig.spawn(&format!("a_hears.{lang}"), 1);
         assert_mentions(rig.fail(), "unknown event `ping`");
-        let mut types = ScriptTypes::default();
-        types.declare("ping", [("level", 4.0.into())]).unwrap();
-        rig.world.insert_resource(types);
+        let level = ("level", ecs::ScalarType::F32, ecs::Scalar::Number(4.0));
+        rig.world.declare(ecs::ComponentType::declare("ping", [level]).unwrap());
         rig.world.send_event(ScriptEvent::new("ping"));
         rig.tick(1);
         assert_eq!(rig.printed(), ["reloaded", "4"]);

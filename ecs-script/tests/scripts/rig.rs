@@ -67,6 +67,17 @@ pub fn registry() -> Registry {
     registry
 }
 
+/// A field of a declared component.
+pub fn value_of(world: &World, entity: Entity, component: &str, field: &str) -> Option<ScriptValue> {
+    let declared = world.resource::<ecs::DeclaredTypes>().get(component)?;
+    world.get_field(entity, declared.field(field)?).map(Into::into)
+}
+
+/// Whether an entity has a declared component.
+pub fn has(world: &World, entity: Entity, component: &str) -> bool {
+    world.has_type(entity, world.resource::<ecs::DeclaredTypes>().get(component).unwrap())
+}
+
 pub fn file(lang: Lang) -> String {
     format!("main.{lang}")
 }
@@ -117,12 +128,12 @@ impl Rig {
     /// Loads a scene in which script paths end in `.LANG`.
     #[track_caller]
     pub fn load(&mut self, lang: Lang, scene: &str) -> Vec<Entity> {
-        load_scene(&registry(), &mut self.world, &scene.replace(".LANG", &format!(".{lang}"))).unwrap()
+        registry().load_scene(&mut self.world, &scene.replace(".LANG", &format!(".{lang}"))).unwrap()
     }
 
     /// A declared field that is a number.
     pub fn number(&self, entity: Entity, component: &str, field: &str) -> Option<f64> {
-        self.world.get::<ScriptData>(entity)?.get(component, field)?.as_number()
+        value_of(&self.world, entity, component, field)?.as_number()
     }
 
     pub fn shared(&self, name: &str) -> Option<f64> {

@@ -11,16 +11,23 @@ fn debug_output_names_the_root() {
     assert!(format!("{:?}", builder.build().unwrap()).contains(name));
 }
 
-#[forbid(deprecated)]
+#[deny(deprecated)]
+#[forbid(unsafe_code)]
 mod outdated {
     #[derive(ecs::Component, ecs_script::Columns)]
     #[deprecated]
-    pub struct Old(#[deprecated] pub f32);
+    pub struct Old(#[deprecated] pub f32, pub Named);
+
+    #[derive(ecs_script::Columns)]
+    pub struct Named {
+        #[deprecated]
+        pub old: f32,
+    }
 }
 
 #[test]
 #[expect(deprecated)]
-fn a_deprecated_type_derives_its_columns_without_a_warning() {
+fn a_deprecated_type_derives_its_columns_without_a_warning_where_unsafe_code_is_forbidden() {
     let folder = tempfile::tempdir().unwrap();
     Scripts::builder(folder.path()).expose::<outdated::Old>("Old").build().unwrap();
 }

@@ -10,7 +10,6 @@ use crate::storage::entity::Entity;
 use crate::storage::ids::ArchetypeId;
 use crate::storage::place::{Storage, Whole};
 use std::marker::PhantomData;
-use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
 
@@ -102,31 +101,5 @@ impl World {
         let (column, len, marks) = self.find_column::<T>(id)?;
         // SAFETY: the column holds `len` whole values of `T`, and the world is borrowed mutably.
         Some((unsafe { slice::from_raw_parts_mut(column.pointer().as_ptr(), len) }, marks))
-    }
-
-    #[inline]
-    pub(super) fn read_rows<T: Component>(
-        &self,
-        id: ArchetypeId,
-        rows: Range<usize>,
-    ) -> Option<impl ExactSizeIterator<Item = ReadGuard<'_, T>>> {
-        let (column, len, _) = self.find_column::<T>(id)?;
-        assert!(rows.end <= len, "the rows {rows:?} pass the end of a column of {len}");
-        // SAFETY: the column is that of `T`, and the rows are in use.
-        Some(rows.map(move |row| unsafe { T::Storage::lend(column.at(row)) }))
-    }
-
-    /// Guards that mark nothing, and the place to mark their rows.
-    #[inline]
-    pub(super) fn write_rows<T: Component>(
-        &mut self,
-        id: ArchetypeId,
-        rows: Range<usize>,
-    ) -> Option<(impl Iterator<Item = WriteGuard<'_, T>>, Option<&DirtyRows>)> {
-        let (column, len, marks) = self.find_column::<T>(id)?;
-        assert!(rows.end <= len, "the rows {rows:?} pass the end of a column of {len}");
-        let no_mark = || Mark::Row { marks: None, row: 0, writers: Writers::One };
-        // SAFETY: the column is that of `T`, each row is in use and lent once, and the world is borrowed mutably.
-        Some((rows.map(move |row| unsafe { T::Storage::lend_mut(column.at(row), no_mark()) }), marks))
     }
 }

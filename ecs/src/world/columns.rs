@@ -3,13 +3,13 @@
 use super::World;
 use crate::rules::problem::{problem, raise};
 use crate::storage::archetype::Archetype;
-use crate::storage::component::{Component, ReadGuard, is_sparse};
+use crate::storage::component::{Component, is_sparse};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ArchetypeId;
 use crate::storage::place::Whole;
 use std::fmt;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, Range};
 
 impl World {
     /// Every archetype, empty ones too, in the order that systems visit them.
@@ -26,21 +26,6 @@ impl World {
     pub fn column_mut<T: Component<Storage = Whole>>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
         let () = InTables::<T>::CHECK;
         self.slice_mut(id).map(|(values, marks)| ColumnMut { values, marks })
-    }
-
-    /// Calls `write` with some rows of an archetype and their `T`s, whole or split. Those for which it
-    /// returns `true` count as changed. Says whether the archetype has that component.
-    ///
-    /// # Panics
-    /// If the range passes the end of the column.
-    #[inline]
-    pub fn update_column<T: Component>(
-        &mut self,
-        id: ArchetypeId,
-        rows: Range<usize>,
-        write: impl FnMut(usize, &mut T) -> bool,
-    ) -> bool {
-        self.write_rows::<T>(id, rows.clone()).map(|(values, marks)| update(rows.zip(values), marks, write)).is_some()
     }
 }
 
@@ -109,18 +94,6 @@ impl<'w> ArchetypeRef<'w> {
         let () = InTables::<T>::CHECK;
         self.world.slice(self.id)
     }
-
-    /// The `T` of some rows, whole or split, if it has that component.
-    ///
-    /// # Panics
-    /// If the range passes the end of the column.
-    #[inline]
-    pub fn values<T: Component>(
-        &self,
-        rows: Range<usize>,
-    ) -> Option<impl ExactSizeIterator<Item = ReadGuard<'w, T>> + use<'w, T>> {
-        self.world.read_rows::<T>(self.id, rows)
-    }
 }
 
 impl fmt::Debug for ArchetypeRef<'_> {
@@ -147,30 +120,22 @@ impl<T> ColumnMut<'_, T> {
     /// # Panics
     /// If the range passes the end of the column.
     #[inline]
-    pub fn update(&mut self, rows: Range<usize>, write: impl FnMut(usize, &mut T) -> bool) {
-        update(rows.clone().zip(&mut self.values[rows]), self.marks, write);
-    }
-}
-
-#[inline]
-fn update<T>(
-    values: impl Iterator<Item = (usize, impl DerefMut<Target = T>)>,
-    marks: Option<&DirtyRows>,
-    mut write: impl FnMut(usize, &mut T) -> bool,
-) {
-    /// Marks a row unless it is forgotten, so that a panic in mid-write loses no mark.
-    struct Marker<'a>(&'a DirtyRows, usize);
-    impl Drop for Marker<'_> {
-        fn drop(&mut self) {
-            self.0.set(self.1);
+    pub fn update(&mut self, rows: Range<usize>, mut write: impl FnMut(usize, &mut T) -> bool) {
+        /// Marks a row unless it is forgotten, so that a panic in mid-write loses no mark.
+        struct Marker<'a>(&'a DirtyRows, usize);
+        impl Drop for Marker<'_> {
+            fn drop(&mut self) {
+                self.0.set(self.1);
+            }
         }
-    }
 
-    let Some(marks) = marks else { return values.for_each(|(row, mut value)| _ = write(row, &mut value)) };
-    for (row, mut value) in values {
-        let marker = Marker(marks, row);
-        if !write(row, &mut value) {
-            std::mem::forget(marker);
+        let values = rows.clone().zip(&mut self.values[rows]);
+        let Some(marks) = self.marks else { return values.for_each(|(row, value)| _ = write(row, value)) };
+        for (row, value) in values {
+            let marker = Marker(marks, row);
+            if !write(row, value) {
+                std::mem::forget(marker);
+            }
         }
     }
 }

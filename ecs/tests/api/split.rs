@@ -141,10 +141,8 @@ fn a_guard_counts_as_a_change_only_if_it_is_written() {
     assert!(!world.get_mut::<Wide>(entities[1]).unwrap().set_if_neq(Wide::new(0)));
     world.get_mut::<Wide>(entities[2]).unwrap().bypass_change_detection().0 = 7;
     world.get_mut::<Wide>(entities[3]).unwrap().0 = 10;
-    let table = world.archetypes().find(|it| it.has::<Wide>()).unwrap().id();
-    assert!(world.update_column::<Wide>(table, 0..5, |row, _| row == 4));
-    assert_eq!(numbers_seen(&mut schedule, &mut world), [3, 10, 4, 0]);
-    assert!(world.archetype(table).unwrap().values::<Wide>(1..4).unwrap().map(|it| it.0).eq([0, 7, 10]));
+    assert_eq!(numbers_seen(&mut schedule, &mut world), [3, 10]);
+    assert!(entities[1..4].iter().map(|&entity| world.get::<Wide>(entity).unwrap().0).eq([0, 7, 10]));
 }
 
 #[test]

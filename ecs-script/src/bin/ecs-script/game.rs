@@ -3,9 +3,9 @@
 use crate::{Result, folder_of, painter, plot};
 use ecs::prelude::*;
 use ecs::{Registry, Seed};
-use ecs_script::{ScriptInput, ScriptTypes, Scripts, ScriptsBuilder, native_motion, run_scripts};
+use ecs_script::{ScriptInput, Scripts, ScriptsBuilder, native_motion, run_scripts};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -107,7 +107,7 @@ pub fn load(file: &Path) -> Result<(Registry, World)> {
     if is_save(file) {
         world = registry.load_file(file)?;
     } else {
-        ecs_script::load_scene_file(&registry, &mut world, file)?;
+        registry.load_scene_file(&mut world, file)?;
     }
     Ok((registry, world))
 }
@@ -174,46 +174,20 @@ impl Game {
         let save = options.save.as_deref().map(|file| self.registry.save_file(&self.world, file));
         // The keys that are down belong to this run, and not to a scene.
         let input = self.world.remove_resource::<ScriptInput>().unwrap_or_default();
-        let scene = options.out.as_deref().map(|file| self.write_scene(file));
+        let scene = options.out.as_deref().map(|file| self.registry.write_scene_file(&self.world, file));
         self.world.insert_resource(input);
         if let Some(file) = &options.png {
             let png = if painter::has_looks(&self.world) { painter::png(&self.world) } else { plot::png(&self.world) };
             fs::write(file, png?).map_err(cannot_write(file))?;
         }
         save.transpose()?;
-        scene.unwrap_or(Ok(()))
-    }
-
-    fn write_scene(&self, file: &Path) -> Result<()> {
-        if !self.world.contains_resource::<ScriptTypes>() {
-            return Ok(self.registry.write_scene_file(&self.world, file)?);
-        }
-        let text = ecs_script::write_scene(&self.registry, &self.world)?;
-        Ok(replace(file, &text).map_err(cannot_write(file))?)
+        scene.transpose()?;
+        Ok(())
     }
 }
 
 pub fn cannot_write(file: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("cannot write {}: {error}", file.display())
-}
-
-/// Leaves either the old file or all of the new one.
-fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let (Ok(old), Ok(target)) = (fs::metadata(file), file.canonicalize()) else { return fs::write(file, text) };
-    if !old.is_file() {
-        return fs::write(file, text);
-    }
-    if old.permissions().readonly() {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    let draft = target.with_added_extension(format!("{}.tmp", std::process::id()));
-    let written = File::create(&draft).and_then(|mut new| {
-        new.write_all(text.as_bytes())?;
-        new.set_permissions(old.permissions())?;
-        new.sync_all()?;
-        fs::rename(&draft, &target)
-    });
-    written.inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
 impl Options {

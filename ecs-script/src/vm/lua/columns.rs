@@ -10,10 +10,12 @@ use super::search::Searcher;
 use crate::call::Exchange;
 use crate::call::mistakes::{Element, Failure, UnfitValue};
 use crate::call::signature::{Call, ColumnSpec, Signature};
-use crate::columns::scalar::{AlignedBytes, MAX_SAFE_INTEGER, ScalarType};
+use crate::columns::aligned::AlignedBytes;
+use crate::columns::scalar::{MAX_SAFE_INTEGER, ScalarRules};
 use crate::error::{ErrorDetail, ErrorKind};
 use crate::host::others::Others;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use ecs::ScalarType;
 use mlua::{Buffer, Function, Lua, Table, Value, ffi};
 use std::ptr::NonNull;
 
