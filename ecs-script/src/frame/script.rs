@@ -191,7 +191,7 @@ impl Script {
     /// Makes the planned calls. If all succeed, writes their columns and their part of `ctx.shared`.
     pub fn run(&mut self, world: &mut World, frame: &mut Frame, settings: &Settings, pool: &Pool, outbox: &mut Outbox) {
         let Some(version) = &mut self.version else { return };
-        version.show_shared(frame.shared.to_script());
+        version.show_shared(frame.shared.current());
         let Some((inputs, instances)) = version.work(world, settings) else { return };
         pool.run(&inputs, instances);
         let had_fallback = self.fallback.is_some();
@@ -330,7 +330,7 @@ impl Script {
         let Some(version) = self.version.as_mut().filter(|_| self.is_proven) else { return false };
         frame.progress.started.insert(self.id.0.clone());
         version.plan(&Planning { world, frame, settings, groups: &self.groups, written_first: &[] }, &mut |_, _| {});
-        version.show_shared(frame.shared.to_script());
+        version.show_shared(frame.shared.current());
         let Some((inputs, [instance])) = version.work(world, settings) else { return false };
         instance.run(&inputs, true);
         instance.forget_reports();

@@ -48,7 +48,8 @@ impl Shared {
         Self { numbers, for_scripts: None, is_changed: false }
     }
 
-    pub fn to_script(&mut self) -> Arc<ScriptValue> {
+    /// The value that the next script gets.
+    pub fn current(&mut self) -> Arc<ScriptValue> {
         let fields = self.numbers.iter().map(|(name, &number)| (&**name, ScriptValue::Number(number)));
         Arc::clone(self.for_scripts.get_or_insert_with(|| Arc::new(ScriptValue::map(fields))))
     }
