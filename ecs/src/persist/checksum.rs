@@ -3,12 +3,12 @@
 //! It is the sum of one hash per fact, so it depends on nothing but the facts: not on archetypes,
 //! which transient components split, nor on the order of registration.
 
+use super::entry::{ComponentCodec, Named};
 use super::error::PersistError;
 use super::registry::Registry;
 use super::value::cbor::Encoder;
 use super::value::record::Purpose;
 use super::walk::{Item, Walk};
-use crate::storage::entity::Location;
 use crate::world::World;
 use xxhash_rust::xxh64::xxh64;
 
@@ -54,20 +54,27 @@ impl Registry {
 
     fn sum_facts(&self, world: &World) -> Result<u64, PersistError> {
         let mut sum = Sum { total: 0, walk: Walk::new(&self.verdicts, world, Purpose::Checksum) };
-        let sets: Vec<_> = self.sets_of(world).collect();
-        for (&archetype, table) in
-            world.tables().ids().iter().map(|id| (id, &world.tables()[*id])).filter(|(_, it)| it.len() > 0)
-        {
-            let columns = self.columns_of(world, archetype);
-            for (&slot, row) in table.indices().iter().zip(0..) {
-                let entity = world.entity_slots().at(slot);
-                sum.fact().entity(entity);
-                sum.add(Fact::Entity);
-                let sparse = sets.iter().filter(|(_, set)| set.row(slot).is_some()).map(|(entry, _)| entry);
-                for entry in columns.iter().chain(sparse) {
-                    sum.fact().text(&entry.name);
-                    sum.fact().entity(entity);
-                    sum.walk.record(Item::component(world, entry, Location { archetype, row }))?;
+        // What starts each fact of a component is spelled once for all its rows, and the entity once for all its facts.
+        let (tables, mut entity) = (world.tables(), Encoder::default());
+        let spell = |entry: &Named<ComponentCodec>| {
+            let mut name = Encoder::default();
+            name.text(&entry.name);
+            name.bytes
+        };
+        let sets: Vec<_> = self.sets_of(world).map(|(entry, set)| (entry, Some(set))).collect();
+        for &id in tables.ids().iter().filter(|&&id| tables[id].len() > 0) {
+            let all = self.columns_of(world, id).into_iter().map(|entry| (entry, None)).chain(sets.iter().copied());
+            let view = |entry: &Named<_>| tables.view(id, tables.components.id_of(entry.ty)).expect("it was listed");
+            let columns: Vec<_> = all.map(|(entry, set)| (entry, set, view(entry), spell(entry))).collect();
+            for (row, &slot) in tables[id].indices().iter().enumerate() {
+                entity.bytes.clear();
+                entity.entity(world.entity_slots().at(slot));
+                sum.total = sum.total.wrapping_add(xxh64(&entity.bytes, Fact::Entity as u64));
+                for &(entry, set, column, ref name) in &columns {
+                    let Some(row) = set.map_or(Some(row), |set| set.row(slot)) else { continue };
+                    sum.fact().bytes.extend_from_slice(name);
+                    sum.fact().bytes.extend_from_slice(&entity.bytes);
+                    sum.walk.record(Item::Component(entry, column, row))?;
                     sum.add(Fact::Component);
                 }
             }

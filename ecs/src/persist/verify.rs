@@ -7,7 +7,7 @@
 use super::error::PersistError;
 use super::value::fault::Fault;
 use super::value::read::Notes;
-use super::value::record::Mark;
+use super::value::record::{Mark, Recordable};
 use super::value::{Address, Group, Token, Value};
 use super::walk::{Item, Walk};
 use std::mem::discriminant;
@@ -18,16 +18,21 @@ const WOULD_DIFFER: &str = "the value would load as a different one; look for an
 
 impl Walk<'_> {
     /// Checks the value that was last recorded: as it is, or as a scene has it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn verify(&mut self, item: Item<'_>, mark: Mark, json: Option<Value<'_>>) -> Result<(), PersistError> {
-        let (source, notes) = (self.recorder.source(), Notes::default());
+        let source = self.recorder.source();
         let written = json.unwrap_or(source.at(mark.start));
-        notes.has_guessed.set(!self.recorder.traces.fields.is_empty());
-        let back = item.reader()(written, &notes);
-        let Some(back) = back.map_err(|fault| item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written))?
-        else {
-            return Ok(());
-        };
+        self.notes.restart(!self.recorder.traces.fields.is_empty());
+        match item.reader()(written, &self.notes) {
+            Ok(None) => Ok(()),
+            Ok(Some(back)) => self.verify_guess(item, mark, back),
+            Err(fault) => Err(item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written)),
+        }
+    }
+
+    /// Compares the value with what its type has made of it.
+    #[inline(never)]
+    fn verify_guess(&mut self, item: Item<'_>, mark: Mark, back: Box<dyn Recordable>) -> Result<(), PersistError> {
         let (kinds, end) = (self.recorder.traces.kinds, self.recorder.mark());
         let result = self.recorder.record(&*back).and_then(|_| self.compare(item, mark.start, end.start, kinds));
         self.recorder.rewind(end);

@@ -42,7 +42,7 @@ impl<'r> Item<'r> {
         Self::Component(entry, column, row)
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Mark, Fault> {
         let world = || world.expect(HAS_WORLD);
         match self {
@@ -93,6 +93,8 @@ pub(super) fn describe(world: &World, entity: Entity) -> String {
 pub(super) struct Walk<'w> {
     pub(super) world: Option<&'w World>,
     pub(super) recorder: Recorder,
+    /// For each value that is read back. They are kept, since to make and drop them costs more than a small value does.
+    pub(super) notes: Notes,
 }
 
 impl<'w> Walk<'w> {
@@ -101,7 +103,7 @@ impl<'w> Walk<'w> {
     }
 
     pub(super) fn apart(purpose: Purpose, verdicts: Verdicts) -> Self {
-        Self { world: None, recorder: Recorder::new(purpose, verdicts) }
+        Self { world: None, recorder: Recorder::new(purpose, verdicts), notes: Notes::default() }
     }
 
     /// The shapes and then all that was recorded, after some room.
@@ -119,17 +121,26 @@ impl<'w> Walk<'w> {
     }
 
     /// Adds a value to the recorder's output.
-    #[inline]
+    #[inline(always)]
     pub(super) fn record(&mut self, item: Item<'_>) -> Result<Mark, PersistError> {
+        match item.record(self.world, &mut self.recorder) {
+            Ok(mark) if self.recorder.traces.sightings.is_empty() => Ok(mark),
+            recorded => self.record_with_tests(item, recorded),
+        }
+    }
+
+    /// Goes on after a first try that has failed, or has met a collection whose order is untested.
+    #[cold]
+    fn record_with_tests(&mut self, item: Item<'_>, mut recorded: Result<Mark, Fault>) -> Result<Mark, PersistError> {
         let (world, mut can_test) = (self.world, true);
         loop {
-            let recorded = item.record(world, &mut self.recorder);
             let mark = recorded.map_err(|fault| item.unwritable(world, fault, Value::Absent))?;
             if self.recorder.traces.sightings.is_empty() || !can_test {
                 return Ok(mark);
             }
             can_test = self.test_orders(item.reader(), mark.start);
             self.recorder.rewind(mark);
+            recorded = item.record(world, &mut self.recorder);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Reads and writes the values of a component that is known by its id, in any storage.
 
 use super::archetype::Archetype;
-use super::column::Column;
+use super::column::{Column, Vacancies};
 use super::component::{Component, ReadGuard};
 use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
@@ -11,7 +11,6 @@ use super::place::Storage;
 use super::tables::Tables;
 use super::tracker::OPEN;
 use crate::types::component_type::{ComponentType, Field};
-use crate::types::maker::Maker;
 
 /// The values of one component in one archetype, or in the component's sparse set.
 #[derive(Clone, Copy)]
@@ -54,18 +53,13 @@ impl<'w> ColumnView<'w> {
         unsafe { FieldColumn::new(self.column, self.slots.len(), field) }
     }
 
-    /// A maker of clones of one value. Panics if there is no such row, or the type's derive has found no `Clone`.
-    ///
-    /// # Safety
-    /// The value and its column must stay as they are, and where they are, until the maker's last use.
-    pub(crate) unsafe fn copier(self, row: usize) -> Maker {
-        assert!(row < self.slots.len());
-        // SAFETY: the caller promises that the column outlives every use of this reference.
-        let column: &'static Column = unsafe { &*std::ptr::from_ref(self.column) };
-        // SAFETY: the row holds a component, which is `Sync`, and `Maker::make` is promised an empty row of its type.
-        let write = move |at| unsafe { column.clone_to(row, at) };
-        // SAFETY: the closure writes one clone.
-        unsafe { Maker::new(column.ty(), Box::new(write)) }
+    /// Clones a value into one empty row of its type. Panics if the type's derive has found no `Clone`.
+    #[inline]
+    pub(crate) fn clone_into(self, row: usize, to: Vacancies<'_>) {
+        let (column, rows) = to.into_parts();
+        assert!(row < self.slots.len() && rows.len() == 1 && column.is_like(self.column));
+        // SAFETY: the row holds a component, which is `Sync`, and the other is vacant and of its type.
+        unsafe { self.column.clone_to(row, column.address(rows.start)) };
     }
 
     fn open_marks(self) -> Option<&'w DirtyRows> {

@@ -79,7 +79,7 @@ impl World {
         if !types.is_empty() {
             return Err(CloneError::NotClone { entity, types });
         }
-        let (copy, mut panic) = (self.copy_row(original, copied), HeldPanic::default());
+        let (copy, mut panic) = (self.copy_row(original, &copied), HeldPanic::default());
         for pairs in self.relations.stores.iter_mut().filter(|pairs| !self.consents.leaves_out(pairs.ty())) {
             panic.catch(|| pairs.clone_pairs(entity, copy, &self.entities));
         }

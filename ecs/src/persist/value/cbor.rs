@@ -3,6 +3,7 @@
 use super::{Group, Token};
 use crate::storage::entity::Entity;
 use crate::world::time::Time;
+use std::convert::Infallible;
 use std::ops::Range;
 
 /// CBOR's tag for identifiers, on `[index, generation]`.
@@ -82,12 +83,19 @@ pub(super) fn inside<'a>(
         (ARRAY, len, next) => Some((next, len as usize, &[])),
         (MAP, len, next) => Some((next, len as usize * 2, &[])),
         (TAG, SOME_TAG, next) => Some((next, 1, &[])),
-        (TAG, tag @ FIRST_SHAPE_TAG.., next) => {
-            let names = &shapes[(tag - FIRST_SHAPE_TAG) as usize];
-            Some((head(bytes, next).2, names.len() * 2, names))
-        }
-        _ => None,
+        _ => inside_shaped(bytes, shapes, start).map(|(first, names)| (first, names.len() * 2, names)),
     }
+}
+
+/// Where the values of a struct with a shape start, and their keys.
+#[inline(always)]
+pub(super) fn inside_shaped<'a>(
+    bytes: &[u8],
+    shapes: &'a [Vec<&'a str>],
+    start: usize,
+) -> Option<(usize, &'a [&'a str])> {
+    let (TAG, tag @ FIRST_SHAPE_TAG.., next) = head(bytes, start) else { return None };
+    Some((head(bytes, next).2, &shapes[(tag - FIRST_SHAPE_TAG) as usize]))
 }
 
 #[inline(always)]
@@ -114,8 +122,21 @@ fn end_of_long(bytes: &[u8], start: usize) -> usize {
     at
 }
 
-type Cbor<'b> = minicbor::Encoder<&'b mut Vec<u8>>;
-type Written<'a, 'b> = Result<&'a mut Cbor<'b>, minicbor::encode::Error<std::convert::Infallible>>;
+/// minicbor's own writer for a `Vec` is not inlined, and so would call `memcpy` for each byte.
+struct Appender<'b>(&'b mut Vec<u8>);
+
+impl minicbor::encode::Write for Appender<'_> {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn write_all(&mut self, bytes: &[u8]) -> Result<(), Infallible> {
+        self.0.extend_from_slice(bytes);
+        Ok(())
+    }
+}
+
+type Cbor<'b> = minicbor::Encoder<Appender<'b>>;
+type Written<'a, 'b> = Result<&'a mut Cbor<'b>, minicbor::encode::Error<Infallible>>;
 
 /// CBOR in the making, whose earlier bytes can still be replaced.
 #[derive(Default)]
@@ -153,7 +174,14 @@ impl Encoder {
 
     #[inline(always)]
     fn put(&mut self, write: impl for<'a, 'b> FnOnce(&'a mut Cbor<'b>) -> Written<'a, 'b>) {
-        write(&mut minicbor::Encoder::new(&mut self.bytes)).expect("a `Vec` takes any bytes");
+        // The writer cannot fail.
+        let _ = write(&mut minicbor::Encoder::new(Appender(&mut self.bytes)));
+    }
+
+    /// Most numbers and lengths fit an item's first byte, which is then written with no call.
+    #[inline(always)]
+    fn put_head(&mut self, kind: u8, number: u64, long: impl for<'a, 'b> FnOnce(&'a mut Cbor<'b>) -> Written<'a, 'b>) {
+        if number < 24 { self.bytes.push(kind | number as u8) } else { self.put(long) }
     }
 
     #[inline]
@@ -168,7 +196,7 @@ impl Encoder {
 
     #[inline]
     pub(in crate::persist) fn unsigned(&mut self, value: u64) {
-        self.put(|cbor| cbor.u64(value));
+        self.put_head(UNSIGNED, value, |cbor| cbor.u64(value));
     }
 
     #[inline]
@@ -186,8 +214,10 @@ impl Encoder {
         self.put(|cbor| cbor.f64(f64::from_bits(bits)));
     }
 
+    #[inline]
     pub(in crate::persist) fn text(&mut self, text: &str) {
-        self.put(|cbor| cbor.str(text));
+        self.put_head(TEXT, text.len() as u64, |cbor| cbor.str_len(text.len() as u64));
+        self.bytes.extend_from_slice(text.as_bytes());
     }
 
     pub(super) fn byte_string(&mut self, bytes: &[u8]) {
@@ -196,12 +226,12 @@ impl Encoder {
 
     #[inline]
     pub(in crate::persist) fn array(&mut self, len: usize) {
-        self.put(|cbor| cbor.array(len as u64));
+        self.put_head(ARRAY, len as u64, |cbor| cbor.array(len as u64));
     }
 
     #[inline]
     pub(in crate::persist) fn map(&mut self, len: usize) {
-        self.put(|cbor| cbor.map(len as u64));
+        self.put_head(MAP, len as u64, |cbor| cbor.map(len as u64));
     }
 
     #[inline]

@@ -162,6 +162,14 @@ impl<'a> Value<'a> {
         })
     }
 
+    /// Its members, if it is a struct that has a shape.
+    #[inline(always)]
+    pub(super) fn shaped_members(self) -> Option<Members<'a>> {
+        let Self::At(source @ Source { syntax: Syntax::Cbor(bytes, shapes), .. }, group) = self else { return None };
+        let (at, names) = cbor::inside_shaped(bytes, shapes, group)?;
+        Some(Members { source: Some(source), group, at, left: names.len() * 2, names, is_given: false })
+    }
+
     /// The value as the only member of a list.
     pub(super) fn alone(self) -> Members<'a> {
         let Self::At(source, at) = self else { return Members::NONE };
@@ -238,6 +246,20 @@ impl<'a> Members<'a> {
         }
         self.left -= 2;
         Some((name, self.at, Value::At(source, self.at)))
+    }
+
+    /// Whether all members have been given out, as far as that is known without a look at the source.
+    #[inline(always)]
+    pub(super) fn is_counted_out(&self) -> bool {
+        self.left == 0
+    }
+
+    /// Notes where the group ends, as `next` would, once it is counted out.
+    #[inline(always)]
+    pub(super) fn close(&mut self) {
+        if let Some(source) = self.source {
+            source.passed.set((self.group, if self.is_given { source.end_of(self.at) } else { self.at }));
+        }
     }
 
     /// Just the next few.

@@ -62,6 +62,15 @@ impl Unread {
 }
 
 impl Notes {
+    /// Forgets what the last reading saw.
+    #[inline]
+    pub(in crate::persist) fn restart(&mut self, has_guessed: bool) {
+        (*self.has_guessed.get_mut(), *self.was_ignored.get_mut()) = (has_guessed, false);
+        if self.has_unread() {
+            self.unread.get_mut().clear();
+        }
+    }
+
     #[inline]
     fn has_unread(&self) -> bool {
         !self.unread.borrow().is_empty()
@@ -113,7 +122,7 @@ pub(in crate::persist) fn read<T: Registered>(value: Value<'_>) -> Result<T> {
     read_with(value, &Notes::default())
 }
 
-#[inline(never)]
+#[inline]
 fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
     let result = replay::<T>(value, notes)?;
     if notes.has_unread() {

@@ -164,7 +164,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.group() {
             Some(Group::List) => self.list(visitor),
-            Some(Group::Map) => self.map(None, visitor),
+            Some(Group::Map) => self.entries(None).give(visitor),
             Some(Group::Some) => visitor.visit_some(self.inside_some()),
             None => self.scalar(visitor),
         }
@@ -258,36 +258,34 @@ impl<'a, 'de> Replay<'a, 'de> {
         Fault::mismatch(&format!("a list of {wanted}"), self.value)
     }
 
-    #[inline]
-    fn map<V: Visitor<'de>>(self, owner: Option<Struct<'a>>, visitor: V) -> Result<V::Value> {
-        let mut rest = self.entries(owner);
-        match visitor.visit_map(&mut rest) {
-            Ok(value) => {
-                rest.end()?;
-                Ok(value)
-            }
-            Err(fault) => Err(self.notes.explain(fault, self.value)),
-        }
-    }
-
     fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
         let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
-        Entries { map: self, members, in_lists, owner, key: Value::Absent, value: Value::Absent }
+        Entries { map: self, members, in_lists, owner, lend_names: None, key: Value::Absent, value: Value::Absent }
     }
 
     #[inline]
     fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
-        if self.has_named_fields(owner)? { self.map(Some(owner), visitor) } else { self.list(visitor) }
+        match &mut self.named_fields(owner) {
+            Some(entries) => entries.give(visitor),
+            None if self.is_list() => self.list(visitor),
+            None => Err(self.not_struct(owner)),
+        }
     }
 
-    /// Whether a struct is spelled as an object, and not as a list.
-    fn has_named_fields(self, owner: Struct<'_>) -> Result<bool> {
-        match self.value.head() {
-            // A marker that has since gained fields is null.
-            Token::Group(Group::Map) | Token::Null => Ok(true),
-            Token::Group(Group::List) => Ok(false),
-            _ => Err(Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)),
+    /// The fields of a struct, if it is spelled as an object.
+    fn named_fields(self, owner: Struct<'a>) -> Option<Entries<'a, 'de>> {
+        if let Some(members) = self.value.shaped_members() {
+            let lend = self.lend.filter(|_| !self.notes.alters_keys());
+            let (owner, key, value) = (Some(owner), Value::Absent, Value::Absent);
+            return Some(Entries { map: self, members, in_lists: false, owner, lend_names: lend, key, value });
         }
+        // A marker that has since gained fields is null.
+        matches!(self.value.head(), Token::Group(Group::Map) | Token::Null).then(|| self.entries(Some(owner)))
+    }
+
+    #[cold]
+    fn not_struct(self, owner: Struct<'_>) -> Fault {
+        Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)
     }
 
     fn variant(self, known: &[&str]) -> Result<Variant<'a, 'de>> {
@@ -450,7 +448,7 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.check_map()?;
-        self.map(None, visitor)
+        self.entries(None).give(visitor)
     }
 
     #[inline]
@@ -541,15 +539,27 @@ struct Entries<'a, 'de> {
     /// Whether each member is a `[key, value]`.
     in_lists: bool,
     owner: Option<Struct<'a>>,
+    /// Set if the keys are those of a shape, and are given as they are.
+    lend_names: Option<&'a Lend<'a, 'de>>,
     /// The last entry.
     key: Value<'a>,
     value: Value<'a>,
 }
 
 impl<'a, 'de> Entries<'a, 'de> {
+    fn give<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        match visitor.visit_map(&mut *self) {
+            Ok(value) => {
+                self.end()?;
+                Ok(value)
+            }
+            Err(fault) => Err(self.map.notes.explain(fault, self.map.value)),
+        }
+    }
+
     /// The next field of a struct that has a shape, which needs no search and no check.
     fn next_name(&mut self) -> Option<&'de str> {
-        let lend = self.map.lend.filter(|_| self.owner.is_some() && !self.map.notes.alters_keys())?;
+        let lend = self.lend_names?;
         let (name, start, value) = self.members.next_named()?;
         (self.key, self.value) = (Value::Name(name, start), value);
         Some((lend.text)(name))
@@ -571,6 +581,10 @@ impl<'a, 'de> Entries<'a, 'de> {
 
     /// Refuses the entries that the type has left over.
     fn end(&mut self) -> Result<()> {
+        if self.members.is_counted_out() {
+            self.members.close();
+            return Ok(());
+        }
         self.members.next().map_or(Ok(()), |key| Err(Fault::mismatch("no more keys", key)))
     }
 
@@ -591,6 +605,9 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
 
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
+        if self.members.is_counted_out() {
+            return Ok(None);
+        }
         if let Some(name) = self.next_name() {
             return match seed.deserialize(BorrowedStrDeserializer::<Fault>::new(name)) {
                 Ok(field) => Ok(Some(field)),

@@ -52,7 +52,7 @@ impl ExistingRow<'_> {
     }
 
     /// Marks the next component of the bundle, which lies in the tables, and says whether the entity had it.
-    #[inline]
+    #[inline(always)]
     fn mark_next(&mut self) -> bool {
         let id = *self.ids.next().expect("a bundle has an id for each value");
         let was_there = self.tables.has(self.before, id);

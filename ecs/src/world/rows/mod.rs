@@ -22,6 +22,7 @@ use super::World;
 use crate::storage::entity::{Entity, Location};
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::tables::Tables;
+use crate::storage::view::ColumnView;
 use crate::types::maker::Maker;
 use crate::unwind::HeldPanic;
 
@@ -53,6 +54,21 @@ impl Drop for Arrivals<'_> {
     }
 }
 
+/// Where a new value comes from.
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Made(&'a Maker),
+    /// A clone of the value in this row.
+    Cloned(ColumnView<'a>, usize),
+}
+
+impl<'a> From<&'a Maker> for Source<'a> {
+    #[inline(always)]
+    fn from(maker: &'a Maker) -> Self {
+        Self::Made(maker)
+    }
+}
+
 /// Makes values in the reserved row past the last of an archetype, or of a set. If one panics, those before it are
 /// dropped.
 ///
@@ -62,22 +78,26 @@ impl Drop for Arrivals<'_> {
 unsafe fn prefill<'m>(
     tables: &Tables,
     id: ArchetypeId,
-    makers: impl Iterator<Item = (ComponentId, &'m Maker)> + Clone,
+    sources: impl Iterator<Item = (ComponentId, impl Into<Source<'m>>)> + Clone,
 ) {
     let (archetype, mut made, mut panic) = (&tables[id], 0, HeldPanic::default());
     panic.catch(|| {
         // With `for_each`, a chain of makers would cost a call for each.
-        for (component, maker) in makers.clone() {
+        for (component, source) in sources.clone() {
             // SAFETY: the world is borrowed mutably, and a maker cannot reach it.
             let row = unsafe {
                 archetype.vacancies(component, 1).or_else(|| tables.set(component)?.rows.vacancies(component, 1))
             };
-            row.expect("it is in the archetype, or sparse").make(maker);
+            let row = row.expect("it is in the archetype, or sparse");
+            match source.into() {
+                Source::Made(maker) => row.make(maker),
+                Source::Cloned(column, original) => column.clone_into(original, row),
+            }
             made += 1;
         }
     });
     if panic.is_held() {
-        for (component, _) in makers.take(made) {
+        for (component, _) in sources.take(made) {
             let home = tables.home(id, component);
             let column = home.column(component).expect("it was made");
             // SAFETY: the row was filled, does not count, and is dropped once.

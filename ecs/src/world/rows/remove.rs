@@ -86,7 +86,7 @@ impl World {
     }
 
     /// Tells hooks and readers that an entity loses a component of its table, and reserves the row that it moves to.
-    #[inline]
+    #[inline(always)]
     fn begin_removal(&mut self, entity: Entity, from: Location, id: ComponentId) -> ArchetypeId {
         let to = self.archetype_after_remove(from.archetype, id);
         self.tables.reserve_one(to);
