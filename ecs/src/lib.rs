@@ -35,6 +35,8 @@
 #[forbid(unsafe_code)]
 mod tuples;
 
+#[allow(unsafe_code)]
+mod cold_drop;
 #[forbid(unsafe_code)]
 pub mod math;
 #[forbid(unsafe_code)]

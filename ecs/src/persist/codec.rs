@@ -4,7 +4,7 @@
 use super::value::Value;
 use super::value::decode::Decoder;
 use super::value::order::Verdicts;
-use super::value::read::{Notes, ReadBack, Registered, boxed_if_guessed, read, read_back, read_unborrowed};
+use super::value::read::{Notes, ReadBack, Registered, read, read_back, read_back_unborrowed, read_unborrowed};
 use super::value::record::{Purpose, Recordable};
 use super::walk::{Item, Walk};
 use crate::types::codec::Codec;
@@ -21,9 +21,7 @@ impl Codec {
     pub(crate) const fn of<T: Saveable>() -> Self {
         Self {
             encode: |value| {
-                let read_back: ReadBack =
-                    |value, notes| Ok(boxed_if_guessed(read_unborrowed::<T>(value, notes)?, notes));
-                encode(value.downcast_ref::<T>().expect("a codec gets its own type"), read_back)
+                encode(value.downcast_ref::<T>().expect("a codec gets its own type"), read_back_unborrowed::<T>)
             },
             decode: |bytes| decode(bytes, |value| Some(Box::new(read_unborrowed::<T>(value, &Notes::default()).ok()?))),
         }

@@ -3,12 +3,13 @@
 use super::value::order::Verdicts;
 use super::value::read::{Registered, read};
 use super::value::record::{Purpose, Recordable, Recorder};
+use crate::cold_drop::ColdDrop;
 use crate::type_info::ShortName;
 use crate::types::clones::Duplicate;
 
 /// A recorder whose output is this one value.
-fn recorded(value: &dyn Recordable) -> Option<Box<Recorder>> {
-    let mut recorder = Box::new(Recorder::new(Purpose::Save, Verdicts::default()));
+fn recorded(value: &dyn Recordable) -> Option<ColdDrop<Recorder>> {
+    let mut recorder = ColdDrop::new(Recorder::new(Purpose::Save, Verdicts::default()));
     recorder.record(value).is_ok().then_some(recorder)
 }
 

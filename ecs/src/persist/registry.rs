@@ -87,8 +87,7 @@ impl Registry {
     /// starts with `ecs::`.
     #[track_caller]
     pub fn component<T: Component + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        self.components.add(name, const { Entry::component::<T>() }, &self.transient);
-        self
+        self.add_component(name, const { &Entry::component::<T>() })
     }
 
     /// Names a resource.
@@ -97,8 +96,7 @@ impl Registry {
     /// As for [`component`](Self::component).
     #[track_caller]
     pub fn resource<R: Resource + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        self.resources.add(name, const { Entry::resource::<R>() }, &self.transient);
-        self
+        self.add_resource(name, const { &Entry::resource::<R>() })
     }
 
     /// Names a relation.
@@ -107,8 +105,7 @@ impl Registry {
     /// As for [`component`](Self::component).
     #[track_caller]
     pub fn relation<R: Relation + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        self.relations.add(name, const { Entry::relation::<R>() }, &self.transient);
-        self.add_codec::<Vec<Removal<R>>>()
+        self.add_relation(name, const { &Entry::relation::<R>() }).add_codec::<Vec<Removal<R>>>()
     }
 
     /// Lets saves hold an event or the state of a `Local` in which no macro could find serde's traits, as that of a
@@ -117,8 +114,30 @@ impl Registry {
         self.add_codec::<T>().add_codec::<Vec<T>>()
     }
 
+    #[track_caller]
+    fn add_component(&mut self, name: &str, entry: &Entry<ComponentCodec>) -> &mut Self {
+        self.components.add(name, *entry, &self.transient);
+        self
+    }
+
+    #[track_caller]
+    fn add_resource(&mut self, name: &str, entry: &Entry<ResourceCodec>) -> &mut Self {
+        self.resources.add(name, *entry, &self.transient);
+        self
+    }
+
+    #[track_caller]
+    fn add_relation(&mut self, name: &str, entry: &Entry<RelationCodec>) -> &mut Self {
+        self.relations.add(name, *entry, &self.transient);
+        self
+    }
+
     pub(super) fn add_codec<T: Registered>(&mut self) -> &mut Self {
-        self.codecs.push((TypeId::of::<T>(), Codec::of_registered::<T>()));
+        self.push_codec(TypeId::of::<T>(), const { Codec::of_registered::<T>() })
+    }
+
+    fn push_codec(&mut self, id: TypeId, codec: Codec) -> &mut Self {
+        self.codecs.push((id, codec));
         self
     }
 

@@ -7,6 +7,7 @@ use super::preparations::Preparations;
 use super::systems::{Entry, Guard, Systems};
 use super::transitions::Transitions;
 use super::{Schedule, Settings, Stage};
+use crate::cold_drop::ColdDrop;
 use crate::param::service::random::absorb;
 use crate::pool::Pool;
 use crate::rules::access::Keys;
@@ -182,14 +183,14 @@ impl Draft {
         }
         let pace = Pace::new(self.fixed_step.is_some() || self.stages.contains(&Stage::FixedUpdate));
         Ok(Schedule {
-            passes,
-            roster: Arc::new(Roster { members: nodes.members, pace: pace.clone() }),
+            passes: ColdDrop::new(passes),
+            roster: ColdDrop::new(Arc::new(Roster { members: nodes.members, pace: pace.clone() })),
             preparations: self.preparations,
             settings,
             pace,
             world: None,
             ticks: 0,
-            scratch: None,
+            scratch: ColdDrop::default(),
         })
     }
 

@@ -16,6 +16,7 @@ pub(crate) mod states;
 pub(crate) mod systems;
 mod transitions;
 
+use crate::cold_drop::ColdDrop;
 use crate::run::failure::SystemFailure;
 use crate::run::group::{Wave, Workforce};
 use crate::run::node::Node;
@@ -119,15 +120,15 @@ struct Settings {
 /// ```
 pub struct Schedule {
     /// For the stages that have systems, in order.
-    passes: Vec<Pass>,
-    roster: Arc<Roster>,
+    passes: ColdDrop<Vec<Pass>>,
+    roster: ColdDrop<Arc<Roster>>,
     pub(crate) preparations: Preparations,
     settings: Settings,
     pace: Pace,
     /// The id of the world of the first tick.
     world: Option<u64>,
     ticks: u32,
-    scratch: Option<SnapshotScratch>,
+    scratch: ColdDrop<Option<SnapshotScratch>>,
 }
 
 impl Schedule {

@@ -164,7 +164,7 @@ impl Schedule {
     pub fn snapshot_into(&mut self, world: &mut World, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.bind(world).map_err(|_| SnapshotError::OtherWorld)?;
-        let Self { scratch: Some(SnapshotScratch { spare, .. }), passes, pace, .. } = self else { unreachable!() };
+        let Self { scratch: Some(SnapshotScratch { spare, .. }), passes, pace, .. } = *self else { unreachable!() };
 
         let mut refusals = Refusals::default();
         let is_named = |id: TypeId| passes.iter().flat_map(Pass::nodes).any(|node| node.access.names(id));
@@ -207,7 +207,7 @@ impl Schedule {
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.world.filter(|&id| id == world.id()).ok_or(SnapshotError::OtherWorld)?;
-        let Self { scratch: Some(SnapshotScratch { spare, positions, .. }), passes, pace, roster, .. } = self else {
+        let Self { scratch: Some(SnapshotScratch { spare, positions, .. }), passes, pace, roster, .. } = *self else {
             unreachable!()
         };
         let (saved, mut panic) = (&*snapshot.contents, HeldPanic::default());

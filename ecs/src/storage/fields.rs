@@ -120,7 +120,7 @@ impl<'a> FieldColumn<'a> {
         by_scalar!(self.scalar, self.differs_as(first_row, given))
     }
 
-    /// Stores the values that differ, and marks their rows.
+    /// Stores the values, and marks the rows in which they differ.
     ///
     /// # Safety
     /// Nothing else may touch the column meanwhile.
@@ -154,9 +154,8 @@ impl<'a> FieldColumn<'a> {
         // SAFETY: the rows are in use and not shared, and `import` gives a value of the field's type.
         let store = |nth: usize, cell: Cell<N>| unsafe {
             let (old, new) = (cell.load(), C::import(given[nth]));
-            let is_alike = C::are_alike(old, new);
-            cell.store(if is_alike { old } else { new });
-            !is_alike
+            cell.store(new);
+            !C::are_alike(old, new)
         };
         match marks {
             None => self.for_each(first_row, count, |nth, cell| _ = store(nth, cell)),
@@ -181,7 +180,14 @@ impl<'a> FieldColumn<'a> {
         let Self { column, offset, .. } = self;
         if !column.is_split() {
             let (first, size) = (column.row(first_row).wrapping_add(offset), column.ty().layout().size());
-            (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * size))));
+            // With a constant distance the loop vectorises. These are a lone field and a pair of them.
+            if size == N {
+                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * N))));
+            } else if size == 2 * N {
+                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * 2 * N))));
+            } else {
+                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * size))));
+            }
             return;
         }
         let byte = |row: usize, at: usize| column.word(row, at / 4).cast::<u8>().wrapping_add(at % 4);

@@ -113,6 +113,12 @@ impl<R: Relation> Pairs<R> {
         self.len += 1;
     }
 
+    /// One copy of [`insert`](Self::insert) for all its rare callers.
+    #[inline(never)]
+    pub(crate) fn insert_cold(&mut self, source: Entity, target: Entity, at: Location, payload: R) {
+        self.insert(source, target, at, payload);
+    }
+
     /// Removes the pair at a position of the source's list, without logging it.
     #[inline]
     pub(crate) fn remove_at(&mut self, source: Entity, position: u32) -> Removal<R> {
@@ -153,6 +159,30 @@ impl<R: Relation> Pairs<R> {
                 return found;
             }
         }
+    }
+}
+
+/// Searches that need no payload, and so are not compiled for each relation.
+impl Lists {
+    /// The targets of a source, each with its position.
+    fn targets_of(&self, source: Entity) -> Vec<(Entity, u32)> {
+        let links = self.get(source).into_iter().flat_map(|list| list.links().iter().zip(list.first_position()..));
+        links.filter_map(|(link, position)| Some((link.as_ref()?.other, position))).collect()
+    }
+
+    /// The pairs with an end that does not survive.
+    fn doomed_pairs(&self, survives: &dyn Fn(Entity) -> bool) -> Vec<(Entity, Entity)> {
+        let targets = |source| self.get(source).into_iter().flat_map(|list| list.links()).flatten();
+        let all = self.owners().iter().flat_map(|&source| targets(source).map(move |link| (source, link.other)));
+        all.filter(|&(source, target)| !(survives(source) && survives(target))).collect()
+    }
+
+    fn position_of(&self, source: Entity, target: Entity) -> u32 {
+        self.get(source).and_then(|list| list.find(target)).expect("the pair exists")
+    }
+
+    fn list_others(&self, owner: Entity, into: &mut Vec<Entity>) {
+        into.extend(self.get(owner).iter().flat_map(|list| list.links()).flatten().map(|link| link.other));
     }
 }
 
@@ -245,12 +275,8 @@ impl<R: Relation> AnyPairs for Pairs<R> {
     }
 
     fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic) {
-        let targets = |source| self.forward.get(source).into_iter().flat_map(|list| list.links()).flatten();
-        let all =
-            self.forward.owners().iter().flat_map(|&source| targets(source).map(move |link| (source, link.other)));
-        let doomed: Vec<_> = all.filter(|&(source, target)| !(survives(source) && survives(target))).collect();
-        for (source, target) in doomed {
-            let position = self.forward.get(source).and_then(|list| list.find(target)).expect("it was just listed");
+        for (source, target) in self.forward.doomed_pairs(survives) {
+            let position = self.forward.position_of(source, target);
             let removal = self.remove_at(source, position);
             panic.catch(|| self.report(removal, logs));
         }
@@ -265,19 +291,18 @@ impl<R: Relation> AnyPairs for Pairs<R> {
     }
 
     fn clone_pairs(&mut self, original: Entity, copy: Entity, entities: &Entities) {
-        let (Some(clone), Some(list)) = (R::CLONE, self.forward.get(original)) else { return };
-        let links = list.links().iter().zip(list.first_position()..);
-        let targets: Vec<_> = links.filter_map(|(link, position)| Some((link.as_ref()?.other, position))).collect();
-        for (target, position) in targets {
+        let Some(clone) = R::CLONE else { return };
+        for (target, position) in self.forward.targets_of(original) {
             let payload = (clone.one)(self.edges.at(original, position).payload.get());
             let target = if target == original { copy } else { target };
-            self.insert(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);
+            self.insert_cold(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);
         }
     }
 
     fn list_dependents(&self, entity: Entity, into: &mut Vec<Entity>) {
-        let sources = self.reverse.get(entity).filter(|_| R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade);
-        into.extend(sources.iter().flat_map(|list| list.links()).flatten().map(|link| link.other));
+        if const { matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::Cascade) } {
+            self.reverse.list_others(entity, into);
+        }
     }
 
     fn detach(&mut self, entity: Entity, doomed: &mut Vec<Entity>, logs: &mut Logs, panic: &mut HeldPanic) {
@@ -285,7 +310,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
             let removal = self.remove_at(entity, outgoing.first_position());
             panic.catch(|| self.report(removal, logs));
         }
-        if R::ON_TARGET_DESPAWN == OnTargetDespawn::Keep {
+        if const { matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::Keep) } {
             // The next entity in this slot must not pass for the target.
             for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
                 self.edges.at(link.other, link.twin).set_hint(Location::NOWHERE);

@@ -219,12 +219,11 @@ pub(crate) struct Resources {
 }
 
 impl Resources {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn register<R: Resource>(&mut self) -> ResourceId {
         self.find_or_add(Descriptor::resource::<R>(), box_copy::<R>)
     }
 
-    #[inline]
     fn find_or_add(&mut self, ty: &'static Descriptor, box_copy: BoxCopy) -> ResourceId {
         ResourceId(self.ids.get(ty.id()).unwrap_or_else(|| self.add_cell(ty, box_copy)))
     }
@@ -254,6 +253,12 @@ impl Resources {
     #[inline]
     pub(crate) fn cell_mut(&mut self, id: ResourceId) -> &mut ResourceCell {
         &mut self.cells[id.0 as usize]
+    }
+
+    /// Notes that the present value was made only because there was none.
+    pub(crate) fn note_stopgap(&mut self, id: ResourceId) {
+        let cell = self.cell_mut(id);
+        cell.stopgap_at = cell.version();
     }
 
     pub(crate) fn subscribe(&mut self, id: ResourceId) -> ResourceSeat {
@@ -291,7 +296,6 @@ impl Resources {
         reader.seen = if only_given { reader.given } else { version };
     }
 
-    #[cfg(feature = "serde")]
     pub(crate) fn holds(&self, ty: &Descriptor) -> bool {
         self.ids.get(ty.id()).is_some_and(|id| self.cells[id as usize].is_present())
     }
@@ -317,9 +321,11 @@ impl Resources {
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, value: R) {
-        self.store(value.replacing(self.get()));
+        let id = self.register::<R>();
+        self.store(value.replacing(self.cell(id).value().map(SharedCell::get)));
     }
 
+    #[inline(never)]
     pub(crate) fn store<R: Resource>(&mut self, value: R) {
         let id = self.register::<R>();
         match self.cell_mut(id).begin_store().and_then(<dyn Any>::downcast_mut) {

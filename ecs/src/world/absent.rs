@@ -77,7 +77,8 @@ impl World {
         }
         for &seat in &reader.seats.resources {
             if let Some(&old) = old.resources.iter().find(|old| old.id == seat.id) {
-                self.resources.set_seen(seat, self.resources.versions(old).seen);
+                let seen = self.resources.versions(old).seen;
+                self.resources.set_seen(seat, seen);
             }
         }
         reader.set_runs(saved.reader.runs());

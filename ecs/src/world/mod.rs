@@ -64,6 +64,7 @@ pub(crate) mod ticks;
 #[forbid(unsafe_code)]
 pub(crate) mod time;
 
+use crate::cold_drop::ColdDrop;
 use crate::storage::component::Component;
 use crate::storage::consents::Consents;
 use crate::storage::entity::{Entities, Entity};
@@ -103,21 +104,21 @@ pub struct World {
     /// Unique in the process. Ids that a system has cached hold only in the world that gave them.
     id: u64,
     entities: Entities,
-    tables: Tables,
-    bundles: Bundles,
-    relations: Relations,
-    logs: Logs,
+    tables: ColdDrop<Tables>,
+    bundles: ColdDrop<Bundles>,
+    relations: ColdDrop<Relations>,
+    logs: ColdDrop<Logs>,
     /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
-    resources: Resources,
+    resources: ColdDrop<Resources>,
     hooks: Option<Box<Hooks>>,
-    consents: Consents,
+    consents: ColdDrop<Consents>,
     ticks: Ticks,
     births: Births,
     /// Whether a schedule has ever been bound to it.
     has_begun: bool,
-    rosters: Vec<Weak<Roster>>,
-    absent: Vec<AbsentSchedule>,
-    departures: Arc<Departures>,
+    rosters: ColdDrop<Vec<Weak<Roster>>>,
+    absent: ColdDrop<Vec<AbsentSchedule>>,
+    departures: ColdDrop<Arc<Departures>>,
     /// How often each dropped system that draws random numbers had run, by its identity.
     past_runs: Vec<(u64, u64)>,
     /// Each list of commands that waits to be applied holds a clone.
@@ -131,29 +132,30 @@ pub struct World {
     /// The types of the plugins and states that have prepared it.
     prepared_by: Vec<TypeId>,
     is_being_prepared: bool,
-    scratch_readers: Vec<Arc<Reader>>,
+    scratch_readers: ColdDrop<Vec<Arc<Reader>>>,
 }
 
 impl World {
     /// An empty world.
+    #[inline(never)]
     pub fn new() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut world = Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             entities: Entities::default(),
-            tables: Tables::default(),
-            bundles: Bundles::default(),
-            resources: Resources::default(),
-            logs: Logs::default(),
-            relations: Relations::default(),
+            tables: ColdDrop::default(),
+            bundles: ColdDrop::default(),
+            resources: ColdDrop::default(),
+            logs: ColdDrop::default(),
+            relations: ColdDrop::default(),
             hooks: None,
-            consents: Consents::default(),
+            consents: ColdDrop::default(),
             ticks: Ticks::default(),
             births: Births::default(),
             has_begun: false,
-            rosters: Vec::new(),
-            absent: Vec::new(),
-            departures: Arc::default(),
+            rosters: ColdDrop::default(),
+            absent: ColdDrop::default(),
+            departures: ColdDrop::default(),
             past_runs: Vec::new(),
             waiting_commands: Arc::default(),
             pairs_version: 0,
@@ -161,7 +163,7 @@ impl World {
             doomed: Vec::new(),
             prepared_by: Vec::new(),
             is_being_prepared: false,
-            scratch_readers: Vec::new(),
+            scratch_readers: ColdDrop::default(),
         };
         world.archetype_for(Vec::new());
         world

@@ -4,6 +4,7 @@ use super::World;
 use crate::storage::change::{Mark, Mut};
 use crate::storage::resources::{Resource, ResourceId};
 use crate::type_info::ShortName;
+use crate::types::descriptor::Descriptor;
 use crate::unwind::HeldPanic;
 use std::any::type_name;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -24,8 +25,7 @@ impl World {
         if !self.contains_resource::<R>() {
             self.insert_resource(make());
             let id = self.resources.register::<R>();
-            let cell = self.resources.cell_mut(id);
-            cell.stopgap_at = cell.version();
+            self.resources.note_stopgap(id);
         }
         self.resource_mut()
     }
@@ -47,7 +47,7 @@ impl World {
 
     /// Whether the world has the resource.
     pub fn contains_resource<R: Resource>(&self) -> bool {
-        self.get_resource::<R>().is_some()
+        self.resources.holds(Descriptor::resource::<R>())
     }
 
     /// The resource, if the world has it.

@@ -120,7 +120,7 @@ impl World {
             let systems = systems.collect::<Result<_, String>>()?;
             schedules.push(SavedSchedule { pace: self.present_pace(&roster.pace), systems });
         }
-        for AbsentSchedule { pace, systems } in &self.absent {
+        for AbsentSchedule { pace, systems } in self.absent.iter() {
             let systems = systems.iter().map(|system| (system.key.clone(), writer.absent(system))).collect();
             schedules.push(SavedSchedule { pace: *pace, systems });
         }

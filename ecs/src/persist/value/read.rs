@@ -62,6 +62,12 @@ impl Unread {
 }
 
 impl Notes {
+    /// Whether a field was passed over, in a reading that is not itself a part of the check for that.
+    #[inline]
+    fn needs_check(&self) -> bool {
+        self.has_unread() && self.renamed.is_none()
+    }
+
     /// Forgets what the last reading saw.
     #[inline]
     pub(in crate::persist) fn restart(&mut self, has_guessed: bool) {
@@ -125,8 +131,8 @@ pub(in crate::persist) fn read<T: Registered>(value: Value<'_>) -> Result<T> {
 #[inline]
 fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
     let result = replay::<T>(value, notes)?;
-    if notes.has_unread() {
-        check_unread(&result, value, notes, |value, notes| Ok(Box::new(replay::<T>(value, notes)?)))?;
+    if notes.needs_check() {
+        check_unread(&result, value, notes, read_back::<T>)?;
     }
     Ok(result)
 }
@@ -137,8 +143,8 @@ where
     T: Serialize + Deserialize<'static> + 'static,
 {
     let result = replay_unborrowed::<T>(value, notes)?;
-    if notes.has_unread() {
-        check_unread(&result, value, notes, |value, notes| Ok(Box::new(replay_unborrowed::<T>(value, notes)?)))?;
+    if notes.needs_check() {
+        check_unread(&result, value, notes, read_back_unborrowed::<T>)?;
     }
     Ok(result)
 }
@@ -154,17 +160,22 @@ pub(in crate::persist) fn read_back<T: Registered>(
     Ok(boxed_if_guessed(read_with::<T>(value, notes)?, notes))
 }
 
-pub(in crate::persist) fn boxed_if_guessed<T: Serialize + 'static>(
-    back: T,
+pub(in crate::persist) fn read_back_unborrowed<T>(
+    value: Value<'_>,
     notes: &Notes,
-) -> Option<Box<dyn Recordable>> {
+) -> Result<Option<Box<dyn Recordable>>>
+where
+    T: Serialize + Deserialize<'static> + 'static,
+{
+    Ok(boxed_if_guessed(read_unborrowed::<T>(value, notes)?, notes))
+}
+
+fn boxed_if_guessed<T: Serialize + 'static>(back: T, notes: &Notes) -> Option<Box<dyn Recordable>> {
     if notes.has_guessed.get() { Some(Box::new(back)) } else { None }
 }
 
-type ReadAgain = fn(Value<'_>, &Notes) -> Result<Box<dyn Recordable>>;
-
 /// Refuses a field that the type has passed over in reading `value`, unless the type writes that field itself.
-fn check_unread(result: &dyn Recordable, value: Value<'_>, notes: &Notes, read_again: ReadAgain) -> Result {
+fn check_unread(result: &dyn Recordable, value: Value<'_>, notes: &Notes, read_again: ReadBack) -> Result {
     let mut recorder = Recorder::new(Purpose::Checksum, Verdicts::default());
     recorder.lists_fields = true;
     // In any order, since two readings may differ in that.
@@ -180,7 +191,8 @@ fn check_unread(result: &dyn Recordable, value: Value<'_>, notes: &Notes, read_a
         // It may be written under this name and read under another, which a default would hide.
         let mut is_read_as = |name| {
             let notes = Notes { renamed: Some(Box::new((field.clone(), name))), ..Notes::default() };
-            read_again(value, &notes).is_ok_and(|other| bytes_of(&*other).0 != bytes)
+            notes.has_guessed.set(true);
+            read_again(value, &notes).ok().flatten().is_some_and(|other| bytes_of(&*other).0 != bytes)
         };
         if !is_written(&field.name) || field.known.iter().any(|name| !is_written(name) && is_read_as(name)) {
             return Err(field.fault());

@@ -47,7 +47,7 @@ impl World {
             let pair = checked.pairs[positions.len()];
             positions.push(store.forward.get(pair.source).map_or(0, List::next_position));
             let location = self.entities.locate(pair.target).unwrap_or(Location::NOWHERE);
-            store.insert(pair.source, pair.target, location, payload);
+            store.insert_cold(pair.source, pair.target, location, payload);
         }
         checked.put_in_rank(&positions, &mut store.forward, &mut store.reverse);
     }

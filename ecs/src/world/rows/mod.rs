@@ -124,7 +124,6 @@ unsafe fn adopt_sparse(tables: &mut Tables, components: &[ComponentId], slot: u3
 impl World {
     /// # Safety
     /// As for [`Archetype::move_row`](crate::storage::archetype::Archetype::move_row).
-    #[inline]
     unsafe fn move_row(&mut self, entity: Entity, from: Location, to: ArchetypeId) -> Location {
         let [source, destination] = self.tables.two_mut(from.archetype, to);
         let at = Location { archetype: to, row: destination.len() as u32 };
