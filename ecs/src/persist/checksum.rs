@@ -3,7 +3,7 @@
 //! It is the sum of one hash per fact, so it depends on nothing but the facts: not on archetypes,
 //! which transient components split, nor on the order of registration.
 
-use super::entry::{ComponentCodec, Named};
+use super::entry::NamedColumn;
 use super::error::PersistError;
 use super::registry::Registry;
 use super::value::cbor::Encoder;
@@ -33,6 +33,33 @@ impl Sum<'_> {
         &mut self.walk.recorder.out
     }
 
+    /// Adds the values of some columns, whose rows belong to these slots, and if asked the entities themselves.
+    fn add_rows(
+        &mut self,
+        world: &World,
+        slots: &[u32],
+        columns: &[NamedColumn<'_>],
+        with_entities: bool,
+    ) -> Result<(), PersistError> {
+        // A name is spelled once for all rows, and an entity once for all its facts.
+        let (mut names, mut entity) = (vec![Encoder::default(); columns.len()], Encoder::default());
+        names.iter_mut().zip(columns).for_each(|(name, (entry, _))| name.text(&entry.name));
+        for (row, &slot) in slots.iter().enumerate() {
+            entity.bytes.clear();
+            entity.entity(world.entity_in(slot));
+            if with_entities {
+                self.total = self.total.wrapping_add(xxh64(&entity.bytes, Fact::Entity as u64));
+            }
+            for (&(entry, column), name) in columns.iter().zip(&names) {
+                self.fact().bytes.extend_from_slice(&name.bytes);
+                self.fact().bytes.extend_from_slice(&entity.bytes);
+                self.walk.record(Item::Component(entry, column, row))?;
+                self.add(Fact::Component);
+            }
+        }
+        Ok(())
+    }
+
     fn add(&mut self, kind: Fact) {
         self.total = self.total.wrapping_add(xxh64(&self.fact().bytes, kind as u64));
         self.fact().bytes.clear();
@@ -54,30 +81,11 @@ impl Registry {
 
     fn sum_facts(&self, world: &World) -> Result<u64, PersistError> {
         let mut sum = Sum { total: 0, walk: Walk::new(&self.verdicts, world, Purpose::Checksum) };
-        // What starts each fact of a component is spelled once for all its rows, and the entity once for all its facts.
-        let (tables, mut entity) = (world.tables(), Encoder::default());
-        let spell = |entry: &Named<ComponentCodec>| {
-            let mut name = Encoder::default();
-            name.text(&entry.name);
-            name.bytes
-        };
-        let sets: Vec<_> = self.sets_of(world).map(|(entry, set)| (entry, Some(set))).collect();
-        for &id in tables.ids().iter().filter(|&&id| tables[id].len() > 0) {
-            let all = self.columns_of(world, id).into_iter().map(|entry| (entry, None)).chain(sets.iter().copied());
-            let view = |entry: &Named<_>| tables.view(id, tables.components.id_of(entry.ty)).expect("it was listed");
-            let columns: Vec<_> = all.map(|(entry, set)| (entry, set, view(entry), spell(entry))).collect();
-            for (row, &slot) in tables[id].indices().iter().enumerate() {
-                entity.bytes.clear();
-                entity.entity(world.entity_slots().at(slot));
-                sum.total = sum.total.wrapping_add(xxh64(&entity.bytes, Fact::Entity as u64));
-                for &(entry, set, column, ref name) in &columns {
-                    let Some(row) = set.map_or(Some(row), |set| set.row(slot)) else { continue };
-                    sum.fact().bytes.extend_from_slice(name);
-                    sum.fact().bytes.extend_from_slice(&entity.bytes);
-                    sum.walk.record(Item::Component(entry, column, row))?;
-                    sum.add(Fact::Component);
-                }
-            }
+        for archetype in world.archetypes().filter(|archetype| !archetype.is_empty()) {
+            sum.add_rows(world, archetype.slots(), &self.columns_of(archetype), true)?;
+        }
+        for set in self.sets_of(world) {
+            sum.add_rows(world, set.1.slots(), &[set], false)?;
         }
         for entry in &self.relations.sorted {
             let pairs = (entry.codec.list)(world);

@@ -44,6 +44,9 @@ pub(super) struct Named<C> {
     entry: Entry<C>,
 }
 
+/// A registered component, and some of its values.
+pub(super) type NamedColumn<'a> = (&'a Named<ComponentCodec>, ColumnView<'a>);
+
 impl<C> std::ops::Deref for Named<C> {
     type Target = Entry<C>;
 

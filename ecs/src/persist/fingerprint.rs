@@ -23,9 +23,8 @@ impl Walk<'_> {
 
     /// A sum over all values of a component.
     fn hash_component(&mut self, world: &World, entry: &Named<ComponentCodec>) -> Result {
-        let (tables, mut sum, mut failure) = (world.tables(), 0_u64, None);
-        let component = tables.components.id_of(entry.ty);
-        for column in tables.homes(component).iter().filter_map(|&id| tables.view(id, component)) {
+        let (mut sum, mut failure) = (0_u64, None);
+        for column in world.views(entry.ty) {
             sum = sum.wrapping_add((entry.codec.hash)(column, &mut |row| {
                 let hash = self.hash_recorded(Item::Component(entry, column, row));
                 hash.unwrap_or_else(|error| failure.get_or_insert(error).kind() as u64)
@@ -41,20 +40,17 @@ impl Walk<'_> {
 
 /// The ids, those to come, and the order of the rows.
 fn hash_entities(world: &World) -> u64 {
-    let (entities, [mut slots, mut rows]) = (world.entity_slots(), [Digest::default(); 2]);
+    let ([mut slots, mut rows], mut generations) = ([Digest::default(); 2], world.generations());
     let mut add_slots = |list: &[u32]| {
         let (pairs, rest) = list.as_chunks();
         rows.add(list.len() as u64);
         pairs.iter().for_each(|&[a, b]| rows.add(u64::from(a) << 32 | u64::from(b)));
         rest.iter().for_each(|&last| rows.add(last.into()));
     };
-    add_slots(&entities.free);
-    let mut archetypes = world.tables().ids();
-    while let Some(id) = world.tables().take_occupied(&mut archetypes) {
-        add_slots(world.tables()[id].indices());
-    }
-    for pair in entities.slots.chunks(2) {
-        slots.add(pair.iter().fold(0, |word, slot| word << 32 | u64::from(slot.generation.get())));
+    add_slots(world.free_slots());
+    world.archetypes().filter(|archetype| !archetype.is_empty()).for_each(|archetype| add_slots(archetype.slots()));
+    while let Some(first) = generations.next() {
+        slots.add(generations.next().map_or(first.into(), |second| u64::from(first) << 32 | u64::from(second)));
     }
     rows.add(slots.hash);
     rows.hash
@@ -113,7 +109,7 @@ impl Registry {
         }
         for entry in &self.resources.sorted {
             let mut digest = Digest::default();
-            if world.resource_cells().holds(entry.ty) {
+            if world.holds_resource(entry.ty) {
                 digest.add(walk.hash(Item::Resource(entry), (entry.codec.get)(world))?);
             }
             report(&entry.name, 3, digest.hash);

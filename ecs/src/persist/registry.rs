@@ -1,18 +1,17 @@
 //! Stable names for types, and what the formats need to do with each type.
 
-use super::entry::{ComponentCodec, Entries, Entry, Named, RESERVED, RelationCodec, ResourceCodec};
+use super::entry::{ComponentCodec, Entries, Entry, Named, NamedColumn, RESERVED, RelationCodec, ResourceCodec};
 use super::error::{PersistError, PersistErrorKind, quoted};
 use super::value::order::Verdicts;
 use super::value::read::Registered;
 use crate::storage::component::Component;
-use crate::storage::ids::ArchetypeId;
 use crate::storage::pairs::{Relation, Removal};
 use crate::storage::resources::Resource;
-use crate::storage::sparse::SparseSet;
 use crate::type_info::{ShortName, TypeKey};
 use crate::types::codec::Codec;
-use crate::types::descriptor::Descriptor;
 use crate::world::World;
+use crate::world::columns::ArchetypeRef;
+use crate::world::contents::HeldAs;
 use crate::world::declared::DeclaredTypes;
 use crate::world::time::Time;
 use serde::Serialize;
@@ -211,44 +210,29 @@ impl Registry {
     }
 
     /// The registered components of an archetype, by name.
-    pub(super) fn columns_of(&self, world: &World, id: ArchetypeId) -> Vec<&Named<ComponentCodec>> {
-        let tables = world.tables();
-        self.components.sorted.iter().filter(|entry| tables.has(id, tables.components.id_of(entry.ty))).collect()
+    pub(super) fn columns_of<'a>(&'a self, archetype: ArchetypeRef<'a>) -> Vec<NamedColumn<'a>> {
+        self.components.sorted.iter().filter_map(|entry| Some((entry, archetype.view(entry.ty)?))).collect()
     }
 
     /// The registered sparse components that any entity has, by name.
-    pub(super) fn sets_of<'a>(
-        &'a self,
-        world: &'a World,
-    ) -> impl Iterator<Item = (&'a Named<ComponentCodec>, &'a SparseSet)> {
-        let set = |entry: &Named<_>| world.tables().set(world.tables().components.id_of(entry.ty));
-        self.components
-            .sorted
-            .iter()
-            .filter_map(move |entry| Some((entry, set(entry).filter(|set| set.rows.len() > 0)?)))
+    pub(super) fn sets_of<'a>(&'a self, world: &'a World) -> Vec<NamedColumn<'a>> {
+        self.components.sorted.iter().filter_map(|entry| Some((entry, world.sparse_view(entry.ty)?))).collect()
     }
 
     /// The registered resources that a world has, by name.
     pub(super) fn resources_of(&self, world: &World) -> impl Iterator<Item = &Named<ResourceCodec>> {
-        self.resources.sorted.iter().filter(|entry| world.resource_cells().holds(entry.ty))
+        self.resources.sorted.iter().filter(|entry| world.holds_resource(entry.ty))
     }
 
     fn check_covers(&self, world: &World) -> Result<(), PersistError> {
         let mut missing = Vec::new();
-        let mut check = |what: &str, is_named: bool, ty: &Descriptor| {
-            if !is_named && !self.transient.contains(&ty.id()) && !world.consents().leaves_out(ty) {
-                missing.push(format!("the {what} `{}`", ty.short_name()));
-            }
-        };
-        let tables = world.tables();
-        for ty in tables.components.ids().filter(|&id| tables.is_held(id)).map(|id| tables.components[id].ty) {
-            check("component", self.components.name_of_type(ty).is_some(), ty);
-        }
-        for ty in world.resource_cells().cells.iter().filter(|cell| cell.is_present()).map(|cell| cell.ty) {
-            check("resource", self.resources.has(ty.id()) || ty.id() == TypeId::of::<Time>(), ty);
-        }
-        for ty in world.relations().stores.iter().filter(|pairs| !pairs.is_empty()).map(|pairs| pairs.ty()) {
-            check("relation", self.relations.has(ty.id()), ty);
+        for (held_as, ty) in world.held_types().filter(|(_, ty)| !self.transient.contains(&ty.id())) {
+            let (what, is_named) = match held_as {
+                HeldAs::Component => ("component", self.components.name_of_type(ty).is_some()),
+                HeldAs::Resource => ("resource", self.resources.has(ty.id()) || ty.id() == TypeId::of::<Time>()),
+                HeldAs::Relation => ("relation", self.relations.has(ty.id())),
+            };
+            missing.extend((!is_named).then(|| format!("the {what} `{}`", ty.short_name())));
         }
         if missing.is_empty() {
             return Ok(());

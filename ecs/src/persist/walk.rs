@@ -9,7 +9,7 @@ use super::value::order::Verdicts;
 use super::value::read::{Notes, ReadBack};
 use super::value::record::{Mark, Purpose, Recordable, Recorder};
 use crate::storage::Map;
-use crate::storage::entity::{Entity, Location};
+use crate::storage::entity::Entity;
 use crate::storage::view::ColumnView;
 use crate::world::World;
 use crate::world::loading::PairEnds;
@@ -33,15 +33,7 @@ pub(super) enum Item<'r> {
     Apart(&'r dyn Recordable, ReadBack),
 }
 
-impl<'r> Item<'r> {
-    /// The component of the entity in a row, which must have it.
-    #[inline]
-    pub(super) fn component(world: &'r World, entry: &'r Named<ComponentCodec>, at: Location) -> Self {
-        let (column, row) =
-            world.tables().value(at, world.tables().components.id_of(entry.ty)).expect("the row has it");
-        Self::Component(entry, column, row)
-    }
-
+impl Item<'_> {
     #[inline(always)]
     fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Mark, Fault> {
         let world = || world.expect(HAS_WORLD);
@@ -69,7 +61,7 @@ impl<'r> Item<'r> {
         let world = || world.expect(HAS_WORLD);
         let place = match self {
             Self::Component(entry, column, row) => {
-                let entity = world().entity_slots().at(column.slots()[row]);
+                let entity = world().entity_in(column.slots()[row]);
                 format!("{}, components.{}", describe(world(), entity), entry.name)
             }
             Self::Payload(entry, pair) => format!("{}, pairs.{}", describe(world(), pair.source), entry.name),

@@ -164,7 +164,8 @@ impl Schedule {
     pub fn snapshot_into(&mut self, world: &mut World, snapshot: &mut Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.bind(world).map_err(|_| SnapshotError::OtherWorld)?;
-        let Self { scratch: Some(SnapshotScratch { spare, .. }), passes, pace, .. } = *self else { unreachable!() };
+        let Self { scratch, passes, pace, .. } = self;
+        let SnapshotScratch { spare, .. } = scratch.as_mut().expect("it has taken a snapshot");
 
         let mut refusals = Refusals::default();
         let is_named = |id: TypeId| passes.iter().flat_map(Pass::nodes).any(|node| node.access.names(id));
@@ -207,9 +208,8 @@ impl Schedule {
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.world.filter(|&id| id == world.id()).ok_or(SnapshotError::OtherWorld)?;
-        let Self { scratch: Some(SnapshotScratch { spare, positions, .. }), passes, pace, roster, .. } = *self else {
-            unreachable!()
-        };
+        let Self { scratch, passes, pace, roster, .. } = self;
+        let SnapshotScratch { spare, positions, .. } = scratch.as_mut().expect("it has taken a snapshot");
         let (saved, mut panic) = (&*snapshot.contents, HeldPanic::default());
         panic.catch(|| {
             spare.world.stage(&saved.world);

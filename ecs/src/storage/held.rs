@@ -35,7 +35,7 @@ impl<T, S: Storage<T>> Room<T, S> {
     unsafe fn copy_of(&mut self, place: Place<T, S>) -> NonNull<T> {
         let copy = NonNull::from(&mut self.bytes).cast();
         if !self.is_full {
-            // SAFETY: the bytes are aligned for `T`, and the caller vouches for the rest.
+            // SAFETY: the bytes are aligned for `T`, and the caller promises that one fits and may be read.
             unsafe { copy.write(place.read()) };
             self.is_full = true;
         }

@@ -47,7 +47,7 @@ pub(crate) struct WordAligned<T>(T);
 pub(crate) unsafe fn gather<T>(first: *const Word, stride: usize) -> T {
     let mut value = MaybeUninit::<T>::uninit();
     let (bytes, whole) = (value.as_mut_ptr().cast::<Word>(), size_of::<T>() / 4);
-    // SAFETY: the writes cover the bytes of `value` and no more, and the caller vouches for the reads.
+    // SAFETY: the writes cover the bytes of `value` and no more, and the caller promises that the words may be read.
     unsafe {
         let mut word = 0;
         while word < whole {
@@ -71,7 +71,7 @@ pub(crate) unsafe fn gather<T>(first: *const Word, stride: usize) -> T {
 pub(crate) unsafe fn scatter<T>(value: T, first: *mut Word, stride: usize) {
     let value = MaybeUninit::new(value);
     let (bytes, whole) = (value.as_ptr().cast::<Word>(), size_of::<T>() / 4);
-    // SAFETY: the reads cover the bytes of `value` and no more, and the caller vouches for the writes.
+    // SAFETY: the reads cover the bytes of `value` and no more, and the caller promises that the words may be written.
     unsafe {
         let mut word = 0;
         while word < whole {
@@ -118,7 +118,7 @@ pub struct Place<T, S> {
 
 // SAFETY: it is only an address. Using it is unsafe, and what lies there is `Send` and `Sync`.
 unsafe impl<T: Send + Sync, S> Send for Place<T, S> {}
-// SAFETY: as above.
+// SAFETY: a shared address gives no more than a copy of it does.
 unsafe impl<T: Send + Sync, S> Sync for Place<T, S> {}
 
 impl<T, S> Clone for Place<T, S> {
@@ -151,7 +151,7 @@ impl<T, S: Storage<T>> Place<T, S> {
     /// This is the first row of a column that has room for `row`.
     #[inline(always)]
     pub(crate) unsafe fn at(self, row: usize) -> Self {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises that the column has room for the row.
         unsafe { self.add(if S::SPLIT { first_word(row, words_in::<T>()) } else { row }) }
     }
 
@@ -160,7 +160,7 @@ impl<T, S: Storage<T>> Place<T, S> {
     #[inline(always)]
     pub(crate) unsafe fn add(self, rows: usize) -> Self {
         let rows = if size_of::<T>() == 0 { 0 } else { rows };
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises room for the row, which keeps the address within the buffer.
         Self { first: unsafe { self.first.cast::<S::Unit>().add(rows) }.cast(), ..self }
     }
 
@@ -174,7 +174,7 @@ impl<T, S: Storage<T>> Place<T, S> {
     /// As for [`ptr::read`].
     #[inline(always)]
     pub(crate) unsafe fn read(self) -> T {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises a value that may be read, and a split one's words lie `stride` apart.
         unsafe { if S::SPLIT { gather(self.first.as_ptr().cast(), self.stride) } else { self.pointer().read() } }
     }
 
@@ -182,7 +182,7 @@ impl<T, S: Storage<T>> Place<T, S> {
     /// As for [`ptr::write`].
     #[inline(always)]
     pub(crate) unsafe fn write(self, value: T) {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises room that may be written, and a split value's words lie `stride` apart.
         unsafe {
             if S::SPLIT { scatter(value, self.first.as_ptr().cast(), self.stride) } else { self.pointer().write(value) }
         }
@@ -240,13 +240,13 @@ impl<T: 'static> Storage<T> for Whole {
 
     #[inline(always)]
     unsafe fn lend<'a>(place: Place<T, Self>) -> &'a T {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises a value that nothing writes for `'a`.
         unsafe { place.pointer().as_ref() }
     }
 
     #[inline(always)]
     unsafe fn lend_mut<'a>(place: Place<T, Self>, mark: Mark<'a>) -> Mut<'a, T> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises a value that nothing else touches for `'a`.
         Mut::new(unsafe { place.pointer().as_mut() }, mark)
     }
 
@@ -275,13 +275,13 @@ impl<T: Copy + 'static> Storage<T> for Split {
 
     #[inline(always)]
     unsafe fn lend<'a>(place: Place<T, Self>) -> SplitRef<'a, T> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises a value that may be read, and a split type is `Copy`.
         SplitRef(unsafe { place.read() }, PhantomData)
     }
 
     #[inline(always)]
     unsafe fn lend_mut<'a>(place: Place<T, Self>, mark: Mark<'a>) -> SplitMut<'a, T> {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises sole access to a value for `'a`, and a split type is `Copy`.
         SplitMut { value: unsafe { place.read() }, place, mark, invariant: PhantomData }
     }
 

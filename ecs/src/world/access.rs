@@ -19,7 +19,7 @@ pub struct WorldCell<'w>(NonNull<World>, PhantomData<&'w mut World>);
 
 // SAFETY: a world is `Send` and `Sync`, and using the pointer is unsafe.
 unsafe impl Send for WorldCell<'_> {}
-// SAFETY: as above.
+// SAFETY: a shared cell gives no more than a copy of it does.
 unsafe impl Sync for WorldCell<'_> {}
 
 impl<'w> WorldCell<'w> {
@@ -32,7 +32,7 @@ impl<'w> WorldCell<'w> {
     /// While the result is in use, [`get_mut`](Self::get_mut) is not, and it reads nothing that a system writes.
     #[inline(always)]
     pub(crate) unsafe fn get(self) -> &'w World {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises that no mutable borrow of the world is in use meanwhile.
         unsafe { self.0.as_ref() }
     }
 
@@ -40,7 +40,7 @@ impl<'w> WorldCell<'w> {
     /// While the result is in use, nothing else uses the world.
     #[inline(always)]
     pub(crate) unsafe fn get_mut(mut self) -> &'w mut World {
-        // SAFETY: passed on to the caller.
+        // SAFETY: the caller promises sole use of the world.
         unsafe { self.0.as_mut() }
     }
 }
@@ -51,7 +51,7 @@ impl<'w> WorldCell<'w> {
 /// The result, and all that is made from it, is used only while the original borrow lasts.
 #[inline(always)]
 pub(crate) unsafe fn for_this_run<T: ?Sized>(reference: &T) -> &'static T {
-    // SAFETY: passed on to the caller.
+    // SAFETY: the caller uses the result only while the original borrow lasts.
     unsafe { &*std::ptr::from_ref(reference) }
 }
 

@@ -51,7 +51,7 @@ pub struct ArchetypeRef<'w> {
 
 impl<'w> ArchetypeRef<'w> {
     #[inline]
-    fn table(&self) -> &'w Archetype {
+    pub(super) fn table(&self) -> &'w Archetype {
         &self.world.tables[self.id]
     }
 

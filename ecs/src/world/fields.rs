@@ -13,7 +13,9 @@ impl World {
         self.tables.components.id_of(ty.descriptor())
     }
 
-    fn value_of(&self, entity: Entity, ty: ComponentType) -> Option<(ColumnView<'_>, usize)> {
+    /// The column and the row of an entity's component, in any storage.
+    #[inline]
+    pub(crate) fn value_of(&self, entity: Entity, ty: ComponentType) -> Option<(ColumnView<'_>, usize)> {
         self.tables.value(self.entities.locate(entity)?, self.id_of_type(ty))
     }
 

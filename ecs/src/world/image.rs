@@ -102,11 +102,6 @@ impl World {
         }
     }
 
-    #[cfg(feature = "serde")]
-    pub(crate) fn consents(&self) -> &crate::storage::consents::Consents {
-        &self.consents
-    }
-
     /// Makes places in an image for every type, and notes those that it holds, or that are `named`, and have none.
     pub(crate) fn prepare_image(&self, image: &mut Image, is_named: &dyn Fn(TypeId) -> bool, refusals: &mut Refusals) {
         let consents = &self.consents;

@@ -12,6 +12,9 @@ mod births;
 pub(crate) mod bundle;
 #[forbid(unsafe_code)]
 pub(crate) mod columns;
+#[cfg(feature = "serde")]
+#[forbid(unsafe_code)]
+pub(crate) mod contents;
 #[forbid(unsafe_code)]
 pub(crate) mod declared;
 #[forbid(unsafe_code)]

@@ -13,7 +13,7 @@ pub(super) struct Exemptions(Map<(Entity, ComponentId, ComponentId), ()>);
 
 impl World {
     /// Each component that an entity has, with each that it requires, transitively, if `is_wanted` accepts the two.
-    pub(crate) fn requirements(
+    pub(super) fn requirements(
         &self,
         is_wanted: &dyn Fn(ComponentId, ComponentId) -> bool,
     ) -> Vec<(ComponentId, ComponentId)> {

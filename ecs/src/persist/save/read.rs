@@ -12,9 +12,8 @@ use crate::persist::value::fault::Fault;
 use crate::persist::value::read::read as read_value;
 use crate::persist::walk::describe;
 use crate::storage::entity::MAX_ENTITIES;
-use crate::storage::ids::ComponentId;
-use crate::storage::tables::Tables;
 use crate::storage::value_list::ValueList;
+use crate::types::descriptor::Descriptor;
 use crate::world::World;
 use crate::world::declared::DeclaredTypes;
 use crate::world::loading::{BadSlot, CheckedPairs, NewRows, PairEnds, Unfinished};
@@ -76,12 +75,12 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
         return Err(corrupted("it goes on past its last part"));
     }
     registry.codecs.iter().for_each(|&(id, codec)| world.add_codec(id, codec));
-    let did_require = |world: &World, owner: ComponentId, required: ComponentId| match &requirements {
+    let did_require = |world: &World, types: [&Descriptor; 2]| match &requirements {
         Some(listed) => {
-            let name = |id| registry.components.name_of_type(world.tables().components[id].ty);
-            name(owner).zip(name(required)).is_some_and(|names| listed.contains(&names))
+            let [owner, required] = types.map(|ty| registry.components.name_of_type(ty));
+            owner.zip(required).is_some_and(|names| listed.contains(&names))
         }
-        None => have_met(world.tables(), owner, required),
+        None => world.have_met(types),
     };
     world.end_load(registry.saved_types(), registry, systems, &did_require);
     Ok(world)
@@ -92,15 +91,6 @@ fn read_declarations(registry: &Registry, input: &mut Decoder<'_>) -> Result<Opt
     let types = read_types(source.at(0), &|name| registry.check_declared_name(name));
     let types = types.map_err(|fault| misfit(fault, "types", source.at(0)))?;
     Ok((!types.is_empty()).then(|| DeclaredTypes::default().with(&types)))
-}
-
-/// Whether two components have been on one entity, as they would have if one had required the other. A save keeps the
-/// tables that have emptied.
-fn have_met(tables: &Tables, owner: ComponentId, required: ComponentId) -> bool {
-    match tables.set(owner).or(tables.set(required)) {
-        Some(_) => !tables.components.archetypes(required).is_empty() || tables.is_held(required),
-        None => tables.components.archetypes(owner).iter().any(|&id| tables.has(id, required)),
-    }
 }
 
 /// The keys of one map. They ascend, so none comes twice.

@@ -15,9 +15,9 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         world.save_systems(registry).map_err(|reason| PersistError::new(PersistErrorKind::Unwritable, reason))?;
     let mut walk = Walk::new(&registry.verdicts, world, Purpose::Save);
     let mut out = &mut walk.recorder.out;
-    out.array(world.entity_slots().slots.len());
-    world.entity_slots().slots.iter().for_each(|slot| out.unsigned(slot.generation.get().into()));
-    out.slots(&world.entity_slots().free);
+    out.array(world.generations().len());
+    world.generations().for_each(|generation| out.unsigned(generation.into()));
+    out.slots(world.free_slots());
     out.time(world.outermost_time());
     let (types, resources): (Vec<_>, Vec<_>) = registry.resources_of(world).partition(|it| &*it.name == TYPES_RESOURCE);
     match types.first() {
@@ -27,35 +27,34 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
 
     // An empty archetype holds the place of its future rows in the order of visits. One with an
     // unnamed component cannot be made again, and must not take the place of another.
-    let tables = world.tables().ids().iter().map(|id| (id, &world.tables()[*id]));
-    let tables = tables.map(|(&id, table)| (id, table, registry.columns_of(world, id)));
+    let tables = world.archetypes().map(|table| (table, registry.columns_of(table)));
     let tables: Vec<_> =
-        tables.filter(|(_, table, named)| table.len() > 0 || named.len() == table.columns.len()).collect();
+        tables.filter(|(table, named)| !table.is_empty() || named.len() == table.column_count()).collect();
     out.array(tables.len());
-    for (archetype, table, columns) in tables {
+    for (table, columns) in tables {
         out.array(2);
-        out.slots(table.indices());
+        out.slots(table.slots());
         out.map(columns.len());
-        for entry in columns {
+        for (entry, column) in columns {
             out.text(&entry.name);
             out.array(table.len());
-            let column = world.tables().view(archetype, world.tables().components.id_of(entry.ty)).expect("it has it");
             for row in 0..table.len() {
                 out = add(&mut walk, Item::Component(entry, column, row))?;
             }
         }
     }
 
-    out.map(registry.sets_of(world).count());
-    for (entry, set) in registry.sets_of(world) {
-        let mut slots = set.rows.indices().to_vec();
-        slots.sort_unstable();
+    let sets = registry.sets_of(world);
+    out.map(sets.len());
+    for (entry, column) in sets {
+        let mut by_slot: Vec<(u32, usize)> = column.slots().iter().copied().zip(0..).collect();
+        by_slot.sort_unstable();
         out.text(&entry.name);
         out.array(2);
-        out.slots(&slots);
-        out.array(slots.len());
-        for slot in slots {
-            out = add(&mut walk, Item::component(world, entry, world.entity_slots().slots[slot as usize].location))?;
+        out.slots(&by_slot.iter().map(|&(slot, _)| slot).collect::<Vec<_>>());
+        out.array(by_slot.len());
+        for (_, row) in by_slot {
+            out = add(&mut walk, Item::Component(entry, column, row))?;
         }
     }
 
@@ -80,10 +79,9 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         out = add(&mut walk, Item::Resource(entry))?;
     }
 
-    let name = |id| registry.components.name_of_type(world.tables().components[id].ty);
-    let requirements = world.requirements(&|_, _| true).into_iter();
-    let mut requirements: Vec<_> =
-        requirements.filter_map(|(owner, required)| name(owner).zip(name(required))).collect();
+    let name = |ty| registry.components.name_of_type(ty);
+    let requirements = world.required_types().filter_map(|[owner, required]| name(owner).zip(name(required)));
+    let mut requirements: Vec<_> = requirements.collect();
     requirements.sort_unstable();
     out.array(requirements.len());
     for (owner, required) in requirements {

@@ -17,11 +17,10 @@ use crate::persist::verify::WOULD_NOT_LOAD;
 use crate::persist::walk::{Item, Walk, describe};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
-use crate::storage::sparse::SparseSet;
+use crate::types::component_type::ComponentType;
 use crate::world::World;
 use crate::world::loading::PairEnds;
 use crate::world::name::Name;
-use smallvec::SmallVec;
 
 type Result<T = ()> = std::result::Result<T, PersistError>;
 
@@ -49,8 +48,8 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
     writer.section("resources", 1, resources, |writer, name, item| writer.entry(name, item, 2))?;
     writer.key("entities", 1);
     writer.open("[");
-    for entity in live_entities(world) {
-        writer.entity(entity)?;
+    for (entity, archetype) in world.live_entities() {
+        writer.entity(entity, archetype)?;
         writer.check_size()?;
     }
     writer.close("]", 1);
@@ -68,11 +67,6 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
     Ok(writer.printer.json)
 }
 
-fn live_entities(world: &World) -> impl Iterator<Item = Entity> {
-    let entities = world.entity_slots().slots.iter().zip(0..).map(|(slot, index)| slot.entity(index));
-    entities.filter(|&entity| world.contains(entity))
-}
-
 /// An entity's label is its name if no other has that. If not, it is an id such as `Enemy#2`, which
 /// counts the entities of that name, so that other entities can come and go without changing it.
 fn labels(world: &World, referenced: &[Entity]) -> Map<Entity, String> {
@@ -80,11 +74,12 @@ fn labels(world: &World, referenced: &[Entity]) -> Map<Entity, String> {
     if referenced.is_empty() {
         return labels;
     }
-    for name in live_entities(world).filter_map(|entity| world.get::<Name>(entity)) {
+    for name in world.live_entities().filter_map(|(entity, _)| world.get::<Name>(entity)) {
         *uses.entry(name).or_default() += 1;
     }
     let mut counts = Map::<&str, usize>::default();
-    for entity in live_entities(world).chain(referenced.iter().copied().filter(|&entity| !world.contains(entity))) {
+    let live = world.live_entities().map(|(entity, _)| entity);
+    for entity in live.chain(referenced.iter().copied().filter(|&entity| !world.contains(entity))) {
         let name = world.get::<Name>(entity).map(Name::as_str);
         let stem = name.unwrap_or(if world.contains(entity) { "" } else { "dead" });
         let count = counts.entry(stem).or_default();
@@ -106,9 +101,8 @@ fn labels(world: &World, referenced: &[Entity]) -> Map<Entity, String> {
 struct Contents<'a> {
     registry: &'a Registry,
     world: &'a World,
-    /// By archetype, without the name.
-    columns: Vec<Vec<&'a Named<ComponentCodec>>>,
-    sets: Vec<(&'a Named<ComponentCodec>, &'a SparseSet)>,
+    /// By archetype, the components that its entities may have, by name and without their `Name`.
+    candidates: Vec<Vec<&'a Named<ComponentCodec>>>,
     relations: Vec<ListedPairs<'a>>,
 }
 
@@ -122,8 +116,13 @@ struct ListedPairs<'a> {
 
 impl<'a> Contents<'a> {
     fn new(registry: &'a Registry, world: &'a World) -> Self {
-        let mut columns: Vec<_> = world.tables().ids().iter().map(|&id| registry.columns_of(world, id)).collect();
-        columns.iter_mut().for_each(|columns| columns.retain(|entry| &*entry.name != NAME_COMPONENT));
+        let sets = registry.sets_of(world);
+        let candidates = |archetype| {
+            let all = registry.columns_of(archetype).into_iter().chain(sets.iter().copied()).map(|(entry, _)| entry);
+            let mut all: Vec<_> = all.filter(|entry| &*entry.name != NAME_COMPONENT).collect();
+            all.sort_by_key(|entry| &entry.name);
+            all
+        };
         let list = |entry: &'a Named<RelationCodec>| {
             let (pairs, mut targets) = ((entry.codec.list)(world), Map::default());
             for pair in &pairs {
@@ -136,8 +135,7 @@ impl<'a> Contents<'a> {
         Self {
             registry,
             world,
-            columns,
-            sets: registry.sets_of(world).collect(),
+            candidates: world.archetypes().map(candidates).collect(),
             relations: registry.relations.sorted.iter().map(list).collect(),
         }
     }
@@ -146,22 +144,22 @@ impl<'a> Contents<'a> {
         self.registry.resources_of(self.world).map(|entry| (&*entry.name, Item::Resource(entry)))
     }
 
-    fn components(&self, entity: Entity) -> impl Iterator<Item = (&'a str, Item<'a>)> {
-        let at = self.world.entity_slots().locate(entity).expect("the entity is alive");
-        let sparse = self.sets.iter().filter(|(_, set)| set.row(entity.index()).is_some()).map(|(entry, _)| entry);
-        let mut all: SmallVec<[_; 16]> = self.columns[at.archetype.index()].iter().chain(sparse).copied().collect();
-        if all.len() > self.columns[at.archetype.index()].len() {
-            all.sort_by_key(|entry| &entry.name);
-        }
-        let world = self.world;
-        all.into_iter().map(move |entry| (&*entry.name, Item::component(world, entry, at)))
+    fn components(&self, entity: Entity, archetype: usize) -> impl Iterator<Item = (&'a str, Item<'a>)> {
+        self.candidates[archetype].iter().filter_map(move |&entry| {
+            let (column, row) = self.world.value_of(entity, ComponentType::new(entry.ty))?;
+            Some((&*entry.name, Item::Component(entry, column, row)))
+        })
     }
 
     /// The entities that something refers to, dead ones too, sorted.
     fn referenced(&self, walk: &mut Walk<'_>) -> Result<Vec<Entity>> {
         let pairs = self.relations.iter().flat_map(|listed| listed.pairs.iter().map(|&pair| (listed.entry, pair)));
         let mut referenced: Vec<_> = pairs.clone().map(|(_, pair)| pair.target).collect();
-        let named = live_entities(self.world).flat_map(|entity| self.components(entity)).chain(self.resources());
+        let named = self
+            .world
+            .live_entities()
+            .flat_map(|(entity, archetype)| self.components(entity, archetype))
+            .chain(self.resources());
         for item in named.map(|(_, item)| item).chain(pairs.map(|(entry, pair)| Item::Payload(entry, pair))) {
             let mark = walk.record(item)?;
             walk.recorder.rewind(mark);
@@ -235,7 +233,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn entity(&mut self, entity: Entity) -> Result {
+    fn entity(&mut self, entity: Entity, archetype: usize) -> Result {
         let (contents, labels) = (self.contents, self.printer.labels);
         let name = contents.world.get::<Name>(entity).map(Name::as_str);
         let id = labels.get(&entity).map(String::as_str).filter(|&label| name != Some(label));
@@ -247,7 +245,9 @@ impl Writer<'_> {
                 self.printer.text(text);
             }
         }
-        self.section("components", 3, contents.components(entity), |writer, name, item| writer.entry(name, item, 4))?;
+        self.section("components", 3, contents.components(entity, archetype), |writer, name, item| {
+            writer.entry(name, item, 4)
+        })?;
         let pairs = contents.relations.iter().map(|listed| (&*listed.entry.name, (listed, listed.from(entity))));
         let pairs = pairs.filter(|(_, (_, pairs))| !pairs.is_empty());
         self.section("pairs", 3, pairs, |writer, name, (listed, pairs)| writer.pairs(name, listed, pairs))?;

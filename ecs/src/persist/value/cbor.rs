@@ -139,7 +139,7 @@ type Cbor<'b> = minicbor::Encoder<Appender<'b>>;
 type Written<'a, 'b> = Result<&'a mut Cbor<'b>, minicbor::encode::Error<Infallible>>;
 
 /// CBOR in the making, whose earlier bytes can still be replaced.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::persist) struct Encoder {
     pub(in crate::persist) bytes: Vec<u8>,
 }

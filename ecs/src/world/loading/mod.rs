@@ -13,8 +13,9 @@ use super::saved_systems::{SavedSystems, TypeNames};
 use crate::storage::Map;
 use crate::storage::consents::SavedTypes;
 use crate::storage::entity::{Entity, Location, MAX_ENTITIES, Slot};
-use crate::storage::ids::{ArchetypeId, ComponentId};
+use crate::storage::ids::ArchetypeId;
 use crate::storage::value_list::ValueList;
+use crate::types::descriptor::Descriptor;
 use std::num::NonZeroU32;
 
 /// A world whose slots are not all accounted for yet.
@@ -80,7 +81,7 @@ impl World {
         types: SavedTypes,
         names: &dyn TypeNames,
         systems: Option<SavedSystems>,
-        did_require: &dyn Fn(&World, ComponentId, ComponentId) -> bool,
+        did_require: &dyn Fn(&World, [&Descriptor; 2]) -> bool,
     ) {
         let history = systems.as_ref().map_or(History::Unknown, |systems| systems.history);
         (self.consents.saved, self.loaded) = (types, Some(Loaded::new(&self.entities, history)));
@@ -94,7 +95,9 @@ impl World {
         }
 
         let is_named = |id| names.component_name(self.tables.components[id].ty).is_some();
-        let missing = self.requirements(&|owner, it| !is_named(it) || !did_require(self, owner, it));
+        let missing = self.requirements(&|owner, it| {
+            !is_named(it) || !did_require(self, [owner, it].map(|id| self.tables.components[id].ty))
+        });
         let mut added = Vec::new();
         self.add_missing(&missing, &Exemptions::default(), &mut added);
         // A transient value stands for one that the saved game had. Any other is new to it.
