@@ -28,8 +28,12 @@ impl Registry {
             get: |world| world.resource::<DeclaredTypes>(),
             read: |value| Err(Fault::new("declarations go under their own key, \"types\"").at(value)),
         };
-        let types =
-            Entry { ty: Descriptor::resource::<DeclaredTypes>(), read_back: |_, _| Ok(None), copies: None, codec };
+        let types = Entry {
+            ty: Descriptor::resource::<DeclaredTypes>(),
+            read_back: |_, _| Ok(None),
+            clone_by_saving: None,
+            codec,
+        };
         let mut registry = Self::bare(MAX_BYTES);
         registry.components.insert(NAME_COMPONENT, Entry::component::<Name>());
         registry.resources.insert(TYPES_RESOURCE, types);

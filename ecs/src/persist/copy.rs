@@ -14,7 +14,7 @@ fn recorded(value: &dyn Recordable) -> Option<ColdDrop<Recorder>> {
 }
 
 /// A copy of a value, as a save would bring it back.
-pub(super) fn copy<T: Registered>(value: &T) -> Option<T> {
+pub(super) fn copy_by_saving<T: Registered>(value: &T) -> Option<T> {
     read(recorded(value)?.source().at(0)).ok()
 }
 
@@ -22,7 +22,7 @@ pub(super) struct BySaving;
 
 impl<T: Registered> Duplicate<T> for BySaving {
     fn duplicate(value: &T) -> T {
-        let Some(copy) = copy(value) else { cannot_copy(std::any::type_name::<T>()) };
+        let Some(copy) = copy_by_saving(value) else { cannot_copy(std::any::type_name::<T>()) };
         copy
     }
 }

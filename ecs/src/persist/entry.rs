@@ -2,7 +2,7 @@
 //!
 //! These functions are all that is compiled for each of the user's types. The formats themselves are not generic.
 
-use super::copy::{BySaving, copy};
+use super::copy::{BySaving, copy_by_saving};
 use super::declared;
 use super::error::unknown;
 use super::value::Value;
@@ -31,9 +31,10 @@ pub(super) const RESERVED: &str = "ecs::";
 #[derive(Clone, Copy)]
 pub(super) struct Entry<C> {
     pub(super) ty: &'static Descriptor,
+    /// Checks that a value which is being written would load again.
     pub(super) read_back: ReadBack,
-    /// How to copy a value by saving it. `None` if the type is known to clone.
-    pub(super) copies: Option<ErasedClones>,
+    /// `None` if the type is known to clone.
+    pub(super) clone_by_saving: Option<ErasedClones>,
     pub(super) codec: C,
 }
 
@@ -58,19 +59,19 @@ impl<C> std::ops::Deref for Named<C> {
 
 impl<C> Entry<C> {
     const fn of<T: Registered>(ty: &'static Descriptor, cloner: Cloner<T>, codec: C) -> Self {
-        let copies = if cloner.is_some() { None } else { Some(ErasedClones::by::<T, BySaving>()) };
-        Self { ty, read_back: read_back::<T>, copies, codec }
+        let clone_by_saving = if cloner.is_some() { None } else { Some(ErasedClones::by::<T, BySaving>()) };
+        Self { ty, read_back: read_back::<T>, clone_by_saving, codec }
     }
 }
 
-/// Gives the hash of the value in a row by recording it, for a value that has no fixed shape.
+/// Hashes the value in a row the slow way, by its CBOR. One with a list or a map needs that, as its order may be chance.
 pub(super) type HashRecorded<'a> = &'a mut dyn FnMut(usize) -> u64;
 
 #[derive(Clone, Copy)]
 pub(super) struct ComponentCodec {
-    /// Records the value in a row.
+    /// Appends the CBOR of the value in a row to the recorder's output, and gives the place where it starts.
     pub(super) record: fn(ColumnView<'_>, usize, &mut Recorder) -> Result<Mark, Fault>,
-    /// A sum over a column's values, each with its entity's slot.
+    /// The sum of one hash for each value of a column, which covers the value and its entity's index.
     pub(super) hash: fn(ColumnView<'_>, HashRecorded<'_>) -> u64,
     /// Adds a value to a list of its type.
     pub(super) read: fn(Value<'_>, &mut ValueList) -> Result<(), Fault>,
@@ -102,8 +103,8 @@ impl Entry<ComponentCodec> {
     pub(super) fn declared(ty: ComponentType) -> Self {
         let codec =
             ComponentCodec { record: declared::record, hash: declared::hash_column, read: declared::read_value };
-        // Whatever a field holds loads again, if the format could spell it.
-        Self { ty: ty.descriptor(), read_back: |_, _| Ok(None), copies: None, codec }
+        // Fields are plain numbers, flags and ids, so there is nothing to check by reading one back.
+        Self { ty: ty.descriptor(), read_back: |_, _| Ok(None), clone_by_saving: None, codec }
     }
 }
 
@@ -128,8 +129,9 @@ impl Entry<ResourceCodec> {
 
 /// A resource that has been read, and waits outside the world until all is known to be well.
 pub(super) trait StagedResource {
+    /// Stores it as `insert_resource` does, where a `State` only sets the next mode.
     fn insert(self: Box<Self>, world: &mut World);
-    /// Stores it as it was saved.
+    /// Stores it exactly as it was saved.
     fn restore(self: Box<Self>, world: &mut World);
 }
 
@@ -156,7 +158,7 @@ pub(super) struct RelationCodec {
 impl Entry<RelationCodec> {
     pub(super) const fn relation<R: Relation + Registered>() -> Self {
         let codec = RelationCodec {
-            log_removals: |world| world.pair_removals::<R>(copy),
+            log_removals: |world| world.pair_removals::<R>(copy_by_saving),
             rules: PairRules::of::<R>(),
             list: World::list_pairs::<R>,
             get: |world, pair| world.pairs::<R>().get(pair.source, pair.target).expect("the pair was listed"),
@@ -225,7 +227,7 @@ impl<C> Entries<C> {
         self.name_of(id).is_some()
     }
 
-    /// The name of a Rust type.
+    /// The name in files of a Rust type. Declared components share a `TypeId`, so they need `name_of_type`.
     pub(super) fn name_of(&self, id: TypeId) -> Option<&str> {
         self.sorted.iter().find(|entry| entry.ty.id() == id).map(|entry| &*entry.name)
     }
@@ -247,6 +249,7 @@ impl<C> Entries<C> {
         self.search(name).map_err(|_| Fault::new(unknown(self.what, name, &self.names())))
     }
 
+    /// The names that the user has given.
     pub(super) fn names(&self) -> Vec<&str> {
         self.sorted.iter().map(|entry| &*entry.name).filter(|name| !name.starts_with(RESERVED)).collect()
     }

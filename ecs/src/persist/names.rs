@@ -52,9 +52,9 @@ impl TypeNames for Registry {
 
 impl Registry {
     pub(super) fn saved_types(&self) -> SavedTypes {
-        let components = self.components.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
-        let resources = self.resources.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
-        let relations = self.relations.sorted.iter().map(|entry| (entry.ty.id(), entry.copies));
+        let components = self.components.sorted.iter().map(|entry| (entry.ty.id(), entry.clone_by_saving));
+        let resources = self.resources.sorted.iter().map(|entry| (entry.ty.id(), entry.clone_by_saving));
+        let relations = self.relations.sorted.iter().map(|entry| (entry.ty.id(), entry.clone_by_saving));
         let named =
             components.chain(resources).chain(relations).chain([(TypeId::of::<Time>(), None), (DECLARED, None)]);
         SavedTypes { named: named.collect(), transient: self.transient.clone() }

@@ -139,8 +139,8 @@ impl<'a> FieldColumn<'a> {
     fn differs_as<const N: usize, C: Coding<N>>(self, first_row: usize, given: &[u8]) -> bool {
         let (count, mut differs) = (self.checked_count(first_row, given.len()), false);
         let given = &given.as_chunks::<N>().0[..count];
-        // SAFETY: the rows are in use.
         self.for_each(first_row, count, |nth, cell| {
+            // SAFETY: the rows are in use.
             differs |= !C::are_alike(unsafe { cell.load() }, C::import(given[nth]))
         });
         differs
@@ -227,9 +227,9 @@ impl<const N: usize> Cell<N> {
         match self {
             // SAFETY: the caller has sole access, and gives valid bytes.
             Self::Joined(first) => unsafe { first.cast::<[u8; N]>().write(value) },
-            // SAFETY: as for a joined cell.
             Self::Scattered(bytes) => {
-                bytes.into_iter().zip(value).for_each(|(byte, value)| unsafe { byte.write(value) })
+                // SAFETY: as for a joined cell.
+                bytes.into_iter().zip(value).for_each(|(byte, value)| unsafe { byte.write(value) });
             }
         }
     }

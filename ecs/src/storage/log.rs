@@ -1,7 +1,11 @@
 //! Append-only lists that each reader goes through once: events, removed components, removed pairs.
 //!
-//! Positions count every item ever pushed, so they stay put when the front is dropped. A log from a save starts
-//! with [`Encoded`] items, and may have no type until the program first names that.
+//! A position counts the items that were ever pushed, so a reader's place stays right when the front is dropped.
+//!
+//! A reader can be paused. It never gets what is pushed meanwhile, but what it had not read by then is *waiting* for it.
+//! So that a few waiting items do not keep all of a long pause, the items between are dropped, and positions renumbered.
+//!
+//! A log from a save starts with [`Encoded`] items, and may have no type until the program first names that.
 
 use super::Map;
 use super::consents::Consents;
@@ -19,7 +23,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// What a log tells about its type.
+/// What a log's items report.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(rename_all = "snake_case"))]
 pub(crate) enum Topic {
@@ -28,7 +32,7 @@ pub(crate) enum Topic {
     RemovedRelations,
 }
 
-/// One reader's claim on one log.
+/// The handle of one reader of one log.
 #[derive(Clone, Copy)]
 pub struct LogSeat {
     pub(crate) log: LogId,
@@ -39,9 +43,9 @@ struct Cursor {
     /// The system's name, unless it is known only from a save.
     reader: Option<Arc<str>>,
     progress: Progress,
-    /// Where the batch of its last run ends.
-    given: u64,
-    /// Shared with the reader, so that its schedule can report it without the world.
+    /// The position at which the items of the reader's last run end.
+    batch_end: u64,
+    /// The number of unread items. It is shared with the reader, so that its schedule can report it without the world.
     backlog: Arc<AtomicUsize>,
 }
 
@@ -98,7 +102,7 @@ impl<T: Send + Sync + 'static> Items for Vec<T> {
 #[derive(Clone)]
 pub(crate) struct Encoded {
     pub(crate) bytes: Arc<[u8]>,
-    /// So many, from the last, are still kept.
+    /// Only the last `count` of the items in `bytes` are still in the log.
     pub(crate) count: usize,
 }
 
@@ -117,7 +121,7 @@ pub(crate) struct Log {
     pub(crate) kind: LogType,
     /// The name of its type in a save, until the program names that type.
     pub(crate) saved_name: Option<String>,
-    /// They come before the others, and a live reader decodes them.
+    /// The oldest items, until a reader of this program has them decoded.
     pub(crate) encoded: Option<Encoded>,
     items: Box<dyn Items>,
     /// The position of the first of `items`.
@@ -127,6 +131,7 @@ pub(crate) struct Log {
     cursors: Slab<Cursor>,
 }
 
+/// A log in a snapshot, but for the clones of its items.
 #[derive(Clone, Default)]
 pub(crate) struct LogImage {
     encoded: Option<Encoded>,
@@ -160,8 +165,7 @@ impl Log {
         self.start + self.items.count() as u64
     }
 
-    /// Whether it has no items but encoded ones.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(crate) fn has_no_decoded_items(&self) -> bool {
         self.items.count() == 0
     }
 
@@ -171,7 +175,7 @@ impl Log {
         (live, self.cursors.len() - live)
     }
 
-    /// What the type that it is about is.
+    /// The noun for its type, in messages.
     pub(crate) fn what(&self) -> &'static str {
         match self.kind.topic {
             Topic::Events => "event",
@@ -180,6 +184,7 @@ impl Log {
         }
     }
 
+    /// Whether snapshots and saves leave the log out, as its type is transient.
     pub(crate) fn is_left_out(&self, consents: &Consents) -> bool {
         match self.kind.topic {
             Topic::Events => consents.leaves_out_event(self.kind.ty),
@@ -214,7 +219,7 @@ impl Log {
         LogImage { encoded: self.encoded.clone(), start: self.start, end_before_tick: self.end_before_tick }
     }
 
-    /// A reader keeps its place, unless that lies in the abandoned future.
+    /// Goes back to a snapshot. A reader keeps its place, unless that lies outside the log as it then was.
     pub(crate) fn restore(&mut self, image: &LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
         // Waiting items are renumbered as the front is dropped.
         if self.start != image.start {
@@ -255,8 +260,7 @@ impl Log {
         self.items.drop_range(0..count as usize, panic);
     }
 
-    /// The same, but for those that wait for a paused reader. They move up to that position, so that one waiting
-    /// event does not hold on to all of a long pause.
+    /// Drops the items before a position, except those that wait for a paused reader, which move up to it.
     #[cold]
     fn compact_before(&mut self, position: u64, panic: &mut HeldPanic) {
         let mut waiting: Vec<_> = self.cursors.iter().flat_map(|(_, it)| &it.progress.waiting).cloned().collect();
@@ -273,8 +277,8 @@ impl Log {
             self.items.drop_range((gap.start - self.start) as usize..(gap.end - self.start) as usize, panic);
         }
         let moved = |old: u64| old + gaps.iter().map(|gap| gap.end.saturating_sub(gap.start.max(old))).sum::<u64>();
-        self.start = moved(self.start);
         self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.renumber(moved));
+        self.start = moved(self.start);
     }
 }
 
@@ -297,7 +301,7 @@ pub(crate) struct Logs {
 }
 
 impl Logs {
-    /// Adds the log of `T`s on a topic, about a type that has none.
+    /// Adds a log whose items are `T`s. There must be none yet for its topic and its type.
     #[cold]
     pub(crate) fn add<T: Send + Sync + 'static>(&mut self, kind: LogType) -> LogId {
         self.add_erased(kind, Box::new(Vec::<T>::new()))
@@ -309,7 +313,9 @@ impl Logs {
             Some(at) => {
                 let log = &mut self.logs[at];
                 (log.kind, log.items, log.saved_name) = (kind, items, None);
-                kind.codec.inspect(|_| log.decode());
+                if kind.codec.is_some() {
+                    log.decode();
+                }
                 LogId(at as u32)
             }
             None => self.push(kind, items),
@@ -396,7 +402,7 @@ impl Logs {
         self.keeps_removals || !self.get(id).cursors.is_empty()
     }
 
-    /// The items of such a log.
+    /// The items of a log of removals, if anybody may read what is pushed to it.
     #[inline]
     pub(crate) fn wanted<T: 'static>(&mut self, id: Option<LogId>) -> Option<&mut Vec<T>> {
         id.filter(|&id| self.is_wanted(id)).map(|id| self.get_mut(id).items_mut())
@@ -406,7 +412,7 @@ impl Logs {
     pub(crate) fn subscribe(&mut self, id: LogId, reader: Option<Arc<str>>, backlog: Arc<AtomicUsize>) -> LogSeat {
         let log = self.get_mut(id);
         let progress = Progress { position: log.span().start, ..Progress::default() };
-        LogSeat { log: id, seat: log.cursors.insert(Cursor { reader, progress, given: 0, backlog }) }
+        LogSeat { log: id, seat: log.cursors.insert(Cursor { reader, progress, batch_end: 0, backlog }) }
     }
 
     pub(crate) fn unsubscribe(&mut self, LogSeat { log, seat }: LogSeat) {
@@ -417,11 +423,11 @@ impl Logs {
         &self.get(log).cursors[seat].progress
     }
 
-    /// What that will be once the run that has begun counts as done.
+    /// A reader's progress as it will be once the run that has begun counts as done.
     #[cfg(feature = "serde")]
     pub(crate) fn progress_after_run(&self, LogSeat { log, seat }: LogSeat) -> Progress {
-        let Cursor { progress, given, .. } = &self.get(log).cursors[seat];
-        Progress { position: *given, waiting: Vec::new(), is_paused: progress.is_paused }
+        let Cursor { progress, batch_end, .. } = &self.get(log).cursors[seat];
+        Progress { position: *batch_end, waiting: Vec::new(), is_paused: progress.is_paused }
     }
 
     pub(crate) fn set_progress(&mut self, LogSeat { log, seat }: LogSeat, progress: &Progress) {
@@ -441,14 +447,14 @@ impl Logs {
     #[inline]
     pub(crate) fn begin_batch(&mut self, LogSeat { log, seat }: LogSeat) {
         let log = self.get_mut(log);
-        log.cursors[seat].given = log.end();
+        log.cursors[seat].batch_end = log.end();
     }
 
     #[inline]
     pub(crate) fn batch<T: 'static>(&self, LogSeat { log, seat }: LogSeat) -> Batch<'_, T> {
         let log = self.get(log);
-        let (Cursor { progress, given, .. }, all) = (&log.cursors[seat], log.items());
-        let recent = progress.recent(*given);
+        let (Cursor { progress, batch_end, .. }, all) = (&log.cursors[seat], log.items());
+        let recent = progress.recent(*batch_end);
         let recent = &all[(recent.start - log.start) as usize..(recent.end - log.start) as usize];
         Batch { all, start: log.start, waiting: &progress.waiting, waiting_count: progress.waiting_count(), recent }
     }
@@ -460,7 +466,7 @@ impl Logs {
         let (start, end) = (log.start, log.end());
         let cursor = &mut log.cursors[seat];
         // A restore in mid-tick may have moved the log under a reader.
-        cursor.progress.position = if only_batch { cursor.given.clamp(start, end) } else { end };
+        cursor.progress.position = if only_batch { cursor.batch_end.clamp(start, end) } else { end };
         cursor.progress.waiting.clear();
     }
 

@@ -1,6 +1,6 @@
 //! The one description of a type that tables, snapshots, files and scripts all read.
 //!
-//! That of a Rust type is a constant. That of a component which is declared at run time is built once and never freed.
+//! A Rust type's descriptor is a constant. That of a component which is declared at run time is built once and never freed.
 
 use super::clones::{CloneFn, Cloner, ErasedClones};
 use super::component_type::Declaration;
@@ -15,7 +15,7 @@ use std::any::{TypeId, type_name};
 pub(crate) enum StorageKind {
     /// Side by side, in a column of each archetype.
     Whole,
-    /// In a column of each archetype, with an array for each 4-byte word.
+    /// In a column of each archetype, where the nth 4-byte word of every value lies in one array, for vector loads.
     Split,
     /// Side by side, in one set outside the archetypes.
     Sparse,
@@ -36,6 +36,7 @@ pub struct Descriptor {
     is_transient: bool,
     /// Set for a component, which is also `Sync`.
     storage: Option<StorageKind>,
+    /// The components that an entity gets along with this one.
     requires: Requires,
     declaration: Option<&'static Declaration>,
 }
@@ -62,7 +63,7 @@ unsafe fn drop_values<T>(first: *mut u8, count: usize, panic: &mut HeldPanic) {
 }
 
 impl Descriptor {
-    /// Describes a type that is no component.
+    /// Describes any type. It has no storage, which the constructors for components then add.
     pub(crate) const fn of<T: Send + 'static>(cloner: Cloner<T>, is_transient: bool) -> Self {
         Self {
             id: TypeId::of::<T>(),
@@ -113,7 +114,7 @@ impl Descriptor {
         }
     }
 
-    /// That of the Rust type, or [`DECLARED`].
+    /// The `TypeId` of the Rust type, or [`DECLARED`].
     #[inline(always)]
     pub(crate) fn id(&self) -> TypeId {
         self.id
@@ -150,7 +151,7 @@ impl Descriptor {
         self.drop
     }
 
-    /// How to clone it, if its derive has found out.
+    /// How to clone it. `None` if its derive has found no `Clone`.
     #[inline]
     pub(crate) fn clones(&self) -> Option<ErasedClones> {
         self.clones

@@ -51,7 +51,7 @@ pub trait Bundle: Send + Sync + Sized + 'static {
 pub trait Parts: sealed::Sealed + Sized {
     /// Whether any of them requires others.
     #[doc(hidden)]
-    const REQUIRES: bool;
+    const ANY_REQUIRES: bool;
 
     /// Lists the type of each.
     #[doc(hidden)]
@@ -59,9 +59,9 @@ pub trait Parts: sealed::Sealed + Sized {
 
     /// Whether any is sparse, and whether any is not.
     #[doc(hidden)]
-    const SPARSE: bool;
+    const ANY_SPARSE: bool;
     #[doc(hidden)]
-    const IN_TABLE: bool;
+    const ANY_IN_TABLE: bool;
 
     /// The first row of each component's column. A sparse one has none.
     #[doc(hidden)]
@@ -97,14 +97,14 @@ struct One<T>(T);
 impl<T> sealed::Sealed for One<T> {}
 
 impl<T: Component> Parts for One<T> {
-    const REQUIRES: bool = T::REQUIRES.is_some();
+    const ANY_REQUIRES: bool = T::REQUIRES.is_some();
 
     fn list(types: &mut Vec<&'static Descriptor>) {
         types.push(Descriptor::component::<T>());
     }
 
-    const SPARSE: bool = is_sparse::<T>();
-    const IN_TABLE: bool = !is_sparse::<T>();
+    const ANY_SPARSE: bool = is_sparse::<T>();
+    const ANY_IN_TABLE: bool = !is_sparse::<T>();
     type Columns = PlaceOf<T>;
 
     #[inline(always)]
@@ -123,7 +123,7 @@ impl<T: Component> Parts for One<T> {
 
     #[inline(always)]
     fn put_alone(tables: &mut Tables, by_slot: impl Iterator<Item = (u32, Self)>) {
-        if const { Self::SPARSE && !Self::REQUIRES }
+        if const { Self::ANY_SPARSE && !Self::ANY_REQUIRES }
             && let Some(mut set) = tables.set_of::<T>().filter(|set| set.was_used())
         {
             by_slot.for_each(|(slot, Self(value))| drop(set.put(slot, value)));
@@ -156,14 +156,14 @@ macro_rules! impl_bundle {
         impl<$($B),*> sealed::Sealed for ($($B,)*) {}
 
         impl<$($B: Parts),*> Parts for ($($B,)*) {
-            const REQUIRES: bool = false $(|| $B::REQUIRES)*;
+            const ANY_REQUIRES: bool = false $(|| $B::ANY_REQUIRES)*;
 
             fn list(types: &mut Vec<&'static Descriptor>) {
                 $($B::list(types);)*
             }
 
-            const SPARSE: bool = false $(|| $B::SPARSE)*;
-            const IN_TABLE: bool = false $(|| $B::IN_TABLE)*;
+            const ANY_SPARSE: bool = false $(|| $B::ANY_SPARSE)*;
+            const ANY_IN_TABLE: bool = false $(|| $B::ANY_IN_TABLE)*;
             type Columns = ($($B::Columns,)*);
 
             #[inline(always)]

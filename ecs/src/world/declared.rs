@@ -110,7 +110,7 @@ impl World {
     fn add_defaults(&mut self, entity: Entity, defaults: &Maker) {
         if !self.has_type(entity, ComponentType::new(defaults.ty())) {
             let component = self.register_type(defaults.ty());
-            self.insert_made(entity, component, defaults);
+            self.insert_from_maker(entity, component, defaults);
         }
     }
 

@@ -9,6 +9,9 @@ use crate::storage::log::Topic;
 use smallvec::SmallVec;
 use std::sync::{Arc, Mutex, PoisonError};
 
+/// Tells whether a mode is the current one.
+pub(crate) type IsCurrent = Arc<dyn Fn(&World) -> bool + Send + Sync>;
+
 /// Whether a state is in one mode.
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -17,7 +20,7 @@ pub(crate) struct ModeTest {
     /// As `Debug` shows it. That is all there is for a system that is known only from a save.
     pub(crate) mode: String,
     #[cfg_attr(feature = "serde", serde(skip))]
-    pub(crate) exact: Option<Arc<dyn Fn(&World) -> bool + Send + Sync>>,
+    pub(crate) exact: Option<IsCurrent>,
     pub(crate) holds: bool,
 }
 

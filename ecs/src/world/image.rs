@@ -127,7 +127,7 @@ impl World {
         }
         for (at, log) in self.logs.all().iter().enumerate() {
             let place = image.items.prepare(at, || (log.kind.new_copies)(consents));
-            check(log.what(), log.kind.ty, !log.is_empty(), place.is_some());
+            check(log.what(), log.kind.ty, !log.has_no_decoded_items(), place.is_some());
         }
     }
 

@@ -29,9 +29,11 @@ pub(super) struct Seats {
 #[derive(Default)]
 pub(super) struct Departures {
     any: AtomicBool,
-    /// With the identity and the runs of each that drew random numbers.
-    left: Mutex<Vec<(Seats, Option<(u64, u64)>)>>,
+    left: Mutex<Vec<Departure>>,
 }
+
+/// The seats of a dropped reader, with its identity and its number of runs if it drew random numbers.
+type Departure = (Seats, Option<(u64, u64)>);
 
 /// A system's share of one world, which a save or a snapshot can reach. Once it is dropped, the next tick frees that.
 pub struct Reader {

@@ -51,7 +51,7 @@ impl World {
                     required_by(owners)
                 });
                 let maker = makers.iter().find(|maker| maker.ty().is(infos[required].ty));
-                self.insert_made(entity, required, maker.expect("one of its components requires it"));
+                self.insert_from_maker(entity, required, maker.expect("one of its components requires it"));
                 self.stamp(entity, required);
                 added.push((entity, required));
             }

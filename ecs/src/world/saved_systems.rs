@@ -202,7 +202,9 @@ impl Writer<'_> {
             return Ok(None);
         }
         let items = match &log.encoded {
-            encoded if log.is_empty() => Ok(encoded.as_ref().map_or(Vec::new(), |encoded| encoded.bytes.to_vec())),
+            encoded if log.has_no_decoded_items() => {
+                Ok(encoded.as_ref().map_or(Vec::new(), |encoded| encoded.bytes.to_vec()))
+            }
             // A log decodes its items as soon as it has a codec.
             Some(_) => Err(None),
             None => codec.ok_or(None).and_then(|codec| (codec.encode)(log.erased_items()).map_err(Some)),

@@ -49,7 +49,7 @@ impl Unfinished {
             let found = self.entity(slot).and_then(|entity| Some((entity, self.0.entities.locate(entity)?)));
             let (entity, _) =
                 found.filter(|(_, at)| !self.0.tables.holds(at.archetype, slot, component)).ok_or(BadSlot(slot))?;
-            self.0.insert_listed(entity, component, &mut values);
+            self.0.insert_from_list(entity, component, &mut values);
         }
         Ok(())
     }

@@ -45,7 +45,7 @@ impl World {
         for Detached { component, entities, mut values } in all.into_iter().rev() {
             for entity in entities {
                 match self.contains(entity) {
-                    true => self.insert_listed(entity, component, &mut values),
+                    true => self.insert_from_list(entity, component, &mut values),
                     false => values.drop_first(panic),
                 }
             }

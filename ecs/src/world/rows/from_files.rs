@@ -56,7 +56,7 @@ impl World {
         slots.iter().for_each(|&index| unsafe { world.tables[id].push(index) });
         // The values that are left are sparse.
         for (values, component) in columns.iter_mut().zip(components).filter(|(values, _)| values.len() > 0) {
-            slots.iter().for_each(|&slot| world.insert_listed(world.entities.at(slot), component, values));
+            slots.iter().for_each(|&slot| world.insert_from_list(world.entities.at(slot), component, values));
         }
         Ok(())
     }

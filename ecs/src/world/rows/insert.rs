@@ -23,16 +23,18 @@ type NewSparse = SmallVec<[ComponentId; 4]>;
 /// Writes a bundle into the row of an entity that has just come from the archetype `before`, or has stayed in it.
 struct ExistingRow<'a> {
     tables: &'a mut Tables,
+    /// In a world from a save, it notes what is new since the load, for systems that have not run yet.
     loaded: Option<&'a mut Loaded>,
     entity: Entity,
     before: ArchetypeId,
     at: Location,
-    /// Those of the bundle being delivered.
+    /// The ids of the bundle's components that are still to come.
     ids: slice::Iter<'a, ComponentId>,
     panic: HeldPanic,
 }
 
 impl ExistingRow<'_> {
+    /// Sets the row's `Added` or `Changed` bit, if any system watches that.
     #[inline(always)]
     fn mark(&self, component: ComponentId, watch: Watch) {
         if let Some(marks) = self.tables.open_marks(self.at.archetype, component, watch) {
@@ -51,7 +53,7 @@ impl ExistingRow<'_> {
         self.loaded.iter_mut().for_each(|loaded| loaded.note_gain(self.entity, component));
     }
 
-    /// Marks the next component of the bundle, which lies in the tables, and says whether the entity had it.
+    /// Marks the next component of the bundle, which is not sparse, and says whether the entity had it.
     #[inline(always)]
     fn mark_next(&mut self) -> bool {
         let id = *self.ids.next().expect("a bundle has an id for each value");
@@ -118,6 +120,7 @@ impl World {
         let () = Check::<B>::BUNDLE;
         let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut parts = Some(bundle.into_parts());
+        // The short way for a lone sparse component, which moves no row. Any other bundle stays in `parts`.
         if self.has_no_observers() {
             Parts::put_alone(&mut self.tables, std::iter::from_fn(|| Some((entity.index(), parts.take()?))));
         }
@@ -128,7 +131,7 @@ impl World {
         Ok(())
     }
 
-    /// Whether a component may come without a word to hooks, or to the readers of a loaded world.
+    /// Whether nothing has to hear of a new component: the world has no hook, and was not loaded from a save.
     #[inline(always)]
     pub(in crate::world) fn has_no_observers(&self) -> bool {
         !self.has_hooks() && self.loaded.is_none()
@@ -136,19 +139,20 @@ impl World {
 
     #[inline(always)]
     fn insert_parts<P: Parts>(&mut self, entity: Entity, from: Location, bundle: BundleId, parts: P) {
-        let may_move = P::IN_TABLE || P::REQUIRES;
+        let may_move = P::ANY_IN_TABLE || P::ANY_REQUIRES;
         let to = if may_move { self.archetype_after_insert(from.archetype, bundle) } else { from.archetype };
         if to != from.archetype {
             self.tables.reserve_one(to);
         }
         let mut new_sparse = NewSparse::new();
-        // A sparse value makes its own room, which may fail only while no row is half filled.
-        if P::SPARSE && may_move {
+        // Room for sparse values is made now, so that no allocation can panic while a row is half written.
+        if P::ANY_SPARSE && may_move {
             self.tables.reserve_sparse(self.bundles.components(bundle));
         }
-        if P::REQUIRES {
+        if P::ANY_REQUIRES {
             self.make_required(entity, [from.archetype, to], bundle, &mut new_sparse);
         }
+        // For the values that are about to be overwritten.
         self.call_hooks(Moment::Discard, entity, Which::Given(bundle));
         let at = if to == from.archetype {
             from
@@ -162,12 +166,13 @@ impl World {
         let mut sink =
             ExistingRow { tables, loaded: self.loaded.as_mut(), entity, before: from.archetype, at, ids, panic };
         parts.deliver(columns, &mut sink);
-        if P::REQUIRES {
-            // SAFETY: `make_required` has made them, for lack of them.
+        if P::ANY_REQUIRES {
+            // SAFETY: `new_sparse` lists the values that `make_required` has just built, which the entity lacks.
             unsafe { sink.adopt_required(&self.bundles, bundle, &new_sparse) };
         }
         let panic = sink.panic;
         self.call_hooks(Moment::Insert, entity, Which::GivenOrNew(bundle, from.archetype, &new_sparse));
+        // This applies the commands that the hooks have queued.
         self.end_operation();
         panic.resume();
     }
@@ -189,7 +194,7 @@ impl World {
     }
 
     /// Gives a live entity a component that it lacks. No hook hears of it.
-    pub(in crate::world) fn insert_made(&mut self, entity: Entity, component: ComponentId, maker: &Maker) {
+    pub(in crate::world) fn insert_from_maker(&mut self, entity: Entity, component: ComponentId, maker: &Maker) {
         // SAFETY: the world is borrowed mutably, and `prefill` either fills the row or panics.
         unsafe {
             self.add_component(entity, component, &mut |tables, to| {
@@ -198,8 +203,13 @@ impl World {
         };
     }
 
-    /// The same with the first value of a list.
-    pub(in crate::world) fn insert_listed(&mut self, entity: Entity, component: ComponentId, values: &mut ValueList) {
+    /// Gives a live entity the first value of a list, as a component that it lacks. No hook hears of it.
+    pub(in crate::world) fn insert_from_list(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        values: &mut ValueList,
+    ) {
         // SAFETY: the world is borrowed mutably, and `pop_into` either fills the row or panics.
         unsafe {
             self.add_component(entity, component, &mut |tables, to| {

@@ -82,12 +82,12 @@ impl<'w, B: Bundle> Spawner<'w, B> {
 
     #[inline(always)]
     fn has_requirements<P: Parts>(_: impl Fn(B) -> P) -> bool {
-        P::REQUIRES
+        P::ANY_REQUIRES
     }
 
     #[inline(always)]
     fn has_sparse<P: Parts>(_: impl Fn(B) -> P) -> bool {
-        P::SPARSE
+        P::ANY_SPARSE
     }
 
     #[inline(always)]
