@@ -142,7 +142,13 @@ pub(super) fn read_types(
 
 /// A field is declared by its default, by the name of its type, or by an object with both.
 fn read_field(spelling: Value<'_>) -> Result<(ScalarType, Scalar), Fault> {
-    let with_default = |scalar: ScalarType, default| Ok((scalar, scalar.decode(read_scalar(scalar, default)?)));
+    let with_default = |scalar: ScalarType, default| {
+        let bytes = read_scalar(scalar, default)?;
+        if scalar.encode(scalar.decode(bytes)) != Some(bytes) {
+            return Err(Fault::new("a default must be exact as an `f64`, as every integer up to 2^53 is").at(default));
+        }
+        Ok((scalar, scalar.decode(bytes)))
+    };
     match spelling.head() {
         Token::Number(_) | Token::F32(_) => with_default(ScalarType::F32, spelling),
         Token::Bool(_) => with_default(ScalarType::Bool, spelling),

@@ -24,9 +24,10 @@ const COLUMN_ALIGN: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) struct Values(pub(super) NonNull<u8>);
 
-// SAFETY: it stands for the column's buffer, and components are `Send`.
+// SAFETY: it stands for the column's buffer, and every type that has a descriptor is `Send`.
 unsafe impl Send for Values {}
-// SAFETY: components are `Sync`, and whoever writes through the pointer has proved sole access.
+// SAFETY: components are `Sync`, and whoever writes through the pointer has proved sole access. A column of any other
+// type is in a `ValueList`, which lends no value through a shared reference.
 unsafe impl Sync for Values {}
 
 /// How a value is copied. The usual sizes need no multiplication, and no call to `memcpy`.

@@ -70,6 +70,8 @@ impl Tables {
         if let Some(&id) = self.of_set.get(&*set) {
             return id;
         }
+        // A panic further down would leave an id in some components' lists that the next archetype gets too.
+        assert!(set.last().is_none_or(|&last| self.components.get(last).is_some()), "the components are registered");
         let id = ArchetypeId(u32::try_from(self.archetypes.len()).unwrap_or(u32::MAX));
         assert!(id != ArchetypeId::NONE, "a world holds fewer than 2^32 archetypes");
         let columns = set.iter().map(|&component| {

@@ -107,6 +107,16 @@ impl ScalarType {
         })
     }
 
+    /// A value of another type as one of this, if this can hold it. No integer loses a digit on the way.
+    pub(crate) fn convert(self, from: Self, bytes: ScalarBytes) -> Option<ScalarBytes> {
+        match (from, self, from.decode(bytes)) {
+            _ if from == self => Some(bytes),
+            (Self::I64, Self::U64, _) | (Self::U64, Self::I64, _) => (i64::from_ne_bytes(bytes) >= 0).then_some(bytes),
+            (_, Self::F32, Scalar::Number(number)) if number.is_finite() && (number as f32).is_infinite() => None,
+            (.., value) => self.encode(value),
+        }
+    }
+
     pub(crate) fn decode(self, bytes: ScalarBytes) -> Scalar {
         Scalar::Number(match self {
             Self::F32 => f32::from_ne_bytes(first(bytes)).into(),

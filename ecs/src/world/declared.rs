@@ -122,8 +122,10 @@ impl World {
         for entity in holders {
             self.add_defaults(entity, &defaults);
             for field in new.fields() {
-                let kept = old.field(field.path()).and_then(|old| self.get_field(entity, old));
-                kept.into_iter().for_each(|value| _ = self.set_field(entity, field, value));
+                let kept = old
+                    .field(field.path())
+                    .and_then(|old| field.scalar().convert(old.scalar(), self.field_bytes(entity, old)?));
+                kept.into_iter().for_each(|bytes| _ = self.set_field_bytes(entity, field, bytes));
             }
             self.take_declared(entity, old);
         }

@@ -26,9 +26,13 @@ impl World {
 
     /// One field of an entity's component, if the entity is alive and has that.
     pub fn get_field(&self, entity: Entity, field: &Field) -> Option<Scalar> {
+        self.field_bytes(entity, field).map(|bytes| field.scalar().decode(bytes))
+    }
+
+    pub(super) fn field_bytes(&self, entity: Entity, field: &Field) -> Option<ScalarBytes> {
         let ((column, row), mut bytes) = (self.value_of(entity, field.component())?, ScalarBytes::default());
         column.field(field).read(row, &mut bytes[..field.scalar().size()]);
-        Some(field.scalar().decode(bytes))
+        Some(bytes)
     }
 
     /// Sets one field of an entity's component, which counts as changed if the value differs. A number is rounded to
@@ -36,11 +40,12 @@ impl World {
     ///
     /// It does nothing and returns false if the entity lacks the component, or the field cannot hold the value.
     pub fn set_field(&mut self, entity: Entity, field: &Field, value: Scalar) -> bool {
+        field.scalar().encode(value).is_some_and(|bytes| self.set_field_bytes(entity, field, bytes))
+    }
+
+    pub(super) fn set_field_bytes(&mut self, entity: Entity, field: &Field, bytes: ScalarBytes) -> bool {
         let row = self.value_of(entity, field.component()).map(|(_, row)| row);
-        let (Some(at), Some(row), Some(bytes)) = (self.entities.locate(entity), row, field.scalar().encode(value))
-        else {
-            return false;
-        };
+        let Some((at, row)) = self.entities.locate(entity).zip(row) else { return false };
         self.tables.write_field(at.archetype, field, row, &bytes[..field.scalar().size()])
     }
 
@@ -56,8 +61,9 @@ impl World {
             return self.tables.write_field(id, field, first_row, values);
         }
         let (component, mut is_complete) = (self.id_of_type(field.component()), true);
-        for (nth, value) in values.chunks(field.scalar().size()).enumerate() {
-            let slot = self.tables[id].indices()[first_row + nth];
+        let count = self.tables[id].indices()[first_row..][..field.scalar().count_in(values.len())].len();
+        for (row, value) in (first_row..first_row + count).zip(values.chunks(field.scalar().size())) {
+            let slot = self.tables[id].indices()[row];
             let row = self.tables.set(component).and_then(|set| set.row(slot));
             is_complete &= row.is_some_and(|row| self.tables.write_field(id, field, row, value));
         }

@@ -101,10 +101,29 @@ impl World {
         watches: &[Watch],
         survives: &dyn Fn(Entity) -> bool,
     ) -> SeenRows {
-        let seats = readers.iter().flat_map(|reader| reader.watches()).filter(|seat| {
-            let is_restored = !self.consents.leaves_out(self.tables.components[seat.component].ty);
-            is_restored && watches.contains(&seat.watch) && self.tables.layer_of(**seat).is_some()
-        });
+        let is_restored = |seat: &WatchSeat| !self.consents.leaves_out(self.tables.components[seat.component].ty);
+        self.note_seen_where(readers, &|seat| is_restored(seat) && watches.contains(&seat.watch), survives)
+    }
+
+    /// Before transient components are taken out of the tables: the rows of those that any reader has seen.
+    pub(super) fn note_seen_transients(&mut self) -> SeenRows {
+        let mut readers = Vec::new();
+        self.list_readers(None, &mut readers);
+        let is_detached = |seat: &WatchSeat| {
+            self.consents.leaves_out(self.tables.components[seat.component].ty)
+                && self.tables.set(seat.component).is_none()
+        };
+        self.note_seen_where(&readers, &is_detached, &|_| true)
+    }
+
+    fn note_seen_where(
+        &self,
+        readers: &[Arc<Reader>],
+        is_wanted: &dyn Fn(&WatchSeat) -> bool,
+        survives: &dyn Fn(Entity) -> bool,
+    ) -> SeenRows {
+        let seats = readers.iter().flat_map(|reader| reader.watches());
+        let seats = seats.filter(|seat| is_wanted(seat) && self.tables.layer_of(**seat).is_some());
         let seen_by = |&seat: &WatchSeat| {
             let (mut seen, mut unseen) = (vec![false; self.entities.slots.len()], Vec::new());
             self.tables.holders(seat.component).for_each(|slot| seen[slot as usize] = survives(self.entities.at(slot)));
@@ -115,7 +134,7 @@ impl World {
         SeenRows(seats.map(seen_by).collect())
     }
 
-    /// After it: leaves those readers all other rows to see.
+    /// Leaves the readers that were noted all rows to see but those that they had seen then.
     pub(super) fn mark_unseen_rows(&mut self, SeenRows(all): SeenRows) {
         for (seat, seen) in all {
             let is_unseen = |&slot: &u32| seen.get(slot as usize) != Some(&true);

@@ -14,7 +14,7 @@ impl World {
         let has_requirements = types.clone().any(|ty| ty.requires().is_some());
         let mut required = if has_requirements { required_by(types.collect()) } else { Vec::new() };
         required.retain(|maker| self.consents.leaves_out(maker.ty()));
-        let made: Vec<_> = required.iter().map(|maker| (self.tables.components.id_of(maker.ty()), maker)).collect();
+        let made: Vec<_> = required.iter().map(|maker| (self.register_type(maker.ty()), maker)).collect();
         let all = components.iter().chain(made.iter().map(|(component, _)| component)).copied();
         let sparse: Vec<_> = all.clone().filter(|&component| self.tables.set(component).is_some()).collect();
         let is_whole_row =

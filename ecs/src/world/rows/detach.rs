@@ -5,9 +5,13 @@ use crate::storage::ids::ComponentId;
 use crate::storage::value_list::ValueList;
 use crate::unwind::HeldPanic;
 use crate::world::World;
+use crate::world::progress::SeenRows;
+
+/// The values that were taken out, and which of them each reader had seen.
+pub(in crate::world) struct Detached(Vec<DetachedColumn>, SeenRows);
 
 /// The values of one column, outside the tables.
-pub(in crate::world) struct Detached {
+struct DetachedColumn {
     component: ComponentId,
     /// The owner of each value.
     entities: Vec<Entity>,
@@ -16,8 +20,8 @@ pub(in crate::world) struct Detached {
 
 impl World {
     /// Takes the transient components that are not sparse from their entities. Nobody hears of it.
-    pub(in crate::world) fn detach_transients(&mut self) -> Vec<Detached> {
-        let mut all = Vec::new();
+    pub(in crate::world) fn detach_transients(&mut self) -> Detached {
+        let (mut all, seen) = (Vec::new(), self.note_seen_transients());
         for component in self.tables.components.ids() {
             let ty = self.tables.components[component].ty;
             let is_transient = self.consents.leaves_out(ty);
@@ -34,15 +38,15 @@ impl World {
                         self.move_row(entity, from, to);
                     }
                 }
-                all.push(Detached { component, entities, values });
+                all.push(DetachedColumn { component, entities, values });
             }
         }
-        all
+        Detached(all, seen)
     }
 
     /// Gives detached values back to their entities, as far as those are alive.
-    pub(in crate::world) fn reattach(&mut self, all: Vec<Detached>, panic: &mut HeldPanic) {
-        for Detached { component, entities, mut values } in all.into_iter().rev() {
+    pub(in crate::world) fn reattach(&mut self, Detached(all, seen): Detached, panic: &mut HeldPanic) {
+        for DetachedColumn { component, entities, mut values } in all.into_iter().rev() {
             for entity in entities {
                 match self.contains(entity) {
                     true => self.insert_from_list(entity, component, &mut values),
@@ -50,5 +54,6 @@ impl World {
                 }
             }
         }
+        self.mark_unseen_rows(seen);
     }
 }

@@ -85,6 +85,24 @@ fn a_new_declaration_keeps_what_it_can_hold_also_for_prefabs() {
 }
 
 #[test]
+fn a_new_declaration_rounds_no_integer_and_makes_no_number_infinite() {
+    let (registry, mut world) = (registry(), World::new());
+    let scene = r#"{
+        "types": { "T": { "same": "u64", "signed": "u64", "too_high": "u64", "wide": "f64" } },
+        "entities": [{ "components": { "T": {
+            "same": 18446744073709551615, "signed": 9007199254740993, "too_high": 18446744073709551615, "wide": 1e300
+        } } }]
+    }"#;
+    registry.load_scene(&mut world, scene).unwrap();
+    let scene = r#"{ "types": { "T": { "same": "u64", "signed": "i64", "too_high": "i64", "wide": 4 } } }"#;
+    registry.load_scene(&mut world, scene).unwrap();
+    let kept = [r#""same": 18446744073709551615"#, r#""signed": 9007199254740993"#, r#""too_high": 0"#];
+    assert_mentions(registry.write_scene(&world).unwrap(), &kept);
+    let (entity, wide) = (world.query::<Entity>().iter().next().unwrap(), type_of(&world, "T").field("wide").unwrap());
+    assert_eq!(world.get_field(entity, wide), Some(Scalar::Number(4.0)));
+}
+
+#[test]
 fn a_prefab_brings_its_types_to_any_world() {
     let text = r#"{ "types": { "Shield": { "power": 5 } }, "entities": [{ "components": { "Shield": {} } }] }"#;
     let mut world = World::new();
@@ -104,6 +122,7 @@ fn a_mistake_names_its_line_and_declares_nothing() {
         (r#""T": { "n": [1] }"#.to_owned(), &["types.T.n", "a default"]),
         (r#""T": { "n": 1e99 }"#.to_owned(), &["too large"]),
         (r#""T": { "n": { "type": "u8", "default": 300 } }"#.to_owned(), &["types.T.n.default", "300"]),
+        (r#""T": { "n": { "type": "u64", "default": 9007199254740993 } }"#.to_owned(), &["2^53"]),
         (r#""health": {}"#.to_owned(), &["\"health\"", "`Health`"]),
         (r#""ecs::Name": {}"#.to_owned(), &["built in"]),
         (r#""Taken": {}"#.to_owned(), &["built in"]),

@@ -111,3 +111,22 @@ fn the_plugins_of_a_game_that_had_not_begun_still_have_their_effects() {
     assert_eq!(registry().checksum(&loaded).unwrap(), registry().checksum(&world).unwrap());
     assert_eq!(loaded.len(), 2);
 }
+
+#[test]
+fn a_transient_in_the_tables_is_not_added_again_by_a_later_hook() {
+    #[exclusive]
+    fn count(added: Query<(), Added<Handle>>, changed: Query<(), Changed<Handle>>, mut load: ResMut<Load>) {
+        load.0 += (added.count() + changed.count()) as u32;
+    }
+    let mut world = World::new();
+    let tank = world.spawn(Tank);
+    world.init_resource::<Load>();
+    tick(&mut eager(1).build().unwrap(), &mut world);
+    let (mut world, mut schedule) = (reloaded(&world), eager(1).add(count).build().unwrap());
+    world.insert(tank, Handle(String::new())).unwrap();
+    tick(&mut schedule, &mut world);
+    world.on_insert::<Tank>(|hook, tank, _| hook.commands().insert(tank, Sprite));
+    tick(&mut schedule, &mut world);
+    assert!(world.get::<Sprite>(tank).is_some());
+    assert_eq!(world.resource::<Load>().0, 2);
+}
