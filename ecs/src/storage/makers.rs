@@ -2,6 +2,7 @@
 
 use super::component::{Component, PlaceOf};
 use super::fields::write_declared;
+#[cfg(feature = "serde")]
 use super::value_list::ValueList;
 use crate::types::component_type::ComponentType;
 use crate::types::descriptor::Descriptor;

@@ -24,6 +24,7 @@ pub(crate) struct ValueList {
     rows: Range<usize>,
 }
 
+#[cfg_attr(not(feature = "serde"), allow(dead_code, reason = "only files add values one by one"))]
 impl ValueList {
     pub(crate) fn new(ty: &'static Descriptor) -> Self {
         Self { column: Column::new(ComponentId::NONE, ty, Default::default(), None), capacity: 0, rows: 0..0 }

@@ -10,7 +10,9 @@ use super::ids::{ArchetypeId, ComponentId};
 use super::place::Storage;
 use super::tables::Tables;
 use super::tracker::OPEN;
-use crate::types::component_type::{ComponentType, Field};
+#[cfg(feature = "serde")]
+use crate::types::component_type::ComponentType;
+use crate::types::component_type::Field;
 
 /// The values of one component in one archetype, or in the component's sparse set.
 #[derive(Clone, Copy)]

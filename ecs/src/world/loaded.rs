@@ -12,6 +12,7 @@ use std::sync::Arc;
 pub(crate) enum History {
     /// No schedule had ticked it.
     New,
+    #[cfg_attr(not(feature = "serde"), allow(dead_code))]
     Begun,
     /// It had begun, and its save, of version 1 or 2, holds nothing of systems.
     Unknown,
