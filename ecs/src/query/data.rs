@@ -168,6 +168,7 @@ macro_rules! component_state {
     ($T:ident) => {
         type State = ComponentId;
 
+        #[inline(never)]
         fn register(world: &mut World) -> ComponentId {
             world.register::<$T>()
         }

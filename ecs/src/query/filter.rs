@@ -166,6 +166,7 @@ macro_rules! impl_presence {
             /// All ones if any row may pass.
             type RowTest<'w> = (u64, Members<'w>);
 
+            #[inline(never)]
             fn register(world: &mut World, _: &mut Reader) -> ComponentId {
                 world.register::<T>()
             }

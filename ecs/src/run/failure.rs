@@ -1,6 +1,6 @@
 //! What can go wrong in a run.
 
-use crate::storage::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use crate::world::error::CommandError;
 use std::any::Any;
 use std::error::Error;

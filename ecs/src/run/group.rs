@@ -394,11 +394,13 @@ unsafe fn run_side_by_side(groups: &mut [Group], world: WorldCell<'_>, workforce
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::query::Query;
     use crate::run::rows::scalar_rows;
     use crate::run::service::service;
     use crate::run::simd::Simd;
     use crate::run::system::{Options, System};
     use crate::storage::component::Component;
+    use crate::storage::entity::Entity;
     use crate::storage::place::Whole;
     use crate::world::roster::Member;
     use std::marker::PhantomData;
@@ -423,7 +425,7 @@ mod tests {
 
     fn feel_others() -> System {
         scalar_rows(
-            PhantomData::<((crate::Entity, crate::Query<&Heat>), ())>,
+            PhantomData::<((Entity, Query<&Heat>), ())>,
             Options { names: &["me", "others"], ..OPTIONS },
             |_| {},
         )

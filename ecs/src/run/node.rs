@@ -13,7 +13,7 @@ use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
-use crate::storage::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::absent::AbsentSystem;
 use crate::world::access::WorldCell;

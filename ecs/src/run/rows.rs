@@ -1,7 +1,17 @@
 //! The driver of `#[system]`, which takes each span of rows to the loop that suits it.
 //!
-//! A system has up to three: a plain one over chunks, a vector one over chunks, and one over listed rows. Those that
-//! its types rule out are not compiled.
+//! A *chunk* is 1,024 rows of one archetype that lie side by side, or the archetype's last rows. A *span* is what a
+//! loop gets at a time: a chunk, or a *piece*, which is a short part of one, or up to 1,024 *listed* rows, which are
+//! named one by one because only some rows of their chunks match.
+//!
+//! A system has up to three loops: a plain one over chunks, a vector one over chunks, and one over listed rows. The
+//! vector one is compiled for each *level* of instructions ([`Simd`]). Loops that a system's types rule out are not
+//! compiled.
+//!
+//! Each loop takes the steps of [`Param`] for a span: `open` and `context` find the columns, `hold`, `item` and
+//! `release` lend each row to one call, and `close` ends the span. That is sound under the *duties of a loop*: the
+//! parameters' state is of this world and has begun its run, no conflicting system runs, no other thread has these
+//! rows or this thread's buffers, and nothing that was found outlives the span.
 
 use super::chooser::Variant;
 use super::kernel::Kernels;
@@ -28,15 +38,16 @@ where
     Filter: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
-    if const { P::TERM.has(Trait::Targeted) } {
+    if const { takes_on::<P>() } {
         scalar_rows(types, options, body)
     } else {
+        // A vector loop works on copies of its rows. If those are wide, it is taken only where it measures faster.
         let loops = Loops::Vector { selector: new_selector::<Filter>, copies_wide_rows: P::COPIES_WIDE_ROWS };
         System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, true>)
     }
 }
 
-/// The same with only the plain loop.
+/// The same without a vector loop, for a system that is marked `scalar`.
 pub const fn scalar_rows<P, Filter, F>(_: PhantomData<(P, Filter)>, options: Options, _body: F) -> System
 where
     P: Kernels,
@@ -47,12 +58,20 @@ where
     System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, false>)
 }
 
+/// Whether a parameter is an `On`. The system is then called once for each event, on the listed row of its target.
+const fn takes_on<P: Param>() -> bool {
+    P::TERM.has(Trait::Targeted)
+}
+
 const fn terms<P: Param, Filter: QueryFilter>(options: Options) -> Terms {
     let kind = if options.per_chunk { Kind::Chunks } else { Kind::Rows };
     Terms { kind, parameters: &P::TERM, filter: &Filter::TERM, target_filter: &Term::NOTHING }
 }
 
-/// `cargo ecs` finds systems by this name and the last two arguments, and their loops by the names of the levels.
+/// Binds the system to a world.
+///
+/// `cargo ecs` finds systems among a program's symbols by this function's name, and reads `F` and `VECTOR` from the end
+/// of its generic arguments. So those two must stay last.
 fn instantiate<P, Filter, F, const VECTOR: bool>(setup: &mut Setup<'_>, options: Options) -> Runnable
 where
     P: Kernels,
@@ -60,13 +79,13 @@ where
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     let mut loops = RowLoops { plain: None, vector: None, listed: None, per_chunk: options.per_chunk };
-    if const { !P::TERM.has(Trait::Targeted) } {
+    if const { !takes_on::<P>() } {
         loops.plain = Some(<F as EcsLoops<P>>::plain_spans);
     }
     if const { VECTOR } {
         loops.vector = Some(<F as EcsLoops<P>>::vector_spans);
     }
-    if const { Filter::PER_ROW || P::TERM.has(Trait::Sparse) || P::TERM.has(Trait::Targeted) } {
+    if const { Filter::PER_ROW || P::TERM.has(Trait::Sparse) || takes_on::<P>() } {
         loops.listed = Some(<F as EcsLoops<P>>::listed_rows);
     }
     // SAFETY: all three loops take the state of `P`.
@@ -78,8 +97,8 @@ where
 /// # Safety of the methods
 /// The duties are those of [`Runnable::run`]. The state is that of `P`, and a `Self` was handed to a constructor.
 trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
-    /// No span is listed, and they are pieces if `per_chunk`. The kernel is inlined, so that a small archetype costs
-    /// no call.
+    /// No span is listed, and they are pieces if `per_chunk`. Such a function takes slices, and so gets one call for a
+    /// span where others get one for each row. The innermost loop is inlined, so that a small archetype costs no call.
     #[inline(never)]
     unsafe fn plain_spans(state: StateRef<'_>, thread: &ThreadContext<'_>, spans: &[Span], per_chunk: bool) {
         // SAFETY: the state is that of `P`, and no loop takes `&mut World`.
@@ -91,7 +110,10 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
         }
     }
 
-    /// The same at a level that the CPU has.
+    /// The same with vectors, at a level that the CPU has.
+    ///
+    /// A split column has an array for each word of its type, and a vector loop takes those to lie `FULL_STRIDE` words
+    /// apart. In a small archetype they lie closer, so that gets the plain loop.
     unsafe fn vector_spans(
         state: StateRef<'_>,
         thread: &ThreadContext<'_>,
@@ -104,7 +126,8 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
             // SAFETY: no loop takes `&mut World`. A vector kernel gets split columns only with the full stride, and
             // the caller has the duties of a loop.
             unsafe {
-                // No site that is made here may escape: copying one in memory stalls on the caller's fresh stores.
+                // Pass the site only to inlined functions. Otherwise it is copied in memory, and that read stalls on
+                // the stores that have just written `thread`.
                 let site = span.chunk_site(*thread, thread.world.get(), Loop::Vector);
                 if const { P::SPLIT } && site.table().world.tables().stride(site.table().id) != FULL_STRIDE {
                     Self::plain_spans(state, thread, slice::from_ref(span), per_chunk);
@@ -125,7 +148,8 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
             let (base, mut context) = (P::open(state, site), P::context(state, site));
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
                 let mut call = Call { within: Loop::Listed, offset: row as usize, nth, ends: None };
-                if const { P::TERM.has(Trait::Targeted) } {
+                if const { takes_on::<P>() } {
+                    // The slot of the target and the number of the event, by which the `On` finds its value.
                     call.ends = Some([site.table().slots()[row as usize], plan.events[span.positions().start + nth]]);
                 }
                 let held = &mut P::hold(base, &mut context, call);
@@ -195,7 +219,8 @@ impl RowLoops {
                 if span.is_listed() {
                     self.listed.expect("a system that lists rows has a loop for them")(state, thread, span, task.plan);
                 } else if self.per_chunk {
-                    // Always in pieces, so that the function cannot tell whether it is fused.
+                    // Fused systems take turns on pieces of a chunk. So the function always gets pieces, and its slices
+                    // do not depend on whether it is fused.
                     span.pieces().for_each(|piece| self.run_chunks(state, thread, &[piece], task.variant));
                 } else {
                     self.run_chunks(state, thread, slice::from_ref(span), task.variant);

@@ -5,6 +5,7 @@ use super::error::BuildError;
 use super::preparations::Preparation;
 use super::systems::{IntoSystems, Systems};
 use super::{Schedule, Stage};
+use crate::cold_drop::ColdDrop;
 use crate::run::simd::Simd;
 use crate::type_info::TypeInfo;
 use std::fmt;
@@ -13,15 +14,29 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// Collects the systems and settings of a [`Schedule`].
-#[derive(Clone, Default)]
 #[must_use = "a builder does nothing until `build` is called"]
 pub struct ScheduleBuilder {
-    calls: Vec<Call>,
+    calls: ColdDrop<Vec<Call>>,
 }
 
 // Its closures and plugins are only called by `build`, which consumes it.
 impl UnwindSafe for ScheduleBuilder {}
 impl RefUnwindSafe for ScheduleBuilder {}
+
+// The derives would be inlined, and a `ColdDrop` must be made in this crate.
+impl Default for ScheduleBuilder {
+    #[inline(never)]
+    fn default() -> Self {
+        Self { calls: ColdDrop::default() }
+    }
+}
+
+impl Clone for ScheduleBuilder {
+    #[inline(never)]
+    fn clone(&self) -> Self {
+        Self { calls: ColdDrop::new(self.calls.clone()) }
+    }
+}
 
 #[derive(Clone)]
 enum Call {
@@ -33,7 +48,7 @@ enum Call {
 impl fmt::Debug for ScheduleBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("ScheduleBuilder");
-        for call in &self.calls {
+        for call in &*self.calls {
             match call {
                 Call::Add(stage, systems) => _ = fields.field(&format!("{stage:?}"), systems),
                 Call::Plugin(plugin, _) => _ = fields.field("plugin", &format_args!("{}", plugin.short_name())),
@@ -118,7 +133,7 @@ impl ScheduleBuilder {
     /// twice; or if a setting is out of range.
     pub fn build(self) -> Result<Schedule, BuildError> {
         let mut direct: Vec<(TypeInfo, Arc<dyn Preparation>)> = Vec::new();
-        for call in &self.calls {
+        for call in &*self.calls {
             if let Call::Plugin(kind, plugin) = call {
                 if direct.iter().any(|(known, _)| known.id == kind.id) {
                     return Err(BuildError::PluginTwice { plugin: kind.short_name().to_string() });
@@ -132,8 +147,8 @@ impl ScheduleBuilder {
     }
 
     /// A plugin takes effect where its type is first added, with the user's own value if there is one.
-    fn apply(self, draft: &mut Draft, direct: &[(TypeInfo, Arc<dyn Preparation>)]) {
-        for call in self.calls {
+    fn apply(mut self, draft: &mut Draft, direct: &[(TypeInfo, Arc<dyn Preparation>)]) {
+        for call in std::mem::take(&mut *self.calls) {
             match call {
                 Call::Add(stage, systems) => draft.add(stage, systems),
                 Call::Edit(edit) => edit(draft),

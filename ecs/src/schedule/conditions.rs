@@ -87,7 +87,7 @@ pub fn every(period: Duration) -> impl RunCondition<()> + Copy {
     const TIMER: Discovery = Some(|target| {
         target.0.cloneable::<Duration>();
         #[cfg(feature = "serde")]
-        target.0.add_codec(std::any::TypeId::of::<Duration>(), crate::storage::codec::Codec::of::<Duration>());
+        target.0.add_codec(std::any::TypeId::of::<Duration>(), crate::types::codec::Codec::of::<Duration>());
     });
     let system = built_in::<(Res<Time>, Local<Duration>), _, _>(|_| true).at("", &[TIMER]);
     tested(system, || "every", move || Test::Every(period))

@@ -3,8 +3,8 @@
 use super::pass::Pass;
 use super::{Schedule, Stage};
 use crate::storage::image::Position;
-use crate::storage::unwind::HeldPanic;
 use crate::type_info::ShortName;
+use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::image::{Image, Refusals};
 use crate::world::progress::ReaderImage;

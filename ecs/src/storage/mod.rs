@@ -65,10 +65,6 @@ pub(crate) mod value_list;
 #[allow(unsafe_code)]
 pub(crate) mod view;
 
-// TEMPORARY
-pub(crate) use crate::types::{clones as cloning, codec, maker};
-pub(crate) use crate::unwind;
-
 /// Rows in a chunk: the unit of change tracking, threading and fusion.
 pub(crate) const CHUNK_ROWS: usize = 1024;
 

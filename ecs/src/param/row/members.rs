@@ -7,6 +7,7 @@ macro_rules! component_state {
         const COPIES_WIDE_ROWS: bool = !is_split::<$T>() && size_of::<$T>() > 24;
         type State = ComponentId;
 
+        #[inline(never)]
         fn init(setup: &mut Setup<'_>) -> ComponentId {
             setup.world.register::<$T>()
         }

@@ -6,7 +6,7 @@
 use crate::param::state::Chore;
 use crate::storage::cell::SharedCell;
 use crate::storage::trim::Peak;
-use crate::storage::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use std::ptr::NonNull;
 
 /// On cache lines of its own, so that neighbours do not slow each other.

@@ -14,7 +14,7 @@ use crate::storage::pairs::{OnTargetDespawn, Relation};
 use crate::storage::queue::{Queue, Subject};
 use crate::storage::resources::Resource;
 use crate::storage::trim::Peak;
-use crate::storage::unwind::HeldPanic;
+use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::{Bundle, Check};
 use crate::world::error::{CommandError, RelateErrorKind};

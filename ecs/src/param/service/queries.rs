@@ -84,6 +84,7 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
     /// A `Query` does it for `single`, where that is quick and a copy of the match cannot go stale.
     const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::PICKS_ROWS || D::TERM.has(Trait::Write));
 
+    #[inline(never)]
     pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
         let (states, matcher) =
             (States::new(setup.world, setup.reader), Matcher::new(Vec::new(), &F::TERM, D::PICKS_ROWS));

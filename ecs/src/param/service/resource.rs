@@ -26,6 +26,7 @@ pub struct ResourceState {
 }
 
 impl ResourceState {
+    #[inline(never)]
     pub(super) fn new<R: Resource>(setup: &mut Setup<'_>) -> Self {
         let id = setup.world.resource_id::<R>();
         Self::of(setup, id)
