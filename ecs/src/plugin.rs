@@ -11,7 +11,7 @@ use {crate::persist::Registry, crate::schedule::Schedule};
 /// A part of a game that is added in one call. Each method does nothing unless it is written.
 ///
 /// ```
-/// # use ecs::{Plugin, ScheduleBuilder, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Resource)] struct Gravity(f32);
 /// # #[exclusive] fn fall(gravity: Res<Gravity>) {}
 /// struct Physics { gravity: f32 }

@@ -19,7 +19,7 @@ const FINISHED: u64 = 1 << 33;
 /// The default is a timer that finishes on its first tick.
 ///
 /// ```
-/// # use ecs::{Timer, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Ammo(u32);
 /// #[derive(Component, Clone, Copy)]
 /// struct Reload(Timer);

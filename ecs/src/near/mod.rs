@@ -15,7 +15,7 @@ use std::marker::PhantomData;
 /// A component that gives its entity a place, for [`Near`] and [`Nearby`](crate::Nearby).
 ///
 /// ```
-/// # use ecs::{Point, prelude::*};
+/// # use ecs::prelude::*;
 /// #[derive(Component, Clone, Copy)]
 /// struct Position { x: f32, y: f32 }
 ///
@@ -42,7 +42,7 @@ pub trait Point: Component + Copy {
 /// The pairs and the `#[target]` values are those of the run's start, so the loop may write what it reads.
 ///
 /// ```
-/// # use ecs::{Near, Point, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component, Clone, Copy)] struct Position { x: f32, y: f32 }
 /// # impl Point for Position { type Coords = [f32; 2]; fn coords(&self) -> [f32; 2] { [self.x, self.y] } }
 /// #[for_each_pair(Near<Position>, within = 1.5)]

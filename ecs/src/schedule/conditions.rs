@@ -63,7 +63,7 @@ pub fn not<M>(condition: impl RunCondition<M>) -> impl RunCondition<()> + Copy {
 /// The condition that a resource passes a test. If the world lacks the resource, the tick fails.
 ///
 /// ```
-/// # use ecs::{prelude::*, resource_exists, when};
+/// # use ecs::prelude::*;
 /// # #[derive(Resource)] struct Game { lives: u32 }
 /// # #[exclusive] fn respawn() {}
 /// let has_lives = resource_exists::<Game>.and(when(|game: &Game| game.lives > 0));

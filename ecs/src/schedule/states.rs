@@ -138,7 +138,7 @@ impl ScheduleBuilder {
     /// modes differ.
     ///
     /// ```
-    /// # use ecs::{in_state, prelude::*};
+    /// # use ecs::prelude::*;
     /// # #[exclusive] fn show_menu() {}
     /// # #[exclusive] fn simulate() {}
     /// #[derive(Clone, Copy, PartialEq, Eq, Debug)]

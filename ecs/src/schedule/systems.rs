@@ -255,7 +255,7 @@ pub trait IntoSystems<Marker>: Sized {
 /// The system that applies the commands of the systems before it. It may be added many times.
 ///
 /// ```
-/// # use ecs::{apply_commands, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[exclusive] fn spawn_wave() {}
 /// # #[exclusive] fn aim_at_wave() {}
 /// let builder = Schedule::builder().add((spawn_wave, apply_commands, aim_at_wave).chain());

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 /// A type that a system can take. Derive it for a struct of services with one lifetime.
 ///
 /// ```
-/// # use ecs::{SystemParam, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Health(i32);
 /// # #[derive(Resource)] struct Score(usize);
 /// #[derive(SystemParam)]

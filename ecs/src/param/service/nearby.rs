@@ -25,7 +25,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 /// For all pairs within one radius, [`Near`](crate::Near) is faster.
 ///
 /// ```
-/// # use ecs::{Nearby, Point, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component, Clone, Copy)] struct Position([f32; 2]);
 /// # impl Point for Position { type Coords = [f32; 2]; fn coords(&self) -> [f32; 2] { self.0 } }
 /// # #[derive(Component)] struct Turret { target: Option<Entity> }

@@ -29,7 +29,7 @@ use std::ptr::NonNull;
 /// In an `Option` the system runs anyway. Several matches fail the tick.
 ///
 /// ```
-/// # use ecs::{Single, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Position(f32);
 /// # #[derive(Component)] struct Hero;
 /// #[system(Without<Hero>)]

@@ -30,7 +30,7 @@ impl Resource for Seed {
 /// namesakes, which of its `Random`s this is, the visited entity or pair, and how many this call has drawn.
 ///
 /// ```
-/// # use ecs::{Random, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Heading(f32);
 /// #[system]
 /// fn wander(heading: &mut Heading, mut random: Random) {

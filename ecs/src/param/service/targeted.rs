@@ -31,7 +31,7 @@ pub trait Targeted: Event {
 /// or does not match counts as read. The cost follows the events, not the entities.
 ///
 /// ```
-/// # use ecs::{On, prelude::*};
+/// # use ecs::prelude::*;
 /// # #[derive(Component)] struct Health(i32);
 /// #[derive(Event)]
 /// struct Hit { #[target] victim: Entity, damage: i32 }

@@ -181,6 +181,7 @@ fn stumble(mut random: Random) -> Result<(), String> {
 }
 
 #[exclusive]
+#[allow(clippy::type_complexity)]
 fn inspect(
     tank: Option<Single<Entity, (With<Tank>, Added<Tank>, With<DespawnOnExit<bool>>)>>,
     world: &World,
