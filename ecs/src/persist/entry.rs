@@ -19,6 +19,7 @@ use crate::storage::view::ColumnView;
 use crate::types::clones::{Cloner, ErasedClones};
 use crate::types::component_type::ComponentType;
 use crate::types::descriptor::Descriptor;
+use crate::types::maker::Maker;
 use crate::world::World;
 use crate::world::loading::{CheckedPairs, PairEnds, PairRules};
 use std::any::TypeId;
@@ -75,6 +76,8 @@ pub(super) struct ComponentCodec {
     pub(super) hash: fn(ColumnView<'_>, HashRecorded<'_>) -> u64,
     /// Adds a value to a list of its type.
     pub(super) read: fn(Value<'_>, &mut ValueList) -> Result<(), Fault>,
+    /// Gives a maker of clones of the first value in a list. `None` if the type is not known to clone.
+    pub(super) cloning: Option<fn(&mut ValueList) -> Maker>,
 }
 
 /// A sum, so that the values' hashes need not wait for each other.
@@ -92,6 +95,7 @@ impl Entry<ComponentCodec> {
         let codec = ComponentCodec {
             record: |column, row, recorder| recorder.record(&*column.get::<T>(row)),
             hash: hash_column::<T>,
+            cloning: if T::CLONE.is_some() { Some(Maker::cloning::<T>) } else { None },
             read: |value, values| {
                 values.push(read::<T>(value)?);
                 Ok(())
@@ -101,8 +105,12 @@ impl Entry<ComponentCodec> {
     }
 
     pub(super) fn declared(ty: ComponentType) -> Self {
-        let codec =
-            ComponentCodec { record: declared::record, hash: declared::hash_column, read: declared::read_value };
+        let codec = ComponentCodec {
+            record: declared::record,
+            hash: declared::hash_column,
+            read: declared::read_value,
+            cloning: Some(Maker::copying_declared),
+        };
         // Fields are plain numbers, flags and ids, so there is nothing to check by reading one back.
         Self { ty: ty.descriptor(), read_back: |_, _| Ok(None), clone_by_saving: None, codec }
     }

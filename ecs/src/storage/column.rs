@@ -331,12 +331,14 @@ pub(crate) struct Vacancies<'a> {
 }
 
 impl<'a> Vacancies<'a> {
-    /// Fills the only row, unless it panics, as it does for a maker of another type.
-    #[inline]
-    pub(crate) fn make(self, maker: &Maker) {
-        let (ty, made) = (self.column.ty, maker.ty());
-        assert!(self.rows.len() == 1 && (ptr::eq(ty, made) || (ty.is(made) && ty.storage() == made.storage())));
-        // SAFETY: the column is of the maker's type, and `vacancies` was promised the row.
+    /// Fills the row, unless the maker panics.
+    ///
+    /// # Safety
+    /// There must be one row, and the column must be of the maker's type.
+    #[inline(always)]
+    pub(crate) unsafe fn make(self, maker: &Maker) {
+        debug_assert!(self.rows.len() == 1 && self.column.ty.is(maker.ty()));
+        // SAFETY: the caller promises the type, and `vacancies` was promised the row.
         unsafe { maker.make(self.column.address(self.rows.start)) };
     }
 

@@ -87,6 +87,12 @@ impl<'a, T> Batch<'a, T> {
         }
     }
 
+    /// The items that have waited through a pause, which come before the recent ones.
+    #[inline]
+    pub(crate) fn waiting(self) -> impl Iterator<Item = &'a T> {
+        (0..self.waiting_count).map(move |nth| self.get(nth))
+    }
+
     #[inline(always)]
     pub(crate) fn iter(self) -> EventIter<'a, T> {
         EventIter { batch: self, waiting: 0..self.waiting_count, recent: self.recent.iter() }

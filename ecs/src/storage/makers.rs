@@ -18,18 +18,32 @@ impl Requirement {
 }
 
 impl Maker {
-    /// Makes clones of the first of some components. Panics if the type's derive has found no way to clone it.
+    /// Makes clones of the first of some `T`s. Panics if the type's derive has found no `Clone`.
+    ///
+    /// It is generic, since a prefab's spawn is mostly these calls, and a known size makes each a few moves.
     #[cfg(feature = "serde")]
-    pub(crate) fn cloning(values: ValueList) -> Self {
-        let ty = values.ty();
-        assert!(ty.storage().is_some() && ty.clones().is_some() && values.len() > 0);
+    pub(crate) fn cloning<T: Component>(values: &mut ValueList) -> Self {
+        let (original, ty) = (values.pop_component::<T>(), Descriptor::component::<T>());
         let write = move |at: ValueAddress| {
-            let (column, row) = values.first();
-            // SAFETY: the row holds a component, which is `Sync`, and `Maker::make` is promised an empty row of its
-            // type.
-            unsafe { column.clone_to(row, at) };
+            let clone = (const { T::CLONE }.expect("the type is known to clone").one)(&original);
+            // SAFETY: `Maker::make` is promised an empty row of a column of `T`.
+            unsafe { PlaceOf::<T>::new(at.first.cast(), at.stride).write(clone) };
         };
-        // SAFETY: the closure writes one clone.
+        // SAFETY: the closure writes one `T`.
+        unsafe { Self::new(ty, Box::new(write)) }
+    }
+
+    /// Makes copies of the first of some values of a declared component.
+    #[cfg(feature = "serde")]
+    pub(crate) fn copying_declared(values: &mut ValueList) -> Self {
+        let ty = values.ty();
+        assert!(ty.declaration().is_some() && values.len() > 0);
+        // SAFETY: the list has a value, and that of a declared component is so many bytes with no padding.
+        let bytes = unsafe { std::slice::from_raw_parts(values.as_mut_ptr(), ty.layout().size()) }.to_vec();
+        // SAFETY: `Maker::make` is promised an empty row of this type, which is as long as the bytes.
+        let write =
+            move |at: ValueAddress| unsafe { at.first.as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        // SAFETY: the closure writes a copy of a valid value.
         unsafe { Self::new(ty, Box::new(write)) }
     }
 

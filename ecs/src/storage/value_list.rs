@@ -75,9 +75,10 @@ impl ValueList {
 
     /// Adds a new value. Panics if the maker is of another type.
     pub(crate) fn push_made(&mut self, maker: &Maker) {
+        assert!(self.ty().is(maker.ty()) && self.ty().storage() == maker.ty().storage());
         self.reserve(1);
-        // SAFETY: the row is reserved and empty, and this is borrowed mutably.
-        unsafe { self.column.vacancies(self.rows.end..self.rows.end + 1) }.make(maker);
+        // SAFETY: the row is reserved, empty and of the maker's type, and this is borrowed mutably.
+        unsafe { self.column.vacancies(self.rows.end..self.rows.end + 1).make(maker) };
         self.rows.end += 1;
     }
 
@@ -187,11 +188,11 @@ impl ValueList {
         unsafe { self.column.copy_to(self.rows.start - 1, to) };
     }
 
-    /// The column, and the row of the first value. It may be read only if its type is `Sync`.
-    #[inline]
-    pub(super) fn first(&self) -> (&Column, usize) {
-        assert!(self.len() > 0);
-        (&self.column, self.rows.start)
+    /// Takes the first value, in any storage. Panics if there is none, or the list is of another type.
+    pub(super) fn pop_component<T: Component>(&mut self) -> T {
+        let (first, row) = (self.column.place::<T, T::Storage>(), self.rows.next().expect("the list has a value"));
+        // SAFETY: `place` has checked the type, and the row held a value that no longer counts.
+        unsafe { first.at(row).read() }
     }
 
     /// Drops the first value.

@@ -27,8 +27,11 @@ impl Births {
 
     pub(super) fn capture(&mut self, image: &mut Self) {
         self.snapshots += 1;
+        // The list changes only with the era, so an image that is used again may have it already.
+        if image.era != self.era {
+            image.brought.clone_from(&self.brought);
+        }
         (image.era, image.snapshots) = (self.era, self.snapshots);
-        image.brought.clone_from(&self.brought);
     }
 
     pub(super) fn restore(&mut self, image: &Self, entities: &Entities) {

@@ -68,7 +68,10 @@ impl<E: Targeted> State for TargetedState<E> {
 
     fn attend(&mut self, chore: &mut Chore<'_>) {
         if let Chore::ListTargets { world, into } = chore {
-            into.extend(self.0.batch::<E>(world).iter().map(E::target));
+            // In two parts, since only a slice is copied with no check of the room for each item.
+            let batch = self.0.batch::<E>(world);
+            batch.waiting().for_each(|event| into.push(event.target()));
+            into.extend(batch.recent.iter().map(E::target));
         }
     }
 

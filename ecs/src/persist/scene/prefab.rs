@@ -82,8 +82,8 @@ impl ValueInText {
     fn into_maker(self, entry: &Entry<ComponentCodec>) -> Result<Maker, Fault> {
         let (resolved, read, mut values) = (labels::resolved(), entry.codec.read, ValueList::new(entry.ty));
         self.read(|value| read(value, &mut values))?;
-        if entry.ty.clones().is_some() && labels::resolved() == resolved {
-            return Ok(Maker::cloning(values));
+        if let Some(cloning) = entry.codec.cloning.filter(|_| labels::resolved() == resolved) {
+            return Ok(cloning(&mut values));
         }
         Ok(Maker::pushing(entry.ty, move |values| {
             self.read(|value| read(value, values)).unwrap_or_else(|fault| panic!("{READS_AGAIN}: {fault}"));

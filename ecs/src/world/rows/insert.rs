@@ -189,13 +189,14 @@ impl World {
         sparse.extend(self.bundles.made_sparse(bundle).iter().copied().filter(|&id| lacks(&self.tables, id)));
         self.tables.reserve_sparse(sparse);
         let missing = self.bundles.required(bundle).filter(|(id, _)| lacks(&self.tables, *id));
-        // SAFETY: the world is borrowed mutably, and each is required once.
+        // SAFETY: the world is borrowed mutably, and a bundle lists each requirement once, with its id.
         unsafe { prefill(&self.tables, to, missing) };
     }
 
     /// Gives a live entity a component that it lacks. No hook hears of it.
     pub(in crate::world) fn insert_from_maker(&mut self, entity: Entity, component: ComponentId, maker: &Maker) {
-        // SAFETY: the world is borrowed mutably, and `prefill` either fills the row or panics.
+        assert!(self.tables.components[component].ty.is(maker.ty()));
+        // SAFETY: the world is borrowed mutably, the maker is of that type, and `prefill` either fills the row or panics.
         unsafe {
             self.add_component(entity, component, &mut |tables, to| {
                 prefill(tables, to, [(component, maker)].into_iter())

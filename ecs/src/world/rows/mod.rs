@@ -73,7 +73,8 @@ impl<'a> From<&'a Maker> for Source<'a> {
 /// dropped.
 ///
 /// # Safety
-/// The world must be borrowed mutably, and no component may come twice.
+/// The world must be borrowed mutably, no component may come twice, and each maker must come with the id of its
+/// own type.
 #[inline]
 unsafe fn prefill<'m>(
     tables: &Tables,
@@ -90,7 +91,8 @@ unsafe fn prefill<'m>(
             };
             let row = row.expect("it is in the archetype, or sparse");
             match source.into() {
-                Source::Made(maker) => row.make(maker),
+                // SAFETY: there is one row, and the caller gives each maker with the id of its type.
+                Source::Made(maker) => unsafe { row.make(maker) },
                 Source::Cloned(column, original) => column.clone_into(original, row),
             }
             made += 1;

@@ -30,10 +30,12 @@ impl Sink for EmptyRow<'_> {
 ///
 /// # Safety
 /// The row must be reserved, and the makers must be those of the template that the bundle was laid over, if any.
+#[inline]
 unsafe fn make_extras(world: &mut World, id: ArchetypeId, bundle: BundleId, template: &[Maker]) {
     let World { tables, bundles, .. } = world;
     tables.reserve_sparse(bundles.made_sparse(bundle));
-    // SAFETY: the world is borrowed mutably, and what is required is in neither the bundle nor its template.
+    // SAFETY: the world is borrowed mutably, the bundle has the id of each maker's type, and what is required is in
+    // neither the bundle nor its template.
     unsafe { prefill(tables, id, bundles.underlay(bundle, template).chain(bundles.required(bundle))) };
 }
 
