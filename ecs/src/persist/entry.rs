@@ -137,7 +137,7 @@ impl Entry<ResourceCodec> {
 
 /// A resource that has been read, and waits outside the world until all is known to be well.
 pub(super) trait StagedResource {
-    /// Stores it as `insert_resource` does, where a `State` only sets the next mode.
+    /// Stores it as `insert_resource` does, which lets some types merge with the value that they replace.
     fn insert(self: Box<Self>, world: &mut World);
     /// Stores it exactly as it was saved.
     fn restore(self: Box<Self>, world: &mut World);

@@ -12,6 +12,9 @@
 //! `release` lend each row to one call, and `close` ends the span. That is sound under the *duties of a loop*: the
 //! parameters' state is of this world and has begun its run, no conflicting system runs, no other thread has these
 //! rows or this thread's buffers, and nothing that was found outlives the span.
+//!
+//! A *site* is a span with the thread that runs it. A *kernel* is the innermost loop, compiled for one vector level.
+//! *Fused* systems take turns on the same rows while those are in the cache.
 
 use super::chooser::Variant;
 use super::kernel::Kernels;

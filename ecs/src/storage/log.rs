@@ -228,6 +228,7 @@ impl Log {
         self.items.clear(panic);
         items.into_iter().for_each(|items| self.items.append_copies(items));
         (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
+        // A live reader needs values, so items that have been decoded since do not come back as bytes.
         self.encoded = image.encoded.clone().filter(|_| self.encoded.is_some());
         self.keep_cursors_within();
     }
@@ -489,6 +490,7 @@ impl Logs {
         for log in &mut self.logs {
             let (end, mut keep_from, mut any_waits, mut late) = (log.end(), log.end_before_tick, false, None);
             for (_, Cursor { reader, progress, backlog, .. }) in &mut log.cursors {
+                // A paused reader skips to the end, so that it holds back only what waits for it.
                 progress.position = progress.recent(end).start;
                 backlog.store(progress.unread_count(end), Relaxed);
                 if log.end_before_tick.saturating_sub(progress.position) > limit as u64 {

@@ -120,7 +120,8 @@ impl World {
         let () = Check::<B>::BUNDLE;
         let from = self.entities.locate(entity).ok_or(DeadEntity { entity })?;
         let mut parts = Some(bundle.into_parts());
-        // The short way for a lone sparse component, which moves no row. Any other bundle stays in `parts`.
+        // The short way for a lone sparse component, which moves no row. For any other bundle it pulls no item,
+        // and so leaves `parts` full. A sparse set marks its own new and overwritten values.
         if self.has_no_observers() {
             Parts::put_alone(&mut self.tables, std::iter::from_fn(|| Some((entity.index(), parts.take()?))));
         }
