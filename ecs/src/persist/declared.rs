@@ -3,6 +3,7 @@
 use super::error::unknown;
 use super::value::digest::Digest;
 use super::value::fault::Fault;
+use super::value::keyed::{Keyed, entries};
 use super::value::read::read;
 use super::value::record::{Mark, Recorder};
 use super::value::{Group, Token, Value};
@@ -68,12 +69,7 @@ struct Row(ComponentType, SmallVec<[ScalarBytes; 8]>);
 
 impl Row {
     fn of(column: ColumnView<'_>, row: usize) -> Self {
-        let bytes_of = |field: &Field| {
-            let mut bytes = ScalarBytes::default();
-            column.field(field).read(row, &mut bytes[..field.scalar().size()]);
-            bytes
-        };
-        Self(column.ty(), column.ty().fields().iter().map(bytes_of).collect())
+        Self(column.ty(), column.ty().fields().iter().map(|field| column.field(field).get(row)).collect())
     }
 }
 
@@ -98,21 +94,11 @@ pub(super) fn hash_column(column: ColumnView<'_>, recorded: &mut dyn FnMut(usize
     })
 }
 
-/// The keys and values of an object, which may be null for none.
-fn members<'a>(object: Value<'a>, what: &str) -> Result<impl Iterator<Item = (&'a str, Value<'a>, Value<'a>)>, Fault> {
-    match object.head() {
-        Token::Group(Group::Map) | Token::Null => {
-            Ok(object.entries().map(|(key, value)| (key.text().unwrap_or_default(), key, value)))
-        }
-        _ => Err(Fault::mismatch(what, object)),
-    }
-}
-
 /// Adds a value to a list of a declared type. A field that is left out has its default.
 pub(super) fn read_value(object: Value<'_>, values: &mut ValueList) -> Result<(), Fault> {
     let fields = ComponentType::new(values.ty()).fields();
     let mut row: SmallVec<[ScalarBytes; 8]> = fields.iter().map(Field::default_bytes).collect();
-    for (name, key, value) in members(object, "an object of fields")? {
+    for Keyed { name, key, value } in entries(object, "an object of fields")? {
         let Some(at) = fields.iter().position(|field| field.path() == name) else {
             return Err(Fault::new(unknown("field", name, &fields.iter().map(Field::path).collect::<Vec<_>>())).at(key));
         };
@@ -130,14 +116,15 @@ pub(super) fn read_types(
     if types.entries().nth(MAX_TYPES).is_some() {
         return Err(Fault::new(format!("the types are over the limit of {MAX_TYPES}")).at(types));
     }
-    let declare = |(name, key, fields)| {
+    let declare = |Keyed { name, key, value: fields }| {
         check_name(name).map_err(|message| Fault::new(message).at(key))?;
-        let fields = members(fields, "an object of fields")?
-            .map(|(path, _, spelling)| read_field(spelling).map(|(scalar, default)| (path, scalar, default)));
+        let fields = entries(fields, "an object of fields")?.map(|Keyed { name: path, value: spelling, .. }| {
+            read_field(spelling).map(|(scalar, default)| (path, scalar, default))
+        });
         let fields: Vec<_> = fields.collect::<Result<_, _>>()?;
         ComponentType::declare(name, fields).map_err(|error| Fault::new(error.to_string()).at(key))
     };
-    members(types, "an object of types by name")?.map(declare).collect()
+    entries(types, "an object of types by name")?.map(declare).collect()
 }
 
 /// A field is declared by its default, by the name of its type, or by an object with both.

@@ -110,6 +110,13 @@ impl<'a> FieldColumn<'a> {
         Self { column, len, offset: field.offset(), scalar: field.scalar() }
     }
 
+    /// The value in one row.
+    pub(crate) fn get(self, row: usize) -> ScalarBytes {
+        let mut bytes = ScalarBytes::default();
+        self.read(row, &mut bytes[..self.scalar.size()]);
+        bytes
+    }
+
     /// Fills `out` from `first_row` on.
     pub(crate) fn read(self, first_row: usize, out: &mut [u8]) {
         by_scalar!(self.scalar, self.read_as(first_row, out));

@@ -30,9 +30,7 @@ impl World {
     }
 
     pub(super) fn field_bytes(&self, entity: Entity, field: &Field) -> Option<ScalarBytes> {
-        let ((column, row), mut bytes) = (self.value_of(entity, field.component())?, ScalarBytes::default());
-        column.field(field).read(row, &mut bytes[..field.scalar().size()]);
-        Some(bytes)
+        self.value_of(entity, field.component()).map(|(column, row)| column.field(field).get(row))
     }
 
     /// Sets one field of an entity's component, which counts as changed if the value differs. A number is rounded to

@@ -4,13 +4,14 @@
 //! of layers: what the scene says of it, over what the prefab says, over what that one's prefab says.
 
 use super::labels::{self, Labels, Scope};
-use super::outline::{ENTITY_KEYS, Keyed, Outline, entries, fields, get, is_given, list, text};
+use super::outline::{ENTITY_KEYS, Outline, fields, get, is_given, list, text};
 use super::parse::Document;
 use super::prefabs::Prefabs;
 use crate::persist::entry::StagedPayloads;
 use crate::persist::error::quoted;
 use crate::persist::registry::{NAME_COMPONENT, Registry};
 use crate::persist::value::fault::Fault;
+use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
 use crate::persist::value::{Address, Value};
 use crate::storage::entity::Entity;

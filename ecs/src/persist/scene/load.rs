@@ -2,13 +2,14 @@
 
 use super::expand::{Budget, Layer, Layout, Pairs, components, each_entity};
 use super::labels::{Ids, Scope};
-use super::outline::{Keyed, Outline, entries};
+use super::outline::Outline;
 use super::parse::Document;
 use super::prefabs::{PREFABS_RESOURCE, Prefabs};
 use crate::persist::entry::{StagedPayloads, StagedResource};
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
+use crate::persist::value::keyed::{Keyed, entries};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::storage::value_list::ValueList;

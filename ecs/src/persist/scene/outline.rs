@@ -6,6 +6,7 @@ use crate::persist::declared::read_types;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
+use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
 use crate::persist::value::{Address, Group, Members, Source, Token, Value};
 use crate::types::component_type::ComponentType;
@@ -16,22 +17,6 @@ pub(super) const ENTITY_KEYS: [&str; 6] = ["name", "id", "components", "pairs", 
 pub(super) fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
     let mut entries = object.entries().filter(|_| object.group() == Some(Group::Map));
     entries.find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
-}
-
-/// The entries of an object, with each key's text.
-pub(super) fn entries<'a>(object: Value<'a>, what: &str) -> Result<impl Iterator<Item = Keyed<'a>> + use<'a>, Fault> {
-    match object.head() {
-        Token::Group(Group::Map) | Token::Null => {
-            Ok(object.entries().map(|(key, value)| Keyed { name: key.text().unwrap_or_default(), key, value }))
-        }
-        _ => Err(Fault::mismatch(what, object)),
-    }
-}
-
-pub(super) struct Keyed<'a> {
-    pub(super) name: &'a str,
-    pub(super) key: Value<'a>,
-    pub(super) value: Value<'a>,
 }
 
 /// The value of each of the keys, absent if it is left out. Any other key is refused.

@@ -1,12 +1,13 @@
 //! Prefabs by name: how a scene defines them, and how files keep them.
 
 use super::expand::{Budget, Sheet};
-use super::outline::{Keyed, Outline, entries, get, is_given, text};
+use super::outline::{Outline, get, is_given, text};
 use super::parse::Document;
 use super::prefab::Prefab;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::Registry;
 use crate::persist::value::fault::Fault;
+use crate::persist::value::keyed::{Keyed, entries};
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
 use crate::types::clones::{Cloner, Clones};

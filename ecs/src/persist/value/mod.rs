@@ -5,6 +5,7 @@ pub(super) mod decode;
 pub(super) mod digest;
 pub(super) mod fault;
 pub(super) mod json;
+pub(super) mod keyed;
 pub(super) mod number;
 pub(super) mod order;
 pub(super) mod read;
