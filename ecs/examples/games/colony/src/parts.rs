@@ -1,0 +1,174 @@
+//! The components, relations and resources that several rules share.
+
+use ecs::prelude::*;
+use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
+
+#[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
+#[require(Previous)]
+#[component(split)]
+pub struct Transform {
+    pub pos: Vec2,
+    pub rot: f32,
+}
+
+/// The transform of the step before, so that a frame can be drawn between two steps.
+#[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
+#[component(split)]
+pub struct Previous(pub Transform);
+
+/// A turret's place on its unit.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct LocalTransform {
+    pub pos: Vec2,
+    pub rot: f32,
+}
+
+#[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
+pub struct Velocity(pub Vec2);
+
+#[derive(Component, Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub enum Faction {
+    Red,
+    Blue,
+}
+
+/// The name of a unit that all players share.
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
+pub struct NetId(pub u32);
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "SavedHealth")]
+pub struct Health {
+    pub hp: f32,
+    pub max: f32,
+}
+
+// WORKAROUND: types have no version. Version 1 was `Health(f32)`; it is told apart by its shape.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SavedHealth {
+    V1(f32),
+    V2 { hp: f32, max: f32 },
+}
+
+impl From<SavedHealth> for Health {
+    fn from(saved: SavedHealth) -> Self {
+        match saved {
+            SavedHealth::V1(hp) => Self { hp, max: 100.0 },
+            SavedHealth::V2 { hp, max } => Self { hp, max },
+        }
+    }
+}
+
+/// Sums over a unit's neighbours. `heading` and `count` are of its own faction.
+#[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
+#[component(split)]
+pub struct Flock {
+    pub push: Vec2,
+    pub heading: Vec2,
+    pub count: f32,
+}
+
+#[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
+#[component(split)]
+pub enum Order {
+    #[default]
+    Advance,
+    MoveTo(Vec2),
+    Hold,
+}
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[require(Velocity, Flock, Order, Health = Health { hp: 100.0, max: 100.0 })]
+pub struct Unit;
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Turret {
+    pub reload: Timer,
+    pub target: Option<Entity>,
+}
+
+/// It follows its target for `ttl` more seconds.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Projectile {
+    pub target: Entity,
+    pub damage: f32,
+    pub ttl: f32,
+}
+
+/// A unit that carries ore, and has no turret.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Worker;
+
+#[derive(Component, Clone, Copy, PartialEq, Debug, Serialize, Deserialize)]
+pub enum Item {
+    Ore,
+    Ingot,
+}
+
+/// The tile of a building, or of an item that lies on the ground.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct OnTile(pub IVec2);
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Smelter {
+    pub work: Timer,
+}
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Mine {
+    pub work: Timer,
+}
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SwitchedOff;
+
+/// The faction once more, so that a search can filter by it.
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Red;
+
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Blue;
+
+#[derive(Component)]
+#[component(transient)]
+pub struct Selected;
+
+impl Point for Transform {
+    type Coords = [f32; 2];
+    fn coords(&self) -> [f32; 2] {
+        self.pos.into()
+    }
+}
+
+/// From a worker to the item that it fetches. An item has at most one worker.
+#[derive(Relation, Clone, Debug, Serialize, Deserialize)]
+#[relation(exclusive)]
+pub struct Reserves;
+
+/// From an item to the worker or building that holds it.
+#[derive(Relation, Clone, Debug, Serialize, Deserialize)]
+#[relation(exclusive, on_target_despawn = cascade)]
+pub struct HeldBy;
+
+#[derive(Event, Clone)]
+pub struct Hit {
+    #[target]
+    pub victim: Entity,
+    pub damage: f32,
+}
+
+#[derive(Resource, Clone, Default, Debug, Serialize, Deserialize)]
+pub struct Stats {
+    pub steps: u64,
+    pub kills: u32,
+    pub delivered: u32,
+    pub ingots: u32,
+    pub next_id: u32,
+}
+
+#[derive(Resource, Clone, Copy, Serialize, Deserialize)]
+pub struct Setup {
+    pub units: u32,
+}
