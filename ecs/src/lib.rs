@@ -40,13 +40,13 @@ mod cold_drop;
 #[forbid(unsafe_code)]
 pub mod math;
 #[forbid(unsafe_code)]
-mod pool;
-#[forbid(unsafe_code)]
 mod timer;
 #[forbid(unsafe_code)]
 mod type_info;
 #[forbid(unsafe_code)]
 mod unwind;
+
+mod pool;
 
 mod types;
 
@@ -115,6 +115,7 @@ pub use schedule::builder::ScheduleBuilder;
 pub use schedule::conditions::{RunCondition, every, not, resource_exists, when};
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
+pub use schedule::profile::{Profile, ProfileRow};
 pub use schedule::snapshot::{Snapshot, SnapshotError};
 pub use schedule::states::{DespawnOnExit, State, StateMode, in_state};
 pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems, apply_commands};

@@ -18,13 +18,11 @@ pub(super) struct Cost {
     pub(super) nanos: f64,
     rows: usize,
     runs: u64,
-    /// From start to end of the last timed run.
-    pub(super) wall_time: Option<Duration>,
 }
 
 impl Default for Cost {
     fn default() -> Self {
-        Self { nanos_per_row: 1.0, nanos: 0.0, rows: 0, runs: 0, wall_time: None }
+        Self { nanos_per_row: 1.0, nanos: 0.0, rows: 0, runs: 0 }
     }
 }
 
@@ -39,9 +37,8 @@ impl Cost {
     }
 
     /// `work` is summed over the threads, and leaves out the hand-off.
-    pub(super) fn record(&mut self, wall_time: Duration, work: Duration) {
+    pub(super) fn record(&mut self, work: Duration) {
         self.nanos = work.as_nanos() as f64;
         self.nanos_per_row = self.nanos / self.rows as f64;
-        self.wall_time = Some(wall_time);
     }
 }

@@ -21,6 +21,8 @@ pub(crate) mod failure;
 pub(crate) mod group;
 #[allow(unsafe_code)]
 mod kernel;
+#[forbid(unsafe_code)]
+pub(crate) mod laps;
 #[allow(unsafe_code)]
 pub(crate) mod near;
 #[allow(unsafe_code)]
@@ -47,3 +49,5 @@ pub(crate) mod service;
 pub(crate) mod system;
 #[forbid(unsafe_code)]
 mod turns;
+#[allow(unsafe_code)]
+pub(crate) mod wave;

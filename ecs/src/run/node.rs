@@ -2,6 +2,7 @@
 
 use super::chooser::{Chooser, Variant};
 use super::failure::{Cause, SystemFailure};
+use super::laps::{Accounts, Lap, LapStart};
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::runnable::{Runnable, Task};
@@ -57,6 +58,8 @@ pub(crate) struct Node {
     follows_events: bool,
     has_pairs: bool,
     has_nearby: bool,
+    /// Whether beginning or planning it may build an index, which then has a row in the profile.
+    has_index: bool,
     /// Whether its state has nothing to do between runs, and its reader watches nothing.
     is_inert: bool,
     pub(crate) runs: u64,
@@ -78,6 +81,9 @@ pub(crate) struct Node {
     pub(crate) serial_because: Option<String>,
     /// `None` if it is fused with the system before it.
     pub(crate) unfused_because: Option<String>,
+    /// What its indexes took in the last run.
+    pub(super) index_time: Lap,
+    pub(crate) accounts: Accounts,
 }
 
 impl Node {
@@ -100,6 +106,7 @@ impl Node {
         if let Some(reason) = serial_because.as_ref().filter(|_| options.parallel) {
             return Err(format!("`parallel` cannot hold, because {reason}"));
         }
+        let is_near = matches!(terms.kind, Kind::Pairs(_, Some(facts)) if facts.is_near);
         Ok(Self {
             bound: None,
             plan: Plan::default(),
@@ -116,6 +123,7 @@ impl Node {
             follows_events: access.has(Trait::Targeted),
             has_pairs: matches!(terms.kind, Kind::Pairs(..)),
             has_nearby: access.has(Trait::Nearby),
+            has_index: access.has(Trait::Nearby) || is_near || options.parents_first,
             is_inert: false,
             runs: 0,
             conditions: Vec::new(),
@@ -134,6 +142,8 @@ impl Node {
             access,
             serial_because,
             unfused_because: None,
+            index_time: Lap::default(),
+            accounts: Accounts::default(),
         })
     }
 
@@ -203,7 +213,11 @@ impl Node {
             // The closure that gives a radius is the user's code, and may panic.
             // Returning the result through the catch would copy it, and stall.
             let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
+            let timing = self.has_index.then(|| LapStart::now(pool));
             catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.failure_of(Cause::Panic(payload)))?;
+            if let Some(start) = timing {
+                self.index_time = start.end(pool);
+            }
         }
         let Some(obstacle) = obstacle else {
             if self.tracks_runs {
@@ -239,12 +253,16 @@ impl Node {
     }
 
     #[inline]
-    pub(super) fn plan(&mut self, world: &World) {
+    pub(super) fn plan(&mut self, world: &World, pool: &Pool) {
         let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
         if self.has_pairs {
             // Planning calls the user's `Point::coords`, which may panic.
+            let timing = self.has_index.then(|| LapStart::now(pool));
             let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
+            if let Some(start) = timing {
+                self.index_time.add(start.end(pool));
+            }
         } else if self.follows_events {
             let list_targets = |into: &mut _| runnable.attend(Chore::ListTargets { world, into });
             let plan = || selection.plan_events(world, list_targets, &mut self.plan);
@@ -321,7 +339,7 @@ impl Node {
         let stopwatch = Stopwatch::start();
         // SAFETY: these are some of the task's spans, which the caller may run, and each is run once.
         unsafe { runnable.run(thread, &Task { spans, ..task }) };
-        self.chooser.record(rows, stopwatch.elapsed().unwrap_or_default().as_nanos() as u64);
+        self.chooser.record(rows, stopwatch.nanos());
         rest
     }
 
@@ -412,7 +430,7 @@ impl Node {
 
     #[inline]
     pub(super) fn apply(&mut self, world: &mut World, first_refusal: &mut Option<Box<SystemFailure>>) {
-        let Some(bound) = self.bound.as_mut().filter(|_| self.has_commands) else { return };
+        let Some(bound) = &mut self.bound else { return };
         let mut refused = None;
         bound.runnable.attend(Chore::Apply { world, refused: &mut refused });
         if let Some(error) = refused {
@@ -441,9 +459,10 @@ impl Node {
         if self.runs == 0 { 0 } else { calls.unwrap_or(self.plan.rows) }
     }
 
-    /// An estimate of the last run's work, from the rows that were timed.
-    pub(crate) fn nanos(&self) -> Option<f64> {
-        Some(f64::from(self.chooser.nanos_per_row.filter(|_| self.has_begun)?) * self.plan.rows as f64)
+    /// An estimate of the last run's work, from the rows that were timed. It is 0 only if it did not begin.
+    pub(super) fn estimated_nanos(&self) -> f64 {
+        let nanos = f64::from(self.chooser.nanos_per_row.unwrap_or(1.0)) * self.plan.rows as f64;
+        if self.has_begun { nanos + 1.0 } else { 0.0 }
     }
 
     /// Why it cannot take turns with other systems on each chunk, as words that follow "it".

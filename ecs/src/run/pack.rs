@@ -6,8 +6,9 @@
 //! Soundness does not rest on this file: [`Group::new`] and [`Wave::new`] check what they are given.
 
 use super::condition::Condition;
-use super::group::{Group, Wave};
+use super::group::Group;
 use super::node::Node;
+use super::wave::Wave;
 use crate::rules::overlap::Overlap;
 use std::ops::Range;
 

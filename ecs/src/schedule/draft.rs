@@ -12,7 +12,7 @@ use crate::param::service::random::absorb;
 use crate::pool::Pool;
 use crate::rules::access::Keys;
 use crate::run::condition::Condition;
-use crate::run::group::Workforce;
+use crate::run::laps::Laps;
 use crate::run::node::Node;
 use crate::run::pack::{PackEntry, Packing, pack};
 use crate::run::simd::Simd;
@@ -173,7 +173,7 @@ impl Draft {
             }
             let packing = match next {
                 Some(_) => Packing::OneByOne,
-                None => Packing::Together { fusion: self.fusion, single_thread: settings.workforce.pool.is_single() },
+                None => Packing::Together { fusion: self.fusion, single_thread: settings.pool.is_single() },
             };
             let steps = || placed.iter().map(|placed| entries[placed.entry].step).collect();
             let (waves, sequence) =
@@ -188,6 +188,7 @@ impl Draft {
             preparations: self.preparations,
             settings,
             pace,
+            laps: Laps::default(),
             world: None,
             ticks: 0,
             scratch: ColdDrop::default(),
@@ -204,9 +205,10 @@ impl Draft {
         if let Some(&(name, _)) = zero.iter().find(|(_, is_zero)| *is_zero) {
             return Err(BuildError::Setting { name, reason: "it must be above zero".into() });
         }
-        let pool = Pool::new(self.threads).map_err(|reason| BuildError::Setting { name: "threads", reason })?;
+        let pool = Pool::new(self.threads, self.fork_threshold)
+            .map_err(|reason| BuildError::Setting { name: "threads", reason })?;
         Ok(Settings {
-            workforce: Workforce { pool, fork_nanos: self.fork_threshold.as_nanos() as f64 },
+            pool,
             simd: Simd::detect().min(self.max_simd.unwrap_or(Simd::Avx512)),
             fixed_step,
             max_fixed_steps: self.max_fixed_steps,

@@ -1,11 +1,9 @@
-//! What a schedule decided about each system, and what it measured.
+//! What a schedule decided about each system.
 
 use super::{Schedule, Stage};
 use crate::run::chooser::Variant;
-use crate::run::node::Node;
 use crate::run::simd::Simd;
 use std::fmt;
-use std::time::Duration;
 
 /// A report on every system of a schedule. It prints as a table.
 #[derive(Clone, Debug)]
@@ -57,17 +55,10 @@ pub struct SystemReport {
     pub visited: usize,
     /// The events and removals that it had not read when the last tick ended.
     pub backlog: usize,
-    /// How long its last timed run took, together with the systems it is fused with. Cheap systems are
-    /// timed once in 64 runs, and none is without the `threads` feature. `None` also if it was skipped last time.
-    pub time: Option<Duration>,
-    /// The nanoseconds that its own loop takes on one thread, for each entity or pair.
-    pub nanos_per_entity: Option<f64>,
-    /// Its part of the time of the systems that it is fused with, from 0 to 1. `None` if there are none.
-    pub share: Option<f64>,
 }
 
 impl Schedule {
-    /// Reports each system's place, access, threading, fusion and last run.
+    /// Reports each system's place, access, threading, fusion and last run. [`profile`](Self::profile) has the times.
     ///
     /// ```
     /// # use ecs::prelude::*;
@@ -81,7 +72,6 @@ impl Schedule {
         let waves = self.passes.iter().flat_map(|pass| pass.waves.iter().map(|wave| (pass.stage, wave)));
         for ((stage, wave), number) in waves.zip(1..) {
             for group in wave.groups() {
-                let total: f64 = group.nodes().iter().filter_map(Node::nanos).sum();
                 for (at, node) in group.nodes().iter().enumerate() {
                     let (reads, writes) = node.access.reads_and_writes();
                     let others = group.nodes().iter().enumerate().filter(|&(other, _)| other != at);
@@ -102,25 +92,16 @@ impl Schedule {
                         side_by_side_runs: wave.side_by_side_runs,
                         visited: node.visited(),
                         backlog: node.backlog(),
-                        time: group.time().filter(|_| node.has_begun),
-                        nanos_per_entity: node
-                            .nanos()
-                            .filter(|_| node.visited() > 0)
-                            .map(|nanos| nanos / node.visited() as f64),
-                        share: node
-                            .nanos()
-                            .filter(|_| group.nodes().len() > 1 && total > 0.0)
-                            .map(|nanos| nanos / total),
                     });
                 }
             }
         }
-        Explanation { systems, threads: self.settings.workforce.pool.threads(), simd: self.settings.simd }
+        Explanation { systems, threads: self.settings.pool.threads(), simd: self.settings.simd }
     }
 }
 
-const HEADINGS: [&str; 12] =
-    ["stage", "wave", "system", "reads", "writes", "loop", "threads", "fused", "visited", "backlog", "ns each", "time"];
+const HEADINGS: [&str; 10] =
+    ["stage", "wave", "system", "reads", "writes", "loop", "threads", "fused", "visited", "backlog"];
 
 impl SystemReport {
     fn cells(&self) -> [String; HEADINGS.len()] {
@@ -143,11 +124,6 @@ impl SystemReport {
             (_, Some(Variant::Vector(level)), Some(gain)) => format!("built for {level}: {gain:.1}× plain"),
             (_, Some(Variant::Vector(_)), None) => "baseline or wider: not timed".into(),
         };
-        let time = self.time.map_or("-".into(), |time| match self.share {
-            Some(share) => format!("{:.0}% of {time:.1?}", share * 100.0),
-            None if self.fused_with.is_empty() => format!("{time:.1?}"),
-            None => format!("{time:.1?} together"),
-        });
         [
             format!("{:?}", self.stage),
             self.wave.to_string(),
@@ -159,8 +135,6 @@ impl SystemReport {
             fused,
             self.visited.to_string(),
             self.backlog.to_string(),
-            self.nanos_per_entity.map_or("-".into(), |nanos| format!("{nanos:.2}")),
-            time,
         ]
     }
 }

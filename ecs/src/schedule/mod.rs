@@ -11,16 +11,19 @@ pub(crate) mod modes;
 mod order;
 mod pass;
 pub(crate) mod preparations;
+pub(crate) mod profile;
 pub(crate) mod snapshot;
 pub(crate) mod states;
 pub(crate) mod systems;
 mod transitions;
 
 use crate::cold_drop::ColdDrop;
+use crate::pool::Pool;
 use crate::run::failure::SystemFailure;
-use crate::run::group::{Wave, Workforce};
+use crate::run::laps::Laps;
 use crate::run::node::Node;
 use crate::run::simd::Simd;
+use crate::run::wave::Wave;
 use crate::storage::log::Lagging;
 use crate::world::World;
 use crate::world::roster::Roster;
@@ -89,7 +92,7 @@ impl PartialOrd for Stage {
 const TRIM_PERIOD: u32 = 32;
 
 struct Settings {
-    workforce: Workforce,
+    pool: Pool,
     /// The CPU has it.
     simd: Simd,
     fixed_step: Duration,
@@ -125,6 +128,7 @@ pub struct Schedule {
     pub(crate) preparations: Preparations,
     settings: Settings,
     pace: Pace,
+    laps: Laps,
     /// The id of the world of the first tick.
     world: Option<u64>,
     ticks: u32,
@@ -150,14 +154,21 @@ impl Schedule {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick").entered();
         self.bind(world)?;
-        let tick = world.begin_tick(&self.pace, dt);
+        self.laps.begin_tick(world, &self.settings.pool);
+        let (timing, tick) = (self.settings.pool.begin_tick(), world.begin_tick(&self.pace, dt));
         let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt))));
         let lagging = world.end_tick(&self.pace, tick, self.settings.max_backlog);
-        result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(TickError::of)?;
         self.ticks = self.ticks.wrapping_add(1);
-        if self.ticks.is_multiple_of(TRIM_PERIOD) {
+        if self.ticks.is_multiple_of(TRIM_PERIOD) && matches!(result, Ok(Ok(()))) {
             self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::trim);
         }
+        if let Some(timing) = timing {
+            self.settings.pool.end_tick(timing);
+        }
+        if self.laps.is_timing() {
+            self.close_accounts(world);
+        }
+        result.unwrap_or_else(|payload| resume_unwind(payload)).map_err(TickError::of)?;
         let Some(lagging) = lagging else { return Ok(()) };
         let Lagging { reader, items, unread } = *lagging;
         Err(TickError::Backlog { system: reader.to_string(), items, unread })
@@ -200,28 +211,28 @@ impl Schedule {
 
     #[inline]
     fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<SystemFailure>> {
-        let (settings, mut refusal) = (&self.settings, None);
+        let (settings, laps, mut refusal) = (&self.settings, &mut self.laps, None);
         let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
         for pass in self.passes.iter_mut().filter(|pass| pass.is_bound) {
             if pass.stage >= Stage::FixedUpdate
                 && let Some(dt) = steps_dt.take()
             {
                 let fixed = (pass.stage == Stage::FixedUpdate).then_some(&mut *pass);
-                run_steps(fixed, world, dt, settings, &mut refusal)?;
+                run_steps(fixed, world, dt, settings, laps, &mut refusal)?;
             }
             match pass.stage {
                 Stage::FixedUpdate => {}
                 Stage::Startup => {
-                    let result = pass.run(world, &settings.workforce, &mut refusal);
+                    let result = pass.run(world, &settings.pool, laps, &mut refusal);
                     pass.retire_finished();
                     world.release_dropped_readers();
                     result?;
                 }
-                _ => pass.run(world, &settings.workforce, &mut refusal)?,
+                _ => pass.run(world, &settings.pool, laps, &mut refusal)?,
             }
         }
         if let Some(dt) = steps_dt {
-            run_steps(None, world, dt, settings, &mut refusal)?;
+            run_steps(None, world, dt, settings, laps, &mut refusal)?;
         }
         refusal.map_or(Ok(()), Err)
     }
@@ -232,12 +243,13 @@ fn run_steps(
     world: &mut World,
     dt: Duration,
     settings: &Settings,
+    laps: &mut Laps,
     refusal: &mut Option<Box<SystemFailure>>,
 ) -> Result<(), Box<SystemFailure>> {
     let due = world.edit_time(|time| time.steps_due(dt, settings.fixed_step, settings.max_fixed_steps));
     let result = (0..due).try_for_each(|_| {
         world.edit_time(|time| time.begin_step(settings.fixed_step));
-        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, &settings.workforce, refusal))
+        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, &settings.pool, laps, refusal))
     });
     world.edit_time(Time::leave_steps);
     result

@@ -3,10 +3,12 @@
 use super::Stage;
 use super::follower::{self, Phase};
 use super::transitions::StatePhase;
+use crate::pool::Pool;
 use crate::run::condition::Condition;
 use crate::run::failure::{PassFailures, SystemFailure};
-use crate::run::group::{Wave, Workforce};
+use crate::run::laps::Laps;
 use crate::run::node::Node;
+use crate::run::wave::Wave;
 use crate::world::World;
 use crate::world::absent::AbsentSchedule;
 use crate::world::loaded::History;
@@ -109,13 +111,15 @@ impl Pass {
     pub(super) fn run(
         &mut self,
         world: &mut World,
-        workforce: &Workforce,
+        pool: &Pool,
+        laps: &mut Laps,
         refusal: &mut Option<Box<SystemFailure>>,
     ) -> Result<(), Box<SystemFailure>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
+        laps.charge_rest(world, pool);
         let mut failures = PassFailures::default();
         if self.sequence.is_some() {
-            self.run_in_sequence(world, workforce, refusal, &mut failures);
+            self.run_in_sequence(world, pool, laps, refusal, &mut failures);
         } else {
             let mut applied = 0;
             for at in 0..self.waves.len() {
@@ -123,12 +127,18 @@ impl Pass {
                     break;
                 }
                 if self.waves[at].takes_world {
-                    apply_commands(&mut self.waves[std::mem::replace(&mut applied, at)..at], world, refusal);
+                    apply_commands(
+                        &mut self.waves[std::mem::replace(&mut applied, at)..at],
+                        world,
+                        pool,
+                        laps,
+                        refusal,
+                    );
                 }
-                self.waves[at].run(world, &mut self.conditions, workforce, &mut failures);
+                self.waves[at].run(world, &mut self.conditions, pool, laps, &mut failures);
             }
             if !failures.panic.is_held() {
-                apply_commands(&mut self.waves[applied..], world, refusal);
+                apply_commands(&mut self.waves[applied..], world, pool, laps, refusal);
             }
         }
         failures.panic.raise();
@@ -139,7 +149,8 @@ impl Pass {
     fn run_in_sequence(
         &mut self,
         world: &mut World,
-        workforce: &Workforce,
+        pool: &Pool,
+        laps: &mut Laps,
         refusal: &mut Option<Box<SystemFailure>>,
         failures: &mut PassFailures,
     ) {
@@ -151,9 +162,9 @@ impl Pass {
         let mut applied = at;
         while at < waves.len() {
             if waves[at].takes_world {
-                apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, refusal);
+                apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, pool, laps, refusal);
             }
-            waves[at].run(world, conditions, workforce, failures);
+            waves[at].run(world, conditions, pool, laps, failures);
             if failures.is_stopped || failures.panic.is_held() {
                 break;
             }
@@ -171,7 +182,7 @@ impl Pass {
             sequence.next.store(0, Relaxed);
         }
         // The systems that are done will not run again, so their commands must not be lost to a failure.
-        apply_commands(&mut waves[applied..], world, refusal);
+        apply_commands(&mut waves[applied..], world, pool, laps, refusal);
     }
 
     /// Ends the `Startup` systems that have had their turn. Those after a failure wait for the next tick.
@@ -185,6 +196,12 @@ impl Pass {
 }
 
 #[inline]
-fn apply_commands(waves: &mut [Wave], world: &mut World, refusal: &mut Option<Box<SystemFailure>>) {
-    waves.iter_mut().for_each(|wave| wave.apply_commands(world, refusal));
+fn apply_commands(
+    waves: &mut [Wave],
+    world: &mut World,
+    pool: &Pool,
+    laps: &mut Laps,
+    refusal: &mut Option<Box<SystemFailure>>,
+) {
+    waves.iter_mut().for_each(|wave| wave.apply_commands(world, pool, laps, refusal));
 }

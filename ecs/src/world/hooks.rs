@@ -5,6 +5,7 @@
 
 use super::World;
 use super::bundle::{BundleId, Bundles};
+use super::hook_clock::HookClock;
 use super::replay::Arrived;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId};
@@ -99,6 +100,7 @@ pub(super) struct Hooks {
     new_queue: fn() -> Box<dyn Deferred>,
     /// Never locked: the mutex only makes it `Sync`.
     panic: Mutex<HeldPanic>,
+    pub(super) clock: HookClock,
 }
 
 impl Commands {
@@ -149,8 +151,17 @@ impl World {
         new_queue: fn() -> Box<dyn Deferred>,
     ) {
         let hooks = self.hooks.get_or_insert_with(|| {
-            let (all, stamps, last_stamp, spare, panic) = Default::default();
-            Box::new(Hooks { all, stamps, last_stamp, commands: Commands::new(new_queue), spare, new_queue, panic })
+            let (all, stamps, last_stamp, spare, panic, clock) = Default::default();
+            Box::new(Hooks {
+                all,
+                stamps,
+                last_stamp,
+                commands: Commands::new(new_queue),
+                spare,
+                new_queue,
+                panic,
+                clock,
+            })
         });
         let (position, is_first) = (hooks.all.len(), hooks.stamps_of(component).is_none());
         hooks.all.push(Added { moment, component, call, first_round: None });
@@ -287,7 +298,8 @@ impl World {
     #[cold]
     pub(super) fn call_from(&mut self, first: usize, moment: Moment, entity: Entity, which: Which<'_>) {
         let Self { hooks: Some(hooks), entities, tables, bundles, resources, logs, .. } = self else { return };
-        let (Some(at), Hooks { all, stamps, commands, panic, new_queue, .. }) = (entities.locate(entity), &mut **hooks)
+        let (Some(at), Hooks { all, stamps, commands, panic, new_queue, clock, .. }) =
+            (entities.locate(entity), &mut **hooks)
         else {
             return;
         };
@@ -300,7 +312,7 @@ impl World {
             if !is_meant {
                 continue;
             }
-            panic.catch(|| call(Reach { entities, tables, resources, logs }, &mut **queue, entity));
+            clock.time(|| panic.catch(|| call(Reach { entities, tables, resources, logs }, &mut **queue, entity)));
             if let Some(budget) = budget.as_mut().filter(|it| *first_round.get_or_insert(it.round) < it.round) {
                 budget.repeats += 1;
                 if budget.repeats > budget.max_repeats || queue.size() > budget.max_bytes {

@@ -26,6 +26,8 @@ mod fields;
 #[forbid(unsafe_code)]
 pub(crate) mod gate;
 #[forbid(unsafe_code)]
+mod hook_clock;
+#[forbid(unsafe_code)]
 pub(crate) mod hooks;
 #[forbid(unsafe_code)]
 pub(crate) mod image;

@@ -38,6 +38,8 @@ mod pauses;
 #[cfg(feature = "serde")]
 mod persist;
 mod plugins;
+#[cfg(feature = "threads")]
+mod profile;
 mod queries;
 mod random;
 mod random_schedules;

@@ -214,7 +214,6 @@ fn explain_reports_access_visits_and_the_vector_level() {
     let report = &explanation.systems[0];
     assert!(report.name == "copy_to_b" && report.reads == ["A"] && report.writes == ["B"]);
     assert_eq!((report.stage, report.simd, report.runs, report.visited), (Stage::Update, Some(Simd::Baseline), 2, 3));
-    assert_eq!(report.time.is_some(), cfg!(feature = "threads"));
     assert_eq!(explanation.to_string().lines().count(), 3);
     assert_mentions(explanation, &["copy_to_b", "hear", "baseline", "Ping"]);
 }

@@ -18,10 +18,7 @@ fn a_steady_tick_allocates_nothing() {
 
 #[cfg(feature = "threads")]
 #[test]
-fn on_threads_only_the_queue_of_the_pool_allocates() {
-    /// Rayon's queue for work from outside the pool takes a new block for this many jobs.
-    const JOBS_PER_BLOCK: u64 = 63;
-
+fn on_threads_only_the_waking_of_a_thread_allocates() {
     let hand_offs = |colony: &Colony| -> u64 {
         colony.schedule.explain().systems.iter().map(|system| system.threaded_runs + system.side_by_side_runs).sum()
     };
@@ -32,7 +29,8 @@ fn on_threads_only_the_queue_of_the_pool_allocates() {
     colony.run(32);
     let allocations = (meter.allocations() - before) as u64;
     let hand_offs = hand_offs(&colony) - earlier_hand_offs;
-    assert!(hand_offs >= 32 && allocations <= hand_offs.div_ceil(JOBS_PER_BLOCK), "{allocations} for {hand_offs}");
+    // Each of the other threads may have gone to sleep before each hand-off, and rayon's queue grows by blocks.
+    assert!(hand_offs >= 32 && allocations <= 4 * hand_offs, "{allocations} for {hand_offs}");
 }
 
 fn soak(meter: &Meter, ticks: usize) {
