@@ -38,6 +38,7 @@ pub struct Workload {
     pub(crate) warm_up: u64,
     pub(crate) lifespan: u64,
     pub(crate) spreadable: bool,
+    pub(crate) is_scaled: bool,
 }
 
 impl Workload {
@@ -53,6 +54,7 @@ impl Workload {
             warm_up: 0,
             lifespan: u64::MAX,
             spreadable: false,
+            is_scaled: true,
         }
     }
 
@@ -123,6 +125,12 @@ impl Workload {
     /// Lets the scale mode spread our entities over 10,000 archetypes.
     pub fn spreadable(mut self) -> Self {
         self.spreadable = true;
+        self
+    }
+
+    /// Keeps it out of the scale mode: ten times the size would be another job, or another row has the same one.
+    pub fn unscaled(mut self) -> Self {
+        self.is_scaled = false;
         self
     }
 

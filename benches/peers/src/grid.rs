@@ -2,33 +2,42 @@
 
 use bench_kit::jobs::neighbours::Vector;
 
-/// Cells are a hair wider than 1, so that rounding loses no pair.
-const CELLS_PER_UNIT: f64 = 1.0 / (1.0 + 1.0 / (1 << 20) as f64);
-
 /// It is told the bounds of the world. A point outside them goes to the nearest cell.
 pub(crate) struct Grid<V, T> {
+    radius: f32,
+    cells_per_unit: f64,
     /// The cells before 0, and in all, along each axis.
     origin: f64,
-    side: usize,
+    sides: [usize; 3],
     starts: Vec<u32>,
     unsorted: Vec<(u32, V, T)>,
     sorted: Vec<(V, T)>,
 }
 
 impl<V: Vector, T: Copy> Grid<V, T> {
+    /// For a square or a cube, and a radius of 1.
     pub(crate) fn new(least: f32, most: f32) -> Self {
-        let (origin, side) = (2.0 - f64::from(least.floor()), (most - least) as usize + 6);
-        Self { origin, side, starts: vec![0; side.pow(V::AXES as u32) + 1], unsorted: Vec::new(), sorted: Vec::new() }
+        Self::with_radius(1.0, least, [most; 3])
+    }
+
+    pub(crate) fn with_radius(radius: f32, least: f32, most: [f32; 3]) -> Self {
+        // Cells are a hair wider than the radius, so that rounding loses no pair.
+        let cells_per_unit = 1.0 / (f64::from(radius) * (1.0 + 1.0 / f64::from(1 << 20)));
+        let origin = 2.0 - f64::from((least / radius).floor());
+        let sides = most.map(|most| ((most - least) / radius) as usize + 6);
+        let starts = vec![0; sides[..V::AXES].iter().product::<usize>() + 1];
+        Self { radius, cells_per_unit, origin, sides, starts, unsorted: Vec::new(), sorted: Vec::new() }
     }
 
     #[inline(always)]
-    fn along(&self, coordinate: f32) -> usize {
-        ((f64::from(coordinate) * CELLS_PER_UNIT + self.origin) as i32).clamp(1, self.side as i32 - 2) as usize
+    fn along(&self, axis: usize, coordinate: f32) -> usize {
+        ((f64::from(coordinate) * self.cells_per_unit + self.origin) as i32).clamp(1, self.sides[axis] as i32 - 2)
+            as usize
     }
 
     #[inline(always)]
     fn cell(&self, at: V) -> usize {
-        at.axes()[..V::AXES].iter().rev().fold(0, |cell, &coordinate| cell * self.side + self.along(coordinate))
+        (0..V::AXES).rev().fold(0, |cell, axis| cell * self.sides[axis] + self.along(axis, at.axes()[axis]))
     }
 
     pub(crate) fn build(&mut self, points: impl Iterator<Item = (V, T)>) {
@@ -59,22 +68,23 @@ impl<V: Vector, T: Copy> Grid<V, T> {
         }
     }
 
-    /// Visits the points within 1.
+    /// Visits the points within its radius.
     #[inline(always)]
     pub(crate) fn for_each_near(&self, at: V, mut visit: impl FnMut(V, T)) {
-        let (side, layers) = (self.side, if V::AXES == 3 { 3 } else { 1 });
-        let corner = self.cell(at) - 1 - side - if V::AXES == 3 { side * side } else { 0 };
+        let ([width, height, _], layers) = (self.sides, if V::AXES == 3 { 3 } else { 1 });
+        let corner = self.cell(at) - 1 - width - if V::AXES == 3 { width * height } else { 0 };
         for z in 0..layers {
-            for first in [0, 1, 2].map(|y| corner + (z * side + y) * side) {
-                self.scan(first..first + 3, at, 1.0, &mut visit);
+            for first in [0, 1, 2].map(|y| corner + (z * height + y) * width) {
+                self.scan(first..first + 3, at, self.radius, &mut visit);
             }
         }
     }
 
-    /// Visits the points within a small radius in the plane, and looks only at the cells that it touches.
+    /// Visits the points within another radius in the plane, and looks only at the cells that it touches.
     #[inline(always)]
     pub(crate) fn for_each_within(&self, at: V, radius: f32, mut visit: impl FnMut(V, T)) {
-        let [x, y, _] = at.axes().map(|middle| [-1.001, 1.001].map(|side| self.along(middle + side * radius)));
-        (y[0]..=y[1]).for_each(|y| self.scan(y * self.side + x[0]..y * self.side + x[1] + 1, at, radius, &mut visit));
+        let [x, y] = [0, 1].map(|axis| [-1.001, 1.001].map(|side| self.along(axis, at.axes()[axis] + side * radius)));
+        let width = self.sides[0];
+        (y[0]..=y[1]).for_each(|y| self.scan(y * width + x[0]..y * width + x[1] + 1, at, radius, &mut visit));
     }
 }

@@ -5,8 +5,11 @@ use bench_kit::jobs::particles::{advance, all_steps, bounce, friction, particle,
 use bench_kit::jobs::predator_prey::{self, Herd};
 use bench_kit::jobs::structure::{Lookups, row};
 use bench_kit::jobs::writes::{self, Batches, Order};
-use bench_kit::jobs::{DT, Digest, SCHEDULE_SYSTEMS, V2, V3, checksum, fragmented, integrate, pair_walk};
+use bench_kit::jobs::{
+    DT, Digest, SCHEDULE_SYSTEMS, V2, V3, checksum, fragmented, homing, integrate, neighbours, pair_walk,
+};
 use bench_kit::{Contestant, Entry, Setup, contestant, for_each_marker, prepared_contestant};
+use glam::Vec2;
 use hecs::{ChangeTracker, ColumnBatchType, Entity, PreparedQuery, Query, World};
 use rayon::prelude::*;
 
@@ -33,6 +36,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Targeted => vec![peer("hecs with a list of hits", targeted)],
         Job::PairWalk => only(pair_walk),
         Job::PredatorPrey => only(predator_prey),
+        Job::Homing => only(homing),
         Job::SpawnBatch => vec![peer("hecs", spawn_batch), peer("hecs columns", spawn_columns)],
         Job::SpawnEach => only(spawn_each),
         Job::Despawn => only(despawn),
@@ -291,6 +295,27 @@ fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             let prey = checksum(world.query_mut::<(&Position, &Prey)>().into_iter().map(|(p, prey)| (p.0, prey.tally)));
             ((predators, prey), herd.released).digest()
         },
+    )
+}
+
+fn homing(setup: Setup) -> Box<dyn Contestant> {
+    struct At(Vec2);
+    struct Heading(Vec2);
+    struct Hunts(Entity);
+    let (mut world, prey) = spread(setup, |index| At(homing::prey(index)));
+    let hunters = (0..setup.entities).map(|index| homing::hunter(index, setup.entities));
+    world.spawn_batch(hunters.map(|(at, chosen)| (At(at), Heading(Vec2::ZERO), Hunts(prey[chosen]))));
+    contestant(
+        world,
+        |world| {
+            let places = world.view::<&At>();
+            world.query::<(&At, &mut Heading, &Hunts)>().iter().for_each(|(at, heading, hunts)| {
+                if let Some(prey) = places.get(hunts.0) {
+                    homing::home(at.0, &mut heading.0, prey.0);
+                }
+            });
+        },
+        |world| checksum(world.query_mut::<&Heading>().into_iter().map(|heading| neighbours::digest(heading.0))),
     )
 }
 

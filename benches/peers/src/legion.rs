@@ -25,7 +25,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::AddRemove => only(add_remove),
         Job::Get => only(get),
         Job::Schedule => only(schedule),
-        Job::Sparse(_) | Job::Realistic | Job::Targeted | Job::PredatorPrey => Vec::new(),
+        Job::Sparse(_) | Job::Realistic | Job::Targeted | Job::PredatorPrey | Job::Homing => Vec::new(),
     }
 }
 

@@ -5,6 +5,10 @@
 
 #[cfg(feature = "enabled")]
 mod bevy;
+#[cfg(feature = "hecs")]
+mod colony;
+#[cfg(feature = "hecs")]
+mod dice;
 #[cfg(feature = "enabled")]
 mod flecs;
 #[cfg(feature = "hecs")]
@@ -14,6 +18,11 @@ mod hand;
 mod hecs;
 #[cfg(feature = "enabled")]
 mod legion;
+/// The games and rules that call `ecs::math` need its bits, and it is quicker than `std` for the peers too.
+#[cfg(feature = "hecs")]
+#[allow(dead_code)]
+#[path = "../../../ecs/src/math.rs"]
+mod math;
 #[cfg(feature = "hecs")]
 mod neighbours;
 #[cfg(feature = "enabled")]
@@ -48,6 +57,8 @@ pub enum Job {
     PairWalk,
     /// A relation that is followed both ways and changes.
     PredatorPrey,
+    /// Hunters turn towards their prey, which lies in several archetypes.
+    Homing,
     /// Fills an emptied world in one call.
     SpawnBatch,
     /// Fills an emptied world one entity at a time.
@@ -74,6 +85,16 @@ pub fn separating<V: bench_kit::jobs::neighbours::Vector>(scatter: Scatter) -> V
     peers.into()
 }
 
+/// Those who work out the heavier rule of a fluid.
+#[cfg_attr(not(feature = "hecs"), allow(unused_variables))]
+pub fn flowing(scatter: Scatter) -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "hecs")]
+        peer("hecs with a grid", move |setup| neighbours::flow(setup, scatter)),
+    ];
+    peers.into()
+}
+
 /// Those who find the nearest enemy of each turret.
 pub fn aiming() -> Vec<Entry> {
     let peers: [Entry; _] = [
@@ -94,6 +115,22 @@ pub fn survivors() -> Vec<Entry> {
         peer("bevy_ecs with a grid", survivors::bevy::survivors),
     ];
     peers.into()
+}
+
+/// Those who play the `colony` example. The first step is part of the set-up.
+pub fn colony() -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "hecs")]
+        peer("hecs with grids", colony::hecs::colony),
+        #[cfg(feature = "enabled")]
+        peer("bevy_ecs with grids", colony::bevy::colony),
+    ];
+    peers.into()
+}
+
+/// The hand-written loop over a hierarchy, of which so many trees are replaced before each step.
+pub fn hierarchy(replaced: usize) -> Entry {
+    Entry::new(bench_kit::Role::Limit, "by hand", move |setup| hand::hierarchy(setup, replaced))
 }
 
 /// Everyone who can do `job`, `ecs` aside.

@@ -42,6 +42,30 @@ pub(crate) fn separate<V: Vector>(setup: Setup, scatter: Scatter) -> Box<dyn Con
     })
 }
 
+pub(crate) fn flow(setup: Setup, scatter: Scatter) -> Box<dyn Contestant> {
+    struct Drift(Vec2);
+    let mut world = World::new();
+    let place = |at| Position(scatter.point::<Vec2>(at, setup.entities));
+    world.spawn_batch((0..setup.entities).map(|at| (place(at), Drift(neighbours::drift(at)), Push(Vec2::ZERO))));
+    let mut grid = Grid::<Vec2, (u32, Vec2)>::new(0.0, scatter.width::<Vec2>(setup.entities));
+    let step = move |world: &mut World| {
+        let points = world.query_mut::<(&Position<Vec2>, Entity, &Drift)>().into_iter();
+        grid.build(points.map(|(at, entity, drift)| (at.0, (entity.id(), drift.0))));
+        world.query_mut::<(Entity, &Position<Vec2>, &mut Push<Vec2>)>().into_iter().for_each(|(entity, at, push)| {
+            let mut sum = push.0;
+            grid.for_each_near(at.0, |other, (id, drift)| {
+                if id != entity.id() {
+                    neighbours::flow(at.0, &mut sum, other, drift, crate::math::exp)
+                }
+            });
+            push.0 = sum;
+        });
+    };
+    contestant(world, step, |world| {
+        checksum(world.query_mut::<&Push<Vec2>>().into_iter().map(|push| neighbours::digest(push.0)))
+    })
+}
+
 struct Step(Vec2);
 struct Target(Option<Entity>);
 

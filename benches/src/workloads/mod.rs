@@ -3,6 +3,7 @@
 
 mod changes;
 mod frame;
+mod hierarchy;
 mod iteration;
 mod neighbours;
 mod particles;
@@ -26,6 +27,7 @@ pub fn all() -> Vec<Workload> {
         iteration::workloads,
         changes::workloads,
         relations::workloads,
+        hierarchy::workloads,
         neighbours::workloads,
         structure::workloads,
         prefab::workloads,

@@ -15,18 +15,32 @@ pub(super) fn workloads() -> Vec<Workload> {
             .target_at(Simd::Avx2, Target::times_best_peer(avx2))
             .target_at(Simd::Avx512, Target::times_best_peer(avx512))
     };
+    let heavy = |name, neighbours, avx512| {
+        let scatter = Scatter::Even(neighbours);
+        Workload::new(name, POINTS)
+            .ours(move |setup| flowing(setup, scatter))
+            .against(bench_peers::flowing(scatter))
+            .target_at(Simd::Avx2, Target::NO_SLOWER)
+            .target_at(Simd::Avx512, Target::times_best_peer(avx512))
+    };
     vec![
-        even("neighbours/3", 3.0, 1.5, 2.0),
-        even("neighbours/10", 10.0, 2.5, 4.0),
-        even("neighbours/40", 40.0, 3.5, 6.0),
+        even("neighbours/3", 3.0, 2.7, 3.5),
+        even("neighbours/10", 10.0, 3.6, 5.0),
+        even("neighbours/40", 40.0, 4.0, 5.5),
         separating::<Vec2>("neighbours/10/2-threads", POINTS, Scatter::Even(10.0))
             .threads(2)
             .target(Target::Faster(1.7, Baseline::Workload("neighbours/10"))),
         separating::<Vec2>("neighbours/10/200k", 10 * POINTS, Scatter::Even(10.0)),
-        separating::<Vec3>("neighbours/10/3D", POINTS, Scatter::Even(10.0)),
+        separating::<Vec3>("neighbours/10/3D", POINTS, Scatter::Even(10.0)).target(Target::times_best_peer(3.5)),
         separating::<Vec2>("neighbours/10/stray", POINTS, Scatter::WithStray),
         separating::<Vec2>("neighbours/clusters", POINTS, Scatter::Clustered),
-        Workload::new("nearest", POINTS).ours(nearest).against(bench_peers::aiming()).target(Target::NO_SLOWER),
+        heavy("neighbours/heavy/3", 3.0, 2.0),
+        heavy("neighbours/heavy/10", 10.0, 2.3),
+        heavy("neighbours/heavy/40", 40.0, 3.3),
+        Workload::new("nearest", POINTS)
+            .ours(nearest)
+            .against(bench_peers::aiming())
+            .target(Target::times_best_peer(2.0)),
     ]
 }
 
@@ -69,6 +83,22 @@ where
         })
     };
     Workload::new(name, points).ours(ours).against(bench_peers::separating::<V>(scatter))
+}
+
+#[derive(Component, Clone, Copy)]
+struct Drift(Vec2);
+
+#[for_each_pair(Near<Position<Vec2>>, within = RADIUS)]
+fn flow(at: &Position<Vec2>, push: &mut Push<Vec2>, #[target] other: &Position<Vec2>, #[target] drift: &Drift) {
+    neighbours::flow(at.0, &mut push.0, other.0, drift.0, ecs::math::exp);
+}
+
+fn flowing(setup: Setup, scatter: Scatter) -> Box<dyn Contestant> {
+    let place = |at| Position(scatter.point::<Vec2>(at, setup.entities));
+    let (world, _) = populated(setup, |at| (place(at), Drift(neighbours::drift(at)), Push(Vec2::ZERO)));
+    ticking(world, builder(setup).add(flow), |world| {
+        checksum(world.query::<&Push<Vec2>>().iter().map(|push| neighbours::digest(push.0)))
+    })
 }
 
 #[derive(Component, Clone, Copy)]

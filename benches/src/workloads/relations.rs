@@ -1,23 +1,30 @@
 use bench_kit::jobs::predator_prey::{self, Herd};
-use bench_kit::jobs::{Digest, V2, V3, checksum, pair_walk, particles};
+use bench_kit::jobs::{Digest, V2, V3, checksum, homing, neighbours, pair_walk, particles};
 use bench_kit::{Contestant, Setup, Target, Workload};
 use bench_peers::{Job, entries};
 use ecs::prelude::*;
+use glam::Vec2;
 
 use crate::support::{Position3, builder, new_world, populated, ticking};
 
 pub(super) fn workloads() -> Vec<Workload> {
+    let homing = |name, hunters| {
+        let workload = Workload::new(name, hunters).archetypes(homing::KINDS).ours(homing);
+        workload.against(entries(Job::Homing)).target(Target::times_best_peer(2.3))
+    };
     vec![
         Workload::new("pair_walk", 100_000)
             .ours(pair_walk)
             .against(entries(Job::PairWalk))
-            .target(Target::times_best_peer(2.0)),
+            .target(Target::times_best_peer(3.0)),
         Workload::new("predator_prey", 2_500)
             .ours(predator_prey)
             .against(entries(Job::PredatorPrey))
             // Only some ticks have a catch.
             .sample_steps(300)
             .target(Target::NO_SLOWER),
+        homing("homing/20k", 20_000),
+        homing("homing/500k", 500_000).unscaled(),
     ]
 }
 
@@ -129,5 +136,27 @@ fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
         let predators = checksum(world.query::<(&Position, &Predator)>().iter().map(|(p, _)| p.0));
         let prey = checksum(world.query::<(&Position, &Tally)>().iter().map(|(p, tally)| (p.0, tally.0)));
         ((predators, prey), world.resource::<Prey>().0.released).digest()
+    })
+}
+
+#[derive(Component, Clone, Copy)]
+struct At(Vec2);
+
+#[derive(Component, Clone, Copy)]
+struct Heading(Vec2);
+
+#[for_each_pair(Hunting)]
+fn home(at: &At, heading: &mut Heading, #[target] prey: &At) {
+    homing::home(at.0, &mut heading.0, prey.0);
+}
+
+fn homing(setup: Setup) -> Box<dyn Contestant> {
+    let (mut world, prey) = populated(setup, |index| At(homing::prey(index)));
+    for (at, chosen) in (0..setup.entities).map(|index| homing::hunter(index, setup.entities)) {
+        let hunter = world.spawn((At(at), Heading(Vec2::ZERO)));
+        world.relate(hunter, prey[chosen], Hunting).unwrap();
+    }
+    ticking(world, builder(setup).add(home), |world| {
+        checksum(world.query::<&Heading>().iter().map(|heading| neighbours::digest(heading.0)))
     })
 }

@@ -24,8 +24,6 @@ pub(super) fn workloads() -> Vec<Workload> {
             .warm_up(OPENING)
             .sample_steps(6)
             .lifespan(1500)
-            .target_at(Simd::Avx2, Target::times_best_peer(2.0))
-            .target_at(Simd::Avx512, Target::times_best_peer(3.0))
     };
     let copying = |name, restores| {
         Workload::new(name, ENEMIES)
@@ -34,8 +32,10 @@ pub(super) fn workloads() -> Vec<Workload> {
             .target(Target::Within(3.0, Baseline::Limit))
     };
     vec![
-        game("survivors", 1),
-        game("survivors/2-threads", 2),
+        game("survivors", 1)
+            .target_at(Simd::Avx2, Target::times_best_peer(2.6))
+            .target_at(Simd::Avx512, Target::times_best_peer(3.0)),
+        game("survivors/2-threads", 2).target(Target::Faster(1.4, Baseline::Workload("survivors"))),
         copying("snapshot", false),
         copying("restore", true),
         Workload::new("fingerprint", ENEMIES)

@@ -5,7 +5,9 @@ use std::process::{Command, Output};
 #[test]
 fn all_contestants_compute_the_same_checksum() {
     for workload in benches::workloads() {
-        bench_kit::verify(&workload.shrunk(2_500)).unwrap();
+        // The colony game is checked after hundreds of steps, and the others after a few.
+        let entities = if workload.name().starts_with("colony") { 240 } else { 2_500 };
+        bench_kit::verify(&workload.shrunk(entities)).unwrap();
     }
 }
 

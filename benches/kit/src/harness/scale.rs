@@ -15,7 +15,7 @@ pub(super) fn run(workloads: &[&Workload], options: &Options) -> bool {
     let share = options.share(workloads.len());
     let mut rows = Vec::new();
     let mut all_flat = true;
-    for workload in workloads.iter().filter(|workload| workload.is_timed()) {
+    for workload in workloads.iter().filter(|workload| workload.is_timed() && workload.is_scaled) {
         let Some(ours) = workload.first(Role::Ours) else {
             continue;
         };

@@ -1,6 +1,9 @@
 //! What each job computes: its data and its arithmetic, shared so that all contestants get the same bits.
 
+pub mod colony;
 pub mod fragmented;
+pub mod hierarchy;
+pub mod homing;
 pub mod integrate;
 pub mod neighbours;
 pub mod pair_walk;

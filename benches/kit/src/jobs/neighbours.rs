@@ -70,6 +70,18 @@ pub fn separate<V: Vector>(at: V, push: &mut V, other: V) {
     }
 }
 
+/// Adds one neighbour's share of a heavier rule, as in a fluid or a flock.
+#[inline(always)]
+pub fn flow(at: Vec2, push: &mut Vec2, other: Vec2, drift: Vec2, exp: impl Fn(f32) -> f32) {
+    let away = at - other;
+    *push += (away.normalize_or_zero() * 3.0 + drift.normalize_or_zero()) * exp(-4.0 * away.length_squared());
+}
+
+/// What [`flow`] takes from a neighbour, beside its place.
+pub fn drift(index: usize) -> Vec2 {
+    Vec2::from([20, 21].map(|stream| uniform(index, stream, 0.0, 1.0)))
+}
+
 /// A hash of a push.
 pub fn digest(push: impl Vector) -> u64 {
     let [x, y, z] = push.axes();

@@ -34,6 +34,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         }
         Job::PairWalk => only(relations::pair_walk),
         Job::PredatorPrey => only(relations::predator_prey),
+        Job::Homing => only(relations::homing),
         Job::SpawnBatch => only(structure::spawn_batch),
         Job::SpawnEach => only(structure::spawn_each),
         Job::Despawn => only(structure::despawn),

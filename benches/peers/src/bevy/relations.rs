@@ -1,9 +1,10 @@
 use bench_kit::jobs::predator_prey::{self, Herd};
-use bench_kit::jobs::{DT, Digest, V2, checksum, pair_walk, particles};
+use bench_kit::jobs::{DT, Digest, V2, checksum, homing, neighbours, pair_walk, particles};
 use bench_kit::{Contestant, Setup, contestant};
 use bevy_ecs::prelude::*;
+use glam::Vec2;
 
-use super::{Force, Position, Position3, Velocity, serial};
+use super::{Force, Position, Position3, Velocity, serial, spread};
 
 /// Bevy's relationships have one target each, so these are a list.
 #[derive(Component)]
@@ -114,5 +115,31 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             let prey = checksum(world.query::<(&Position, &Tally)>().iter(world).map(|(p, tally)| (p.0, tally.0)));
             ((predators, prey), world.resource::<Prey>().0.released).digest()
         },
+    )
+}
+
+pub(super) fn homing(setup: Setup) -> Box<dyn Contestant> {
+    #[derive(Component)]
+    struct At(Vec2);
+    #[derive(Component)]
+    struct Heading(Vec2);
+    #[derive(Component)]
+    struct Hunts(Entity);
+
+    fn home(mut hunters: Query<(&At, &mut Heading, &Hunts)>, places: Query<&At>) {
+        hunters.iter_mut().for_each(|(at, mut heading, hunts)| {
+            if let Ok(prey) = places.get(hunts.0) {
+                homing::home(at.0, &mut heading.bypass_change_detection().0, prey.0);
+            }
+        });
+    }
+    let (mut world, prey) = spread(setup, |index| At(homing::prey(index)));
+    let hunters = (0..setup.entities).map(|index| homing::hunter(index, setup.entities));
+    world.spawn_batch(hunters.map(|(at, chosen)| (At(at), Heading(Vec2::ZERO), Hunts(prey[chosen]))));
+    let mut schedule = serial(home);
+    contestant(
+        world,
+        move |world| schedule.run(world),
+        |world| checksum(world.query::<&Heading>().iter(world).map(|heading| neighbours::digest(heading.0))),
     )
 }

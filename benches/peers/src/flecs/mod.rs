@@ -25,7 +25,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
             vec![peer(OBSERVERS, move |setup| structure::sparse(setup, order))]
         }
         Job::Realistic => vec![peer(OBSERVERS, structure::realistic)],
-        Job::Targeted => Vec::new(),
+        Job::Targeted | Job::Homing => Vec::new(),
         Job::PairWalk => only(relations::pair_walk),
         Job::PredatorPrey => only(relations::predator_prey),
         Job::SpawnBatch => only(structure::spawn_batch),

@@ -10,6 +10,7 @@ use bench_kit::{Entry, Role};
 
 use crate::Job;
 pub use column::{Column, vectorised};
+pub(crate) use relations::hierarchy;
 
 pub(crate) fn entries(job: Job) -> Vec<Entry> {
     vec![Entry::new(Role::Limit, "by hand", move |setup| match job {
@@ -22,6 +23,7 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Targeted => structure::targeted(setup),
         Job::PairWalk => relations::pair_walk(setup),
         Job::PredatorPrey => relations::predator_prey(setup),
+        Job::Homing => relations::homing(setup),
         Job::SpawnBatch => structure::spawn_batch(setup),
         Job::SpawnEach => structure::spawn_each(setup),
         Job::Despawn => structure::despawn(setup),

@@ -1,6 +1,8 @@
+use bench_kit::jobs::hierarchy::{self, PARENTS, PARTS, Pose};
 use bench_kit::jobs::predator_prey::{self, Herd};
-use bench_kit::jobs::{DT, Digest, V2, V3, checksum, pair_walk, particles};
+use bench_kit::jobs::{DT, Digest, V2, V3, checksum, homing, neighbours, pair_walk, particles};
 use bench_kit::{Contestant, Setup, contestant};
+use glam::Vec2;
 
 pub(super) fn pair_walk(setup: Setup) -> Box<dyn Contestant> {
     let count = setup.entities;
@@ -65,5 +67,56 @@ pub(super) fn predator_prey(setup: Setup) -> Box<dyn Contestant> {
             let predators = checksum(predators.iter().map(|predator| predator.position));
             ((predators, checksum(prey.iter().copied())), herd.released).digest()
         },
+    )
+}
+
+/// Copies the places of some prey side by side, so that the arithmetic can use vectors.
+pub(super) fn homing(setup: Setup) -> Box<dyn Contestant> {
+    const BATCH: usize = 128;
+    let count = setup.entities;
+    let prey: Vec<Vec2> = (0..count).map(homing::prey).collect();
+    let (places, chosen): (Vec<Vec2>, Vec<usize>) = (0..count).map(|index| homing::hunter(index, count)).unzip();
+    let step = move |headings: &mut Vec<Vec2>| {
+        super::vectorised(
+            setup.simd,
+            &mut headings[..],
+            &places[..],
+            #[inline(always)]
+            |headings, places| {
+                let mut targets = [Vec2::ZERO; BATCH];
+                for ((headings, places), chosen) in
+                    headings.chunks_mut(BATCH).zip(places.chunks(BATCH)).zip(chosen.chunks(BATCH))
+                {
+                    targets.iter_mut().zip(chosen).for_each(|(target, &chosen)| *target = prey[chosen]);
+                    for ((heading, &at), &target) in headings.iter_mut().zip(places).zip(&targets) {
+                        homing::home(at, heading, target);
+                    }
+                }
+            },
+        )
+    };
+    contestant(vec![Vec2::ZERO; count], step, |headings| checksum(headings.iter().copied().map(neighbours::digest)))
+}
+
+/// A list of the rows with their parents', and a new tree in the rows of the oldest.
+pub(crate) fn hierarchy(setup: Setup, replaced: usize) -> Box<dyn Contestant> {
+    let trees = setup.entities / PARTS;
+    let mut poses: Vec<Pose> = (0..trees).flat_map(hierarchy::tree).collect();
+    let links = |tree| PARENTS.map(|(child, parent)| [child, parent].map(|part| (tree * PARTS + part) as u32));
+    let (links, mut next): (Vec<[u32; 2]>, _) = ((0..trees).flat_map(links).collect(), trees);
+    contestant(
+        poses.clone(),
+        move |placed| {
+            for tree in next..next + replaced {
+                for column in [&mut poses, &mut *placed] {
+                    column[tree % trees * PARTS..][..PARTS].copy_from_slice(&hierarchy::tree(tree));
+                }
+            }
+            next += replaced;
+            for &[child, parent] in &links {
+                placed[child as usize] = placed[parent as usize].carrying(poses[child as usize]);
+            }
+        },
+        |placed| checksum(placed.iter().copied()),
     )
 }
