@@ -102,6 +102,18 @@ impl<'a> Derive<'a> {
         }
     }
 
+    /// Finds `Clone`, and in the same way `Debug` and `Point`, by which a value is shown.
+    fn cloner_and_looks(&self) -> TokenStream {
+        let (ecs, cloner) = (&self.ecs, self.cloner());
+        quote! {
+            #cloner
+            const LOOKS: #ecs::__private::Looks<Self> = {
+                use #ecs::__private::{self as __ecs, Fallback as _};
+                __ecs::Looks(__ecs::Probe::<Self>::DEBUG, __ecs::Probe::<Self>::COORDS)
+            };
+        }
+    }
+
     /// `shared` is whether the trait needs `Send` and `Sync`.
     fn implement(&mut self, name: TokenStream, shared: bool, members: TokenStream) -> TokenStream {
         let (ecs, ident, mut generics) = (&self.ecs, &self.input.ident, self.generics.clone());
@@ -141,7 +153,7 @@ pub fn component(input: &DeriveInput) -> TokenStream {
     }
     let (is_sparse, is_transient) = (sparse.is_some() || transient.is_some(), transient.is_some());
     let requires = requirements(input, &derive.ecs, &mut derive.errors);
-    let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner());
+    let (ecs, key, cloner) = (&derive.ecs, derive.key(), derive.cloner_and_looks());
     let types = fields(input).into_iter().map(|field| &field.ty);
     let members = quote! {
         type Storage = #ecs::Whole;
@@ -162,7 +174,7 @@ pub fn component(input: &DeriveInput) -> TokenStream {
 fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
     let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key());
     let requires = requirements(derive.input, &ecs, &mut derive.errors);
-    let cloner = derive.cloner();
+    let cloner = derive.cloner_and_looks();
     if derive.is_generic() {
         derive.generics.make_where_clause().predicates.push(parse_quote!(Self: ::core::marker::Copy));
         return derive.implement(
@@ -184,7 +196,7 @@ fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
 pub fn resource(input: &DeriveInput) -> TokenStream {
     let mut derive = Derive::new(input, "resource", &["transient", "crate"]);
     let [is_transient] = derive.flags(["transient"]).map(|flag| flag.is_some());
-    let (key, cloner) = (derive.key(), derive.cloner());
+    let (key, cloner) = (derive.key(), derive.cloner_and_looks());
     derive.implement(
         quote!(Resource),
         true,
@@ -246,7 +258,7 @@ fn target(input: &DeriveInput, errors: &mut Errors) -> Option<TokenStream> {
 pub fn relation(input: &DeriveInput) -> TokenStream {
     let mut derive =
         Derive::new(input, "relation", &["exclusive", "acyclic", "reflexive", "on_target_despawn", "crate"]);
-    let (key, cloner) = (derive.key(), derive.cloner());
+    let (key, cloner) = (derive.key(), derive.cloner_and_looks());
     let Derive { ecs, options, errors, .. } = &mut derive;
     let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, word)| word);
     let flags = ["exclusive", "acyclic", "reflexive"].map(option);

@@ -16,6 +16,7 @@ pub use crate::storage::place::{Plain, Split};
 pub use crate::type_info::TypeKey;
 pub use crate::types::clones::Cloner;
 pub use crate::types::codec::Codec;
+pub use crate::types::looks::Looks;
 pub use crate::types::maker::Requires;
 pub use crate::world::bundle::Parts;
 

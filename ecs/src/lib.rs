@@ -80,6 +80,9 @@ mod plugin;
 #[forbid(unsafe_code)]
 mod diagnose;
 
+#[forbid(unsafe_code)]
+pub mod inspect;
+
 #[doc(hidden)]
 #[forbid(unsafe_code)]
 pub mod __private;
@@ -129,7 +132,7 @@ pub use storage::place::{SplitMut, SplitRef, Whole};
 pub use storage::resources::Resource;
 pub use timer::Timer;
 pub use types::component_type::{ComponentType, DeclareError, Field};
-pub use types::entity::Entity;
+pub use types::entity::{Entity, ParseEntityError};
 pub use types::scalar::{Scalar, ScalarType};
 pub use world::World;
 pub use world::bundle::Bundle;

@@ -28,6 +28,7 @@ use crate::storage::place::{Split, Whole};
 use crate::storage::resources::Resource;
 use crate::types::clones::{Cloner, Clones};
 use crate::types::codec::Codec;
+use crate::types::looks::{CoordsFn, DebugFn};
 use crate::types::maker::Requirement;
 use crate::world::bundle::{Bundle, Parts};
 use crate::world::events::Event;
@@ -65,6 +66,8 @@ pub trait Fallback<T> {
     const BUNDLE_TERM: Term = Term::NOTHING;
     const CLONER: Cloner<T> = None;
     const COPIER: Cloner<T> = None;
+    const DEBUG: DebugFn<T> = None;
+    const COORDS: CoordsFn<T> = None;
 
     fn parts(_: T) {}
 
@@ -182,6 +185,14 @@ impl<T: Copy + 'static> Probe<T> {
 impl<T: Clone + 'static> Probe<T> {
     pub const CLONER: Cloner<T> = Clones::CLONE;
     pub const OWN_CLONE: Discovery = Some(|target| _ = target.0.cloneable::<T>());
+}
+
+impl<T: std::fmt::Debug> Probe<T> {
+    pub const DEBUG: DebugFn<T> = Some(T::fmt);
+}
+
+impl<P: Point> Probe<P> {
+    pub const COORDS: CoordsFn<P> = Some(|point| crate::near::in_space(point.coords().as_ref()));
 }
 
 impl<T: Clone + 'static> Probe<Local<'_, T>> {

@@ -86,3 +86,9 @@ pub(crate) fn squared<C: Coords>(difference: impl Fn(usize) -> f32) -> f32 {
 fn is_finite<C: Coords>(point: &C) -> bool {
     point.as_ref().iter().fold(true, |all, coordinate| all & coordinate.is_finite())
 }
+
+/// A place in two dimensions gets a third coordinate of 0.
+#[inline]
+pub(crate) fn in_space(coords: &[f32]) -> [f32; 3] {
+    [coords[0], coords[1], if coords.len() > 2 { coords[2] } else { 0.0 }]
+}

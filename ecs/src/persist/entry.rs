@@ -11,6 +11,7 @@ use super::value::fault::Fault;
 use super::value::read::{ReadBack, Registered, read, read_back};
 use super::value::record::{Mark, Recordable, Recorder};
 use crate::storage::component::Component;
+use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
 use crate::storage::pairs::Relation;
 use crate::storage::resources::{Resource, ResourceId};
@@ -180,6 +181,8 @@ impl Entry<RelationCodec> {
 pub(super) trait StagedPayloads {
     fn read(&mut self, value: Value<'_>) -> Result<(), Fault>;
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
+    /// Gives the last of them to a pair that exists.
+    fn replace(&mut self, world: &mut World, source: Entity, target: Entity);
 }
 
 impl<R: Relation + Registered> StagedPayloads for Vec<R> {
@@ -190,6 +193,12 @@ impl<R: Relation + Registered> StagedPayloads for Vec<R> {
 
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs) {
         world.add_pairs(pairs, *self);
+    }
+
+    fn replace(&mut self, world: &mut World, source: Entity, target: Entity) {
+        if let (Some(old), Some(new)) = (world.pair_mut(source, target), self.last_mut()) {
+            std::mem::swap(old, new);
+        }
     }
 }
 

@@ -39,7 +39,7 @@ impl Walk<'_> {
 }
 
 /// The ids, those to come, and the order of the rows.
-fn hash_entities(world: &World) -> u64 {
+pub(super) fn hash_entities(world: &World) -> u64 {
     let ([mut slots, mut rows], mut generations) = ([Digest::default(); 2], world.generations());
     let mut add_slots = |list: &[u32]| {
         let (pairs, rest) = list.as_chunks();

@@ -12,6 +12,7 @@ mod entry;
 mod error;
 mod file;
 mod fingerprint;
+mod inspect;
 mod names;
 mod registry;
 mod save;
@@ -22,6 +23,8 @@ mod walk;
 
 pub use codec::Saveable;
 pub use error::{PersistError, PersistErrorKind};
+pub use inspect::diff::{Difference, Dump};
+pub use inspect::{FieldText, ValueReader};
 pub use registry::Registry;
 pub use scene::prefab::Prefab;
 pub use scene::prefabs::Prefabs;

@@ -48,6 +48,8 @@ pub(crate) mod service;
 #[allow(unsafe_code)]
 pub(crate) mod system;
 #[forbid(unsafe_code)]
+pub(crate) mod trace;
+#[forbid(unsafe_code)]
 mod turns;
 #[allow(unsafe_code)]
 pub(crate) mod wave;

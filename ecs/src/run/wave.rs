@@ -1,10 +1,11 @@
 //! Runs groups that do not conflict, side by side if that pays, and applies their commands.
 
-use super::condition::Condition;
+use super::condition::{self, Condition};
 use super::failure::{PassFailures, SystemFailure};
 use super::group::{Group, assert_no_conflict};
-use super::laps::{Lap, Laps};
+use super::laps::Lap;
 use super::node::Node;
+use super::trace::{Observers, Step};
 use crate::pool::Pool;
 use crate::rules::overlap::Overlap;
 use crate::rules::term::Trait;
@@ -53,15 +54,16 @@ impl Wave {
         &mut self,
         world: &mut World,
         pool: &Pool,
-        laps: &mut Laps,
+        observers: &mut Observers<'_, '_>,
         first_refusal: &mut Option<Box<SystemFailure>>,
     ) {
         if self.has_commands {
             for node in self.nodes_mut().filter(|node| node.has_commands) {
                 node.apply(world, first_refusal);
-                if laps.is_timing() {
-                    node.accounts.commands.this_tick.add(laps.lap(world, pool));
+                if observers.laps.is_timing() {
+                    node.accounts.commands.this_tick.add(observers.laps.lap(world, pool));
                 }
+                observers.trace(world, pool, Step::deferred_by(node));
             }
         }
     }
@@ -83,9 +85,12 @@ impl Wave {
         world: &mut World,
         conditions: &mut [Condition],
         pool: &Pool,
-        laps: &mut Laps,
+        observers: &mut Observers<'_, '_>,
         failures: &mut PassFailures,
     ) {
+        if observers.tracer.is_some() {
+            return self.run_traced(world, conditions, pool, observers, failures);
+        }
         let overlap = self.is_worth_overlapping(pool);
         self.side_by_side_runs += u64::from(overlap);
         let at_once = if overlap { self.groups.len() } else { 1 };
@@ -107,10 +112,41 @@ impl Wave {
                 }
             }
             groups.iter_mut().for_each(|group| group.finish(world, conditions, failures));
-            if laps.is_timing() {
-                charge(groups, laps.lap(world, pool));
+            if observers.laps.is_timing() {
+                charge(groups, observers.laps.lap(world, pool));
             }
             begun.unwrap_or_else(|failure| failures.stop(failure));
+        }
+    }
+
+    /// The same, one system at a time. The other members of a fused group sit out, as if their conditions were false.
+    #[cold]
+    fn run_traced(
+        &mut self,
+        world: &mut World,
+        conditions: &mut [Condition],
+        pool: &Pool,
+        observers: &mut Observers<'_, '_>,
+        failures: &mut PassFailures,
+    ) {
+        for group in &mut self.groups {
+            for member in 0..group.nodes().len() {
+                if failures.is_stopped {
+                    return;
+                }
+                group.nodes_mut().iter_mut().for_each(|node| node.has_begun = false);
+                let begun = condition::begin(&mut group.nodes_mut()[member], conditions, world, pool);
+                // SAFETY: a member runs only if it has just begun on this world, which is borrowed mutably.
+                unsafe { group.run(WorldCell::new(world), pool) };
+                group.finish(world, conditions, failures);
+                if observers.laps.is_timing() {
+                    group.charge(observers.laps.lap(world, pool));
+                }
+                if group.nodes()[member].has_begun {
+                    observers.trace(world, pool, Step::run_of(&group.nodes()[member]));
+                }
+                begun.unwrap_or_else(|failure| failures.stop(failure));
+            }
         }
     }
 }

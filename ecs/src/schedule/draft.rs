@@ -189,6 +189,7 @@ impl Draft {
             settings,
             pace,
             laps: Laps::default(),
+            watches: ColdDrop::default(),
             world: None,
             ticks: 0,
             scratch: ColdDrop::default(),

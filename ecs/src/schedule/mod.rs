@@ -16,6 +16,7 @@ pub(crate) mod snapshot;
 pub(crate) mod states;
 pub(crate) mod systems;
 mod transitions;
+pub(crate) mod watch;
 
 use crate::cold_drop::ColdDrop;
 use crate::pool::Pool;
@@ -23,6 +24,7 @@ use crate::run::failure::SystemFailure;
 use crate::run::laps::Laps;
 use crate::run::node::Node;
 use crate::run::simd::Simd;
+use crate::run::trace::{Observers, Tracer};
 use crate::run::wave::Wave;
 use crate::storage::log::Lagging;
 use crate::world::World;
@@ -40,6 +42,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Duration;
 use systems::IntoSystems;
+use watch::Watches;
 
 /// The parts of a tick. Commands are applied at the end of each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
@@ -129,6 +132,7 @@ pub struct Schedule {
     settings: Settings,
     pace: Pace,
     laps: Laps,
+    watches: ColdDrop<Watches>,
     /// The id of the world of the first tick.
     world: Option<u64>,
     ticks: u32,
@@ -151,12 +155,20 @@ impl Schedule {
     /// unspecified, and the world and the schedule stay usable.
     #[doc(alias = "run", alias = "update")]
     pub fn tick(&mut self, world: &mut World, dt: Duration) -> Result<(), TickError> {
+        if self.watches.is_idle() {
+            self.run_tick(world, dt, None)
+        } else {
+            self.tick_traced(world, dt, &mut |_, _| {})
+        }
+    }
+
+    fn run_tick(&mut self, world: &mut World, dt: Duration, tracer: Option<&mut Tracer<'_>>) -> Result<(), TickError> {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick").entered();
         self.bind(world)?;
         self.laps.begin_tick(world, &self.settings.pool);
         let (timing, tick) = (self.settings.pool.begin_tick(), world.begin_tick(&self.pace, dt));
-        let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt))));
+        let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt), tracer)));
         let lagging = world.end_tick(&self.pace, tick, self.settings.max_backlog);
         self.ticks = self.ticks.wrapping_add(1);
         if self.ticks.is_multiple_of(TRIM_PERIOD) && matches!(result, Ok(Ok(()))) {
@@ -198,8 +210,13 @@ impl Schedule {
 
     /// Runs the stages, and tidies up after a panic. Without a `dt`, time stands still.
     #[inline]
-    fn run_guarded(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<SystemFailure>> {
-        catch_unwind(AssertUnwindSafe(|| self.run_stages(world, dt))).unwrap_or_else(|payload| {
+    fn run_guarded(
+        &mut self,
+        world: &mut World,
+        dt: Option<Duration>,
+        tracer: Option<&mut Tracer<'_>>,
+    ) -> Result<(), Box<SystemFailure>> {
+        catch_unwind(AssertUnwindSafe(|| self.run_stages(world, dt, tracer))).unwrap_or_else(|payload| {
             self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::abort);
             if dt.is_some() {
                 world.edit_time(Time::leave_steps);
@@ -210,29 +227,35 @@ impl Schedule {
     }
 
     #[inline]
-    fn run_stages(&mut self, world: &mut World, dt: Option<Duration>) -> Result<(), Box<SystemFailure>> {
-        let (settings, laps, mut refusal) = (&self.settings, &mut self.laps, None);
+    fn run_stages(
+        &mut self,
+        world: &mut World,
+        dt: Option<Duration>,
+        tracer: Option<&mut Tracer<'_>>,
+    ) -> Result<(), Box<SystemFailure>> {
+        let (settings, observers, mut refusal) =
+            (&self.settings, &mut Observers { laps: &mut self.laps, tracer }, None);
         let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
         for pass in self.passes.iter_mut().filter(|pass| pass.is_bound) {
             if pass.stage >= Stage::FixedUpdate
                 && let Some(dt) = steps_dt.take()
             {
                 let fixed = (pass.stage == Stage::FixedUpdate).then_some(&mut *pass);
-                run_steps(fixed, world, dt, settings, laps, &mut refusal)?;
+                run_steps(fixed, world, dt, settings, observers, &mut refusal)?;
             }
             match pass.stage {
                 Stage::FixedUpdate => {}
                 Stage::Startup => {
-                    let result = pass.run(world, &settings.pool, laps, &mut refusal);
+                    let result = pass.run(world, &settings.pool, observers, &mut refusal);
                     pass.retire_finished();
                     world.release_dropped_readers();
                     result?;
                 }
-                _ => pass.run(world, &settings.pool, laps, &mut refusal)?,
+                _ => pass.run(world, &settings.pool, observers, &mut refusal)?,
             }
         }
         if let Some(dt) = steps_dt {
-            run_steps(None, world, dt, settings, laps, &mut refusal)?;
+            run_steps(None, world, dt, settings, observers, &mut refusal)?;
         }
         refusal.map_or(Ok(()), Err)
     }
@@ -243,13 +266,13 @@ fn run_steps(
     world: &mut World,
     dt: Duration,
     settings: &Settings,
-    laps: &mut Laps,
+    observers: &mut Observers<'_, '_>,
     refusal: &mut Option<Box<SystemFailure>>,
 ) -> Result<(), Box<SystemFailure>> {
     let due = world.edit_time(|time| time.steps_due(dt, settings.fixed_step, settings.max_fixed_steps));
     let result = (0..due).try_for_each(|_| {
         world.edit_time(|time| time.begin_step(settings.fixed_step));
-        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, &settings.pool, laps, refusal))
+        pass.as_mut().map_or(Ok(()), |pass| pass.run(world, &settings.pool, observers, refusal))
     });
     world.edit_time(Time::leave_steps);
     result
@@ -293,7 +316,7 @@ impl World {
         let mut schedule = builder.edit(|draft| draft.is_one_off = true).build()?;
         self.release_dropped_readers();
         schedule.passes.iter_mut().for_each(|pass| pass.bind_fresh(self));
-        let result = schedule.run_guarded(self, None);
+        let result = schedule.run_guarded(self, None, None);
         drop(schedule);
         self.release_dropped_readers();
         result.map_err(TickError::of)

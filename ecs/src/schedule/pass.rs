@@ -6,8 +6,8 @@ use super::transitions::StatePhase;
 use crate::pool::Pool;
 use crate::run::condition::Condition;
 use crate::run::failure::{PassFailures, SystemFailure};
-use crate::run::laps::Laps;
 use crate::run::node::Node;
+use crate::run::trace::{Observers, Step};
 use crate::run::wave::Wave;
 use crate::world::World;
 use crate::world::absent::AbsentSchedule;
@@ -112,14 +112,14 @@ impl Pass {
         &mut self,
         world: &mut World,
         pool: &Pool,
-        laps: &mut Laps,
+        observers: &mut Observers<'_, '_>,
         refusal: &mut Option<Box<SystemFailure>>,
     ) -> Result<(), Box<SystemFailure>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
-        laps.charge_rest(world, pool);
+        observers.laps.charge_rest(world, pool);
         let mut failures = PassFailures::default();
         if self.sequence.is_some() {
-            self.run_in_sequence(world, pool, laps, refusal, &mut failures);
+            self.run_in_sequence(world, pool, observers, refusal, &mut failures);
         } else {
             let mut applied = 0;
             for at in 0..self.waves.len() {
@@ -131,14 +131,14 @@ impl Pass {
                         &mut self.waves[std::mem::replace(&mut applied, at)..at],
                         world,
                         pool,
-                        laps,
+                        observers,
                         refusal,
                     );
                 }
-                self.waves[at].run(world, &mut self.conditions, pool, laps, &mut failures);
+                self.waves[at].run(world, &mut self.conditions, pool, observers, &mut failures);
             }
             if !failures.panic.is_held() {
-                apply_commands(&mut self.waves[applied..], world, pool, laps, refusal);
+                apply_commands(&mut self.waves[applied..], world, pool, observers, refusal);
             }
         }
         failures.panic.raise();
@@ -150,7 +150,7 @@ impl Pass {
         &mut self,
         world: &mut World,
         pool: &Pool,
-        laps: &mut Laps,
+        observers: &mut Observers<'_, '_>,
         refusal: &mut Option<Box<SystemFailure>>,
         failures: &mut PassFailures,
     ) {
@@ -162,13 +162,17 @@ impl Pass {
         let mut applied = at;
         while at < waves.len() {
             if waves[at].takes_world {
-                apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, pool, laps, refusal);
+                apply_commands(&mut waves[std::mem::replace(&mut applied, at)..at], world, pool, observers, refusal);
             }
-            waves[at].run(world, conditions, pool, laps, failures);
+            waves[at].run(world, conditions, pool, observers, failures);
             if failures.is_stopped || failures.panic.is_held() {
                 break;
             }
-            match sequence.steps[at].filter(|&step| sequence.act(step, step.phase, waves, world)) {
+            let repeated = sequence.steps[at].filter(|&step| sequence.act(step, step.phase, waves, world));
+            if let Some(node) = waves[at].nodes().next().filter(|_| sequence.steps[at].is_some()) {
+                observers.trace(world, pool, Step::deferred_by(node));
+            }
+            match repeated {
                 Some(step) => {
                     at = sequence.follower_of(step);
                     applied = at;
@@ -182,7 +186,7 @@ impl Pass {
             sequence.next.store(0, Relaxed);
         }
         // The systems that are done will not run again, so their commands must not be lost to a failure.
-        apply_commands(&mut waves[applied..], world, pool, laps, refusal);
+        apply_commands(&mut waves[applied..], world, pool, observers, refusal);
     }
 
     /// Ends the `Startup` systems that have had their turn. Those after a failure wait for the next tick.
@@ -200,8 +204,8 @@ fn apply_commands(
     waves: &mut [Wave],
     world: &mut World,
     pool: &Pool,
-    laps: &mut Laps,
+    observers: &mut Observers<'_, '_>,
     refusal: &mut Option<Box<SystemFailure>>,
 ) {
-    waves.iter_mut().for_each(|wave| wave.apply_commands(world, pool, laps, refusal));
+    waves.iter_mut().for_each(|wave| wave.apply_commands(world, pool, observers, refusal));
 }

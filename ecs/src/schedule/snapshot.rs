@@ -67,6 +67,20 @@ impl Contents {
     }
 }
 
+impl Snapshot {
+    /// About how much memory it takes. What its values own on the heap, as in a `Vec`, is not counted.
+    pub fn bytes(&self) -> usize {
+        let Contents { world, systems, .. } = &*self.contents;
+        let locals: usize = systems.iter().map(|system| size_of_val(system) + system.reader.locals.bytes()).sum();
+        size_of::<Contents>() + world.bytes() + locals
+    }
+
+    /// Whether this schedule took it.
+    pub fn is_of(&self, schedule: &Schedule) -> bool {
+        schedule.check_owns(self).is_ok()
+    }
+}
+
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").finish_non_exhaustive()

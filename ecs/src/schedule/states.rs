@@ -13,6 +13,7 @@ use crate::storage::place::Whole;
 use crate::storage::resources::Resource;
 use crate::type_info::ShortName;
 use crate::types::clones::{Cloner, Clones};
+use crate::types::looks::Looks;
 use crate::world::World;
 use crate::world::gate::ModeTest;
 use std::any::{Any, TypeId, type_name};
@@ -50,6 +51,7 @@ pub struct State<M> {
 #[diagnostic::do_not_recommend]
 impl<M: StateMode> Resource for State<M> {
     const CLONE: Cloner<Self> = Clones::CLONE;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 
     fn replacing(self, old: Option<&Self>) -> Self {
         match old.filter(|old| old.entered) {
@@ -109,6 +111,7 @@ pub struct DespawnOnExit<M>(pub M);
 impl<M: StateMode> Component for DespawnOnExit<M> {
     type Storage = Whole;
     const CLONE: Cloner<Self> = Clones::COPY;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
 /// The condition that a state is in this mode. If the state was never added, the tick fails.

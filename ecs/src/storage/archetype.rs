@@ -290,6 +290,13 @@ impl Archetype {
     }
 }
 
+impl Archetype {
+    /// The size of its buffers.
+    pub(crate) fn bytes(&self) -> usize {
+        self.columns.iter().map(Column::bytes).sum::<usize>() + self.capacity() * size_of::<u32>()
+    }
+}
+
 impl Drop for Archetype {
     fn drop(&mut self) {
         let mut panic = HeldPanic::default();

@@ -102,6 +102,11 @@ impl Column {
         self.shape == Shape::Split
     }
 
+    /// The size of its buffer.
+    pub(super) fn bytes(&self) -> usize {
+        self.allocation.size()
+    }
+
     /// Whether values can move between the two.
     #[inline]
     pub(super) fn is_like(&self, other: &Self) -> bool {
@@ -134,7 +139,7 @@ impl Column {
         self.values.0.as_ptr().wrapping_add(row * self.size)
     }
 
-    fn words(&self) -> usize {
+    pub(super) fn words(&self) -> usize {
         self.size.div_ceil(4)
     }
 

@@ -11,6 +11,7 @@ use crate::type_info::{TypeInfo, TypeKey};
 use crate::types::clones::Cloner;
 use crate::types::component_type::{ComponentType, Field};
 use crate::types::descriptor::{Descriptor, Identity, StorageKind};
+use crate::types::looks::Looks;
 use crate::types::maker::{Requires, required_by};
 use crate::types::scalar::ScalarType;
 use std::any::TypeId;
@@ -60,6 +61,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     const CLONE: Cloner<Self> = None;
     #[doc(hidden)]
+    const LOOKS: Looks<Self> = Looks::NONE;
+    #[doc(hidden)]
     const SPARSE: bool = false;
     #[doc(hidden)]
     const TRANSIENT: bool = false;
@@ -97,7 +100,7 @@ impl Descriptor {
                 _ => StorageKind::Whole,
             };
             // SAFETY: only a `Copy` type can have split storage.
-            &unsafe { Self::of_component::<T>(T::CLONE, T::TRANSIENT, storage, T::REQUIRES) }
+            &unsafe { Self::of_component::<T>(T::CLONE, T::LOOKS, T::TRANSIENT, storage, T::REQUIRES) }
         }
     }
 }

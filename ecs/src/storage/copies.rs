@@ -119,6 +119,10 @@ impl Shelf {
         }
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.0.iter().flatten().map(|it| it.values.lock().unwrap_or_else(PoisonError::into_inner).bytes()).sum()
+    }
+
     /// Drops the values, and keeps the memory.
     pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
         self.0.iter_mut().flatten().for_each(|copies| copies.values().clear(panic));

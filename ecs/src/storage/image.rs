@@ -89,6 +89,13 @@ impl TablesImage {
         self.marks.clear();
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        let columns =
+            |rows: &RowsImage| rows.stashes.iter().map(|it| size_of_val(it) + it.column().bytes()).sum::<usize>();
+        let rows = |rows: &RowsImage| size_of_val(rows) + rows.slots.capacity() * size_of::<u32>() + columns(rows);
+        self.archetypes.iter().chain(&self.sets).map(rows).sum::<usize>() + size_of_val(&self.marks[..])
+    }
+
     fn resize(&mut self, archetypes: usize, sets: usize) {
         self.count = archetypes;
         self.archetypes.resize_with(archetypes.max(self.archetypes.len()), RowsImage::default);

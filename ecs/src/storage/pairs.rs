@@ -5,11 +5,12 @@ use super::edges::{Edge, Edges};
 use super::entity::{Entities, Entity, Location};
 use super::ids::LogId;
 use super::log::Logs;
-use super::pair_lists::{Link, Lists};
+use super::pair_lists::{Link, List, Lists};
 use super::type_map::TypeMap;
 use crate::type_info::{TypeInfo, TypeKey};
 use crate::types::clones::Cloner;
 use crate::types::descriptor::Descriptor;
+use crate::types::looks::Looks;
 use crate::unwind::HeldPanic;
 use std::any::{Any, TypeId};
 
@@ -39,6 +40,8 @@ pub trait Relation: Send + Sync + Sized + 'static {
     const KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
     const CLONE: Cloner<Self> = None;
+    #[doc(hidden)]
+    const LOOKS: Looks<Self> = Looks::NONE;
 }
 
 /// What becomes of a pair whose target is despawned.
@@ -62,7 +65,7 @@ impl TypeInfo {
 impl Descriptor {
     #[inline(always)]
     pub(crate) const fn relation<R: Relation>() -> &'static Self {
-        const { &Self::of::<R>(R::CLONE, false) }
+        const { &Self::of_shown::<R>(R::CLONE, R::LOOKS, false) }
     }
 }
 
@@ -221,10 +224,21 @@ pub(crate) struct PairsImage {
     len: usize,
 }
 
+impl PairsImage {
+    /// Roughly, since lists may have gaps and room to spare.
+    pub(crate) fn bytes(&self) -> usize {
+        let lists = |lists: &Lists| size_of_val(lists.list_of()) + lists.owners().len() * size_of::<(Entity, List)>();
+        lists(&self.forward) + lists(&self.reverse) + self.len * size_of::<(Edge<()>, Link, Link)>()
+    }
+}
+
 /// The pairs of any relation.
 pub(crate) trait AnyPairs: Any + Send + Sync {
     fn ty(&self) -> &'static Descriptor;
     fn is_empty(&self) -> bool;
+    /// By source, and by target.
+    fn lists(&self) -> [&Lists; 2];
+    fn payload(&self, source: Entity, target: Entity) -> Option<&dyn Any>;
     /// Copies the pairs. A place for the payloads must be given, unless there is no pair.
     fn capture(&self, image: &mut PairsImage, payloads: Option<&mut Copies>);
     /// Swaps each payload for the copy that was just captured.
@@ -284,6 +298,14 @@ impl<R: Relation> AnyPairs for Pairs<R> {
 
     fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    fn lists(&self) -> [&Lists; 2] {
+        [&self.forward, &self.reverse]
+    }
+
+    fn payload(&self, source: Entity, target: Entity) -> Option<&dyn Any> {
+        Some(self.get(source, target)?)
     }
 
     fn resists_cloning(&self, source: Entity) -> Option<&'static str> {

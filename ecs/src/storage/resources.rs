@@ -6,6 +6,7 @@ use super::type_map::TypeMap;
 use crate::type_info::{TypeInfo, TypeKey};
 use crate::types::clones::Cloner;
 use crate::types::descriptor::Descriptor;
+use crate::types::looks::Looks;
 use crate::unwind::HeldPanic;
 use slab::Slab;
 use std::any::{Any, TypeId};
@@ -29,6 +30,8 @@ pub trait Resource: Send + Sync + Sized + 'static {
     const KEY: TypeKey = TypeKey::UNKNOWN;
     #[doc(hidden)]
     const CLONE: Cloner<Self> = None;
+    #[doc(hidden)]
+    const LOOKS: Looks<Self> = Looks::NONE;
     #[doc(hidden)]
     const TRANSIENT: bool = false;
 
@@ -75,7 +78,7 @@ impl TypeInfo {
 impl Descriptor {
     #[inline(always)]
     pub(crate) const fn resource<R: Resource>() -> &'static Self {
-        const { &Self::of::<R>(R::CLONE, R::TRANSIENT) }
+        const { &Self::of_shown::<R>(R::CLONE, R::LOOKS, R::TRANSIENT) }
     }
 }
 
@@ -84,10 +87,15 @@ type Boxed = Box<dyn AnyResource>;
 
 /// A resource of any type, in its cell.
 trait AnyResource: Any + Send + Sync {
+    fn value(&self) -> &dyn Any;
     fn value_mut(&mut self) -> &mut dyn Any;
 }
 
 impl<R: Resource> AnyResource for SharedCell<R> {
+    fn value(&self) -> &dyn Any {
+        self.get()
+    }
+
     fn value_mut(&mut self) -> &mut dyn Any {
         self.get_mut()
     }
@@ -131,6 +139,10 @@ impl ResourceCell {
     #[inline]
     pub(crate) fn value<R: Resource>(&self) -> Option<&SharedCell<R>> {
         (self.value.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    pub(crate) fn as_any(&self) -> Option<&dyn Any> {
+        self.value.as_deref().map(AnyResource::value)
     }
 
     /// The value's address, without the cost of checking its type. It may be used only as the cell's own.

@@ -40,6 +40,10 @@ impl ValueList {
         self.rows.end - self.rows.start
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        self.column.bytes()
+    }
+
     #[inline]
     pub(crate) fn reserve(&mut self, additional: usize) {
         if additional > self.capacity - self.rows.end {

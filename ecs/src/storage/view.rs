@@ -7,12 +7,15 @@ use super::dirty::{DirtyRows, Watch};
 use super::entity::Location;
 use super::fields::FieldColumn;
 use super::ids::{ArchetypeId, ComponentId};
-use super::place::Storage;
+use super::place::{Storage, Word};
 use super::tables::Tables;
 use super::tracker::OPEN;
 #[cfg(feature = "serde")]
 use crate::types::component_type::ComponentType;
 use crate::types::component_type::Field;
+use crate::types::looks::Lent;
+use std::mem::MaybeUninit;
+use std::ops::Range;
 
 /// The values of one component in one archetype, or in the component's sparse set.
 #[derive(Clone, Copy)]
@@ -55,6 +58,29 @@ impl<'w> ColumnView<'w> {
         unsafe { FieldColumn::new(self.column, self.slots.len(), field) }
     }
 
+    /// Shows each of some rows to `visit`, as a whole value. Panics if there is no such row.
+    #[inline]
+    pub(crate) fn lend(self, rows: Range<usize>, mut visit: impl FnMut(usize, Lent<'_>)) {
+        assert!(rows.end <= self.slots.len());
+        let (column, ty) = (self.column, self.column.ty());
+        if !column.is_split() {
+            // SAFETY: the row is in use. No system that writes it runs beside one that holds the tables.
+            return rows.for_each(|row| visit(row, unsafe { Lent::new(ty, column.row(row)) }));
+        }
+        let align = ty.layout().align().max(align_of::<Word>());
+        let mut room = vec![MaybeUninit::<u8>::uninit(); column.words() * size_of::<Word>() + align];
+        let whole = room.as_mut_ptr().map_addr(|start| start.next_multiple_of(align)).cast::<Word>();
+        for row in rows {
+            // SAFETY: the row is in use and may be read, and the room is aligned and holds all its words. A split type
+            // is `Copy`, so they make a value.
+            let value = unsafe {
+                (0..column.words()).for_each(|word| whole.add(word).write(column.word(row, word).read()));
+                Lent::new(ty, whole.cast())
+            };
+            visit(row, value);
+        }
+    }
+
     /// Clones a value into one empty row of its type. Panics if the type's derive has found no `Clone`.
     #[inline]
     pub(crate) fn clone_into(self, row: usize, to: Vacancies<'_>) {
@@ -84,6 +110,20 @@ impl Tables {
             None => at.row as usize,
         };
         Some((self.view(at.archetype, component)?, row))
+    }
+
+    /// Swaps a live entity's component for the one value of a list, and marks it. Panics if it has none of that type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_value(&mut self, at: Location, values: &mut super::value_list::ValueList) {
+        let (view, row) = self.value(at, self.components.id_of(values.ty())).expect("the entity has the component");
+        assert!(values.len() == 1);
+        // SAFETY: the tables are borrowed mutably. Once `push_from` has taken the row's value, `pop_into` cannot fail
+        // to fill the row, since it asks no more of the types.
+        unsafe {
+            values.push_from(view.column, row);
+            values.pop_into(view.column.vacancies(row..row + 1));
+        }
+        view.open_marks().inspect(|marks| marks.set(row));
     }
 
     /// Stores a field's values in the rows of a [`view`](Self::view) from `first_row` on, and marks those that change.

@@ -134,6 +134,21 @@ impl ComponentType {
         self.0.name()
     }
 
+    /// The name without its modules.
+    pub fn short_name(self) -> String {
+        self.0.short_name().to_string()
+    }
+
+    /// The bytes of one value, without what that owns on the heap.
+    pub fn size(self) -> usize {
+        self.0.layout().size()
+    }
+
+    /// Whether its derive has found it to be a [`Point`](crate::Point).
+    pub fn is_point(self) -> bool {
+        self.0.is_point()
+    }
+
     /// Whether it was declared at run time.
     pub fn is_declared(self) -> bool {
         self.0.declaration().is_some()

@@ -4,6 +4,7 @@
 
 use super::clones::{CloneFn, Cloner, ErasedClones};
 use super::component_type::Declaration;
+use super::looks::{ErasedLooks, Looks};
 use super::maker::Requires;
 use crate::type_info::ShortName;
 use crate::unwind::HeldPanic;
@@ -33,6 +34,7 @@ pub struct Descriptor {
     layout: Layout,
     drop: Option<DropFn>,
     clones: Option<ErasedClones>,
+    looks: ErasedLooks,
     is_transient: bool,
     /// Set for a component, which is also `Sync`.
     storage: Option<StorageKind>,
@@ -71,11 +73,17 @@ impl Descriptor {
             layout: Layout::new::<T>(),
             drop: if std::mem::needs_drop::<T>() { Some(drop_values::<T>) } else { None },
             clones: if let Some(clones) = cloner { Some(clones.erased) } else { None },
+            looks: ErasedLooks::NONE,
             is_transient,
             storage: None,
             requires: None,
             declaration: None,
         }
+    }
+
+    /// The same, for a type whose values can be shown.
+    pub(crate) const fn of_shown<T: Send + 'static>(cloner: Cloner<T>, looks: Looks<T>, is_transient: bool) -> Self {
+        Self { looks: ErasedLooks::of(looks), ..Self::of::<T>(cloner, is_transient) }
     }
 
     /// Describes a type of which no derive has said anything.
@@ -90,11 +98,13 @@ impl Descriptor {
     /// If the storage is split, `T` must be `Copy`.
     pub(crate) const unsafe fn of_component<T: Send + Sync + 'static>(
         cloner: Cloner<T>,
+        looks: Looks<T>,
         is_transient: bool,
         storage: StorageKind,
         requires: Requires,
     ) -> Self {
-        let mut descriptor = Self { storage: Some(storage), requires, ..Self::of::<T>(cloner, is_transient) };
+        let mut descriptor =
+            Self { storage: Some(storage), requires, ..Self::of_shown::<T>(cloner, looks, is_transient) };
         if let StorageKind::Split = storage {
             // SAFETY: the caller promises that a split type is `Copy`.
             descriptor.clones = Some(unsafe { ErasedClones::bytewise(descriptor.id) });
@@ -161,6 +171,11 @@ impl Descriptor {
     #[inline]
     pub(crate) fn clone_fn(&self) -> Option<CloneFn> {
         self.clones.expect("the type is known to clone").for_type(self.id)
+    }
+
+    #[inline]
+    pub(super) fn looks(&self) -> ErasedLooks {
+        self.looks
     }
 
     /// Whether its derive keeps it out of snapshots, saves and hashes.

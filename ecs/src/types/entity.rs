@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::num::NonZeroU32;
+use std::str::FromStr;
 
 /// A handle to an entity: 8 bytes, also inside an `Option`.
 ///
@@ -64,3 +65,27 @@ impl fmt::Debug for Entity {
         fmt::Display::fmt(self, f)
     }
 }
+
+/// A text is not an [`Entity`] as that prints.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub struct ParseEntityError;
+
+/// Reads what `Display` prints, as in `12v1`.
+impl FromStr for Entity {
+    type Err = ParseEntityError;
+
+    fn from_str(text: &str) -> Result<Self, ParseEntityError> {
+        let parse = |(index, generation): (&str, &str)| Some(Self::new(index.parse().ok()?, generation.parse().ok()?));
+        let placeholder = (text == "PLACEHOLDER").then_some(Self::PLACEHOLDER);
+        text.split_once('v').and_then(parse).or(placeholder).ok_or(ParseEntityError)
+    }
+}
+
+impl fmt::Display for ParseEntityError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("expected an entity's slot and generation, as in 12v1")
+    }
+}
+
+impl std::error::Error for ParseEntityError {}

@@ -14,6 +14,8 @@ pub(crate) mod descriptor;
 #[forbid(unsafe_code)]
 pub(crate) mod entity;
 #[allow(unsafe_code)]
+pub(crate) mod looks;
+#[allow(unsafe_code)]
 pub(crate) mod maker;
 #[forbid(unsafe_code)]
 pub(crate) mod scalar;

@@ -25,6 +25,10 @@ impl Births {
         self.era_of(entity) == other.era_of(entity)
     }
 
+    pub(super) fn bytes(&self) -> usize {
+        size_of_val(&self.brought[..])
+    }
+
     pub(super) fn capture(&mut self, image: &mut Self) {
         self.snapshots += 1;
         // The list changes only with the era, so an image that is used again may have it already.

@@ -4,6 +4,7 @@
 
 use super::World;
 use super::columns::ArchetypeRef;
+use super::inspect::{Owner, ValueId, others};
 use crate::storage::entity::Entity;
 use crate::storage::view::ColumnView;
 use crate::types::descriptor::Descriptor;
@@ -19,13 +20,34 @@ pub(crate) enum HeldAs {
 impl World {
     /// Each type of which it has a value that is not transient.
     pub(crate) fn held_types(&self) -> impl Iterator<Item = (HeldAs, &'static Descriptor)> {
+        self.all_held_types().filter(|(_, ty)| !self.consents.leaves_out(ty))
+    }
+
+    /// The same with the transient ones.
+    pub(crate) fn all_held_types(&self) -> impl Iterator<Item = (HeldAs, &'static Descriptor)> {
         let components = self.tables.components.ids().filter(|&id| self.tables.is_held(id));
         let resources = self.resources.cells.iter().filter(|cell| cell.is_present());
         let relations = self.relations.stores.iter().filter(|pairs| !pairs.is_empty());
         (components.map(|id| (HeldAs::Component, self.tables.components[id].ty)))
             .chain(resources.map(|cell| (HeldAs::Resource, cell.ty)))
             .chain(relations.map(|pairs| (HeldAs::Relation, pairs.ty())))
-            .filter(|(_, ty)| !self.consents.leaves_out(ty))
+    }
+
+    /// All values of one of the types that it holds.
+    pub(crate) fn values_of_type(&self, held_as: HeldAs, ty: &'static Descriptor) -> impl Iterator<Item = ValueId> {
+        let owners: Box<dyn Iterator<Item = Owner>> = match held_as {
+            HeldAs::Resource => Box::new([Owner::World].into_iter()),
+            HeldAs::Component => {
+                Box::new(self.views(ty).flat_map(ColumnView::slots).map(|&slot| Owner::Entity(self.entities.at(slot))))
+            }
+            HeldAs::Relation => {
+                let lists =
+                    self.relations.stores.iter().filter(|pairs| pairs.ty().is(ty)).map(|pairs| pairs.lists()[0]);
+                let of_source = |lists, source| others(lists, source).map(move |target| Owner::Pair(source, target));
+                Box::new(lists.flat_map(move |lists| lists.owners().iter().flat_map(move |&it| of_source(lists, it))))
+            }
+        };
+        owners.map(move |owner| ValueId { ty, owner })
     }
 
     pub(crate) fn holds_resource(&self, ty: &Descriptor) -> bool {

@@ -47,6 +47,12 @@ impl World {
         self.tables.write_field(at.archetype, field, row, &bytes[..field.scalar().size()])
     }
 
+    /// Swaps a component for the one value of a list, as a write in place. Panics if the entity has none of that type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn swap_value(&mut self, entity: Entity, values: &mut crate::storage::value_list::ValueList) {
+        self.tables.swap_value(self.entities.locate(entity).expect("the entity is alive"), values);
+    }
+
     /// Sets one field in the rows of an archetype from `first_row` on, from values as [`ScalarType`](crate::ScalarType)
     /// spells them in bytes. A row counts as changed only if its value differs, and all NaNs are alike.
     ///

@@ -58,6 +58,14 @@ impl Image {
         entities.locate(entity).and(self.entities.locate(entity)).is_some() && births.is_same_in(&self.births, entity)
     }
 
+    /// Its memory, without what the values own on the heap.
+    pub(crate) fn bytes(&self) -> usize {
+        let entities = size_of_val(&self.entities.slots[..]) + size_of_val(&self.entities.free[..]);
+        let pairs: usize = self.pairs.iter().map(PairsImage::bytes).sum();
+        let shelves: usize = [&self.payloads, &self.items, &self.resources].into_iter().map(Shelf::bytes).sum();
+        entities + self.births.bytes() + self.tables.bytes() + pairs + shelves
+    }
+
     /// Drops the values, and keeps the memory.
     pub(crate) fn clear(&mut self, panic: &mut HeldPanic) {
         self.tables.clear(panic);

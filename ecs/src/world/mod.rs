@@ -32,6 +32,8 @@ pub(crate) mod hooks;
 #[forbid(unsafe_code)]
 pub(crate) mod image;
 #[forbid(unsafe_code)]
+pub(crate) mod inspect;
+#[forbid(unsafe_code)]
 pub(crate) mod loaded;
 #[cfg(feature = "serde")]
 #[forbid(unsafe_code)]

@@ -4,6 +4,7 @@ use crate::storage::component::Component;
 use crate::storage::place::Whole;
 use crate::type_info::TypeKey;
 use crate::types::clones::{Cloner, Clones};
+use crate::types::looks::Looks;
 use std::fmt;
 use std::ops::Deref;
 
@@ -23,6 +24,7 @@ impl Component for Name {
     type Storage = Whole;
     const KEY: TypeKey = TypeKey::new("Name", "ecs::Name");
     const CLONE: Cloner<Self> = Clones::CLONE;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
 impl Name {

@@ -11,6 +11,7 @@ use crate::storage::pairs::{OnTargetDespawn, Pairs, Relation, Removal, allows_se
 use crate::type_info::TypeKey;
 use crate::types::clones::{Cloner, Clones};
 use crate::types::descriptor::Descriptor;
+use crate::types::looks::Looks;
 use std::any::type_name;
 use std::fmt;
 
@@ -26,6 +27,7 @@ impl Relation for ChildOf {
     const ON_TARGET_DESPAWN: OnTargetDespawn = OnTargetDespawn::Cascade;
     const KEY: TypeKey = TypeKey::new("ChildOf", "ecs::ChildOf");
     const CLONE: Cloner<Self> = Clones::COPY;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
 impl World {

@@ -4,6 +4,7 @@ use super::World;
 use crate::storage::resources::Resource;
 use crate::type_info::TypeKey;
 use crate::types::clones::{Cloner, Clones};
+use crate::types::looks::Looks;
 use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Default, Debug)]
@@ -40,6 +41,7 @@ pub struct Time {
 impl Resource for Time {
     const KEY: TypeKey = TypeKey::new("Time", "ecs::Time");
     const CLONE: Cloner<Self> = Clones::COPY;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
 /// Serializes an `Option<Time>`, without making that a part of the public type.

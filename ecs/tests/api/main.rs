@@ -22,6 +22,7 @@ mod events;
 mod failures;
 mod first_program;
 mod hooks;
+mod inspect;
 mod layouts;
 mod leftovers;
 mod loops;

@@ -9,6 +9,7 @@ use crate::rules::term::Term;
 use crate::storage::resources::Resource;
 use crate::type_info::{TypeInfo, TypeKey};
 use crate::types::clones::{Cloner, Clones};
+use crate::types::looks::Looks;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 use std::ptr::NonNull;
@@ -21,6 +22,7 @@ pub struct Seed(pub u64);
 impl Resource for Seed {
     const KEY: TypeKey = TypeKey::new("Seed", "ecs::Seed");
     const CLONE: Cloner<Self> = Clones::COPY;
+    const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
 /// Random numbers for one call. It stores nothing for an entity, so its loop can still use threads and vectors.

@@ -185,12 +185,12 @@ impl Encoder {
     }
 
     #[inline]
-    pub(super) fn null(&mut self) {
+    pub(in crate::persist) fn null(&mut self) {
         self.put(|cbor| cbor.null());
     }
 
     #[inline]
-    pub(super) fn bool(&mut self, value: bool) {
+    pub(in crate::persist) fn bool(&mut self, value: bool) {
         self.put(|cbor| cbor.bool(value));
     }
 
@@ -200,17 +200,17 @@ impl Encoder {
     }
 
     #[inline]
-    pub(super) fn signed(&mut self, value: i64) {
+    pub(in crate::persist) fn signed(&mut self, value: i64) {
         self.put(|cbor| cbor.i64(value));
     }
 
     #[inline]
-    pub(super) fn f32(&mut self, bits: u32) {
+    pub(in crate::persist) fn f32(&mut self, bits: u32) {
         self.put(|cbor| cbor.f32(f32::from_bits(bits)));
     }
 
     #[inline]
-    pub(super) fn f64(&mut self, bits: u64) {
+    pub(in crate::persist) fn f64(&mut self, bits: u64) {
         self.put(|cbor| cbor.f64(f64::from_bits(bits)));
     }
 

@@ -1,6 +1,7 @@
 //! Hashes a value of a fixed shape as it serializes, which for plain data comes to a few multiplications.
 //!
 //! It gives up on a sequence or a map, whose order may be an accident. The recorder knows what to do with those.
+//! It also gives up on a NaN, which lets a search for those pass over all other values at this speed.
 
 use super::number::FloatBits;
 use serde::ser::{self, Impossible, Serialize, Serializer};
@@ -44,6 +45,11 @@ impl Digest {
     fn word(&mut self, word: u64) -> Result {
         self.add(word);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn float(&mut self, is_nan: bool, bits: u64) -> Result {
+        if is_nan { Err(GivenUp) } else { self.word(bits) }
     }
 
     #[inline(always)]
@@ -113,8 +119,8 @@ impl Serializer for &mut Digest {
         serialize_i32(it, value: i32) = it.word(value as u64);
         serialize_i64(it, value: i64) = it.word(value as u64);
         serialize_i128(it, value: i128) = it.serialize_u128(value as u128);
-        serialize_f32(it, value: f32) = it.word(FloatBits::ForFingerprint.of_f32(value).into());
-        serialize_f64(it, value: f64) = it.word(FloatBits::ForFingerprint.of_f64(value));
+        serialize_f32(it, value: f32) = it.float(value.is_nan(), FloatBits::ForFingerprint.of_f32(value).into());
+        serialize_f64(it, value: f64) = it.float(value.is_nan(), FloatBits::ForFingerprint.of_f64(value));
         serialize_str(it, value: &str) = it.serialize_bytes(value.as_bytes());
         serialize_bytes(it, value: &[u8]) = it.word(xxh64(value, 0));
         serialize_none(it) = it.word(0);

@@ -7,6 +7,7 @@ mod coming_back;
 mod declared;
 mod first_tick;
 mod hooks;
+mod inspect;
 mod numbers;
 mod orders;
 mod prefabs;
