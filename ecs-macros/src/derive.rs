@@ -256,21 +256,23 @@ fn target(input: &DeriveInput, errors: &mut Errors) -> Option<TokenStream> {
 }
 
 pub fn relation(input: &DeriveInput) -> TokenStream {
-    let mut derive =
-        Derive::new(input, "relation", &["exclusive", "acyclic", "reflexive", "on_target_despawn", "crate"]);
+    const OPTIONS: &[&str] = &["exclusive", "one_to_one", "acyclic", "reflexive", "on_target_despawn", "crate"];
+    let mut derive = Derive::new(input, "relation", OPTIONS);
     let (key, cloner) = (derive.key(), derive.cloner_and_looks());
     let Derive { ecs, options, errors, .. } = &mut derive;
     let option = |wanted: &str| options.iter().find(|(name, _)| *name == wanted).map(|(_, word)| word);
-    let flags = ["exclusive", "acyclic", "reflexive"].map(option);
+    let flags = ["exclusive", "one_to_one", "acyclic", "reflexive"].map(option);
     flags.iter().flatten().for_each(|flag| flag.refuse_value(errors));
-    if let [_, Some(_), Some(reflexive)] = flags {
+    if let [_, _, Some(_), Some(reflexive)] = flags {
         let what = "a relation cannot be both `acyclic` and `reflexive`: a self-pair is a cycle";
         errors.add(reflexive, what, "remove one of the two");
     }
-    let [exclusive, acyclic, reflexive] = flags.map(|flag| flag.is_some());
+    let [exclusive, one_to_one, acyclic, reflexive] = flags.map(|flag| flag.is_some());
+    let exclusive = exclusive || one_to_one;
     let policy = option("on_target_despawn").map_or_else(|| quote!(Release), |word| policy(word, errors));
     let members = quote! {
         const EXCLUSIVE: ::core::primitive::bool = #exclusive;
+        const ONE_TO_ONE: ::core::primitive::bool = #one_to_one;
         const ACYCLIC: ::core::primitive::bool = #acyclic;
         const REFLEXIVE: ::core::primitive::bool = #reflexive;
         const ON_TARGET_DESPAWN: #ecs::OnTargetDespawn = #ecs::OnTargetDespawn::#policy;
@@ -321,6 +323,20 @@ pub fn bundle(input: &DeriveInput) -> TokenStream {
     let values = parts.iter().map(|(member, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::parts(self.#member)));
     let bounds = parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::BOUNDS.bundle::<#ty>();));
     let values = (!parts.is_empty()).then(|| nested_tuple(&values.collect::<Vec<_>>()));
+    let taken =
+        parts.iter().map(|(_, Field { ty, .. })| quote!(__ecs::Probe::<#ty>::remove_from(__ecs_world, __ecs_entity)));
+    let places = parts.iter().enumerate().map(|(at, (member, _))| (member, syn::Index::from(at)));
+    let fields = places.map(|(member, at)| quote!(#member: __ecs_taken.#at?));
+    let remove_from = matches!(input.data, Data::Struct(_)).then(|| {
+        quote! {
+            #[inline]
+            fn remove_from(__ecs_world: &mut #ecs::World, __ecs_entity: #ecs::Entity) -> ::core::option::Option<Self> {
+                #imports
+                let __ecs_taken = (#(#taken,)*);
+                ::core::option::Option::Some(Self { #(#fields),* })
+            }
+        }
+    });
     // `Same` keeps clippy from finding the bound repeated, if the user wrote it too.
     let is_parameter = |word: &Ident| input.generics.type_params().any(|param| param.ident == *word);
     for (_, Field { ty, .. }) in parts.iter().filter(|(_, field)| mentions(&field.ty, &is_parameter)) {
@@ -335,6 +351,8 @@ pub fn bundle(input: &DeriveInput) -> TokenStream {
             #(#bounds)*
             #values
         }
+
+        #remove_from
     };
     // A generic bundle is checked where it is spawned.
     let check = (!derive.is_generic()).then(|| {

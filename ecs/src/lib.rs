@@ -25,7 +25,7 @@
 //! ```
 //!
 //! The cargo features are `threads` (a rayon pool) and `serde` (scenes, saves and checksums), which are
-//! on by default, and `tracing`.
+//! on by default, `glam` (vectors and transforms) and `tracing`.
 
 // A module allows or forbids it where it is declared, unless it has children of both kinds.
 #![deny(unsafe_code)]
@@ -87,6 +87,15 @@ pub mod inspect;
 #[forbid(unsafe_code)]
 pub mod __private;
 
+#[cfg(feature = "glam")]
+#[forbid(unsafe_code)]
+pub mod transform;
+
+/// glam with `scalar-math`: its `Quat` and its matrices vectorise, and their arithmetic gives the same bits on every
+/// platform. Its functions of angles call `f32::sin` and its kin, which do not; [`transform::rotation`] does.
+#[cfg(feature = "glam")]
+pub use glam;
+
 pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemParam, SystemSet};
 pub use ecs_macros::{exclusive, for_each_pair, system};
 
@@ -110,12 +119,13 @@ pub use query::data::{Has, QueryData, ReadOnlyQueryData};
 pub use query::error::QueryError;
 pub use query::filter::{Added, Changed, Not, Or, QueryFilter, SourceOf, TargetOf, UntrackedFilter, With, Without};
 pub use query::iter::QueryIter;
-pub use query::{Query, QueryRef};
+pub use query::watched::Ref;
+pub use query::{Query, QueryManyMut, QueryRef};
 pub use run::chooser::Variant;
 pub use run::simd::Simd;
 pub use run::system::System;
 pub use schedule::builder::ScheduleBuilder;
-pub use schedule::conditions::{RunCondition, every, not, resource_exists, when};
+pub use schedule::conditions::{RunCondition, every, not, resource_changed, resource_exists, when};
 pub use schedule::error::{BuildError, TickError};
 pub use schedule::explain::{Explanation, SystemReport};
 pub use schedule::profile::{Profile, ProfileRow};
@@ -140,6 +150,7 @@ pub use world::columns::{ArchetypeRef, ColumnMut};
 pub use world::declared::DeclaredTypes;
 pub use world::error::{CloneError, CommandError, DeadEntity, RelateError, RelateErrorKind};
 pub use world::events::Event;
+pub use world::index::{Index, IndexKey};
 pub use world::name::Name;
 pub use world::relations::{ChildOf, PairReader};
 pub use world::spawn::SpawnedBatch;
@@ -169,6 +180,8 @@ mod manual {
         Rollback "docs/rollback.md"
         FromBevy "docs/from-bevy.md"
     }
+    #[cfg(feature = "glam")]
+    pages! { Transforms "docs/transforms.md" }
 }
 
 /// What most programs need: `use ecs::prelude::*`.
@@ -176,13 +189,13 @@ pub mod prelude {
     pub use crate::RunCondition as _;
     pub use crate::{
         Added, Bundle, Changed, ChildOf, Commands, Component, DespawnOnExit, Entity, Event, EventReader, EventWriter,
-        Has, Hook, IntoSystems, Local, Merge, Mut, Name, Near, Nearby, Not, On, Or, PairReader, PerWorker, Plugin,
-        Point, Query, Random, Reduce, Relation, RemovedComponents, RemovedRelations, Res, ResMut, Resource, Schedule,
-        ScheduleBuilder, Seed, Simd, Single, SourceOf, Spawned, Stage, State, SystemParam, SystemSet, Systems,
-        TargetOf, Threads, Time, Timer, With, Without, WorkerLocal, World,
+        Has, Hook, Index, IntoSystems, Local, Merge, Mut, Name, Near, Nearby, Not, On, Or, PairReader, PerWorker,
+        Plugin, Point, Query, Random, Reduce, Ref, Relation, RemovedComponents, RemovedRelations, Res, ResMut,
+        Resource, Schedule, ScheduleBuilder, Seed, Simd, Single, SourceOf, Spawned, Stage, State, SystemParam,
+        SystemSet, Systems, TargetOf, Threads, Time, Timer, With, Without, WorkerLocal, World,
     };
     #[cfg(feature = "serde")]
     pub use crate::{Prefab, Prefabs, Registry};
-    pub use crate::{apply_commands, every, in_state, not, resource_exists, when};
+    pub use crate::{apply_commands, every, in_state, not, resource_changed, resource_exists, when};
     pub use ecs_macros::{exclusive, for_each_pair, system};
 }

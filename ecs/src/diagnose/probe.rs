@@ -23,6 +23,7 @@ use crate::run::pairs::facts;
 use crate::run::service::service;
 use crate::run::system::{Body, Options, System};
 use crate::storage::component::Component;
+use crate::storage::entity::Entity;
 use crate::storage::pairs::Relation;
 use crate::storage::place::{Split, Whole};
 use crate::storage::resources::Resource;
@@ -30,6 +31,7 @@ use crate::types::clones::{Cloner, Clones};
 use crate::types::codec::Codec;
 use crate::types::looks::{CoordsFn, DebugFn};
 use crate::types::maker::Requirement;
+use crate::world::World;
 use crate::world::bundle::{Bundle, Parts};
 use crate::world::events::Event;
 use crate::world::relations::ChildOf;
@@ -70,6 +72,10 @@ pub trait Fallback<T> {
     const COORDS: CoordsFn<T> = None;
 
     fn parts(_: T) {}
+
+    fn remove_from(_: &mut World, _: Entity) -> Option<T> {
+        None
+    }
 
     /// The result has no known type, which silences every error about its uses.
     fn argument<Unknown>((): ()) -> Unknown {
@@ -171,6 +177,11 @@ impl<B: Bundle> Probe<B> {
     #[inline(always)]
     pub fn parts(bundle: B) -> impl Parts {
         bundle.into_parts()
+    }
+
+    #[inline(always)]
+    pub fn remove_from(world: &mut World, entity: Entity) -> Option<B> {
+        B::remove_from(world, entity)
     }
 }
 

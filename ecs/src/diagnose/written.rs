@@ -9,10 +9,12 @@ use crate::param::service::resource::{Res, ResMut};
 use crate::param::service::targeted::On;
 use crate::query::data::Has;
 use crate::query::filter::{Added, Changed, Not, Or, SourceOf, TargetOf, With, Without};
+use crate::query::watched::Ref;
 use crate::rules::problem::{Problem, problem};
 use crate::rules::signature::Kind;
 use crate::storage::change::Mut;
 use crate::world::World;
+use crate::world::index::Index;
 use crate::world::relations::PairReader;
 
 /// What a type of this crate, or a reference, asks of the type inside it.
@@ -39,6 +41,7 @@ pub enum Wants {
     Filters,
     PointToPair,
     PointToFind,
+    Key,
     /// `World` itself.
     Borrowing,
 }
@@ -56,7 +59,7 @@ macro_rules! wrappers {
     )+)*};
 }
 wrappers! {
-    Wants::Component { writes: false } => [T: ?Sized] &T, [T] Has<T>, [T] RemovedComponents<'_, T>;
+    Wants::Component { writes: false } => [T: ?Sized] &T, [T] Ref<'_, T>, [T] Has<T>, [T] RemovedComponents<'_, T>;
     Wants::Component { writes: true } => [T: ?Sized] &mut T, [T] Mut<'_, T>;
     Wants::Resource { writes: false } => [T] Res<'_, T>;
     Wants::Resource { writes: true } => [T] ResMut<'_, T>;
@@ -72,6 +75,7 @@ wrappers! {
     Wants::Filters => [T] Or<T>, [T] Not<T>;
     Wants::PointToPair => [T] Near<T>;
     Wants::PointToFind => [T: Point, F] Nearby<'_, T, F>;
+    Wants::Key => [T] Index<'_, T>;
     Wants::Borrowing => [] World;
     W::WANTS => [W: Wrapper] Option<W>;
 }
@@ -103,6 +107,34 @@ pub struct Written {
     pub is_relation: bool,
     pub is_event: bool,
     pub is_parameter: bool,
+}
+
+const fn starts_with(text: &str, start: &str) -> bool {
+    each!(at, byte in start.as_bytes() => {
+        if at >= text.len() || text.as_bytes()[at] != *byte {
+            return false;
+        }
+    });
+    true
+}
+
+/// The parameter of this crate that a type is spelt like, also behind a path or in an `Option`.
+const fn own_namesake(text: &str) -> Option<&'static str> {
+    const NAMES: [&str; 9] =
+        ["Res", "ResMut", "Query", "Single", "Local", "Commands", "Entity", "On", "RemovedComponents"];
+    let (mut text, mut at) = (if starts_with(text, "Option<") { text.split_at("Option<".len()).1 } else { text }, 0);
+    while at < text.len() && !matches!(text.as_bytes()[at], b'<' | b'>') {
+        at += 1;
+        if text.as_bytes()[at - 1] == b':' {
+            (text, at) = (text.split_at(at).1, 0);
+        }
+    }
+    each!(name in NAMES => {
+        if name.len() == at && starts_with(text, name) {
+            return Some(*name);
+        }
+    });
+    None
 }
 
 impl Written {
@@ -227,6 +259,24 @@ impl Written {
                 text,
                 subject
             ),
+            Wants::Key if !self.is_component => self.missing_derive(name, "a component", "Component"),
+            Wants::Key if !starts_with(text, "Option<") => problem!(
+                "`{0}` finds entities by their `{1}`, which is not `Clone`, `Eq` and `Hash`",
+                "put `#[derive(Clone, PartialEq, Eq, Hash)]` on `{1}`; in place of a float, keep a whole number",
+                name,
+                self.subject()
+            ),
+            Wants::Nothing
+                if let Some(own) = own_namesake(text)
+                    && !(self.is_parameter && starts_with(text, "Option<")) =>
+            {
+                problem!(
+                    "`{0}` is the `{1}` of Bevy or another crate, and not that of `ecs`",
+                    "write `ecs::{1}`, or keep `ecs::prelude::*` and Bevy's imports in different modules",
+                    name,
+                    own
+                )
+            }
             Wants::Borrowing => problem!(
                 "`{0}` takes the world by value",
                 "take `&World` or `&mut World`, in an `#[exclusive]` function",
@@ -328,7 +378,7 @@ impl Written {
                 name,
                 text
             ),
-            (Wants::Component { .. } | Wants::Resource { .. } | Wants::Event | Wants::Relation, _)
+            (Wants::Component { .. } | Wants::Resource { .. } | Wants::Event | Wants::Relation | Wants::Key, _)
             | (_, [b'O', b'p', b't', b'i', b'o', b'n', b'<', ..]) => Self::never_absent(name, text),
             (Wants::MergingResource, _) => problem!(
                 "`{0}` reduces into `{1}`, which does not implement `Merge`",
@@ -360,7 +410,7 @@ impl Written {
     const fn never_absent(name: &'static str, text: &'static str) -> Problem {
         problem!(
             "`{0}` cannot be `{1}`",
-            "only `&T`, `&mut T`, `Mut<T>`, slices, `Res` and `ResMut` may be in an `Option`; take anything else as it is",
+            "only `&T`, `&mut T`, `Mut<T>`, `Ref<T>`, slices, `Res` and `ResMut` may be in an `Option`; take anything else as it is",
             name,
             text
         )

@@ -4,7 +4,7 @@ use crate::pool::Pool;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::world::World;
-use crate::world::error::CommandError;
+use crate::world::error::CommandFailure;
 use crate::world::readers::Reader;
 
 /// A system that is being bound to a world.
@@ -73,7 +73,7 @@ pub enum Chore<'a> {
     /// After a run: report a radius that a call should not have asked for, unless one is reported already.
     ReportRefusedRadius(&'a mut Option<f32>),
     /// Apply commands. The world may have been swapped for another, so no cached id holds.
-    Apply { world: &'a mut World, refused: &'a mut Option<CommandError> },
+    Apply { world: &'a mut World, refused: &'a mut Option<CommandFailure> },
     /// After a failure: drop the output that was not yet published or applied.
     Abort,
     /// Now and then: give back the memory that has not been needed since the last time.

@@ -5,6 +5,7 @@ use super::entry::{Entry, ResourceCodec};
 use super::registry::{NAME_COMPONENT, Registry};
 use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
 use super::scene::{MAX_BYTES, labels};
+use super::upgrade::DESPAWN_ON_EXIT;
 use super::value::ENTITY_NEWTYPE;
 use super::value::fault::Fault;
 use crate::param::service::random::Seed;
@@ -26,7 +27,7 @@ impl Registry {
         let codec = ResourceCodec {
             register: World::resource_id::<DeclaredTypes>,
             get: |world| world.resource::<DeclaredTypes>(),
-            read: |value| Err(Fault::new("declarations go under their own key, \"types\"").at(value)),
+            read: |_| Err(Fault::new("declarations go under their own key, \"types\"")),
         };
         let types = Entry {
             ty: Descriptor::resource::<DeclaredTypes>(),
@@ -50,7 +51,7 @@ impl Registry {
     /// As for [`component`](Self::component).
     #[track_caller]
     pub fn state<M: StateMode + Serialize + DeserializeOwned>(&mut self, name: &str) -> &mut Self {
-        self.resource::<State<M>>(name).component::<DespawnOnExit<M>>(&format!("{name}::despawn_on_exit"));
+        self.resource::<State<M>>(name).component::<DespawnOnExit<M>>(&format!("{name}{DESPAWN_ON_EXIT}"));
         self.add_codec::<Follower<M>>().add_codec::<Vec<ModeChange<M>>>()
     }
 }

@@ -5,10 +5,10 @@
 use super::copy::{BySaving, copy_by_saving};
 use super::declared;
 use super::error::unknown;
-use super::value::Value;
+use super::upgrade::{Loading, Upgrade};
 use super::value::digest::Digest;
 use super::value::fault::Fault;
-use super::value::read::{ReadBack, Registered, read, read_back};
+use super::value::read::{ReadBack, Registered, read_back};
 use super::value::record::{Mark, Recordable, Recorder};
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
@@ -44,6 +44,8 @@ pub(super) struct Entry<C> {
 #[derive(Clone)]
 pub(super) struct Named<C> {
     pub(super) name: Arc<str>,
+    /// Oldest first, if it has any.
+    pub(super) upgrades: Option<Arc<[Upgrade]>>,
     entry: Entry<C>,
 }
 
@@ -76,7 +78,7 @@ pub(super) struct ComponentCodec {
     /// The sum of one hash for each value of a column, which covers the value and its entity's index.
     pub(super) hash: fn(ColumnView<'_>, HashRecorded<'_>) -> u64,
     /// Adds a value to a list of its type.
-    pub(super) read: fn(Value<'_>, &mut ValueList) -> Result<(), Fault>,
+    pub(super) read: fn(Loading<'_>, &mut ValueList) -> Result<(), Fault>,
     /// Gives a maker of clones of the first value in a list. `None` if the type is not known to clone.
     pub(super) cloning: Option<fn(&mut ValueList) -> Maker>,
 }
@@ -98,7 +100,7 @@ impl Entry<ComponentCodec> {
             hash: hash_column::<T>,
             cloning: if T::CLONE.is_some() { Some(Maker::cloning::<T>) } else { None },
             read: |value, values| {
-                values.push(read::<T>(value)?);
+                values.push(value.into_type::<T>()?);
                 Ok(())
             },
         };
@@ -109,7 +111,10 @@ impl Entry<ComponentCodec> {
         let codec = ComponentCodec {
             record: declared::record,
             hash: declared::hash_column,
-            read: declared::read_value,
+            read: |value, values| match value {
+                Loading::Stored(value) => declared::read_value(value, values),
+                Loading::Upgraded(_) => unreachable!("only a Rust type has upgrades"),
+            },
             cloning: Some(Maker::copying_declared),
         };
         // Fields are plain numbers, flags and ids, so there is nothing to check by reading one back.
@@ -122,7 +127,7 @@ pub(super) struct ResourceCodec {
     pub(super) register: fn(&mut World) -> ResourceId,
     /// Panics if the world lacks the resource.
     pub(super) get: fn(&World) -> &dyn Recordable,
-    pub(super) read: fn(Value<'_>) -> Result<Box<dyn StagedResource>, Fault>,
+    pub(super) read: fn(Loading<'_>) -> Result<Box<dyn StagedResource>, Fault>,
 }
 
 impl Entry<ResourceCodec> {
@@ -130,7 +135,7 @@ impl Entry<ResourceCodec> {
         let codec = ResourceCodec {
             register: World::resource_id::<R>,
             get: |world| world.resource::<R>(),
-            read: |value| Ok(Box::new(read::<R>(value)?)),
+            read: |value| Ok(Box::new(value.into_type::<R>()?)),
         };
         Self::of::<R>(Descriptor::resource::<R>(), R::CLONE, codec)
     }
@@ -179,15 +184,15 @@ impl Entry<RelationCodec> {
 
 /// The payloads of one relation that have been read, and wait outside the world until all is known to be well.
 pub(super) trait StagedPayloads {
-    fn read(&mut self, value: Value<'_>) -> Result<(), Fault>;
+    fn read(&mut self, value: Loading<'_>) -> Result<(), Fault>;
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
     /// Gives the last of them to a pair that exists.
     fn replace(&mut self, world: &mut World, source: Entity, target: Entity);
 }
 
 impl<R: Relation + Registered> StagedPayloads for Vec<R> {
-    fn read(&mut self, value: Value<'_>) -> Result<(), Fault> {
-        self.push(read(value)?);
+    fn read(&mut self, value: Loading<'_>) -> Result<(), Fault> {
+        self.push(value.into_type()?);
         Ok(())
     }
 
@@ -233,7 +238,7 @@ impl<C> Entries<C> {
 
     /// Adds an entry with no check, in place of any of that name.
     pub(super) fn insert(&mut self, name: &str, entry: Entry<C>) {
-        let named = Named { name: name.into(), entry };
+        let named = Named { name: name.into(), upgrades: None, entry };
         match self.search(name) {
             Ok(at) => self.sorted[at] = named,
             Err(at) => self.sorted.insert(at, named),

@@ -33,7 +33,7 @@ pub enum PersistErrorKind {
     Truncated,
     /// The save is not as it was written.
     Corrupted,
-    /// The file has a format version that this release does not know.
+    /// The file has a version of the format, or of one of its types, that this program does not know.
     Newer,
     /// The world holds an unregistered type, or a value that the format cannot hold.
     Unwritable,

@@ -17,6 +17,7 @@ mod names;
 mod registry;
 mod save;
 mod scene;
+mod upgrade;
 mod value;
 mod verify;
 mod walk;

@@ -2,6 +2,7 @@
 
 use super::entry::{ComponentCodec, Entries, Entry, Named, NamedColumn, RESERVED, RelationCodec, ResourceCodec};
 use super::error::{PersistError, PersistErrorKind, quoted};
+use super::upgrade::Upgrade;
 use super::value::order::Verdicts;
 use super::value::read::Registered;
 use crate::storage::component::Component;
@@ -18,7 +19,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::any::{TypeId, type_name};
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 pub(super) const NAME_COMPONENT: &str = "ecs::Name";
 
@@ -63,6 +66,10 @@ pub struct Registry {
     /// Names that no declared type may have, beside those of components.
     reserved: Vec<String>,
     after_load: Vec<AfterLoad>,
+    /// By name, oldest first.
+    pub(super) upgrades: BTreeMap<String, Arc<[Upgrade]>>,
+    /// The names whose values a load leaves out.
+    pub(super) ignored: Vec<String>,
 }
 
 impl Resource for Registry {
@@ -75,8 +82,20 @@ impl Registry {
     pub(super) fn bare(max_scene_bytes: u64) -> Self {
         let (components, resources, relations) =
             (Entries::new("component"), Entries::new("resource"), Entries::new("relation"));
-        let (transient, codecs, verdicts, reserved, after_load) = Default::default();
-        Self { components, resources, relations, transient, codecs, max_scene_bytes, verdicts, reserved, after_load }
+        let (transient, codecs, verdicts, reserved, after_load, upgrades, ignored) = Default::default();
+        Self {
+            components,
+            resources,
+            relations,
+            transient,
+            codecs,
+            max_scene_bytes,
+            verdicts,
+            reserved,
+            after_load,
+            upgrades,
+            ignored,
+        }
     }
 
     /// Names a component. Giving it the same name again does nothing.
@@ -116,19 +135,19 @@ impl Registry {
     #[track_caller]
     fn add_component(&mut self, name: &str, entry: &Entry<ComponentCodec>) -> &mut Self {
         self.components.add(name, *entry, &self.transient);
-        self
+        self.hand_out_upgrades(name)
     }
 
     #[track_caller]
     fn add_resource(&mut self, name: &str, entry: &Entry<ResourceCodec>) -> &mut Self {
         self.resources.add(name, *entry, &self.transient);
-        self
+        self.hand_out_upgrades(name)
     }
 
     #[track_caller]
     fn add_relation(&mut self, name: &str, entry: &Entry<RelationCodec>) -> &mut Self {
         self.relations.add(name, *entry, &self.transient);
-        self
+        self.hand_out_upgrades(name)
     }
 
     pub(super) fn add_codec<T: Registered>(&mut self) -> &mut Self {
@@ -205,6 +224,7 @@ impl Registry {
 
     /// The same, unless the world would lose data in a file.
     pub(super) fn covering(&self, world: &World) -> Result<Cow<'_, Self>, PersistError> {
+        self.check_upgrades(PersistErrorKind::Unwritable)?;
         let registry = self.for_world(world)?;
         registry.check_covers(world).map(|()| registry)
     }

@@ -12,12 +12,13 @@ use crate::storage::place::Storage;
 use crate::type_info::TypeInfo;
 use crate::world::World;
 use crate::world::access::for_this_run;
+use crate::world::readers::Reader;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, Not};
 
 /// What a query yields for each entity: `&T`, `&mut T` or `Mut<T>` (both as a [`Mut<T>`]), `Entity`,
-/// `Has<T>` (as a `bool`), an `Option` of these, or a tuple of them. A split component comes as a
+/// [`Ref<T>`](crate::Ref), `Has<T>` (as a `bool`), an `Option` of these, or a tuple of them. A split component comes as a
 /// [`SplitRef`](crate::SplitRef) or a [`SplitMut`](crate::SplitMut).
 ///
 /// # Safety
@@ -50,9 +51,9 @@ pub unsafe trait QueryData: Sealed {
     #[doc(hidden)]
     type Pinned: Sync + 'static;
 
-    /// Makes its components known to the world.
+    /// Makes its components known to the world, and has the reader watch those whose changes it tells.
     #[doc(hidden)]
-    fn register(world: &mut World) -> Self::State;
+    fn register(world: &mut World, reader: &mut Reader) -> Self::State;
 
     /// The same state, for a query that cannot change the world. An unknown component gets an id that nothing has.
     #[doc(hidden)]
@@ -169,7 +170,7 @@ macro_rules! component_state {
         type State = ComponentId;
 
         #[inline(never)]
-        fn register(world: &mut World) -> ComponentId {
+        fn register(world: &mut World, _: &mut Reader) -> ComponentId {
             world.register::<$T>()
         }
 
@@ -339,7 +340,7 @@ unsafe impl QueryData for Entity {
     pinned_by_value!(Self);
 
     #[inline]
-    fn register(_: &mut World) {}
+    fn register(_: &mut World, _: &mut Reader) {}
 
     #[inline]
     fn state(_: &Components) {}
@@ -452,8 +453,8 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type Fetch<'w> = Option<D::Fetch<'w>>;
     type Pinned = Option<D::Pinned>;
 
-    fn register(world: &mut World) -> D::State {
-        D::register(world)
+    fn register(world: &mut World, reader: &mut Reader) -> D::State {
+        D::register(world, reader)
     }
 
     #[inline]
@@ -499,8 +500,8 @@ macro_rules! impl_query_data {
             type Fetch<'w> = ($($D::Fetch<'w>,)*);
             type Pinned = ($($D::Pinned,)*);
 
-            fn register(world: &mut World) -> Self::State {
-                ($($D::register(world),)*)
+            fn register(world: &mut World, reader: &mut Reader) -> Self::State {
+                ($($D::register(world, reader),)*)
             }
 
             #[inline]

@@ -47,7 +47,7 @@ pub struct States<D: QueryData, F: QueryFilter> {
 
 impl<D: QueryData, F: QueryFilter> States<D, F> {
     pub(crate) fn new(world: &mut World, reader: &mut Reader) -> Self {
-        Self { data: D::register(world), filter: F::register(world, reader), world: world.id() }
+        Self { data: D::register(world, reader), filter: F::register(world, reader), world: world.id() }
     }
 
     #[inline]

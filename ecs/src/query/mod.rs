@@ -14,6 +14,8 @@ pub(crate) mod matcher;
 pub(crate) mod scan;
 #[forbid(unsafe_code)]
 pub(crate) mod table;
+#[allow(unsafe_code)]
+pub(crate) mod watched;
 
 use crate::storage::entity::Entity;
 use crate::world::World;
@@ -103,6 +105,25 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.shared().iter_many(entities)
     }
 
+    /// The items of those of `entities` that match, in the order given. An entity may come twice, so they are lent one at
+    /// a time.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// # #[derive(Resource)] struct Victims(Vec<Entity>);
+    /// #[exclusive]
+    /// fn hurt(victims: Res<Victims>, mut healths: Query<&mut Health>) {
+    ///     healths.iter_many_mut(&victims.0).for_each(|mut health| health.0 -= 1);
+    /// }
+    /// ```
+    pub fn iter_many_mut<I>(&mut self, entities: I) -> QueryManyMut<'_, D, F, I::IntoIter>
+    where
+        I: IntoIterator<Item: Borrow<Entity>>,
+    {
+        QueryManyMut { query: Query::new(self.matches.reborrow()), entities: entities.into_iter() }
+    }
+
     /// The items of several entities at once.
     ///
     /// # Errors
@@ -143,6 +164,34 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// Whether nothing matches.
     pub fn is_empty(&self) -> bool {
         self.shared().is_empty()
+    }
+}
+
+/// What [`Query::iter_many_mut`] gives. It is no `Iterator`, since each item must be dropped before the next.
+#[must_use = "call `for_each` or `fetch_next` on it"]
+pub struct QueryManyMut<'w, D: QueryData, F: QueryFilter, I> {
+    query: Query<'w, D, F>,
+    entities: I,
+}
+
+impl<D: QueryData, F: QueryFilter, I: Iterator<Item: Borrow<Entity>>> QueryManyMut<'_, D, F, I> {
+    /// The next item, for a `while let`.
+    #[inline]
+    pub fn fetch_next(&mut self) -> Option<D::Item<'_>> {
+        let entity = self.entities.find(|entity| self.query.contains(*entity.borrow()))?;
+        self.query.get_mut(*entity.borrow()).ok()
+    }
+
+    /// Calls `visit` with each item.
+    #[inline]
+    pub fn for_each(mut self, mut visit: impl FnMut(D::Item<'_>)) {
+        self.entities.for_each(|entity| self.query.get_mut(*entity.borrow()).into_iter().for_each(&mut visit));
+    }
+}
+
+impl<D: QueryData, F: QueryFilter, I> fmt::Debug for QueryManyMut<'_, D, F, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryManyMut").finish_non_exhaustive()
     }
 }
 
@@ -221,12 +270,14 @@ impl World {
     /// ```
     #[inline]
     pub fn query<D: ReadOnlyQueryData>(&self) -> QueryRef<'_, D> {
+        let () = Check::<D>::NO_SYSTEM;
         self.query_filtered()
     }
 
     /// Reads `D` from the entities that have it and pass `F`.
     #[inline]
     pub fn query_filtered<D: ReadOnlyQueryData, F: UntrackedFilter>(&self) -> QueryRef<'_, D, F> {
+        let () = Check::<D>::NO_SYSTEM;
         QueryRef { matches: Matches::reading(self) }
     }
 
@@ -238,6 +289,7 @@ impl World {
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
         let _ = Check::<D>::QUERY;
+        let () = Check::<D>::NO_SYSTEM;
         self.query_filtered_mut()
     }
 
@@ -249,6 +301,7 @@ impl World {
     #[track_caller]
     pub fn query_filtered_mut<D: QueryData, F: UntrackedFilter>(&mut self) -> Query<'_, D, F> {
         let _ = Check::<D>::QUERY;
+        let () = Check::<D>::NO_SYSTEM;
         Query::new(Matches::writing(self))
     }
 }

@@ -31,7 +31,8 @@ pub(crate) enum Next {
 #[derive(Clone)]
 pub(crate) enum Test {
     Closure(Arc<dyn Fn(&World) -> bool + Send + Sync>),
-    Mode(ModeTest),
+    /// The function gives the name of the state's resource, if its absence is a mistake.
+    Mode(ModeTest, fn(&World) -> Option<&'static str>),
     /// The system's `Local` adds up the time of the ticks in which it is asked, and this is passed again.
     Every(Duration),
 }
@@ -40,7 +41,7 @@ impl Test {
     fn holds(&self, world: &World, node: &Node) -> bool {
         match self {
             Self::Closure(test) => test(world),
-            Self::Mode(test) => test.exact.as_ref().is_some_and(|test| test(world)),
+            Self::Mode(test, _) => test.exact.as_ref().is_some_and(|test| test(world)),
             Self::Every(period) => with_timer(node, |elapsed| {
                 let before = std::mem::replace(elapsed, elapsed.saturating_add(world.resource::<Time>().delta()));
                 period.is_zero() || elapsed.as_nanos() / period.as_nanos() > before.as_nanos() / period.as_nanos()
@@ -82,6 +83,15 @@ impl Part {
             holds = catch_unwind(AssertUnwindSafe(|| test.holds(world, &self.node))).map_err(|payload| {
                 Box::new(SystemFailure { system: self.node.name.clone(), cause: Cause::Panic(payload) })
             })?;
+            if !holds
+                && let Test::Mode(_, unknown) = test
+                && let Some(name) = unknown(world)
+            {
+                return Err(Box::new(SystemFailure {
+                    system: self.node.name.clone(),
+                    cause: Cause::MissingResource(name),
+                }));
+            }
         }
         Ok(self.clause.next[usize::from(holds)])
     }

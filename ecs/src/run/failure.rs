@@ -1,7 +1,7 @@
 //! What can go wrong in a run.
 
 use crate::unwind::HeldPanic;
-use crate::world::error::CommandError;
+use crate::world::error::CommandFailure;
 use std::any::Any;
 use std::error::Error;
 
@@ -11,7 +11,7 @@ pub(crate) enum Cause {
     ManyMatches(&'static str),
     Radius(f32),
     Failed(Box<dyn Error + Send + Sync>),
-    Command(CommandError),
+    Command(CommandFailure),
     Panic(Box<dyn Any + Send>),
     OtherWorld,
 }

@@ -129,7 +129,7 @@ impl ScheduleBuilder {
     ///
     /// # Errors
     /// If the order has a cycle, names a system that was never added or contradicts the stages; if a
-    /// system's parameters conflict; if a state was never added, or has two first modes; if a plugin is added
+    /// system's parameters conflict; if a state was never added, has two first modes or lacks its parent; if a plugin is added
     /// twice; or if a setting is out of range.
     pub fn build(self) -> Result<Schedule, BuildError> {
         let mut direct: Vec<(TypeInfo, Arc<dyn Preparation>)> = Vec::new();

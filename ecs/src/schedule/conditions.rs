@@ -79,6 +79,12 @@ pub const fn resource_exists<R: Resource>() -> System<bool> {
     built_in::<Option<Res<R>>, _, _>(|resource| resource.is_some())
 }
 
+/// The condition that the resource was inserted or written since this was last asked: `run_if(resource_changed::<Map>)`.
+/// It is false while the world lacks the resource.
+pub const fn resource_changed<R: Resource>() -> System<bool> {
+    built_in::<Option<Res<R>>, _, _>(|resource| resource.is_some_and(|resource| resource.is_changed()))
+}
+
 /// The condition that another `period` has passed, counting the ticks or fixed steps in which it is evaluated.
 /// It holds once however many have passed, and always for a period of zero.
 #[must_use = "pass it to `run_if` or `active_if`"]
@@ -172,7 +178,11 @@ impl<F: Fn() -> Test + Copy + Send + Sync + 'static> Formula for Tested<F> {
     }
 }
 
-pub(super) const fn reads<R: Resource>() -> System<bool> {
+pub(super) const fn may_read<R: Resource>() -> System<bool> {
+    built_in::<Option<Res<R>>, _, _>(|_| true)
+}
+
+const fn reads<R: Resource>() -> System<bool> {
     built_in::<Res<R>, _, _>(|_| true)
 }
 

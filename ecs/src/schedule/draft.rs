@@ -2,8 +2,9 @@
 
 use super::error::BuildError;
 use super::order::{Placed, order};
-use super::pass::{Pass, Sequence};
+use super::pass::Pass;
 use super::preparations::Preparations;
+use super::sequence::Sequence;
 use super::systems::{Entry, Guard, Systems};
 use super::transitions::Transitions;
 use super::{Schedule, Settings, Stage};

@@ -4,7 +4,7 @@ use super::Stage;
 use super::states::mode_of;
 use crate::run::failure::{Cause, SystemFailure};
 use crate::type_info::ShortName;
-use crate::world::error::CommandError;
+use crate::world::error::{CommandError, CommandFailure};
 use std::error::Error;
 use std::fmt;
 
@@ -34,6 +34,9 @@ pub enum BuildError {
     /// `state` was given both these first modes.
     #[non_exhaustive]
     TwoFirstModes { state: String, modes: [String; 2] },
+    /// The sub-state has no parent, or several, or is among its own.
+    #[non_exhaustive]
+    SubState { state: String, reason: String },
     /// Two plugins of this type were added, neither by another plugin.
     #[non_exhaustive]
     PluginTwice { plugin: String },
@@ -58,6 +61,7 @@ impl fmt::Display for BuildError {
                 f,
                 "the state `{state}` is added with the first modes `{first}` and `{second}`; give each call the same one"
             ),
+            Self::SubState { state, reason } => write!(f, "`{state}` cannot be a sub-state: {reason}"),
             Self::PluginTwice { plugin } => {
                 write!(f, "the plugin `{plugin}` is added twice, and only one could count; remove the other")
             }
@@ -88,6 +92,9 @@ pub enum TickError {
     /// The first command that was refused. The tick ran to its end.
     #[non_exhaustive]
     Command { system: String, error: CommandError },
+    /// What the system had given to [`Commands::run`](crate::Commands::run) failed. The tick ran to its end.
+    #[non_exhaustive]
+    Run { system: String, error: Box<Self> },
     /// The system has left more of `items` unread than [`max_backlog`](crate::ScheduleBuilder::max_backlog)
     /// allows. The tick ran to its end, and nothing was dropped.
     #[non_exhaustive]
@@ -129,7 +136,10 @@ impl TickError {
             Cause::ManyMatches(name) => Self::ManyMatches { system, single: single(name) },
             Cause::Radius(radius) => Self::Radius { system, radius },
             Cause::Failed(error) => Self::System { system, error },
-            Cause::Command(error) => Self::Command { system, error },
+            Cause::Command(CommandFailure::Refused(error)) => Self::Command { system, error },
+            Cause::Command(CommandFailure::Run(error)) => {
+                Self::Run { system, error: error.downcast().expect("`run` gives this error") }
+            }
             Cause::OtherWorld => Self::OtherWorld,
             Cause::Panic(payload) => std::panic::resume_unwind(payload),
         }
@@ -147,7 +157,8 @@ impl fmt::Display for TickError {
             Self::UnknownState { system, mode } => write!(
                 f,
                 "system `{system}` needs the state `{mode}`, which was never added; call `state` on the schedule's \
-                 builder, with the first mode"
+                 builder, with the first mode. If it is a sub-state, its parent is in another mode: put the system behind \
+                 `in_state`, or take an `Option`"
             ),
             Self::ManyMatches { system, single } => write!(
                 f,
@@ -163,6 +174,7 @@ impl fmt::Display for TickError {
             }
             Self::System { system, error } => write!(f, "system `{system}` failed: {error}"),
             Self::Command { system, error } => write!(f, "a command of system `{system}` was refused: {error}"),
+            Self::Run { system, error } => write!(f, "a `run` that system `{system}` had queued failed: {error}"),
             Self::Backlog { system, items, unread } => write!(
                 f,
                 "system `{system}` has left {unread} of `{items}` unread; let it run, skip it with `active_if`, or raise `max_backlog`"
@@ -180,6 +192,7 @@ impl Error for TickError {
         match self {
             Self::System { error, .. } => Some(&**error),
             Self::Command { error, .. } => Some(error),
+            Self::Run { error, .. } => Some(&**error),
             _ => None,
         }
     }

@@ -39,6 +39,7 @@ pub(super) enum Phase {
 }
 
 /// The resource `State<M>`, with numbers for its modes.
+#[derive(Clone, Copy)]
 pub(super) struct NumberedState {
     pub(super) current: ModeNumber,
     pub(super) next: Option<ModeNumber>,
@@ -51,10 +52,12 @@ pub(super) struct NumberedState {
 pub(super) trait Modes {
     /// Adds the state's modes to the list. `None` if the world lacks the state.
     fn read_state(&mut self, world: &World) -> Option<NumberedState>;
-    /// Writes the state's step, and takes its next mode away if `takes_next`. Neither counts as a change.
+    /// Shows the step to the conditions of `on_exit` and `on_enter`, and takes the state's next mode away if
+    /// `takes_next`. That counts as no change.
     fn write_state(&self, world: &mut World, step: Step<ModeNumber>, takes_next: bool);
     /// Makes a mode the current one, and tells every follower.
-    fn announce(&self, world: &mut World, to: ModeNumber, holders: Vec<Entity>);
+    fn announce(&self, world: &mut World, to: ModeNumber);
+    fn is(&self, number: ModeNumber, mode: &dyn Any) -> bool;
     /// The holders for one mode or for any, in the order of their rows.
     fn holders(&self, world: &World, of_mode: Option<ModeNumber>) -> Vec<Entity>;
     fn is_holder(&self, world: &World, entity: Entity, of_mode: ModeNumber) -> bool;
@@ -65,7 +68,8 @@ pub(super) trait Modes {
 #[derive(Clone)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Change {
-    to: ModeNumber,
+    /// `None` for a sub-state whose parent has left its mode.
+    to: Option<ModeNumber>,
     /// The holders at that time, sorted.
     holders: Vec<Entity>,
 }
@@ -87,27 +91,24 @@ pub(super) struct Progress {
     earlier_holders: Option<Vec<Entity>>,
     /// The holders that it has left to the leader, which may not tick again, with the mode that has ended.
     left_to_leader: Vec<(Entity, ModeNumber)>,
+    /// Whether it is a sub-state's, and has ended so that its parent's can go on. Its changes belong to a later visit.
+    has_made_way: bool,
+}
+
+/// How far the same schedule has followed the parent of a sub-state.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Parent {
+    /// The state has no parent.
+    None,
+    /// In the mode that the sub-state belongs to.
+    Stays,
+    /// In that mode, and waiting for the sub-state to end before it leaves.
+    Waits,
+    Elsewhere,
 }
 
 /// Takes a follower apart, given the value of its `Local`.
 pub(super) type OpenFollower = fn(&mut dyn Any) -> (&mut dyn Modes, &mut Progress);
-
-/// Acts for the follower whose system has this reader. After `End`, it says whether to go back to `Begin` for another
-/// change.
-pub(super) fn act(phase: Phase, open: OpenFollower, world: &mut World, reader: &Reader) -> bool {
-    // Nothing in here may run the user's hooks, which could save the follower.
-    let acted = reader.locals[0].with(|follower| {
-        let (modes, progress) = open(&mut **follower);
-        let state = modes.read_state(world)?;
-        let doomed = progress.act(phase, state, modes, world, reader);
-        modes.write_state(world, progress.step, phase == Phase::Latch);
-        progress.forget_old_modes(modes);
-        Some((doomed, !progress.changes.is_empty()))
-    });
-    let Some((doomed, has_more)) = acted.expect("the follower's system is not running") else { return false };
-    doomed.into_iter().for_each(|entity| _ = world.despawn(entity));
-    phase == Phase::End && has_more
-}
 
 fn sorted_holders(modes: &dyn Modes, world: &World) -> Vec<Entity> {
     let mut all = modes.holders(world, None);
@@ -115,57 +116,117 @@ fn sorted_holders(modes: &dyn Modes, world: &World) -> Vec<Entity> {
     all
 }
 
-fn announce(modes: &dyn Modes, world: &mut World, to: ModeNumber) {
-    modes.announce(world, to, sorted_holders(modes, world));
-}
-
 impl Progress {
     /// Adds a change that has been announced.
-    pub(super) fn add_change(&mut self, to: ModeNumber, holders: &[Entity]) {
+    pub(super) fn add_change(&mut self, to: Option<ModeNumber>, holders: &[Entity]) {
         self.changes.push(Change { to, holders: holders.to_vec() });
     }
 
-    /// Returns the entities to despawn.
-    fn act(
+    /// Whether it has a change to go through now.
+    pub(super) fn has_change(&self) -> bool {
+        !self.changes.is_empty() && !self.has_made_way
+    }
+
+    pub(super) fn has_made_way(&self) -> bool {
+        self.has_made_way
+    }
+
+    /// What it is to a sub-state that belongs to this mode.
+    pub(super) fn as_parent(&self, modes: &dyn Modes, owner: &dyn Any) -> Parent {
+        match self.mode.is_some_and(|mode| modes.is(mode, owner)) {
+            true if self.has_change() => Parent::Waits,
+            true => Parent::Stays,
+            false => Parent::Elsewhere,
+        }
+    }
+
+    /// Follows the end of a change of its parent.
+    pub(super) fn follow_parent_again(&mut self) {
+        self.has_made_way = false;
+    }
+
+    /// Follows a `set` of its parent, which overrules its own.
+    pub(super) fn drop_due(&mut self) {
+        self.due = None;
+    }
+
+    pub(super) fn has_due(&self) -> bool {
+        self.due.is_some()
+    }
+
+    /// Makes up for changes that it was not told of, as when another schedule's restore has changed the mode.
+    pub(super) fn review_changes(&mut self, parent: Parent, modes: &mut dyn Modes, world: &World) {
+        let current = modes.read_state(world).map(|state| state.current);
+        self.has_made_way &= parent == Parent::Waits;
+        if parent == Parent::Elsewhere {
+            self.changes.clear();
+        }
+        if self.changes.is_empty() && !self.has_made_way {
+            match parent {
+                Parent::Waits => self.add_change(None, &sorted_holders(modes, world)),
+                Parent::Elsewhere if self.mode.is_some() => self.add_change(None, &sorted_holders(modes, world)),
+                Parent::None | Parent::Stays if current.is_some() && self.mode != current => {
+                    self.add_change(current, &[])
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Acts for the follower whose system has this reader. Returns the entities to despawn.
+    pub(super) fn act(
         &mut self,
         phase: Phase,
-        state: NumberedState,
-        modes: &dyn Modes,
+        parent: Parent,
+        modes: &mut dyn Modes,
         world: &mut World,
         reader: &Reader,
     ) -> Vec<Entity> {
-        let NumberedState { current, next, entered } = state;
+        let doomed = self.take_step(phase, parent, modes, world, reader);
+        modes.write_state(world, self.step, phase == Phase::Latch);
+        self.forget_old_modes(modes);
+        doomed
+    }
+
+    fn take_step(
+        &mut self,
+        phase: Phase,
+        parent: Parent,
+        modes: &mut dyn Modes,
+        world: &mut World,
+        reader: &Reader,
+    ) -> Vec<Entity> {
+        let state = modes.read_state(world);
         let (live, absent) = world.logs().get(reader.logs()[0].log).reader_counts();
         let is_alone = live + absent == 1;
+        // A sub-state is entered by its parent.
+        let unentered = state.filter(|state| !state.entered && parent == Parent::None).map(|state| state.current);
         match phase {
             Phase::Start => {
                 world.catch_up_log(reader.logs()[0], false);
                 self.leads = is_alone;
+                self.mode = state.filter(|state| state.entered).map(|state| state.current);
                 // Otherwise it goes on from a schedule that was dropped or saved.
-                let is_new = entered && live > 1 && world.loaded_history() != History::Unknown;
-                self.mode = (entered && !is_new).then_some(current);
-                if is_new {
-                    self.add_change(current, &[]);
+                if let Some(current) = self.mode.take_if(|_| live > 1 && world.loaded_history() != History::Unknown) {
+                    self.add_change(Some(current), &[]);
                 }
-                if !entered {
-                    announce(modes, world, current);
-                }
+                unentered.into_iter().for_each(|first| modes.announce(world, first));
             }
             Phase::Resume => {}
             Phase::Latch => {
-                if !entered {
-                    announce(modes, world, current);
-                }
-                self.due = next;
+                unentered.into_iter().for_each(|first| modes.announce(world, first));
+                self.due = state.and_then(|state| state.next);
                 let is_overdue = |&(entity, left): &(Entity, ModeNumber)| modes.is_holder(world, entity, left);
                 return self.left_to_leader.drain(..).filter(is_overdue).map(|(entity, _)| entity).collect();
             }
-            Phase::Change => self.due.take().into_iter().for_each(|to| announce(modes, world, to)),
-            Phase::Begin => self.begin_change(modes, world, current),
+            Phase::Change => {
+                self.due.take().filter(|_| state.is_some()).into_iter().for_each(|to| modes.announce(world, to))
+            }
+            Phase::Begin => self.begin_change(modes, world),
             Phase::Despawn => return self.end_exit(modes, world, is_alone),
             Phase::End => {
                 if !self.changes.is_empty() {
-                    self.changes.remove(0);
+                    self.has_made_way = self.changes.remove(0).to.is_none() && parent == Parent::Waits;
                 }
                 self.step = Step::Rest;
                 self.earlier_holders.take_if(|_| self.changes.is_empty());
@@ -174,11 +235,7 @@ impl Progress {
         Vec::new()
     }
 
-    fn begin_change(&mut self, modes: &dyn Modes, world: &World, current: ModeNumber) {
-        // Another schedule's restore has changed the mode.
-        if self.changes.is_empty() && self.mode != Some(current) {
-            self.add_change(current, &[]);
-        }
+    fn begin_change(&mut self, modes: &dyn Modes, world: &World) {
         if !self.changes.is_empty() {
             self.earlier_holders.get_or_insert_with(|| sorted_holders(modes, world));
             self.step = self.mode.map_or(Step::Rest, Step::Exit);
@@ -200,7 +257,7 @@ impl Progress {
                 }
             }
         }
-        (self.mode, self.step) = (Some(to), Step::Enter(to));
+        (self.mode, self.step) = (to, to.map_or(Step::Rest, Step::Enter));
         doomed
     }
 

@@ -1,6 +1,7 @@
 //! Schedules: systems in order, and the tick that runs them.
 
 pub(crate) mod builder;
+mod commands;
 pub(crate) mod conditions;
 mod constructor;
 mod draft;
@@ -12,8 +13,10 @@ mod order;
 mod pass;
 pub(crate) mod preparations;
 pub(crate) mod profile;
+mod sequence;
 pub(crate) mod snapshot;
 pub(crate) mod states;
+mod sub_states;
 pub(crate) mod systems;
 mod transitions;
 pub(crate) mod watch;

@@ -1,8 +1,8 @@
 //! One pass over the systems of a stage.
 
 use super::Stage;
-use super::follower::{self, Phase};
-use super::transitions::StatePhase;
+use super::follower::Phase;
+use super::sequence::Sequence;
 use crate::pool::Pool;
 use crate::run::condition::Condition;
 use crate::run::failure::{PassFailures, SystemFailure};
@@ -13,8 +13,7 @@ use crate::world::World;
 use crate::world::absent::AbsentSchedule;
 use crate::world::loaded::History;
 use crate::world::time::Time;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 pub(super) struct Pass {
     pub(super) stage: Stage,
@@ -24,33 +23,6 @@ pub(super) struct Pass {
     pub(super) is_bound: bool,
     /// For `Startup` and `StateTransition`, which have a wave for each system.
     pub(super) sequence: Option<Sequence>,
-}
-
-/// A pass that the next tick finishes, if it has failed or was saved halfway.
-pub(super) struct Sequence {
-    /// The first system that has not had its turn. The world's roster shares it.
-    pub(super) next: Arc<AtomicUsize>,
-    /// What follows each system, for a state.
-    pub(super) steps: Vec<Option<StatePhase>>,
-}
-
-impl Sequence {
-    /// The position of the system that holds a state's follower.
-    fn follower_of(&self, step: StatePhase) -> usize {
-        let holds =
-            |it: &Option<StatePhase>| it.is_some_and(|it| it.mode.id == step.mode.id && it.phase == Phase::Begin);
-        self.steps.iter().position(holds).expect("a state has all its steps")
-    }
-
-    fn act(&self, step: StatePhase, phase: Phase, waves: &[Wave], world: &mut World) -> bool {
-        let follower = waves[self.follower_of(step)].nodes().find_map(Node::reader);
-        follower::act(phase, step.open, world, follower.expect("the follower is bound"))
-    }
-
-    /// The position of each state's follower, with its step.
-    fn followers(&self) -> impl Iterator<Item = (usize, StatePhase)> {
-        self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.filter(|it| it.phase == Phase::Begin)?)))
-    }
 }
 
 impl Pass {
@@ -83,7 +55,8 @@ impl Pass {
         if let Some(sequence) = self.sequence.as_ref().filter(|_| self.stage == Stage::StateTransition) {
             let had_turn = |wave: &Wave| wave.nodes().filter_map(saved_as).any(|saved| saved.had_turn);
             sequence.next.store(self.waves.iter().rposition(had_turn).map_or(0, |last| last + 1), Relaxed);
-            for (at, step) in sequence.followers() {
+            // A sub-state starts before its parent, whose first mode may enter it.
+            for (at, step) in sequence.followers().rev() {
                 let node = self.waves[at].nodes().next().expect("a wave has a system");
                 if saved_as(node).is_none_or(|saved| !saved.has_locals()) {
                     sequence.act(step, Phase::Start, &self.waves, world);
@@ -168,14 +141,13 @@ impl Pass {
             if failures.is_stopped || failures.panic.is_held() {
                 break;
             }
-            let repeated = sequence.steps[at].filter(|&step| sequence.act(step, step.phase, waves, world));
+            let jump = sequence.steps[at].and_then(|step| sequence.act(step, step.phase, waves, world));
             if let Some(node) = waves[at].nodes().next().filter(|_| sequence.steps[at].is_some()) {
                 observers.trace(world, pool, Step::deferred_by(node));
             }
-            match repeated {
-                Some(step) => {
-                    at = sequence.follower_of(step);
-                    applied = at;
+            match jump {
+                Some(next) => {
+                    (at, applied) = (next, next);
                     conditions.iter_mut().for_each(Condition::begin_pass);
                 }
                 None => at += 1,

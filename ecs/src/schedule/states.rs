@@ -1,10 +1,11 @@
 //! States as the user sees them: a resource, a component, a condition and the builder's methods.
 
 use super::builder::ScheduleBuilder;
-use super::conditions::{RunCondition, on_resource, reads, tested};
+use super::conditions::{RunCondition, may_read, on_resource, tested};
 use super::follower::Step;
-use super::modes::{follow_state, open_follower};
+use super::modes::{CurrentStep, Within, follow_state, open_follower};
 use super::preparations::Preparation;
+use super::sub_states::SubStates;
 use super::systems::{IntoSystems, Systems};
 use super::transitions::{AddedState, AnyMode, ModeType, Transition};
 use crate::run::condition::Test;
@@ -31,7 +32,8 @@ pub trait StateMode: Copy + Eq + Debug + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<M: Copy + Eq + Debug + Send + Sync + 'static> StateMode for M {}
 
-/// The resource that holds the mode of a state. [`ScheduleBuilder::state`] inserts it.
+/// The resource that holds the mode of a state. [`ScheduleBuilder::state`] inserts it. That of a
+/// [sub-state](ScheduleBuilder::sub_state) comes and goes with one mode of its parent.
 ///
 /// To insert another while the game runs, as a scene may, is to [`set`](Self::set) that one's mode if it differs.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -43,9 +45,6 @@ pub struct State<M> {
     /// False until a schedule has taken it up.
     #[cfg_attr(feature = "serde", serde(default))]
     pub(super) entered: bool,
-    /// What the schedule that is ticking does about a change of mode.
-    #[cfg_attr(feature = "serde", serde(skip, default = "Step::default"))]
-    pub(super) step: Step<M>,
 }
 
 #[diagnostic::do_not_recommend]
@@ -56,7 +55,7 @@ impl<M: StateMode> Resource for State<M> {
     fn replacing(self, old: Option<&Self>) -> Self {
         match old.filter(|old| old.entered) {
             Some(old) => Self { next: self.next.or((self.current != old.current).then_some(self.current)), ..*old },
-            None => Self { entered: false, step: Step::Rest, ..self },
+            None => Self { entered: false, ..self },
         }
     }
 }
@@ -64,7 +63,7 @@ impl<M: StateMode> Resource for State<M> {
 impl<M: StateMode> State<M> {
     /// A state whose next tick enters `mode`. Insert it to start a world in another mode than the schedule's first.
     pub fn new(mode: M) -> Self {
-        Self { current: mode, next: None, entered: false, step: Step::Rest }
+        Self { current: mode, next: None, entered: false }
     }
 
     /// The current mode. For the `on_exit` systems, that is already the new one.
@@ -114,7 +113,8 @@ impl<M: StateMode> Component for DespawnOnExit<M> {
     const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
-/// The condition that a state is in this mode. If the state was never added, the tick fails.
+/// The condition that a state is in this mode. If the state was never added, the tick fails. A sub-state is in no
+/// mode while its parent is in another than the one that it belongs to.
 ///
 /// A system behind it never gets the events that are sent while the mode is not current.
 #[must_use = "pass it to `run_if` or `active_if`"]
@@ -122,9 +122,27 @@ pub fn in_state<M: StateMode>(mode: M) -> impl RunCondition<()> + Copy {
     let exact = move |world: &World| world.get_resource::<State<M>>().is_some_and(|state| state.current == mode);
     let test = move || {
         let (state, mode) = (state_name::<M>(), format!("{mode:?}"));
-        Test::Mode(ModeTest { state, mode, exact: Some(Arc::new(exact)), holds: false })
+        Test::Mode(ModeTest { state, mode, exact: Some(Arc::new(exact)), holds: false }, unknown_state::<M>)
     };
-    tested(reads::<State<M>>(), || "in_state", test)
+    tested(may_read::<State<M>>(), || "in_state", test)
+}
+
+/// The name of `State<M>`, if the world lacks that for no good reason. A save cannot tell which states are sub-states.
+fn unknown_state<M: StateMode>(world: &World) -> Option<&'static str> {
+    let is_known = world.contains_resource::<State<M>>()
+        || SubStates::owner(world, TypeId::of::<M>()).is_some()
+        || world.is_named_by_save(TypeId::of::<State<M>>());
+    (!is_known).then(type_name::<State<M>>)
+}
+
+impl<P: StateMode, M: StateMode> Preparation for Within<P, M> {
+    fn prepare(&self, world: &mut World) {
+        world.get_resource_or_insert_with(SubStates::default).0.push(Arc::new(*self));
+    }
+}
+
+fn added<M: StateMode>(first: M, parent: Option<(ModeType, Arc<dyn AnyMode>)>) -> AddedState {
+    AddedState { first: Arc::new(first), parent, follow: follow_state::<M>, open: open_follower::<M> }
 }
 
 struct FirstMode<M>(M);
@@ -154,8 +172,29 @@ impl ScheduleBuilder {
     /// ```
     #[doc(alias = "init_state", alias = "insert_state")]
     pub fn state<M: StateMode>(self, first: M) -> Self {
-        let state = AddedState { first: Arc::new(first), follow: follow_state::<M>, open: open_follower::<M> };
-        self.add_state(mode_type::<M>(), state, TypeId::of::<FirstMode<M>>(), Arc::new(FirstMode(first)))
+        self.add_state(mode_type::<M>(), added(first, None), TypeId::of::<FirstMode<M>>(), Arc::new(FirstMode(first)))
+    }
+
+    /// Adds a state that exists only while its parent is in the mode `owner`. It enters `first` in the same tick, after the
+    /// parent's `on_enter` systems, and its own `on_exit` systems run before the parent's.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[exclusive] fn simulate() {}
+    /// #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    /// enum App { Menu, InGame }
+    /// #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    /// enum Run { Playing, Paused }
+    ///
+    /// let builder = Schedule::builder()
+    ///     .state(App::Menu)
+    ///     .sub_state(App::InGame, Run::Playing)
+    ///     .add(simulate.run_if(in_state(Run::Playing)));
+    /// ```
+    #[doc(alias = "add_sub_state")]
+    pub fn sub_state<P: StateMode, M: StateMode>(self, owner: P, first: M) -> Self {
+        let state = added(first, Some((mode_type::<P>(), Arc::new(owner))));
+        self.add_state(mode_type::<M>(), state, TypeId::of::<Within<(), M>>(), Arc::new(Within { owner, first }))
     }
 
     fn add_state(self, mode: ModeType, state: AddedState, key: TypeId, inserts: Arc<dyn Preparation>) -> Self {
@@ -168,14 +207,14 @@ impl ScheduleBuilder {
     /// Adds systems that run when `mode` is entered. At other times they are skipped as by `active_if`.
     pub fn on_enter<M: StateMode, Marker>(self, mode: M, systems: impl IntoSystems<Marker>) -> Self {
         let systems =
-            systems.active_if(on_resource(|| "on_enter", move |state: &State<M>| state.step == Step::Enter(mode)));
+            systems.active_if(on_resource(|| "on_enter", move |now: &CurrentStep<M>| now.0 == Step::Enter(mode)));
         self.add_to_transition(mode_type::<M>(), |transition| &mut transition.enters, systems)
     }
 
     /// Adds systems that run when `mode` is left. At other times they are skipped as by `active_if`.
     pub fn on_exit<M: StateMode, Marker>(self, mode: M, systems: impl IntoSystems<Marker>) -> Self {
         let systems =
-            systems.active_if(on_resource(|| "on_exit", move |state: &State<M>| state.step == Step::Exit(mode)));
+            systems.active_if(on_resource(|| "on_exit", move |now: &CurrentStep<M>| now.0 == Step::Exit(mode)));
         self.add_to_transition(mode_type::<M>(), |transition| &mut transition.exits, systems)
     }
 

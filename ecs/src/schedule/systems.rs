@@ -110,7 +110,7 @@ impl Guard {
     pub(super) fn add_to(&self, gate: &mut Gate) {
         let (start, end) = (gate.0.len(), gate.0.len() + self.clauses.len());
         gate.0.extend(self.clauses.iter().map(|clause| GateClause {
-            test: if let Some(Test::Mode(test)) = &clause.test { Some(test.clone()) } else { None },
+            test: if let Some(Test::Mode(test, _)) = &clause.test { Some(test.clone()) } else { None },
             next: clause.next.map(|next| match next {
                 Next::Ask(at) => Some(start + at),
                 Next::Verdict(holds) => holds.then_some(end),

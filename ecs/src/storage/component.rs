@@ -46,7 +46,7 @@ use std::ops::{Index, IndexMut};
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "add `#[derive(Component)]` to `{Self}`",
-    note = "a relation, such as `ChildOf`, is read through `PairReader`; a tuple is removed one type at a time"
+    note = "a relation, such as `ChildOf`, is read through `PairReader`"
 )]
 pub trait Component: Send + Sync + Sized + 'static {
     /// [`Whole`](crate::Whole), unless it is split. Generic code that needs a plain `&T` asks for

@@ -30,6 +30,8 @@ use std::any::{Any, TypeId};
 pub trait Relation: Send + Sync + Sized + 'static {
     /// A source has one target at most; a new one replaces it.
     const EXCLUSIVE: bool = false;
+    /// A target has one source at most; a second one is refused. `#[relation(one_to_one)]` also sets `EXCLUSIVE`.
+    const ONE_TO_ONE: bool = false;
     /// A pair that would close a cycle is refused.
     const ACYCLIC: bool = false;
     /// An entity may be its own target.
@@ -315,6 +317,10 @@ impl<R: Relation> AnyPairs for Pairs<R> {
     fn clone_pairs(&mut self, original: Entity, copy: Entity, entities: &Entities) {
         let Some(clone) = R::CLONE else { return };
         for (target, position) in self.forward.targets_of(original) {
+            // The original keeps its claim.
+            if R::ONE_TO_ONE && target != original {
+                continue;
+            }
             let payload = (clone.one)(self.edges.at(original, position).payload.get());
             let target = if target == original { copy } else { target };
             self.insert_cold(copy, target, entities.locate(target).unwrap_or(Location::NOWHERE), payload);

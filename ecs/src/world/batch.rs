@@ -51,6 +51,7 @@ impl World {
     pub fn remove_batch<T: Component>(&mut self, entities: impl IntoIterator<Item = Entity>) -> usize {
         if const { is_sparse::<T>() }
             && !self.has_hooks()
+            && !self.indexes.has(self.tables.components.id::<T>())
             && let Some(mut set) = self.tables.set_of::<T>()
         {
             let mut log = self.logs.wanted(set.removals);
@@ -60,6 +61,6 @@ impl World {
             });
             return taken.count();
         }
-        entities.into_iter().filter_map(|entity| self.remove::<T>(entity)).count()
+        entities.into_iter().filter_map(|entity| self.remove_one::<T>(entity)).count()
     }
 }

@@ -7,6 +7,7 @@ use crate::rules::term::Term;
 use crate::storage::Map;
 use crate::storage::column::Column;
 use crate::storage::component::{Component, PlaceOf, is_sparse};
+use crate::storage::entity::Entity;
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::tables::Tables;
 use crate::storage::type_map::TypeMap;
@@ -35,7 +36,7 @@ use std::slice;
     message = "`{Self}` is not a component or a bundle",
     label = "cannot be put on an entity",
     note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are components",
-    note = "a relation, such as `ChildOf`, is no part of a bundle: call `relate(source, target, payload)`"
+    note = "a relation, such as `ChildOf`, is no part of a bundle: call `spawn_child(parent, bundle)`, `relate` or `unrelate`"
 )]
 pub trait Bundle: Send + Sync + Sized + 'static {
     /// Its components, for the check at compile time.
@@ -44,6 +45,12 @@ pub trait Bundle: Send + Sync + Sized + 'static {
 
     #[doc(hidden)]
     fn into_parts(self) -> impl Parts;
+
+    /// Removes each of its components, and returns them if all were there.
+    #[doc(hidden)]
+    fn remove_from(_: &mut World, _: Entity) -> Option<Self> {
+        panic!("`{}` cannot be removed, since it does not derive `Bundle`", ShortName(type_name::<Self>()))
+    }
 }
 
 /// Nested tuples of components. Only this crate implements it, so a hand-written [`Bundle`] cannot
@@ -139,6 +146,11 @@ impl<T: Component> Bundle for T {
     fn into_parts(self) -> impl Parts {
         One(self)
     }
+
+    #[inline(always)]
+    fn remove_from(world: &mut World, entity: Entity) -> Option<Self> {
+        world.remove_one(entity)
+    }
 }
 
 macro_rules! impl_bundle {
@@ -150,6 +162,11 @@ macro_rules! impl_bundle {
             #[inline(always)]
             fn into_parts(self) -> impl Parts {
                 ($(self.$at.into_parts(),)*)
+            }
+
+            fn remove_from(world: &mut World, entity: Entity) -> Option<Self> {
+                let taken = ($($B::remove_from(world, entity),)*);
+                Some(($(taken.$at?,)*))
             }
         }
 

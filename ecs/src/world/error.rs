@@ -75,6 +75,8 @@ pub enum RelateErrorKind {
     SelfPair,
     /// The relation is acyclic, and the target already leads to the source.
     Cycle,
+    /// The relation is one to one, and the target has another source.
+    TargetTaken,
 }
 
 impl fmt::Display for RelateError {
@@ -84,6 +86,7 @@ impl fmt::Display for RelateError {
             RelateErrorKind::DeadTarget => "the target is not alive",
             RelateErrorKind::SelfPair => "only a `reflexive` relation pairs an entity with itself",
             RelateErrorKind::Cycle => "the pair would close a cycle, and the relation is `acyclic`",
+            RelateErrorKind::TargetTaken => "the target has another source, and the relation is `one_to_one`",
         };
         write!(f, "cannot relate {} to {} by `{}`: {cause}", self.source, self.target, ShortName(self.relation))
     }
@@ -113,3 +116,19 @@ impl fmt::Display for CommandError {
 }
 
 impl Error for CommandError {}
+
+/// Why a command failed, as its system keeps it until the tick ends.
+pub enum CommandFailure {
+    Refused(CommandError),
+    /// The error of the systems of a `run`, whose type belongs to a later layer.
+    Run(Box<dyn Error + Send + Sync>),
+}
+
+impl fmt::Display for CommandFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(error) => error.fmt(f),
+            Self::Run(error) => error.fmt(f),
+        }
+    }
+}

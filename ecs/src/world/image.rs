@@ -220,6 +220,7 @@ impl World {
         std::mem::forget(guard);
         self.births.restore(&image.births, &image.entities);
         self.loaded.clone_from(&image.loaded);
+        self.indexes.mark_stale();
         self.pairs_version += 1;
     }
 

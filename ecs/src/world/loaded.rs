@@ -4,6 +4,7 @@
 use super::World;
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::ComponentId;
+use std::any::TypeId;
 use std::sync::Arc;
 
 /// How far a saved game had come.
@@ -87,10 +88,14 @@ impl World {
         if self.has_begun { History::Begun } else { self.loaded_history() }
     }
 
+    /// Whether it was loaded by a registry that has a name for this type.
+    pub(crate) fn is_named_by_save(&self, id: TypeId) -> bool {
+        self.consents.saved.named.contains_key(&id)
+    }
+
     /// Whether the saved game had already seen the loaded values of a component.
     pub(super) fn is_known_from_save(&self, component: ComponentId) -> bool {
-        let is_named = self.consents.saved.named.contains_key(&self.tables.components[component].ty.id());
-        is_named && self.loaded_history() != History::New
+        self.is_named_by_save(self.tables.components[component].ty.id()) && self.loaded_history() != History::New
     }
 
     /// Whether a hook that is being added has had its effects for a value, in the saved game.

@@ -32,6 +32,8 @@ pub(crate) mod hooks;
 #[forbid(unsafe_code)]
 pub(crate) mod image;
 #[forbid(unsafe_code)]
+pub(crate) mod index;
+#[forbid(unsafe_code)]
 pub(crate) mod inspect;
 #[forbid(unsafe_code)]
 pub(crate) mod loaded;
@@ -86,6 +88,7 @@ use absent::AbsentSchedule;
 use births::Births;
 use bundle::Bundles;
 use hooks::Hooks;
+use index::Indexes;
 use loaded::Loaded;
 use readers::{Departures, Reader};
 use roster::Roster;
@@ -115,6 +118,7 @@ pub struct World {
     bundles: ColdDrop<Bundles>,
     relations: ColdDrop<Relations>,
     logs: ColdDrop<Logs>,
+    indexes: ColdDrop<Indexes>,
     /// They drop after all that belongs to entities, whose destructors may need what a resource keeps alive.
     resources: ColdDrop<Resources>,
     hooks: Option<Box<Hooks>>,
@@ -132,6 +136,9 @@ pub struct World {
     waiting_commands: Arc<()>,
     /// Grows whenever a pair comes or goes other than with an entity.
     pairs_version: u64,
+    /// The components that are relative to a parent, and so count as changed when that is another.
+    #[cfg(feature = "glam")]
+    relative_to_parent: Vec<ComponentId>,
     /// If this world continues a saved one.
     loaded: Option<Loaded>,
     /// Scratch space for cascades.
@@ -155,6 +162,7 @@ impl World {
             resources: ColdDrop::default(),
             logs: ColdDrop::default(),
             relations: ColdDrop::default(),
+            indexes: ColdDrop::default(),
             hooks: None,
             consents: ColdDrop::default(),
             ticks: Ticks::default(),
@@ -166,6 +174,8 @@ impl World {
             past_runs: Vec::new(),
             waiting_commands: Arc::default(),
             pairs_version: 0,
+            #[cfg(feature = "glam")]
+            relative_to_parent: Vec::new(),
             loaded: None,
             doomed: Vec::new(),
             prepared_by: Vec::new(),

@@ -4,8 +4,9 @@ use super::World;
 use super::gate::Gate;
 use super::loaded::Loaded;
 use super::locals::LocalCell;
+use crate::storage::CHUNK_ROWS;
 use crate::storage::copies::Copies;
-use crate::storage::dirty::{DirtyRows, Watch, low_bits, set_bits};
+use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, Watch, low_bits, set_bits};
 use crate::storage::entity::{Entities, Entity};
 use crate::storage::ids::{ArchetypeId, ComponentId, LogId};
 use crate::storage::log::{LogSeat, LogType, Topic};
@@ -149,6 +150,22 @@ impl Unseen<'_> {
         match self {
             Self::NotLoaded(loaded) => loaded.others(word, among),
             _ => self.union(|marks| marks.word(word)) & among,
+        }
+    }
+
+    /// Appends the unseen rows of a column that has `len`, at a cost that grows with their number.
+    pub(super) fn list_rows(self, len: usize, into: &mut Vec<u32>) {
+        let (words, chunks) = (len.div_ceil(64), len.div_ceil(CHUNK_ROWS));
+        for group in 0..chunks.div_ceil(64) {
+            let marked = self.union(|marks| marks.chunks_hint(group)) & low_bits(chunks - group * 64);
+            for chunk in set_bits(marked).map(|at| group * 64 + at) {
+                let first = chunk * CHUNK_WORDS;
+                let marked = self.union(|marks| marks.words_hint(chunk).into());
+                for word in set_bits(marked & low_bits(CHUNK_WORDS.min(words - first))).map(|at| first + at) {
+                    let rows = set_bits(self.word(word, low_bits(len - word * 64)));
+                    into.extend(rows.map(|at| (word * 64 + at) as u32));
+                }
+            }
         }
     }
 }
@@ -334,7 +351,8 @@ impl World {
         }
         self.rosters.retain(|roster| roster.strong_count() > 0);
         for component in self.tables.components.ids() {
-            let log = self.tables.components[component].removals.filter(|&log| self.logs.is_wanted(log));
+            let is_wanted = |&log: &LogId| self.logs.is_wanted(log) || self.indexes.has(component);
+            let log = self.tables.components[component].removals.filter(is_wanted);
             self.tables.log_removals(component, log);
         }
     }

@@ -30,6 +30,20 @@ impl Relation for ChildOf {
     const LOOKS: Looks<Self> = Looks::DEBUG;
 }
 
+/// What Bevy's `ChildOf(parent)` gives here. It is no component, and so the error for its bundle can name the fix.
+pub struct UseSpawnChild;
+
+// A call of a value goes through `Deref`. Without this, the error says only that `ChildOf` is no function.
+#[doc(hidden)]
+impl std::ops::Deref for ChildOf {
+    type Target = fn(Entity) -> UseSpawnChild;
+
+    fn deref(&self) -> &Self::Target {
+        const ADVICE: fn(Entity) -> UseSpawnChild = |_| UseSpawnChild;
+        &ADVICE
+    }
+}
+
 impl World {
     /// Pairs `source` with `target`. If they are paired already, the payload is overwritten and the
     /// pair keeps its place.
@@ -46,7 +60,7 @@ impl World {
     /// ```
     ///
     /// # Errors
-    /// If an end is dead, or the relation forbids the self-pair or the cycle. Nothing changes then.
+    /// If an end is dead, or the relation forbids the self-pair, the cycle or a second source. Nothing changes then.
     pub fn relate<R: Relation>(&mut self, source: Entity, target: Entity, payload: R) -> Result<(), RelateError> {
         let refuse = |kind| RelateError { relation: type_name::<R>(), source, target, kind };
         self.entities.locate(source).ok_or(refuse(RelateErrorKind::DeadSource))?;
@@ -59,6 +73,9 @@ impl World {
             *present = payload;
             return Ok(());
         }
+        if R::ONE_TO_ONE && pairs.reverse.get(target).is_some() {
+            return Err(refuse(RelateErrorKind::TargetTaken));
+        }
         if R::ACYCLIC && pairs.would_close_cycle(source, target) {
             return Err(refuse(RelateErrorKind::Cycle));
         }
@@ -69,6 +86,7 @@ impl World {
         if let Some(removal) = replaced {
             pairs.report(removal, &mut self.logs);
         }
+        self.note_new_target::<R>(source);
         Ok(())
     }
 
@@ -80,7 +98,34 @@ impl World {
             log.extend(clone(pairs.edges.at(source, position).payload.get()).map(|copy| (source, target, copy)));
         }
         self.pairs_version += 1;
-        Some(pairs.remove_at(source, position).2)
+        let (_, _, payload) = pairs.remove_at(source, position);
+        self.note_new_target::<R>(source);
+        Some(payload)
+    }
+
+    /// Has a component count as changed whenever its entity gains, changes or loses its parent.
+    #[cfg(feature = "glam")]
+    pub(crate) fn mark_with_new_parent(&mut self, component: crate::storage::ids::ComponentId) {
+        if !self.relative_to_parent.contains(&component) {
+            self.relative_to_parent.push(component);
+        }
+    }
+
+    #[inline(always)]
+    fn note_new_target<R: Relation>(&mut self, _source: Entity) {
+        #[cfg(feature = "glam")]
+        if std::any::TypeId::of::<R>() == std::any::TypeId::of::<ChildOf>() && !self.relative_to_parent.is_empty() {
+            self.note_new_parent(_source);
+        }
+    }
+
+    #[cfg(feature = "glam")]
+    fn note_new_parent(&mut self, child: Entity) {
+        let Some(at) = self.entities.locate(child) else { return };
+        for &component in &self.relative_to_parent {
+            let marks = self.tables.open_marks(at.archetype, component, crate::storage::dirty::Watch::Changed);
+            marks.inspect(|marks| marks.set(at.row as usize));
+        }
     }
 
     /// The log of a relation's removed pairs, which it starts. `unrelate` needs a copy of the payload for it.

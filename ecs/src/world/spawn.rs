@@ -4,6 +4,7 @@ use super::World;
 use super::bundle::{Bundle, Check};
 use super::error::{CloneError, DeadEntity};
 use super::hooks::{Moment, Which};
+use super::relations::ChildOf;
 use super::rows::spawner::Spawner;
 use crate::storage::Map;
 use crate::storage::entity::{Entities, Entity};
@@ -26,6 +27,25 @@ impl World {
         let entity = spawner.push(bundle);
         spawner.finish();
         self.end_spawn(entity)
+    }
+
+    /// Creates a child of `parent`. Its hooks are called once it has that parent.
+    ///
+    /// # Errors
+    /// If the parent is not alive. Nothing is created then.
+    #[doc(alias = "with_child", alias = "with_children")]
+    pub fn spawn_child<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Result<Entity, DeadEntity> {
+        let () = Check::<B>::BUNDLE;
+        self.entities.locate(parent).ok_or(DeadEntity { entity: parent })?;
+        let mut spawner = Spawner::new(self);
+        let child = spawner.push(bundle);
+        spawner.finish();
+        Ok(self.end_child_spawn(child, parent))
+    }
+
+    fn end_child_spawn(&mut self, child: Entity, parent: Entity) -> Entity {
+        self.relate(child, parent, ChildOf).expect("both are alive, and the child has no descendants");
+        self.end_spawn(child)
     }
 
     /// Creates an entity for each bundle, reserving once. They exist whether or not the result is read.
@@ -62,7 +82,8 @@ impl World {
     }
 
     /// Creates an entity with clones of another's components, and of the pairs of which that is the source.
-    /// So the copy has the same parent, and no children. A self-pair becomes the copy's. What is transient is not
+    /// So the copy has the same parent, and no children. A self-pair becomes the copy's, and any other
+    /// `one_to_one` pair stays the original's. What is transient is not
     /// copied: requirements and hooks give the copy its own.
     ///
     /// # Errors

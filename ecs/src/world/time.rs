@@ -36,6 +36,41 @@ pub struct Time {
     pub(crate) steps: Clock,
     /// Time that has passed but has not been stepped through.
     pub(crate) remainder: Duration,
+    pub(crate) speed: Speed,
+}
+
+/// How the time that a tick is given becomes the time that passes in it.
+#[derive(Clone, Copy, PartialEq, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Speed {
+    pub(crate) is_paused: bool,
+    pub(crate) scale: f32,
+    /// What this tick was given, if that is not its length.
+    pub(crate) real_delta: Option<Duration>,
+}
+
+impl Default for Speed {
+    fn default() -> Self {
+        Self { is_paused: false, scale: 1.0, real_delta: None }
+    }
+}
+
+impl Speed {
+    pub(crate) fn allows(scale: f32) -> bool {
+        scale.is_finite() && scale >= 0.0
+    }
+
+    #[inline]
+    fn apply(&self, real: Duration) -> Duration {
+        match self {
+            Self { is_paused: true, .. } => Duration::ZERO,
+            Self { scale: 1.0, .. } => real,
+            Self { scale, .. } => {
+                let nanos = (real.as_nanos() as f64 * f64::from(*scale)).round() as u128;
+                Duration::from_nanos_u128(nanos.min(Duration::MAX.as_nanos()))
+            }
+        }
+    }
 }
 
 impl Resource for Time {
@@ -51,11 +86,13 @@ pub(super) mod as_fields {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
     pub(in crate::world) fn serialize<S: Serializer>(time: &Option<Time>, serializer: S) -> Result<S::Ok, S::Error> {
-        time.map(|time| (time.dt, time.stepping, time.ticks, time.steps, time.remainder)).serialize(serializer)
+        time.map(|time| (time.dt, time.stepping, time.ticks, time.steps, time.remainder, time.speed))
+            .serialize(serializer)
     }
 
     pub(in crate::world) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Time>, D::Error> {
-        let time = |(dt, stepping, ticks, steps, remainder)| Time { dt, stepping, ticks, steps, remainder };
+        let time =
+            |(dt, stepping, ticks, steps, remainder, speed)| Time { dt, stepping, ticks, steps, remainder, speed };
         Ok(Option::deserialize(deserializer)?.map(time))
     }
 }
@@ -138,6 +175,47 @@ impl Time {
         if self.steps.delta.is_zero() { 0.0 } else { self.remainder.div_duration_f32(self.steps.delta) }
     }
 
+    /// The `dt` that this tick was given, whatever the pause and the scale. It is the tick's also in a fixed step.
+    #[inline]
+    pub fn real_delta(&self) -> Duration {
+        self.speed.real_delta.unwrap_or(self.ticks.delta)
+    }
+
+    /// Stops the clock: no fixed step comes due, [`overstep_fraction`](Self::overstep_fraction) holds, and from the next
+    /// tick on `dt` is 0. The other stages still run, and [`frame`](Self::frame) counts on.
+    pub fn pause(&mut self) {
+        self.speed.is_paused = true;
+    }
+
+    /// Lets the clock go on from where it stopped.
+    pub fn unpause(&mut self) {
+        self.speed.is_paused = false;
+    }
+
+    /// Whether the clock is stopped.
+    #[inline]
+    pub fn is_paused(&self) -> bool {
+        self.speed.is_paused
+    }
+
+    /// Makes time pass `scale` times as fast. A fixed step keeps its length, so more or fewer come due. Like a pause, it
+    /// counts for `dt` from the next tick on.
+    ///
+    /// # Panics
+    /// If the scale is negative or not finite.
+    #[track_caller]
+    #[doc(alias = "set_relative_speed")]
+    pub fn set_scale(&mut self, scale: f32) {
+        assert!(Speed::allows(scale), "the scale of time must be finite and 0 or more, but it is {scale}");
+        self.speed.scale = scale;
+    }
+
+    /// How fast time passes while the clock runs: 1 unless it was set.
+    #[inline]
+    pub fn scale(&self) -> f32 {
+        self.speed.scale
+    }
+
     /// A clock that stands where this tick or step began.
     pub(super) fn before_now(&self) -> Self {
         let Clock { delta, elapsed, frame } = *self.now();
@@ -146,16 +224,21 @@ impl Time {
     }
 
     #[inline]
-    pub(super) fn begin_tick(&mut self, delta: Duration) {
+    pub(super) fn begin_tick(&mut self, real_delta: Duration) {
+        let delta = self.speed.apply(real_delta);
+        self.speed.real_delta = (delta != real_delta).then_some(real_delta);
         self.ticks.advance(delta);
         self.leave_steps();
     }
 
     /// Adds the tick to the remainder, and returns the number of steps due. Whole steps past
     /// `max_steps` are dropped, so that a slow tick cannot make the next one slower.
-    pub(crate) fn steps_due(&mut self, delta: Duration, step: Duration, max_steps: u32) -> u32 {
+    pub(crate) fn steps_due(&mut self, real_delta: Duration, step: Duration, max_steps: u32) -> u32 {
         self.steps.delta = step;
-        let owed = self.remainder.saturating_add(delta).as_nanos();
+        if self.speed.is_paused {
+            return 0;
+        }
+        let owed = self.remainder.saturating_add(self.speed.apply(real_delta)).as_nanos();
         let due = (owed / step.as_nanos()).min(max_steps.into());
         self.remainder = Duration::from_nanos_u128(owed % step.as_nanos() + due * step.as_nanos());
         due as u32

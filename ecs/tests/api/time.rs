@@ -106,3 +106,46 @@ fn a_tick_inside_a_tick_leaves_the_outer_time_and_events_alone() {
     assert_eq!(take_seen::<Reading>(&mut world), [&first[..], &second, &[(1, 40, 40)]].concat());
     assert_eq!(world.events::<Ping>().len(), 2);
 }
+
+#[test]
+fn a_paused_clock_has_no_length_and_no_steps_and_goes_on_where_it_stopped() {
+    let mut world = new_world();
+    let builder = Schedule::builder().fixed_step(DT * 4).add_to(Stage::FixedUpdate, say::<1>).add(say::<2>);
+    let mut schedule = builder.build().unwrap();
+    (0..3).for_each(|_| _ = numbers_seen(&mut schedule, &mut world));
+    world.resource_mut::<Time>().pause();
+    for _ in 0..10 {
+        assert_eq!(numbers_seen(&mut schedule, &mut world), [2]);
+        let time = world.resource::<Time>();
+        assert_eq!((time.is_paused(), time.dt(), time.real_delta(), time.elapsed()), (true, 0.0, DT, DT * 3));
+        assert_eq!(time.overstep_fraction(), 0.75);
+    }
+    world.resource_mut::<Time>().unpause();
+    assert_eq!(numbers_seen(&mut schedule, &mut world), [1, 2]);
+    assert_eq!((world.resource::<Time>().frame(), world.resource::<Time>().delta()), (14, DT));
+}
+
+#[test]
+fn a_pause_holds_the_steps_of_its_own_tick() {
+    #[exclusive]
+    fn pause(mut time: ResMut<Time>) {
+        time.pause();
+    }
+    let builder = Schedule::builder().fixed_step(DT).add_to(Stage::First, pause).add_to(Stage::FixedUpdate, say::<1>);
+    assert_eq!(numbers_seen(&mut builder.build().unwrap(), &mut new_world()), [0; 0]);
+}
+
+#[test]
+fn a_scale_changes_the_length_of_ticks_and_the_number_of_steps() {
+    let mut world = new_world();
+    let mut schedule = Schedule::builder().fixed_step(DT).add_to(Stage::FixedUpdate, say::<1>).build().unwrap();
+    world.init_resource::<Time>();
+    for (scale, steps) in [(3.0, 3), (0.5, 0), (0.5, 1), (0.0, 0), (f32::MAX, 8)] {
+        world.resource_mut::<Time>().set_scale(scale);
+        assert_eq!(numbers_seen(&mut schedule, &mut world).len(), steps);
+        assert_eq!(world.resource::<Time>().real_delta(), DT);
+    }
+    for scale in [-1.0, f32::NAN, f32::INFINITY] {
+        assert_mentions(panic_message(|| world.resource_mut::<Time>().set_scale(scale)), &["scale", "finite"]);
+    }
+}

@@ -7,3 +7,4 @@ mod has;
 mod members;
 mod slices;
 mod tracked;
+mod watched;

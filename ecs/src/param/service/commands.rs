@@ -8,7 +8,6 @@ use crate::param::site::{Call, Loop, Site};
 use crate::param::state::{Chore, Setup, State};
 use crate::param::steps::{Param, Sealed, same_for_all_lanes, stores_back};
 use crate::rules::term::Term;
-use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::pairs::{OnTargetDespawn, Relation};
 use crate::storage::queue::{Queue, Subject};
@@ -17,9 +16,10 @@ use crate::storage::trim::Peak;
 use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::{Bundle, Check};
-use crate::world::error::{CommandError, RelateErrorKind};
+use crate::world::error::{CommandError, CommandFailure, RelateErrorKind};
 use crate::world::events::Event;
 use crate::world::hooks::Deferred;
+use crate::world::relations::ChildOf;
 use sealed::{Pending, Resolve};
 use std::fmt;
 use std::ops::Range;
@@ -214,6 +214,15 @@ impl Commands<'_> {
         Spawned { stamp: self.spawns.stamp, nth, _advice: sealed::UseCommandsWithId }
     }
 
+    /// Creates a child of `parent`. If that is dead by then, the child dies too.
+    #[inline(always)]
+    #[doc(alias = "with_child", alias = "with_children")]
+    pub fn spawn_child<B: Bundle>(&mut self, parent: impl CommandTarget, bundle: B) -> Spawned {
+        let child = self.spawn(bundle);
+        self.relate(child, parent, ChildOf);
+        child
+    }
+
     /// Creates an entity for each bundle. The iterator runs when the command is applied.
     pub fn spawn_batch<I: IntoIterator<Item: Bundle> + Send + 'static>(&mut self, bundles: I) {
         let () = Check::<I::Item>::BUNDLE;
@@ -233,13 +242,14 @@ impl Commands<'_> {
         self.with_id(entity, |world, entity| _ = world.insert(entity, bundle));
     }
 
-    /// Takes a component from an entity, if it has one.
+    /// Takes a component from an entity, or each of a bundle, as far as it has them.
     #[inline(always)]
-    pub fn remove<T: Component>(&mut self, entity: impl CommandTarget) {
-        self.with_id(entity, |world, entity| drop(world.remove::<T>(entity)));
+    pub fn remove<B: Bundle>(&mut self, entity: impl CommandTarget) {
+        self.with_id(entity, |world, entity| drop(world.remove::<B>(entity)));
     }
 
     /// Pairs two entities. If the relation forbids the pair, the tick finishes and returns the error.
+    /// A claim on a `one_to_one` target that another has made first is skipped.
     ///
     /// If the target is dead by then and the relation cascades, a source that this call spawned dies too.
     #[inline(always)]
@@ -253,7 +263,7 @@ impl Commands<'_> {
                 RelateErrorKind::DeadTarget if source.is_new() && R::ON_TARGET_DESPAWN == OnTargetDespawn::Cascade => {
                     _ = applying.world.despawn(error.source);
                 }
-                RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget => {}
+                RelateErrorKind::DeadSource | RelateErrorKind::DeadTarget | RelateErrorKind::TargetTaken => {}
                 _ => applying.refuse(CommandError::Relate(error)),
             }
         });
@@ -293,6 +303,18 @@ impl Commands<'_> {
     #[inline(always)]
     pub fn queue(&mut self, command: impl FnOnce(&mut World) + Send + 'static) {
         self.push(|applying| command(applying.world));
+    }
+
+    /// The same for code whose error fails the tick.
+    pub(crate) fn queue_fallible(
+        &mut self,
+        command: impl FnOnce(&mut World) -> Result<(), CommandFailure> + Send + 'static,
+    ) {
+        self.push(|applying| {
+            if let Err(failure) = command(applying.world) {
+                applying.refused.get_or_insert(failure);
+            }
+        });
     }
 
     /// Runs code with the real id of a [`Spawned`], or the ids of an array of them.
@@ -343,12 +365,12 @@ pub struct Applying<'a> {
     world: &'a mut World,
     /// The entities of this buffer's spawns so far.
     spawned: &'a mut Vec<Entity>,
-    refused: &'a mut Option<CommandError>,
+    refused: &'a mut Option<CommandFailure>,
 }
 
 impl Applying<'_> {
     fn refuse(&mut self, error: CommandError) {
-        self.refused.get_or_insert(error);
+        self.refused.get_or_insert(CommandFailure::Refused(error));
     }
 }
 
@@ -446,7 +468,7 @@ impl State for CommandState {
 }
 
 impl CommandState {
-    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandError>) {
+    fn apply(&mut self, world: &mut World, refused: &mut Option<CommandFailure>) {
         self.buffers.hand_over(|buffer| {
             buffer.queue.apply(&mut Applying { world, spawned: &mut self.spawned, refused }, || buffer.waiting = None);
             self.peak.note(self.spawned.len());

@@ -8,6 +8,8 @@ pub(crate) mod commands;
 pub(crate) mod composite;
 #[forbid(unsafe_code)]
 pub(crate) mod hook;
+#[allow(unsafe_code)]
+mod index;
 #[forbid(unsafe_code)]
 mod lend;
 #[allow(unsafe_code)]

@@ -3,6 +3,7 @@
 use super::text;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted};
 use crate::persist::registry::Registry;
+use crate::persist::upgrade::Loading;
 use crate::persist::value::cbor::Encoder;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::{MAX_DEPTH, Source, Token, Value};
@@ -43,19 +44,21 @@ impl Registry {
         const NAMED: &str = "the name is the registry's own";
         match id.owner {
             Owner::World => {
-                let resource = (registry.resources.get(&name).expect(NAMED).codec.read)(value).map_err(misfit)?;
+                let resource =
+                    (registry.resources.get(&name).expect(NAMED).codec.read)(Loading::Stored(value)).map_err(misfit)?;
                 drop(reader);
                 resource.insert(world);
             }
             Owner::Entity(entity) => {
                 let mut values = ValueList::new(id.ty);
-                (registry.components.get(&name).expect(NAMED).codec.read)(value, &mut values).map_err(misfit)?;
+                (registry.components.get(&name).expect(NAMED).codec.read)(Loading::Stored(value), &mut values)
+                    .map_err(misfit)?;
                 drop(reader);
                 world.swap_value(entity, &mut values);
             }
             Owner::Pair(source, target) => {
                 let mut payloads = (registry.relations.get(&name).expect(NAMED).codec.stage)();
-                payloads.read(value).map_err(misfit)?;
+                payloads.read(Loading::Stored(value)).map_err(misfit)?;
                 drop(reader);
                 payloads.replace(world, source, target);
             }

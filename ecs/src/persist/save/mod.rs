@@ -14,7 +14,7 @@ use xxhash_rust::xxh64::xxh64;
 
 /// As in PNG, a transfer that takes the file for text breaks these bytes.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
-/// Version 2 adds sparse components, and version 3 the declared types, the requirements and the state of systems.
+/// Version 2 adds sparse components, and version 3 the declared types, the versions of types, the requirements and the state of systems.
 const VERSION: u32 = 3;
 const HEADER_BYTES: usize = 28;
 
@@ -52,7 +52,7 @@ impl Registry {
     /// was loaded counts as changed but not as added.
     ///
     /// # Errors
-    /// If the save is cut, damaged or newer, or does not fit the registered types.
+    /// If the save is cut or damaged, if it or one of its types is newer, or if it does not fit the registered types.
     pub fn load(&self, save: &[u8]) -> Result<World, PersistError> {
         let header = Header::read(save)?;
         let body = &save[HEADER_BYTES..];

@@ -2,10 +2,11 @@
 //! so all that the storage relies on is checked here.
 
 use crate::persist::declared::read_types;
-use crate::persist::entry::{Entries, Entry, StagedPayloads};
+use crate::persist::entry::{Entries, Named, StagedPayloads};
 use crate::persist::error::{PersistError, PersistErrorKind, corrupted, quoted};
 use crate::persist::registry::Registry;
 use crate::persist::scene::prefabs::Prefabs;
+use crate::persist::upgrade::Versions;
 use crate::persist::value::Value;
 use crate::persist::value::decode::Decoder;
 use crate::persist::value::fault::Fault;
@@ -28,11 +29,16 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     }
     let (free, time) = (input.slots()?, input.time()?);
     let types = if version >= 3 { read_declarations(registry, &mut input)? } else { None };
+    let (mut versions, mut names) = (Versions::default(), Names::default());
+    for _ in 0..if version >= 3 { input.map()? } else { 0 } {
+        versions.0.insert(names.next(&mut input)?.to_owned(), input.unsigned()?);
+    }
+    registry.check_versions(&versions)?;
     let registry = &*registry.with_declared(types.as_ref()).expect("their names were checked");
 
     let mut unfinished = Unfinished::new(generations);
     for _ in 0..input.array()? {
-        if let Some(table) = read_table(registry, &unfinished, &mut input)? {
+        if let Some(table) = read_table(registry, &versions, &unfinished, &mut input)? {
             unfinished = unfinished.add_rows(table).map_err(bad_slot)?;
         }
     }
@@ -42,21 +48,25 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
         input.array_of(2)?;
         let slots = input.slots()?;
         input.array_of(slots.len())?;
-        let values = read_column(registry, &unfinished, name, &slots, &mut input)?;
-        unfinished.add_values(&slots, values).map_err(bad_slot)?;
+        if let Some(values) = read_column(registry, &versions, &unfinished, name, &slots, &mut input)? {
+            unfinished.add_values(&slots, values).map_err(bad_slot)?;
+        }
     }
     let mut world = unfinished.finish(free).map_err(bad_slot)?;
 
-    for (pairs, payloads) in read_relations(registry, &world, &mut input)? {
+    for (pairs, payloads) in read_relations(registry, &versions, &world, &mut input)? {
         payloads.add_to(&mut world, &pairs);
     }
     registry.relations.sorted.iter().for_each(|entry| _ = (entry.codec.log_removals)(&mut world));
     let mut names = Names::default();
     for _ in 0..input.map()? {
         let name = names.next(&mut input)?;
-        let (read, source) = (find(&registry.resources, name)?.codec.read, input.value()?);
-        let value = source.at(0);
-        read(value).map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
+        let source = input.value()?;
+        if !registry.ignores(name) {
+            let (entry, value) = (find(&registry.resources, name)?, source.at(0));
+            let resource = versions.due(entry).apply(value).and_then(entry.codec.read);
+            resource.map_err(|fault| misfit(fault, &format!("resources.{name}"), value))?.restore(&mut world);
+        }
     }
     if let Some(prefabs) = world.remove_resource::<Prefabs>() {
         world.restore_resource(prefabs.parse(registry, Default::default())?);
@@ -107,7 +117,7 @@ impl<'a> Names<'a> {
     }
 }
 
-fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r Entry<C>> {
+fn find<'r, C>(entries: &'r Entries<C>, name: &str) -> Result<&'r Named<C>> {
     let position = entries.position(name).map_err(|fault| misfit(fault, "", Value::Absent))?;
     Ok(&entries.sorted[position])
 }
@@ -123,7 +133,12 @@ fn bad_slot(BadSlot(index): BadSlot) -> PersistError {
 }
 
 /// Gives nothing for an empty archetype with a component that the program no longer has.
-fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) -> Result<Option<NewRows>> {
+fn read_table(
+    registry: &Registry,
+    versions: &Versions,
+    world: &Unfinished,
+    input: &mut Decoder<'_>,
+) -> Result<Option<NewRows>> {
     input.array_of(2)?;
     let mut table = NewRows { slots: input.slots()?, columns: Vec::new() };
     let (mut names, mut is_obsolete) = (Names::default(), false);
@@ -134,40 +149,56 @@ fn read_table(registry: &Registry, world: &Unfinished, input: &mut Decoder<'_>) 
             is_obsolete = true;
             continue;
         }
-        table.columns.push(read_column(registry, world, name, &table.slots, input)?);
+        table.columns.extend(read_column(registry, versions, world, name, &table.slots, input)?);
     }
     Ok((!is_obsolete).then_some(table))
 }
 
+/// Gives nothing for a name that is ignored.
 fn read_column(
     registry: &Registry,
+    versions: &Versions,
     world: &Unfinished,
     name: &str,
     slots: &[u32],
     input: &mut Decoder<'_>,
-) -> Result<ValueList> {
+) -> Result<Option<ValueList>> {
+    if registry.ignores(name) {
+        return slots.iter().try_for_each(|_| input.value().map(drop)).map(|()| None);
+    }
     let entry = find(&registry.components, name)?;
-    let mut column = ValueList::new(entry.ty);
+    let (mut column, due) = (ValueList::new(entry.ty), versions.due(entry));
     for &slot in slots {
         let source = input.value()?;
         let value = source.at(0);
-        (entry.codec.read)(value, &mut column).map_err(|fault| match world.entity(slot) {
+        let read = due.apply(value).and_then(|value| (entry.codec.read)(value, &mut column));
+        read.map_err(|fault| match world.entity(slot) {
             Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
             None => bad_slot(BadSlot(slot)),
         })?;
     }
-    Ok(column)
+    Ok(Some(column))
 }
 
 fn read_relations(
     registry: &Registry,
+    versions: &Versions,
     world: &World,
     input: &mut Decoder<'_>,
 ) -> Result<Vec<(CheckedPairs, Box<dyn StagedPayloads>)>> {
     let (mut relations, mut names, is_despawned) = (Vec::new(), Names::default(), world.despawned());
     for _ in 0..input.map()? {
         let name = names.next(input)?;
-        let codec = find(&registry.relations, name)?.codec;
+        if registry.ignores(name) {
+            (0..input.array()?).try_for_each(|_| {
+                input.array_of(4)?;
+                _ = (input.entity()?, input.entity()?, input.unsigned()?);
+                input.value().map(drop)
+            })?;
+            continue;
+        }
+        let entry = find(&registry.relations, name)?;
+        let (codec, due) = (entry.codec, versions.due(entry));
         let place = |source| format!("{}, pairs.{name}", describe(world, source));
         let mut payloads = (codec.stage)();
         let ends = input.list(|input| {
@@ -178,7 +209,8 @@ fn read_relations(
             }
             let source = input.value()?;
             let value = source.at(0);
-            payloads.read(value).map(|()| pair).map_err(|fault| misfit(fault, &place(pair.source), value))
+            let read = due.apply(value).and_then(|value| payloads.read(value));
+            read.map(|()| pair).map_err(|fault| misfit(fault, &place(pair.source), value))
         })?;
         let checked = codec.rules.check(ends, &|target| !world.contains(target));
         let checked =

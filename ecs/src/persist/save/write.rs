@@ -24,6 +24,11 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
         Some(entry) => out = add(&mut walk, Item::Resource(entry))?,
         None => out.map(0),
     }
+    out.map(registry.versions().len());
+    for (name, version) in registry.versions() {
+        out.text(name);
+        out.unsigned(version.into());
+    }
 
     // An empty archetype holds the place of its future rows in the order of visits. One with an
     // unnamed component cannot be made again, and must not take the place of another.

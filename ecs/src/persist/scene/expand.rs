@@ -10,6 +10,7 @@ use super::prefabs::Prefabs;
 use crate::persist::entry::StagedPayloads;
 use crate::persist::error::quoted;
 use crate::persist::registry::{NAME_COMPONENT, Registry};
+use crate::persist::upgrade::{Due, Versions};
 use crate::persist::value::fault::Fault;
 use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
@@ -25,6 +26,7 @@ const PAIR_KEYS: [&str; 3] = ["target", "value", "order"];
 pub(super) struct Sheet {
     pub(super) document: Document<'static>,
     pub(super) layout: Layout,
+    pub(super) versions: Versions,
 }
 
 /// What a text comes to once it is written out.
@@ -114,6 +116,8 @@ pub(super) struct Origin<'a> {
     pub(super) sheet: Option<&'a Arc<Sheet>>,
     /// The position of that text's first entity.
     pub(super) start: usize,
+    /// Those of that text.
+    pub(super) versions: &'a Versions,
 }
 
 impl Origin<'_> {
@@ -138,8 +142,13 @@ pub(super) struct Layer<'a> {
 /// Gets a position, and the layers of its entity from the top down.
 type Visit<'v> = &'v mut dyn FnMut(usize, &[Layer<'_>]) -> Result<(), Fault>;
 
-pub(super) fn each_entity(outline: &Outline<'_>, prefabs: &Prefabs, visit: Visit<'_>) -> Result<(), Fault> {
-    expand(outline, prefabs, Origin { sheet: None, start: 0 }, &[], visit)
+pub(super) fn each_entity(
+    outline: &Outline<'_>,
+    versions: &Versions,
+    prefabs: &Prefabs,
+    visit: Visit<'_>,
+) -> Result<(), Fault> {
+    expand(outline, prefabs, Origin { sheet: None, start: 0, versions }, &[], visit)
 }
 
 fn expand(
@@ -162,7 +171,8 @@ fn expand(
             match &inner {
                 None => visit(position, &layers)?,
                 Some((sheet, inner)) => {
-                    expand(inner, prefabs, Origin { sheet: Some(sheet), start: position }, &layers, visit)?
+                    let origin = Origin { sheet: Some(sheet), start: position, versions: &sheet.versions };
+                    expand(inner, prefabs, origin, &layers, visit)?
                 }
             }
             position += sheet.map_or(1, |sheet| sheet.layout.entities);
@@ -188,7 +198,9 @@ pub(super) fn components<'a>(registry: &Registry, layers: &[Layer<'a>]) -> Resul
                 if name == NAME_COMPONENT {
                     return Err(Fault::new("an entity's name goes under its own key, \"name\"").at(key));
                 }
-                add(registry.components.position(name).map_err(|fault| fault.at(key))?, value);
+                if !registry.ignores(name) {
+                    add(registry.components.position(name).map_err(|fault| fault.at(key))?, value);
+                }
             }
             if is_given(name) {
                 add(registry.components.position(NAME_COMPONENT)?, name);
@@ -228,10 +240,14 @@ impl<'r> Pairs<'r> {
         for (depth, &Layer { origin, pairs, .. }) in layers.iter().enumerate() {
             origin.read(|| {
                 for Keyed { name, key, value } in entries(pairs, "an object of targets by relation")? {
+                    if self.0.ignores(name) {
+                        continue;
+                    }
                     let relation = self.0.relations.position(name).map_err(|fault| fault.at(key))?;
+                    let due = origin.versions.due(&self.0.relations.sorted[relation]);
                     if layers[..depth].iter().all(|above| get(above.pairs, name).is_none()) {
                         for pair in list(value, "").unwrap_or(value.alone()) {
-                            payload(relation, self.1[relation].add(source, pair, origin)?, origin);
+                            payload(relation, self.1[relation].add(source, pair, origin, &due)?, origin);
                         }
                     }
                 }
@@ -254,14 +270,15 @@ impl<'r> Pairs<'r> {
 
 impl Unchecked {
     /// Gives the payload.
-    fn add<'v>(&mut self, source: Entity, pair: Value<'v>, origin: Origin<'_>) -> Result<Value<'v>, Fault> {
+    fn add<'v>(&mut self, source: Entity, pair: Value<'v>, origin: Origin<'_>, due: &Due) -> Result<Value<'v>, Fault> {
         let [target, payload, order] = match pair.text() {
             Some(_) => [pair, Value::Absent, Value::Absent],
             None => fields(pair, "the name of the target, or an object with \"target\" and \"value\"", PAIR_KEYS)?,
         };
         let label = target.text().ok_or_else(|| Fault::mismatch("a name as the \"target\"", target).at(pair))?;
         let target = labels::resolve(label).map_err(|message| Fault::new(message).at(target))?;
-        self.payloads.read(payload).map_err(|fault| match fault.address() {
+        let staged = due.apply(payload).and_then(|payload| self.payloads.read(payload));
+        staged.map_err(|fault| match fault.address() {
             Some(_) => fault,
             None => {
                 Fault::new(format!("the pair needs data: {{\"target\": {}, \"value\": …}}", quoted(label))).at(pair)

@@ -8,6 +8,7 @@ use super::prefabs::{PREFABS_RESOURCE, Prefabs};
 use crate::persist::entry::{StagedPayloads, StagedResource};
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::Registry;
+use crate::persist::upgrade::Versions;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::keyed::{Keyed, entries};
 use crate::storage::Map;
@@ -26,13 +27,14 @@ pub(super) fn load(registry: &Registry, world: &mut World, text: &str) -> Result
     let document = Document::parse(text)?;
     let source = document.source();
     let outline = Outline::checked(&document, &source)?;
+    let versions = outline.versions(registry)?;
     let (declared, known) = (outline.declared(registry)?, world.get_resource().cloned().unwrap_or_default());
     let types = DeclaredTypes::clone(&known).with(&declared);
     let registry = registry.with_declared(Some(&types));
     let registry = &*registry.map_err(|message| PersistError::new(PersistErrorKind::Invalid, message))?;
     let (old, none) = (world.get_resource::<Prefabs>(), Prefabs::default());
     let new = old.unwrap_or(&none).with_those_of(&outline, registry, types != known)?;
-    let staged = stage(registry, world, &outline, new.as_ref().or(old).unwrap_or(&none));
+    let staged = stage(registry, world, &outline, &versions, new.as_ref().or(old).unwrap_or(&none));
     let mut staged = staged.map_err(|fault| outline.explain(fault))?;
     staged.resources.extend(new.map(|prefabs| Box::new(prefabs) as _));
     declared.into_iter().for_each(|ty| world.declare(ty));
@@ -50,7 +52,13 @@ struct Staged {
     resources: Vec<Box<dyn StagedResource>>,
 }
 
-fn stage(registry: &Registry, world: &World, outline: &Outline<'_>, prefabs: &Prefabs) -> Result<Staged, Fault> {
+fn stage(
+    registry: &Registry,
+    world: &World,
+    outline: &Outline<'_>,
+    versions: &Versions,
+    prefabs: &Prefabs,
+) -> Result<Staged, Fault> {
     let Layout { labels, entities: alive, .. } = Layout::of(outline, prefabs, &mut Budget::new(registry, MAX_COPIES))?;
     let total = alive + outline.dead.members().count();
     let ids: Rc<Vec<Entity>> = Rc::new(world.upcoming_entities().take(total).collect());
@@ -61,15 +69,17 @@ fn stage(registry: &Registry, world: &World, outline: &Outline<'_>, prefabs: &Pr
 
     let mut resources = Vec::new();
     for Keyed { name, key, value } in entries(outline.resources, "an object of resources by name")? {
-        if name != PREFABS_RESOURCE {
+        if name != PREFABS_RESOURCE && !registry.ignores(name) {
             let position = registry.resources.position(name).map_err(|fault| fault.at(key))?;
-            resources.push((registry.resources.sorted[position].codec.read)(value)?);
+            let entry = &registry.resources.sorted[position];
+            let resource = versions.due(entry).apply(value).and_then(entry.codec.read);
+            resources.push(resource.map_err(|fault| fault.at(value))?);
         }
     }
 
     let mut tables = Tables { registry, tables: Vec::new(), by_components: Map::default(), row: Vec::new() };
     let (mut pairs, mut inner) = (Pairs::new(registry), Vec::new());
-    each_entity(outline, prefabs, &mut |position, layers| {
+    each_entity(outline, versions, prefabs, &mut |position, layers| {
         inner.extend(layers[0].origin.sheet.map(|_| position));
         tables.add(ids[position], layers)?;
         pairs.add(ids[position], layers, |_, _, _| {})
@@ -101,7 +111,8 @@ impl Tables<'_> {
         let NewRows { slots, columns } = &mut self.tables[table];
         slots.push(entity.index());
         columns.iter_mut().zip(&values).try_for_each(|(column, &(component, value, origin))| {
-            origin.read(|| (known.sorted[component].codec.read)(value, column))
+            let entry = &known.sorted[component];
+            origin.read(|| (entry.codec.read)(origin.versions.due(entry).apply(value)?, column))
         })
     }
 }

@@ -2,16 +2,19 @@
 
 use super::VERSION;
 use super::parse::Document;
+use super::print::Printer;
 use crate::persist::declared::read_types;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use crate::persist::registry::Registry;
+use crate::persist::upgrade::Versions;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
 use crate::persist::value::{Address, Group, Members, Source, Token, Value};
+use crate::storage::Map;
 use crate::types::component_type::ComponentType;
 
-const SCENE_KEYS: [&str; 6] = ["version", "resources", "entities", "dead", "prefabs", "types"];
+const SCENE_KEYS: [&str; 7] = ["version", "versions", "resources", "entities", "dead", "prefabs", "types"];
 pub(super) const ENTITY_KEYS: [&str; 6] = ["name", "id", "components", "pairs", "prefab", "count"];
 
 pub(super) fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
@@ -56,6 +59,7 @@ pub(super) struct Outline<'a> {
     text: &'a str,
     root: Value<'a>,
     version: Value<'a>,
+    versions: Value<'a>,
     pub(super) resources: Value<'a>,
     entities: Value<'a>,
     pub(super) dead: Value<'a>,
@@ -124,10 +128,22 @@ impl<'a> Outline<'a> {
             }
             has_entity_key |= ENTITY_KEYS.contains(&name);
         }
-        let [version, resources, entities, dead, prefabs, types] = parts;
+        let [version, versions, resources, entities, dead, prefabs, types] = parts;
         let is_lone_entity = has_entity_key && entities.address().is_none();
         let entities = if root.group() == Some(Group::List) { root } else { entities };
-        Self { text: document.text(), root, version, resources, entities, dead, prefabs, types, other, is_lone_entity }
+        Self {
+            text: document.text(),
+            root,
+            version,
+            versions,
+            resources,
+            entities,
+            dead,
+            prefabs,
+            types,
+            other,
+            is_lone_entity,
+        }
     }
 
     /// The types that it declares.
@@ -135,11 +151,46 @@ impl<'a> Outline<'a> {
         read_types(self.types, &|name| registry.check_declared_name(name)).map_err(|fault| self.explain(fault))
     }
 
+    /// The versions of its types, unless one is newer than the registry's.
+    pub(super) fn versions(&self, registry: &Registry) -> Result<Versions, PersistError> {
+        let listed = entries(self.versions, "an object of versions by name")
+            .and_then(|all| all.map(|Keyed { name, value, .. }| Ok((name.to_owned(), read(value)?))).collect());
+        let versions = Versions(listed.map_err(|fault| self.explain(fault))?);
+        registry.check_versions(&versions).map_err(|error| error.after(self.before(self.versions.address())))?;
+        Ok(versions)
+    }
+
+    /// The text of a prefab that it defines. A world keeps that beyond this scene, so it gets this scene's versions,
+    /// unless it has its own. It gains no line.
+    pub(super) fn text_of_prefab(&self, prefab: Value<'_>, versions: &Versions) -> String {
+        let text = self.text_of(prefab).replace("\r\n", "\n");
+        if versions.0.is_empty() || prefab.group().is_none() || prefab.is_empty() || get(prefab, "versions").is_some() {
+            return text;
+        }
+        let mut printer =
+            Printer { json: String::from("{\"versions\": {"), labels: &Map::default(), limit: usize::MAX };
+        for (nth, (name, version)) in versions.0.iter().enumerate() {
+            printer.put(if nth == 0 { "" } else { ", " });
+            printer.text(name);
+            printer.put(&format!(": {version}"));
+        }
+        let start = printer.json;
+        match prefab.group() {
+            Some(Group::List) => format!("{start}}}, \"entities\": {text}}}"),
+            _ if get(prefab, "entities").is_some() => format!("{start}}}, {}", &text[1..]),
+            _ => format!("{start}}}, \"entities\": [{text}]}}"),
+        }
+    }
+
     pub(super) fn entities(&self) -> Members<'a> {
         if self.is_lone_entity { self.root.alone() } else { list(self.entities, "").unwrap_or(Members::NONE) }
     }
 
     fn check(&self) -> Result<(), Fault> {
+        if self.is_lone_entity && is_given(self.versions) {
+            let message = "\"versions\" is a key of a scene; beside it, put the entity in a list under \"entities\"";
+            return Err(Fault::new(message).at(self.versions));
+        }
         if self.is_lone_entity {
             return fields(self.root, "an entity", ENTITY_KEYS).map(drop);
         }

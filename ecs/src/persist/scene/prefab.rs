@@ -12,6 +12,7 @@ use crate::param::service::commands::{Commands, Spawned};
 use crate::persist::entry::{ComponentCodec, Entry, StagedPayloads};
 use crate::persist::error::PersistError;
 use crate::persist::registry::Registry;
+use crate::persist::upgrade::{Due, Loading};
 use crate::persist::value::fault::Fault;
 use crate::persist::value::{Address, Value};
 use crate::storage::entity::Entity;
@@ -71,12 +72,13 @@ struct ValueInText {
     /// The position of that text's first entity.
     start: usize,
     address: Option<Address>,
+    due: Due,
 }
 
 impl ValueInText {
-    fn read<T>(&self, read: impl FnOnce(Value<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn read<T>(&self, read: impl FnOnce(Loading<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
         let (_scope, source) = (Scope::enter(&self.sheet.layout.labels, self.start), self.sheet.document.source());
-        read(self.address.map_or(Value::Absent, |address| source.at(address.byte())))
+        read(self.due.apply(self.address.map_or(Value::Absent, |address| source.at(address.byte())))?)
     }
 
     fn into_maker(self, entry: &Entry<ComponentCodec>) -> Result<Maker, Fault> {
@@ -99,12 +101,12 @@ impl Prefab {
         prefabs: &Prefabs,
         budget: &mut Budget,
     ) -> Result<Self, PersistError> {
-        let layout = {
+        let (layout, versions) = {
             let source = document.source();
             let outline = Outline::of_prefab(&document, &source);
-            check(&outline, prefabs, budget).map_err(|fault| outline.explain(fault))?
+            (check(&outline, prefabs, budget).map_err(|fault| outline.explain(fault))?, outline.versions(registry)?)
         };
-        let sheet = Arc::new(Sheet { document: document.into_owned(), layout });
+        let sheet = Arc::new(Sheet { document: document.into_owned(), layout, versions });
         let source = sheet.document.source();
         let outline = Outline::of_prefab(&sheet.document, &source);
         parse(registry, &sheet, &outline, prefabs).map(Arc::new).map(Self).map_err(|fault| outline.explain(fault))
@@ -127,19 +129,23 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
     let ids = (0..sheet.layout.entities as u64).filter_map(|position| Entity::from_bits(1 << 32 | position));
     let (ids, resolved) = (Rc::new(ids.collect()), labels::resolved());
     let _scope = (Ids::enter(&ids), Scope::enter(&sheet.layout.labels, 0));
-    let in_text = |value: Value<'_>, origin: Origin<'_>| ValueInText {
+    let in_text = |value: Value<'_>, origin: Origin<'_>, due: Due| ValueInText {
         sheet: Arc::clone(origin.sheet.unwrap_or(sheet)),
         start: origin.start,
         address: value.address(),
+        due,
     };
     let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
     let mut payloads: Vec<Vec<ValueInText>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
-    each_entity(outline, prefabs, &mut |position, layers| {
+    each_entity(outline, &sheet.versions, prefabs, &mut |position, layers| {
         let makers = components(registry, layers)?.into_iter().map(|(component, value, origin)| {
-            origin.read(|| in_text(value, origin).into_maker(&registry.components.sorted[component]))
+            let entry = &registry.components.sorted[component];
+            origin.read(|| in_text(value, origin, origin.versions.due(entry)).into_maker(entry))
         });
         entities.push(Template::new(makers.collect::<Result<_, _>>()?));
-        pairs.add(ids[position], layers, |relation, value, origin| payloads[relation].push(in_text(value, origin)))
+        pairs.add(ids[position], layers, |relation, value, origin| {
+            payloads[relation].push(in_text(value, origin, origin.versions.due(&registry.relations.sorted[relation])));
+        })
     })?;
     let relations = pairs.check(&|_| false)?.into_iter().map(|(relation, pairs, _)| Related {
         pairs,

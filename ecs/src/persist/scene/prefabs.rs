@@ -90,7 +90,7 @@ impl Prefabs {
         registry: &Registry,
         has_new_types: bool,
     ) -> Result<Option<Self>, PersistError> {
-        let (mut texts, mut places) = (BTreeMap::new(), BTreeMap::new());
+        let (mut texts, mut places, versions) = (BTreeMap::new(), BTreeMap::new(), outline.versions(registry)?);
         let mut collect = || {
             if let Some(written) = get(outline.resources, PREFABS_RESOURCE) {
                 for Keyed { name, value, .. } in entries(written, "an object of texts by name")? {
@@ -98,7 +98,7 @@ impl Prefabs {
                 }
             }
             for Keyed { name, value, .. } in entries(outline.prefabs, "an object of prefabs by name")? {
-                texts.insert(name.to_owned(), outline.text_of(value).replace("\r\n", "\n"));
+                texts.insert(name.to_owned(), outline.text_of_prefab(value, &versions));
                 places.insert(name, outline.before(value.address()));
             }
             Ok(())

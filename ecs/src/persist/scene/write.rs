@@ -41,6 +41,11 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<String> {
     writer.open("{");
     writer.key("version", 1);
     writer.printer.put(&VERSION.to_string());
+    writer.section("versions", 1, registry.versions(), |writer, name, version| {
+        writer.key(name, 2);
+        writer.printer.put(&version.to_string());
+        Ok(())
+    })?;
     if let Some((_, types)) = contents.resources().find(|&(name, _)| name == TYPES_RESOURCE) {
         writer.entry("types", types, 1)?;
     }

@@ -2,7 +2,7 @@
 
 use super::{Group, Token};
 use crate::storage::entity::Entity;
-use crate::world::time::Time;
+use crate::world::time::{Speed, Time};
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -256,8 +256,10 @@ impl Encoder {
     }
 
     pub(in crate::persist) fn time(&mut self, time: Option<&Time>) {
-        let Some(&Time { dt, stepping, ticks, steps, remainder }) = time else { return self.null() };
-        self.array(14);
+        let Some(&Time { dt, stepping, ticks, steps, remainder, speed }) = time else { return self.null() };
+        // A clock that runs as it is given keeps the bytes, and so the checksum, that it has always had.
+        let has_speed = speed != Speed::default();
+        self.array(if has_speed { 18 } else { 14 });
         self.f32(dt.to_bits());
         self.bool(stepping);
         self.unsigned(ticks.frame);
@@ -265,6 +267,13 @@ impl Encoder {
         for duration in [ticks.delta, ticks.elapsed, steps.delta, steps.elapsed, remainder] {
             self.unsigned(duration.as_secs());
             self.unsigned(duration.subsec_nanos().into());
+        }
+        if has_speed {
+            let real_delta = speed.real_delta.unwrap_or(ticks.delta);
+            self.unsigned(real_delta.as_secs());
+            self.unsigned(real_delta.subsec_nanos().into());
+            self.bool(speed.is_paused);
+            self.f32(speed.scale.to_bits());
         }
     }
 }

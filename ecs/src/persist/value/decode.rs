@@ -6,7 +6,7 @@ use super::fault::Fault;
 use super::{MAX_DEPTH, Source};
 use crate::persist::error::{PersistError, corrupted};
 use crate::storage::entity::Entity;
-use crate::world::time::{Clock, Time};
+use crate::world::time::{Clock, Speed, Time};
 use minicbor::data::Type;
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -94,7 +94,11 @@ impl<'a> Decoder<'a> {
         if self.cbor.datatype().map_err(malformed)? == Type::Null {
             return self.cbor.null().map(|()| None).map_err(malformed);
         }
-        self.array_of(14)?;
+        let has_speed = match self.array()? {
+            14 => false,
+            18 => true,
+            _ => return Err(corrupted("its time has the wrong length")),
+        };
         let (dt, stepping) = (self.cbor.f32().map_err(malformed)?, self.cbor.bool().map_err(malformed)?);
         let (tick, step) = (self.cbor.u64().map_err(malformed)?, self.cbor.u64().map_err(malformed)?);
         let mut duration = || match (self.cbor.u64().map_err(malformed)?, self.unsigned()?) {
@@ -103,7 +107,16 @@ impl<'a> Decoder<'a> {
         };
         let ticks = Clock { delta: duration()?, elapsed: duration()?, frame: tick };
         let steps = Clock { delta: duration()?, elapsed: duration()?, frame: step };
-        Ok(Some(Time { dt, stepping, ticks, steps, remainder: duration()? }))
+        let (remainder, mut speed) = (duration()?, Speed::default());
+        if has_speed {
+            speed.real_delta = Some(duration()?).filter(|&real_delta| real_delta != ticks.delta);
+            (speed.is_paused, speed.scale) =
+                (self.cbor.bool().map_err(malformed)?, self.cbor.f32().map_err(malformed)?);
+        }
+        if !Speed::allows(speed.scale) {
+            return Err(corrupted("the scale of its time is out of range"));
+        }
+        Ok(Some(Time { dt, stepping, ticks, steps, remainder, speed }))
     }
 
     /// A source that starts with the next value.

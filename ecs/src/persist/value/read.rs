@@ -137,7 +137,14 @@ fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
     Ok(result)
 }
 
-/// The same for a type that a macro has found to be [`Saveable`](crate::persist::Saveable).
+/// Reads a type that cannot write, and so may pass over no field but those that it names.
+pub(in crate::persist) fn read_strictly<T: DeserializeOwned>(value: Value<'_>) -> Result<T> {
+    let notes = Notes::default();
+    let result = replay::<T>(value, &notes)?;
+    notes.unread.into_inner().first().map_or(Ok(result), |field| Err(field.fault()))
+}
+
+/// [`read`] for a type that a macro has found to be [`Saveable`](crate::persist::Saveable).
 pub(in crate::persist) fn read_unborrowed<T>(value: Value<'_>, notes: &Notes) -> Result<T>
 where
     T: Serialize + Deserialize<'static> + 'static,

@@ -92,6 +92,7 @@ pub(crate) struct PairEnds {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct PairRules {
     exclusive: bool,
+    one_to_one: bool,
     acyclic: bool,
     self_pairs: bool,
     dead_targets: bool,
@@ -131,6 +132,7 @@ impl PairRules {
     pub(crate) const fn of<R: Relation>() -> Self {
         Self {
             exclusive: R::EXCLUSIVE,
+            one_to_one: R::ONE_TO_ONE,
             acyclic: R::ACYCLIC,
             self_pairs: allows_self_pairs::<R>(),
             dead_targets: matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::Keep),
@@ -143,7 +145,7 @@ impl PairRules {
         is_dead: &dyn Fn(Entity) -> bool,
     ) -> Result<CheckedPairs, BrokenRule> {
         // By source: its first pair. By target: the last source that named it.
-        let (mut firsts, mut named_by) = (Map::default(), Map::default());
+        let (mut firsts, mut named_by, mut claimed) = (Map::default(), Map::default(), Map::default());
         for (nth, &PairEnds { source, target, .. }) in pairs.iter().enumerate() {
             let is_first = nth == 0 || pairs[nth - 1].source != source;
             let is_only = is_first && pairs.get(nth + 1).is_none_or(|next| next.source != source);
@@ -153,6 +155,8 @@ impl PairRules {
                 "this target is listed twice"
             } else if self.exclusive && !is_first {
                 "the relation is exclusive, so an entity has one target at most"
+            } else if self.one_to_one && claimed.insert(target, ()).is_some() {
+                "the relation is one to one, so an entity has one source at most"
             } else if source == target && !self.self_pairs {
                 "only a reflexive relation pairs an entity with itself"
             } else if !self.dead_targets && is_dead(target) {

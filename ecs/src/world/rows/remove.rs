@@ -7,12 +7,21 @@ use crate::storage::value_list::ValueList;
 use crate::types::component_type::ComponentType;
 use crate::unwind::HeldPanic;
 use crate::world::World;
+use crate::world::bundle::Bundle;
 use crate::world::hooks::{Moment, Which};
 
 impl World {
-    /// Takes the entity's `T`, if it is alive and has one.
+    /// Takes a component from an entity, if that is alive and has one.
+    ///
+    /// Of a tuple or another bundle it takes each component that the entity has, one after the other, and returns them
+    /// if it had all.
     #[inline]
-    pub fn remove<T: Component>(&mut self, entity: Entity) -> Option<T> {
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        B::remove_from(self, entity)
+    }
+
+    #[inline]
+    pub(in crate::world) fn remove_one<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let from = self.entities.locate(entity)?;
         if const { is_sparse::<T>() } {
             return if self.has_hooks() { self.take_with_hooks(entity) } else { self.take_sparse(entity) };
@@ -35,7 +44,9 @@ impl World {
     fn take_sparse<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let mut set = self.tables.set_of::<T>()?;
         let value = set.take(entity.index())?;
-        self.logs.wanted(set.removals).into_iter().for_each(|log| log.push(entity));
+        if set.removals.is_some() {
+            self.announce_loss(self.tables.components.id::<T>(), entity);
+        }
         Some(value)
     }
 
@@ -98,8 +109,9 @@ impl World {
     /// Tells whoever listens that an entity is about to lose a component.
     #[inline(always)]
     fn announce_loss(&mut self, component: ComponentId, entity: Entity) {
-        if let Some(log) = self.logs.wanted(self.tables.components[component].removals) {
-            log.push(entity);
+        if let log @ Some(_) = self.tables.components[component].removals {
+            self.logs.wanted(log).into_iter().for_each(|log| log.push(entity));
+            self.indexes.note_loss(component, &[entity.index()]);
         }
     }
 
@@ -132,7 +144,8 @@ impl World {
     #[inline(never)]
     fn log_departure(&mut self, id: ArchetypeId, rows: std::ops::Range<usize>) {
         let archetype = &self.tables[id];
-        for column in &archetype.columns {
+        for column in archetype.columns.iter().filter(|column| column.removals.is_some()) {
+            self.indexes.note_loss(column.component, &archetype.indices()[rows.clone()]);
             if let Some(log) = self.logs.wanted(column.removals) {
                 log.extend(archetype.indices()[rows.clone()].iter().map(|&index| self.entities.at(index)));
             }

@@ -5,8 +5,8 @@ use crate::tokens::{Aligned, AlignedEmpty, Counted, Empty, Large, Token};
 use ecs::prelude::*;
 use ecs::{OnTargetDespawn, RelateErrorKind};
 
-/// The component that systems write and watch. It holds no token, so any thread may have it.
-#[derive(Component, Clone, Copy)]
+/// The component that systems write, watch and index. It holds no token, so any thread may have it.
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Plain(pub u8);
 
 impl Counted for Plain {
@@ -122,17 +122,19 @@ pub const BUNDLES: [BundleKind; 13] = [
 #[derive(Clone, Copy)]
 pub struct Rules {
     pub exclusive: bool,
+    pub one_to_one: bool,
     pub acyclic: bool,
     pub reflexive: bool,
     pub policy: OnTargetDespawn,
 }
 
-pub const RULES: [Rules; 5] = [
-    Rules { exclusive: false, acyclic: false, reflexive: false, policy: OnTargetDespawn::Release },
-    Rules { exclusive: true, acyclic: true, reflexive: false, policy: OnTargetDespawn::Cascade },
-    Rules { exclusive: false, acyclic: false, reflexive: true, policy: OnTargetDespawn::Cascade },
-    Rules { exclusive: false, acyclic: true, reflexive: false, policy: OnTargetDespawn::Keep },
-    Rules { exclusive: true, acyclic: false, reflexive: true, policy: OnTargetDespawn::Keep },
+pub const RULES: [Rules; 6] = [
+    Rules { exclusive: false, one_to_one: false, acyclic: false, reflexive: false, policy: OnTargetDespawn::Release },
+    Rules { exclusive: true, one_to_one: false, acyclic: true, reflexive: false, policy: OnTargetDespawn::Cascade },
+    Rules { exclusive: false, one_to_one: false, acyclic: false, reflexive: true, policy: OnTargetDespawn::Cascade },
+    Rules { exclusive: false, one_to_one: false, acyclic: true, reflexive: false, policy: OnTargetDespawn::Keep },
+    Rules { exclusive: true, one_to_one: false, acyclic: false, reflexive: true, policy: OnTargetDespawn::Keep },
+    Rules { exclusive: true, one_to_one: true, acyclic: true, reflexive: false, policy: OnTargetDespawn::Keep },
 ];
 
 /// The relation that follows `RULES[KIND]`.
@@ -142,6 +144,7 @@ pub struct Link<const KIND: usize>(pub Token);
 
 impl<const KIND: usize> Relation for Link<KIND> {
     const EXCLUSIVE: bool = RULES[KIND].exclusive;
+    const ONE_TO_ONE: bool = RULES[KIND].one_to_one;
     const ACYCLIC: bool = RULES[KIND].acyclic;
     const REFLEXIVE: bool = RULES[KIND].reflexive;
     const ON_TARGET_DESPAWN: OnTargetDespawn = RULES[KIND].policy;
@@ -187,7 +190,7 @@ const fn relation<const K: usize>() -> RelationKind {
 }
 
 pub const RELATIONS: [RelationKind; RULES.len()] =
-    [relation::<0>(), relation::<1>(), relation::<2>(), relation::<3>(), relation::<4>()];
+    [relation::<0>(), relation::<1>(), relation::<2>(), relation::<3>(), relation::<4>(), relation::<5>()];
 
 /// A change that can be made directly or by a command. Numbers index the tables above.
 #[derive(Clone, Copy, Debug)]

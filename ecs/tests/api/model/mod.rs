@@ -136,6 +136,7 @@ impl Trial {
             }
             (160..190, Focus::Everything) => self.insert_batch(),
             (190..220, Focus::Everything) => self.remove_batch(),
+            (220..228, Focus::Everything) => self.naive.check_index(self.world.index()),
             (150..152, Focus::Everything) => self.clear(),
             #[cfg(feature = "serde")]
             (152..155, _) => self.save_and_load(),

@@ -1,7 +1,7 @@
 //! What a world should hold: a map of entities, and one list of pairs that is searched from end to end.
 
 use super::hooks::{self, NEEDY, REQUIRED, REQUIRED_VALUE};
-use super::kinds::{BUNDLES, COMPONENTS, Edit, PLAIN, RELATIONS, RULES, Reply};
+use super::kinds::{BUNDLES, COMPONENTS, Edit, PLAIN, Plain, RELATIONS, RULES, Reply};
 use ecs::prelude::*;
 use ecs::{OnTargetDespawn, RelateErrorKind};
 use std::collections::{BTreeMap, BTreeSet};
@@ -122,6 +122,11 @@ impl Naive {
         if new.source == new.target && !rules.reflexive {
             return Err(RelateErrorKind::SelfPair);
         }
+        let is_rival =
+            |old: &Pair| (old.relation, old.target) == (new.relation, new.target) && old.source != new.source;
+        if rules.one_to_one && self.pairs.iter().any(is_rival) {
+            return Err(RelateErrorKind::TargetTaken);
+        }
         if rules.acyclic && self.leads(new.relation, new.target, new.source) {
             return Err(RelateErrorKind::Cycle);
         }
@@ -158,6 +163,13 @@ impl Naive {
         }
         hooks::check(world, self);
         (0..RELATIONS.len()).for_each(|relation| self.check_pairs(world, relation));
+    }
+
+    pub fn check_index(&self, index: Index<'_, Plain>) {
+        for value in 0..=u8::MAX {
+            let holders = self.entities.iter().filter(|(_, values)| values[PLAIN] == Some(value));
+            assert!(index.get(&Plain(value)).eq(holders.map(|(&entity, _)| entity)), "the index of {value}");
+        }
     }
 
     fn check_pairs(&self, world: &World, relation: usize) {

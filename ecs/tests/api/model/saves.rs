@@ -31,7 +31,7 @@ fn registry() -> Registry {
     registry.component::<Plain>("plain").component::<Token>("token").component::<Aligned>("aligned");
     registry.component::<Large>("large").component::<Empty>("empty").component::<AlignedEmpty>("aligned_empty");
     registry.relation::<Link<0>>("0").relation::<Link<1>>("1").relation::<Link<2>>("2");
-    registry.relation::<Link<3>>("3").relation::<Link<4>>("4").transient::<Orders>();
+    registry.relation::<Link<3>>("3").relation::<Link<4>>("4").relation::<Link<5>>("5").transient::<Orders>();
     registry.component::<Needy>("needy").component::<Sparse<0>>("sparse").component::<Sparse<1>>("required");
     registry.transient::<Mirror>();
     registry

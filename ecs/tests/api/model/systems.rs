@@ -119,12 +119,13 @@ pub fn schedule(threads: usize) -> Schedule {
         note_removed_pairs::<2>,
         note_removed_pairs::<3>,
         note_removed_pairs::<4>,
+        note_removed_pairs::<5>,
     );
     eager(threads)
         .add_to(Stage::First, (note_added, note_others, removed_pairs).run_if(reads_news))
         .add_to(Stage::PreUpdate, queue_edits)
         .add(bump)
-        .add_to(Stage::PostUpdate, (walk::<0>, walk::<1>, walk::<2>, walk::<3>, walk::<4>))
+        .add_to(Stage::PostUpdate, (walk::<0>, walk::<1>, walk::<2>, walk::<3>, walk::<4>, walk::<5>))
         .add_to(Stage::Last, note_last_stage)
         .build()
         .unwrap()

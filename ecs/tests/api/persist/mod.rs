@@ -17,6 +17,7 @@ mod saves;
 mod scenes;
 mod systems;
 mod unbroken;
+mod upgrades;
 mod values;
 
 use ecs::prelude::*;

@@ -12,7 +12,7 @@ use std::time::Duration;
 #[require(Sprite)]
 struct Unit(u32);
 
-#[derive(Component, Serialize, Deserialize, Clone)]
+#[derive(Component, Serialize, Deserialize, Clone, PartialEq, Eq, Hash)]
 #[component(sparse)]
 struct Burning(u32);
 
@@ -25,6 +25,10 @@ struct Sprite;
 
 #[derive(Relation, Serialize, Deserialize, Clone)]
 struct Likes(u32);
+
+#[derive(Relation, Serialize, Deserialize, Clone)]
+#[relation(one_to_one)]
+struct Guards;
 
 #[derive(Event, Serialize, Deserialize, Clone)]
 struct Ping(u32);
@@ -57,6 +61,10 @@ enum Mode {
 }
 const MODES: [Mode; 3] = [Mode::Menu, Mode::Playing, Mode::Paused];
 
+/// A sub-state of `Mode::Playing`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+struct Wave(u8);
+
 struct Rules;
 
 impl Plugin for Rules {
@@ -82,7 +90,7 @@ impl Plugin for Rules {
     fn register(&self, registry: &mut Registry) {
         registry.component::<Unit>("unit").component::<Burning>("burning").component::<Tank>("tank");
         registry.relation::<Likes>("likes").resource::<Score>("score").resource::<Trace>("trace");
-        registry.state::<Mode>("mode").state::<bool>("night");
+        registry.state::<Mode>("mode").state::<bool>("night").state::<Wave>("wave").relation::<Guards>("guards");
     }
 }
 
@@ -176,6 +184,31 @@ fn switch(mut mode: ResMut<State<Mode>>, mut night: ResMut<State<bool>>, mut ran
 }
 
 #[exclusive]
+fn next_wave(wave: Option<ResMut<State<Wave>>>, mut random: Random, mut commands: Commands) {
+    wave.into_iter().for_each(|mut wave| wave.set(Wave(random.range(0..2))));
+    commands.spawn((Unit(2), DespawnOnExit(Wave(0))));
+}
+
+#[exclusive]
+fn bend_time(mut time: ResMut<Time>, mut random: Random, mut trace: ResMut<Trace>) {
+    trace.add(time.real_delta().subsec_nanos() + time.delta().subsec_nanos());
+    match random.range(0..5) {
+        0 => time.pause(),
+        1 => time.set_scale(random.range(0.5..2.0)),
+        _ => time.unpause(),
+    }
+}
+
+#[system]
+fn guard(entity: Entity, unit: Ref<Unit>, fires: Index<Burning>, mut commands: Commands, mut trace: ResMut<Trace>) {
+    [unit.is_added(), unit.is_changed()].into_iter().for_each(|it| trace.add(it));
+    for fire in fires.get(&Burning(unit.0 % 4)).filter(|&fire| fire != entity) {
+        trace.add(fire.to_bits());
+        commands.relate(entity, fire, Guards);
+    }
+}
+
+#[exclusive]
 fn stumble(mut random: Random) -> Result<(), String> {
     if random.chance(0.25) { Err("stumbled".into()) } else { Ok(()) }
 }
@@ -211,6 +244,9 @@ fn system(rng: &mut Rng) -> Systems {
         read_news.into_systems(),
         count_sprites.into_systems(),
         switch.into_systems(),
+        next_wave.into_systems(),
+        bend_time.into_systems(),
+        guard.into_systems(),
         stumble.into_systems(),
         inspect.into_systems(),
     ];
@@ -224,6 +260,7 @@ fn system(rng: &mut Rng) -> Systems {
             3 => system.run_if(not(mode).and(period).or(in_state(true))),
             4 => system.run_if(has_news),
             5 => system.active_if(not(mode)),
+            6 => system.run_if(in_state(Wave(0)).or(resource_changed::<Score>)),
             _ => system,
         };
     }
@@ -231,14 +268,20 @@ fn system(rng: &mut Rng) -> Systems {
 }
 
 fn program(rng: &mut Rng) -> ScheduleBuilder {
-    let mut builder =
-        eager(1).plugin(Rules).state(Mode::Menu).state(false).fixed_step(Duration::from_millis(rng.u64(5..30)));
+    let mut builder = eager(1)
+        .plugin(Rules)
+        .state(Mode::Menu)
+        .state(false)
+        .sub_state(Mode::Playing, Wave(0))
+        .fixed_step(Duration::from_millis(rng.u64(5..30)));
     for _ in 0..rng.usize(8..24) {
         let (system, mode) = (system(rng), MODES[rng.usize(..3)]);
-        builder = match rng.u8(0..10) {
+        builder = match rng.u8(0..12) {
             0 => builder.on_enter(mode, system),
             1 => builder.on_exit(mode, system),
             2 => builder.on_enter(true, system),
+            3 => builder.on_enter(Wave(0), system),
+            4 => builder.on_exit(Wave(rng.u8(0..2)), system),
             _ => builder.add_to(
                 rng.choice([Stage::Startup, Stage::First, Stage::FixedUpdate, Stage::Update, Stage::Last]).unwrap(),
                 system,
