@@ -68,7 +68,7 @@ pub use builder::ScriptsBuilder;
 pub use builtin::look::{Camera2D, Shape2D, ShapeColor, ShapeKind};
 pub use builtin::motion::native_motion;
 pub use builtin::physics::{Acceleration2D, Drag2D, Force2D, Impulse2D, Torque2D, Velocity2D, Wind2D};
-pub use builtin::transform::{Position2D, Transform};
+pub use builtin::transform::Transform;
 pub use columns::Columns;
 pub use ecs_macros::Columns;
 pub use error::{ErrorKind, ScriptError, SetupError};

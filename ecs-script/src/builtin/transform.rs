@@ -1,55 +1,24 @@
 //! Where an entity is. Scripts see the one component `Transform` as three.
 
 use crate::columns::exposed::Exposed;
-use ecs::Component;
-use ecs_macros::Columns;
-use serde::{Deserialize, Serialize};
+use crate::columns::shape::Shape;
+use crate::columns::{Columns, FieldTable};
+use ecs::glam::Vec2;
+use std::mem::offset_of;
 use std::sync::LazyLock;
 
-/// Where an entity is: `transform` in scenes, where each field may be left out.
-#[derive(Component, Columns, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Transform {
-    /// What scripts see as `Position2D`.
-    pub position: Position2D,
-    /// In radians. Scripts see it as `Rotation2D.angle`.
-    pub rotation: f32,
-    /// Along x and y. Scripts see it as `Scale2D`.
-    pub scale: [f32; 2],
-}
+/// Where an entity is: `transform` in scenes.
+pub use ecs::transform::Transform2D as Transform;
 
-impl Transform {
-    /// At a position, neither rotated nor scaled.
-    pub const fn from_xy(x: f32, y: f32) -> Self {
-        Self { position: Position2D { x, y }, rotation: 0.0, scale: [1.0; 2] }
-    }
-}
-
-impl Default for Transform {
-    fn default() -> Self {
-        Self::from_xy(0.0, 0.0)
-    }
-}
-
-/// The position inside a [`Transform`]: `[x, y]` in scenes.
-#[derive(Columns, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "[f32; 2]", into = "[f32; 2]")]
-pub struct Position2D {
-    /// Along the x axis.
-    pub x: f32,
-    /// Along the y axis.
-    pub y: f32,
-}
-
-impl From<[f32; 2]> for Position2D {
-    fn from([x, y]: [f32; 2]) -> Self {
-        Self { x, y }
-    }
-}
-
-impl From<Position2D> for [f32; 2] {
-    fn from(Position2D { x, y }: Position2D) -> Self {
-        [x, y]
+// SAFETY: each scalar is an `f32` at its own offset, and the `repr(C)` of a `Vec2` puts its two side by side.
+unsafe impl Columns for Transform {
+    fn describe(offset: usize, table: &mut FieldTable) -> Shape {
+        let mut float = |name: &str, at: usize| (name.to_owned(), f32::describe(offset + at, table));
+        let axes = [("x", offset_of!(Vec2, x)), ("y", offset_of!(Vec2, y))];
+        let position = Shape::Fields(axes.map(|(name, at)| float(name, offset_of!(Self, position) + at)).into());
+        let rotation = float("rotation", offset_of!(Self, rotation));
+        let scale = <[f32; 2]>::describe(offset + offset_of!(Self, scale), table);
+        Shape::Fields(vec![("position".to_owned(), position), rotation, ("scale".to_owned(), scale)])
     }
 }
 

@@ -156,7 +156,7 @@ fn only_rows_that_changed_count_as_changed_and_the_rest_of_the_transform_is_kept
         rig.world.insert_resource(Moved::default());
         rig.schedule = Schedule::builder().add((note_moved.after(run_scripts), run_scripts)).build().unwrap();
         let entities = rig.install(lang, &for_each(lang, MOVES, "px[i] += q.read.Velocity2D.x[i] % 2"), 5);
-        let turned = Transform { rotation: 1.5, scale: [2.0, 3.0], ..Transform::default() };
+        let turned = Transform { rotation: 1.5, scale: [2.0, 3.0].into(), ..Transform::default() };
         rig.world.insert(entities[1], turned).unwrap();
         rig.tick(1);
         rig.world.insert_resource(Moved::default());

@@ -58,7 +58,7 @@ fn two_behaviours_add_up_while_reads_stay_as_the_frame_began() {
         rig.tick(10);
         assert_eq!(
             rig.world.get::<Transform>(entity),
-            Some(&Transform { scale: [-54.0; 2], ..Transform::from_xy(-60.0, 0.0) })
+            Some(&Transform { scale: [-54.0; 2].into(), ..Transform::from_xy(-60.0, 0.0) })
         );
     }
 }

@@ -62,7 +62,7 @@ fn a_scene_carries_state_by_name() {
             let entity = registry().load_scene(&mut rig.world, &scene).unwrap()[0];
             rig.tick(1);
             assert_eq!([rig.state(entity, "ammo"), rig.state(entity, "heat")], [Some(6.0), Some(10.0 + runs)]);
-            let moved = Transform { rotation: 3.0, scale: [4.0, 5.0], ..Transform::from_xy(1.0 + runs, 2.0) };
+            let moved = Transform { rotation: 3.0, scale: [4.0, 5.0].into(), ..Transform::from_xy(1.0 + runs, 2.0) };
             assert_eq!(rig.world.get::<Transform>(entity), Some(&moved));
             scene = registry().write_scene(&rig.world).unwrap();
         }

@@ -22,7 +22,7 @@ fn each_has_its_own_state_and_leaves_the_writes_of_the_other() {
         entities.iter().for_each(|&entity| rig.world.insert(entity, both.clone()).unwrap());
         rig.tick(2);
         assert_eq!(rig.xs(&entities), [2.0, 22.0]);
-        let expected = Transform { rotation: 2.0, scale: [1.0, 5.0], ..Transform::from_xy(2.0, 0.0) };
+        let expected = Transform { rotation: 2.0, scale: [1.0, 5.0].into(), ..Transform::from_xy(2.0, 0.0) };
         assert_eq!(rig.world.get::<Transform>(entities[0]), Some(&expected));
 
         let scene = registry().write_scene(&rig.world).unwrap();

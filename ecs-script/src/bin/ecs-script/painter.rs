@@ -74,7 +74,7 @@ pub fn paint(world: &World, view: &View, canvas: &mut Canvas) {
     let mut shapes = Vec::from_iter(query.iter());
     shapes.sort_by(|a, b| a.1.size.total_cmp(&b.1.size));
     for (transform, &Shape2D { kind, size, color }) in shapes {
-        let radii = transform.scale.map(|scale| (scale * size * view.scale as f32 / 2.0).abs());
+        let radii = transform.scale.to_array().map(|scale| (scale * size * view.scale as f32 / 2.0).abs());
         let (colour, opacity) = (pack([color.r, color.g, color.b]), f32::from(color.a) * 256.0 / 255.0);
         Figure { kind, centre: centre(transform), radii, angle: transform.rotation, colour, opacity }.draw(canvas);
     }
