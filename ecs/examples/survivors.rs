@@ -4,22 +4,25 @@
 //!
 //! This is its window. The game itself is in `games/survivors`.
 
+use ecs_inspector::Inspector;
 use examples::Canvas;
 use lexopt::prelude::*;
 use minifb::{Key, KeyRepeat, Window, WindowOptions};
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use survivors::session::{ENEMIES, Session, keys};
+use std::time::Instant;
+use survivors::session::{ENEMIES, FRAME, Session, keys};
 use survivors::view;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "\
-Usage: survivors [--frames N] [--headless] [--png FILE] [--record FILE] [--replay FILE]
+Usage: survivors [--frames N] [--headless] [--inspect] [--png FILE] [--record FILE] [--replay FILE]
 
   --frames N     stop after so many [default: those of the replay, or 600 without a window]
   --headless     open no window
+  --inspect      print the address of the inspector; without a window, run in real time until stopped
   --png FILE     save the last frame
   --record FILE  write the keys, a byte for each frame; F9 then loads nothing
   --replay FILE  take the keys from such a file
@@ -40,6 +43,7 @@ const CONTROLS: [(&[Key], u8); 6] = [
 struct Options {
     frames: Option<usize>,
     is_headless: bool,
+    is_inspected: bool,
     png: Option<PathBuf>,
     record: Option<PathBuf>,
     replay: Option<Vec<u8>>,
@@ -56,6 +60,7 @@ fn options() -> Result<Option<Options>> {
         match argument {
             Long("frames") => options.frames = Some(arguments.value()?.parse()?),
             Long("headless") => options.is_headless = true,
+            Long("inspect") => options.is_inspected = true,
             Long("png") => options.png = Some(examples::png_path(arguments.value()?)?),
             Long("record") => options.record = Some(arguments.value()?.into()),
             Long("replay") => options.replay = Some(read(arguments.value()?.as_ref())?),
@@ -65,6 +70,9 @@ fn options() -> Result<Option<Options>> {
             }
             _ => return Err(format!("{}\n\n{USAGE}", argument.unexpected()).into()),
         }
+    }
+    if options.is_inspected && options.record.is_some() {
+        return Err("--record cannot be used with --inspect, as it would miss the inspector's rewinds and edits".into());
     }
     Ok(Some(options))
 }
@@ -93,12 +101,28 @@ fn play(options: &Options) -> Result {
     let mut window = window.map_err(|error| format!("no window ({error}); try --headless"))?;
     window.iter_mut().for_each(|window| window.set_target_fps(60));
 
-    let usual = if options.is_headless { 600 } else { usize::MAX };
+    let mut inspector = options.is_inspected.then(|| Inspector::serve(0)).transpose()?;
+    inspector.iter().for_each(|inspector| println!("inspector: {}", inspector.url()));
+
+    let usual = if options.is_headless && !options.is_inspected { 600 } else { usize::MAX };
     let (mut recorded, mut notice) = (Vec::new(), String::from("arrows move, R rewinds, F5 saves, F9 loads"));
-    for frame in 0..options.frames.or(options.replay.as_ref().map(Vec::len)).unwrap_or(usual) {
+    let (mut frame, frames) = (0, options.frames.or(options.replay.as_ref().map(Vec::len)).unwrap_or(usual));
+    while frame < frames {
         let replayed = options.replay.as_ref().and_then(|keys| keys.get(frame).copied());
-        session.step(*recorded.push_mut(replayed.or(window.as_ref().map(held_keys)).unwrap_or(0)))?;
-        let Some(window) = &mut window else { continue };
+        let (held, start) = (replayed.or(window.as_ref().map(held_keys)).unwrap_or(0), Instant::now());
+        match &mut inspector {
+            Some(it) => {
+                session.step_with(held, |schedule, world, registry, dt| it.tick(schedule, world, registry, dt))?
+            }
+            None => session.step(*recorded.push_mut(held))?,
+        }
+        frame += usize::from(!inspector.as_ref().is_some_and(Inspector::is_paused));
+        let Some(window) = &mut window else {
+            if options.is_inspected {
+                std::thread::sleep(FRAME.saturating_sub(start.elapsed()));
+            }
+            continue;
+        };
         view::draw(&session.world, &mut canvas.pixels);
         window.update_with_buffer(&canvas.pixels, canvas.width, canvas.height)?;
         match save_or_load(window, &mut session, options.record.is_none()) {

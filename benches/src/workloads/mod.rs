@@ -4,6 +4,7 @@
 mod changes;
 mod frame;
 mod hierarchy;
+mod inspector;
 mod iteration;
 mod neighbours;
 mod particles;
@@ -22,6 +23,7 @@ use bench_kit::Workload;
 pub fn all() -> Vec<Workload> {
     let families = [
         survivors::workloads,
+        inspector::workloads,
         particles::workloads,
         frame::workloads,
         iteration::workloads,

@@ -10,10 +10,10 @@ use survivors::game::*;
 
 use crate::support::{builder, new_world, ticking};
 
-const ENEMIES: usize = 20_000;
+pub(super) const ENEMIES: usize = 20_000;
 /// By then the first bullets have expired, and the deaths have begun.
-const OPENING: u64 = 200;
-const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
+pub(super) const OPENING: u64 = 200;
+pub(super) const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 pub(super) fn workloads() -> Vec<Workload> {
     let game = |name, threads| {
@@ -45,7 +45,7 @@ pub(super) fn workloads() -> Vec<Workload> {
     ]
 }
 
-fn digest(world: &World) -> u64 {
+pub(super) fn digest(world: &World) -> u64 {
     let enemies = world.query_filtered::<(&Position, &Health), With<Enemy>>();
     let enemies = checksum(enemies.iter().map(|(at, health)| ((at.0.x, at.0.y), health.0)));
     let hero = world.query_filtered::<&Health, With<Hero>>().single().map_or(0.0, |health| health.0);

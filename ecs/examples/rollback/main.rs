@@ -7,9 +7,10 @@
 mod link;
 mod peer;
 
+use ecs::inspect::Difference;
 use ggrs::{DesyncDetection, Frame, GgrsEvent, P2PSession, PlayerType, SessionBuilder, SessionState};
 use peer::{Config, Peer};
-use sheep::{PLAYERS, Score, heading};
+use sheep::{PLAYERS, Position, Score, heading};
 use std::time::Duration;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -43,23 +44,22 @@ fn connect() -> Result<[P2PSession<Config>; PLAYERS]> {
     Ok(sessions)
 }
 
-/// The first frame in which two peers differ, and the names of what differs.
+/// The first frame in which two peers differ, and what differs in it.
 #[derive(Debug, PartialEq)]
 struct Desync {
     frame: Frame,
-    names: Vec<String>,
+    differences: Vec<Difference>,
 }
 
-/// Peers on two machines would send each other these lists, or write them to their logs.
-fn trace([ours, theirs]: &[Peer; PLAYERS], reported: Frame) -> Option<Desync> {
-    ours.fingerprints.range(..=reported).find_map(|(&frame, hashes)| {
-        let differing = hashes.iter().filter(|&(name, hash)| theirs.fingerprints[&frame].get(name) != Some(hash));
-        let names: Vec<String> = differing.map(|(name, _)| name.clone()).collect();
-        (!names.is_empty()).then_some(Desync { frame, names })
-    })
+/// Peers on two machines would send each other their fingerprints, and then their saves of that one frame.
+fn trace([ours, theirs]: &mut [Peer; PLAYERS], reported: Frame) -> Result<Desync> {
+    let differs = |frame: &Frame| ours.history[frame].0 != theirs.history[frame].0;
+    let frame = (0..=reported).find(differs).ok_or("ggrs reports a desync, but the fingerprints agree")?;
+    let [our_save, their_save] = [ours.save_of(frame)?, theirs.save_of(frame)?];
+    Ok(Desync { frame, differences: ours.game.registry.compare(&our_save, &their_save)? })
 }
 
-/// Plays until the frames are over or ggrs reports a desync. The second peer may give itself a point in one frame.
+/// Plays until the frames are over or ggrs reports a desync. The second peer may nudge an entity in one frame.
 fn play(frames: Frame, cheat_at: Option<u64>) -> Result<([Peer; PLAYERS], Option<Desync>)> {
     let (mut sessions, mut peers) = (connect()?, [Peer::new(), Peer::new()]);
     while sessions.iter().any(|session| session.current_frame() < frames) {
@@ -70,13 +70,13 @@ fn play(frames: Frame, cheat_at: Option<u64>) -> Result<([Peer; PLAYERS], Option
                 peers[player].fulfil(request)?;
                 let world = &mut peers[player].game.world;
                 if player == 1 && has_advanced && Some(world.resource::<ecs::Time>().frame()) == cheat_at {
-                    world.resource_mut::<Score>().0 += 1;
+                    world.query_mut::<&mut Position>().iter_mut().take(1).for_each(|mut at| at.0.x += 0.5);
                 }
             }
             for event in session.events() {
                 match event {
                     GgrsEvent::DesyncDetected { frame, .. } => {
-                        let desync = trace(&peers, frame).ok_or("the fingerprints differ, but none of their parts")?;
+                        let desync = trace(&mut peers, frame)?;
                         return Ok((peers, Some(desync)));
                     }
                     GgrsEvent::Disconnected { .. } => return Err("the peers lost each other".into()),
@@ -94,7 +94,9 @@ fn main() -> Result {
     for (title, cheat_at) in [("two peers", None), ("one cheats in frame 250", Some(250))] {
         let ([first, second], desync) = play(600, cheat_at)?;
         let verdict = match desync {
-            Some(Desync { frame, names }) => format!("desync in frame {frame}, of: {}", names.join(", ")),
+            Some(Desync { frame, differences }) => {
+                differences.iter().fold(format!("desync in frame {frame}:"), |text, it| format!("{text}\n  {it}"))
+            }
             None => "no desync".to_owned(),
         };
         println!("{title}: {} and {} rollbacks, {verdict}", first.rollbacks, second.rollbacks);
@@ -114,14 +116,17 @@ fn peers_on_a_bad_network_agree_with_a_game_that_never_went_back() -> Result {
     let (peers, desync) = play(80, None)?;
     let mut straight = sheep::Game::new();
     (0..60).try_for_each(|frame| straight.advance([heading(0, frame), heading(1, frame)]))?;
-    let expected = straight.registry.fingerprints(&straight.world)?;
+    let expected = straight.registry.fingerprint(&straight.world)?;
     assert_eq!(desync, None);
-    assert!(peers.iter().all(|peer| peer.rollbacks > 0 && peer.fingerprints[&60] == expected));
+    assert!(peers.iter().all(|peer| peer.rollbacks > 0 && peer.history[&60].0 == expected));
     Ok(())
 }
 
 #[test]
-fn a_desync_is_traced_to_its_frame_and_type() -> Result {
-    assert_eq!(play(80, Some(25))?.1, Some(Desync { frame: 25, names: vec!["score".to_owned()] }));
+fn a_desync_is_traced_to_its_frame_entity_and_field() -> Result {
+    let Desync { frame, differences } = play(80, Some(25))?.1.ok_or("no desync was found")?;
+    let [Difference { owner, name, path, .. }] = &differences[..] else { panic!("{differences:?}") };
+    assert!(frame == 25 && owner.entity().is_some());
+    assert_eq!((&**name, &**path), ("position", "[0]"));
     Ok(())
 }

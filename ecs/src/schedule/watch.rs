@@ -27,8 +27,8 @@ pub struct Write {
     pub entity: Entity,
     /// The name of the component's type, or of the relation.
     pub component: String,
-    /// The target, if the value is a pair's.
-    pub target: Option<Entity>,
+    /// Which value it is, with the target of a pair.
+    pub value: ValueId,
     /// The old value. `None` if it was added.
     pub before: Option<String>,
     /// The new value. `None` if it was removed.
@@ -43,7 +43,7 @@ impl Write {
 impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "frame {}, {}: {} {}", self.frame, self.system, self.entity, self.component)?;
-        if let Some(target) = self.target {
+        if let Some(target) = self.value.owner.target() {
             write!(f, "({target})")?;
         }
         let [before, after] = [&self.before, &self.after].map(|text| text.as_deref().unwrap_or("(none)"));
@@ -79,8 +79,7 @@ impl Watcher {
         let mut note = |id: ValueId, before, after| {
             let system = step.map_or(Write::OUTSIDE, Step::system).to_owned();
             let frame = world.get_resource::<Time>().map_or(0, |time| time.ticks.frame);
-            let (component, target) = (id.type_name(), id.owner.target());
-            writes.push(Write { system, frame, entity, component, target, before, after });
+            writes.push(Write { system, frame, entity, component: id.type_name(), value: id, before, after });
         };
         if let (Some(seen), Some(step)) = (&mut self.seen, step.filter(|step| !step.may_touch_all())) {
             for (id, old) in seen.iter_mut().filter(|(id, _)| step.may_touch(*id)) {

@@ -206,11 +206,11 @@ impl World {
         self.write_debug(id, &mut text).then_some(text)
     }
 
-    /// False if there is nothing to write. A `Debug` that fails leaves what it had written.
-    pub(crate) fn write_debug(&self, id: ValueId, out: &mut dyn fmt::Write) -> bool {
+    /// The same into a writer, which can cut a long text short with an error. False if there is nothing to write.
+    pub fn write_debug(&self, id: ValueId, out: &mut dyn fmt::Write) -> bool {
         if let (Owner::Entity(entity), Some(_)) = (id.owner, id.ty.declaration()) {
             let ty = ComponentType::new(id.ty);
-            return self.has_type(entity, ty) && write!(out, "{}", self.declared_value(entity, ty)).is_ok();
+            return self.has_type(entity, ty).then(|| write!(out, "{}", self.declared_value(entity, ty))).is_some();
         }
         id.ty.has_debug() && self.lend(id, &mut |value| _ = value.debug(out))
     }

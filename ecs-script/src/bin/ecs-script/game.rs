@@ -3,6 +3,7 @@
 use crate::{Result, folder_of, painter, plot};
 use ecs::prelude::*;
 use ecs::{Registry, Seed};
+use ecs_inspector::Inspector;
 use ecs_script::{ScriptInput, Scripts, ScriptsBuilder, native_motion, run_scripts};
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -150,10 +151,20 @@ impl Game {
     }
 
     pub fn tick(&mut self, input: &Input) -> Result<()> {
+        self.take_input(input);
+        Ok(self.schedule.tick(&mut self.world, self.course.dt())?)
+    }
+
+    /// The same, unless the inspector has paused the game.
+    pub fn tick_inspected(&mut self, input: &Input, inspector: &mut Inspector) -> Result<()> {
+        self.take_input(input);
+        Ok(inspector.tick(&mut self.schedule, &mut self.world, &self.registry, self.course.dt())?)
+    }
+
+    fn take_input(&mut self, input: &Input) {
         let mut keys = self.world.resource_mut::<ScriptInput>();
         keys.update(&input.held, input.pointer);
         input.taps.iter().for_each(|key| keys.tap(key));
-        Ok(self.schedule.tick(&mut self.world, self.course.dt())?)
     }
 
     pub fn scripts(&mut self) -> Mut<'_, Scripts> {

@@ -2,6 +2,7 @@
 //!
 //! A world is first copied to a [`Dump`], so the two need not exist at the same time.
 
+use super::edit::parsed;
 use super::text;
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::fingerprint::hash_entities;
@@ -10,6 +11,8 @@ use crate::persist::value::number::FloatBits;
 use crate::persist::value::record::{Purpose, Recordable};
 use crate::persist::value::{Source, Value};
 use crate::persist::walk::{Item, Walk};
+use crate::schedule::watch::Write;
+use crate::types::descriptor::Descriptor;
 use crate::world::World;
 use crate::world::contents::HeldAs;
 use crate::world::inspect::{Owner, ValueId};
@@ -83,7 +86,7 @@ pub struct Dump {
 }
 
 impl Registry {
-    /// Copies every value of a world that is not transient, for [`Dump::compare`]. A registered type is compared by its
+    /// Copies every value that a snapshot of a world would hold, for [`Dump::compare`]. A registered type is compared by its
     /// fields, another by the text of its `Debug`, and one without that only by which entities have it.
     ///
     /// # Errors
@@ -144,7 +147,9 @@ impl Registry {
         let alive = world.live_entities().map(|(entity, _)| (Owner::Entity(entity), 0..walk.recorder.out.end()));
         add(ENTITY, 0, Column { values: alive.collect(), is_verbatim: true });
 
-        let mut types: Vec<_> = world.held_types().filter(|(_, ty)| !self.transient.contains(&ty.id())).collect();
+        // A load may have made values that no save holds.
+        let is_compared = |ty: &Descriptor| systems.is_none() || !self.transient.contains(&ty.id());
+        let mut types: Vec<_> = world.held_types().filter(|(_, ty)| is_compared(ty)).collect();
         types.sort_by_key(|(_, ty)| ty.name());
         for (held_as, ty) in types.into_iter().filter(|(_, ty)| ty.id() != TypeId::of::<Time>()) {
             let Some(first) = world.values_of_type(held_as, ty).next() else { continue };
@@ -255,6 +260,26 @@ impl Dump {
         let names = &self.columns.get(&key)?.values;
         let (_, at) = &names[names.binary_search_by_key(&owner, |&(owner, _)| owner).ok()?];
         Source::cbor(&self.bytes, &[]).at(at.start).text().map(String::from)
+    }
+}
+
+impl Write {
+    /// The fields that it changed, if its texts are those of a [`ValueReader`](super::ValueReader). Otherwise, and for
+    /// a value that came or went, the one difference is of the whole value.
+    pub fn fields(&self) -> Vec<Difference> {
+        let mut fields = Vec::new();
+        let mut report = |path, before, after| {
+            let (owner, name) = (self.value.owner, self.component.clone());
+            fields.push(Difference { owner, entity_name: None, name, path, before, after });
+        };
+        let group = |text: &Option<String>| text.as_deref().filter(|it| it.starts_with(['[', '{'])).and_then(parsed);
+        if let Some((old, new)) = group(&self.before).zip(group(&self.after)) {
+            let sources = [&old, &new].map(|bytes| Source::cbor(bytes, &[]));
+            compare_values(sources.each_ref().map(|source| Some(source.at(0))), String::new(), &mut report);
+        } else {
+            report(String::new(), self.before.clone(), self.after.clone());
+        }
+        fields
     }
 }
 

@@ -67,6 +67,12 @@ impl Registry {
     }
 }
 
+/// The CBOR of a value's text. `None` if that is no such text, as that of a `Debug` seldom is.
+pub(super) fn parsed(text: &str) -> Option<Vec<u8>> {
+    let mut out = Encoder::default();
+    Parser { rest: text, out: &mut out }.whole(Value::Absent).ok().map(|()| out.bytes)
+}
+
 /// From JSON with bare words to CBOR.
 struct Parser<'a> {
     rest: &'a str,

@@ -11,6 +11,7 @@ use crate::recording::Recorder;
 use crate::report::{Report, printable};
 use crate::{Result, painter};
 use controls::{Command, Controls};
+use ecs_inspector::Inspector;
 use minifb::{ScaleMode, Window, WindowOptions};
 use overlay::Overlay;
 use std::path::{Path, PathBuf};
@@ -31,6 +32,9 @@ pub struct Options {
     /// Writes the input since the last restart, for `run --input`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    /// Prints the address of a page that looks inside the game, and can rewind and edit it
+    #[arg(long, conflicts_with = "record")]
+    inspect: bool,
     #[command(flatten)]
     game: game::Options,
 }
@@ -52,13 +56,19 @@ impl Round {
         Ok(Self { game, frames: 0, recorder, report: Report::without_progress(), view: None })
     }
 
-    fn tick(&mut self, input: &game::Input, overlay: &mut Overlay) -> Result<()> {
-        self.frames += 1;
+    fn tick(&mut self, input: &game::Input, inspector: Option<&mut Inspector>, overlay: &mut Overlay) -> Result<()> {
         let frame = self.game.frame() + 1;
         if let Some(recorder) = &mut self.recorder {
             recorder.note(frame, input)?;
         }
-        self.game.tick(input)?;
+        match inspector {
+            Some(inspector) => self.game.tick_inspected(input, inspector)?,
+            None => self.game.tick(input)?,
+        }
+        if self.game.frame() != frame {
+            return Ok(());
+        }
+        self.frames += 1;
         let news = self.report.frame_done(frame, &mut self.game.scripts());
         if self.recorder.is_some() && !news.reloaded.is_empty() {
             overlay.say("a script has changed, so the recording will not replay alike; F5 starts both again");
@@ -90,6 +100,8 @@ pub fn play(options: &Options) -> Result<u64> {
     let game = Game::start(&options.game, course, true)?;
     let mut window = open(scene)?;
     let mut round = Round::new(game, options)?;
+    let mut inspector = options.inspect.then(|| Inspector::serve(0)).transpose()?;
+    inspector.iter().for_each(|inspector| println!("inspector: {}", inspector.url()));
     let (mut controls, mut overlay) = (Controls::new(&mut window), Overlay::new(round.game.course.dt()));
     let (mut canvas, mut due, mut zoom, mut is_paused) = (Canvas::new(SIZE), Instant::now(), 1.0, false);
     let zoomed = |view: View, zoom: f64| View { scale: view.scale * zoom, ..view };
@@ -102,7 +114,11 @@ pub fn play(options: &Options) -> Result<u64> {
             match command {
                 Command::Quit => break 'frames,
                 Command::Restart => restarts = true,
-                Command::Pause => is_paused = !is_paused,
+                Command::Pause => match &mut inspector {
+                    // The page is answered only in ticks, so this pause must be the inspector's own.
+                    Some(inspector) => inspector.set_paused(!inspector.is_paused()),
+                    None => is_paused = !is_paused,
+                },
                 Command::Figures => overlay.shows_figures = !overlay.shows_figures,
                 Command::Zoom(factor) => zoom = (zoom * factor).clamp(1e-3, 1e3),
             }
@@ -120,7 +136,7 @@ pub fn play(options: &Options) -> Result<u64> {
             }
         }
         if !is_paused {
-            round.tick(&input, &mut overlay)?;
+            round.tick(&input, inspector.as_mut(), &mut overlay)?;
         }
         let ticked = Instant::now();
 
@@ -128,7 +144,7 @@ pub fn play(options: &Options) -> Result<u64> {
         canvas.clear([width.max(1), height.max(1)]);
         let view = zoomed(round.aim(canvas.size), zoom);
         painter::paint(&round.game.world, &view, &mut canvas);
-        overlay.draw(&round.game.world, is_paused, &mut canvas);
+        overlay.draw(&round.game.world, is_paused || inspector.as_ref().is_some_and(Inspector::is_paused), &mut canvas);
         window.update_with_buffer(&canvas.pixels, canvas.size[0], canvas.size[1])?;
         controls.collect(&mut window);
         overlay.count_frame(ticked - started, ticked.elapsed(), &mut round.game.scripts());

@@ -25,7 +25,7 @@ struct Headings([u8; PLAYERS]);
 pub struct Score(pub u32);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
-struct Position(Vec2);
+pub struct Position(pub Vec2);
 
 impl Point for Position {
     type Coords = [f32; 2];

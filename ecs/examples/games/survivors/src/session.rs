@@ -2,14 +2,14 @@
 
 use super::game::{Input, Survivors};
 use ecs::prelude::*;
-use ecs::{PersistError, Snapshot};
+use ecs::{PersistError, Snapshot, TickError};
 use glam::Vec2;
 use std::collections::VecDeque;
 use std::error::Error;
 use std::time::Duration;
 
 pub const ENEMIES: u32 = 20_000;
-const FRAME: Duration = Duration::from_nanos(16_666_667);
+pub const FRAME: Duration = Duration::from_nanos(16_666_667);
 /// So time runs backwards three times as fast, for ten seconds.
 const FRAMES_PER_SNAPSHOT: u64 = 3;
 const SNAPSHOTS: usize = 200;
@@ -28,7 +28,8 @@ pub struct Session {
     pub world: World,
     pub schedule: Schedule,
     pub registry: Registry,
-    history: VecDeque<Snapshot>,
+    /// With the frame of each.
+    history: VecDeque<(u64, Snapshot)>,
 }
 
 impl Session {
@@ -45,31 +46,43 @@ impl Session {
     }
 
     pub fn step(&mut self, held: u8) -> Result<(), Box<dyn Error>> {
+        self.step_with(held, |schedule, world, _, dt| schedule.tick(world, dt))
+    }
+
+    /// The same with another's tick, such as an inspector's, which may pause the game or take it back in time.
+    pub fn step_with(
+        &mut self,
+        held: u8,
+        tick: impl FnOnce(&mut Schedule, &mut World, &Registry, Duration) -> Result<(), TickError>,
+    ) -> Result<(), Box<dyn Error>> {
+        let frame = self.world.get_resource().map_or(0, Time::frame);
+        // Only such a tick leaves snapshots that are not of the past.
+        while self.history.pop_back_if(|(taken, _)| *taken >= frame).is_some() {}
         let is_held = |key: u8| held & key != 0;
         if is_held(keys::REWIND) {
             return self.rewind();
         }
-        if self.world.get_resource().map_or(0, Time::frame).is_multiple_of(FRAMES_PER_SNAPSHOT) {
-            self.remember()?;
+        if frame.is_multiple_of(FRAMES_PER_SNAPSHOT) {
+            self.remember(frame)?;
         }
         let axis = |less: u8, more: u8| f32::from(is_held(more)) - f32::from(is_held(less));
         let heading = Vec2::new(axis(keys::LEFT, keys::RIGHT), axis(keys::UP, keys::DOWN));
         self.world.insert_resource(Input { heading, confirm: is_held(keys::CONFIRM) });
-        Ok(self.schedule.tick(&mut self.world, FRAME)?)
+        Ok(tick(&mut self.schedule, &mut self.world, &self.registry, FRAME)?)
     }
 
-    fn remember(&mut self) -> Result<(), Box<dyn Error>> {
+    fn remember(&mut self, frame: u64) -> Result<(), Box<dyn Error>> {
         let is_full = self.history.len() == SNAPSHOTS;
         let snapshot = match self.history.pop_front_if(|_| is_full) {
-            Some(mut oldest) => self.schedule.snapshot_into(&mut self.world, &mut oldest).map(|()| oldest)?,
+            Some((_, mut oldest)) => self.schedule.snapshot_into(&mut self.world, &mut oldest).map(|()| oldest)?,
             None => self.schedule.snapshot(&mut self.world)?,
         };
-        self.history.push_back(snapshot);
+        self.history.push_back((frame, snapshot));
         Ok(())
     }
 
     fn rewind(&mut self) -> Result<(), Box<dyn Error>> {
-        let Some(latest) = self.history.pop_back() else { return Ok(()) };
+        let Some((_, latest)) = self.history.pop_back() else { return Ok(()) };
         Ok(self.schedule.restore(&mut self.world, &latest)?)
     }
 }

@@ -1,0 +1,104 @@
+//! The listener and its threads, and the queue through which they reach the game.
+
+mod http;
+mod link;
+mod routes;
+
+use http::{Refusal, Response};
+use link::{Job, Link, Waiting};
+use routes::Site;
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+/// Each has a thread. A browser opens six at most.
+const MOST_CONNECTIONS: usize = 64;
+
+pub struct Server {
+    url: String,
+    address: SocketAddr,
+    site: Arc<Site>,
+    jobs: Receiver<Waiting>,
+    is_closing: Arc<AtomicBool>,
+    listener: Option<JoinHandle<()>>,
+}
+
+impl Server {
+    pub fn start(port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|error| {
+            let cause = match error.kind() {
+                ErrorKind::AddrInUse => "it is in use; pick another, or 0 for any free one".to_owned(),
+                _ => error.to_string(),
+            };
+            io::Error::new(error.kind(), format!("the inspector cannot listen on port {port}: {cause}"))
+        })?;
+        let mut random = [0; 16];
+        getrandom::fill(&mut random)
+            .map_err(|it| io::Error::other(format!("the inspector got no random token: {it}")))?;
+        let (address, token) = (listener.local_addr()?, format!("{:032x}", u128::from_le_bytes(random)));
+        let (url, (sender, jobs)) = (format!("http://{address}/{token}/"), sync_channel(MOST_CONNECTIONS));
+        let (site, is_closing) = (Arc::new(Site::new(address.port(), token, Link::new(sender))), Arc::default());
+        let (own_site, own_flag) = (Arc::clone(&site), Arc::clone(&is_closing));
+        let listener = named_thread().spawn(move || listen(&listener, &own_site, &own_flag))?;
+        Ok(Self { url, address, site, jobs, is_closing, listener: Some(listener) })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn has_page(&self) -> bool {
+        self.site.link.has_page()
+    }
+
+    /// It waits for one no longer than it is told.
+    pub fn next_job(&self, patience: Duration) -> Option<Job> {
+        let waiting = self.jobs.try_recv().ok();
+        let waiting = waiting.or_else(|| (!patience.is_zero()).then(|| self.jobs.recv_timeout(patience).ok())?)?;
+        Some(waiting.claim().unwrap_or_else(|| Box::new(|_, _| {})))
+    }
+
+    pub fn forget_comparison(&self) {
+        self.site.set_comparison(None);
+    }
+}
+
+fn named_thread() -> thread::Builder {
+    thread::Builder::new().name("ecs-inspector".into())
+}
+
+fn listen(listener: &TcpListener, site: &Arc<Site>, is_closing: &AtomicBool) {
+    // Each connection holds a clone, so its count is theirs.
+    let connections = Arc::new(());
+    for stream in listener.incoming().take_while(|_| !is_closing.load(Relaxed)) {
+        match stream {
+            // The process may have run out of files, which a pause can cure and a busy loop cannot.
+            Err(_) => thread::sleep(Duration::from_millis(50)),
+            Ok(stream) if Arc::strong_count(&connections) > MOST_CONNECTIONS => {
+                _ = http::send(&stream, &Response::from(Refusal(503, "there are too many connections".into())));
+            }
+            Ok(stream) => {
+                let (site, place) = (Arc::clone(site), Arc::clone(&connections));
+                // If there is no thread to be had, the connection closes.
+                _ = named_thread().spawn(move || {
+                    http::serve(&stream, |request| site.respond(request));
+                    drop(place);
+                });
+            }
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.is_closing.store(true, Relaxed);
+        // Only a connection wakes the listener.
+        if TcpStream::connect_timeout(&self.address, Duration::from_secs(1)).is_ok() {
+            self.listener.take().map(JoinHandle::join);
+        }
+    }
+}
