@@ -63,10 +63,8 @@ impl Arguments {
         if let Some(option) = arguments.parents_first.take_if(|_| arguments.within.is_some()) {
             errors.add(option, "neighbours have no parents", "remove `parents_first`");
         }
-        if let Some(other) = arguments.serial.as_ref().or(arguments.parents_first.as_ref())
-            && let Some(parallel) = arguments.parallel.take()
-        {
-            let what = format!("this loop cannot be `parallel`, because `{other}` keeps it on one thread");
+        if let Some(parallel) = arguments.parallel.take_if(|_| arguments.serial.is_some()) {
+            let what = "this loop cannot be `parallel`, because `serial` keeps it on one thread";
             errors.add(parallel, what, "remove one of the two");
         }
         arguments

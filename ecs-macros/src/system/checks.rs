@@ -182,7 +182,8 @@ impl System {
                 add(Extent::of(filter), "filter", quote!(#at, #of_target, &[#(#leaves),*]));
             }
         }
-        for (option, method) in [(parallel, "parallel"), (parents_first, "parents_first")] {
+        let parallel_check = if parents_first.is_some() { "parallel_by_levels" } else { "parallel" };
+        for (option, method) in [(parallel, parallel_check), (parents_first, "parents_first")] {
             if let Some(option) = option {
                 add(Extent::of(option), method, TokenStream::new());
             }

@@ -46,6 +46,15 @@ impl Signature<'_> {
         raise(alias::serial_reason(self));
     }
 
+    /// Checks the option `parallel` beside `parents_first`.
+    #[track_caller]
+    pub const fn parallel_by_levels(&self) {
+        if let Kind::Pairs(relation, Some(facts)) = self.kind {
+            let kind = Kind::Pairs(relation, Some(RelationFacts { parents_first: true, ..facts }));
+            Signature { kind, ..*self }.parallel();
+        }
+    }
+
     /// Checks the relation of a `#[for_each_pair]`.
     #[track_caller]
     pub const fn relation(&self, written: Written) {

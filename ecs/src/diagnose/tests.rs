@@ -141,7 +141,7 @@ fn they_refuse_only_what_build_refuses_and_all_of_it_if_no_type_is_generic() {
             2 => (Kind::Service { is_condition: false }, [0, 0]),
             3 => (Kind::Service { is_condition: true }, [0, 0]),
             _ => {
-                let facts = RelationFacts { acyclic: false, self_pairs, is_near: false };
+                let facts = RelationFacts { acyclic: false, self_pairs, is_near: false, parents_first: false };
                 (Kind::Pairs("R", Some(facts)), [2, 1])
             }
         };

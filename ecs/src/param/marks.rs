@@ -50,12 +50,21 @@ impl<'a> SpanMarks<'a> {
         if listed.is_none() && members.is_none() {
             return dirty.set_in_own_chunk(start / 64, &mask[..count.div_ceil(64)]);
         }
+        // Listed rows tend to rise, so their marks are gathered for each word, which is then written once.
+        let (mut open_word, mut open_bits) = (0, 0);
         for (word, &bits) in mask[..count.div_ceil(64)].iter().enumerate() {
             let rows = set_bits(bits)
                 .map(|at| word * 64 + at)
                 .map(|nth| listed.map_or(start + nth, |rows| rows[nth] as usize));
-            rows.filter_map(|row| members.map_or(Some(row), |members| members.row(row)))
-                .for_each(|row| dirty.set_shared(row));
+            for row in rows.filter_map(|row| members.map_or(Some(row), |members| members.row(row))) {
+                if row / 64 != open_word && open_bits != 0 {
+                    dirty.set_word_shared(open_word, std::mem::take(&mut open_bits));
+                }
+                (open_word, open_bits) = (row / 64, open_bits | 1 << (row % 64));
+            }
+        }
+        if open_bits != 0 {
+            dirty.set_word_shared(open_word, open_bits);
         }
     }
 }

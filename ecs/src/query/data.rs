@@ -6,7 +6,7 @@ use crate::storage::change::{Mark, Mut, Writers};
 use crate::storage::component::{Component, Components, PlaceOf, ReadGuard, WriteGuard, is_sparse};
 use crate::storage::dirty::DirtyRows;
 use crate::storage::entity::{Entity, Slot};
-use crate::storage::held::ReadHold;
+use crate::storage::held::PinnedRead;
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::place::Storage;
 use crate::type_info::TypeInfo;
@@ -104,6 +104,11 @@ pub unsafe trait QueryData: Sealed {
     /// writes what this reads, or touches what this writes, in that row.
     #[doc(hidden)]
     unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w>;
+
+    /// Starts to load what `item` would read. The row need not be in use.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_: Self::Fetch<'_>, _row: usize) {}
 
     /// # Safety
     /// The caller has the duties of `item`, for as long as the result is in use.
@@ -218,7 +223,7 @@ unsafe impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
     const TERM: Term = Term::Read(TypeInfo::component::<T>());
     type Fetch<'w> = ColumnRef<'w, T>;
-    type Pinned = ReadHold<T>;
+    type Pinned = PinnedRead<T>;
     component_state!(T, required);
 
     #[inline(always)]
@@ -245,18 +250,23 @@ unsafe impl<T: Component> QueryData for &T {
     }
 
     #[inline(always)]
-    unsafe fn pin(column: Self::Fetch<'_>, row: usize) -> ReadHold<T> {
-        // SAFETY: the caller promises a row in use, which nothing writes while the result is in use.
-        let mut hold = unsafe { ReadHold::new(column.at(row)) };
-        hold.get(true);
-        hold
+    fn prefetch(cells: Self::Fetch<'_>, row: usize) {
+        if const { !Self::PICKS_ROWS } {
+            cells.column.prefetch(row);
+        }
     }
 
     #[inline(always)]
-    unsafe fn pinned(hold: &ReadHold<T>) -> Self::Item<'_> {
+    unsafe fn pin(column: Self::Fetch<'_>, row: usize) -> PinnedRead<T> {
+        // SAFETY: the caller promises a row in use, which nothing writes while the result is in use.
+        unsafe { PinnedRead::new(column.at(row)) }
+    }
+
+    #[inline(always)]
+    unsafe fn pinned(pinned: &PinnedRead<T>) -> Self::Item<'_> {
         // SAFETY: the item borrows the copy that `pin` made, or else the original, which `pin` was promised that
         // nothing writes.
-        unsafe { T::Storage::lend(hold.copied_place()) }
+        unsafe { T::Storage::lend(pinned.place()) }
     }
 }
 
@@ -289,6 +299,11 @@ macro_rules! impl_written {
                 // SAFETY: the caller promises a state of this world, so the column is of `T`, and sole access to a row
                 // in use.
                 unsafe { T::Storage::lend_mut(column.at(row), mark) }
+            }
+
+            #[inline(always)]
+            fn prefetch((cells, _): Self::Fetch<'_>, row: usize) {
+                <&T>::prefetch(cells, row);
             }
 
             #[inline(always)]
@@ -542,6 +557,11 @@ macro_rules! impl_query_data {
             unsafe fn item<'w>(fetch: Self::Fetch<'w>, row: usize, writers: Writers) -> Self::Item<'w> {
                 // SAFETY: the caller's access to the row covers each part, and the parts do not alias.
                 unsafe { ($($D::item(fetch.$at, row, writers),)*) }
+            }
+
+            #[inline(always)]
+            fn prefetch(fetch: Self::Fetch<'_>, row: usize) {
+                $($D::prefetch(fetch.$at, row);)*
             }
 
             #[inline(always)]

@@ -6,7 +6,7 @@ use super::table::{CandidateEntities, TableRef};
 use crate::rules::term::Term;
 use crate::storage::change::Writers;
 use crate::storage::component::{Component, Components, ReadGuard};
-use crate::storage::held::ReadHold;
+use crate::storage::held::PinnedRead;
 use crate::storage::ids::{ArchetypeId, ComponentId};
 use crate::storage::resources::News;
 use crate::storage::tables::WatchSeat;
@@ -120,7 +120,7 @@ unsafe impl<T: Component> QueryData for Ref<'_, T> {
     const TERM: Term = Term::All(&[<&T>::TERM, <Changed<T> as QueryFilter>::TERM]);
     type State = Seats;
     type Fetch<'w> = (ColumnRef<'w, T>, Marks<'w, T>);
-    type Pinned = (ReadHold<T>, News);
+    type Pinned = (PinnedRead<T>, News);
     const PICKS_ROWS: bool = <&T>::PICKS_ROWS;
 
     fn register(world: &mut World, reader: &mut Reader) -> Seats {

@@ -103,8 +103,11 @@ pub(crate) const fn serial<'a>(signature: &Signature, uses: &'a [Use]) -> Option
     }
 }
 
-/// A read of a target, and a write that may reach the same component in another pair.
+/// A read of a target, and a write that may reach the same component in another pair at the same time.
 pub(crate) const fn reads_other_sources(kind: Kind, uses: &[Use]) -> Option<(&Use, &Use)> {
+    if let Kind::Pairs(_, Some(RelationFacts { parents_first: true, .. })) = kind {
+        return None;
+    }
     each!(read in uses => {
         if !read.is_component() || read.scope == OWN_ROW || matches!(read.mode, Mode::Sample) {
             continue;

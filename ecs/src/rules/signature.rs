@@ -17,10 +17,12 @@ pub struct RelationFacts {
     pub(crate) self_pairs: bool,
     /// It is `Near`, whose targets are copies.
     pub(crate) is_near: bool,
+    /// The loop is `parents_first`, so a target is never a source at the same time.
+    pub(crate) parents_first: bool,
 }
 
 impl RelationFacts {
-    pub(crate) const NEAR: Self = Self { acyclic: false, self_pairs: false, is_near: true };
+    pub(crate) const NEAR: Self = Self { acyclic: false, self_pairs: false, is_near: true, parents_first: false };
 }
 
 /// How the function is called.

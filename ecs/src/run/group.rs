@@ -265,14 +265,48 @@ impl Group {
     /// The duties are those of [`Node::run`], for each member, none of which is serial.
     #[inline(never)]
     unsafe fn fork(&mut self, thread: ThreadContext<'_>, turns: usize) -> Duration {
-        let segments = turns.min(thread.pool.threads() * SEGMENTS_PER_THREAD);
-        self.nodes.iter_mut().for_each(|node| node.widen(segments, thread.pool.threads()));
         self.threaded_runs += 1;
-        let first_turn = |segment: usize| (segment as u64 * turns as u64 / segments as u64) as usize;
-        thread.pool.share(segments, &|worker, segment| {
-            let turns = first_turn(segment)..first_turn(segment + 1);
+        let (pool, nanos_per_turn) = (thread.pool, self.cost.nanos / turns as f64);
+        let (mut segments, mut busy, mut first_turn) = (0, Duration::ZERO, 0);
+        // A `parents_first` loop shares one level at a time. The calling thread runs those that are too small for that.
+        for level in 0..=self.nodes[0].plan.level_starts.len() {
+            let level = self.nodes[0].plan.level(level, turns);
+            if level.len() < turns && !(level.len() > 1 && pool.repays(nanos_per_turn * level.len() as f64)) {
+                continue;
+            }
+            // SAFETY: the levels run in order, and the turns of one do not depend on each other.
+            unsafe {
+                busy += self.share(thread, first_turn..level.start, 1, &mut segments);
+                busy += self.share(thread, level.clone(), pool.threads() * SEGMENTS_PER_THREAD, &mut segments);
+            }
+            first_turn = level.end;
+        }
+        // SAFETY: one segment runs the remaining turns in order.
+        busy + unsafe { self.share(thread, first_turn..turns, 1, &mut segments) }
+    }
+
+    /// Cuts some turns into at most `most` segments, numbered from `used` on, and runs those on the workers.
+    ///
+    /// # Safety
+    /// The duties are those of [`fork`](Self::fork). Turns of different segments do not depend on each other.
+    unsafe fn share(
+        &mut self,
+        thread: ThreadContext<'_>,
+        turns: Range<usize>,
+        most: usize,
+        used: &mut usize,
+    ) -> Duration {
+        let (first_segment, segments) = (*used, turns.len().min(most));
+        if segments == 0 {
+            return Duration::ZERO;
+        }
+        *used += segments;
+        self.nodes.iter_mut().for_each(|node| node.widen(*used, thread.pool.threads()));
+        let first_turn = |part: usize| turns.start + (part as u64 * turns.len() as u64 / segments as u64) as usize;
+        thread.pool.share(segments, &|worker, part| {
+            let thread = ThreadContext { segment: first_segment + part, worker, ..thread };
             // SAFETY: each segment, with its turns, is claimed once, and no two calls at a time have one worker.
-            unsafe { self.run_turns(&ThreadContext { segment, worker, ..thread }, turns) };
+            unsafe { self.run_turns(&thread, first_turn(part)..first_turn(part + 1)) };
         })
     }
 }

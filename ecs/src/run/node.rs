@@ -100,7 +100,6 @@ impl Node {
         let serial_because = match terms.kind {
             Kind::Service { .. } => Some("it is one call".into()),
             _ if options.serial => Some("it is marked `serial`".into()),
-            _ if options.parents_first => Some("it is `parents_first`".into()),
             _ => access.serial_because.clone(),
         };
         if let Some(reason) = serial_because.as_ref().filter(|_| options.parallel) {

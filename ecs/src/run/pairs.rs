@@ -2,14 +2,14 @@
 //!
 //! Sources are visited as the rows of a `#[system]` are, and each source's targets in the order they
 //! were related. The source is held once for all its pairs. Target columns are looked up
-//! once per run for each archetype, and a pair finds its row through the hint that it carries.
+//! once per run for each archetype. A pair carries its target's location, which is brought up to date before the run.
 //!
 //! An exclusive relation has a pair for each row at most. Its vector loop gathers the targets of a few rows, and then
 //! runs over those rows as that of a `#[system]` does.
 
 use super::chooser::Variant;
 use super::pair_kernel::{PairKernels, Work, WorkWith};
-use super::parents_first::ParentsFirst;
+use super::parents_first::{Graph, ParentsFirst};
 use super::plan::{Plan, Selection, new_selector};
 use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
 use super::simd::Simd;
@@ -28,7 +28,7 @@ use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Trait;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::change::Writers;
-use crate::storage::edges::Edge;
+use crate::storage::edges::{Edge, Whereabouts, prefetch_after};
 use crate::storage::ids::ArchetypeId;
 use crate::storage::pairs::{Relation, allows_self_pairs};
 use crate::storage::place::{FULL_STRIDE, Word, WordAligned, gather, scatter};
@@ -39,8 +39,11 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+/// Targets in a table with more rows tend to miss the cache, so a walk loads them ahead.
+const CACHED_ROWS: usize = 32 * CHUNK_ROWS;
+
 pub(crate) const fn facts<R: Relation>() -> RelationFacts {
-    RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false }
+    RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false, parents_first: false }
 }
 
 /// The system that calls `body` for each pair of `R` whose ends have what `P` asks for and pass
@@ -58,20 +61,20 @@ where
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     let selector = new_selector::<Filter>;
-    let loops = match VECTOR && !SORTED && Shape::<R, P, Filter, TargetFilter>::GATHERS {
+    let loops = match VECTOR && Shape::<R, P, Filter, TargetFilter, SORTED>::GATHERS {
         // Gathering pays only for a body with much arithmetic.
         true => Loops::Vector { selector, copies_wide_rows: true },
         false => Loops::Plain(selector),
     };
-    let terms = Shape::<R, P, Filter, TargetFilter>::TERMS;
+    let terms = Shape::<R, P, Filter, TargetFilter, SORTED>::TERMS;
     System::new::<F>(terms, options, loops, instantiate::<R, P, Filter, TargetFilter, SORTED, F, VECTOR>)
 }
 
-struct Shape<R, P, S, T>(PhantomData<(R, P, S, T)>);
+struct Shape<R, P, S, T, const SORTED: bool>(PhantomData<(R, P, S, T)>);
 
-impl<R: Relation, P: PairParam<R>, S: QueryFilter, T: QueryFilter> Shape<R, P, S, T> {
+impl<R: Relation, P: PairParam<R>, S: QueryFilter, T: QueryFilter, const SORTED: bool> Shape<R, P, S, T, SORTED> {
     const TERMS: Terms = Terms {
-        kind: Kind::Pairs("", Some(facts::<R>())),
+        kind: Kind::Pairs("", Some(RelationFacts { parents_first: SORTED, ..facts::<R>() })),
         parameters: &P::TERM,
         filter: &S::TERM,
         target_filter: &T::TERM,
@@ -99,7 +102,7 @@ where
     let driver = PairLoop::<R, P, T> {
         walk_one: PairLoop::<R, P, T>::walk::<F, true>,
         walk_many: PairLoop::<R, P, T>::walk::<F, false>,
-        gather: if const { VECTOR && !SORTED && Shape::<R, P, S, T>::GATHERS } {
+        gather: if const { VECTOR && Shape::<R, P, S, T, SORTED>::GATHERS } {
             Some(PairLoop::<R, P, T>::gather::<F>)
         } else {
             None
@@ -109,7 +112,7 @@ where
         matcher: Matcher::default(),
         tables: Vec::new(),
         filled: Vec::new(),
-        parents_first: options.parents_first.then(ParentsFirst::new),
+        parents_first: options.parents_first.then(ParentsFirst::default),
     };
     // SAFETY: the driver takes the state of the source's parameters.
     unsafe { Runnable::new(Box::new(P::Source::init(setup)), Driver::pairs(Box::new(driver))) }
@@ -117,7 +120,7 @@ where
 
 /// An archetype that targets may be in.
 struct TargetTable<D: QueryData, T: QueryFilter> {
-    indices: &'static [u32],
+    slots: &'static [u32],
     fetch: D::Fetch<'static>,
     filter: T::RowTest<'static>,
 }
@@ -160,7 +163,8 @@ struct PairLoop<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilte
 }
 
 impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriver for PairLoop<R, P, T> {
-    fn begin(&mut self, _: &mut Start<'_>) -> Result<(), Obstacle> {
+    fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle> {
+        start.world.locate_targets::<R>();
         Ok(())
     }
 
@@ -172,7 +176,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
         }
         match &mut self.parents_first {
             _ if !selection.is_stale(world) => {}
-            Some(parents_first) => parents_first.plan(world, reader, selection, &pairs.forward, plan),
+            Some(parents_first) => parents_first.plan(world, reader, selection, Graph::of(pairs), plan),
             None => selection.plan(world, reader, Some(&pairs.forward), plan),
         }
     }
@@ -202,7 +206,9 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
         calls
     }
 
-    fn trim(&mut self) {}
+    fn trim(&mut self) {
+        self.parents_first.iter_mut().for_each(ParentsFirst::trim);
+    }
 }
 
 /// # Safety
@@ -223,6 +229,13 @@ pub(super) struct Visited<'a, S: Param> {
     pub(super) state: &'a S::State,
     pub(super) site: &'a Site<'a>,
     pub(super) calls: &'a mut [bool; CHUNK_ROWS],
+}
+
+impl<S: Param> Visited<'_, S> {
+    #[inline]
+    fn count(&self) -> usize {
+        self.calls[..self.site.rows.count].iter().map(|&was_called| u16::from(was_called)).sum::<u16>().into()
+    }
 }
 
 impl<S: Param> Drop for Visited<'_, S> {
@@ -247,7 +260,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
             let table = TableRef { world, id };
             if let Some(fetch) = P::Target::fetch(self.targets.data, table) {
                 let filter = T::rows(self.targets.filter, table);
-                self.tables[id.index()] = Some(TargetTable { indices: table.slots(), fetch, filter });
+                self.tables[id.index()] = Some(TargetTable { slots: table.slots(), fetch, filter });
             }
         }
         self.only_table = if let [only] = self.filled[..] { Some(only) } else { None };
@@ -265,39 +278,29 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
         let kernel = P::Source::pair_kernels::<Self, F>()[level as usize];
         // SAFETY: the caller has the duties of `run_pairs`, and `F` came through `pairs`.
         unsafe { P::Source::run_pairs(kernel, self, state, site, visited.calls) };
-        visited.calls.iter().filter(|&&was_called| was_called).count()
+        visited.count()
     }
 
-    /// The target's table and row, if it is alive and matches.
+    /// The target's table and row, and the payload, if the cell has a pair whose target is alive and matches.
     #[inline(always)]
     fn find_target(
         only: Option<(ArchetypeId, TargetTable<P::Target, T>)>,
         tables: &[Option<TargetTable<P::Target, T>>],
-        world: &World,
-        edge: &Edge<R>,
-    ) -> Option<(TargetTable<P::Target, T>, usize)> {
-        let (hinted_row, slot) = (edge.hinted_row(), edge.target_slot());
-        let table_of = |id: ArchetypeId| match only {
-            Some((only, table)) => (id == only).then_some(table),
-            None => *tables.get(id.index())?,
+        cell: &Option<Edge<R>>,
+    ) -> Option<(TargetTable<P::Target, T>, usize, NonNull<R>)> {
+        let target = Whereabouts::of(cell);
+        let (table, row) = match only {
+            Some((archetype, table)) => (table, target.row_in(archetype)),
+            None => ((*tables.get(target.archetype().index())?)?, target.row()),
         };
-        let (table, row) = match table_of(only.map_or_else(|| edge.hinted_archetype(), |(id, _)| id)) {
-            // A pair goes with its target, or else its hint is no row, so the slot tells the entity.
-            Some(table) if table.indices.get(hinted_row as usize) == Some(&slot) => (table, hinted_row),
-            _ => {
-                std::hint::cold_path();
-                if edge.hinted_archetype() == ArchetypeId::NONE {
-                    return None;
-                }
-                let location = world.entity_slots().slots.get(slot as usize)?.location;
-                let table = table_of(location.archetype)?;
-                edge.set_hint(location);
-                (table, location.row)
-            }
-        };
-        let row = row as usize;
+        if row >= table.slots.len() as u64 {
+            debug_assert!(row >= u32::MAX.into(), "an edge knows where its target is");
+            return None;
+        }
+        // SAFETY: a gap reads as a row that no archetype has.
+        let (row, payload) = (row as usize, unsafe { cell.as_ref().unwrap_unchecked() }.payload.pointer());
         let passes = const { !T::PER_ROW } || T::word(table.filter, row / 64, 1 << (row % 64)) != 0;
-        (passes && P::Target::has_row(table.fetch(), row)).then_some((table, row))
+        (passes && P::Target::has_row(table.fetch(), row)).then_some((table, row, payload))
     }
 
     /// Returns the number of calls.
@@ -316,16 +319,18 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
             None => return 0,
             only => only,
         };
+        let looks_ahead = only.is_some_and(|(_, table)| table.slots.len() > CACHED_ROWS);
         let indices = &site.table().slots()[rows.start..];
         let offsets = rows.listed.unwrap_or(&EVERY_OFFSET[..rows.count]);
         let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
-        let mut calls = 0;
+        // Counting the calls themselves would take an instruction for each.
+        let (mut seen, mut misses) = (0, 0);
         // SAFETY: `F` came through `pairs`, and the steps come in the order that `Param` asks for.
         // The offsets are those of rows in use. No reference to a column is made, only to single
         // rows. A target's row is in use. It aliases nothing of the source, as the access check proved
         // them different entities or different components. Other threads have other sources, and so
-        // other payloads; they run only if nothing that a target item reads is written, and no
-        // target is.
+        // other payloads; they run only if no target is written, and nothing that a target item reads is written, or
+        // only in another level.
         unsafe {
             let (body, base, mut context) =
                 (zero_sized_closure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
@@ -336,39 +341,46 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
                 let mut holding = Holding::<P::Source>::new(held, call);
                 // A closure would not be sure to be inlined.
                 macro_rules! visit {
-                    ($edge:ident) => {
-                        if let Some((table, row)) = Self::find_target(only, tables, world, $edge) {
+                    ($cell:ident) => {
+                        if let Some((table, row, payload)) = Self::find_target(only, tables, $cell) {
                             *was_called = true;
-                            calls += 1;
                             let mut target = P::Target::item(table.fetch(), row, Writers::One);
-                            let source = holding.pair_item([source, $edge.target_slot()]);
-                            body(P::item(source, &mut target, &mut lend::<R, P>($edge.payload.pointer())));
+                            let source = holding.pair_item([source, table.slots[row]]);
+                            body(P::item(source, &mut target, &mut lend::<R, P>(payload)));
+                        } else {
+                            misses += 1;
                         }
                     };
                 }
                 if const { R::EXCLUSIVE } {
-                    if let Some(edge) = edges.only(source) {
-                        visit!(edge);
+                    if let Some(cell) = edges.of(source).first() {
+                        visit!(cell);
                     }
                 } else {
                     // The first item copies the source in, which the loop then need not ask about.
                     _ = holding.item();
-                    for edge in edges.of(source) {
-                        let Some(edge) = edge else { continue };
-                        edge.prefetch_later_ones();
-                        visit!(edge);
+                    let cells = edges.of(source);
+                    prefetch_after(cells);
+                    seen += cells.len();
+                    let mut ahead = if looks_ahead { edges.ahead_of(source) } else { &[] }.iter();
+                    for cell in cells {
+                        if let (Some((_, table)), Some(cell)) = (only, ahead.next()) {
+                            P::Target::prefetch(table.fetch(), Whereabouts::of(cell).row() as usize);
+                        }
+                        visit!(cell);
                     }
                 }
                 holding.end();
             }
             P::Source::close(&mut context);
         }
-        calls
+        if const { R::EXCLUSIVE } { visited.count() } else { seen - misses }
     }
 }
 
-/// What a row's call needs of its pair: the target's data and slot, and the payload.
-type Gathered<R, P> = (<<P as PairParam<R>>::Target as QueryData>::Pinned, u32, NonNull<R>);
+/// What a row's call needs of its pair: the target's data, its slot if there is a `Random`, and the payload if that is
+/// asked for. Words that are left uninitialised are not stored.
+type Gathered<R, P> = (<<P as PairParam<R>>::Target as QueryData>::Pinned, MaybeUninit<u32>, MaybeUninit<NonNull<R>>);
 
 impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> Work for PairLoop<R, P, T> {
     type Source = P::Source;
@@ -394,19 +406,23 @@ where
         const ROWS: usize = 128;
         let (world, sources) = (site.table().world, &site.table().slots()[site.rows.start..][..site.rows.count]);
         let edges = world.relations().get::<R>().expect("a span has a source").edges.view();
+        let (draws, has_payload) = const { (P::TERM.has(Trait::Random), P::READS_PAYLOAD || P::WRITES_PAYLOAD) };
+        let tables = &self.tables[..];
         let mut room = MaybeUninit::<[WordAligned<Gathered<R, P>>; ROWS]>::uninit();
         let words = room.as_mut_ptr().cast::<Word>();
         for ((sources, has_pair), first) in sources.chunks(ROWS).zip(has_pair.chunks_mut(ROWS)).zip((0..).step_by(ROWS))
         {
             // SAFETY: the rows and the targets may be used for the reasons that `walk` gives.
-            // No call writes what is read of a target, or else the node would not have chosen
-            // this loop. The room has an array of `ROWS` for each word, and a row's are read only if it has a pair.
+            // No call of this span writes what is read of a target, or else the node would not have chosen
+            // this loop, and `parents_first` would have listed the rows. The room has an array of `ROWS` for each word, and a row's are read only if it has a pair.
             unsafe {
                 for (at, (&source, has_pair)) in sources.iter().zip(&mut *has_pair).enumerate() {
-                    if let Some(edge) = edges.only(source)
-                        && let Some((table, row)) = Self::find_target(None, &self.tables, world, edge)
+                    if let Some(cell) = edges.of(source).first()
+                        && let Some((table, row, payload)) = Self::find_target(None, tables, cell)
                     {
-                        let pair = (P::Target::pin(table.fetch(), row), edge.target_slot(), edge.payload.pointer());
+                        let slot = if draws { MaybeUninit::new(table.slots[row]) } else { MaybeUninit::uninit() };
+                        let payload = if has_payload { MaybeUninit::new(payload) } else { MaybeUninit::uninit() };
+                        let pair = (P::Target::pin(table.fetch(), row), slot, payload);
                         scatter::<Gathered<R, P>>(pair, words.add(at), ROWS);
                         *has_pair = true;
                     }
@@ -421,11 +437,12 @@ where
                     std::hint::assert_unchecked(at < ROWS);
                     if has_pair {
                         let (target, slot, payload) = pair.assume_init_ref();
-                        let source = holding.pair_item([source, *slot]);
+                        let source = holding.pair_item([source, if draws { slot.assume_init() } else { 0 }]);
+                        let payload = if has_payload { payload.assume_init() } else { NonNull::dangling() };
                         zero_sized_closure::<F>()(P::item(
                             source,
                             &mut P::Target::pinned(target),
-                            &mut lend::<R, P>(*payload),
+                            &mut lend::<R, P>(payload),
                         ));
                     }
                     holding.end();

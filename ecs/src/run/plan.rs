@@ -111,6 +111,12 @@ impl Iterator for Pieces {
     }
 }
 
+/// Some rows of one archetype.
+pub(super) enum Stretch<'a> {
+    Chunk(Range<usize>),
+    Listed(&'a [u32]),
+}
+
 /// No row is in it twice, except in a loop over events, which is serial.
 #[derive(Default)]
 #[repr(C)]
@@ -120,6 +126,8 @@ pub struct Plan {
     pub(super) listed: Vec<u32>,
     /// In a loop over events, the number of each listed row's.
     pub(super) events: Vec<u32>,
+    /// In a `parents_first` loop, the spans that must wait until all before them have run.
+    pub(super) level_starts: Vec<usize>,
     peaks: [Peak; 2],
 }
 
@@ -130,6 +138,7 @@ impl Plan {
         self.spans.clear();
         self.listed.clear();
         self.events.clear();
+        self.level_starts.clear();
         self.rows = 0;
     }
 
@@ -139,7 +148,7 @@ impl Plan {
         self.peaks[1].trim(&mut self.listed);
     }
 
-    fn push_chunk(&mut self, archetype: ArchetypeId, start: usize, len: usize) {
+    pub(super) fn push_chunk(&mut self, archetype: ArchetypeId, start: usize, len: usize) {
         let count = CHUNK_ROWS.min(len - start);
         self.spans.push(Span { archetype, start: start as u32, count: count as u16, listed: false });
         self.rows += count;
@@ -193,12 +202,31 @@ impl Plan {
     }
 
     /// Lists these rows, in this order.
-    pub(super) fn push_rows(&mut self, locations: &[Location]) {
+    fn push_rows(&mut self, locations: &[Location]) {
         for run in locations.chunk_by(|a, b| a.archetype == b.archetype) {
             let start = self.listed.len();
             self.listed.extend(run.iter().map(|location| location.row));
             self.seal_list(run[0].archetype, start..self.listed.len());
         }
+    }
+
+    /// Lists rows that must share a span, a chunk's worth at most. They join the last span of the level if they fit.
+    pub(super) fn push_together(&mut self, archetype: ArchetypeId, rows: &[u32]) {
+        let (start, level) = (self.listed.len(), self.level_starts.last().copied().unwrap_or(0));
+        self.listed.extend_from_slice(rows);
+        match self.spans[level..].last_mut() {
+            Some(last) if last.listed && last.archetype == archetype && last.count() + rows.len() <= CHUNK_ROWS => {
+                last.count += rows.len() as u16;
+                self.rows += rows.len();
+            }
+            _ => self.seal_list(archetype, start..self.listed.len()),
+        }
+    }
+
+    /// The turns of one level, of so many in all. Only a `parents_first` loop has several, and its turns are its spans.
+    pub(super) fn level(&self, nth: usize, turns: usize) -> Range<usize> {
+        let start = nth.checked_sub(1).map_or(0, |before| self.level_starts[before]);
+        start..self.level_starts.get(nth).copied().unwrap_or(turns)
     }
 
     /// Appends rising rows, cut as if a scan had found them.
@@ -259,12 +287,16 @@ impl Plan {
         }
     }
 
-    pub(super) fn for_each_row(&self, mut visit: impl FnMut(Location)) {
-        for span in &self.spans {
-            let positions = span.start..span.start + u32::from(span.count);
-            let row = |position: u32| if span.listed { self.listed[position as usize] } else { position };
-            positions.for_each(|position| visit(Location { archetype: span.archetype, row: row(position) }));
-        }
+    /// The rows, with the lists of neighbouring spans joined.
+    pub(super) fn stretches(&self) -> impl Iterator<Item = (ArchetypeId, Stretch<'_>)> {
+        let is_one_list = |a: &Span, b: &Span| a.listed && b.listed && a.archetype == b.archetype;
+        self.spans.chunk_by(is_one_list).map(|spans| {
+            let rows = spans[0].positions().start..spans[spans.len() - 1].positions().end;
+            (
+                spans[0].archetype,
+                if spans[0].listed { Stretch::Listed(&self.listed[rows]) } else { Stretch::Chunk(rows) },
+            )
+        })
     }
 }
 

@@ -1,62 +1,86 @@
-//! What a pair loop reads: every pair's payload and its target's place, in one flat array.
+//! What a pair loop reads: every pair's payload and its target's location, in one flat array.
 //!
 //! A source owns one block of the array, with the same positions and gaps as its list of links. A
 //! block has room for its length rounded up to a power of two. One that outgrows that moves, and
 //! leaves its room to the next block of that size.
+//!
+//! An exclusive relation with a small payload has no blocks: the edge of a source lies at the number of its slot.
 
 use super::cell::SharedCell;
 use super::entity::{Entity, Location};
 use super::ids::ArchetypeId;
+use super::pairs::Relation;
 use super::place::{Reuse, prefetch};
 use crate::unwind::HeldPanic;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// Where a target is, in one word: the archetype in the high half, and one more than the row in the low half. That leaves
+/// 0 for a gap, which reads as a row that no archetype has. A dead target is in [`ArchetypeId::NONE`].
+#[derive(Clone, Copy)]
+pub(crate) struct Whereabouts(u64);
+
+impl Whereabouts {
+    /// It is true if [`Relations::follow_moves`](super::pairs::Relations::follow_moves) has been called since the
+    /// target last moved.
+    #[inline(always)]
+    pub(crate) fn of<R>(cell: &Option<Edge<R>>) -> Self {
+        Self(cell.as_ref().map_or(0, |edge| { edge.target.0 }.get()))
+    }
+
+    #[inline(always)]
+    pub(crate) fn archetype(self) -> ArchetypeId {
+        ArchetypeId((self.0 >> 32) as u32)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(self) -> u64 {
+        (self.0 as u32).wrapping_sub(1).into()
+    }
+
+    /// The row, if it is in this archetype, and else one that no archetype has. One comparison then tests both.
+    #[inline(always)]
+    pub(crate) fn row_in(self, archetype: ArchetypeId) -> u64 {
+        self.0.wrapping_sub((u64::from(archetype.0) << 32) + 1)
+    }
+}
+
+/// The [`Whereabouts`] of a target, aligned so that a payload of 4 bytes needs no padding.
+#[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
+struct PackedLocation(NonZeroU64);
+
+const _: () = assert!(size_of::<Option<Edge<f32>>>() == 12);
+
+impl PackedLocation {
+    #[inline]
+    fn new(Location { archetype, row }: Location) -> Self {
+        Self(NonZeroU64::from(NonZeroU32::MIN.saturating_add(row)) | u64::from(archetype.0) << 32)
+    }
+}
 
 pub(crate) struct Edge<R> {
-    /// The complement of the target's slot, which leaves zero for a gap.
-    target: NonZeroU32,
-    /// Where the target was last seen, or [`Location::NOWHERE`] once it is dead. It is checked on
-    /// use, so moving an entity touches no pair, and a torn read does no harm.
-    archetype: AtomicU32,
-    row: AtomicU32,
+    target: PackedLocation,
     pub(crate) payload: SharedCell<R>,
 }
 
 impl<R> Edge<R> {
     #[inline]
-    pub(crate) fn new(target: Entity, at: Location, payload: R) -> Self {
-        let target = NonZeroU32::new(!target.index()).expect("the last slot is never used");
-        Self { target, archetype: at.archetype.0.into(), row: at.row.into(), payload: SharedCell::new(payload) }
-    }
-
-    /// Loads the edges that a walk will probably meet later. Among the scattered reads of targets, the
-    /// CPU loses track of this stream.
-    #[inline(always)]
-    pub(crate) fn prefetch_later_ones(&self) {
-        prefetch(std::ptr::from_ref(self).cast::<u8>().wrapping_add(1024), Reuse::Never);
-    }
-
-    #[inline(always)]
-    pub(crate) fn target_slot(&self) -> u32 {
-        !self.target.get()
-    }
-
-    #[inline(always)]
-    pub(crate) fn hinted_archetype(&self) -> ArchetypeId {
-        ArchetypeId(self.archetype.load(Relaxed))
-    }
-
-    #[inline(always)]
-    pub(crate) fn hinted_row(&self) -> u32 {
-        self.row.load(Relaxed)
+    pub(crate) fn new(target: Location, payload: R) -> Self {
+        Self { target: PackedLocation::new(target), payload: SharedCell::new(payload) }
     }
 
     #[inline]
-    pub(crate) fn set_hint(&self, location: Location) {
-        self.archetype.store(location.archetype.0, Relaxed);
-        self.row.store(location.row, Relaxed);
+    pub(super) fn set_target(&mut self, target: Location) {
+        self.target = PackedLocation::new(target);
     }
+}
+
+/// Loads the edges that a walk will probably meet a while after these. Among the scattered reads of targets, the CPU
+/// loses track of this stream.
+#[inline(always)]
+pub(crate) fn prefetch_after<R>(cells: &[Option<Edge<R>>]) {
+    prefetch(cells.as_ptr().cast::<u8>().wrapping_add(1024), Reuse::Never);
 }
 
 #[derive(Clone, Copy, Default)]
@@ -97,19 +121,23 @@ pub(crate) struct EdgesView<'a, R> {
     cells: &'a [Option<Edge<R>>],
 }
 
-impl<'a, R> EdgesView<'a, R> {
+impl<'a, R: Relation> EdgesView<'a, R> {
     /// The edges of the source in a slot.
     #[inline(always)]
     pub(crate) fn of(&self, source: u32) -> &'a [Option<Edge<R>>] {
+        if const { Edges::<R>::BY_SLOT } {
+            return self.cells.get(source as usize).map_or(&[], std::slice::from_ref);
+        }
         // A way to panic would keep the source's locals out of registers.
         self.blocks.get(source as usize).and_then(|block| self.cells.get(block.cells())).unwrap_or_default()
     }
 
-    /// The same for an exclusive relation, whose blocks hold one edge and no gap.
+    /// As many cells as a source has, which a walk will probably meet once their targets could have been loaded.
     #[inline(always)]
-    pub(crate) fn only(&self, source: u32) -> Option<&'a Edge<R>> {
-        let block = self.blocks.get(source as usize).filter(|block| block.len != 0)?;
-        self.cells.get(block.start as usize)?.as_ref()
+    pub(crate) fn ahead_of(&self, source: u32) -> &'a [Option<Edge<R>>] {
+        const DISTANCE: usize = 16;
+        let cells = self.blocks.get(source as usize).and_then(|block| self.cells.get(DISTANCE..)?.get(block.cells()));
+        cells.unwrap_or_default()
     }
 }
 
@@ -119,11 +147,9 @@ impl<R> Edges<R> {
         self.blocks.clone_from(&other.blocks);
         self.vacant.iter_mut().zip(&other.vacant).for_each(|(own, other)| own.clone_from(other));
         self.cells.clear();
-        self.cells.extend(other.cells.iter().map(|cell| {
-            let edge = cell.as_ref()?;
-            let (archetype, row) = (edge.hinted_archetype().0.into(), edge.hinted_row().into());
-            Some(Edge { target: edge.target, archetype, row, payload: SharedCell::new(payload()) })
-        }));
+        let copy =
+            |cell: &Option<Edge<S>>| Some(Edge { target: cell.as_ref()?.target, payload: SharedCell::new(payload()) });
+        self.cells.extend(other.cells.iter().map(copy));
     }
 
     /// In the order that `fill_from` asks for them.
@@ -142,6 +168,11 @@ impl<R> Edges<R> {
     pub(crate) fn drop_payloads(&mut self, panic: &mut HeldPanic) {
         panic.drop_range(0..self.cells.len(), &mut self.cells);
     }
+}
+
+impl<R: Relation> Edges<R> {
+    /// Such an edge takes at most twice the room of a block, which every slot would have otherwise.
+    const BY_SLOT: bool = R::EXCLUSIVE && size_of::<Option<Edge<R>>>() <= 2 * size_of::<Block>();
 
     #[inline(always)]
     pub(crate) fn view(&self) -> EdgesView<'_, R> {
@@ -155,17 +186,27 @@ impl<R> Edges<R> {
 
     #[inline]
     fn cell_mut(&mut self, source: Entity, position: u32) -> &mut Option<Edge<R>> {
-        &mut self.cells[self.blocks[source.index() as usize].cells()][position as usize]
+        let slot = source.index() as usize;
+        let block = if const { Self::BY_SLOT } { slot..slot + 1 } else { self.blocks[slot].cells() };
+        &mut self.cells[block][position as usize]
     }
 
     #[inline]
-    pub(crate) fn payload_mut(&mut self, source: Entity, position: u32) -> &mut R {
-        self.cell_mut(source, position).as_mut().expect("a link has an edge").payload.get_mut()
+    pub(crate) fn at_mut(&mut self, source: Entity, position: u32) -> &mut Edge<R> {
+        self.cell_mut(source, position).as_mut().expect("a link has an edge")
     }
 
     #[inline]
     pub(crate) fn push(&mut self, source: Entity, edge: Edge<R>) {
         let slot = source.index() as usize;
+        if const { Self::BY_SLOT } {
+            if slot >= self.cells.len() {
+                self.cells.resize_with(slot + 1, || None);
+            }
+            assert!(self.cells[slot].is_none(), "the source of an exclusive relation has one target");
+            self.cells[slot] = Some(edge);
+            return;
+        }
         if slot >= self.blocks.len() {
             self.blocks.resize(slot + 1, Block::default());
         }
@@ -185,6 +226,9 @@ impl<R> Edges<R> {
 
     /// Follows the source's list, which has closed its gaps or is gone.
     pub(crate) fn close_gaps(&mut self, source: Entity) {
+        if const { Self::BY_SLOT } {
+            return;
+        }
         let slot = source.index() as usize;
         let cells = &mut self.cells[self.blocks[slot].cells()];
         let mut live = 0;

@@ -1,6 +1,7 @@
 //! The table that says where each entity's row is.
 
 use super::ids::ArchetypeId;
+use super::journal::Journal;
 pub use crate::types::entity::Entity;
 use std::num::NonZeroU32;
 
@@ -11,7 +12,6 @@ pub(crate) struct Location {
 }
 
 impl Location {
-    /// Either half rules out every row, since a pair loop may look at the row alone.
     pub(crate) const NOWHERE: Self = Self { archetype: ArchetypeId::NONE, row: u32::MAX };
 }
 
@@ -40,6 +40,9 @@ pub(crate) struct Entities {
     pub(crate) free: Vec<u32>,
     /// Slots whose generations ran out. They are never reused.
     pub(crate) retired: usize,
+    /// The live entities whose location has changed, once a pair loop has run. Pair loops trust the locations that they
+    /// keep up to date by it, so nothing but `relocate` and `copy_from` may move a live entity.
+    pub(super) moves: Option<Journal>,
 }
 
 impl Entities {
@@ -47,6 +50,7 @@ impl Entities {
         self.slots.clone_from(&other.slots);
         self.free.clone_from(&other.free);
         self.retired = other.retired;
+        self.moves.iter_mut().for_each(Journal::forget_all);
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -76,6 +80,9 @@ impl Entities {
     #[inline]
     pub(crate) fn relocate(&mut self, index: u32, location: Location) {
         self.slots[index as usize].location = location;
+        if let Some(moves) = &mut self.moves {
+            moves.push(index, self.slots.len());
+        }
     }
 
     pub(crate) fn try_reserve(&mut self, additional: usize) -> bool {

@@ -5,8 +5,8 @@
 
 use super::change::{Mark, Mut};
 use super::component::{Component, PlaceOf, is_split};
-use super::place::{COPY_LIMIT, Place, Storage, Whole};
-use std::mem::{MaybeUninit, needs_drop};
+use super::place::{COPY_LIMIT, Place, Storage, Whole, WordAligned};
+use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::ptr::NonNull;
 
 /// Room for a copy. A `MaybeUninit<T>` would grow with a `T` that stays in place, and an unoptimised build
@@ -48,9 +48,6 @@ pub struct ReadHold<T: Component> {
     place: PlaceOf<T>,
     room: Room<T, T::Storage>,
 }
-
-// SAFETY: it stands for a `&T`, or holds a copy of one.
-unsafe impl<T: Component> Sync for ReadHold<T> {}
 
 impl<T: Component> ReadHold<T> {
     pub(crate) const CAN_COPY: bool = is_split::<T>() || Self::FROZEN.is_some();
@@ -106,16 +103,45 @@ impl<T: Component> ReadHold<T> {
             }
         }
     }
+}
 
-    /// Where to read the value while this is borrowed. [`get`](Self::get) has been called, with `copy`.
+/// A component that is read ahead of its use: a copy if it can be, and else its address. Unlike a [`ReadHold`] it has
+/// no other bytes that are ever written, so a loop that gathers many stores only these.
+#[repr(C)]
+pub union PinnedRead<T: Component> {
+    alignment: ManuallyDrop<[WordAligned<T>; 0]>,
+    copy: ManuallyDrop<MaybeUninit<<T::Storage as Storage<T>>::Room>>,
+    original: NonNull<T>,
+}
+
+// SAFETY: it stands for a `&T`, or holds a copy of one.
+unsafe impl<T: Component> Sync for PinnedRead<T> {}
+
+impl<T: Component> PinnedRead<T> {
+    /// # Safety
+    /// `place` may be read as long as this lives.
     #[inline(always)]
-    pub(crate) fn copied_place(&self) -> PlaceOf<T> {
-        if Self::CAN_COPY {
-            // The words of a copy lie side by side.
-            Place::new(NonNull::from(&self.room.bytes).cast(), 1)
-        } else {
-            self.place
+    pub(crate) unsafe fn new(place: PlaceOf<T>) -> Self {
+        if const { !ReadHold::<T>::CAN_COPY } {
+            return Self { original: place.pointer() };
         }
+        let mut pinned = Self { copy: ManuallyDrop::new(MaybeUninit::uninit()) };
+        // SAFETY: the place may be read, what can be copied fits and is never dropped, and the union is aligned for it.
+        unsafe { NonNull::from(&mut pinned).cast::<T>().write(place.read()) };
+        pinned
+    }
+
+    /// Where to read the value while this is borrowed.
+    #[inline(always)]
+    pub(crate) fn place(&self) -> PlaceOf<T> {
+        // SAFETY: `new` wrote the address of what cannot be copied.
+        let first = if const { ReadHold::<T>::CAN_COPY } {
+            NonNull::from(self).cast()
+        } else {
+            unsafe { self.original }.cast()
+        };
+        // The words of a copy lie side by side, and what is not copied is not split.
+        Place::new(first, 1)
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) mod ids;
 #[forbid(unsafe_code)]
 pub(crate) mod image;
 #[forbid(unsafe_code)]
+pub(crate) mod journal;
+#[forbid(unsafe_code)]
 pub(crate) mod key_map;
 #[forbid(unsafe_code)]
 pub(crate) mod log;

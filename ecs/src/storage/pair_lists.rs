@@ -34,7 +34,8 @@ pub(crate) struct List {
 impl List {
     #[inline]
     pub(crate) fn links(&self) -> &[Option<Link>] {
-        &self.links[self.first as usize..]
+        // With no way to panic, a caller that only counts the links does not pay for this.
+        self.links.get(self.first as usize..).unwrap_or_default()
     }
 
     #[inline]
@@ -151,11 +152,6 @@ impl Lists {
     #[inline]
     pub(crate) fn owners(&self) -> &[Entity] {
         &self.owners
-    }
-
-    #[inline]
-    pub(crate) fn has_list(&self, index: u32) -> bool {
-        self.list_of.get(index as usize).is_some_and(|&number| number != NO_LIST)
     }
 
     /// The list of the live entity in a slot.

@@ -4,6 +4,7 @@ use super::copies::Copies;
 use super::edges::{Edge, Edges};
 use super::entity::{Entities, Entity, Location};
 use super::ids::LogId;
+use super::journal::Journal;
 use super::log::Logs;
 use super::pair_lists::{Link, List, Lists};
 use super::type_map::TypeMap;
@@ -84,6 +85,10 @@ pub struct Pairs<R> {
     pub(crate) reverse: Lists,
     /// One for each link of `forward`.
     pub(crate) edges: Edges<R>,
+    /// Its place in the journal of moves, up to which the edges know where their targets are.
+    followed_moves: Option<u64>,
+    /// If the relation is acyclic: the sources that have gained or lost a live target.
+    pub(crate) changes: Journal,
     len: usize,
     /// Both are set once a system has asked for `RemovedRelations`, and in a world from a save.
     pub(crate) removals: Option<LogId>,
@@ -103,7 +108,7 @@ impl<R: Relation> Pairs<R> {
 
     #[inline]
     pub(crate) fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
-        Some(self.edges.payload_mut(source, self.forward.get(source)?.find(target)?))
+        Some(self.edges.at_mut(source, self.forward.get(source)?.find(target)?).payload.get_mut())
     }
 
     /// Adds a pair that does not exist yet, between live entities.
@@ -111,11 +116,27 @@ impl<R: Relation> Pairs<R> {
     pub(crate) fn insert(&mut self, source: Entity, target: Entity, at: Location, payload: R) {
         let (outgoing, incoming) = (self.forward.get_or_add(source), self.reverse.get_or_add(target));
         let (position, twin) = (outgoing.next_position(), incoming.next_position());
-        self.edges.push(source, Edge::new(target, at, payload));
+        self.edges.push(source, Edge::new(at, payload));
         outgoing.push(Link { other: target, twin });
         outgoing.index_if_long();
         incoming.push(Link { other: source, twin: position });
         self.len += 1;
+        self.note_change(source);
+    }
+
+    #[inline]
+    fn note_change(&mut self, source: Entity) {
+        if R::ACYCLIC {
+            self.changes.push(source.index(), self.len);
+        }
+    }
+
+    /// Tells the pairs of the entity in a slot, as their target, where it is.
+    #[inline]
+    fn locate_target(&mut self, slot: u32, entities: &Entities) {
+        for link in self.reverse.of_slot(slot).iter().flat_map(|list| list.links()).flatten() {
+            self.edges.at_mut(link.other, link.twin).set_target(entities.slots[slot as usize].location);
+        }
     }
 
     /// One copy of [`insert`](Self::insert) for all its rare callers.
@@ -135,6 +156,7 @@ impl<R: Relation> Pairs<R> {
         }
         self.reverse.tidy(link.other, &mut self.forward);
         self.len -= 1;
+        self.note_change(source);
         (source, link.other, payload)
     }
 
@@ -288,6 +310,7 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         self.edges
             .fill_from(&image.edges, || payloads.as_mut().and_then(|it| it.pop()).expect("each edge has a payload"));
         self.len = image.len;
+        self.changes.forget_all();
     }
 
     fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic) {
@@ -341,7 +364,10 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         if const { matches!(R::ON_TARGET_DESPAWN, OnTargetDespawn::Keep) } {
             // The next entity in this slot must not pass for the target.
             for link in self.reverse.get(entity).iter().flat_map(|list| list.links()).flatten() {
-                self.edges.at(link.other, link.twin).set_hint(Location::NOWHERE);
+                self.edges.at_mut(link.other, link.twin).set_target(Location::NOWHERE);
+                if R::ACYCLIC {
+                    self.changes.push(link.other.index(), self.len);
+                }
             }
             self.reverse.bury(entity);
             return;
@@ -370,10 +396,28 @@ impl Relations {
     }
 
     #[inline]
+    fn get_mut<R: Relation>(&mut self) -> Option<&mut Pairs<R>> {
+        (&mut *self.stores[self.ids.get(TypeId::of::<R>())? as usize] as &mut dyn Any).downcast_mut()
+    }
+
+    /// Brings the locations in the edges of `R` up to date, at a cost for each move and each pair whose target moved.
+    pub(crate) fn follow_moves<R: Relation>(&mut self, entities: &mut Entities) {
+        let Some(pairs) = self.get_mut::<R>() else { return };
+        entities.moves.get_or_insert_default();
+        let slots = pairs.reverse.list_of().len();
+        match entities.moves.as_ref().and_then(|moves| moves.read(&mut pairs.followed_moves)) {
+            Some(moved) => moved.iter().for_each(|&slot| pairs.locate_target(slot, entities)),
+            None => (0..slots as u32).for_each(|slot| pairs.locate_target(slot, entities)),
+        }
+    }
+
+    #[inline]
     pub(crate) fn get_or_add<R: Relation>(&mut self) -> &mut Pairs<R> {
         let id = self.ids.get(TypeId::of::<R>()).unwrap_or_else(|| {
-            let (forward, reverse, edges, search) = Default::default();
-            let pairs = Pairs::<R> { forward, reverse, edges, len: 0, removals: None, clone_payload: None, search };
+            let (forward, reverse, edges, followed_moves, changes, len, removals, clone_payload, search) =
+                Default::default();
+            let pairs =
+                Pairs::<R> { forward, reverse, edges, followed_moves, changes, len, removals, clone_payload, search };
             self.stores.push(Box::new(pairs));
             self.ids.push(TypeId::of::<R>())
         });

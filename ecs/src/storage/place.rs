@@ -28,7 +28,8 @@ pub(super) fn stride(capacity: usize) -> usize {
 /// How many words into a split column a row begins.
 #[inline(always)]
 pub(super) fn first_word(row: usize, words: usize) -> usize {
-    row / CHUNK_ROWS * FULL_STRIDE * words + row % CHUNK_ROWS
+    // A prefetch may name any row.
+    (row / CHUNK_ROWS).wrapping_mul(FULL_STRIDE * words).wrapping_add(row % CHUNK_ROWS)
 }
 
 pub(crate) const fn words_in<T>() -> usize {
@@ -162,6 +163,17 @@ impl<T, S: Storage<T>> Place<T, S> {
         let rows = if size_of::<T>() == 0 { 0 } else { rows };
         // SAFETY: the caller promises room for the row, which keeps the address within the buffer.
         Self { first: unsafe { self.first.cast::<S::Unit>().add(rows) }.cast(), ..self }
+    }
+
+    /// Starts to load a row of the column that begins here, or the first words of a split value. Any row may be named.
+    #[inline(always)]
+    pub(crate) fn prefetch(self, row: usize) {
+        let (unit, units) =
+            if S::SPLIT { (first_word(row, words_in::<T>()), words_in::<T>().min(4)) } else { (row, 1) };
+        for nth in 0..units {
+            let address = self.first.cast::<S::Unit>().as_ptr().wrapping_add(unit).wrapping_add(nth * self.stride);
+            prefetch(address.cast(), Reuse::Soon);
+        }
     }
 
     /// It points at a `T` unless the storage is split.

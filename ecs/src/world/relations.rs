@@ -149,6 +149,11 @@ impl World {
     pub fn pair_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
         self.relations.get_or_add::<R>().get_mut(source, target)
     }
+
+    /// Comes before a loop over the pairs of `R`, which reads from each edge where its target is.
+    pub(crate) fn locate_targets<R: Relation>(&mut self) {
+        self.relations.follow_moves::<R>(&mut self.entities);
+    }
 }
 
 /// Reads the pairs of one relation, as a system parameter or from [`World::pairs`].
@@ -282,7 +287,7 @@ struct Sources<'w, R> {
     pairs: Option<&'w Pairs<R>>,
 }
 
-impl<'w, R: Sync> Iterator for Sources<'w, R> {
+impl<'w, R: Relation> Iterator for Sources<'w, R> {
     type Item = (Entity, &'w R);
 
     #[inline]
@@ -302,7 +307,7 @@ impl<'w, R: Sync> Iterator for Sources<'w, R> {
     }
 }
 
-impl<R: Sync> ExactSizeIterator for Sources<'_, R> {}
+impl<R: Relation> ExactSizeIterator for Sources<'_, R> {}
 
 impl<R> Clone for Sources<'_, R> {
     fn clone(&self) -> Self {

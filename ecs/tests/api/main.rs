@@ -38,6 +38,7 @@ mod order;
 mod outputs;
 mod pair_loops;
 mod panics;
+mod parents_first;
 mod pauses;
 #[cfg(feature = "serde")]
 mod persist;

@@ -140,35 +140,49 @@ fn a_self_pair_is_visited_when_its_ends_take_different_components() {
 }
 
 #[test]
-fn parents_first_visits_a_source_after_all_its_targets() {
+fn pairs_find_targets_that_moved_however_long_ago_and_over_a_restore() {
+    #[derive(Relation, Clone)]
+    #[relation(exclusive, on_target_despawn = keep)]
+    struct Watches;
+
+    /// A restore leaves its pairs alone, though it moves their targets.
     #[derive(Relation)]
-    #[relation(acyclic)]
-    struct Follows;
+    struct Recalls;
 
-    #[for_each_pair(Follows, parents_first)]
-    fn measure_depth(depth: &mut A, #[target] leader: &A) {
-        depth.0 = depth.0.max(leader.0 + 1);
+    #[for_each_pair(R)]
+    fn note<R: Relation>(seen: &mut B, #[target] target: &A) {
+        seen.0 = target.0;
     }
 
-    let mut rng = fastrand::Rng::with_seed(2);
-    let (mut world, mut schedule) = (World::new(), eager(4).add(measure_depth).build().unwrap());
-    let mut entities = spawn_numbered(&mut world, 1500);
-    entities.iter().step_by(3).for_each(|&entity| world.insert(entity, Tag).unwrap());
-    rng.shuffle(&mut entities);
-    // Leaders come earlier in `entities`, whose order has nothing to do with the rows.
-    let mut leaders = vec![Vec::new(); entities.len()];
-    for new_pairs in [20, 2000, 20] {
-        for _ in 0..new_pairs {
-            let follower = rng.usize(1..entities.len());
-            let leader = rng.usize(follower.saturating_sub(20)..follower);
-            world.relate(entities[follower], entities[leader], Follows).unwrap();
-            leaders[follower].push(leader);
+    fn check<R: Relation>(payload: fn() -> R) {
+        let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(5));
+        let mut schedule = eager(2).add(note::<R>).build().unwrap();
+        world.transient::<Recalls>();
+        let targets = spawn_numbered(&mut world, MANY);
+        let sources: Vec<_> = world.spawn_batch((0..MANY).map(|_| B(0))).collect();
+        sources.iter().zip(&targets).for_each(|(&source, &target)| world.relate(source, target, payload()).unwrap());
+        let snapshot = schedule.snapshot(&mut world).unwrap();
+        for moves in [0, 1, 30, 10_000, 3, 0, 30] {
+            for _ in 0..moves {
+                let target = targets[rng.usize(..targets.len())];
+                match rng.u8(..100) {
+                    0 => _ = world.despawn(target).map(|()| world.spawn(A(7))),
+                    1..50 => _ = world.insert(target, Tag),
+                    _ => _ = world.remove::<Tag>(target),
+                }
+            }
+            if moves == 3 {
+                schedule.restore(&mut world, &snapshot).unwrap();
+            }
+            world.query_mut::<&mut B>().iter_mut().for_each(|mut seen| seen.0 = u32::MAX);
+            tick(&mut schedule, &mut world);
+            for &source in &sources {
+                let target = world.pairs::<R>().targets(source).find_map(|(target, _)| world.get::<A>(target));
+                assert_eq!(world.get::<B>(source).unwrap().0, target.map_or(u32::MAX, |target| target.0));
+            }
         }
-        world.query_mut::<&mut A>().iter_mut().for_each(|mut depth| depth.0 = 0);
-        tick(&mut schedule, &mut world);
-
-        let mut depths: Vec<u32> = Vec::new();
-        leaders.iter().for_each(|leaders| depths.push(leaders.iter().map(|&at| depths[at] + 1).max().unwrap_or(0)));
-        assert!(entities.iter().map(|&entity| world.get::<A>(entity).unwrap().0).eq(depths));
     }
+    check(|| Watches);
+    check(|| Recalls);
+    check(|| Likes(0));
 }

@@ -48,9 +48,9 @@ fn advance(pos: &mut Position, vel: &Velocity) {
     pos.0 += vel.0;
 }
 
-#[for_each_pair(ChildOf, parents_first)]
-fn inherit(pos: &mut Position, vel: &Velocity) {
-    pos.0 += vel.0;
+#[for_each_pair(ChildOf, parents_first, parallel)]
+fn inherit(pos: &mut Position, #[target] parent: &Position) {
+    pos.0 += parent.0;
 }
 
 #[test]
