@@ -133,6 +133,23 @@ pub fn hierarchy(replaced: usize) -> Entry {
     Entry::new(bench_kit::Role::Limit, "by hand", move |setup| hand::hierarchy(setup, replaced))
 }
 
+/// Those who carry transforms down trees, of which one root in `one_in` moves.
+#[cfg_attr(not(feature = "enabled"), allow(unused_variables))]
+pub fn transforms(one_in: usize) -> Vec<Entry> {
+    let peers: [Entry; _] = [
+        #[cfg(feature = "enabled")]
+        peer("bevy_transform", move |setup| bevy::transforms::propagate(setup, one_in, true)),
+        #[cfg(feature = "enabled")]
+        peer("bevy_transform on all trees", move |setup| bevy::transforms::propagate(setup, one_in, false)),
+    ];
+    peers.into()
+}
+
+/// The hand-written index of keys.
+pub fn index() -> Entry {
+    Entry::new(bench_kit::Role::Limit, "a hash map", hand::hash_map)
+}
+
 /// Everyone who can do `job`, `ecs` aside.
 pub fn entries(job: Job) -> Vec<Entry> {
     let libraries = [

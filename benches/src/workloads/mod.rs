@@ -4,6 +4,7 @@
 mod changes;
 mod frame;
 mod hierarchy;
+mod index;
 mod inspector;
 mod iteration;
 mod neighbours;
@@ -16,6 +17,7 @@ mod script;
 mod script_baselines;
 mod structure;
 mod survivors;
+mod transforms;
 
 use bench_kit::Workload;
 
@@ -30,6 +32,8 @@ pub fn all() -> Vec<Workload> {
         changes::workloads,
         relations::workloads,
         hierarchy::workloads,
+        transforms::workloads,
+        index::workloads,
         neighbours::workloads,
         structure::workloads,
         prefab::workloads,

@@ -4,12 +4,14 @@ pub mod colony;
 pub mod fragmented;
 pub mod hierarchy;
 pub mod homing;
+pub mod index;
 pub mod integrate;
 pub mod neighbours;
 pub mod pair_walk;
 pub mod particles;
 pub mod predator_prey;
 pub mod structure;
+pub mod transforms;
 pub mod writes;
 
 /// Seconds per tick.

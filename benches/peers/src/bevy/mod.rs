@@ -4,6 +4,7 @@ mod changes;
 mod iteration;
 mod relations;
 mod structure;
+pub(crate) mod transforms;
 
 use bench_kit::jobs::{V2, V3, fragmented};
 use bench_kit::{Contestant, Entry, Setup, for_each_marker};

@@ -2,6 +2,7 @@
 //! changes to track.
 
 mod column;
+mod index;
 mod iteration;
 mod relations;
 mod structure;
@@ -10,6 +11,7 @@ use bench_kit::{Entry, Role};
 
 use crate::Job;
 pub use column::{Column, vectorised};
+pub(crate) use index::hash_map;
 pub(crate) use relations::hierarchy;
 
 pub(crate) fn entries(job: Job) -> Vec<Entry> {
