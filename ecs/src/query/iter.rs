@@ -208,10 +208,7 @@ pub(super) struct Check<D>(D);
 
 impl<D: QueryData> Check<D> {
     pub(super) const QUERY: bool = twice::query(&D::TERM);
-    pub(super) const NO_SYSTEM: () = assert!(
-        !D::TERM.has(Trait::ChangeFilter),
-        "`Ref` tells what is new since a system last ran, so it works only in a system\nhelp: here, ask for `&T`"
-    );
+    pub(super) const NO_SYSTEM: () = twice::outside_systems(&D::TERM);
 }
 
 /// The items of a query, by archetype and then by row.

@@ -128,7 +128,7 @@ unsafe impl<T: Component> QueryData for Ref<'_, T> {
     }
 
     fn state(_: &Components) -> Seats {
-        const { panic!("`Ref` tells what is new since a system last ran, so it works only in a system; here, ask for `&T`") }
+        unreachable!("a query outside a system does not compile with a `Ref`")
     }
 
     #[inline]

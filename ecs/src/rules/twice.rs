@@ -1,10 +1,10 @@
-//! A bundle or a query outside any system, which may not name a component twice and write it.
+//! A bundle or a query outside any system, which may not name a component twice and write it, or ask what is new.
 
 use super::access::Keys;
 use super::alias::alias;
 use super::problem::{problem, raise};
 use super::signature::{Kind, Part, Signature};
-use super::term::Term;
+use super::term::{Term, Trait};
 use super::uses::{ROOM, Use, Uses};
 use crate::type_info::TypeInfo;
 
@@ -52,6 +52,17 @@ pub(crate) const fn query(term: &'static Term) -> bool {
     let fits = uses.len() <= ROOM.len();
     each!(usage in uses.list() => { unknown += (usage.is_component() && usage.item.key.hash == 0) as usize });
     unknown > 1 || !fits
+}
+
+/// Checks the term of query data that no system holds.
+#[track_caller]
+pub(crate) const fn outside_systems(term: &'static Term) {
+    if term.has(Trait::ChangeFilter) {
+        raise(Some(problem!(
+            "`Ref` tells what is new since a system last ran, so it works only in a system",
+            "here, ask for `&T`"
+        )));
+    }
 }
 
 /// A component that query data writes and also borrows again.

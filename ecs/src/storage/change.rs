@@ -103,7 +103,7 @@ impl<'a, T> Mut<'a, T> {
 }
 
 // For a receiver with a lifetime rustc ignores `on_unimplemented`, but it quotes this line.
-pub trait UseAChangedFilter {} // Do not: take `Ref<T>`, write `#[system(Changed<T>)]`, or ask a `Query<(), Changed<T>>`.
+pub trait UseAChangedFilter {} // Instead, take `Ref<T>`, write `#[system(Changed<T>)]`, or ask a `Query<(), Changed<T>>`.
 
 // The bound never holds, so these only word the error, and hide no method of `T`.
 #[doc(hidden)]

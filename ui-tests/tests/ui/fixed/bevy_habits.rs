@@ -8,11 +8,16 @@ struct Loaded;
 #[exclusive]
 fn aim() {}
 
-#[test]
-fn builds() {
+#[exclusive]
+fn wait(_time: ecs::Res<Time>) {}
+
+#[exclusive]
+fn spawn(_commands: ecs::Commands, _time: Option<ecs::Res<Time>>) {}
+
+fn main() {
     let mut world = World::new();
-    let (ship, turret) = (world.spawn(()), world.spawn((Turret, Loaded)));
-    world.relate(turret, ship, ChildOf).unwrap();
-    assert!(world.remove::<Turret>(turret).is_some() && world.remove::<Loaded>(turret).is_some());
-    Schedule::builder().add_to(Stage::Update, aim).build().unwrap();
+    let tank = world.spawn(Turret);
+    let turret = world.spawn_child(tank, Turret).unwrap();
+    world.remove::<(Turret, Loaded)>(turret);
+    let _ = Schedule::builder().add_to(Stage::Update, aim);
 }

@@ -16,6 +16,7 @@ mod derive_options;
 mod derive_shapes;
 mod escaping_borrows;
 mod filters;
+mod index_keys;
 mod loop_tuning;
 mod methods;
 mod missing_bounds;
