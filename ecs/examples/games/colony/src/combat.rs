@@ -1,5 +1,6 @@
 //! Turrets find enemies and shoot at them.
 
+use crate::modes::App;
 use crate::parts::*;
 use ecs::{math, prelude::*};
 
@@ -55,7 +56,7 @@ pub(crate) fn fire(
         && let Some(target) = turret.target
     {
         let shot = Projectile { target, damage: random.range(5.0..15.0), ttl: 1.0 };
-        commands.spawn((shot, *faction, *transform, Previous(*transform)));
+        commands.spawn((shot, *faction, *transform, Previous(*transform), DespawnOnExit(App::InGame)));
     }
 }
 

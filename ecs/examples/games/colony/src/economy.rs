@@ -1,6 +1,7 @@
 //! Mines drop ore, workers carry it to smelters, and those make ingots of it.
 
 use crate::map::centre;
+use crate::modes::App;
 use crate::parts::*;
 use ecs::prelude::*;
 use glam::IVec2;
@@ -9,11 +10,11 @@ use glam::IVec2;
 pub(crate) fn dig(mine: &mut Mine, tile: &OnTile, time: Res<Time>, mut random: Random, mut commands: Commands) {
     if mine.work.tick(time.delta()).just_finished() {
         let at = tile.0 + IVec2::new(random.range(-3..4), random.range(-3..4));
-        commands.spawn((Item::Ore, OnTile(at), Transform { pos: centre(at), rot: 0.0 }));
+        commands.spawn((Item::Ore, OnTile(at), Transform { pos: centre(at), rot: 0.0 }, DespawnOnExit(App::InGame)));
     }
 }
 
-/// An idle worker takes the nearest ore that nobody has reserved.
+/// An idle worker takes the nearest ore that nobody has reserved. Of several that ask in one step, the first gets it.
 #[system(With<Worker>, Not<SourceOf<Reserves>>, Not<TargetOf<HeldBy>>, scalar)]
 pub(crate) fn reserve(
     me: Entity,
@@ -22,12 +23,7 @@ pub(crate) fn reserve(
     mut commands: Commands,
 ) {
     if let Some((item, _)) = free.nearest(transform.coords(), 120.0) {
-        // WORKAROUND: a relation cannot be one-to-one, and every worker of this step sees the item as free.
-        commands.queue(move |world| {
-            if world.pairs::<Reserves>().sources(item).len() == 0 {
-                _ = world.relate(me, item, Reserves);
-            }
-        });
+        commands.relate(me, item, Reserves);
     }
 }
 
@@ -42,8 +38,7 @@ pub(crate) fn fetch(
 ) {
     *order = Order::MoveTo(at.pos);
     if transform.pos.distance(at.pos) < 1.5 {
-        commands.remove::<OnTile>(item);
-        commands.remove::<Transform>(item);
+        commands.remove::<(OnTile, Transform)>(item);
         commands.unrelate::<Reserves>(me, item);
         commands.relate(item, me, HeldBy);
     }

@@ -13,6 +13,7 @@ pub mod map;
 pub mod modes;
 mod movement;
 pub mod parts;
+pub mod selection;
 pub mod session;
 mod setup;
 #[cfg(test)]
@@ -34,19 +35,18 @@ impl Colony {
     /// Adds the rules, with `targeting` as the way in which turrets find their targets. The benchmark compares several.
     pub fn schedule_with<M>(builder: ScheduleBuilder, targeting: impl IntoSystems<M>) -> ScheduleBuilder {
         use {combat::*, economy::*, movement::*};
-        let orders = (input::apply_input, rebuild_flow.run_if(is_flow_stale));
+        let orders = (input::apply_input, rebuild_flow.run_if(resource_changed::<TileMap>));
         let moving = (remember, sum_neighbours, steer, walk, propagate);
         let fighting = (targeting, aim, fire, fly, hurt, die);
         let working = (dig, reserve, fetch, deliver, smelt);
         builder
             .state(App::Menu)
-            .state(Run::Off)
-            .state(Tool::Off)
+            .sub_state(App::InGame, Run::Playing)
+            .sub_state(Run::Playing, Tool::Command)
             .fixed_step(STEP)
-            .on_enter(App::InGame, (setup::new_game, modes::start_run))
-            .on_exit(App::InGame, modes::stop_run)
-            .on_enter(Run::Playing, modes::start_tool)
-            .on_exit(Run::Playing, modes::stop_tool)
+            .on_enter(App::InGame, setup::new_game)
+            .on_enter(Run::Paused, modes::stop_clock)
+            .on_exit(Run::Paused, modes::start_clock)
             .add_to(Stage::FixedUpdate, (orders, moving, fighting, working, count_step).run_if(in_state(Run::Playing)))
     }
 }
@@ -60,8 +60,13 @@ impl Plugin for Colony {
     fn prepare(&self, world: &mut World) {
         world.get_resource_or_insert_with(|| Setup { units: self.0 });
         world.init_resource::<Stats>();
-        world.init_resource::<FlowFields>();
-        input::keep_indexes(world);
+        self.restored(world);
+    }
+
+    /// The flow fields are in no save and no snapshot.
+    fn restored(&self, world: &mut World) {
+        let flow = world.get_resource().map(FlowFields::of);
+        world.insert_resource(flow.unwrap_or_default());
     }
 
     fn register(&self, registry: &mut Registry) {
@@ -76,6 +81,7 @@ impl Plugin for Colony {
         registry.component::<Item>("item").component::<OnTile>("on_tile").component::<SwitchedOff>("switched_off");
         registry.component::<Smelter>("smelter").component::<Mine>("mine");
         registry.relation::<Reserves>("reserves").relation::<HeldBy>("held_by");
+        registry.upgrade("health", |FirstHealth(hp)| Health { hp, max: 100.0 });
     }
 }
 

@@ -79,3 +79,9 @@ impl TileMap {
 #[derive(Resource, Default)]
 #[resource(transient)]
 pub struct FlowFields(pub [Vec<Vec2>; 2]);
+
+impl FlowFields {
+    pub fn of(map: &TileMap) -> Self {
+        Self([map.flow_to(BASES[1]), map.flow_to(BASES[0])])
+    }
+}

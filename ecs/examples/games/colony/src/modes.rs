@@ -9,37 +9,26 @@ pub enum App {
     InGame,
 }
 
-// WORKAROUND: no sub-states. Each child gets an `Off` variant, and its parent sets it on enter and exit.
+/// Within [`App::InGame`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Run {
-    Off,
     Playing,
     Paused,
 }
 
+/// Within [`Run::Playing`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Tool {
-    Off,
     Command,
     Build,
 }
 
 #[exclusive]
-pub(crate) fn start_run(mut run: ResMut<State<Run>>) {
-    run.set(Run::Playing);
+pub(crate) fn stop_clock(mut time: ResMut<Time>) {
+    time.pause();
 }
 
 #[exclusive]
-pub(crate) fn stop_run(mut run: ResMut<State<Run>>) {
-    run.set(Run::Off);
-}
-
-#[exclusive]
-pub(crate) fn start_tool(mut tool: ResMut<State<Tool>>) {
-    tool.set(Tool::Command);
-}
-
-#[exclusive]
-pub(crate) fn stop_tool(mut tool: ResMut<State<Tool>>) {
-    tool.set(Tool::Off);
+pub(crate) fn start_clock(mut time: ResMut<Time>) {
+    time.unpause();
 }

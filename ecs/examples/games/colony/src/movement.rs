@@ -1,6 +1,6 @@
 //! Units follow their orders in flocks, and carry their turrets.
 
-use crate::map::{BASES, FlowFields, TileMap, clamped_index, tile_of};
+use crate::map::{FlowFields, TileMap, clamped_index, tile_of};
 use crate::parts::*;
 use ecs::{math, prelude::*};
 use glam::Vec2;
@@ -8,16 +8,9 @@ use glam::Vec2;
 /// A unit's top speed, in tiles per second.
 const SPEED: f32 = 4.0;
 
-/// A loaded world has no flow fields, though its map has not changed.
-// WORKAROUND: no `resource_changed`.
-#[exclusive]
-pub(crate) fn is_flow_stale(map: Option<Res<TileMap>>, flow: Res<FlowFields>) -> bool {
-    map.is_some_and(|map| map.is_changed() || flow.0[0].is_empty())
-}
-
 #[exclusive]
 pub(crate) fn rebuild_flow(map: Res<TileMap>, mut flow: ResMut<FlowFields>) {
-    flow.0 = [map.flow_to(BASES[1]), map.flow_to(BASES[0])];
+    *flow = FlowFields::of(&map);
 }
 
 #[system]

@@ -3,6 +3,7 @@
 use ecs::prelude::*;
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
+use std::f32::consts::{PI, TAU};
 
 #[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
 #[require(Previous)]
@@ -16,6 +17,14 @@ pub struct Transform {
 #[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
 #[component(split)]
 pub struct Previous(pub Transform);
+
+impl Previous {
+    /// A share of the way to the present transform, turning the shorter way round.
+    pub fn blend(&self, now: &Transform, share: f32) -> Transform {
+        let turn = ecs::math::wrap(now.rot - self.0.rot + PI, TAU) - PI;
+        Transform { pos: self.0.pos.lerp(now.pos, share), rot: self.0.rot + turn * share }
+    }
+}
 
 /// A turret's place on its unit.
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
@@ -38,28 +47,14 @@ pub enum Faction {
 pub struct NetId(pub u32);
 
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
-#[serde(from = "SavedHealth")]
 pub struct Health {
     pub hp: f32,
     pub max: f32,
 }
 
-// WORKAROUND: types have no version. Version 1 was `Health(f32)`; it is told apart by its shape.
+/// [`Health`] in the saves of the game's first version.
 #[derive(Deserialize)]
-#[serde(untagged)]
-enum SavedHealth {
-    V1(f32),
-    V2 { hp: f32, max: f32 },
-}
-
-impl From<SavedHealth> for Health {
-    fn from(saved: SavedHealth) -> Self {
-        match saved {
-            SavedHealth::V1(hp) => Self { hp, max: 100.0 },
-            SavedHealth::V2 { hp, max } => Self { hp, max },
-        }
-    }
-}
+pub(crate) struct FirstHealth(pub f32);
 
 /// Sums over a unit's neighbours. `heading` and `count` are of its own faction.
 #[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
@@ -108,7 +103,7 @@ pub enum Item {
 }
 
 /// The tile of a building, or of an item that lies on the ground.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub struct OnTile(pub IVec2);
 
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
@@ -131,7 +126,8 @@ pub struct Red;
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Blue;
 
-#[derive(Component)]
+/// It belongs to one player's screen, and so to no save.
+#[derive(Component, Debug)]
 #[component(transient)]
 pub struct Selected;
 
@@ -142,9 +138,9 @@ impl Point for Transform {
     }
 }
 
-/// From a worker to the item that it fetches. An item has at most one worker.
+/// From a worker to the item that it fetches.
 #[derive(Relation, Clone, Debug, Serialize, Deserialize)]
-#[relation(exclusive)]
+#[relation(one_to_one)]
 pub struct Reserves;
 
 /// From an item to the worker or building that holds it.
@@ -152,7 +148,7 @@ pub struct Reserves;
 #[relation(exclusive, on_target_despawn = cascade)]
 pub struct HeldBy;
 
-#[derive(Event, Clone)]
+#[derive(Event, Clone, Debug)]
 pub struct Hit {
     #[target]
     pub victim: Entity,
@@ -168,7 +164,7 @@ pub struct Stats {
     pub next_id: u32,
 }
 
-#[derive(Resource, Clone, Copy, Serialize, Deserialize)]
+#[derive(Resource, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Setup {
     pub units: u32,
 }

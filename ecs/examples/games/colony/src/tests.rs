@@ -1,7 +1,9 @@
-use crate::Colony;
 use crate::map::{BASES, TileMap};
+use crate::modes::{App, Run, Tool};
 use crate::parts::*;
+use crate::selection::{select, send_to};
 use crate::session::Session;
+use crate::{Colony, STEP};
 use ecs::prelude::*;
 use glam::{IVec2, Vec2};
 
@@ -50,4 +52,41 @@ fn a_loaded_game_goes_on_as_the_original_on_any_threads() {
     let [original, loaded] =
         [original, loaded].map(|session| registry.fingerprint(&played(session, 60).world).unwrap());
     assert_eq!(original, loaded);
+}
+
+#[test]
+fn an_order_goes_to_the_selected_soldiers_alone() {
+    let (mut session, goal) = (Session::start(schedule(1)).unwrap(), Vec2::new(50.0, 50.0));
+    select(&mut session.world, Faction::Blue, [Vec2::ZERO, Vec2::splat(400.0)]);
+    select(&mut session.world, Faction::Red, [Vec2::new(400.0, 100.0), Vec2::ZERO]);
+    send_to(&mut session.world, goal);
+    let Session { world, .. } = played(session, 1);
+    assert!((60..130).contains(&world.query::<&Selected>().count()));
+    for (order, faction, is_selected) in world.query::<(&Order, &Faction, Has<Selected>)>() {
+        assert_eq!(matches!(*order, Order::MoveTo(to) if to == goal), is_selected);
+        assert!(!is_selected || *faction == Faction::Red);
+    }
+}
+
+#[test]
+fn a_pause_holds_the_picture_and_the_menu_ends_the_game() {
+    let Session { mut world, mut schedule } = played(Session::start(schedule(1)).unwrap(), 40);
+    schedule.tick(&mut world, STEP / 4).unwrap();
+    world.resource_mut::<State<Run>>().set(Run::Paused);
+    for _ in 0..5 {
+        schedule.tick(&mut world, STEP / 3).unwrap();
+        assert_eq!((world.resource::<Stats>().steps, world.resource::<Time>().overstep_fraction()), (41, 0.25));
+        assert!(!world.contains_resource::<State<Tool>>());
+    }
+    world.resource_mut::<State<App>>().set(App::Menu);
+    schedule.tick(&mut world, STEP).unwrap();
+    assert!(world.is_empty() && !world.resource::<Time>().is_paused());
+}
+
+#[test]
+fn health_from_the_first_version_gains_its_maximum() {
+    let (mut registry, mut world) = (Registry::new(), World::new());
+    schedule(1).register(&mut registry);
+    let unit = registry.load_scene(&mut world, r#"{ "components": { "health": 40 } }"#).unwrap()[0];
+    assert!(matches!(world.get::<Health>(unit), Some(Health { hp: 40.0, max: 100.0 })));
 }
