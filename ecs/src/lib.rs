@@ -39,6 +39,9 @@ mod tuples;
 mod cold_drop;
 #[forbid(unsafe_code)]
 pub mod math;
+#[macro_use]
+#[forbid(unsafe_code)]
+mod simd;
 #[forbid(unsafe_code)]
 mod timer;
 #[forbid(unsafe_code)]
@@ -56,7 +59,6 @@ mod rules;
 
 mod storage;
 
-#[forbid(unsafe_code)]
 mod near;
 
 mod world;
@@ -99,14 +101,14 @@ pub use glam;
 pub use ecs_macros::{Bundle, Component, Event, Relation, Resource, SystemParam, SystemSet};
 pub use ecs_macros::{exclusive, for_each_pair, system};
 
-pub use near::tree::NearIndex;
+pub use near::near_index::NearIndex;
 pub use near::{Coords, Near, Point};
 pub use param::service::commands::{CommandTarget, CommandTargets, Commands, Spawned};
 pub use param::service::composite::SystemParam;
 pub use param::service::hook::Hook;
 pub use param::service::local::Local;
 pub use param::service::messages::{EventReader, EventWriter, RemovedComponents, RemovedRelations};
-pub use param::service::nearby::Nearby;
+pub use param::service::nearby::{Nearby, NearbyKey};
 pub use param::service::parallel::{Merge, PerWorker, Reduce, Threads, WorkerLocal};
 pub use param::service::queries::Single;
 pub use param::service::random::{Random, Seed};
@@ -122,7 +124,6 @@ pub use query::iter::QueryIter;
 pub use query::watched::Ref;
 pub use query::{Query, QueryManyMut, QueryRef};
 pub use run::chooser::Variant;
-pub use run::simd::Simd;
 pub use run::system::System;
 pub use schedule::builder::ScheduleBuilder;
 pub use schedule::conditions::{RunCondition, every, not, resource_changed, resource_exists, when};
@@ -133,6 +134,7 @@ pub use schedule::snapshot::{Snapshot, SnapshotError};
 pub use schedule::states::{DespawnOnExit, State, StateMode, in_state};
 pub use schedule::systems::{IntoSystems, SystemOrSet, SystemSet, Systems, apply_commands};
 pub use schedule::{Schedule, Stage};
+pub use simd::Simd;
 pub use storage::change::Mut;
 pub use storage::component::{Component, ReadGuard, WriteGuard};
 pub use storage::cursor::EventIter;

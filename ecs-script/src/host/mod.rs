@@ -2,7 +2,6 @@
 //! entities, random numbers, and the effects that it may ask for.
 
 pub(crate) mod effects;
-pub(crate) mod grid;
 pub(crate) mod link;
 pub(crate) mod others;
 pub(crate) mod random;

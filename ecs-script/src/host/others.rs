@@ -1,6 +1,5 @@
 //! The entities of an `others` query as the frame began, and the searches among them.
 
-use super::grid::Grid;
 use crate::columns::aligned::AlignedBytes;
 use crate::columns::copy::Column;
 use crate::columns::scalar::ScalarRules;
@@ -28,10 +27,8 @@ pub(crate) struct Others {
     pub entities: Vec<Entity>,
     /// One for each column of the query.
     pub values: Vec<AlignedBytes>,
-    /// The positions, and the three indexes below, are made when a script first needs them.
-    places: OnceLock<Option<Vec<[f32; 2]>>>,
-    grid: OnceLock<Grid>,
-    tree: OnceLock<NearIndex<[f32; 2]>>,
+    /// These two are made when a script first needs them. The index is `None` if the query reads no positions.
+    index: OnceLock<Option<NearIndex<[f32; 2]>>>,
     rows: OnceLock<HashMap<Entity, usize>>,
 }
 
@@ -78,8 +75,8 @@ impl Others {
         for (column, values) in query.columns.iter().zip(&mut values) {
             column.gather(world, &segments, values.resize(entities.len() * column.scalar().size()));
         }
-        let (places, grid, tree, rows) = Default::default();
-        Self { query: Arc::clone(query), entities, values, places, grid, tree, rows }
+        let (index, rows) = Default::default();
+        Self { query: Arc::clone(query), entities, values, index, rows }
     }
 
     pub fn bytes(&self) -> usize {
@@ -97,17 +94,14 @@ impl Others {
             Search::Nearest(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
                 let is_wanted = |row: usize| self.entities[row] != except;
-                self.tree(self.places()?).nearest_where(centre, radius, is_wanted).into_iter().for_each(found);
+                self.index()?.nearest_where(centre, radius, is_wanted).into_iter().for_each(found);
             }
             Search::Within(Circle { centre, radius, except }) => {
-                let (except, places) = (entity(except)?, self.places()?);
-                let mut offer = |row: usize| {
+                let except = entity(except)?;
+                for row in self.index()?.within(centre, radius) {
                     if except == Entity::PLACEHOLDER || self.entities[row] != except {
                         found(row);
                     }
-                };
-                if !self.grid.get_or_init(|| Grid::new(places)).within(centre, radius, &mut offer) {
-                    self.tree(places).within(centre, radius).for_each(offer);
                 }
             }
         }
@@ -115,18 +109,14 @@ impl Others {
     }
 
     #[inline]
-    fn places(&self) -> Result<&[[f32; 2]], String> {
-        let places = self.places.get_or_init(|| Some(self.axis("x")?.zip(self.axis("y")?).map(Into::into).collect()));
+    fn index(&self) -> Result<&NearIndex<[f32; 2]>, String> {
+        let index = self.index.get_or_init(|| {
+            let (places, mut index) = (self.axis("x")?.zip(self.axis("y")?).map(Into::into), NearIndex::new());
+            index.rebuild_ranked(places.zip(self.entities.iter().map(|entity| entity.index())));
+            Some(index)
+        });
         let name = &self.query.name;
-        places.as_deref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
-    }
-
-    fn tree(&self, places: &[[f32; 2]]) -> &NearIndex<[f32; 2]> {
-        self.tree.get_or_init(|| {
-            let mut tree = NearIndex::new();
-            tree.rebuild_ranked(places.iter().copied().zip(self.entities.iter().map(|entity| entity.index())));
-            tree
-        })
+        index.as_ref().ok_or_else(|| format!("a search by distance needs \"Position2D\" in `others.{name}.read`"))
     }
 
     fn axis(&self, name: &str) -> Option<impl Iterator<Item = f32>> {

@@ -203,7 +203,7 @@ impl<T: std::fmt::Debug> Probe<T> {
 }
 
 impl<P: Point> Probe<P> {
-    pub const COORDS: CoordsFn<P> = Some(|point| crate::near::in_space(point.coords().as_ref()));
+    pub const COORDS: CoordsFn<P> = Some(|point| crate::near::place_of(point.coords()));
 }
 
 impl<T: Clone + 'static> Probe<Local<'_, T>> {

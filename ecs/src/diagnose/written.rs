@@ -74,7 +74,7 @@ wrappers! {
     Wants::RelationToFilter => [T] SourceOf<T>, [T] TargetOf<T>;
     Wants::Filters => [T] Or<T>, [T] Not<T>;
     Wants::PointToPair => [T] Near<T>;
-    Wants::PointToFind => [T: Point, F] Nearby<'_, T, F>;
+    Wants::PointToFind => [T: Point, F, K] Nearby<'_, T, F, K>;
     Wants::Key => [T] Index<'_, T>;
     Wants::Borrowing => [] World;
     W::WANTS => [W: Wrapper] Option<W>;

@@ -1,15 +1,38 @@
 //! Finding the points near a point. Nothing here knows of worlds or systems.
 //!
-//! A pair loop has one radius for all its sources, which suits a [grid](grid). A single question may have any
-//! radius, which suits a [tree](tree).
+//! All searches use a [grid] of points that are sorted by [cell](cells). A pair loop has one radius, and cells as wide as
+//! that. An [index] takes any radius, and has a few points in each cell; a question that would cover too many of them
+//! goes to a [tree].
+//!
+//! A place always has three coordinates here, of which the last is 0 in a plane. So the sorts and the searches are
+//! not generic, and users do not compile them again.
 
+#[forbid(unsafe_code)]
+mod cells;
+#[forbid(unsafe_code)]
 pub(crate) mod grid;
+#[forbid(unsafe_code)]
+pub(crate) mod groups;
+#[forbid(unsafe_code)]
+pub(crate) mod index;
+#[forbid(unsafe_code)]
+pub(crate) mod kept;
+#[forbid(unsafe_code)]
+pub(crate) mod keyed;
+#[forbid(unsafe_code)]
+mod lazy;
+#[forbid(unsafe_code)]
+pub(crate) mod near_index;
+#[forbid(unsafe_code)]
 pub(crate) mod pairing;
-mod precompiled;
-pub(crate) mod tree;
+#[forbid(unsafe_code)]
+pub(crate) mod points;
+#[allow(unsafe_code)]
+pub(crate) mod scan;
+#[forbid(unsafe_code)]
+mod tree;
 
 use crate::storage::component::Component;
-use precompiled::Precompiled;
 use std::marker::PhantomData;
 
 /// A component that gives its entity a place, for [`Near`] and [`Nearby`](crate::Nearby).
@@ -62,7 +85,7 @@ mod sealed {
 
 /// A place in two or three dimensions: `[f32; 2]` or `[f32; 3]`.
 #[diagnostic::on_unimplemented(message = "coordinates are `[f32; 2]` or `[f32; 3]`, not `{Self}`")]
-pub trait Coords: sealed::Axes + Precompiled {}
+pub trait Coords: sealed::Axes {}
 
 impl Coords for [f32; 2] {}
 impl Coords for [f32; 3] {}
@@ -75,20 +98,12 @@ impl sealed::Axes for [f32; 3] {
     const AXES: usize = 3;
 }
 
-/// The square of a length, given the difference along each axis. Every test of nearness rounds in this way.
 #[inline(always)]
-pub(crate) fn squared<C: Coords>(difference: impl Fn(usize) -> f32) -> f32 {
-    let flat = difference(0) * difference(0) + difference(1) * difference(1);
-    if C::AXES == 3 { flat + difference(2) * difference(2) } else { flat }
+pub(crate) fn place_of<C: Coords>(coords: C) -> points::Place {
+    let coords = coords.as_ref();
+    [coords[0], coords[1], if C::AXES == 3 { coords[2] } else { 0.0 }]
 }
 
-#[inline(always)]
-fn is_finite<C: Coords>(point: &C) -> bool {
-    point.as_ref().iter().fold(true, |all, coordinate| all & coordinate.is_finite())
-}
-
-/// A place in two dimensions gets a third coordinate of 0.
-#[inline]
-pub(crate) fn in_space(coords: &[f32]) -> [f32; 3] {
-    [coords[0], coords[1], if coords.len() > 2 { coords[2] } else { 0.0 }]
+pub(crate) const fn axes_of<C: Coords>() -> usize {
+    C::AXES
 }

@@ -1,276 +1,157 @@
-//! The sources and the targets of one run of a pair loop, with a copy of what it reads of each target.
+//! The sources and the targets of one run of a pair loop.
 
-use super::grid::{Cells, GAP, Grid, NamedPoint};
-use super::{Coords, squared};
-use crate::storage::trim::Peak;
+use super::cells::Cells;
+use super::grid::{Grid, Means};
+use super::kept::{Kept, Shelf};
+use super::points::{Points, gather, list_where};
+use super::scan::{ListSearch, Lists, TILE, find_buckets};
+use crate::simd::Simd;
+use smallvec::SmallVec;
 use std::ops::Range;
 
-/// With fewer sources than one for so many targets, they are too far apart to share any work.
+/// With fewer sources than one for so many targets, it pays to drop the far targets before they are sorted.
 const FEW: usize = 16;
 
 #[derive(Default)]
-struct Side<C> {
-    added: Vec<NamedPoint<C>>,
-    grid: Grid<C>,
+pub(crate) struct Pairing {
+    /// The caller fills these before `sort`, but not the sources if they are the targets. `sort` leaves anything in the first.
+    pub(crate) new_targets: Points,
+    pub(crate) sources: Points,
+    source_list: SourceList,
+    targets: Kept<Grid>,
+    radius: f32,
+    scratch: Scratch,
 }
 
+/// Where the sources' points are.
 #[derive(Clone, Copy, PartialEq, Default)]
-enum SourceOrder {
+enum SourceList {
     #[default]
-    AsAdded,
-    ByCell,
-    /// By cell, and they are the targets.
-    AsTargets,
+    Own,
+    Targets,
+    SortedTargets,
 }
 
-/// Where the sources and the targets are: all of a [`Pairing`] that does not depend on the user's types.
 #[derive(Default)]
-pub struct Sides<C> {
-    /// The names of the sources, in the order of adding.
-    source_names: Vec<u32>,
-    sources: Side<C>,
-    targets: Side<C>,
-    order: SourceOrder,
-    /// Scratch space for dropping the targets that are far from every source.
+struct Scratch {
     marks: Vec<bool>,
-    kept: Vec<u32>,
-    /// The last numbers of buckets: for all the targets, and for those that are kept.
-    sizes: [(usize, u32); 2],
-    peak: Peak,
+    buckets: Vec<u32>,
+    numbers: Vec<u32>,
+    points: Points,
+    grid: Grid,
 }
 
-pub(crate) struct Pairing<C, V> {
-    sides: Sides<C>,
-    /// The targets' values as they were added, and by cell.
-    added_values: Vec<V>,
-    values: Vec<V>,
-}
-
-/// Sources that lie close together, each in its lane. The other lanes are nowhere.
-pub(crate) struct Crowd<const LANES: usize> {
-    axes: [[f32; LANES]; 3],
-    radius_squared: f32,
-    pub(crate) names: [u32; LANES],
-    pub(crate) len: usize,
-    pub(crate) first_bucket: u32,
-    pub(crate) last_bucket: u32,
-}
-
-/// The most candidates that are sifted at a time.
-const SIFTED: usize = 128;
-
-impl<const LANES: usize> Crowd<LANES> {
-    #[inline(always)]
-    pub(crate) fn is_near<C: Coords>(&self, lane: usize, place: &C) -> bool {
-        squared::<C>(|axis| self.axes[axis][lane] - place.as_ref()[axis]) <= self.radius_squared
+impl Pairing {
+    /// Sorts the targets, unless a grid of them is at hand. The radius is not negative.
+    pub(crate) fn sort(&mut self, radius: f32, sources_are_targets: bool, shelf: &Shelf, means: Means<'_>) {
+        (self.radius, self.source_list) =
+            (radius, if sources_are_targets { SourceList::Targets } else { SourceList::Own });
+        let Self { new_targets, sources, targets, scratch, .. } = self;
+        targets.update(shelf, new_targets, radius.to_bits(), |grid, targets, is_repeat| {
+            // Targets that stand still are worth sorting whole, once.
+            let has_few_sources = !sources_are_targets && !is_repeat && sources.len() < targets.len() / FEW;
+            let is_partial = has_few_sources && scratch.pick_near(radius, targets, sources, means.simd);
+            let points = if is_partial { &scratch.points } else { targets };
+            grid.sort(Cells::for_radius(radius, points), points, means);
+            if is_partial {
+                grid.renumber(&scratch.numbers);
+            }
+            !is_partial
+        });
     }
 
-    /// Visits the name, place and value of the candidates that may be near one of the first `width` lanes.
+    /// The targets that may have a pair.
     #[inline(always)]
-    pub(crate) fn meet<C: Coords, V: Copy>(
-        &self,
-        (grid, values): (&Grid<C>, &[V]),
-        width: usize,
-        mut candidates: &mut [Range<u32>],
-        mut visit: impl FnMut(u32, C, V),
-    ) {
-        // In a plane so many are near that sifting costs more than it saves.
-        if const { C::AXES == 2 } {
-            for range in candidates.iter().map(|range| range.start as usize..range.end as usize) {
-                let [x, y] = [0, 1].map(|axis| &grid.axes[axis][range.clone()]);
-                for (((&name, &value), &x), &y) in grid.names[range.clone()].iter().zip(&values[range]).zip(x).zip(y) {
-                    let mut place = C::default();
-                    place.as_mut().copy_from_slice(&[x, y]);
-                    visit(name, place, value);
-                }
-            }
+    pub(crate) fn targets(&self) -> &Grid {
+        &self.targets.get().value
+    }
+
+    pub(crate) fn has_targets(&self) -> bool {
+        self.targets().placed() > 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn sources(&self) -> &Points {
+        match self.source_list {
+            SourceList::Own => &self.sources,
+            SourceList::Targets => &self.targets.get().points,
+            SourceList::SortedTargets => self.targets().sorted(),
+        }
+    }
+
+    /// Sorts each of some stretches of the sources by cell, and `rows` along with them. `firsts` has where each begins.
+    pub(crate) fn sort_sources(&mut self, firsts: &[u32], rows: &mut [u32], means: Means<'_>) {
+        let (targets, Scratch { buckets, numbers, points, grid, .. }) = (self.targets.get(), &mut self.scratch);
+        let (sources, grid) = if self.source_list == SourceList::Own {
+            grid.sort(*targets.value.cells(), &self.sources, means);
+            (&self.sources, &*grid)
         } else {
-            let mut kept = [0; SIFTED];
-            while let Some(count) = self.sift(grid, width, &mut candidates, &mut kept) {
-                for &target in &kept[..count] {
-                    let (name, place) = grid.point(target as usize);
-                    visit(name, place, values[target as usize]);
-                }
-            }
-        }
-    }
-
-    /// Takes some candidates, keeps those that are near any of the first `width` lanes, and returns how many they are.
-    /// `None` when no candidate is left.
-    #[inline(always)]
-    fn sift<C: Coords>(
-        &self,
-        grid: &Grid<C>,
-        width: usize,
-        candidates: &mut &mut [Range<u32>],
-        kept: &mut [u32; SIFTED],
-    ) -> Option<usize> {
-        let mut count = candidates.first().map(|_| 0)?;
-        while let Some(range) = candidates.first_mut() {
-            let taken = range.start as usize..(range.end as usize).min(range.start as usize + SIFTED - count);
-            let axes = [0, 1, C::AXES - 1].map(|axis| &grid.axes[axis][taken.clone()]);
-            for (at, target) in (range.start..taken.end as u32).enumerate() {
-                let mut place = C::default();
-                place.as_mut().iter_mut().zip(axes).for_each(|(coordinate, axis)| *coordinate = axis[at]);
-                kept[count % SIFTED] = target;
-                count += usize::from((0..width).fold(false, |any, lane| any | self.is_near(lane, &place)));
-            }
-            range.start = taken.end as u32;
-            if range.start < range.end {
-                break;
-            }
-            candidates.split_off_first_mut();
-        }
-        Some(count)
-    }
-}
-
-impl<C: Coords> Sides<C> {
-    fn has_few_sources(&self) -> bool {
-        self.source_names.len() < self.targets.added.len() / FEW
-    }
-
-    pub(super) fn choose_order(&mut self, keeps_order: bool) {
-        let target_names = self.targets.added.iter().map(|target| &target.name);
-        self.order = match () {
-            _ if keeps_order || self.has_few_sources() => SourceOrder::AsAdded,
-            _ if self.source_names.iter().eq(target_names) => SourceOrder::AsTargets,
-            _ => SourceOrder::ByCell,
+            (&targets.points, &targets.value)
         };
+        let positions = if let [_] = firsts {
+            grid.order()
+        } else {
+            let mut next = SmallVec::<[u32; 16]>::from_slice(firsts);
+            numbers.resize(sources.len(), 0);
+            let (next, positions) = (next.as_mut_slice(), numbers.as_mut_slice());
+            for &position in grid.order() {
+                let next = &mut next[firsts.partition_point(|&first| first <= position) - 1];
+                positions[*next as usize] = position;
+                *next += 1;
+            }
+            numbers
+        };
+        rows.clone_into(buckets);
+        gather(rows, buckets, positions);
+        if self.source_list == SourceList::Targets && firsts.len() == 1 {
+            self.source_list = SourceList::SortedTargets;
+        } else {
+            points.pick(sources, positions);
+            std::mem::swap(&mut self.sources, points);
+            self.source_list = SourceList::Own;
+        }
     }
 
-    /// Builds the grids, and returns how many sources may have a pair. The order of the targets' grid gives the
-    /// positions at which they were added.
-    pub(super) fn sort(&mut self, radius: f32) -> usize {
-        let has_few_sources = self.has_few_sources();
-        let Self { sources, targets, .. } = self;
-        let mut cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[0]);
-        if has_few_sources {
-            cells.keep_near(&mut targets.added, &sources.added, &mut self.kept, &mut self.marks);
-            cells = Cells::new::<C>(radius, targets.added.len(), &mut self.sizes[1]);
-        }
-        targets.grid.build(cells, &targets.added);
-        if has_few_sources {
-            targets.grid.order.iter_mut().for_each(|position| *position = self.kept[*position as usize]);
-        }
-        if self.order == SourceOrder::ByCell {
-            sources.grid.build(cells, &sources.added);
-        }
-        self.sorted_sources().map_or(self.source_names.len(), |grid| grid.order.len())
-    }
-
-    pub(super) fn trim(&mut self) {
-        let peak = std::mem::take(&mut self.peak);
-        { peak }.trim(&mut self.source_names);
-        { peak }.trim(&mut self.sources.added);
-        { peak }.trim(&mut self.targets.added);
-        { peak }.trim(&mut self.marks);
-        self.kept.clear();
-        { peak }.trim(&mut self.kept);
-        self.sources.grid.trim();
-        self.targets.grid.trim();
-    }
-
-    #[inline(always)]
-    fn sorted_sources(&self) -> Option<&Grid<C>> {
-        match self.order {
-            SourceOrder::AsAdded => None,
-            SourceOrder::ByCell => Some(&self.sources.grid),
-            SourceOrder::AsTargets => Some(&self.targets.grid),
-        }
+    /// Lists the targets of the first of some sources, as [`Lists::search`] does. There are targets.
+    pub(crate) fn search(&self, simd: Simd, sources: Range<usize>, lists: &mut Lists) {
+        let (targets, found) = (self.targets(), &mut [0; TILE][..sources.len()]);
+        let buckets = if self.source_list == SourceList::Targets {
+            &targets.buckets()[sources.clone()]
+        } else {
+            find_buckets(simd, *targets.cells(), self.sources(), sources.start, found);
+            found
+        };
+        lists.search(
+            simd,
+            ListSearch {
+                grid: targets,
+                most: self.radius * self.radius,
+                sources: self.sources(),
+                first: sources.start,
+                buckets,
+            },
+        );
     }
 }
 
-impl<C: Coords, V: Copy> Pairing<C, V> {
-    pub(crate) fn new() -> Self {
-        Self { sides: C::empty(), added_values: Vec::new(), values: Vec::new() }
-    }
-
-    pub(crate) fn clear(&mut self) {
-        self.sides.source_names.clear();
-        self.sides.sources.added.clear();
-        self.sides.targets.added.clear();
-        self.added_values.clear();
-    }
-
-    #[inline(always)]
-    pub(crate) fn add_target(&mut self, name: u32, place: C, value: V) {
-        self.sides.targets.added.push(NamedPoint { name, place });
-        self.added_values.push(value);
-    }
-
-    /// The names of the sources, to add to.
-    pub(crate) fn sources_mut(&mut self) -> &mut Vec<u32> {
-        &mut self.sides.source_names
-    }
-
-    /// Sorts the targets, and the sources unless they keep their order. Returns how many sources may have a pair.
-    pub(crate) fn finish(&mut self, radius: f32, keeps_order: bool, place: impl Fn(u32) -> C) -> usize {
-        let Self { sides, added_values, values } = self;
-        sides.peak.note(sides.source_names.len().max(added_values.len()));
-        if added_values.is_empty() {
-            return 0;
+impl Scratch {
+    /// Puts into `points` the targets but for most that are near no source, and into `numbers` their positions. False if it
+    /// cannot tell them apart.
+    fn pick_near(&mut self, radius: f32, targets: &Points, sources: &Points, simd: Simd) -> bool {
+        let Some(cells) = Cells::coarse(radius, sources, targets.len() * 2) else { return false };
+        let Self { marks, buckets, numbers, points, .. } = self;
+        marks.clear();
+        marks.resize(cells.buckets as usize + 1, false);
+        buckets.resize(targets.len(), 0);
+        find_buckets(simd, cells, sources, 0, &mut buckets[..sources.len()]);
+        for &bucket in buckets[..sources.len()].iter().filter(|&&bucket| bucket != cells.buckets) {
+            let rows = &cells.rows[..if cells.axes() == 3 { 9 } else { 3 }];
+            rows.iter().for_each(|row| marks[cells.wrap(bucket + row) as usize..][..3].fill(true));
         }
-        C::choose_order(sides, keeps_order);
-        if sides.order != SourceOrder::AsTargets {
-            sides.sources.added.extend(sides.source_names.iter().map(|&name| NamedPoint { name, place: place(name) }));
-        }
-        let sources = C::sort(sides, radius);
-        values.clear();
-        values.extend(sides.targets.grid.order.iter().map(|&position| added_values[position as usize]));
-        sources
-    }
-
-    pub(crate) fn trim(&mut self) {
-        { self.sides.peak }.trim(&mut self.added_values);
-        { self.sides.peak }.trim(&mut self.values);
-        C::trim(&mut self.sides);
-    }
-
-    #[inline(always)]
-    pub(crate) fn targets(&self) -> &Grid<C> {
-        &self.sides.targets.grid
-    }
-
-    /// In the order of the targets' grid.
-    #[inline(always)]
-    pub(crate) fn values(&self) -> &[V] {
-        &self.values
-    }
-
-    pub(crate) fn has_sorted_sources(&self) -> bool {
-        self.sides.sorted_sources().is_some()
-    }
-
-    pub(crate) fn source_names(&self) -> &[u32] {
-        self.sides.sorted_sources().map_or(&self.sides.source_names, |grid| &grid.names)
-    }
-
-    #[inline(always)]
-    pub(crate) fn source(&self, at: usize) -> (u32, C) {
-        self.sides
-            .sorted_sources()
-            .map_or_else(|| (self.sides.source_names[at], self.sides.sources.added[at].place), |grid| grid.point(at))
-    }
-
-    /// The first of some sorted sources, and those that follow it without a gap. Lane 0 is that of the source `first`.
-    #[inline(always)]
-    pub(crate) fn crowd<const LANES: usize>(&self, first: usize, sources: Range<usize>) -> Crowd<LANES> {
-        let grid = self.sides.sorted_sources().expect("only sorted sources go in lanes");
-        let mut buckets = grid.buckets[sources.clone()].iter().copied();
-        let first_bucket = buckets.next().expect("a crowd has a source");
-        let (mut last_bucket, mut len) = (first_bucket, 1);
-        while let Some(bucket) = buckets.next().filter(|bucket| bucket - last_bucket <= GAP) {
-            (last_bucket, len) = (bucket, len + 1);
-        }
-        let (mut axes, from) = ([[f32::NAN; LANES]; 3], (sources.start - first) as u32);
-        for (lanes, sorted) in axes.iter_mut().zip(&grid.axes).take(C::AXES) {
-            let sorted: [f32; LANES] = *sorted[first..].first_chunk().expect("it is padded");
-            // All bits set are a NaN.
-            let is_outside = |lane: usize| u32::from((lane as u32).wrapping_sub(from) >= len).wrapping_neg();
-            *lanes = std::array::from_fn(|lane| f32::from_bits(sorted[lane].to_bits() | is_outside(lane)));
-        }
-        let names = *grid.names[first..].first_chunk().expect("it is padded");
-        Crowd { axes, radius_squared: grid.cells.radius_squared, names, len: len as usize, first_bucket, last_bucket }
+        find_buckets(simd, cells, targets, 0, buckets);
+        let marks = marks.as_slice();
+        list_where(buckets.iter().map(|&bucket| marks[bucket as usize]), targets.len(), numbers);
+        points.pick(targets, numbers);
+        true
     }
 }

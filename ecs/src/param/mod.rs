@@ -24,6 +24,8 @@ mod optional;
 pub(crate) mod pair;
 #[allow(unsafe_code)]
 mod row;
+#[allow(unsafe_code)]
+pub(crate) mod sample;
 pub(crate) mod service;
 #[forbid(unsafe_code)]
 pub(crate) mod site;

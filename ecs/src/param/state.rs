@@ -1,6 +1,7 @@
 //! The half of a parameter that runs between loops, with the world to itself.
 
 use crate::pool::Pool;
+use crate::simd::Simd;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::world::World;
@@ -15,6 +16,8 @@ pub struct Setup<'a> {
     pub(crate) identity: u64,
     /// Whether it may run in a [`Loop::Vector`](super::site::Loop::Vector).
     pub(crate) has_vector_loop: bool,
+    /// The widest vector level that it may use.
+    pub(crate) simd: Simd,
 }
 
 /// A system that is about to run.

@@ -11,13 +11,13 @@ mod platform;
 mod trial;
 
 pub(crate) use platform::Stopwatch;
+pub(crate) use trial::Trial;
 
 use platform::Workers;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-use trial::Trial;
 
 pub(crate) const HAS_CLOCK: bool = cfg!(all(feature = "threads", not(target_family = "wasm")));
 
@@ -70,6 +70,17 @@ impl Pool {
             self.is_wanted.store(true, Relaxed);
             self.trial.allows_threads()
         }
+    }
+
+    /// Calls `work` with the pool if it may be worth sharing, which a trial of its own then finds out. That is for work that
+    /// mostly moves data, since its gain depends on the cores' caches.
+    pub(crate) fn try_sharing(&self, trial: &mut Trial, nanos: f64, work: &mut dyn FnMut(Option<&Self>)) {
+        if !self.repays(nanos) {
+            return work(None);
+        }
+        let stopwatch = Stopwatch::start();
+        work(Some(self).filter(|_| self.fork_nanos == 0.0 || trial.allows_threads()));
+        trial.record(stopwatch.nanos() as f64, nanos);
     }
 
     /// Calls `work(worker, part)` once for each part, and returns the time that the workers were busy. The caller is

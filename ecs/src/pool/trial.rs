@@ -1,4 +1,5 @@
-//! Finds out whether threads make a schedule's ticks any faster, by now and then running a few the other way.
+//! Finds out whether threads make a schedule's ticks any faster, by now and then running a few the other way. The building of
+//! an index has a trial of its own.
 //!
 //! A loop's own time does not tell. Threads move its rows to other cores' caches, which the serial steps after it pay for,
 //! and other programs may hold the cores.
@@ -20,7 +21,7 @@ const MARGIN: f64 = 1.02;
 /// After so many ticks without a use for threads, ticks are no longer timed.
 const IDLE_LIMIT: u32 = 32;
 
-pub(super) struct Trial {
+pub(crate) struct Trial {
     threads_hold: bool,
     /// The ticks until the next verdict. The last `SAMPLES` go the other way, and as many before them are timed.
     ticks_left: u32,

@@ -176,7 +176,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(crate) fn iter(self) -> QueryIter<'w, D, F> {
-        QueryIter { matches: self, fetch: None, run: 0..0, words: None, word: 0, bits: 0 }
+        QueryIter { matches: self, fetch: None, table: ArchetypeId::NONE, run: 0..0, words: None, word: 0, bits: 0 }
     }
 
     #[inline(always)]
@@ -217,6 +217,7 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter> {
     /// Its lists hold only the archetypes and rows that the iterator has not yet begun.
     matches: Matches<'w, D, F>,
     fetch: Option<D::Fetch<'w>>,
+    table: ArchetypeId,
     /// Matching rows that lie side by side. Empty unless `fetch` is set.
     run: Range<usize>,
     /// For a filter that works per row: the rest of the archetype, and of the current word.
@@ -247,12 +248,12 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
             && let Some(at) = self.matches.found.rows.split_off_first()
         {
             self.fetch = Some(D::fetch(self.matches.data, TableRef { world: self.matches.world, id: at.archetype })?);
-            self.run = at.row as usize..at.row as usize + 1;
+            (self.table, self.run) = (at.archetype, at.row as usize..at.row as usize + 1);
             return Some(());
         }
         let id = self.matches.world.tables().take_occupied(&mut self.matches.found.archetypes)?;
         let table = TableRef { world: self.matches.world, id };
-        self.fetch = D::fetch(self.matches.data, table);
+        (self.table, self.fetch) = (id, D::fetch(self.matches.data, table));
         match F::verdict(self.matches.filter, table) {
             Verdict::All if self.fetch.is_some() => self.run = 0..table.slots().len(),
             Verdict::PerRow if const { F::PER_ROW } && self.fetch.is_some() => {
@@ -328,6 +329,21 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
             (Some(item), None) => Ok(item),
             (None, _) => Err(Count::None.error::<D, F>()),
             _ => Err(Count::Many.error::<D, F>()),
+        }
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> QueryIter<'_, D, F> {
+    /// Tells where the matches lie, in their order, by stretches of rows.
+    #[inline]
+    pub(crate) fn list_rows(mut self, mut visit: impl FnMut(ArchetypeId, Range<usize>)) {
+        while self.advance().is_some() {
+            let run = std::mem::take(&mut self.run);
+            if const { D::PICKS_ROWS } {
+                run.filter(|&row| self.has_row(row)).for_each(|row| visit(self.table, row..row + 1));
+            } else {
+                visit(self.table, run);
+            }
         }
     }
 }

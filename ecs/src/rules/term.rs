@@ -75,6 +75,8 @@ pub(crate) enum Trait {
     Commands,
     Random,
     Nearby,
+    /// It reads components through an index: `Near`, `Nearby` or `Index`.
+    Indexed,
     /// `On`.
     Targeted,
     /// A sparse component of the visited entity.
@@ -122,7 +124,8 @@ impl Term {
             | (Self::PerWorker(_) | Self::WriteEvents(_), Trait::Effect)
             | (Self::Random(_), Trait::Random)
             | (Self::Targeted(_), Trait::Targeted | Trait::OfEntity)
-            | (Self::Sampled(Self::Query { .. }), Trait::Nearby)
+            | (Self::Sampled(Self::Query { .. }), Trait::Nearby | Trait::Indexed)
+            | (Self::Sampled(Self::Read(_)), Trait::Indexed)
             | (Self::Watch(_), Trait::ChangeFilter | Trait::PerRowFilter)
             | (Self::Related(_), Trait::PerRowFilter) => true,
             _ => false,

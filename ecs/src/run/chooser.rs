@@ -7,8 +7,8 @@
 //! In a contest each loop takes some early rows of a few runs in a row. The winner then runs alone, and is timed now
 //! and then. Contests come again at growing intervals, and when the number of rows has changed much.
 
-use super::simd::Simd;
 use crate::pool::HAS_CLOCK;
+use crate::simd::Simd;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// The most rows that are timed in one run.

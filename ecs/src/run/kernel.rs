@@ -17,7 +17,7 @@ pub trait Kernels: Param {
 
     fn plain<F: Body + for<'a> Fn(Self::Item<'a>)>() -> Self::Kernel;
 
-    /// By [`Simd`](super::simd::Simd).
+    /// By [`Simd`](crate::simd::Simd).
     fn vector<F: Body + for<'a> Fn(Self::Item<'a>)>() -> [Self::Kernel; 3];
 
     /// Makes `calls` calls on the site's chunk.

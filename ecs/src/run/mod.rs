@@ -5,16 +5,14 @@
 //! loops for it and return a [`System`](system::System). A schedule makes a [`Node`](node::Node) of that, and
 //! has the nodes of a stage [packed](pack) into fused groups and those into waves, which are safe to run.
 
-#[macro_use]
-#[forbid(unsafe_code)]
-pub(crate) mod simd;
-
 #[forbid(unsafe_code)]
 pub(crate) mod chooser;
 #[forbid(unsafe_code)]
 pub(crate) mod condition;
 #[forbid(unsafe_code)]
 mod cost;
+#[allow(unsafe_code)]
+mod deal;
 #[forbid(unsafe_code)]
 pub(crate) mod failure;
 #[allow(unsafe_code)]
@@ -25,6 +23,10 @@ mod kernel;
 pub(crate) mod laps;
 #[allow(unsafe_code)]
 pub(crate) mod near;
+#[allow(unsafe_code)]
+mod near_lanes;
+#[forbid(unsafe_code)]
+mod near_plan;
 #[allow(unsafe_code)]
 pub(crate) mod node;
 #[forbid(unsafe_code)]

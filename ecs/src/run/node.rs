@@ -6,7 +6,6 @@ use super::laps::{Accounts, Lap, LapStart};
 use super::output::Outcome;
 use super::plan::{Plan, Selection, Span};
 use super::runnable::{Runnable, Task};
-use super::simd::Simd;
 use super::system::{Blueprint, Loops};
 use crate::param::site::ThreadContext;
 use crate::param::state::{Chore, DiscoveryTarget, Obstacle, Read, Setup, Start};
@@ -14,6 +13,7 @@ use crate::pool::{Pool, Stopwatch};
 use crate::rules::access::{Access, Keys};
 use crate::rules::signature::Kind;
 use crate::rules::term::Trait;
+use crate::simd::Simd;
 use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::absent::AbsentSystem;
@@ -72,6 +72,7 @@ pub(crate) struct Node {
     pub(crate) blueprint: Blueprint,
     /// Tells its random numbers from those of other systems.
     identity: u64,
+    widest: Simd,
     pub(crate) member: Arc<Member>,
     /// The modes in which it gets events.
     pub(crate) gate: Gate,
@@ -105,7 +106,6 @@ impl Node {
         if let Some(reason) = serial_because.as_ref().filter(|_| options.parallel) {
             return Err(format!("`parallel` cannot hold, because {reason}"));
         }
-        let is_near = matches!(terms.kind, Kind::Pairs(_, Some(facts)) if facts.is_near);
         Ok(Self {
             bound: None,
             plan: Plan::default(),
@@ -122,7 +122,7 @@ impl Node {
             follows_events: access.has(Trait::Targeted),
             has_pairs: matches!(terms.kind, Kind::Pairs(..)),
             has_nearby: access.has(Trait::Nearby),
-            has_index: access.has(Trait::Nearby) || is_near || options.parents_first,
+            has_index: access.has(Trait::Indexed) || options.parents_first,
             is_inert: false,
             runs: 0,
             conditions: Vec::new(),
@@ -135,6 +135,7 @@ impl Node {
             failure: Mutex::new(None),
             blueprint,
             identity,
+            widest,
             member,
             gate: Gate::default(),
             name: blueprint.name(),
@@ -151,8 +152,10 @@ impl Node {
         let Blueprint { instantiate, options, terms, loops, discoveries, .. } = self.blueprint;
         discoveries.iter().flatten().for_each(|tell| tell(DiscoveryTarget(world)));
         let (mut reader, has_vector_loop) = (world.new_reader(Some(&self.name)), matches!(loops, Loops::Vector { .. }));
-        let runnable =
-            instantiate(&mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop }, options);
+        let runnable = instantiate(
+            &mut Setup { world, reader: &mut reader, identity: self.identity, has_vector_loop, simd: self.widest },
+            options,
+        );
         let selection = match loops {
             Loops::Call { .. } => None,
             Loops::Plain(selector) | Loops::Vector { selector, .. } => {
@@ -257,7 +260,7 @@ impl Node {
         if self.has_pairs {
             // Planning calls the user's `Point::coords`, which may panic.
             let timing = self.has_index.then(|| LapStart::now(pool));
-            let plan = || runnable.plan_pairs(world, reader, selection, &mut self.plan);
+            let plan = || runnable.plan_pairs(world, pool, reader, selection, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
             if let Some(start) = timing {
                 self.index_time.add(start.end(pool));

@@ -36,7 +36,7 @@ pub trait PairKernels: Param {
     /// A pointer to a pair loop at one level.
     type PairKernel<W: Work>: Copy + Send + Sync + 'static;
 
-    /// By [`Simd`](super::simd::Simd).
+    /// By [`Simd`](crate::simd::Simd).
     fn pair_kernels<W: WorkWith<F, Source = Self>, F: Body>() -> [Self::PairKernel<W>; 3];
 
     /// # Safety

@@ -12,13 +12,13 @@ use super::pair_kernel::{PairKernels, Work, WorkWith};
 use super::parents_first::{Graph, ParentsFirst};
 use super::plan::{Plan, Selection, new_selector};
 use super::runnable::{Driver, PairDriver, Runnable, StateRef, Task};
-use super::simd::Simd;
 use super::system::{Body, Loops, Options, System, zero_sized_closure};
 use crate::param::holding::Holding;
 use crate::param::pair::{PairParam, Payload};
 use crate::param::site::{Call, Loop, Site, ThreadContext};
 use crate::param::state::{Obstacle, Setup, Start};
 use crate::param::steps::Param;
+use crate::pool::Pool;
 use crate::query::data::QueryData;
 use crate::query::filter::QueryFilter;
 use crate::query::matcher::{Matcher, States};
@@ -26,6 +26,7 @@ use crate::query::table::TableRef;
 use crate::rules::access::Terms;
 use crate::rules::signature::{Kind, RelationFacts};
 use crate::rules::term::Trait;
+use crate::simd::Simd;
 use crate::storage::CHUNK_ROWS;
 use crate::storage::change::Writers;
 use crate::storage::edges::{Edge, Whereabouts, prefetch_after};
@@ -168,7 +169,7 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairDriv
         Ok(())
     }
 
-    fn plan(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
+    fn plan(&mut self, world: &World, _: &Pool, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
         let Some(pairs) = world.relations().get::<R>() else { return plan.clear() };
         if pairs.len() > 0 {
             // SAFETY: the tables are read only by the run that follows, during which the world is shared.

@@ -6,6 +6,7 @@
 //! `Reduce` has a partial for each span, so the cuts must depend only on which rows match: not on threads or fusion,
 //! and not on how the matcher found the rows, which depends on marks that a restore or a load does not bring back.
 
+use crate::param::sample::Runs;
 use crate::param::site::{Loop, Site, SpanRows, ThreadContext};
 use crate::query::filter::{QueryFilter, Verdict};
 use crate::query::matcher::{Criteria, Matcher, States};
@@ -268,21 +269,31 @@ impl Plan {
         }
     }
 
-    /// Cuts a list that the driver keeps into spans that name no rows.
-    pub(super) fn push_tiles(&mut self, len: usize, size: usize) {
-        let (archetype, listed) = (ArchetypeId::NONE, false);
-        let tile = |start: usize| Span { archetype, start: start as u32, count: size.min(len - start) as u16, listed };
-        self.spans.extend((0..len).step_by(size).map(tile));
-        self.rows += len;
+    /// Lists some rows, in spans of at most `size`.
+    pub(super) fn push_tiles(&mut self, runs: &Runs, size: usize) {
+        for runs in runs.runs().chunk_by(|a, b| a.archetype == b.archetype) {
+            let (first, archetype) = (self.listed.len(), runs[0].archetype);
+            runs.iter().for_each(|run| self.listed.extend(run.rows.clone()));
+            let end = self.listed.len();
+            let tile = |start: usize| Span {
+                archetype,
+                start: start as u32,
+                count: size.min(end - start) as u16,
+                listed: true,
+            };
+            self.spans.extend((first..end).step_by(size).map(tile));
+        }
+        self.rows += runs.len();
     }
 
-    /// Appends the slots of the rows' entities.
-    pub(super) fn list_slots(&self, world: &World, into: &mut Vec<u32>) {
+    pub(super) fn list_rows(&self, runs: &mut Runs) {
+        runs.clear();
         for span in &self.spans {
-            let slots = world.tables()[span.archetype].indices();
-            match span.listed {
-                true => into.extend(self.listed[span.positions()].iter().map(|&row| slots[row as usize])),
-                false => into.extend_from_slice(&slots[span.positions()]),
+            if span.listed {
+                let rows = self.listed[span.positions()].chunk_by(|row, next| row + 1 == *next);
+                rows.for_each(|rows| runs.push(span.archetype, rows[0] as usize..rows[0] as usize + rows.len()));
+            } else {
+                runs.push(span.archetype, span.positions());
             }
         }
     }

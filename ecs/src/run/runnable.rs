@@ -9,6 +9,7 @@ use super::plan::{Plan, Selection, Span};
 use super::rows::RowLoops;
 use crate::param::site::ThreadContext;
 use crate::param::state::{Chore, Obstacle, Read, Start, State};
+use crate::pool::Pool;
 use crate::world::World;
 use crate::world::readers::Reader;
 use std::marker::PhantomData;
@@ -78,7 +79,7 @@ pub(super) trait PairDriver: Send + Sync {
     fn begin(&mut self, start: &mut Start<'_>) -> Result<(), Obstacle>;
 
     /// Chooses the rows. It follows `begin`, and the world stays shared from here to the end of the run.
-    fn plan(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan);
+    fn plan(&mut self, world: &World, pool: &Pool, reader: &Reader, selection: &mut Selection, plan: &mut Plan);
 
     /// Returns the number of calls.
     ///
@@ -126,10 +127,17 @@ impl Runnable {
     }
 
     /// Chooses the rows of a pair loop, as [`PairDriver::plan`] does.
-    pub(super) fn plan_pairs(&mut self, world: &World, reader: &Reader, selection: &mut Selection, plan: &mut Plan) {
+    pub(super) fn plan_pairs(
+        &mut self,
+        world: &World,
+        pool: &Pool,
+        reader: &Reader,
+        selection: &mut Selection,
+        plan: &mut Plan,
+    ) {
         if let Driver::Pairs(driver, calls) = &mut self.driver {
             *calls.get_mut() = 0;
-            driver.plan(world, reader, selection, plan);
+            driver.plan(world, pool, reader, selection, plan);
         }
     }
 

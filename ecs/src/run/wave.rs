@@ -173,8 +173,8 @@ mod tests {
     use crate::query::Query;
     use crate::run::rows::scalar_rows;
     use crate::run::service::service;
-    use crate::run::simd::Simd;
     use crate::run::system::{Options, System};
+    use crate::simd::Simd;
     use crate::storage::component::Component;
     use crate::storage::entity::Entity;
     use crate::storage::place::Whole;

@@ -6,7 +6,7 @@ use super::preparations::Preparation;
 use super::systems::{IntoSystems, Systems};
 use super::{Schedule, Stage};
 use crate::cold_drop::ColdDrop;
-use crate::run::simd::Simd;
+use crate::simd::Simd;
 use crate::type_info::TypeInfo;
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -119,7 +119,7 @@ impl ScheduleBuilder {
         self.edit(move |draft| draft.max_backlog = items)
     }
 
-    /// The least measured work that is worth handing to other threads: 100 µs by default. With zero,
+    /// The least measured work that is worth handing to other threads: 25 µs by default. With zero,
     /// every loop that may use threads does, once it has two chunks, which is useful in tests.
     pub fn fork_threshold(self, work: Duration) -> Self {
         self.edit(move |draft| draft.fork_threshold = work)

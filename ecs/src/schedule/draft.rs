@@ -16,8 +16,8 @@ use crate::run::condition::Condition;
 use crate::run::laps::Laps;
 use crate::run::node::Node;
 use crate::run::pack::{PackEntry, Packing, pack};
-use crate::run::simd::Simd;
 use crate::run::system::Blueprint;
+use crate::simd::Simd;
 use crate::storage::Map;
 use crate::world::roster::{Member, Roster, Turn};
 use crate::world::ticks::Pace;
@@ -55,7 +55,7 @@ impl Default for Draft {
             fixed_step: None,
             max_fixed_steps: 8,
             max_backlog: 10_000_000,
-            fork_threshold: Duration::from_micros(100),
+            fork_threshold: Duration::from_micros(25),
             is_one_off: false,
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{Schedule, Stage};
 use crate::run::chooser::Variant;
-use crate::run::simd::Simd;
+use crate::simd::Simd;
 use std::fmt;
 
 /// A report on every system of a schedule. It prints as a table.

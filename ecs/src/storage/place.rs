@@ -37,8 +37,9 @@ pub(crate) const fn words_in<T>() -> usize {
 }
 
 /// An array of these has room for the words of as many `T`s.
+#[derive(Clone, Copy)]
 #[repr(C, align(4))]
-pub(crate) struct WordAligned<T>(T);
+pub struct WordAligned<T>(pub(crate) T);
 
 /// Reads a `T` whose words lie `stride` apart.
 ///

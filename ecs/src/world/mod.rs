@@ -74,6 +74,7 @@ pub(crate) mod ticks;
 pub(crate) mod time;
 
 use crate::cold_drop::ColdDrop;
+use crate::near::kept::Shelf;
 use crate::storage::component::Component;
 use crate::storage::consents::Consents;
 use crate::storage::entity::{Entities, Entity};
@@ -147,6 +148,8 @@ pub struct World {
     prepared_by: Vec<TypeId>,
     is_being_prepared: bool,
     scratch_readers: ColdDrop<Vec<Arc<Reader>>>,
+    /// The spatial indexes that its systems may share.
+    pub(crate) shelf: ColdDrop<Shelf>,
 }
 
 impl World {
@@ -180,6 +183,7 @@ impl World {
             doomed: Vec::new(),
             prepared_by: Vec::new(),
             is_being_prepared: false,
+            shelf: ColdDrop::default(),
             scratch_readers: ColdDrop::default(),
         };
         world.archetype_for(Vec::new());

@@ -32,6 +32,7 @@ pub mod macros;
 mod math;
 mod model;
 mod near;
+mod near_keys;
 mod near_ties;
 mod one_to_one;
 mod order;

@@ -3,6 +3,7 @@
 use super::lend::lend;
 use crate::param::hoist::Shared;
 use crate::param::optional::Optional;
+use crate::param::sample::Runs;
 use crate::param::site::{Call, Site};
 use crate::param::state::{Obstacle, Setup, Start, State};
 use crate::param::steps::{Param, Sealed, same_for_all_lanes};
@@ -100,6 +101,20 @@ impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> 
             unsafe { self.matcher.search(start.world, start.reader, &self.states, None) };
         }
         is_stale
+    }
+
+    pub(crate) fn data(&self) -> D::State {
+        self.states.data
+    }
+
+    /// Lists the rows of the matches that `refresh` found.
+    #[inline]
+    pub(crate) fn list_rows(&self, world: &World, runs: &mut Runs)
+    where
+        D: ReadOnlyQueryData,
+    {
+        runs.clear();
+        self.read(world).list_rows(|archetype, rows| runs.push(archetype, rows));
     }
 
     /// The matches that `refresh` found.
