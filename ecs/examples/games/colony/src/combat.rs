@@ -8,25 +8,17 @@ use ecs::{math, prelude::*};
 pub const RANGE: f32 = 8.0;
 
 /// A turret keeps its target while that is in range, and otherwise takes the nearest enemy.
-// WORKAROUND: `Nearby` filters only by type, so the faction is stored twice: as a value and as a marker.
-#[system(With<Ours>, scalar)]
-pub(crate) fn acquire<Ours: Component, Theirs: Component>(
+#[system(scalar)]
+pub fn acquire(
     transform: &Transform,
+    faction: &Faction,
     turret: &mut Turret,
-    enemies: Nearby<Transform, (With<Unit>, With<Theirs>)>,
+    nearby: Nearby<Transform, With<Unit>, Faction>,
     units: Query<&Transform, With<Unit>>,
 ) {
     let is_in_range = |unit| units.get(unit).is_ok_and(|at| at.pos.distance(transform.pos) <= RANGE);
     if !turret.target.is_some_and(is_in_range) {
-        turret.target = enemies.nearest(transform.coords(), RANGE).map(|(enemy, _)| enemy);
-    }
-}
-
-#[exclusive]
-pub(crate) fn mark_factions(world: &mut World) {
-    let fighters = world.query_filtered::<(Entity, &Faction), Or<(With<Unit>, With<Turret>)>>();
-    for (entity, faction) in fighters.iter().map(|(entity, faction)| (entity, *faction)).collect::<Vec<_>>() {
-        _ = if faction == Faction::Red { world.insert(entity, Red) } else { world.insert(entity, Blue) };
+        turret.target = nearby.without_key(faction).nearest(transform.coords(), RANGE).map(|(enemy, _)| enemy);
     }
 }
 

@@ -53,8 +53,7 @@ impl Colony {
 
 impl Plugin for Colony {
     fn schedule(&self, builder: ScheduleBuilder) -> ScheduleBuilder {
-        let targeting = (combat::acquire::<Red, Blue>, combat::acquire::<Blue, Red>);
-        Self::schedule_with(builder, targeting).on_enter(App::InGame, combat::mark_factions)
+        Self::schedule_with(builder, combat::acquire)
     }
 
     fn prepare(&self, world: &mut World) {
@@ -74,14 +73,15 @@ impl Plugin for Colony {
         registry.resource::<Stats>("stats").resource::<Setup>("setup").resource::<TileMap>("map");
         registry.component::<Transform>("transform").component::<Previous>("previous");
         registry.component::<LocalTransform>("local").component::<Velocity>("velocity");
-        registry.component::<Faction>("faction").component::<Red>("red").component::<Blue>("blue");
+        registry.component::<Faction>("faction");
         registry.component::<Unit>("unit").component::<NetId>("net_id").component::<Health>("health");
         registry.component::<Flock>("flock").component::<Order>("order").component::<Worker>("worker");
         registry.component::<Turret>("turret").component::<Projectile>("projectile");
         registry.component::<Item>("item").component::<OnTile>("on_tile").component::<SwitchedOff>("switched_off");
         registry.component::<Smelter>("smelter").component::<Mine>("mine");
         registry.relation::<Reserves>("reserves").relation::<HeldBy>("held_by");
-        registry.upgrade("health", |FirstHealth(hp)| Health { hp, max: 100.0 });
+        // The game's first version had another health, and a marker for each faction.
+        registry.upgrade("health", |FirstHealth(hp)| Health { hp, max: 100.0 }).ignore("red").ignore("blue");
     }
 }
 

@@ -36,7 +36,7 @@ pub struct LocalTransform {
 #[derive(Component, Clone, Copy, Default, Debug, Serialize, Deserialize)]
 pub struct Velocity(pub Vec2);
 
-#[derive(Component, Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Faction {
     Red,
     Blue,
@@ -118,13 +118,6 @@ pub struct Mine {
 
 #[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SwitchedOff;
-
-/// The faction once more, so that a search can filter by it.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Red;
-
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Blue;
 
 /// It belongs to one player's screen, and so to no save.
 #[derive(Component, Debug)]
