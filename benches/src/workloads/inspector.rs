@@ -1,7 +1,8 @@
 //! A tick of `survivors` through the inspector: with no page, and with one that records, traces the hero and draws the map.
 
-use super::survivors::{ENEMIES, OPENING, TICK, digest};
+use super::survivors::{ENEMIES, OPENING, digest};
 use crate::support::{builder, new_world, ticking};
+use bench_kit::jobs::DT;
 use bench_kit::{Baseline, Contestant, Role, Setup, Target, Workload, contestant};
 use ecs::prelude::*;
 use ecs_inspector::Inspector;
@@ -22,7 +23,8 @@ pub(super) fn workloads() -> Vec<Workload> {
             .ours(move |setup| inspected(setup, has_page))
             .with(Role::Reference, "plain tick", |setup| ticking(new_world(setup), game(setup), digest))
             .warm_up(if has_page { WARM_UP } else { OPENING })
-            .sample_steps(TICKS_PER_REFRESH)
+            // The best sample counts, so each must be too long to dodge the page's requests.
+            .sample_steps(5 * TICKS_PER_REFRESH)
             .lifespan(1500)
             .target(Target::Within(most, Baseline::Contestant("plain tick")))
     };
@@ -45,7 +47,7 @@ fn inspected(setup: Setup, has_page: bool) -> Box<dyn Contestant> {
         }
     }
     let step = move |world: &mut World| {
-        inspector.tick(&mut schedule, world, &registry, TICK).unwrap();
+        inspector.tick(&mut schedule, world, &registry, Duration::from_secs_f32(DT)).unwrap();
         if has_page && world.resource::<Time>().frame().is_multiple_of(TICKS_PER_REFRESH) {
             assert!(inspector.has_page());
             // Like the page, it has one refresh under way at a time.

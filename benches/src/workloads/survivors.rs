@@ -13,7 +13,7 @@ use crate::support::{builder, new_world, ticking};
 pub(super) const ENEMIES: usize = 20_000;
 /// By then the first bullets have expired, and the deaths have begun.
 pub(super) const OPENING: u64 = 200;
-pub(super) const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
+const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
 pub(super) fn workloads() -> Vec<Workload> {
     let game = |name, threads| {

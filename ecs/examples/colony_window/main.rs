@@ -14,6 +14,7 @@ use colony::Colony;
 use colony::session::UNITS;
 use controls::Controls;
 use ecs::prelude::*;
+use ecs_inspector::Inspector;
 use lexopt::prelude::*;
 use macroquad::prelude::{get_frame_time, next_frame};
 use std::error::Error;
@@ -24,10 +25,11 @@ use std::time::Duration;
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 const USAGE: &str = "\
-Usage: colony_window [--units N] [--save FILE]
+Usage: colony_window [--units N] [--save FILE] [--inspect]
 
   --units N    in both armies together [default: 20000]
-  --save FILE  where F5 saves and F9 loads [default: colony.sav]";
+  --save FILE  where F5 saves and F9 loads [default: colony.sav]
+  --inspect    print the address of the inspector";
 
 struct Game {
     world: World,
@@ -35,17 +37,25 @@ struct Game {
     registry: Registry,
     units: u32,
     file: PathBuf,
+    inspector: Option<Inspector>,
 }
 
 impl Game {
-    fn new(units: u32, file: PathBuf) -> Result<Self> {
+    fn new(units: u32, file: PathBuf, inspector: Option<Inspector>) -> Result<Self> {
         let (schedule, mut registry) = (Self::schedule(units)?, Registry::new());
         schedule.register(&mut registry);
-        Ok(Self { world: World::new(), schedule, registry, units, file })
+        Ok(Self { world: World::new(), schedule, registry, units, file, inspector })
     }
 
     fn schedule(units: u32) -> Result<Schedule> {
         Ok(Schedule::builder().plugin(Colony(units)).build()?)
+    }
+
+    fn tick(&mut self, dt: Duration) -> Result {
+        Ok(match &mut self.inspector {
+            Some(inspector) => inspector.tick(&mut self.schedule, &mut self.world, &self.registry, dt),
+            None => self.schedule.tick(&mut self.world, dt),
+        }?)
     }
 
     fn save(&self) -> Result {
@@ -62,10 +72,12 @@ impl Game {
 /// `None` if only help was asked for.
 fn game_from_arguments() -> Result<Option<Game>> {
     let (mut units, mut file, mut arguments) = (UNITS, PathBuf::from("colony.sav"), lexopt::Parser::from_env());
+    let mut inspector = None;
     while let Some(argument) = arguments.next()? {
         match argument {
             Long("units") => units = arguments.value()?.parse()?,
             Long("save") => file = arguments.value()?.into(),
+            Long("inspect") => inspector = Some(Inspector::serve(0)?),
             Short('h') | Long("help") => {
                 println!("{USAGE}");
                 return Ok(None);
@@ -73,13 +85,14 @@ fn game_from_arguments() -> Result<Option<Game>> {
             _ => return Err(format!("{}\n\n{USAGE}", argument.unexpected()).into()),
         }
     }
-    Game::new(units, file).map(Some)
+    inspector.iter().for_each(|inspector| println!("inspector: {}", inspector.url()));
+    Game::new(units, file, inspector).map(Some)
 }
 
 async fn play(mut game: Game) -> Result {
     let (mut camera, mut controls) = (Camera::default(), Controls::default());
     loop {
-        game.schedule.tick(&mut game.world, Duration::from_secs_f32(get_frame_time()))?;
+        game.tick(Duration::from_secs_f32(get_frame_time()))?;
         camera.follow_input();
         controls.act(&mut game, &camera);
         picture::draw(&game.world, &camera, &controls);

@@ -70,6 +70,9 @@ export function bytes(number) {
 export const duration = (micros) =>
   micros >= 1000 ? `${(micros / 1000).toFixed(2)} ms` : `${micros.toFixed(micros < 10 ? 1 : 0)} µs`;
 
+/** A message of the game, with what it has in backticks as code. */
+export const message = (text) => text.split("`").map((part, at) => (at % 2 ? h("code", null, part) : part));
+
 export const empty = (title, advice) => h("div.empty", null, h("strong", null, title), h("span", null, advice));
 
 export const SERIES = 8;

@@ -1,6 +1,6 @@
 // Talks to the game. Each refresh asks for all that the visible panels want at once, so they show one moment.
 
-import { byId, h, render } from "./dom.js";
+import { byId, h, message, render } from "./dom.js";
 
 /** What the panels share: the open view, and the last answers to `status` and `types`. */
 export const state = { view: "entities", status: null, types: [] };
@@ -32,7 +32,7 @@ export function fail(error) {
   byId("failure").hidden = false;
 }
 
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => message(text.charAt(0).toUpperCase() + text.slice(1));
 
 /** The same as `ask`, for a request whose failure needs no more than a notice. */
 export const act = (request) => ask(request).catch(fail);
@@ -59,7 +59,7 @@ async function poll() {
 function showConnection(error) {
   byId("connection").hidden = !error;
   document.body.classList.toggle("is-cut-off", Boolean(error));
-  render(byId("connection"), error && sentence(error.message));
+  render(byId("connection"), error && h("span", null, sentence(error.message)));
 }
 
 async function keepPolling() {

@@ -1,6 +1,6 @@
 // Where the time of a tick goes: a chart of the last half minute or so, and each system's loop and threads.
 
-import { SERIES, byId, count, duration, h, meter, paint, render, roundUp, swatch, table } from "./dom.js";
+import { SERIES, byId, count, duration, h, message, meter, paint, render, roundUp, swatch, table } from "./dom.js";
 import { act, addPanel, state } from "./game.js";
 
 const MOST_SAMPLES = 300;
@@ -45,19 +45,24 @@ function draw() {
   const { context, width, height, colour } = paint(canvas);
   const totals = samples.map(({ times }) => sum(times.values()));
   const sorted = totals.toSorted((a, b) => a - b);
-  const step = roundUp(Math.max(1, Math.min(sorted.at(-1) ?? 0, 4 * (sorted[sorted.length >> 1] ?? 0))) / 4);
+  const highest = Math.max(1, Math.min(sorted.at(-1) ?? 0, 4 * (sorted[sorted.length >> 1] ?? 0)));
+  const step = roundUp(highest / 5);
+  const steps = Math.ceil(highest / step);
   const [floor, slots] = [height - MARGIN.bottom, Math.max(samples.length, FEWEST_SLOTS)];
-  const [scale, each] = [(floor - MARGIN.top) / (4 * step), (width - MARGIN.left - MARGIN.right) / slots];
+  const [scale, each] = [(floor - MARGIN.top) / (steps * step), (width - MARGIN.left - MARGIN.right) / slots];
   const leftOf = (at) => Math.round(MARGIN.left + (at + slots - samples.length) * each);
   const [line, quiet] = [colour("line"), colour("quiet")];
   context.textAlign = "right";
-  for (let nth = 0; nth <= 4; nth++) {
+  for (let nth = 0; nth <= steps; nth++) {
     const y = Math.round(floor - nth * step * scale);
     context.fillStyle = line;
     context.fillRect(MARGIN.left, y, width - MARGIN.left - MARGIN.right, 1);
     context.fillStyle = quiet;
     context.fillText(nth ? duration(nth * step) : "0", MARGIN.left - 8, y + 4);
   }
+  context.beginPath();
+  context.rect(0, MARGIN.top, width, height);
+  context.clip();
   const colours = Array.from({ length: SERIES }, (_, series) => colour(`series-${series}`));
   const pointed = pointer == null ? -1 : samples.findIndex((_, at) => pointer >= leftOf(at) && pointer < leftOf(at + 1));
   samples.forEach(({ frame, times }, at) => {
@@ -80,7 +85,7 @@ function draw() {
 }
 
 function threads({ serial_because, threaded_runs, runs }) {
-  if (serial_because) return [h("span.quiet", null, "serial: "), serial_because];
+  if (serial_because) return [h("span.quiet", null, "serial: "), message(serial_because)];
   return threaded_runs ? `in ${Math.max(1, Math.round((100 * threaded_runs) / runs))}% of runs` : "allowed, not used";
 }
 

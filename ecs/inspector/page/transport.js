@@ -27,7 +27,7 @@ export async function seek(frame) {
 }
 
 export function move(frames) {
-  if (frames === 1) act("step");
+  if (frames === 1 && goal == null) act("step");
   else if (state.status) seek((goal ?? state.status.frame) + frames);
 }
 
@@ -76,7 +76,7 @@ addPanel({
 
     byId("back").disabled = first == null || (is_paused && frame <= first);
     [scrub.hidden, byId("refusal").hidden] = [Boolean(refusal), !refusal];
-    render(byId("refusal"), refusal && [h("strong", null, "No timeline. "), `${sentence(refusal)}.`]);
+    render(byId("refusal"), refusal && [h("strong", null, "No timeline. "), sentence(refusal), "."]);
     if (goal == null && !(isDragging && !is_paused)) Object.assign(scrub, { min: first ?? 0, max: last ?? 0 });
     if (goal == null && !isDragging) scrub.value = frame;
     drawTicks(timeline, frame);

@@ -1,6 +1,6 @@
 // One component, pair or resource: its fields, editing them, and stopping when they change.
 
-import { count, h, isId, link, showValue, valueText } from "./dom.js";
+import { bytes, count, h, isId, link, message, showValue, valueText } from "./dom.js";
 import { act, ask, refresh, state } from "./game.js";
 import { stopName } from "./transport.js";
 
@@ -67,6 +67,7 @@ export function valueCard(value) {
   const key = keyOf(value);
   const isMarker = size === 0 || (!value.fields && text === name);
   const fields = isMarker ? null : value.fields && asText.has(key) && text != null ? [["", text]] : value.fields;
+  const note = written ? `${written.system} · ${count(written.frame)}` : !value.entity && bytes(size);
   const toggleText = () => (asText.delete(key) || asText.add(key), refresh());
   const row = ([path, members]) => h("div.field.bar", { key: path },
     path ? stopButton(value, path) : h("span.dot"), h("span.cut", { title: path }, path), members.map((it) => input(value, it)));
@@ -74,12 +75,12 @@ export function valueCard(value) {
   return h("div.value", { key, role: "group", "aria-label": name },
     h("div.bar", null,
       stopButton(value, ""), h("h3.cut", { title: type }, name), target && h("span.cut", null, "→ ", link(target)),
-      h("span.written.cut.quiet", { title: written && "The last known write" }, written && `${written.system} · ${count(written.frame)}`),
+      h("span.written.cut.quiet", { title: written ? "The last known write" : "Without what it owns on the heap" }, note),
       fields && text != null && h("button.plain.whole.mono", { ...hint, onclick: toggleText }, "{}")),
     fields && rowsOf(fields).map(row),
     is_cut && h("p.quiet", null, `Only the first ${fields.length} fields are shown.`),
     !isMarker && !fields && (text != null
       ? h("p.mono", { title: "Register this type to edit it" }, valueText(text))
       : h("p.quiet", null, "Derive Debug, or register it, to see its value.")),
-    problems.has(key) && h("p.problem", { role: "alert" }, problems.get(key)));
+    problems.has(key) && h("p.problem", { role: "alert" }, message(problems.get(key))));
 }

@@ -11,7 +11,8 @@ export async function trace(range = {}) {
   if (isTracing || !state.status?.selected) return;
   isTracing = true;
   try {
-    while (isTracing && (await ask({ trace: range })) > 0 && state.status.is_paused);
+    await ask("pause");
+    while (isTracing && (await ask({ trace: range })) > 0);
   } catch (error) {
     fail(error);
   }

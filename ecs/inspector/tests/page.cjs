@@ -81,7 +81,7 @@ async function main() {
 
   // An edit that does not fit changes nothing. One that fits averts the bug.
   await edit("Courier.parcels", "300");
-  await shows(".problem", "courier.parcels: expected a whole number that fits `u8`, found 300");
+  await shows(".problem", "courier.parcels: expected a whole number that fits u8, found 300");
   await page.keyboard.press("Escape");
   await holds("Courier.parcels", "200");
   await edit("Courier.parcels", "0");

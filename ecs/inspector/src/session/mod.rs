@@ -194,8 +194,11 @@ impl Session {
         all.filter(|(tick, _)| ticks.contains(tick) && is_unknown(*tick)).collect()
     }
 
-    /// Replays some of those, and says how many are left.
+    /// Replays some of those, and says how many are left. It replays none once the game has been resumed.
     fn trace(&mut self, game: &mut Game<'_>, ticks: RangeInclusive<u64>) -> Result<usize> {
+        if !self.is_paused {
+            return Ok(0);
+        }
         self.visit(game, |session, game| {
             let (start, mut untraced) = (Instant::now(), session.untraced(ticks).into_iter());
             while start.elapsed() < REPLAY_TIME

@@ -46,7 +46,9 @@ pub fn points(world: &World, request: &MapRequest) -> Vec<u8> {
                     sample.extend(is_selected(entity).then_some((entity, [x, y], position as u32)));
                     return;
                 }
-                bounds = [bounds[0].min(x), bounds[1].min(y), bounds[2].max(x), bounds[3].max(y)];
+                if x < bounds[0] || y < bounds[1] || x > bounds[2] || y > bounds[3] {
+                    bounds = [bounds[0].min(x), bounds[1].min(y), bounds[2].max(x), bounds[3].max(y)];
+                }
                 count += 1;
                 if is_kept(entity, level) {
                     sample.push((entity, [x, y], position as u32));

@@ -16,8 +16,8 @@ enum Word {
     Archetype(usize),
     /// `12v1`
     Entity(Entity),
-    /// `12`
-    Slot(u32),
+    /// `12`, which a name may also contain.
+    Slot(u32, String),
     /// `+Health` or `-Health`: the types of just that name, and whether the entity must have one.
     Component(Vec<ComponentType>, bool),
     /// Any other word, in lower case, with the types whose names contain it. An entity's name may contain it instead.
@@ -47,7 +47,7 @@ impl<'w> Search<'w> {
             } else if let Some(name) = word.strip_prefix(['+', '-']).filter(|name| !name.is_empty()) {
                 Word::Component(types(&|it| it == name), word.starts_with('+'))
             } else if let Ok(slot) = word.parse() {
-                Word::Slot(slot)
+                Word::Slot(slot, word.into())
             } else if let Some(Ok(position)) = word.strip_prefix('#').map(str::parse) {
                 Word::Archetype(position)
             } else {
@@ -120,7 +120,7 @@ impl Word {
         };
         match self {
             Self::Archetype(wanted) => Some(*wanted == position),
-            Self::Entity(_) | Self::Slot(_) => None,
+            Self::Entity(_) | Self::Slot(..) => None,
             Self::Component(types, is_wanted) => has_any(types).map(|has| has == *is_wanted),
             Self::Text(_, types) => has_any(types).filter(|&has| has || !archetype.has::<Name>()),
         }
@@ -130,23 +130,25 @@ impl Word {
 impl RowTest<'_> {
     #[inline]
     pub fn accepts(&self, entity: Entity) -> bool {
+        self.words.is_empty() || self.check(entity)
+    }
+
+    fn check(&self, entity: Entity) -> bool {
         let has_any = |types: &[ComponentType]| types.iter().any(|&ty| self.world.has_type(entity, ty));
+        let is_called = |text: &str| self.world.get::<Name>(entity).is_some_and(|name| contains(name, text));
         self.words.iter().all(|word| match word {
             Word::Archetype(_) => true,
             Word::Entity(wanted) => entity == *wanted,
-            Word::Slot(slot) => entity.index() == *slot,
+            Word::Slot(slot, text) => entity.index() == *slot || is_called(text),
             Word::Component(types, is_wanted) => has_any(types) == *is_wanted,
-            Word::Text(text, types) => {
-                self.world.get::<Name>(entity).is_some_and(|name| contains(name, text)) || has_any(types)
-            }
+            Word::Text(text, types) => is_called(text) || has_any(types),
         })
     }
 }
 
 /// In any case. The word is in lower case, and is not empty.
 fn contains(name: &str, word: &str) -> bool {
-    match name.is_ascii() {
-        true => name.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes())),
-        false => name.to_lowercase().contains(word),
-    }
+    let word_bytes = word.as_bytes();
+    let is_it = |part: &[u8]| part[0].to_ascii_lowercase() == word_bytes[0] && part.eq_ignore_ascii_case(word_bytes);
+    if word.is_ascii() { name.as_bytes().windows(word.len()).any(is_it) } else { name.to_lowercase().contains(word) }
 }

@@ -17,7 +17,7 @@ fn crowd(count: u32) -> Rig {
 #[test]
 fn a_search_takes_names_ids_and_components() {
     let mut rig = Rig::new().paused();
-    rig.world.spawn((Name::new("Östra Well"), Rusty));
+    rig.world.spawn((Name::new("Östra Well 7"), Rusty));
     rig.world.spawn((Name::new("<script>well"), Tank { level: 0.0, leak: 0.0 }));
     rig.world.insert(rig.tank, Rusty).unwrap();
     for (search, expected) in [
@@ -30,7 +30,8 @@ fn a_search_takes_names_ids_and_components() {
         ("+Rusty", "0v1 1v1"),
         ("+Tank -Rusty", "2v1"),
         ("rust -Name", "0v1"),
-        ("1", "1v1"),
+        ("2", "2v1"),
+        ("well 7", "1v1"),
         ("2v1", "2v1"),
         ("2v2", ""),
         ("#1", "0v1"),

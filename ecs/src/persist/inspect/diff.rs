@@ -201,6 +201,8 @@ fn time_fields(time: &Time) -> impl serde::Serialize + use<> {
         delta: f64,
         steps: u64,
         remainder: f64,
+        is_paused: bool,
+        scale: f32,
     }
     Fields {
         frame: time.ticks.frame,
@@ -208,6 +210,8 @@ fn time_fields(time: &Time) -> impl serde::Serialize + use<> {
         delta: time.ticks.delta.as_secs_f64(),
         steps: time.steps.frame,
         remainder: time.remainder.as_secs_f64(),
+        is_paused: time.speed.is_paused,
+        scale: time.speed.scale,
     }
 }
 

@@ -1,8 +1,10 @@
 //! Replaces one part of a registered value: it is recorded, the part is swapped for a parsed text, and it is read again.
 
 use super::text;
+use crate::persist::declared::TYPES_RESOURCE;
 use crate::persist::error::{PersistError, PersistErrorKind, quoted};
 use crate::persist::registry::Registry;
+use crate::persist::scene::prefabs::PREFABS_RESOURCE;
 use crate::persist::upgrade::Loading;
 use crate::persist::value::cbor::Encoder;
 use crate::persist::value::fault::Fault;
@@ -27,6 +29,9 @@ impl Registry {
             |problem: &str| PersistError::new(PersistErrorKind::Invalid, format!("`{}` {problem}", id.ty.short_name()));
         let mut reader = self.reader(world);
         let name = reader.name(id).ok_or_else(|| refuse("is not registered, so it cannot be edited"))?.to_owned();
+        if id.owner == Owner::World && [PREFABS_RESOURCE, TYPES_RESOURCE].contains(&&*name) {
+            return Err(refuse("cannot be edited; load a scene to change it"));
+        }
         let start = reader.record(id).ok_or_else(|| refuse("has gone, or fails to serialize"))?.start;
         let (source, mut edited) = (reader.walk.recorder.source(), Encoder::default());
         let old = text::part_at(source.at(start), path);

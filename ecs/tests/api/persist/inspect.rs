@@ -132,6 +132,9 @@ fn an_edit_that_does_not_fit_names_the_cause_and_changes_nothing() {
     world.insert(ann, Unregistered(0.0, "")).unwrap();
     let unregistered = value(&world, ann, "Unregistered");
     assert_mentions(registry.edit(&mut world, unregistered, "", "1").unwrap_err(), &["not registered"]);
+    registry.load_scene(&mut world, r#"{ "version": 1, "prefabs": { "hut": {} }, "entities": [] }"#).unwrap();
+    let prefabs = value(&world, ann, "Prefabs");
+    assert_mentions(registry.edit(&mut world, prefabs, "hut", "\"{}\"").unwrap_err(), &["load a scene"]);
     world.despawn(ann).unwrap();
     assert_mentions(registry.edit(&mut world, id, "seed", "1").unwrap_err(), &["has gone"]);
 }

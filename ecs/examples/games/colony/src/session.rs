@@ -33,10 +33,14 @@ impl Session {
 
     /// Gives the order that is due, if any, and plays a step.
     pub fn step(&mut self) -> Result<(), TickError> {
+        self.give_order();
+        self.schedule.tick(&mut self.world, STEP)
+    }
+
+    pub fn give_order(&mut self) {
         if let Some(input) = scripted_input(self.stats().steps) {
             self.world.send_event(input);
         }
-        self.schedule.tick(&mut self.world, STEP)
     }
 
     pub fn stats(&self) -> &Stats {
