@@ -48,13 +48,20 @@ fn per_unit(radius: f32) -> f64 {
     if (radius * radius).is_finite() { 1.0 / width } else { 0.0 }
 }
 
+/// The number of the cell that a coordinate lies in. It is rounded before any origin is taken off, so that the borders of cells,
+/// and with them the order of neighbours, are the same in every box and in wrapped cells.
+#[inline(always)]
+fn whole_cells(coordinate: f64, per_unit: f64) -> f64 {
+    coordinate * per_unit - 0.5 + ROUNDER - ROUNDER
+}
+
 impl Cells {
     /// Cells in which all that is within a radius of a place lies in its cell or the next. The radius is not negative.
     pub(super) fn for_radius(radius: f32, points: &Points) -> Self {
         let (per_unit, bounds) = (per_unit(radius), points.bounds());
         let is_close = bounds.low.iter().chain(&bounds.high).all(|&end| (f64::from(end) * per_unit).abs() < FAR_OUT);
         let most = points.len().saturating_mul(MOST_BUCKETS_PER_POINT).clamp(FEWEST_BUCKETS, MOST_BUCKETS);
-        let boxed = Self::boxed(points.axes(), per_unit, bounds, 1.5, most as f64).filter(|_| is_close);
+        let boxed = Self::boxed(points.axes(), per_unit, bounds, 1.0, most as f64).filter(|_| is_close);
         boxed.unwrap_or_else(|| Self::wrapped(points.axes(), per_unit, points.len()))
     }
 
@@ -65,7 +72,7 @@ impl Cells {
         let is_close = |per_unit: f64| {
             bounds.low.iter().chain(&bounds.high).all(|&end| (f64::from(end) * per_unit).abs() < FAR_OUT)
         };
-        scales.filter(|&scale| is_close(scale)).find_map(|scale| Self::boxed(points.axes(), scale, bounds, 1.5, most))
+        scales.filter(|&scale| is_close(scale)).find_map(|scale| Self::boxed(points.axes(), scale, bounds, 1.0, most))
     }
 
     /// Cells of a few points each, over the bulk of some points. Those at the edge also hold all that lies beyond it.
@@ -84,10 +91,9 @@ impl Cells {
     }
 
     fn boxed(axes: usize, per_unit: f64, bounds: Bounds, slack: f64, most_buckets: f64) -> Option<Self> {
-        // A place on a border is rounded to the even cell, so an even origin keeps the borders where wrapped cells have them.
-        let origin = bounds.low.map(|low| (f64::from(low) * per_unit * 0.5).floor() * 2.0);
+        let origin = bounds.low.map(|low| whole_cells(low.into(), per_unit));
         let sides: [f64; 3] =
-            std::array::from_fn(|axis| (f64::from(bounds.high[axis]) * per_unit - origin[axis]).floor() + 1.0);
+            std::array::from_fn(|axis| whole_cells(bounds.high[axis].into(), per_unit) - origin[axis] + 1.0);
         let [x, y, z] = [sides[0] + 2.0, sides[1] + 2.0, if axes == 3 { sides[2] + 2.0 } else { 1.0 }];
         (x * y * z <= most_buckets).then(|| {
             let steps = [1, x as u32, if axes == 3 { (x * y) as u32 } else { 0 }];
@@ -135,13 +141,13 @@ impl Cells {
     /// How many cells into the box a coordinate lies.
     #[inline(always)]
     fn depth(&self, axis: usize, coordinate: f64) -> f64 {
-        coordinate * self.per_unit - self.origin[axis]
+        whole_cells(coordinate, self.per_unit) - self.origin[axis]
     }
 
     /// The number of the cell at a depth, from 1. A greater depth never has a lesser cell.
     #[inline(always)]
     fn cell(&self, axis: usize, depth: f64) -> u32 {
-        (lesser(greater(depth, 0.5), self.sides[axis] - 0.5) - 0.5 + ROUNDER).to_bits() as u32 + 1
+        (lesser(greater(depth, 0.0), self.sides[axis] - 1.0) + (ROUNDER + 1.0)).to_bits() as u32
     }
 
     /// The cells of a box that hold all coordinates within `reach` of one.
@@ -156,7 +162,7 @@ impl Cells {
         let (mut bucket, mut is_inside) = (0_u32, true);
         for (axis, &coordinate) in place.iter().enumerate().take(AXES) {
             let depth = self.depth(axis, coordinate.into());
-            is_inside &= (-self.slack <= depth) & (depth <= self.sides[axis] + self.slack);
+            is_inside &= (-self.slack <= depth) & (depth <= self.sides[axis] - 1.0 + self.slack);
             bucket =
                 bucket.wrapping_add(self.cell(axis, depth).wrapping_mul(if axis == 0 { 1 } else { self.steps[axis] }));
         }

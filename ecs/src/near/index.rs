@@ -35,7 +35,13 @@ pub(crate) struct Index {
 
 impl Clone for Index {
     fn clone(&self) -> Self {
-        Self { grid: self.grid.clone(), bounds: self.bounds, width: self.width, ..Self::default() }
+        Self {
+            grid: self.grid.clone(),
+            bounds: self.bounds,
+            width: self.width,
+            tree: Lazy::default(),
+            declined: self.declined.load(Relaxed).into(),
+        }
     }
 }
 
@@ -78,6 +84,11 @@ impl Index {
         self.width = (self.grid.cells().width() as f32).max(LEAST_REACH);
         self.tree.reset();
         *self.declined.get_mut() = 0;
+    }
+
+    /// For points that may share a name: a look at every point might break a tie among those otherwise than the tree does.
+    pub(super) fn always_use_tree(&mut self) {
+        *self.declined.get_mut() = SEARCHES_BEFORE_TREE;
     }
 
     /// Makes the answers positions in a longer list, from which the points were picked.
@@ -174,7 +185,8 @@ impl Index {
             }
         }
         if circles.is_declined {
-            self.tree().nearest(&self.grid, place, skipped, &mut accept, &mut best);
+            let mut accept_new = |at: usize| distance(place, sorted.place(at)) > circles.least && accept(at);
+            self.tree().nearest(&self.grid, place, skipped, &mut accept_new, &mut best);
         }
         best.at.map(|at| self.answer(at))
     }
@@ -195,6 +207,8 @@ struct Circles {
     /// How far the last one reached into the points' bounds, or 0 before the first; and its radius.
     depth: f32,
     radius: f32,
+    /// The squared radius of the one before it.
+    least: f32,
     rounds: u32,
     /// Whether the search must be finished in another way.
     is_declined: bool,
@@ -207,14 +221,15 @@ impl Circles {
         if !is_first && self.radius >= limit {
             return false;
         }
-        let least = if is_first { -1.0 } else { self.radius * self.radius };
+        self.least = if is_first { -1.0 } else { self.radius * self.radius };
         self.depth = if is_first { Self::first_depth(index, place) } else { self.depth * GROWTH };
         let gap = index.bounds.distance(place);
         let radius = if gap == 0.0 { self.depth } else { gap.sqrt() * 1.000_001 + self.depth };
         // A circle that is nearly the last is not worth a search of its own.
         self.radius = if radius * 1.5 < limit { radius } else { limit };
         let is_crowded = |hits: &Hits| is_first && skipped == NO_GROUP && hits.total() > CROWD;
-        self.is_declined = !self.hits.search(&index.grid, &ring(place, least, self.radius)) || is_crowded(&self.hits);
+        self.is_declined =
+            !self.hits.search(&index.grid, &ring(place, self.least, self.radius)) || is_crowded(&self.hits);
         self.rounds += 1;
         self.is_declined |= self.rounds > MOST_CIRCLES;
         !self.is_declined

@@ -39,7 +39,7 @@ impl<T: Default + Send + Sync + 'static> Kept<T> {
         &self.current
     }
 
-    /// Finds or builds the value for some points, and leaves any list in their place. `build` is told whether they are the
+    /// Finds or builds the value for some points, and may swap those for a stale list. `build` is told whether they are the
     /// same as last time, and says whether its value may be reused.
     pub(crate) fn update(
         &mut self,

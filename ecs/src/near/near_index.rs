@@ -38,11 +38,16 @@ impl<C: Coords> NearIndex<C> {
     /// # Panics
     /// With 2^31 points or more.
     pub fn rebuild(&mut self, points: impl IntoIterator<Item = C>) {
-        self.rebuild_ranked(points.into_iter().zip(0..));
+        self.replace(points.into_iter().zip(0..));
     }
 
     /// The same with a rank for each point. A tie goes to the lowest rank, and to any of the points that share it.
     pub fn rebuild_ranked(&mut self, points: impl IntoIterator<Item = (C, u32)>) {
+        self.replace(points);
+        self.index.always_use_tree();
+    }
+
+    fn replace(&mut self, points: impl IntoIterator<Item = (C, u32)>) {
         // If the iterator panics, the index is left empty.
         let (mut index, mut list) = (std::mem::take(&mut self.index), std::mem::take(&mut self.points));
         list.resize(0, axes_of::<C>());

@@ -14,7 +14,7 @@ const FEW: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Pairing {
-    /// The caller fills these before `sort`, but not the sources if they are the targets. `sort` leaves anything in the first.
+    /// The caller fills these before `sort`, but not the sources if they are the targets. `sort` swaps the first for a stale list.
     pub(crate) new_targets: Points,
     pub(crate) sources: Points,
     source_list: SourceList,
@@ -112,7 +112,7 @@ impl Pairing {
         }
     }
 
-    /// Lists the targets of the first of some sources, as [`Lists::search`] does. There are targets.
+    /// Lists the targets of some of these sources, as [`Lists::search`] does. There are targets.
     pub(crate) fn search(&self, simd: Simd, sources: Range<usize>, lists: &mut Lists) {
         let (targets, found) = (self.targets(), &mut [0; TILE][..sources.len()]);
         let buckets = if self.source_list == SourceList::Targets {

@@ -296,7 +296,7 @@ impl Lists {
         self.bounds.windows(2).fold(0, |longest, ends| longest.max(ends[1] - ends[0]))
     }
 
-    /// Makes the lists of the first of some sources. A list has the points with other names, by the `z`, `y` and `x` of their
+    /// Makes the lists of as many of the sources as stay in the cache, from the first on. A list has the points with other names, by the `z`, `y` and `x` of their
     /// cells.
     pub(super) fn search(&mut self, simd: Simd, search: ListSearch<'_>) {
         let ListSearch { grid, sources, buckets, .. } = search;

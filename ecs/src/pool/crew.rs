@@ -9,16 +9,22 @@ use crate::unwind::HeldPanic;
 use rayon_core::ThreadPool;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
+use std::sync::atomic::{AtomicIsize, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 /// How long a thread with nothing to do stays awake. It bridges the serial steps between a tick's loops.
 const LINGER: Duration = Duration::from_micros(200);
+/// After so long a helper returns to rayon at the next gap, so that a busy schedule holds up no other work of the pool.
+const LONGEST_SERVICE: Duration = Duration::from_millis(4);
 /// How often it looks for work before it offers its core to another thread.
 const SPINS: u32 = 64;
 
+/// The address of the crew that has last posted a job. The helpers of others do not linger, since they may hold its threads.
+static LATEST: AtomicUsize = AtomicUsize::new(0);
+
+/// One schedule's jobs and helpers.
 #[derive(Default)]
 pub(super) struct Crew {
     board: Mutex<Vec<Posting>>,
@@ -30,7 +36,6 @@ pub(super) struct Crew {
     busy_helpers: AtomicUsize,
     /// How many there was a use for when the last job came.
     wanted_helpers: AtomicIsize,
-    is_dismissed: AtomicBool,
 }
 
 /// It lies on its caller's stack.
@@ -45,7 +50,6 @@ struct Job<'a> {
 /// A job that more helpers may join.
 struct Posting {
     job: NonNull<Job<'static>>,
-    owner: usize,
     /// The numbers for those that join.
     workers: std::ops::Range<usize>,
 }
@@ -54,11 +58,10 @@ struct Posting {
 unsafe impl Send for Posting {}
 
 impl Crew {
-    /// Calls `work(0)`, while helpers may call it with each of the other numbers below `workers`. `owner` tells the jobs
-    /// of one schedule from those of others. Without a `pool`, helpers come from rayon's current one.
+    /// Calls `work(0)`, while helpers may call it with each of the other numbers below `workers`. Without a `pool`,
+    /// helpers come from rayon's current one.
     pub(super) fn run(
         self: &Arc<Self>,
-        owner: usize,
         pool: Option<&ThreadPool>,
         threads: usize,
         workers: usize,
@@ -69,10 +72,12 @@ impl Crew {
         }
         let job = Job { work, caller: thread::current(), busy: AtomicUsize::new(0), panic: Mutex::default() };
         let (address, mut panic) = (NonNull::from(&job).cast(), HeldPanic::default());
-        self.edit_board(|board| board.push(Posting { job: address, owner, workers: 1..workers }));
+        self.edit_board(|board| board.push(Posting { job: address, workers: 1..workers }));
         // From here until the wait is over nothing may unwind, since helpers may hold the job's address.
         panic.catch(|| {
-            self.is_dismissed.store(false, Relaxed);
+            if !self.is_latest() {
+                LATEST.store(self.address(), Relaxed);
+            }
             let wanted = self.busy_helpers.load(Relaxed) + workers - 1;
             self.wanted_helpers.store(wanted.min(threads - 1) as isize, Relaxed);
             self.recruit(pool);
@@ -80,7 +85,7 @@ impl Crew {
         });
         self.edit_board(|board| board.retain(|posting| posting.job != address));
         let is_done = || job.busy.load(Acquire) == 0;
-        self.help_until(Some(owner), &is_done);
+        self.help_until(&is_done);
         if !is_done() {
             self.helpers.fetch_sub(1, Relaxed);
             while !is_done() {
@@ -93,8 +98,16 @@ impl Crew {
     }
 
     /// Sends the helpers that linger back to rayon, for its other work.
-    pub(super) fn dismiss(&self) {
-        self.is_dismissed.store(true, Relaxed);
+    pub(super) fn dismiss_all() {
+        LATEST.store(0, Relaxed);
+    }
+
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    fn is_latest(&self) -> bool {
+        LATEST.load(Relaxed) == self.address()
     }
 
     fn edit_board<R>(&self, edit: impl FnOnce(&mut Vec<Posting>) -> R) -> R {
@@ -121,25 +134,26 @@ impl Crew {
         if self.postings.load(Relaxed) > 0 {
             (0..2).for_each(|_| self.recruit(None));
         }
+        let start = Instant::now();
         loop {
-            self.help_until(None, &|| self.is_dismissed.load(Relaxed));
+            self.help_until(&|| !self.is_latest() || start.elapsed() > LONGEST_SERVICE);
             // A caller that counted this helper has posted under the same lock, and so is not missed.
             if self.edit_board(|board| board.is_empty().then(|| self.helpers.fetch_sub(1, Relaxed)).is_some()) {
                 return;
             }
-            self.join_a_job(None);
+            self.join_a_job();
         }
     }
 
-    /// Joins jobs, of one owner or of any, until `is_over` or until none has come for a while.
-    fn help_until(&self, owner: Option<usize>, is_over: &dyn Fn() -> bool) {
+    /// Joins jobs until `is_over` or until none has come for a while.
+    fn help_until(&self, is_over: &dyn Fn() -> bool) {
         let mut idle_since = None;
         loop {
             for _ in 0..SPINS {
                 if is_over() {
                     return;
                 }
-                if self.postings.load(Relaxed) > 0 && self.join_a_job(owner) {
+                if self.postings.load(Relaxed) > 0 && self.join_a_job() {
                     idle_since = None;
                 }
                 std::hint::spin_loop();
@@ -152,12 +166,12 @@ impl Crew {
     }
 
     /// False if there was none.
-    fn join_a_job(&self, owner: Option<usize>) -> bool {
+    fn join_a_job(&self) -> bool {
         let joined = self.edit_board(|board| {
-            let at = board.iter().position(|posting| owner.is_none_or(|owner| posting.owner == owner))?;
-            let (job, worker) = (board[at].job, board[at].workers.next().expect("a full job has left the board"));
-            if board[at].workers.is_empty() {
-                board.remove(at);
+            let posting = board.first_mut()?;
+            let (job, worker) = (posting.job, posting.workers.next().expect("a full job has left the board"));
+            if posting.workers.is_empty() {
+                board.remove(0);
             }
             // SAFETY: `run` takes a job off the board, under the lock that is held here, before it lets the job end.
             unsafe { job.as_ref() }.busy.fetch_add(1, Relaxed);

@@ -2,7 +2,7 @@
 
 use super::crew::Crew;
 use rayon_core::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 /// More than a main thread has, so that a body does not overflow only once it is forked. Only the
@@ -68,15 +68,8 @@ impl Workers {
             .map_or_else(|| shared(), |own| Some(own.get_or_init(|| start(1).expect("cannot start a thread"))))
     }
 
-    /// Schedules on the shared pool have one crew, so that none waits for threads that linger for another.
-    fn crew(&self) -> &Arc<Crew> {
-        static SHARED: LazyLock<Arc<Crew>> = LazyLock::new(Arc::default);
-        let is_shared = || self.own.is_none() && rayon_core::current_thread_index().is_none();
-        self.crew.get_or_init(|| if is_shared() { Arc::clone(&SHARED) } else { Arc::default() })
-    }
-
     pub(super) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.crew().dismiss();
+        Crew::dismiss_all();
         match self.pool() {
             Some(pool) => pool.install(work),
             None => work(),
@@ -85,7 +78,7 @@ impl Workers {
 
     /// Calls `work(0)`, while other threads may call it with each of the other numbers below `workers`.
     pub(super) fn run(&self, workers: usize, work: &(dyn Fn(usize) + Sync)) {
-        self.crew().run(std::ptr::from_ref(self).addr(), self.pool(), self.count(), workers, work);
+        self.crew.get_or_init(Arc::default).run(self.pool(), self.count(), workers, work);
     }
 }
 

@@ -87,7 +87,7 @@ pub(crate) struct Laps {
     lap_start: Option<Stopwatch>,
     /// The ticks from the last timed one to the next, and how many of them are left.
     period: u64,
-    untimed_left: u64,
+    pub(crate) untimed_left: u64,
     /// When the last timed tick began.
     tick_start: Option<Stopwatch>,
     /// The laps of the last timed tick, and the pool's time of sharing as the present one began.

@@ -124,7 +124,7 @@ impl<P: PairParam<(), Source: PairKernels, Target: Sampled>> LaneWork<P> {
                     P::Source::from_lane(gather(lanes.lane(nth), TILE), holding.item())
                 });
             };
-            // Only a hand-written `Fields` can panic here. Rows would keep values that the body has moved away.
+            // Only a hand-written impl of the trait behind `#[derive(SystemParam)]` can panic here. Rows would keep values that the body has moved away.
             catch_unwind(AssertUnwindSafe(store_back)).unwrap_or_else(|_| std::process::abort());
         }
         panic.raise();
@@ -160,7 +160,7 @@ where
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     #[inline(always)]
-    unsafe fn work<const VECTOR_WORDS: usize>(
+    unsafe fn work(
         &self,
         _: &Site<'_>,
         lanes: &mut Self::Output,
@@ -172,7 +172,7 @@ where
         let (mut values, mut names) = (Deck::<Value<P>>(MaybeUninit::uninit()), Deck::<u32>(MaybeUninit::uninit()));
         let call = Call { within: Loop::Pairs, offset: 0, nth: 0, ends: None };
         // SAFETY: of what is held, only the services are used, and those that fit in lanes store nothing back.
-        // Holding a row only takes its address, so it does no harm that another thread may have this one.
+        // Holding a row touches none of its components, so it does no harm that another thread may have this one.
         let common = &mut unsafe { P::Source::hold(base, context, call) };
         // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.
         let (width, opaque_width) = (std::hint::black_box(LANES), std::hint::black_box(LANES));

@@ -17,12 +17,10 @@ pub trait Work: 'static {
 
 /// The loop with the body `F`.
 pub trait WorkWith<F>: Work {
-    /// `LANES` words fill a vector, or two of the baseline's.
-    ///
     /// # Safety
     /// The caller has the duties of a loop, which [`Param`] lists, and has called `open` and `context` on the site.
     /// `F` was handed to a constructor.
-    unsafe fn work<const LANES: usize>(
+    unsafe fn work(
         &self,
         site: &Site<'_>,
         output: &mut Self::Output,
@@ -52,7 +50,7 @@ pub trait PairKernels: Param {
 }
 
 macro_rules! pair_kernel {
-    ($(#[$attribute:meta])* $name:ident $lanes:literal $($P:ident $column:ident)*) => {
+    ($(#[$attribute:meta])* $name:ident $($P:ident $column:ident)*) => {
         $(#[$attribute])*
         #[allow(clippy::too_many_arguments)]
         unsafe fn $name(
@@ -63,7 +61,7 @@ macro_rules! pair_kernel {
             $($column: <$P::Base as Hoist>::Argument,)*
         ) {
             // SAFETY: `run_pairs` has opened the site, and its caller has the duties of a loop.
-            unsafe { work.work::<$lanes>(site, output, ($(<$P::Base>::lower($column),)*), context) }
+            unsafe { work.work(site, output, ($(<$P::Base>::lower($column),)*), context) }
         }
     };
 }
@@ -77,8 +75,8 @@ macro_rules! impl_pair_kernels {
         const _: () = {
             /// As methods of the body, they are compiled together with the helpers of the user's module.
             trait EcsPairKernels<W: WorkWith<Self, Source = ($($P,)*)>, $($P: Param),*>: Body {
-                pair_kernel!(baseline 8 $($P $column)*);
-                at_wide_levels!(pair_kernel, [8 $($P $column)*], [16 $($P $column)*]);
+                pair_kernel!(baseline $($P $column)*);
+                at_wide_levels!(pair_kernel, [$($P $column)*], [$($P $column)*]);
             }
 
             impl<W: WorkWith<F, Source = ($($P,)*)>, $($P: Param,)* F: Body> EcsPairKernels<W, $($P),*> for F {}

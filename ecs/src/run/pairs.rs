@@ -397,7 +397,7 @@ where
     F: Body + for<'a> Fn(P::Item<'a>),
 {
     #[inline(always)]
-    unsafe fn work<const LANES: usize>(
+    unsafe fn work(
         &self,
         site: &Site<'_>,
         has_pair: &mut [bool; CHUNK_ROWS],

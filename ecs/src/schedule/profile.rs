@@ -31,7 +31,7 @@ pub struct ProfileRow {
     pub name: String,
     /// The mean for a tick, with all its fixed steps.
     pub mean: Duration,
-    /// The most in one tick.
+    /// The most in one tick. Ticks that follow each other within microseconds are not all timed.
     pub max: Duration,
     /// The part of the mean in which work was shared among threads.
     pub threaded: Duration,
@@ -51,7 +51,7 @@ impl Schedule {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn profile(&self) -> Profile {
-        let Laps { ticks, whole, hooks, rest, .. } = &self.laps;
+        let Laps { ticks, untimed_left, whole, hooks, rest, .. } = &self.laps;
         let duration = |nanos: f64| Duration::from_nanos(nanos.round() as u64);
         let row = |name: String, account: &Account| ProfileRow {
             name,
@@ -69,7 +69,7 @@ impl Schedule {
         rows.extend(if_used("hooks".into(), hooks));
         rows.push(row("schedule".into(), rest));
         rows.sort_by_key(|row| Reverse(row.mean));
-        Profile { rows, tick: row("tick".into(), whole), ticks: *ticks }
+        Profile { rows, tick: row("tick".into(), whole), ticks: ticks.saturating_sub(*untimed_left) }
     }
 
     /// Forgets the ticks so far, such as those that loaded a level.

@@ -181,3 +181,35 @@ fn lanes_get_their_own_targets_whatever_the_size_of_those() {
 
     [check::<1>, check::<8>, check::<11>, check::<24>, check::<29>].into_iter().for_each(|check| check());
 }
+
+#[test]
+fn the_order_of_targets_on_the_border_of_a_cell_is_the_same_in_every_run() {
+    #[for_each_pair(Near<At>, within = 1.0, With<Tag>)]
+    fn note(#[target] other: &A, mut seen: ResMut<Seen<u32>>) {
+        seen.0.push(other.0);
+    }
+
+    // The first run sorts only the near targets, and the second all. A stray point makes the cells wrap.
+    let orders = [25.0, 400.0, 1e9].map(|far| {
+        let (mut world, mut schedule) = (new_world(), schedule_of(note));
+        world.spawn((At([0.0, 0.3]), Tag));
+        world
+            .spawn_batch([0.5, -1e-15, 0.0, -1e-30, 1e-15].into_iter().zip(0..).map(|(x, nth)| (At([x, 0.3]), A(nth))));
+        world.spawn_batch((0..40).map(|nth| (At([if nth % 2 == 0 { far } else { -far }, 0.0]), A(9))));
+        [(); 3].map(|()| numbers_seen(&mut schedule, &mut world))
+    });
+    assert!(orders.as_flattened().iter().all(|order| order.len() == 5 && *order == orders[0][0]), "{orders:?}");
+}
+
+#[test]
+fn a_search_asks_about_no_point_twice() {
+    let mut index = ecs::NearIndex::new();
+    index.rebuild((0..10_000).map(|nth| [(nth % 100) as f32, (nth / 100) as f32]));
+    let mut asked = vec![0; 10_000];
+    let refuse = |position: usize| {
+        asked[position] += 1;
+        false
+    };
+    assert_eq!(index.nearest_where([50.0, 50.0], 1e3, refuse), None);
+    assert!(asked.iter().all(|&count| count == 1));
+}
