@@ -146,6 +146,7 @@ pub use timer::Timer;
 pub use types::component_type::{ComponentType, DeclareError, Field};
 pub use types::entity::{Entity, ParseEntityError};
 pub use types::scalar::{Scalar, ScalarType};
+pub use types::short_text::{ShortText, ShortTextError};
 pub use world::World;
 pub use world::bundle::Bundle;
 pub use world::columns::{ArchetypeRef, ColumnMut};

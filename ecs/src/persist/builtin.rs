@@ -6,6 +6,7 @@ use super::registry::{NAME_COMPONENT, Registry};
 use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
 use super::scene::{MAX_BYTES, labels};
 use super::upgrade::DESPAWN_ON_EXIT;
+use super::upgrade::Loading;
 use super::value::ENTITY_NEWTYPE;
 use super::value::fault::Fault;
 use crate::param::service::random::Seed;
@@ -24,10 +25,12 @@ use std::fmt;
 impl Registry {
     /// A registry of the built-in types.
     pub fn new() -> Self {
+        let read = |_: Loading<'_>| Err(Fault::new("declarations go under their own key, \"types\""));
         let codec = ResourceCodec {
             register: World::resource_id::<DeclaredTypes>,
             get: |world| world.resource::<DeclaredTypes>(),
-            read: |_| Err(Fault::new("declarations go under their own key, \"types\"")),
+            read,
+            read_in_scene: read,
         };
         let types = Entry {
             ty: Descriptor::resource::<DeclaredTypes>(),

@@ -6,12 +6,14 @@ use super::value::fault::Fault;
 use super::value::keyed::{Keyed, entries};
 use super::value::read::read;
 use super::value::record::{Mark, Recorder};
+use super::value::underlay::Underlay;
 use super::value::{Group, Token, Value};
 use crate::storage::value_list::ValueList;
 use crate::storage::view::ColumnView;
 use crate::types::component_type::{ComponentType, Field};
 use crate::types::entity::Entity;
-use crate::types::scalar::{Scalar, ScalarBytes, ScalarType, entity_of, first, padded};
+use crate::types::scalar::{Scalar, ScalarBytes, ScalarType, array, bytes_of, entity_of};
+use crate::types::short_text::ShortText;
 use crate::world::declared::DeclaredTypes;
 use serde::ser::{SerializeMap, SerializeStruct};
 use serde::{Serialize, Serializer};
@@ -25,42 +27,44 @@ const MAX_TYPES: usize = 10_000;
 
 /// The value of one field, which serializes as its own type.
 #[derive(Clone, Copy)]
-struct Typed(ScalarType, ScalarBytes);
+struct Typed<'a>(ScalarType, &'a [u8]);
 
-impl Serialize for Typed {
+impl Serialize for Typed<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Self(scalar, bytes) = *self;
         match scalar {
-            ScalarType::F32 => serializer.serialize_f32(f32::from_ne_bytes(first(bytes))),
-            ScalarType::F64 => serializer.serialize_f64(f64::from_ne_bytes(bytes)),
-            ScalarType::I8 => serializer.serialize_i8(i8::from_ne_bytes(first(bytes))),
+            ScalarType::F32 => serializer.serialize_f32(f32::from_ne_bytes(array(bytes))),
+            ScalarType::F64 => serializer.serialize_f64(f64::from_ne_bytes(array(bytes))),
+            ScalarType::I8 => serializer.serialize_i8(i8::from_ne_bytes(array(bytes))),
             ScalarType::U8 => serializer.serialize_u8(bytes[0]),
-            ScalarType::I16 => serializer.serialize_i16(i16::from_ne_bytes(first(bytes))),
-            ScalarType::U16 => serializer.serialize_u16(u16::from_ne_bytes(first(bytes))),
-            ScalarType::I32 => serializer.serialize_i32(i32::from_ne_bytes(first(bytes))),
-            ScalarType::U32 => serializer.serialize_u32(u32::from_ne_bytes(first(bytes))),
-            ScalarType::I64 => serializer.serialize_i64(i64::from_ne_bytes(bytes)),
-            ScalarType::U64 => serializer.serialize_u64(u64::from_ne_bytes(bytes)),
+            ScalarType::I16 => serializer.serialize_i16(i16::from_ne_bytes(array(bytes))),
+            ScalarType::U16 => serializer.serialize_u16(u16::from_ne_bytes(array(bytes))),
+            ScalarType::I32 => serializer.serialize_i32(i32::from_ne_bytes(array(bytes))),
+            ScalarType::U32 => serializer.serialize_u32(u32::from_ne_bytes(array(bytes))),
+            ScalarType::I64 => serializer.serialize_i64(i64::from_ne_bytes(array(bytes))),
+            ScalarType::U64 => serializer.serialize_u64(u64::from_ne_bytes(array(bytes))),
             ScalarType::Bool => serializer.serialize_bool(bytes[0] != 0),
-            ScalarType::Entity => entity_of(bytes).serialize(serializer),
+            ScalarType::Entity => entity_of(array(bytes)).serialize(serializer),
+            ScalarType::Text => ShortText::from_padded(bytes).serialize(serializer),
         }
     }
 }
 
 fn read_scalar(scalar: ScalarType, value: Value<'_>) -> Result<ScalarBytes, Fault> {
     Ok(match scalar {
-        ScalarType::F32 => padded(read::<f32>(value)?.to_ne_bytes()),
-        ScalarType::F64 => read::<f64>(value)?.to_ne_bytes(),
-        ScalarType::I8 => padded(read::<i8>(value)?.to_ne_bytes()),
-        ScalarType::U8 => padded([read::<u8>(value)?]),
-        ScalarType::I16 => padded(read::<i16>(value)?.to_ne_bytes()),
-        ScalarType::U16 => padded(read::<u16>(value)?.to_ne_bytes()),
-        ScalarType::I32 => padded(read::<i32>(value)?.to_ne_bytes()),
-        ScalarType::U32 => padded(read::<u32>(value)?.to_ne_bytes()),
-        ScalarType::I64 => read::<i64>(value)?.to_ne_bytes(),
-        ScalarType::U64 => read::<u64>(value)?.to_ne_bytes(),
-        ScalarType::Bool => padded([read::<bool>(value)?.into()]),
-        ScalarType::Entity => read::<Entity>(value)?.to_bits().to_ne_bytes(),
+        ScalarType::F32 => bytes_of(read::<f32>(value)?.to_ne_bytes()),
+        ScalarType::F64 => bytes_of(read::<f64>(value)?.to_ne_bytes()),
+        ScalarType::I8 => bytes_of(read::<i8>(value)?.to_ne_bytes()),
+        ScalarType::U8 => bytes_of([read::<u8>(value)?]),
+        ScalarType::I16 => bytes_of(read::<i16>(value)?.to_ne_bytes()),
+        ScalarType::U16 => bytes_of(read::<u16>(value)?.to_ne_bytes()),
+        ScalarType::I32 => bytes_of(read::<i32>(value)?.to_ne_bytes()),
+        ScalarType::U32 => bytes_of(read::<u32>(value)?.to_ne_bytes()),
+        ScalarType::I64 => bytes_of(read::<i64>(value)?.to_ne_bytes()),
+        ScalarType::U64 => bytes_of(read::<u64>(value)?.to_ne_bytes()),
+        ScalarType::Bool => bytes_of([read::<bool>(value)?.into()]),
+        ScalarType::Entity => bytes_of(read::<Entity>(value)?.to_bits().to_ne_bytes()),
+        ScalarType::Text => bytes_of(*read::<ShortText>(value)?.padded()),
     })
 }
 
@@ -76,7 +80,7 @@ impl Row {
 impl Serialize for Row {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut fields = serializer.serialize_struct(self.0.name(), self.1.len())?;
-        for (field, &bytes) in self.0.fields().iter().zip(&self.1) {
+        for (field, bytes) in self.0.fields().iter().zip(&self.1) {
             fields.serialize_field(field.path(), &Typed(field.scalar(), bytes))?;
         }
         fields.end()
@@ -94,17 +98,20 @@ pub(super) fn hash_column(column: ColumnView<'_>, recorded: &mut dyn FnMut(usize
     })
 }
 
-/// Adds a value to a list of a declared type. A field that is left out has its default.
-pub(super) fn read_value(object: Value<'_>, values: &mut ValueList) -> Result<(), Fault> {
+/// Adds a value to a list of a declared type. A field that it neither gives nor inherits has its default.
+pub(super) fn read_value(object: Value<'_>, under: Option<&Underlay<'_>>, values: &mut ValueList) -> Result<(), Fault> {
     let fields = ComponentType::new(values.ty()).fields();
     let mut row: SmallVec<[ScalarBytes; 8]> = fields.iter().map(Field::default_bytes).collect();
-    for Keyed { name, key, value } in entries(object, "an object of fields")? {
+    let inherited = under.map_or(&[][..], |under| under.inherited_by(object)).iter();
+    let inherited = inherited.map(|&(key, value)| Keyed { name: key.text().unwrap_or_default(), key, value });
+    for Keyed { name, key, value } in entries(object, "an object of fields")?.chain(inherited) {
+        under.inspect(|under| under.enter_layer_of(value));
         let Some(at) = fields.iter().position(|field| field.path() == name) else {
             return Err(Fault::new(unknown("field", name, &fields.iter().map(Field::path).collect::<Vec<_>>())).at(key));
         };
         row[at] = read_scalar(fields[at].scalar(), value)?;
     }
-    values.push_declared(&|at| row[at]);
+    values.push_declared(&|at| row[at].clone());
     Ok(())
 }
 
@@ -131,10 +138,10 @@ pub(super) fn read_types(
 fn read_field(spelling: Value<'_>) -> Result<(ScalarType, Scalar), Fault> {
     let with_default = |scalar: ScalarType, default| {
         let bytes = read_scalar(scalar, default)?;
-        if scalar.encode(scalar.decode(bytes)) != Some(bytes) {
+        if scalar.encode(scalar.decode(&bytes)).as_ref() != Some(&bytes) {
             return Err(Fault::new("a default must be exact as an `f64`, as every integer up to 2^53 is").at(default));
         }
-        Ok((scalar, scalar.decode(bytes)))
+        Ok((scalar, scalar.decode(&bytes)))
     };
     match spelling.head() {
         Token::Number(_) | Token::F32(_) => with_default(ScalarType::F32, spelling),
@@ -158,7 +165,8 @@ fn read_scalar_type(name: Value<'_>) -> Result<ScalarType, Fault> {
     let text = name.text().ok_or_else(|| Fault::mismatch("the name of a type", name))?;
     ScalarType::ALL.into_iter().find(|scalar| scalar.name() == text).ok_or_else(|| {
         let problem = unknown("type", text, &ScalarType::ALL.map(ScalarType::name));
-        Fault::new(format!("{problem} (a text here names the field's type, and a field cannot hold text)")).at(name)
+        let hint = r#"a text here names the field's type; for a default, write {"type": "text", "default": …}"#;
+        Fault::new(format!("{problem} ({hint})")).at(name)
     })
 }
 
@@ -176,16 +184,17 @@ struct Declaration(ComponentType);
 impl Serialize for Declaration {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
-        struct Both {
+        struct Both<'a> {
             r#type: &'static str,
-            default: Typed,
+            default: Typed<'a>,
         }
         let mut fields = serializer.serialize_map(Some(self.0.fields().len()))?;
         for field in self.0.fields() {
-            let (scalar, default) = (field.scalar(), Typed(field.scalar(), field.default_bytes()));
+            let (scalar, bytes) = (field.scalar(), field.default_bytes());
+            let default = Typed(scalar, &bytes);
             match scalar {
                 ScalarType::F32 | ScalarType::Bool => fields.serialize_entry(field.path(), &default)?,
-                _ if scalar.encode(scalar.zero()) == Some(default.1) => {
+                _ if scalar.encode(scalar.zero()).as_ref() == Some(&bytes) => {
                     fields.serialize_entry(field.path(), scalar.name())?
                 }
                 _ => fields.serialize_entry(field.path(), &Both { r#type: scalar.name(), default })?,

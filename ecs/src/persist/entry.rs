@@ -112,7 +112,7 @@ impl Entry<ComponentCodec> {
             record: declared::record,
             hash: declared::hash_column,
             read: |value, values| match value {
-                Loading::Stored(value) => declared::read_value(value, values),
+                Loading::Stored(value, underlay) => declared::read_value(value, underlay, values),
                 Loading::Upgraded(_) => unreachable!("only a Rust type has upgrades"),
             },
             cloning: Some(Maker::copying_declared),
@@ -127,15 +127,28 @@ pub(super) struct ResourceCodec {
     pub(super) register: fn(&mut World) -> ResourceId,
     /// Panics if the world lacks the resource.
     pub(super) get: fn(&World) -> &dyn Recordable,
-    pub(super) read: fn(Loading<'_>) -> Result<Box<dyn StagedResource>, Fault>,
+    pub(super) read: ReadResource,
+    /// The same, unless scenes have a form of their own for it.
+    pub(super) read_in_scene: ReadResource,
+}
+
+type ReadResource = fn(Loading<'_>) -> Result<Box<dyn StagedResource>, Fault>;
+
+fn read_resource<R: Resource + Registered>(value: Loading<'_>) -> Result<Box<dyn StagedResource>, Fault> {
+    Ok(Box::new(value.into_type::<R>()?))
 }
 
 impl Entry<ResourceCodec> {
     pub(super) const fn resource<R: Resource + Registered>() -> Self {
+        Self::resource_read_as::<R, R>()
+    }
+
+    pub(super) const fn resource_read_as<R: Resource + Registered, InScene: Resource + Registered>() -> Self {
         let codec = ResourceCodec {
             register: World::resource_id::<R>,
             get: |world| world.resource::<R>(),
-            read: |value| Ok(Box::new(value.into_type::<R>()?)),
+            read: read_resource::<R>,
+            read_in_scene: read_resource::<InScene>,
         };
         Self::of::<R>(Descriptor::resource::<R>(), R::CLONE, codec)
     }

@@ -117,6 +117,20 @@ impl Registry {
         self.add_resource(name, const { &Entry::resource::<R>() })
     }
 
+    /// Names a resource for which scenes may say more than it holds. A scene's value is loaded as the resource `InScene`,
+    /// which an [`after_load`](Self::after_load) step must then take apart. It must also read what an `R` writes.
+    ///
+    /// # Panics
+    /// As for [`component`](Self::component).
+    #[track_caller]
+    pub fn resource_with_scene_form<R, InScene>(&mut self, name: &str) -> &mut Self
+    where
+        R: Resource + Serialize + DeserializeOwned,
+        InScene: Resource + Serialize + DeserializeOwned,
+    {
+        self.add_resource(name, const { &Entry::resource_read_as::<R, InScene>() })
+    }
+
     /// Names a relation.
     ///
     /// # Panics

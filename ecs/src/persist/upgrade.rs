@@ -8,7 +8,8 @@ use super::error::{PersistError, PersistErrorKind, quoted, unknown};
 use super::registry::Registry;
 use super::value::Value;
 use super::value::fault::Fault;
-use super::value::read::{Registered, read, read_strictly};
+use super::value::read::{Registered, read_over, read_strictly};
+use super::value::underlay::Underlay;
 use crate::type_info::ShortName;
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId, type_name};
@@ -21,7 +22,8 @@ pub(super) const DESPAWN_ON_EXIT: &str = "::despawn_on_exit";
 
 /// A value on its way from a file to its registered type.
 pub(super) enum Loading<'a> {
-    Stored(Value<'a>),
+    /// With what it inherits, if it lies over other values.
+    Stored(Value<'a>, Option<&'a Underlay<'a>>),
     Upgraded(Box<dyn Any>),
 }
 
@@ -29,7 +31,7 @@ impl Loading<'_> {
     #[inline]
     pub(super) fn into_type<T: Registered>(self) -> Result<T, Fault> {
         match self {
-            Self::Stored(value) => read(value),
+            Self::Stored(value, underlay) => read_over(value, underlay),
             Self::Upgraded(value) => value.downcast().map(|value| *value).map_err(ends_in_other_type),
         }
     }
@@ -66,9 +68,19 @@ pub(super) struct Due(Option<(usize, Arc<[Upgrade]>)>);
 impl Due {
     #[inline]
     pub(super) fn apply<'a>(&self, value: Value<'a>) -> Result<Loading<'a>, Fault> {
-        let Some((version, upgrades)) = &self.0 else { return Ok(Loading::Stored(value)) };
+        self.upgrade(Loading::Stored(value, None))
+    }
+
+    /// Whether the values of another file have the same version.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.0.as_ref().map(|due| due.0) == other.0.as_ref().map(|due| due.0)
+    }
+
+    #[inline]
+    pub(super) fn upgrade<'a>(&self, stored: Loading<'a>) -> Result<Loading<'a>, Fault> {
+        let Some((version, upgrades)) = &self.0 else { return Ok(stored) };
         let next = |value, upgrade: &Upgrade| (upgrade.convert.0)(value).map(Loading::Upgraded);
-        upgrades[*version..].iter().try_fold(Loading::Stored(value), next).map_err(|fault| {
+        upgrades[*version..].iter().try_fold(stored, next).map_err(|fault| {
             fault.after(&format!("read as version {version} of {}, by the file's \"versions\": ", upgrades.len()))
         })
     }
@@ -136,7 +148,7 @@ impl Registry {
     ) -> &mut Self {
         let convert = move |value: Loading<'_>| -> Result<Box<dyn Any>, Fault> {
             Ok(Box::new(upgrade(match value {
-                Loading::Stored(value) => read_strictly(value)?,
+                Loading::Stored(value, underlay) => read_strictly(value, underlay)?,
                 Loading::Upgraded(value) => *value.downcast().expect("it takes what the upgrade before it gives"),
             })))
         };

@@ -86,7 +86,7 @@ pub(super) struct Walk<'w> {
     pub(super) world: Option<&'w World>,
     pub(super) recorder: Recorder,
     /// For each value that is read back. They are kept, since to make and drop them costs more than a small value does.
-    pub(super) notes: Notes,
+    pub(super) notes: Notes<'static>,
 }
 
 impl<'w> Walk<'w> {

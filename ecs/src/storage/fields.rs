@@ -8,7 +8,8 @@ use super::dirty::DirtyRows;
 use super::entity::Entity;
 use crate::types::component_type::{ComponentType, Field};
 use crate::types::maker::ValueAddress;
-use crate::types::scalar::{ScalarBytes, ScalarType, entity_of};
+use crate::types::scalar::{ScalarBytes, ScalarType, array, entity_of};
+use crate::types::short_text::ShortText;
 use std::mem::transmute;
 
 /// How a scalar of `N` bytes differs between a column and the outside.
@@ -36,6 +37,7 @@ struct Integer;
 struct Float;
 struct Flag;
 struct Id;
+struct Text;
 
 impl<const N: usize> Coding<N> for Integer {}
 
@@ -75,6 +77,12 @@ impl Coding<8> for Id {
     }
 }
 
+impl Coding<{ ShortText::CAPACITY }> for Text {
+    fn import(given: [u8; ShortText::CAPACITY]) -> [u8; ShortText::CAPACITY] {
+        *ShortText::from_padded(&given).padded()
+    }
+}
+
 /// Calls a function that is generic over the size and the [`Coding`] of a scalar type.
 macro_rules! by_scalar {
     ($scalar:expr, $($function:ident).+ ($($argument:expr),*)) => {
@@ -87,6 +95,7 @@ macro_rules! by_scalar {
             ScalarType::I64 | ScalarType::U64 => $($function).+::<8, Integer>($($argument),*),
             ScalarType::Bool => $($function).+::<1, Flag>($($argument),*),
             ScalarType::Entity => $($function).+::<8, Id>($($argument),*),
+            ScalarType::Text => $($function).+::<{ ShortText::CAPACITY }, Text>($($argument),*),
         }
     };
 }
@@ -112,8 +121,8 @@ impl<'a> FieldColumn<'a> {
 
     /// The value in one row.
     pub(crate) fn get(self, row: usize) -> ScalarBytes {
-        let mut bytes = ScalarBytes::default();
-        self.read(row, &mut bytes[..self.scalar.size()]);
+        let mut bytes = ScalarBytes::from_elem(0, self.scalar.size());
+        self.read(row, &mut bytes);
         bytes
     }
 
@@ -251,7 +260,7 @@ pub(super) unsafe fn write_declared(ty: ComponentType, at: ValueAddress, value_o
     /// `to` must have room for `N` bytes.
     unsafe fn store<const N: usize, C: Coding<N>>(to: *mut u8, given: ScalarBytes) {
         // SAFETY: the caller promises the room.
-        unsafe { to.cast::<[u8; N]>().write(C::import(std::array::from_fn(|at| given[at]))) };
+        unsafe { to.cast::<[u8; N]>().write(C::import(array(&given))) };
     }
     assert!(ty.is_declared());
     for (nth, field) in ty.fields().iter().enumerate() {

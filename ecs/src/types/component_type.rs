@@ -47,7 +47,7 @@ impl Declaration {
     }
 }
 
-/// One number, flag or entity within the values of a component type.
+/// One number, flag, entity or text within the values of a component type.
 #[derive(Clone, Debug)]
 pub struct Field {
     component: ComponentType,
@@ -97,7 +97,7 @@ impl ComponentType {
             let refuse = |problem: &str| DeclareError(format!("`{name}.{field}` {problem}"));
             let misfit = || refuse(&format!("has a default that its type `{}` cannot hold", scalar.name()));
             let bytes = scalar.encode(default).ok_or_else(misfit)?;
-            match scalar.decode(bytes) {
+            match scalar.decode(&bytes) {
                 Scalar::Number(number) if !number.is_finite() => return Err(misfit()),
                 // An id means nothing to another world, and a declaration is valid in all.
                 Scalar::Entity(_) if default != scalar.zero() => {
@@ -120,7 +120,7 @@ impl ComponentType {
             &*Box::leak(Box::new(Declaration { name: name.clone().leak(), serial, fields: OnceLock::new() }));
         let size = fields.values().map(|(scalar, _)| scalar.size()).sum();
         let (component, mut end) = (Self(Box::leak(Box::new(Descriptor::of_declared(declaration, size)))), 0);
-        let fields = fields.iter().map(|(path, &(scalar, default))| {
+        let fields = fields.iter().map(|(path, &(scalar, ref default))| {
             end += scalar.size();
             let (path, default) = (path.as_str().into(), Some(scalar.decode(default)));
             Field { component, path, offset: end - scalar.size(), scalar, default }
@@ -225,7 +225,8 @@ impl Field {
 
     /// The bytes of its default, or zeros.
     pub(crate) fn default_bytes(&self) -> ScalarBytes {
-        self.default.and_then(|default| self.scalar.encode(default)).unwrap_or_default()
+        let zeros = || ScalarBytes::from_elem(0, self.scalar.size());
+        self.default.and_then(|default| self.scalar.encode(default)).unwrap_or_else(zeros)
     }
 
     /// Where its bytes start in a value.

@@ -19,3 +19,5 @@ pub(crate) mod looks;
 pub(crate) mod maker;
 #[forbid(unsafe_code)]
 pub(crate) mod scalar;
+#[forbid(unsafe_code)]
+pub(crate) mod short_text;

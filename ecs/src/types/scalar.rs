@@ -1,11 +1,13 @@
 //! The types that a field of a component can have, and the values that go in and out of one.
 
 use super::entity::Entity;
+use super::short_text::ShortText;
+use smallvec::SmallVec;
 
 /// The type of a [`Field`](crate::Field).
 ///
-/// As bytes, a number is in the machine's order, a `Bool` is one byte that is 0 or 1, and an `Entity` is the `u64` of
-/// [`Entity::to_bits`].
+/// As bytes, a number is in the machine's order, a `Bool` is one byte that is 0 or 1, an `Entity` is the `u64` of
+/// [`Entity::to_bits`], and a `Text` is [`ShortText::padded`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 #[allow(missing_docs)]
 pub enum ScalarType {
@@ -21,10 +23,12 @@ pub enum ScalarType {
     U64,
     Bool,
     Entity,
+    Text,
 }
 
 /// The value of one field.
 #[derive(Clone, Copy, PartialEq, Debug)]
+#[allow(clippy::large_enum_variant, reason = "it stays `Copy`, like the fields that it stands for")]
 pub enum Scalar {
     /// Of any width. A 64-bit integer beyond 2⁵³ is rounded.
     Number(f64),
@@ -32,17 +36,20 @@ pub enum Scalar {
     Bool(bool),
     /// [`Entity::PLACEHOLDER`] stands for none.
     Entity(Entity),
+    /// A text.
+    Text(ShortText),
 }
 
-/// A scalar's bytes, from the first, and zeros after them.
-pub(crate) type ScalarBytes = [u8; 8];
+/// As many bytes as the scalar's type has.
+pub(crate) type ScalarBytes = SmallVec<[u8; 8]>;
 
-pub(crate) fn padded<const N: usize>(bytes: [u8; N]) -> ScalarBytes {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+pub(crate) fn bytes_of<const N: usize>(bytes: [u8; N]) -> ScalarBytes {
+    SmallVec::from_slice(&bytes)
 }
 
-pub(crate) fn first<const N: usize>(bytes: ScalarBytes) -> [u8; N] {
-    std::array::from_fn(|at| bytes[at])
+/// Panics unless there are `N` bytes.
+pub(crate) fn array<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    bytes.try_into().expect("a scalar has the bytes of its type")
 }
 
 /// The number as an integer, if it is whole and in range.
@@ -52,9 +59,9 @@ fn whole<T: TryFrom<i128>>(number: f64) -> Option<T> {
 
 impl ScalarType {
     #[cfg(feature = "serde")]
-    pub(crate) const ALL: [Self; 12] = {
-        use ScalarType::{Bool, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-        [F32, F64, I8, U8, I16, U16, I32, U32, I64, U64, Bool, ScalarType::Entity]
+    pub(crate) const ALL: [Self; 13] = {
+        use ScalarType::{Bool, F32, F64, I8, I16, I32, I64, Text, U8, U16, U32, U64};
+        [F32, F64, I8, U8, I16, U16, I32, U32, I64, U64, Bool, ScalarType::Entity, Text]
     };
 
     /// The number of its bytes.
@@ -64,19 +71,21 @@ impl ScalarType {
             Self::I16 | Self::U16 => 2,
             Self::F32 | Self::I32 | Self::U32 => 4,
             Self::F64 | Self::I64 | Self::U64 | Self::Entity => 8,
+            Self::Text => ShortText::CAPACITY,
         }
     }
 
     /// Its name in a scene, such as `f32` or `entity`.
     pub const fn name(self) -> &'static str {
-        ["f32", "f64", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "bool", "entity"][self as usize]
+        ["f32", "f64", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "bool", "entity", "text"][self as usize]
     }
 
-    /// 0, `false` or no entity.
+    /// 0, `false`, no entity or the empty text.
     pub const fn zero(self) -> Scalar {
         match self {
             Self::Bool => Scalar::Bool(false),
             Self::Entity => Scalar::Entity(Entity::PLACEHOLDER),
+            Self::Text => Scalar::Text(ShortText::EMPTY),
             _ => Scalar::Number(0.0),
         }
     }
@@ -91,52 +100,56 @@ impl ScalarType {
     /// `None` if the value is of another kind, or is a number that an integer type cannot hold. An `f32` is rounded.
     pub(crate) fn encode(self, value: Scalar) -> Option<ScalarBytes> {
         Some(match (self, value) {
-            (Self::F32, Scalar::Number(number)) => padded((number as f32).to_ne_bytes()),
-            (Self::F64, Scalar::Number(number)) => number.to_ne_bytes(),
-            (Self::I8, Scalar::Number(number)) => padded(whole::<i8>(number)?.to_ne_bytes()),
-            (Self::U8, Scalar::Number(number)) => padded(whole::<u8>(number)?.to_ne_bytes()),
-            (Self::I16, Scalar::Number(number)) => padded(whole::<i16>(number)?.to_ne_bytes()),
-            (Self::U16, Scalar::Number(number)) => padded(whole::<u16>(number)?.to_ne_bytes()),
-            (Self::I32, Scalar::Number(number)) => padded(whole::<i32>(number)?.to_ne_bytes()),
-            (Self::U32, Scalar::Number(number)) => padded(whole::<u32>(number)?.to_ne_bytes()),
-            (Self::I64, Scalar::Number(number)) => whole::<i64>(number)?.to_ne_bytes(),
-            (Self::U64, Scalar::Number(number)) => whole::<u64>(number)?.to_ne_bytes(),
-            (Self::Bool, Scalar::Bool(flag)) => padded([flag.into()]),
-            (Self::Entity, Scalar::Entity(entity)) => entity.to_bits().to_ne_bytes(),
+            (Self::F32, Scalar::Number(number)) => bytes_of((number as f32).to_ne_bytes()),
+            (Self::F64, Scalar::Number(number)) => bytes_of(number.to_ne_bytes()),
+            (Self::I8, Scalar::Number(number)) => bytes_of(whole::<i8>(number)?.to_ne_bytes()),
+            (Self::U8, Scalar::Number(number)) => bytes_of(whole::<u8>(number)?.to_ne_bytes()),
+            (Self::I16, Scalar::Number(number)) => bytes_of(whole::<i16>(number)?.to_ne_bytes()),
+            (Self::U16, Scalar::Number(number)) => bytes_of(whole::<u16>(number)?.to_ne_bytes()),
+            (Self::I32, Scalar::Number(number)) => bytes_of(whole::<i32>(number)?.to_ne_bytes()),
+            (Self::U32, Scalar::Number(number)) => bytes_of(whole::<u32>(number)?.to_ne_bytes()),
+            (Self::I64, Scalar::Number(number)) => bytes_of(whole::<i64>(number)?.to_ne_bytes()),
+            (Self::U64, Scalar::Number(number)) => bytes_of(whole::<u64>(number)?.to_ne_bytes()),
+            (Self::Bool, Scalar::Bool(flag)) => bytes_of([flag.into()]),
+            (Self::Entity, Scalar::Entity(entity)) => bytes_of(entity.to_bits().to_ne_bytes()),
+            (Self::Text, Scalar::Text(text)) => bytes_of(*text.padded()),
             _ => return None,
         })
     }
 
     /// A value of another type as one of this, if this can hold it. No integer loses a digit on the way.
     pub(crate) fn convert(self, from: Self, bytes: ScalarBytes) -> Option<ScalarBytes> {
-        match (from, self, from.decode(bytes)) {
+        match (from, self, from.decode(&bytes)) {
             _ if from == self => Some(bytes),
-            (Self::I64, Self::U64, _) | (Self::U64, Self::I64, _) => (i64::from_ne_bytes(bytes) >= 0).then_some(bytes),
+            (Self::I64, Self::U64, _) | (Self::U64, Self::I64, _) => {
+                (i64::from_ne_bytes(array(&bytes)) >= 0).then_some(bytes)
+            }
             (_, Self::F32, Scalar::Number(number)) if number.is_finite() && (number as f32).is_infinite() => None,
             (.., value) => self.encode(value),
         }
     }
 
-    pub(crate) fn decode(self, bytes: ScalarBytes) -> Scalar {
+    pub(crate) fn decode(self, bytes: &[u8]) -> Scalar {
         Scalar::Number(match self {
-            Self::F32 => f32::from_ne_bytes(first(bytes)).into(),
-            Self::F64 => f64::from_ne_bytes(bytes),
-            Self::I8 => i8::from_ne_bytes(first(bytes)).into(),
+            Self::F32 => f32::from_ne_bytes(array(bytes)).into(),
+            Self::F64 => f64::from_ne_bytes(array(bytes)),
+            Self::I8 => i8::from_ne_bytes(array(bytes)).into(),
             Self::U8 => bytes[0].into(),
-            Self::I16 => i16::from_ne_bytes(first(bytes)).into(),
-            Self::U16 => u16::from_ne_bytes(first(bytes)).into(),
-            Self::I32 => i32::from_ne_bytes(first(bytes)).into(),
-            Self::U32 => u32::from_ne_bytes(first(bytes)).into(),
-            Self::I64 => i64::from_ne_bytes(bytes) as f64,
-            Self::U64 => u64::from_ne_bytes(bytes) as f64,
+            Self::I16 => i16::from_ne_bytes(array(bytes)).into(),
+            Self::U16 => u16::from_ne_bytes(array(bytes)).into(),
+            Self::I32 => i32::from_ne_bytes(array(bytes)).into(),
+            Self::U32 => u32::from_ne_bytes(array(bytes)).into(),
+            Self::I64 => i64::from_ne_bytes(array(bytes)) as f64,
+            Self::U64 => u64::from_ne_bytes(array(bytes)) as f64,
             Self::Bool => return Scalar::Bool(bytes[0] != 0),
-            Self::Entity => return Scalar::Entity(entity_of(bytes)),
+            Self::Entity => return Scalar::Entity(entity_of(array(bytes))),
+            Self::Text => return Scalar::Text(ShortText::from_padded(bytes)),
         })
     }
 }
 
 /// Bits that no entity has stand for none.
 #[inline]
-pub(crate) fn entity_of(bytes: ScalarBytes) -> Entity {
+pub(crate) fn entity_of(bytes: [u8; 8]) -> Entity {
     Entity::from_bits(u64::from_ne_bytes(bytes)).unwrap_or(Entity::PLACEHOLDER)
 }

@@ -22,6 +22,11 @@ impl World {
         (id.index() < self.tables.ids().len()).then_some(ArchetypeRef { world: self, id })
     }
 
+    /// The archetype and the row of a live entity. They change when it, or another entity, moves.
+    pub fn row_of(&self, entity: Entity) -> Option<(ArchetypeId, usize)> {
+        self.entities.locate(entity).map(|at| (at.archetype, at.row as usize))
+    }
+
     /// The `T`s of an archetype, for writing, if it has that component.
     pub fn column_mut<T: Component<Storage = Whole>>(&mut self, id: ArchetypeId) -> Option<ColumnMut<'_, T>> {
         let () = InTables::<T>::CHECK;

@@ -26,7 +26,7 @@ impl World {
 
     /// One field of an entity's component, if the entity is alive and has that.
     pub fn get_field(&self, entity: Entity, field: &Field) -> Option<Scalar> {
-        self.field_bytes(entity, field).map(|bytes| field.scalar().decode(bytes))
+        self.field_bytes(entity, field).map(|bytes| field.scalar().decode(&bytes))
     }
 
     pub(super) fn field_bytes(&self, entity: Entity, field: &Field) -> Option<ScalarBytes> {
@@ -44,7 +44,7 @@ impl World {
     pub(super) fn set_field_bytes(&mut self, entity: Entity, field: &Field, bytes: ScalarBytes) -> bool {
         let row = self.value_of(entity, field.component()).map(|(_, row)| row);
         let Some((at, row)) = self.entities.locate(entity).zip(row) else { return false };
-        self.tables.write_field(at.archetype, field, row, &bytes[..field.scalar().size()])
+        self.tables.write_field(at.archetype, field, row, &bytes)
     }
 
     /// Swaps a component for the one value of a list, as a write in place. Panics if the entity has none of that type.

@@ -223,6 +223,7 @@ impl World {
                     Scalar::Number(number) => out.field(field.path(), &format_args!("{number}")),
                     Scalar::Bool(flag) => out.field(field.path(), &flag),
                     Scalar::Entity(entity) => out.field(field.path(), &entity),
+                    Scalar::Text(text) => out.field(field.path(), &text),
                 };
             }
             out.finish()

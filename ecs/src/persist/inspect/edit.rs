@@ -49,21 +49,21 @@ impl Registry {
         const NAMED: &str = "the name is the registry's own";
         match id.owner {
             Owner::World => {
-                let resource =
-                    (registry.resources.get(&name).expect(NAMED).codec.read)(Loading::Stored(value)).map_err(misfit)?;
+                let resource = (registry.resources.get(&name).expect(NAMED).codec.read)(Loading::Stored(value, None))
+                    .map_err(misfit)?;
                 drop(reader);
                 resource.insert(world);
             }
             Owner::Entity(entity) => {
                 let mut values = ValueList::new(id.ty);
-                (registry.components.get(&name).expect(NAMED).codec.read)(Loading::Stored(value), &mut values)
+                (registry.components.get(&name).expect(NAMED).codec.read)(Loading::Stored(value, None), &mut values)
                     .map_err(misfit)?;
                 drop(reader);
                 world.swap_value(entity, &mut values);
             }
             Owner::Pair(source, target) => {
                 let mut payloads = (registry.relations.get(&name).expect(NAMED).codec.stage)();
-                payloads.read(Loading::Stored(value)).map_err(misfit)?;
+                payloads.read(Loading::Stored(value, None)).map_err(misfit)?;
                 drop(reader);
                 payloads.replace(world, source, target);
             }

@@ -3,17 +3,18 @@
 //! Each copy takes as many positions as its prefab has entities, with the first entity first. That one is made
 //! of layers: what the scene says of it, over what the prefab says, over what that one's prefab says.
 
-use super::labels::{self, Labels, Scope};
+use super::labels::{self, InUse, Labels, Scope};
 use super::outline::{ENTITY_KEYS, Outline, fields, get, is_given, list, text};
 use super::parse::Document;
 use super::prefabs::Prefabs;
 use crate::persist::entry::StagedPayloads;
 use crate::persist::error::quoted;
 use crate::persist::registry::{NAME_COMPONENT, Registry};
-use crate::persist::upgrade::{Due, Versions};
+use crate::persist::upgrade::{Due, Loading, Versions};
 use crate::persist::value::fault::Fault;
 use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
+use crate::persist::value::underlay::Underlay;
 use crate::persist::value::{Address, Value};
 use crate::storage::entity::Entity;
 use crate::world::loading::{CheckedPairs, PairEnds};
@@ -121,6 +122,11 @@ pub(super) struct Origin<'a> {
 }
 
 impl Origin<'_> {
+    /// Those of a prefab's text.
+    pub(super) fn labels(self) -> InUse {
+        self.sheet.map(|sheet| (Arc::clone(&sheet.layout.labels), self.start))
+    }
+
     /// Reads with its labels. The place of a fault in another text would mean nothing in this one.
     #[inline]
     pub(super) fn read<T>(self, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
@@ -181,16 +187,49 @@ fn expand(
     Ok(())
 }
 
-/// Components, by their positions in the registry.
-type Row<'a> = SmallVec<[(usize, Value<'a>, Origin<'a>); 8]>;
+/// What the layers say of one component of an entity.
+pub(super) struct Given<'a> {
+    /// Its position in the registry.
+    pub(super) component: usize,
+    pub(super) value: Value<'a>,
+    pub(super) origin: Origin<'a>,
+    /// The values of the lower layers, from the top down.
+    pub(super) under: Vec<(Value<'a>, Origin<'a>)>,
+}
 
-/// An entity's components, each from the top layer that has it.
-pub(super) fn components<'a>(registry: &Registry, layers: &[Layer<'a>]) -> Result<Row<'a>, Fault> {
-    let mut all = Row::new();
+/// Reads a value, whose labels are in use, with the fields that it inherits from those `under` it.
+#[inline]
+pub(super) fn read_layered<T>(
+    value: Value<'_>,
+    under: &[(Value<'_>, InUse)],
+    due: &Due,
+    read: &mut dyn FnMut(Loading<'_>) -> Result<T, Fault>,
+) -> Result<T, Fault> {
+    if !under.is_empty() {
+        let (values, labels): (Vec<_>, Vec<_>) = [(value, Scope::current())].iter().chain(under).cloned().unzip();
+        let enter = |layer: usize| Scope::switch_to(&labels[layer]);
+        let merged = due.upgrade(Loading::Stored(value, Some(&Underlay::new(&values, &enter)))).and_then(&mut *read);
+        enter(0);
+        // The lower values have been read before. So either this one is at fault, which a reading of it alone places in
+        // the right text, or it replaces them, as a variant with another tag does.
+        if merged.is_ok() {
+            return merged;
+        }
+    }
+    read(due.apply(value)?)
+}
+
+/// An entity's components, in the order of the registry.
+pub(super) fn components<'a>(registry: &Registry, layers: &[Layer<'a>]) -> Result<SmallVec<[Given<'a>; 8]>, Fault> {
+    let mut all = SmallVec::<[Given<'a>; 8]>::new();
     for &Layer { origin, name, components, .. } in layers {
-        let mut add = |component, value| {
-            if let Err(at) = all.binary_search_by_key(&component, |known| known.0) {
-                all.insert(at, (component, value, origin));
+        let mut add = |component, value| match all.binary_search_by_key(&component, |known| known.component) {
+            Err(at) => all.insert(at, Given { component, value, origin, under: Vec::new() }),
+            // The fields of two versions of a type do not mix.
+            Ok(at) => {
+                let due = |origin: Origin<'_>| origin.versions.due(&registry.components.sorted[component]);
+                let is_alike = due(origin).is_like(&due(all[at].origin));
+                all[at].under.extend(is_alike.then_some((value, origin)));
             }
         };
         origin.read(|| {

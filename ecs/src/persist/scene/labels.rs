@@ -70,9 +70,11 @@ fn hash(text: &str) -> u32 {
     xxh64(text.as_bytes(), 0) as u32
 }
 
+/// Labels, with the position at which their scene or prefab begins.
+pub(super) type InUse = Option<(Arc<Labels>, usize)>;
+
 thread_local! {
-    /// With the position at which their scene or prefab begins.
-    static IN_USE: RefCell<Option<(Arc<Labels>, usize)>> = const { RefCell::new(None) };
+    static IN_USE: RefCell<InUse> = const { RefCell::new(None) };
     static IDS: RefCell<Option<Rc<Vec<Entity>>>> = const { RefCell::new(None) };
     static RESOLVED: Cell<u64> = const { Cell::new(0) };
 }
@@ -98,11 +100,21 @@ pub(super) fn resolved() -> u64 {
 }
 
 /// Holds the labels that were in use before, and puts them back when it is dropped.
-pub(in crate::persist) struct Scope(Option<(Arc<Labels>, usize)>);
+pub(in crate::persist) struct Scope(InUse);
 
 impl Scope {
     pub(super) fn enter(labels: &Arc<Labels>, start: usize) -> Self {
         Self(IN_USE.replace(Some((Arc::clone(labels), start))))
+    }
+
+    /// Takes other labels into use, for as long as the innermost scope lasts.
+    pub(super) fn switch_to(labels: &InUse) {
+        IN_USE.set(labels.clone());
+    }
+
+    /// The labels that are in use.
+    pub(super) fn current() -> InUse {
+        IN_USE.with_borrow(Clone::clone)
     }
 
     /// For reading what has entities as their bits.

@@ -1,6 +1,6 @@
 //! From a scene to a world. All of it is read and checked before the world is touched.
 
-use super::expand::{Budget, Layer, Layout, Pairs, components, each_entity};
+use super::expand::{Budget, Given, Layer, Layout, Pairs, components, each_entity, read_layered};
 use super::labels::{Ids, Scope};
 use super::outline::Outline;
 use super::parse::Document;
@@ -72,7 +72,7 @@ fn stage(
         if name != PREFABS_RESOURCE && !registry.ignores(name) {
             let position = registry.resources.position(name).map_err(|fault| fault.at(key))?;
             let entry = &registry.resources.sorted[position];
-            let resource = versions.due(entry).apply(value).and_then(entry.codec.read);
+            let resource = versions.due(entry).apply(value).and_then(entry.codec.read_in_scene);
             resources.push(resource.map_err(|fault| fault.at(value))?);
         }
     }
@@ -101,7 +101,7 @@ impl Tables<'_> {
     fn add(&mut self, entity: Entity, layers: &[Layer<'_>]) -> Result<(), Fault> {
         let (known, values) = (&self.registry.components, components(self.registry, layers)?);
         self.row.clear();
-        self.row.extend(values.iter().map(|&(component, ..)| component));
+        self.row.extend(values.iter().map(|given| given.component));
         let table = self.by_components.get(&self.row).copied().unwrap_or_else(|| {
             let columns = self.row.iter().map(|&component| ValueList::new(known.sorted[component].ty)).collect();
             self.tables.push(NewRows { slots: Vec::new(), columns });
@@ -110,9 +110,11 @@ impl Tables<'_> {
         });
         let NewRows { slots, columns } = &mut self.tables[table];
         slots.push(entity.index());
-        columns.iter_mut().zip(&values).try_for_each(|(column, &(component, value, origin))| {
+        columns.iter_mut().zip(&values).try_for_each(|(column, &Given { component, value, origin, ref under })| {
             let entry = &known.sorted[component];
-            origin.read(|| (entry.codec.read)(origin.versions.due(entry).apply(value)?, column))
+            let under = Vec::from_iter(under.iter().map(|&(value, origin)| (value, origin.labels())));
+            let due = origin.versions.due(entry);
+            origin.read(|| read_layered(value, &under, &due, &mut |value| (entry.codec.read)(value, column)))
         })
     }
 }

@@ -3,7 +3,7 @@
 //! A value is kept and cloned. If its type is not known to clone, or it refers to an entity, each copy reads
 //! it from the text again.
 
-use super::expand::{Budget, Layout, Origin, Pairs, Sheet, components, each_entity};
+use super::expand::{Budget, Given, Layout, Origin, Pairs, Sheet, components, each_entity, read_layered};
 use super::labels::{self, Ids, Scope};
 use super::outline::{Outline, is_given};
 use super::parse::Document;
@@ -14,7 +14,7 @@ use crate::persist::error::PersistError;
 use crate::persist::registry::Registry;
 use crate::persist::upgrade::{Due, Loading};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Address, Value};
+use crate::persist::value::{Address, Source, Value};
 use crate::storage::entity::Entity;
 use crate::storage::value_list::ValueList;
 use crate::types::component_type::ComponentType;
@@ -73,12 +73,23 @@ struct ValueInText {
     start: usize,
     address: Option<Address>,
     due: Due,
+    /// Those that it inherits fields from.
+    under: Vec<ValueInText>,
 }
 
 impl ValueInText {
-    fn read<T>(&self, read: impl FnOnce(Loading<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
+    fn read<T>(&self, mut read: impl FnMut(Loading<'_>) -> Result<T, Fault>) -> Result<T, Fault> {
         let (_scope, source) = (Scope::enter(&self.sheet.layout.labels, self.start), self.sheet.document.source());
-        read(self.due.apply(self.address.map_or(Value::Absent, |address| source.at(address.byte())))?)
+        let sources = Vec::from_iter(self.under.iter().map(|under| under.sheet.document.source()));
+        let under =
+            self.under.iter().zip(&sources).map(|(under, source)| {
+                (under.within(source), Some((Arc::clone(&under.sheet.layout.labels), under.start)))
+            });
+        read_layered(self.within(&source), &Vec::from_iter(under), &self.due, &mut read)
+    }
+
+    fn within<'a>(&self, source: &'a Source<'_>) -> Value<'a> {
+        self.address.map_or(Value::Absent, |address| source.at(address.byte()))
     }
 
     fn into_maker(self, entry: &Entry<ComponentCodec>) -> Result<Maker, Fault> {
@@ -134,13 +145,16 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
         start: origin.start,
         address: value.address(),
         due,
+        under: Vec::new(),
     };
     let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
     let mut payloads: Vec<Vec<ValueInText>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
     each_entity(outline, &sheet.versions, prefabs, &mut |position, layers| {
-        let makers = components(registry, layers)?.into_iter().map(|(component, value, origin)| {
+        let makers = components(registry, layers)?.into_iter().map(|Given { component, value, origin, under }| {
             let entry = &registry.components.sorted[component];
-            origin.read(|| in_text(value, origin, origin.versions.due(entry)).into_maker(entry))
+            let under = under.into_iter().map(|(value, origin)| in_text(value, origin, Due::default())).collect();
+            origin
+                .read(|| ValueInText { under, ..in_text(value, origin, origin.versions.due(entry)) }.into_maker(entry))
         });
         entities.push(Template::new(makers.collect::<Result<_, _>>()?));
         pairs.add(ids[position], layers, |relation, value, origin| {

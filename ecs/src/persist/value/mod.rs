@@ -12,6 +12,7 @@ pub(super) mod read;
 pub(super) mod record;
 pub(super) mod replay;
 pub(super) mod shapes;
+pub(super) mod underlay;
 
 use crate::storage::entity::Entity;
 use json::Escapes;

@@ -7,6 +7,7 @@ use super::fault::Fault;
 use super::order::Verdicts;
 use super::record::{Purpose, Recordable, Recorder};
 use super::replay::{replay, replay_unborrowed};
+use super::underlay::Underlay;
 use super::{Address, Value};
 use crate::persist::error::{nearest, unknown};
 use serde::de::DeserializeOwned;
@@ -20,7 +21,9 @@ const MAX_UNREAD: usize = 1000;
 
 /// What one reading does otherwise than a load, and what it saw.
 #[derive(Default)]
-pub(in crate::persist) struct Notes {
+pub(in crate::persist) struct Notes<'a> {
+    /// What the value inherits.
+    pub(super) underlay: Option<&'a Underlay<'a>>,
     /// Whether the type had to tell from the data what it is, and so may have told wrongly.
     pub(in crate::persist) has_guessed: Cell<bool>,
     /// Given in place of each collection's length.
@@ -61,7 +64,7 @@ impl Unread {
     }
 }
 
-impl Notes {
+impl Notes<'_> {
     /// Whether a field was passed over, in a reading that is not itself a part of the check for that.
     #[inline]
     fn needs_check(&self) -> bool {
@@ -128,6 +131,12 @@ pub(in crate::persist) fn read<T: Registered>(value: Value<'_>) -> Result<T> {
     read_with(value, &Notes::default())
 }
 
+/// [`read`] for a value that may lie over others.
+#[inline]
+pub(in crate::persist) fn read_over<T: Registered>(value: Value<'_>, underlay: Option<&Underlay<'_>>) -> Result<T> {
+    read_with(value, &Notes { underlay, ..Notes::default() })
+}
+
 #[inline]
 fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
     let result = replay::<T>(value, notes)?;
@@ -138,8 +147,11 @@ fn read_with<T: Registered>(value: Value<'_>, notes: &Notes) -> Result<T> {
 }
 
 /// Reads a type that cannot write, and so may pass over no field but those that it names.
-pub(in crate::persist) fn read_strictly<T: DeserializeOwned>(value: Value<'_>) -> Result<T> {
-    let notes = Notes::default();
+pub(in crate::persist) fn read_strictly<T: DeserializeOwned>(
+    value: Value<'_>,
+    underlay: Option<&Underlay<'_>>,
+) -> Result<T> {
+    let notes = Notes { underlay, ..Notes::default() };
     let result = replay::<T>(value, &notes)?;
     notes.unread.into_inner().first().map_or(Ok(result), |field| Err(field.fault()))
 }

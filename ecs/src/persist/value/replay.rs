@@ -8,6 +8,7 @@ use super::fault::Fault;
 use super::number::integer_in_json;
 use super::order::spell_out;
 use super::read::{Notes, Struct};
+use super::underlay::Inherited;
 use super::{Group, MAX_DEPTH, Members, Token, Value};
 use crate::persist::error::{listed, quoted};
 use serde::de::value::BorrowedStrDeserializer;
@@ -44,7 +45,7 @@ struct Replay<'a, 'de> {
     role: Role,
     /// Options and newtypes entered so far. They take no byte, so a type could recurse for ever.
     wrappers: u8,
-    notes: &'a Notes,
+    notes: &'a Notes<'a>,
     lend: Option<&'a Lend<'a, 'de>>,
 }
 
@@ -89,7 +90,7 @@ fn too_large() -> Fault {
 
 impl<'a> Replay<'a, 'a> {
     #[inline]
-    fn lending(value: Value<'a>, notes: &'a Notes) -> Self {
+    fn lending(value: Value<'a>, notes: &'a Notes<'a>) -> Self {
         let lend = Some(&Lend { text: |text| text, bytes: |bytes| bytes });
         Self { value, role: Role::Plain, wrappers: 0, notes, lend }
     }
@@ -260,7 +261,9 @@ impl<'a, 'de> Replay<'a, 'de> {
 
     fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
         let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
-        Entries { map: self, members, in_lists, owner, lend_names: None, key: Value::Absent, value: Value::Absent }
+        let inherited = self.notes.underlay.map_or(&[][..], |underlay| underlay.inherited_by(self.value));
+        let (key, value) = (Value::Absent, Value::Absent);
+        Entries { map: self, members, inherited, in_lists, owner, lend_names: None, key, value }
     }
 
     #[inline]
@@ -277,7 +280,16 @@ impl<'a, 'de> Replay<'a, 'de> {
         if let Some(members) = self.value.shaped_members() {
             let lend = self.lend.filter(|_| !self.notes.alters_keys());
             let (owner, key, value) = (Some(owner), Value::Absent, Value::Absent);
-            return Some(Entries { map: self, members, in_lists: false, owner, lend_names: lend, key, value });
+            return Some(Entries {
+                map: self,
+                members,
+                inherited: &[],
+                in_lists: false,
+                owner,
+                lend_names: lend,
+                key,
+                value,
+            });
         }
         // A marker that has since gained fields is null.
         matches!(self.value.head(), Token::Group(Group::Map) | Token::Null).then(|| self.entries(Some(owner)))
@@ -536,6 +548,8 @@ impl<'de> de::SeqAccess<'de> for OnlyField<'_, 'de> {
 struct Entries<'a, 'de> {
     map: Replay<'a, 'de>,
     members: Members<'a>,
+    /// The entries that follow its own.
+    inherited: &'a [Inherited<'a>],
     /// Whether each member is a `[key, value]`.
     in_lists: bool,
     owner: Option<Struct<'a>>,
@@ -591,7 +605,9 @@ impl<'a, 'de> Entries<'a, 'de> {
     fn advance(&mut self) -> Option<Replay<'a, 'de>> {
         loop {
             let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
-            (self.key, self.value) = (members.next()?, members.next()?);
+            let own = members.next().and_then(|key| Some((key, members.next()?)));
+            (self.key, self.value) = own.or_else(|| self.inherited.split_off_first().copied())?;
+            self.map.notes.underlay.inspect(|underlay| underlay.enter_layer_of(self.value));
             if let Some(key) = self.map.notes.key_to_give(self.owner, self.key) {
                 self.key = key;
                 return Some(Replay { role: Role::Key, ..self.map.member(key) });
@@ -605,7 +621,7 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
 
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        if self.members.is_counted_out() {
+        if self.members.is_counted_out() && self.inherited.is_empty() {
             return Ok(None);
         }
         if let Some(name) = self.next_name() {

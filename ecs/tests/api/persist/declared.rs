@@ -198,3 +198,29 @@ fn steps_run_after_each_load_and_may_fail_it() {
     assert_eq!(world.len(), 2);
     assert_mentions(registry.load(&registry.save(&world).unwrap()).unwrap_err(), &["it is full"]);
 }
+
+#[test]
+fn a_text_field_is_saved_written_and_held_to_its_size() {
+    let scene = |name: &str| {
+        let types =
+            r#""types": { "Sign": { "name": "text", "motto": { "type": "text", "default": "größer" }, "n": "u8" } }"#;
+        format!(r#"{{ {types}, "entities": [{{ "components": {{ "Sign": {{ "name": "{name}" }} }} }}] }}"#)
+    };
+    let (registry, mut world, longest) = (Registry::new(), World::new(), "é".repeat(128));
+    let entity = registry.load_scene(&mut world, &scene(&longest)).unwrap()[0];
+    let mut rewritten = World::new();
+    registry.load_scene(&mut rewritten, &registry.write_scene(&world).unwrap()).unwrap();
+    let sign = world.resource::<DeclaredTypes>().get("Sign").unwrap();
+    let text = |text: &str| Some(Scalar::Text(text.try_into().unwrap()));
+    for copy in [registry.load(&registry.save(&world).unwrap()).unwrap(), rewritten] {
+        let fields = ["name", "motto"].map(|name| copy.get_field(entity, sign.field(name).unwrap()));
+        assert_eq!(fields, [text(&longest), text("größer")]);
+    }
+
+    let (name, (archetype, row)) = (sign.field("name").unwrap(), world.row_of(entity).unwrap());
+    world.write_field(archetype, name, row, &std::array::from_fn::<u8, 256, _>(|at| if at < 2 { b'a' } else { 0xff }));
+    assert_eq!(world.get_field(entity, name), text("aa"));
+    assert!(!world.set_field(entity, name, Scalar::Number(1.0)));
+    let error = registry.load_scene(&mut world, &scene(&(longest + "!"))).unwrap_err();
+    assert!(error.to_string().contains("a text of 257 bytes is over the limit of 256"), "{error}");
+}

@@ -174,3 +174,58 @@ fn mistakes_are_refused_with_their_place_and_leave_the_world_alone() {
         assert!(world.is_empty() && !world.contains_resource::<Prefabs>());
     }
 }
+
+#[derive(Component, Clone, PartialEq, Debug, Serialize, Deserialize)]
+struct Monster {
+    hp: u32,
+    home: Entity,
+    prey: Entity,
+    mood: Mood,
+    loot: std::collections::BTreeMap<String, u8>,
+}
+
+#[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
+enum Mood {
+    Calm { naps: u8, dreams: u8 },
+    Wild { rage: u8 },
+}
+
+const MONSTERS: &str = r#""types": { "Armor": { "front": 1, "back": 1, "smith": "entity" } },
+"prefabs": {
+    "orc": [
+        { "components": {
+            "monster": { "hp": 10, "home": "it", "prey": null, "mood": { "Calm": { "naps": 1, "dreams": 2 } }, "loot": { "gold": 1 } },
+            "Armor": { "front": 5, "smith": "it" } } },
+        { "name": "it" }
+    ],
+    "boss": { "prefab": "orc", "components": { "monster": { "hp": 500, "mood": { "Calm": { "naps": 7 } } }, "Armor": { "back": 6 } } }
+}"#;
+
+#[test]
+fn a_copy_keeps_the_fields_that_it_does_not_override_and_each_text_keeps_its_names() {
+    let (mut registry, mut world) = (registry(), new_world());
+    registry.component::<Monster>("monster");
+    let own = r#""monster": { "prey": "it", "mood": { "Wild": { "rage": 9 } }, "loot": { "gem": 2 } }, "Armor": { "front": 8 }"#;
+    let scene = format!(
+        r#"{{ {MONSTERS}, "entities": [{{ "prefab": "boss", "components": {{ {own} }} }}, {{ "name": "it" }}] }}"#
+    );
+    let [copy, hero] = registry.load_scene(&mut world, &scene).unwrap()[..] else { panic!("there are two") };
+    let boss = world.resource::<Prefabs>().get("boss").unwrap().clone();
+    let boss = world.spawn_prefab(&boss, ());
+
+    let armor = world.resource::<ecs::DeclaredTypes>().get("Armor").unwrap();
+    let armor_of =
+        |entity| ["front", "back", "smith"].map(|name| world.get_field(entity, armor.field(name).unwrap()).unwrap());
+    let [of_copy, of_boss] = [copy, boss].map(|entity| world.get::<Monster>(entity).unwrap().clone());
+    assert_eq!((of_copy.hp, of_copy.prey, of_copy.mood, of_copy.loot.len()), (500, hero, Mood::Wild { rage: 9 }, 2));
+    assert_eq!((of_boss.hp, of_boss.mood), (500, Mood::Calm { naps: 7, dreams: 2 }));
+    assert!(world.contains(of_copy.home) && ![hero, copy, of_boss.home].contains(&of_copy.home));
+    let number = ecs::Scalar::Number;
+    assert_eq!(armor_of(copy), [number(8.0), number(6.0), ecs::Scalar::Entity(of_copy.home)]);
+    assert_eq!(armor_of(boss), [number(5.0), number(6.0), ecs::Scalar::Entity(of_boss.home)]);
+
+    let scene = format!(
+        r#"{{ {MONSTERS}, "entities": [{{ "prefab": "boss", "components": {{ "monster": {{ "hp": -1 }} }} }}] }}"#
+    );
+    assert_mentions(registry.load_scene(&mut new_world(), &scene).unwrap_err(), &["entity 1, components.monster.hp"]);
+}
