@@ -9,6 +9,7 @@ use crate::error::SetupError;
 use crate::frame::pool::Pool;
 use crate::frame::settings::Settings;
 use crate::scripts::Scripts;
+use crate::source::pictures::PictureChecks;
 use crate::vm::VmFactory;
 use ecs::Component;
 use rayon::ThreadPoolBuilder;
@@ -144,6 +145,7 @@ impl ScriptsBuilder {
         let pool = (self.workers > 1).then(|| threads.num_threads(self.workers - 1).build()).transpose();
         let pool = pool.map_err(|error| SetupError(format!("cannot start the script workers: {error}")))?;
         let settings = Settings {
+            pictures: Arc::new(PictureChecks::new(&root)),
             root,
             catalog: Arc::new(Catalog::new(with_built_in(self.exposed)?)),
             vms: VmFactory::new(Budget::new(self.time_budget, self.memory_budget)),
@@ -155,7 +157,7 @@ impl ScriptsBuilder {
             keys: self.keys,
             scene_seed: 0,
         };
-        Ok(Scripts::new(settings, Pool(pool)))
+        Ok(Scripts::new(settings, Pool(pool.map(Arc::new))))
     }
 }
 

@@ -35,8 +35,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The cargo features, all on by default, are `lua`, `js`, `glam` (columns inside glam's types) and
-//! `cli` (the `ecs-script` command).
+//! The cargo features, all on by default, are `lua`, `js`, `glam` (columns inside glam's types), `draw` (pixels from
+//! shapes, text and sprites) and `cli` (the `ecs-script` command).
 
 // Without a language, what only the VMs use is left over.
 #![cfg_attr(not(all(feature = "lua", feature = "js")), allow(dead_code, unused_imports, unused_variables))]
@@ -48,6 +48,8 @@ mod builder;
 mod builtin;
 mod call;
 mod columns;
+#[cfg(feature = "draw")]
+pub mod draw;
 mod error;
 mod frame;
 mod host;
@@ -55,6 +57,7 @@ mod lang;
 mod load;
 mod lock;
 mod old_format;
+mod plugin;
 mod registry;
 mod scripts;
 mod source;
@@ -65,7 +68,7 @@ mod vm;
 mod world;
 
 pub use builder::ScriptsBuilder;
-pub use builtin::look::{Camera2D, Shape2D, ShapeColor, ShapeKind};
+pub use builtin::look::{Camera2D, LineEnd, Shape2D, ShapeColor, ShapeKind, Sprite2D, Text2D, TextAlign};
 pub use builtin::motion::native_motion;
 pub use builtin::physics::{Acceleration2D, Drag2D, Force2D, Impulse2D, Torque2D, Velocity2D, Wind2D};
 pub use builtin::transform::Transform;
@@ -83,7 +86,8 @@ pub use value::{Param, ScriptValue};
 pub use world::batch_script::BatchScript;
 pub use world::event::ScriptEvent;
 pub use world::input::ScriptInput;
-pub use world::shared::ScriptShared;
+pub use world::request::ScriptRequest;
+pub use world::shared::{ScriptShared, ScriptSharedData};
 
 /// What the `Columns` derive expands to. No part of the API.
 #[doc(hidden)]

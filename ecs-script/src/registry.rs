@@ -5,7 +5,7 @@ use crate::old_format::register_old_format;
 use crate::world::batch_script::BatchScript;
 use crate::world::input::ScriptInput;
 use crate::world::progress::KeptProgress;
-use crate::world::shared::{ScriptShared, SharedIds, relink};
+use crate::world::shared::{ScriptShared, ScriptSharedData, SharedIds, SharedInScene, relink, take_from_scene};
 use crate::world::undelivered::Undelivered;
 use ecs::Registry;
 
@@ -16,12 +16,13 @@ use ecs::Registry;
 pub fn register(registry: &mut Registry) {
     registry.component::<BatchScript>("batch_script");
     registry.resource::<ScriptInput>("script::input").resource::<KeptProgress>("script::progress");
-    registry.resource::<ScriptShared>("script::shared").resource::<SharedIds>("script::shared_ids");
+    registry.resource_with_scene_form::<ScriptShared, SharedInScene>("script::shared");
+    registry.resource::<ScriptSharedData>("script::shared_data").resource::<SharedIds>("script::shared_ids");
     registry.resource::<Undelivered>("script::events");
     register_built_in(registry);
     // `ctx.spawn` takes a script's state under this name, beside the components.
     registry.reserve_name("state");
-    registry.after_load(|world| {
+    registry.after_load(take_from_scene).after_load(|world| {
         relink(world);
         Ok(())
     });

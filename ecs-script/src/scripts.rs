@@ -1,7 +1,7 @@
 //! The resource that holds the loaded scripts, and runs a frame of them.
 
 use crate::builtin::transform::Transform;
-use crate::error::ScriptError;
+use crate::error::{ScriptError, SetupError};
 use crate::frame::current::Frame;
 use crate::frame::metrics::FrameMetrics;
 use crate::frame::outbox::Outbox;
@@ -13,6 +13,7 @@ use crate::load::program::Program;
 use crate::source::file::{SourceFile, normalize};
 use crate::world::batch_script::{BatchScript, ScriptId};
 use crate::world::event::ScriptEvent;
+use crate::world::request::ScriptRequest;
 use crate::world::shared::Shared;
 use ecs::prelude::*;
 use ecs::{DeclaredTypes, Seed};
@@ -24,7 +25,8 @@ use std::time::Duration;
 const TRIAL_FRAMES: usize = 300;
 const TRIAL_ENTITIES: usize = 30_000;
 
-/// The loaded scripts and their VMs. Insert it into the world, and schedule [`run_scripts`](crate::run_scripts).
+/// The loaded scripts and their VMs. Add it to a schedule as a [`Plugin`]. Or else insert it into the world, and
+/// schedule [`run_scripts`](crate::run_scripts).
 ///
 /// It is transient: a restore leaves it as it is, and with it the scripts' globals.
 #[derive(Resource)]
@@ -67,6 +69,11 @@ impl Scripts {
         }
     }
 
+    /// The same settings and workers, for another world.
+    pub(crate) fn with_nothing_loaded(&self) -> Self {
+        Self { own_seed: self.own_seed, ..Self::new(self.settings.clone(), self.pool.clone()) }
+    }
+
     /// Sets the seed from which all scripts' random numbers follow. Until then it is the world's [`Seed`], or 0.
     pub fn set_scene_seed(&mut self, seed: u64) {
         (self.own_seed, self.settings.scene_seed) = (Some(seed), seed);
@@ -96,6 +103,20 @@ impl Scripts {
     /// scripts print, reloads, likely mistakes, and why entities are left alone.
     pub fn take_notices(&mut self) -> Vec<String> {
         std::mem::take(&mut self.outbox.notices)
+    }
+
+    /// What scripts have asked for with `ctx.save` and `ctx.load` since the last call, oldest first, up to 4,096.
+    /// The game decides whether and where to do that.
+    pub fn take_requests(&mut self) -> Vec<ScriptRequest> {
+        std::mem::take(&mut self.outbox.requests)
+    }
+
+    /// Checks that a sprite could show the picture at `path` under the root.
+    ///
+    /// # Errors
+    /// If the file is missing, outside the root, no PNG, or over 4,096 pixels on a side.
+    pub fn check_picture(&self, path: &str) -> Result<(), SetupError> {
+        self.settings.pictures.check(path).map_err(SetupError)
     }
 
     /// Loads the script at `path` under the root and checks its header, without calling `update`.
@@ -153,7 +174,12 @@ impl Scripts {
         for (query, terms) in queries.enumerate() {
             for sample in 1..=3_u8 {
                 let entity = world.spawn(Name::new(format!("sample {sample}")));
-                terms.required.iter().chain(&terms.optional).for_each(|term| _ = term.ensure(world, entity));
+                for term in terms.required.iter().chain(&terms.optional) {
+                    if term.is_computed() {
+                        world.insert(entity, Transform::default()).expect("it was just spawned");
+                    }
+                    term.ensure(world, entity);
+                }
                 if let Some(mut transform) = world.get_mut::<Transform>(entity) {
                     transform.position = [f32::from(sample), f32::from(sample * sample) + query as f32].into();
                 }
@@ -221,6 +247,6 @@ impl Scripts {
         }
         frame.shared.store(world);
         roster.by_path.values().for_each(|&at| roster.scripts[at].close(world, &mut frame, &mut self.outbox));
-        frame.end(world);
+        frame.end(world, &mut self.outbox);
     }
 }

@@ -4,18 +4,23 @@
 //   interface Components { Health: { hp: Column } }
 //   interface Events { hit: { target: Entity; damage: number } }
 
-/** An entity's id. 0 is none. */
+/** An entity's id. 0 is none. Until its frame ends, a new entity goes by the handle that `spawn` has returned. */
 type Entity = number;
 
 /** One field of every entity of a call, from index 0. The typed array follows the field's type. */
 type Column = Float32Array | Float64Array | Int8Array | Uint8Array | Int16Array | Uint16Array | Int32Array | Uint32Array;
 
 interface Pair { x: Column; y: Column }
+interface Color { r: Column; g: Column; b: Column; a: Column }
 
 interface Components {
   Position2D: Pair;
   Rotation2D: { angle: Column };
   Scale2D: Pair;
+  /** Includes the parents' transforms, and can only be read. */
+  WorldPosition2D: Pair;
+  /** Includes the parents' transforms, and can only be read. */
+  WorldRotation2D: { angle: Column };
   Velocity2D: Pair;
   Acceleration2D: Pair;
   Drag2D: Pair;
@@ -23,7 +28,9 @@ interface Components {
   Wind2D: Pair;
   Impulse2D: Pair;
   Torque2D: Pair;
-  Shape2D: { size: Column; color: { r: Column; g: Column; b: Column; a: Column } };
+  Shape2D: { size: Column; color: Color; layer: Column; to: Pair };
+  Text2D: { text: string[]; size: Column; color: Color; layer: Column };
+  Sprite2D: { image: string[]; size: Column; color: Color; layer: Column; smooth: Column };
   Camera2D: { width: Column; height: Column };
   [declared: string]: any;
 }
@@ -33,8 +40,11 @@ interface Events {
 }
 
 /** Some of the fields of one entity's component. */
-type Fields<C> = 0 extends 1 & C ? any : C extends Column ? number | boolean : { [Name in keyof C]?: Fields<C[Name]> };
-type Values = { [Name in keyof Components]?: Fields<Components[Name]> };
+type Fields<C> = 0 extends 1 & C ? any
+  : C extends Column ? number | boolean
+  : C extends string[] ? string
+  : { [Name in keyof C]?: Fields<C[Name]> };
+type Values = { [Name in keyof Components]?: Fields<Components[Name]> } & { parent?: Entity };
 
 /** The header: `const system = { … }`. */
 interface System {
@@ -58,6 +68,8 @@ interface Query {
   readonly write: Components;
   readonly read_optional: { [Name in keyof Components]: Components[Name] | null };
   readonly state: Readonly<Record<string, Float32Array>>;
+  /** The events whose `target` is among these entities, each with its `row`. */
+  readonly events: { readonly [Name in keyof Events]: (Events[Name] & { row: number })[] };
 }
 
 /** Other entities, as the frame began. */
@@ -86,9 +98,9 @@ interface Context {
   readonly input: { held: Keys; pressed: Keys; released: Keys; pointer: { x: number; y: number } };
   readonly others: Readonly<Record<string, Others>>;
   readonly events: { readonly [Name in keyof Events]: readonly Events[Name][] };
-  /** Only `init` and `frame` may set these. */
-  readonly shared: Record<string, number>;
-  spawn(prefab: string, values?: Values & { state?: Record<string, number> }): void;
+  /** Numbers, flags, texts, ids, and arrays and plain objects of those. Only `init` and `frame` may change them. */
+  readonly shared: Record<string, any>;
+  spawn(prefab: string, values?: Values & { state?: Record<string, number> }): Entity;
   despawn(entity: Entity): void;
   insert<Name extends keyof Components>(entity: Entity, component: Name, fields?: Fields<Components[Name]>): void;
   insert(entity: Entity, values: Values): void;
@@ -96,6 +108,10 @@ interface Context {
   emit<Name extends keyof Events>(event: Name, fields?: Partial<Events[Name]>): void;
   /** Adds to a number of `shared`. */
   add(name: string, amount: number): void;
+  /** Asks the game to save after this frame. The default name is "game". */
+  save(name?: string): void;
+  /** Asks the game to go on from a save. */
+  load(name?: string): void;
 }
 
 interface Console { log(...values: any[]): void }

@@ -15,6 +15,8 @@ mod relations;
 mod script;
 #[cfg(feature = "script")]
 mod script_baselines;
+#[cfg(feature = "script")]
+mod script_games;
 mod structure;
 mod survivors;
 mod transforms;
@@ -39,6 +41,8 @@ pub fn all() -> Vec<Workload> {
         prefab::workloads,
         #[cfg(feature = "script")]
         script::workloads,
+        #[cfg(feature = "script")]
+        script_games::workloads,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }

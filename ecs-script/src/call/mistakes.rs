@@ -5,6 +5,7 @@ use crate::host::effects::ID_ADVICE;
 use crate::lang::Lang;
 use crate::text::{clip, nearest, unknown};
 use crate::value::ScriptValue;
+use ecs::ShortText;
 
 /// One element of one column, in one call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +23,8 @@ pub(crate) enum UnfitValue {
     Id,
     /// A value of the wrong type, by its description.
     Type(String),
+    /// The path of a picture that cannot be used, and why not.
+    Picture(String, String),
     /// Anything else, by its description.
     Other(String),
 }
@@ -73,6 +76,16 @@ impl MissingName {
     }
 }
 
+/// Copies a script's text into an element of a column.
+pub(crate) fn store_text(text: &str, element: &mut [u8]) -> Result<(), UnfitValue> {
+    let fitted = ShortText::try_from(text).map_err(|_| match text.len() {
+        ..=ShortText::CAPACITY => UnfitValue::Other("a text with a NUL character".to_owned()),
+        bytes => UnfitValue::Other(format!("a text of {bytes} bytes, over the limit of {},", ShortText::CAPACITY)),
+    })?;
+    element.copy_from_slice(fitted.padded());
+    Ok(())
+}
+
 impl UnfitValue {
     /// Words the value, and what may follow the message about it.
     pub fn describe(self) -> (String, String) {
@@ -83,6 +96,7 @@ impl UnfitValue {
             ),
             Self::Number(number) => (ScriptValue::Number(number).to_string(), String::new()),
             Self::Id => ("an entity's id".to_owned(), format!(", which would round it; {ID_ADVICE}")),
+            Self::Picture(path, problem) => (format!("{path:?}"), format!("; {problem}")),
             Self::Type(value) | Self::Other(value) => (value, String::new()),
         }
     }
@@ -122,6 +136,10 @@ impl MissingName {
             "" if key == "require" => "`require` works only at the top level of a file".to_owned(),
             "" => format!("`{key}` is not defined{}", self.suggestion()),
             "q.state" | "ctx.params" | "ctx.events" | "ctx.others" => header(owner.rsplit('.').next().unwrap_or(owner)),
+            "q.events" => format!(
+                "`q.events` has only those of the header's `events` whose `target` is an \"entity\" field, and `{key}` is none{}",
+                self.suggestion()
+            ),
             "ctx.shared" => format!("`ctx.shared.{key}` has not been set yet{}", self.suggestion()),
             _ => format!("`{owner}`: {}", unknown("field", key, known)),
         }

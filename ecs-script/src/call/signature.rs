@@ -4,7 +4,7 @@ use crate::columns::shape::Shape;
 use crate::error::ErrorDetail;
 use crate::host::view::ScriptView;
 use crate::value::ScriptValue;
-use ecs::ScalarType;
+use ecs::{ComponentType, ScalarType};
 use std::sync::Arc;
 
 /// A script with up to so many entities gets the checks that would slow a crowd down.
@@ -17,6 +17,10 @@ pub(crate) struct Signature {
     pub shape: Shape,
     /// The names in `q.read_optional`.
     pub optional: Vec<String>,
+    /// The names in `q.events`: those of the header's events that have a `target`.
+    pub targeted: Vec<String>,
+    /// Whether the script may use `ctx.shared`, and so needs a copy of it.
+    pub has_shared: bool,
     /// Lua gets `buffer`s instead of tables.
     pub buffers: bool,
 }
@@ -48,9 +52,19 @@ impl Signature {
         self.columns.iter().copied().enumerate().filter(|(_, spec)| spec.writable)
     }
 
+    /// Text comes as a table in either mode.
+    pub fn is_buffer(&self, column: usize) -> bool {
+        self.buffers && self.columns[column].scalar != ScalarType::Text
+    }
+
     pub fn row_bytes(&self) -> usize {
         self.columns.iter().map(|spec| spec.scalar.size()).sum()
     }
+}
+
+/// Whether events of this type have a receiver, and so also come in `q.events`.
+pub(crate) fn has_target(event: ComponentType) -> bool {
+    event.field("target").is_some_and(|field| field.scalar() == ScalarType::Entity)
 }
 
 /// A function of a script that the host calls.
@@ -103,6 +117,8 @@ impl EntryPoints {
 #[derive(Clone)]
 pub(crate) struct Call {
     pub entry: EntryPoint,
+    /// Tells it from the other calls of the frame.
+    pub number: u32,
     pub count: usize,
     /// A bit for each optional component that these entities lack.
     pub absent: u32,
@@ -110,6 +126,28 @@ pub(crate) struct Call {
     pub frame: u64,
     pub seed: u64,
     pub params: Arc<ScriptValue>,
+    /// In the order of `q.events`.
+    pub deliveries: Vec<Delivery>,
+}
+
+/// An event whose target is among the entities of a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Delivery {
+    /// A position in [`Signature::targeted`].
+    pub kind: usize,
+    /// Its position in its list of `ctx.events`.
+    pub nth: usize,
+    pub row: usize,
+}
+
+impl Call {
+    /// The three numbers of each delivery, for a language that counts from `first_index`. `None` if there are none.
+    pub fn delivery_numbers(&self, first_index: usize) -> Option<Vec<usize>> {
+        // A sample has only the first rows.
+        let deliveries = self.deliveries.iter().filter(|delivery| delivery.row < self.count);
+        let numbers = deliveries.flat_map(|it| [it.kind, it.nth, it.row].map(|index| index + first_index));
+        (!self.deliveries.is_empty()).then(|| numbers.collect())
+    }
 }
 
 /// In a VM the columns of each `others` query follow those of `q`. This gives the index of each one's first.

@@ -39,6 +39,7 @@ impl Catalog {
         let mut found = (0..self.components.len()).filter(|&at| self.components[at].name == name);
         match (found.next(), found.next()) {
             (Some(at), None) => Ok(at),
+            (Some(built_in), Some(declared)) if self.components[built_in].gives_way => Ok(declared),
             (Some(_), Some(_)) => Err(format!("the game exposes `{name}` and a scene declares it too; rename one")),
             (None, _) => Err(unknown("component", name, &Vec::from_iter(self.components.iter().map(|it| &it.name)))),
         }

@@ -7,7 +7,7 @@ use super::aligned::AlignedBytes;
 use super::segment::{RowSet, Segment, entities_of};
 use crate::value::id::{entity_of, id_of};
 use bytemuck::{cast_slice, cast_slice_mut};
-use ecs::{ArchetypeId, Entity, Field, ScalarType, World};
+use ecs::{ArchetypeId, Entity, Field, ScalarType, ShortText, World};
 
 /// Picked rows that are at most this far apart are copied in one go, with those between them.
 const MAX_GAP: usize = 32;
@@ -20,15 +20,19 @@ pub(crate) trait Column: Send + Sync {
     fn scalar(&self) -> ScalarType;
     /// Copies it out of the world.
     fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]);
-    /// Whether any value differs from the world's. All NaNs are alike, since a VM need not keep their bits.
-    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool;
-    /// Copies it into the world. Only the rows that differ count as changed.
-    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]);
+    /// The field that it is a copy of, unless it is computed. Only such a column can be written.
+    fn field(&self) -> Option<&Field> {
+        None
+    }
 }
 
 impl Column for Field {
     fn scalar(&self) -> ScalarType {
         Field::scalar(self)
+    }
+
+    fn field(&self) -> Option<&Field> {
+        Some(self)
     }
 
     fn gather(&self, world: &World, segments: &[Segment], values: &mut [u8]) {
@@ -50,26 +54,28 @@ impl Column for Field {
             }
         }
     }
+}
 
-    fn differs(&self, world: &World, segments: &[Segment], values: &[u8]) -> bool {
-        let (mut converted, mut scratch) = Default::default();
-        let mut rest = native(self.scalar(), values, &mut converted);
-        Stretch::all(self, segments).any(|stretch| {
-            let values = stretch.take_covering(world, self, &mut rest, &mut scratch);
-            let archetype = world.archetype(stretch.archetype).expect("segments come from this world");
-            let mut blocks =
-                (stretch.first..).step_by(COMPARED_ROWS).zip(values.chunks(COMPARED_ROWS * self.scalar().size()));
-            blocks.any(|(first, block)| archetype.field_differs(self, first, block))
-        })
-    }
+/// Whether any value differs from the world's. All NaNs are alike, since a VM need not keep their bits.
+pub(crate) fn differs(field: &Field, world: &World, segments: &[Segment], values: &[u8]) -> bool {
+    let (mut converted, mut scratch) = Default::default();
+    let mut rest = native(field.scalar(), values, &mut converted);
+    Stretch::all(field, segments).any(|stretch| {
+        let values = stretch.take_covering(world, field, &mut rest, &mut scratch);
+        let archetype = world.archetype(stretch.archetype).expect("segments come from this world");
+        let mut blocks =
+            (stretch.first..).step_by(COMPARED_ROWS).zip(values.chunks(COMPARED_ROWS * field.scalar().size()));
+        blocks.any(|(first, block)| archetype.field_differs(field, first, block))
+    })
+}
 
-    fn scatter(&self, world: &mut World, segments: &[Segment], values: &[u8]) {
-        let (mut converted, mut scratch) = Default::default();
-        let mut rest = native(self.scalar(), values, &mut converted);
-        for stretch in Stretch::all(self, segments) {
-            let values = stretch.take_covering(world, self, &mut rest, &mut scratch);
-            world.write_field(stretch.archetype, self, stretch.first, values);
-        }
+/// Copies a column into the world. Only the rows that differ count as changed.
+pub(crate) fn scatter(field: &Field, world: &mut World, segments: &[Segment], values: &[u8]) {
+    let (mut converted, mut scratch) = Default::default();
+    let mut rest = native(field.scalar(), values, &mut converted);
+    for stretch in Stretch::all(field, segments) {
+        let values = stretch.take_covering(world, field, &mut rest, &mut scratch);
+        world.write_field(stretch.archetype, field, stretch.first, values);
     }
 }
 
@@ -141,7 +147,8 @@ fn copy_elements(size: usize, from: &[u8], to: &mut [u8], moves: impl Iterator<I
         1 => sized::<1>(from, to, moves),
         2 => sized::<2>(from, to, moves),
         4 => sized::<4>(from, to, moves),
-        _ => sized::<8>(from, to, moves),
+        8 => sized::<8>(from, to, moves),
+        _ => sized::<{ ShortText::CAPACITY }>(from, to, moves),
     }
 }
 
@@ -172,10 +179,4 @@ impl Column for Ids {
             at += 1;
         });
     }
-
-    fn differs(&self, _: &World, _: &[Segment], _: &[u8]) -> bool {
-        false
-    }
-
-    fn scatter(&self, _: &mut World, _: &[Segment], _: &[u8]) {}
 }

@@ -1,8 +1,10 @@
 //! Components under the names that scripts know them by.
 
+use super::copy::Column;
 use super::shape::Shape;
 use super::{Columns, FieldTable};
 use ecs::{Component, ComponentType, Entity, Field, World};
+use std::sync::Arc;
 
 /// A component of Rust, a part of one, or a declared one.
 #[derive(Clone)]
@@ -12,10 +14,12 @@ pub(crate) struct Exposed {
     /// Its leaves are positions in `fields`.
     pub shape: Shape,
     pub fields: Vec<Field>,
+    /// Whether a declared type of the same name takes its place, and is no error.
+    pub gives_way: bool,
     origin: Origin,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Origin {
     Rust {
         /// Whether this is one of several parts of the component, no two of which share a field.
@@ -23,6 +27,8 @@ enum Origin {
         insert_default: Option<fn(&mut World, Entity)>,
     },
     Declared,
+    /// Read-only columns that are worked out from the component. It has no fields.
+    Computed(Vec<Arc<dyn Column>>),
 }
 
 impl Exposed {
@@ -36,7 +42,7 @@ impl Exposed {
         };
         let fields = table.0.into_iter().enumerate().map(field).collect();
         let origin = Origin::Rust { is_part: false, insert_default: None };
-        Self { name: name.to_owned(), component: ComponentType::of::<C>(), shape, fields, origin }
+        Self { name: name.to_owned(), component: ComponentType::of::<C>(), shape, fields, gives_way: false, origin }
     }
 
     /// Like [`of`](Self::of), and scripts may give the component to entities that lack it.
@@ -49,7 +55,37 @@ impl Exposed {
     pub fn declared(component: ComponentType) -> Self {
         let fields = component.fields().to_vec();
         let shape = Shape::flat(fields.iter().map(Field::path));
-        Self { name: component.name().to_owned(), component, shape, fields, origin: Origin::Declared }
+        Self { name: component.name().to_owned(), component, shape, fields, gives_way: false, origin: Origin::Declared }
+    }
+
+    /// Named columns that the entities with a `C` have, and that scripts can only read.
+    pub fn computed<C: Component>(name: &str, columns: Vec<(&str, Arc<dyn Column>)>) -> Self {
+        Self {
+            name: name.to_owned(),
+            component: ComponentType::of::<C>(),
+            shape: Shape::flat(columns.iter().map(|(name, _)| *name)),
+            fields: Vec::new(),
+            gives_way: false,
+            origin: Origin::Computed(columns.into_iter().map(|(_, column)| column).collect()),
+        }
+    }
+
+    pub fn is_computed(&self) -> bool {
+        matches!(self.origin, Origin::Computed(_))
+    }
+
+    /// Refuses to let a script change what is computed.
+    pub fn check_writable(&self) -> Result<(), String> {
+        let own = self.name.trim_start_matches("World");
+        if self.is_computed() { Err(format!("`{}` can only be read; change `{own}`", self.name)) } else { Ok(()) }
+    }
+
+    /// The column at a leaf of its shape.
+    pub fn column(&self, leaf: usize) -> Arc<dyn Column> {
+        match &self.origin {
+            Origin::Computed(columns) => Arc::clone(&columns[leaf]),
+            _ => Arc::new(self.fields[leaf].clone()),
+        }
     }
 
     /// Some fields of a Rust component as a component of their own. Each is given by its new name and its path.
@@ -61,6 +97,7 @@ impl Exposed {
             component: self.component,
             shape: Shape::flat(fields.iter().map(|(name, _)| *name)),
             fields: fields.iter().map(|(_, path)| find(path).clone()).collect(),
+            gives_way: false,
             origin: Origin::Rust { is_part: true, insert_default },
         }
     }
@@ -82,7 +119,7 @@ impl Exposed {
         match self.origin {
             _ if world.has_type(entity, self.component) => {}
             Origin::Rust { insert_default: Some(insert), .. } => insert(world, entity),
-            Origin::Rust { insert_default: None, .. } => return false,
+            Origin::Rust { insert_default: None, .. } | Origin::Computed(_) => return false,
             Origin::Declared => _ = world.insert_default(entity, self.component),
         }
         true

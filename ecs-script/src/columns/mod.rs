@@ -17,7 +17,7 @@ use ecs::ScalarType;
 
 /// A type that scripts see as columns, one for each number or flag inside it. Derive it.
 ///
-/// Fields may be floats, integers, `bool`, `Entity`, arrays, glam's vectors and quaternions, and other types
+/// Fields may be floats, integers, `bool`, `Entity`, `ShortText`, arrays, glam's vectors and quaternions, and other types
 /// that derive `Columns`. Mark any other field `#[columns(skip)]`: scripts do not see it, and it
 /// keeps its value.
 ///
@@ -76,7 +76,7 @@ macro_rules! scalars {
 }
 
 scalars!(
-    f32 => F32, f64 => F64, bool => Bool, ecs::Entity => Entity,
+    f32 => F32, f64 => F64, bool => Bool, ecs::Entity => Entity, ecs::ShortText => Text,
     i8 => I8, i16 => I16, i32 => I32, i64 => I64, isize => if size_of::<Self>() == 8 { I64 } else { I32 },
     u8 => U8, u16 => U16, u32 => U32, u64 => U64, usize => if size_of::<Self>() == 8 { U64 } else { U32 }
 );

@@ -1,9 +1,10 @@
 //! Which values of a script fit a field of each type.
 
 use crate::value::ScriptValue;
+use crate::value::handle::is_handle;
 use crate::value::id::{LEAST_ID, entity_of};
 use bytemuck::{cast_slice, pod_read_unaligned};
-use ecs::{Scalar, ScalarType};
+use ecs::{Scalar, ScalarType, ShortText};
 
 /// Up to here, a double holds every integer and tells it from its neighbours.
 pub(crate) const MAX_SAFE_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
@@ -14,7 +15,7 @@ pub(crate) trait ScalarRules {
     fn limits(self) -> Option<(f64, f64)>;
     /// Whether all of these elements are sound, and none is an `f32` as large as an id.
     fn are_ordinary(self, values: &[u8]) -> bool;
-    /// Whether a component may take all of these elements: each float is finite, and each entity is an id.
+    /// Whether a component may take all of these elements: each float is finite, and each entity is an id or a handle.
     fn are_sound(self, values: &[u8]) -> bool;
     /// One element, if it is a float.
     fn float(self, element: &[u8]) -> Option<f64>;
@@ -52,7 +53,7 @@ impl ScalarRules for ScalarType {
                 let carry = |bits: &u64| (bits & f64::INFINITY.to_bits()) + f64::MIN_POSITIVE.to_bits();
                 cast_slice(values).iter().fold(0, |any, bits| any | carry(bits)) >> 63 == 0
             }
-            Self::Entity => cast_slice::<u8, f64>(values).iter().all(|&id| entity_of(id).is_some()),
+            Self::Entity => cast_slice::<u8, f64>(values).iter().all(|&id| entity_of(id).is_some() || is_handle(id)),
             _ => true,
         }
     }
@@ -102,6 +103,11 @@ impl ScalarRules for ScalarType {
             // A column of flags holds numbers in JavaScript.
             Self::Bool if number == 0.0 || number == 1.0 => Ok(Scalar::Bool(number == 1.0)),
             Self::Bool => Err("true or false".to_owned()),
+            Self::Text => (value.as_text().ok_or("a text".to_owned()))
+                .and_then(|text| {
+                    text.try_into().map_err(|_| format!("a text of at most {} bytes", ShortText::CAPACITY))
+                })
+                .map(Scalar::Text),
             Self::Entity => entity_of(number).map(Scalar::Entity).ok_or_else(|| {
                 "an entity's id, from an `entity` column or an \"entity\" field (`state` cannot hold one)".to_owned()
             }),

@@ -17,14 +17,17 @@ impl Shape {
         Self::Fields(names.enumerate().map(|(column, name)| (name.to_owned(), Self::Column(column))).collect())
     }
 
-    /// The same tree, for columns that come after `offset` others.
-    pub(crate) fn shifted(&self, offset: usize) -> Self {
+    /// The tree with other numbers for its columns. A named one is left out if `renumber` gives none for it.
+    pub(crate) fn renumbered(&self, renumber: &mut dyn FnMut(usize, Option<&str>) -> Option<usize>) -> Self {
         match self {
-            Self::Column(index) => Self::Column(index + offset),
+            Self::Column(index) => Self::Column(renumber(*index, None).expect("only a named column is left out")),
             Self::Fields(fields) => {
-                Self::Fields(fields.iter().map(|(name, field)| (name.clone(), field.shifted(offset))).collect())
+                Self::Fields(Vec::from_iter(fields.iter().filter_map(|(name, field)| match field {
+                    Self::Column(index) => Some((name.clone(), Self::Column(renumber(*index, Some(name))?))),
+                    nested => Some((name.clone(), nested.renumbered(renumber))),
+                })))
             }
-            Self::Items(items) => Self::Items(items.iter().map(|item| item.shifted(offset)).collect()),
+            Self::Items(items) => Self::Items(items.iter().map(|item| item.renumbered(renumber)).collect()),
         }
     }
 

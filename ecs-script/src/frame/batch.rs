@@ -57,9 +57,11 @@ impl Batch {
     }
 
     /// Copies the columns that the script only reads, of the components that are `written_first`, that is, by a script
-    /// that runs earlier in the frame.
+    /// that runs earlier in the frame. A computed column also depends on other entities, so it is always copied.
     pub fn keep_reads(&mut self, world: &World, program: &Program, written_first: &[Exposed]) {
-        let reads = program.reads.iter().filter(|(read, _)| written_first.iter().any(|it| it.shares_values_with(read)));
+        let may_change =
+            |read: &Exposed| read.is_computed() || written_first.iter().any(|it| it.shares_values_with(read));
+        let reads = program.reads.iter().filter(|(read, _)| may_change(read));
         for index in reads.flat_map(|(_, columns)| columns.clone()) {
             if program.signature.columns[index].is_present(self.absent) {
                 let (column, mut values) = (&program.columns[index], AlignedBytes::default());

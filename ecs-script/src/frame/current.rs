@@ -3,7 +3,9 @@
 //!
 //! None of that is kept in [`Scripts`](crate::Scripts), so that it is saved and rolls back with the world.
 
+use super::outbox::Outbox;
 use super::settings::Settings;
+use crate::host::effects::Outcome;
 use crate::host::view::FrameView;
 use crate::load::program::Program;
 use crate::value::ScriptValue;
@@ -14,6 +16,7 @@ use crate::world::progress::{KeptProgress, ScriptProgress, Wait};
 use crate::world::shared::{Shared, relink};
 use crate::world::undelivered::Undelivered;
 use ecs::{Prefabs, Time, World};
+use std::cell::Cell;
 use std::mem::take;
 use std::sync::Arc;
 
@@ -40,6 +43,9 @@ pub(crate) struct Frame {
     pub view: Arc<FrameView>,
     pub shared: Shared,
     pub progress: ScriptProgress,
+    pub outcome: Outcome,
+    /// How many calls have been planned.
+    calls: Cell<u32>,
     /// Whether some script has had a [`Turn`].
     has_turns: bool,
     /// The events and the key changes that have come since the last frame.
@@ -48,7 +54,7 @@ pub(crate) struct Frame {
     /// What earlier frames have kept for single scripts.
     waiting: Undelivered,
     /// What this frame leaves for later ones.
-    pub undelivered: Undelivered,
+    undelivered: Undelivered,
 }
 
 impl Frame {
@@ -79,7 +85,9 @@ impl Frame {
 
     fn new(world: &World, settings: &Settings, number: u64, dt: f64, time: f64) -> Self {
         let view = FrameView {
+            number,
             time,
+            pictures: Arc::clone(&settings.pictures),
             catalog: Arc::clone(&settings.catalog),
             prefabs: world.get_resource::<Prefabs>().cloned(),
             keys: settings.keys.clone(),
@@ -95,12 +103,19 @@ impl Frame {
             view: Arc::new(view),
             shared: Shared::of(world),
             progress: world.get_resource::<KeptProgress>().map(|kept| kept.progress.clone()).unwrap_or_default(),
+            outcome: Outcome::default(),
+            calls: Cell::new(0),
             has_turns: false,
             events: Vec::new(),
             strokes: KeyChanges::default(),
             waiting: Undelivered::default(),
             undelivered: Undelivered::default(),
         }
+    }
+
+    /// The number of a call that is being planned.
+    pub fn next_call(&self) -> u32 {
+        self.calls.replace(self.calls.get().wrapping_add(1))
     }
 
     /// Counts the frame for a script. Its clock starts with its first entity.
@@ -180,7 +195,10 @@ impl Frame {
     }
 
     /// Sends what scripts have emitted, and stores in the world what later frames need.
-    pub fn end(self, world: &mut World) {
+    pub fn end(mut self, world: &mut World, outbox: &mut Outbox) {
+        self.shared.settle_handles(world, &self.outcome.spawned);
+        self.outcome.requests.into_iter().for_each(|request| outbox.request(request));
+        self.undelivered.emitted = self.outcome.emitted;
         self.undelivered.emitted.iter().for_each(|event| world.send_event(event.copy_for_systems()));
         if !self.undelivered.is_empty() {
             world.insert_resource(self.undelivered);

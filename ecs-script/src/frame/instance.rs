@@ -86,20 +86,22 @@ enum ReplayKey {
 
 impl RunInputs<'_> {
     fn target<'a>(&'a self, batch: &'a Batch) -> CallTarget<'a> {
-        CallTarget { world: self.world, program: self.program, batch, skips_bad_rows: self.view.skips_bad_rows }
+        CallTarget { world: self.world, program: self.program, batch, view: self.view }
     }
 
     /// Makes a call again, after `init` and `frame`, in a VM that is then thrown away. Returns the VM and how the call
     /// ended.
     fn replay(&self, mode: Mode, job: Option<(&Batch, &Call)>) -> Option<(Box<dyn Vm>, Result<(), Failure>)> {
-        let link = Arc::default();
+        let link = Arc::<HostLink>::default();
         let mut vm = self.vms.load(&self.program.source, &link, mode).ok()?.vm;
         link.show(Some(Arc::clone(self.view)));
         let mut outcome = vm.begin(&self.program.signature, self.view);
         for setup_call in self.setup_calls {
+            link.begin_call(setup_call.number);
             outcome = outcome.and_then(|()| vm.call_setup(setup_call));
         }
         if let Some((batch, call)) = job {
+            link.begin_call(call.number);
             let run = |()| Staged::default().run(vm.as_mut(), self.target(batch), call, &mut Counters::default());
             outcome = outcome.and_then(run);
         }
@@ -163,7 +165,10 @@ impl Instance {
             return Ok(());
         }
         let start = Instant::now();
-        let outcome = inputs.setup_calls.iter().try_for_each(|call| vm.call_setup(call));
+        let outcome = inputs.setup_calls.iter().try_for_each(|call| {
+            self.link.begin_call(call.number);
+            vm.call_setup(call)
+        });
         self.counters.run += start.elapsed();
         if !is_first {
             self.link.take_printed();
@@ -180,6 +185,7 @@ impl Instance {
         let vm = self.vm.as_mut().expect("`begin_frame` has started the VM");
         let (job, staged) = (&self.jobs[index], &mut self.staged[index]);
         let target = inputs.target(&job.batch);
+        self.link.begin_call(job.call.number);
         staged.run(vm.as_mut(), target, &job.call, &mut self.counters)?;
         // A replay is slow, so the first of each column speaks for the rest.
         for elements in std::mem::take(&mut staged.possible_ids).chunk_by(|a, b| a.column == b.column) {
@@ -258,7 +264,7 @@ impl Instance {
         let spell = |element: Element| {
             let entity =
                 job.map(|job| describe(inputs.world, entity_at(inputs.world, &job.batch.segments, element.row)));
-            let scalar = program.columns[element.column].scalar().name();
+            let scalar = program.signature.columns[element.column].scalar.name();
             format!("{} ({scalar}, entity {})", program.spell(element), entity.unwrap_or_default())
         };
         let mut trace = |key: ReplayKey, find: &dyn Fn() -> Vec<SourceLine>| match &mut self.replayed {
@@ -268,12 +274,14 @@ impl Instance {
         let replay = |mode| inputs.replay(mode, job.map(|job| (&job.batch, &job.call)));
         let mut is_arithmetic = false;
         let mut error = match failure {
-            // Luau inlines small functions, and so loses the line of their call. A wrong store into `ctx.shared`
-            // shows only after the call, and has no line at all.
-            Failure::Error(error) if error.kind == ErrorKind::Runtime && program.source.lang == Lang::Lua => {
+            // Luau inlines small functions, and so loses the line of their call. In both languages, a wrong store into
+            // `ctx.shared` may show only after the call, when it has no line at all.
+            Failure::Error(error)
+                if error.kind == ErrorKind::Runtime && (program.source.lang == Lang::Lua || is_of_shared(&error)) =>
+            {
                 let is_same = |again: &ErrorDetail| match again.trace.first().zip(error.trace.first()) {
-                    Some((a, b)) => a.is(b),
-                    None => again.message == error.message,
+                    Some((a, b)) if !is_of_shared(&error) => a.is(b),
+                    _ => again.message == error.message,
                 };
                 let found = trace(ReplayKey::Throw(error.trace.clone()), &|| match replay(Mode::Plain) {
                     Some((_, Err(Failure::Error(again)))) if is_same(&again) => again.trace,
@@ -314,6 +322,10 @@ impl Instance {
     pub fn memory(&self) -> usize {
         self.vm.as_ref().map_or(0, |vm| vm.column_bytes()) + self.staged.iter().map(Staged::memory).sum::<usize>()
     }
+}
+
+fn is_of_shared(error: &ErrorDetail) -> bool {
+    error.message.trim_start_matches("TypeError: ").starts_with("ctx.shared: ")
 }
 
 fn take_effects(link: &HostLink) -> Result<CallEffects, Failure> {

@@ -16,4 +16,5 @@ pub(crate) mod roster;
 pub(crate) mod script;
 pub(crate) mod settings;
 pub(crate) mod staged;
+pub(crate) mod targeted;
 pub(crate) mod version;

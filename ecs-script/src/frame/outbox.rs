@@ -1,13 +1,15 @@
-//! The errors, notices and counters that wait for the game to take them.
+//! The errors, notices, requests and counters that wait for the game to take them.
 
 use super::metrics::Totals;
 use crate::error::{ErrorDetail, ScriptError};
+use crate::world::request::ScriptRequest;
 
 /// Its lists are bounded, in case the game never takes from them.
 #[derive(Default)]
 pub(crate) struct Outbox {
     pub errors: Vec<ScriptError>,
     pub notices: Vec<String>,
+    pub requests: Vec<ScriptRequest>,
     pub totals: Totals,
 }
 
@@ -23,6 +25,13 @@ impl Outbox {
     pub fn notice(&mut self, path: &str, text: &str) {
         if self.notices.len() < Self::CAPACITY {
             self.notices.push(format!("{path}: {text}"));
+        }
+    }
+
+    /// One that repeats the last would change nothing.
+    pub fn request(&mut self, request: ScriptRequest) {
+        if self.requests.len() < Self::CAPACITY && self.requests.last() != Some(&request) {
+            self.requests.push(request);
         }
     }
 

@@ -2,9 +2,11 @@
 
 use super::instance::{Instance, RunInputs};
 use rayon::ThreadPool;
+use std::sync::Arc;
 
 /// The workers beside the calling thread, if there are any.
-pub(crate) struct Pool(pub Option<ThreadPool>);
+#[derive(Clone)]
+pub(crate) struct Pool(pub Option<Arc<ThreadPool>>);
 
 impl Pool {
     /// Runs the first instance on this thread, and the others on the workers.

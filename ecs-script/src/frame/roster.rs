@@ -11,7 +11,7 @@ use super::version::Group;
 use crate::columns::segment::Segment;
 use crate::load::program::Program;
 use crate::value::Params;
-use crate::world::batch_script::{BatchScript, Binding, ScriptId};
+use crate::world::batch_script::{BatchScript, Binding, ScriptId, count_bound_to};
 use ecs::World;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -166,15 +166,4 @@ fn has_native_motion(programs: &[&Program], binding: &Binding) -> bool {
     // A script that has not loaded may be the one that moves them, so they go on as they did.
     let is_allowed_by_others = programs.len() == binding.len() || binding.iter().any(|part| part.native_motion);
     is_demanded || is_allowed_by_others && programs.iter().all(|program| program.allows_native_motion())
-}
-
-/// How many entities at the front of `column` point to `binding`.
-fn count_bound_to(binding: &Arc<Binding>, column: &[BatchScript]) -> usize {
-    const BLOCK: usize = 8;
-    let is_bound = |entity: &BatchScript| Arc::ptr_eq(&entity.binding, binding);
-    // One branch per block, not per entity.
-    let blocks = column.as_chunks::<BLOCK>().0.iter();
-    let whole =
-        BLOCK * blocks.take_while(|block| block.iter().fold(true, |all, entity| all & is_bound(entity))).count();
-    whole + column[whole..].iter().take_while(|entity| is_bound(entity)).count()
 }

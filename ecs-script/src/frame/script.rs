@@ -11,6 +11,7 @@ use super::metrics::Counters;
 use super::outbox::Outbox;
 use super::pool::Pool;
 use super::settings::{Compiled, Settings};
+use super::staged::StoredHandle;
 use super::version::{Group, Planning, Version, refuse_excess};
 use crate::columns::exposed::Exposed;
 use crate::error::{ErrorDetail, ErrorKind};
@@ -18,7 +19,7 @@ use crate::host::effects::Effect;
 use crate::load::program::Program;
 use crate::source::file::SourceFile;
 use crate::world::batch_script::ScriptId;
-use ecs::World;
+use ecs::{Entity, Scalar, World};
 use std::collections::HashSet;
 use std::mem::{replace, take};
 use std::time::{Duration, Instant};
@@ -45,6 +46,7 @@ pub(crate) struct Script {
     pub shares_entities: bool,
     /// The effects that it has asked for in this frame. They wait until all scripts have run.
     effects: Vec<Effect>,
+    handles: Vec<StoredHandle>,
     globals: GlobalsWatch,
     /// The subjects of the notices given so far, so that each is given once.
     noticed: HashSet<String>,
@@ -68,6 +70,7 @@ impl Script {
             groups: Vec::new(),
             shares_entities: false,
             effects: Vec::new(),
+            handles: Vec::new(),
             globals: GlobalsWatch::default(),
             noticed: HashSet::new(),
             time: Duration::ZERO,
@@ -276,15 +279,15 @@ impl Script {
         let (start, mut counters, mut refusal) = (Instant::now(), Counters::default(), Ok(()));
         let version = self.version.as_mut().expect("it has run");
         if !frame.is_trial {
-            version.commit(world, &mut counters);
+            version.commit(world, &mut counters, &mut self.handles);
         }
         if version.runs_init() {
             frame.progress.started.insert(self.id.0.clone());
         }
         for effect in version.take_effects() {
             match effect {
-                Effect::Add(name, amount) => refusal = refusal.and(frame.shared.update(name, |old| old + amount)),
-                Effect::Share(name, number) => refusal = refusal.and(frame.shared.update(name, |_| number)),
+                Effect::Add(name, amount) => refusal = refusal.and(frame.shared.add(&name, amount)),
+                Effect::Share(name, value) => refusal = refusal.and(frame.shared.set(name, value)),
                 later => self.effects.push(later),
             }
         }
@@ -298,7 +301,13 @@ impl Script {
     pub fn close(&mut self, world: &mut World, frame: &mut Frame, outbox: &mut Outbox) {
         let (start, mut refusal) = (Instant::now(), Ok(()));
         for effect in self.effects.drain(..) {
-            refusal = refusal.and(effect.apply(world, &frame.view, &mut frame.undelivered.emitted));
+            refusal = refusal.and(effect.apply(world, &frame.view, &mut frame.outcome));
+        }
+        for StoredHandle { entity, field, handle } in self.handles.drain(..) {
+            // A later script or an effect may have put another entity there.
+            if world.get_field(entity, &field) == Some(Scalar::Entity(Entity::PLACEHOLDER)) {
+                world.set_field(entity, &field, Scalar::Entity(frame.outcome.spawned.get(handle)));
+            }
         }
         if let Some(version) = &mut self.version {
             version.was_due_last = false;

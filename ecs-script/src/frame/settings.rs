@@ -11,14 +11,17 @@ use crate::load::program::Program;
 use crate::source::Source;
 use crate::source::file::SourceFile;
 use crate::source::modules::Modules;
+use crate::source::pictures::PictureChecks;
 use crate::vm::VmFactory;
 use crate::world::batch_script::ScriptId;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub root: PathBuf,
     pub catalog: Arc<Catalog>,
+    pub pictures: Arc<PictureChecks>,
     pub vms: VmFactory,
     /// 0 in direct mode.
     pub workers: usize,

@@ -5,15 +5,22 @@
 
 use super::batch::Batch;
 use super::metrics::Counters;
+use crate::builtin::look::names_picture;
 use crate::call::mistakes::{Element, Failure, UnfitValue};
 use crate::call::signature::Call;
 use crate::call::{Exchange, Vm};
 use crate::columns::aligned::AlignedBytes;
+use crate::columns::copy::{differs, scatter};
 use crate::columns::scalar::ScalarRules;
+use crate::columns::segment::entities_of;
 use crate::host::link::CallEffects;
+use crate::host::view::ScriptView;
 use crate::load::program::Program;
+use crate::value::handle::is_handle;
 use crate::value::id::may_be_rounded_id;
-use ecs::{ScalarType, World};
+use crate::world::state_columns::columns_differ;
+use bytemuck::{cast_slice, cast_slice_mut};
+use ecs::{Entity, Field, ScalarType, ShortText, World};
 use std::time::Duration;
 
 /// What a call runs on.
@@ -22,7 +29,14 @@ pub(crate) struct CallTarget<'a> {
     pub world: &'a World,
     pub program: &'a Program,
     pub batch: &'a Batch,
-    pub skips_bad_rows: bool,
+    pub view: &'a ScriptView,
+}
+
+/// The handle of a spawn that a call has stored in an entity's field, which gets the id once there is one.
+pub(crate) struct StoredHandle {
+    pub entity: Entity,
+    pub field: Field,
+    pub handle: f64,
 }
 
 /// What a call wrote and asked for. Its buffers are reused from frame to frame.
@@ -30,6 +44,8 @@ pub(crate) struct CallTarget<'a> {
 pub(crate) struct Staged {
     /// By column; empty for one that has not changed.
     values: Vec<AlignedBytes>,
+    /// The columns of `state` as the call found them, one after another.
+    state: Vec<f32>,
     scratch: AlignedBytes,
     pub requested: CallEffects,
     /// The rows that keep their old values, and the first bad store among them.
@@ -48,7 +64,10 @@ impl Staged {
         call: &Call,
         counters: &mut Counters,
     ) -> Result<(), Failure> {
-        self.values.resize_with(target.program.columns.len(), AlignedBytes::default);
+        let CallTarget { world, program, batch, .. } = target;
+        self.values.resize_with(program.signature.columns.len(), AlignedBytes::default);
+        self.state.resize(program.state.fields.len() * batch.count, 0.0);
+        program.state.gather(world, &batch.segments, &mut self.state);
         self.skipped_rows.clear();
         self.possible_ids.clear();
         self.first_skipped = None;
@@ -57,7 +76,7 @@ impl Staged {
 
     /// Fails the call for a bad store, unless the script skips such rows.
     pub fn reject(&mut self, target: CallTarget<'_>, element: Element, value: UnfitValue) -> Result<(), Failure> {
-        if !target.skips_bad_rows {
+        if !target.view.skips_bad_rows {
             return Err(Failure::Stored(element, value));
         }
         self.skipped_rows.push(element.row);
@@ -66,14 +85,14 @@ impl Staged {
     }
 
     /// Gives the rejected rows their old values.
-    pub fn undo_skipped_rows(&mut self, CallTarget { world, program, batch, .. }: CallTarget<'_>) {
+    pub fn undo_skipped_rows(&mut self, target: CallTarget<'_>) {
         self.skipped_rows.sort_unstable();
         self.skipped_rows.dedup();
-        for (values, column) in self.values.iter_mut().zip(&program.columns) {
-            let (values, size) = (values.bytes_mut(), column.scalar().size());
-            if !values.is_empty() && !self.skipped_rows.is_empty() {
+        for (column, values) in self.values.iter_mut().enumerate().filter(|_| !self.skipped_rows.is_empty()) {
+            let (values, size) = (values.bytes_mut(), target.program.signature.columns[column].scalar.size());
+            if !values.is_empty() {
                 let old = self.scratch.resize(values.len());
-                column.gather(world, &batch.segments, old);
+                read_old(target, &self.state, column, old);
                 for element in self.skipped_rows.iter().map(|row| row * size..(row + 1) * size) {
                     values[element.clone()].copy_from_slice(&old[element]);
                 }
@@ -88,26 +107,69 @@ impl Staged {
     }
 
     /// Writes the changed columns to the world.
-    pub fn commit(&self, world: &mut World, program: &Program, batch: &Batch, counters: &mut Counters) {
+    pub fn commit(
+        &mut self,
+        world: &mut World,
+        program: &Program,
+        batch: &Batch,
+        counters: &mut Counters,
+        handles: &mut Vec<StoredHandle>,
+    ) {
+        let mut has_new_state = false;
         for (index, _) in program.signature.writable() {
-            let (column, values) = (&program.columns[index], self.values[index].bytes());
+            let values = self.values[index].bytes();
+            counters.dirty += values.len();
             if values.is_empty() {
                 counters.skipped += 1;
-                continue;
+            } else if let Some(field) = field_of(program, index) {
+                scatter(field, world, &batch.segments, values);
+                if has_handles(field, values) {
+                    let mut ids = cast_slice::<u8, f64>(values).iter().copied();
+                    entities_of(world, &batch.segments, |entity| {
+                        let handle = ids.next().filter(|&id| is_handle(id));
+                        handles.extend(handle.map(|handle| StoredHandle { entity, field: field.clone(), handle }));
+                    });
+                }
+            } else {
+                let column = &mut self.state[(index - program.columns.len()) * batch.count..][..batch.count];
+                cast_slice_mut(column).copy_from_slice(values);
+                has_new_state = true;
             }
-            column.scatter(world, &batch.segments, values);
-            counters.dirty += values.len();
+        }
+        if has_new_state {
+            program.state.scatter(world, &batch.segments, &self.state);
         }
     }
 
     /// Whether the call changed no column and asked for no effect.
     pub fn is_empty(&self) -> bool {
-        self.memory() == 0 && self.requested.effects.is_empty()
+        self.values.iter().all(|values| values.bytes().is_empty()) && self.requested.effects.is_empty()
     }
 
-    /// The bytes of the changed columns.
+    /// The bytes of the changed columns, and of the old state.
     pub fn memory(&self) -> usize {
-        self.values.iter().map(|values| values.bytes().len()).sum()
+        self.values.iter().map(|values| values.bytes().len()).sum::<usize>() + size_of_val(&self.state[..])
+    }
+}
+
+/// The field behind a writable column, unless that is one of `state`.
+fn field_of(program: &Program, column: usize) -> Option<&Field> {
+    program.columns.get(column)?.field()
+}
+
+fn has_handles(field: &Field, values: &[u8]) -> bool {
+    field.scalar() == ScalarType::Entity && cast_slice::<u8, f64>(values).iter().any(|&id| is_handle(id))
+}
+
+fn state_column<'a>(CallTarget { program, batch, .. }: CallTarget<'_>, state: &'a [f32], column: usize) -> &'a [f32] {
+    &state[(column - program.columns.len()) * batch.count..][..batch.count]
+}
+
+/// Copies a column as it was before the call.
+fn read_old(target: CallTarget<'_>, state: &[f32], column: usize, values: &mut [u8]) {
+    match target.program.columns.get(column) {
+        Some(column) => column.gather(target.world, &target.batch.segments, values),
+        None => values.copy_from_slice(cast_slice(state_column(target, state, column))),
     }
 }
 
@@ -120,40 +182,49 @@ struct Copier<'a> {
 
 impl Exchange for Copier<'_> {
     fn provide(&mut self, column: usize, values: &mut [u8]) {
-        let CallTarget { world, program, batch, .. } = self.target;
-        match batch.kept_read(column) {
+        match self.target.batch.kept_read(column) {
             // A sample has only the first rows.
             Some(kept) => values.copy_from_slice(&kept.bytes()[..values.len()]),
-            None => program.columns[column].gather(world, &batch.segments, values),
+            None => read_old(self.target, &self.staged.state, column, values),
         }
         self.counters.copied_in += values.len();
     }
 
     fn collect(&mut self, column: usize, values: &[u8]) -> Result<(), Failure> {
-        let CallTarget { world, program, batch, .. } = self.target;
+        let CallTarget { world, program, batch, view } = self.target;
         self.counters.copied_out += values.len();
-        let (field, staged) = (&program.columns[column], &mut self.staged.values[column]);
-        if !field.differs(world, &batch.segments, values) {
+        let (field, staged) = (field_of(program, column), &mut self.staged.values[column]);
+        let is_changed = match field {
+            Some(field) => has_handles(field, values) || differs(field, world, &batch.segments, values),
+            None => columns_differ(state_column(self.target, &self.staged.state, column), cast_slice(values)),
+        };
+        if !is_changed {
             staged.resize(0);
             return Ok(());
         }
         staged.resize(values.len()).copy_from_slice(values);
-        let (scalar, size) = (field.scalar(), field.scalar().size());
-        if scalar.are_ordinary(values) {
+        let scalar = program.signature.columns[column].scalar;
+        let (size, has_pictures) = (scalar.size(), field.is_some_and(names_picture));
+        if scalar.are_ordinary(values) && !has_pictures {
             return Ok(());
         }
         let may_be_id = |it: &[u8]| scalar == ScalarType::F32 && may_be_rounded_id(bytemuck::pod_read_unaligned(it));
-        if scalar.are_sound(values) && !values.chunks(size).any(may_be_id) {
+        if scalar.are_sound(values) && !values.chunks(size).any(may_be_id) && !has_pictures {
             return Ok(());
         }
         // What the component held already is not the script's doing.
         let mut old = AlignedBytes::default();
-        field.gather(world, &batch.segments, old.resize(values.len()));
+        read_old(self.target, &self.staged.state, column, old.resize(values.len()));
         for (row, (new, old)) in values.chunks(size).zip(old.bytes().chunks(size)).enumerate() {
             if !scalar.are_sound(new) && !scalar.are_alike(new, old) {
                 self.reject(Element { column, row }, UnfitValue::Other(scalar.flaw(new)))?;
             } else if may_be_id(new) && new != old {
                 self.staged.possible_ids.push(Element { column, row });
+            } else if has_pictures && new != old {
+                let path = ShortText::from_padded(new);
+                if let Err(problem) = view.frame.pictures.check(&path) {
+                    self.reject(Element { column, row }, UnfitValue::Picture(path.to_string(), problem))?;
+                }
             }
         }
         Ok(())

@@ -8,6 +8,8 @@ use super::current::{Frame, Turn};
 use super::instance::{Instance, Job, RunInputs};
 use super::metrics::Counters;
 use super::settings::Settings;
+use super::staged::StoredHandle;
+use super::targeted::deliver;
 use crate::call::signature::{Call, EntryPoint};
 use crate::columns::exposed::Exposed;
 use crate::columns::segment::Segment;
@@ -19,6 +21,7 @@ use crate::host::view::ScriptView;
 use crate::load::program::Program;
 use crate::text::{describe, unknown};
 use crate::value::{Params, ScriptValue};
+use crate::world::shared::SharedValues;
 use ecs::World;
 use std::mem::{discriminant, take};
 use std::sync::Arc;
@@ -103,12 +106,14 @@ impl Version {
         let seed = own_seed.unwrap_or_else(|| script_seed(settings.scene_seed, &source.path));
         let call = |entry, chunk, params: &Arc<ScriptValue>| Call {
             entry,
+            number: frame.next_call(),
             count: 0,
             absent: 0,
             dt: dt.unwrap_or(frame.dt),
             frame: frame.number,
             seed: call_seed(seed, frame.number, chunk),
             params: Arc::clone(params),
+            deliveries: Vec::new(),
         };
         let (mut setup_calls, mut chunk) = (Vec::new(), 0);
         for (nth, group) in groups.iter().enumerate() {
@@ -134,11 +139,14 @@ impl Version {
             self.notice_split(notify);
         }
         if chunk > 0 || !setup_calls.is_empty() {
+            let events = frame.events_for(&self.program);
+            let mut jobs = Vec::from_iter(self.instances.iter_mut().flat_map(|instance| &mut instance.jobs));
+            deliver(world, &self.program.events, &events, &mut jobs);
             let view = ScriptView {
                 frame: Arc::clone(&frame.view),
                 input: frame.input_for(&source.path, world),
-                shared: Arc::new(ScriptValue::Nil),
-                events: frame.events_for(&self.program),
+                shared: frame.shared.current(),
+                events,
                 others: self.program.others.iter().map(|query| Others::gather(world, query)).collect(),
                 rows: self.instances.iter().flat_map(|instance| &instance.jobs).map(|job| job.batch.count).sum(),
                 skips_bad_rows: header.skip_bad_rows || frame.is_trial,
@@ -177,7 +185,7 @@ impl Version {
     }
 
     /// Sets `ctx.shared`, which unlike the rest of the plan depends on the scripts before this one.
-    pub fn show_shared(&mut self, shared: Arc<ScriptValue>) {
+    pub fn show_shared(&mut self, shared: Arc<SharedValues>) {
         if let Some(plan) = &mut self.plan {
             Arc::get_mut(&mut plan.view).expect("instances hold it only while they run").shared = shared;
         }
@@ -198,10 +206,10 @@ impl Version {
     }
 
     /// Writes what the calls have staged to the world.
-    pub fn commit(&mut self, world: &mut World, counters: &mut Counters) {
+    pub fn commit(&mut self, world: &mut World, counters: &mut Counters, handles: &mut Vec<StoredHandle>) {
         for instance in &mut self.instances {
-            for (job, staged) in instance.jobs.iter().zip(&instance.staged) {
-                staged.commit(world, &self.program, &job.batch, counters);
+            for (job, staged) in instance.jobs.iter().zip(&mut instance.staged) {
+                staged.commit(world, &self.program, &job.batch, counters, handles);
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::columns::segment::entities_of;
 use crate::columns::shape::Shape;
 use crate::columns::terms::Terms;
 use crate::value::ScriptValue;
+use crate::value::handle::is_handle;
 use crate::value::id::entity_of;
 use ecs::{Entity, NearIndex, ScalarType, World};
 use std::collections::HashMap;
@@ -120,7 +121,8 @@ impl Others {
     }
 
     fn axis(&self, name: &str) -> Option<impl Iterator<Item = f32>> {
-        let &Shape::Column(column) = self.query.shape.field("read")?.field("Position2D")?.field(name)? else {
+        let read = self.query.shape.field("read")?;
+        let &Shape::Column(column) = read.field("WorldPosition2D").or(read.field("Position2D"))?.field(name)? else {
             return None;
         };
         let scalar = self.query.columns[column].scalar();
@@ -130,8 +132,10 @@ impl Others {
     }
 }
 
+/// What has yet to be spawned is none of the others.
 #[inline]
 fn entity(id: f64) -> Result<Entity, String> {
     entity_of(id)
+        .or_else(|| is_handle(id).then_some(Entity::PLACEHOLDER))
         .ok_or_else(|| format!("{} is no entity's id; those are in the `entity` columns", ScriptValue::Number(id)))
 }

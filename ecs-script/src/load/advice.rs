@@ -52,8 +52,8 @@ impl Program {
     pub fn spell(&self, element: Element) -> String {
         let first_index = self.source.lang.first_index();
         let column = self.signature.shape.path_to(element.column, first_index).unwrap_or_default();
-        if self.signature.buffers {
-            format!("q{column} at byte {}", element.row * self.columns[element.column].scalar().size())
+        if self.signature.is_buffer(element.column) {
+            format!("q{column} at byte {}", element.row * self.signature.columns[element.column].scalar.size())
         } else {
             format!("q{column}[{}]", element.row + first_index)
         }

@@ -2,7 +2,7 @@
 
 use super::header::{Header, Names};
 use crate::builtin::transform::holds_position;
-use crate::call::signature::{ColumnSpec, EntryPoints, Signature};
+use crate::call::signature::{ColumnSpec, EntryPoints, Signature, has_target};
 use crate::columns::catalog::Catalog;
 use crate::columns::copy::{Column, Ids};
 use crate::columns::exposed::Exposed;
@@ -11,9 +11,8 @@ use crate::columns::shape::Shape;
 use crate::columns::terms::Terms;
 use crate::host::others::OthersQuery;
 use crate::source::Source;
-use crate::world::batch_script::ScriptId;
-use crate::world::state_column::StateColumn;
-use ecs::ComponentType;
+use crate::world::state_columns::StateColumns;
+use ecs::{ComponentType, ScalarType};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -24,8 +23,9 @@ pub(crate) struct Program {
     /// From a `math.randomseed` of the top level. It takes the place of the scene's seed and the path.
     pub own_seed: Option<u64>,
     pub signature: Signature,
-    /// In the order of the signature's columns.
+    /// The first of the signature's columns. The rest are those of `state`.
     pub columns: Vec<Arc<dyn Column>>,
+    pub state: StateColumns,
     /// The components of `read` and `read_optional`, each with its stretch of the columns.
     pub reads: Vec<(Exposed, Range<usize>)>,
     pub terms: Terms,
@@ -44,21 +44,27 @@ impl Program {
     ) -> Result<Self, String> {
         let [read, write, optional, without] = resolve(&header.query, catalog)?;
         refuse_shared_writes(&write)?;
-        // Ids cost a copy like any column, so only a script that may ask for them gets them.
-        let has_ids = may_use_ids(&source.text) || source.modules.any(may_use_ids);
+        write.iter().try_for_each(Exposed::check_writable)?;
+        // Ids, texts and shared tables are dear to copy, so only a script that may ask for them gets them.
+        let (text, modules) = (source.text.clone(), Arc::clone(&source.modules));
+        let may_use = |key: &str| has_key(&text, key) || modules.any(|text| has_key(text, key));
+        let has_ids = may_use("entity");
+        let events: Vec<_> = header.events.iter().map(|name| catalog.event(name)).collect::<Result<_, _>>()?;
 
-        let mut layout = Layout::default();
+        let mut layout = Layout::new(&may_use);
         let mut shape = vec![
             ("read".to_owned(), layout.add_all(&read, false, false)),
             ("write".to_owned(), layout.add_all(&write, true, false)),
             ("read_optional".to_owned(), layout.add_all(&optional, false, true)),
-            ("state".to_owned(), layout.add_state(&(source.path.clone(), source.lang), &header.state)),
         ];
         shape.extend(has_ids.then(|| layout.add_ids()));
+        shape.push(("state".to_owned(), layout.add_state(&header.state)));
         let signature = Signature {
             columns: layout.specs,
             shape: Shape::Fields(shape),
             optional: header.query.read_optional.clone(),
+            targeted: events.iter().filter(|event| has_target(**event)).map(|event| event.name().to_owned()).collect(),
+            has_shared: text.contains("shared") || modules.any(|text| text.contains("shared")),
             buffers: header.buffers,
         };
 
@@ -66,7 +72,7 @@ impl Program {
 
         let other = |(name, names): &(String, Names)| {
             let [read, _, _, without] = resolve(names, catalog)?;
-            let mut layout = Layout::default();
+            let mut layout = Layout::new(&may_use);
             let mut shape = vec![("read".to_owned(), layout.add_all(&read, false, false))];
             shape.extend(has_ids.then(|| layout.add_ids()));
             let terms = Terms { required: read, optional: Vec::new(), without };
@@ -79,7 +85,8 @@ impl Program {
         };
         Ok(Self {
             others: header.others.iter().map(other).collect::<Result<_, String>>()?,
-            events: header.events.iter().map(|name| catalog.event(name)).collect::<Result<_, _>>()?,
+            events,
+            state: StateColumns { script: (source.path.clone(), source.lang), fields: header.state.clone() },
             terms: Terms { required: [read, write].concat(), optional, without },
             columns: layout.columns,
             reads: layout.reads,
@@ -109,9 +116,9 @@ impl Program {
     }
 }
 
-/// Whether `entity` stands where a key can: after a dot, in quotes, or in a pattern. Prose seldom has it there.
-fn may_use_ids(text: &str) -> bool {
-    text.match_indices("entity").any(|(at, _)| {
+/// Whether a word stands where a key can: after a dot, in quotes, or in a pattern. Prose seldom has it there.
+fn has_key(text: &str, key: &str) -> bool {
+    text.match_indices(key).any(|(at, _)| {
         text[..at].trim_end_matches([' ', '\t']).ends_with(['.', '"', '\'', '`', '[', '{', ',', '/', '\n'])
     })
 }
@@ -123,14 +130,19 @@ fn resolve(names: &Names, catalog: &Catalog) -> Result<[Vec<Exposed>; 4], String
 }
 
 /// Numbers the columns of a query, component by component.
-#[derive(Default)]
-struct Layout {
+struct Layout<'a> {
+    /// Whether the script spells a key out.
+    may_use: &'a dyn Fn(&str) -> bool,
     specs: Vec<ColumnSpec>,
     columns: Vec<Arc<dyn Column>>,
     reads: Vec<(Exposed, Range<usize>)>,
 }
 
-impl Layout {
+impl<'a> Layout<'a> {
+    fn new(may_use: &'a dyn Fn(&str) -> bool) -> Self {
+        Self { may_use, specs: Vec::new(), columns: Vec::new(), reads: Vec::new() }
+    }
+
     fn push(&mut self, column: Arc<dyn Column>, writable: bool, optional: Option<usize>) {
         self.specs.push(ColumnSpec { scalar: column.scalar(), writable, optional });
         self.columns.push(column);
@@ -138,9 +150,15 @@ impl Layout {
 
     fn add(&mut self, exposed: &Exposed, writable: bool, optional: Option<usize>) -> Shape {
         let start = self.columns.len();
-        exposed.fields.iter().for_each(|field| self.push(Arc::new(field.clone()), writable, optional));
+        let shape = exposed.shape.renumbered(&mut |leaf, name| {
+            let column = exposed.column(leaf);
+            (column.scalar() != ScalarType::Text || name.is_none_or(self.may_use)).then(|| {
+                self.push(column, writable, optional);
+                self.columns.len() - 1
+            })
+        });
         self.reads.extend((!writable).then(|| (exposed.clone(), start..self.columns.len())));
-        exposed.shape.shifted(start)
+        shape
     }
 
     fn add_all(&mut self, components: &[Exposed], writable: bool, is_optional: bool) -> Shape {
@@ -150,12 +168,12 @@ impl Layout {
         Shape::Fields(components.iter().enumerate().map(entry).collect())
     }
 
-    fn add_state(&mut self, script: &ScriptId, fields: &[(String, f32)]) -> Shape {
-        let start = self.columns.len();
-        for (field, default) in fields.iter().cloned() {
-            self.push(Arc::new(StateColumn { script: script.clone(), field, default }), true, None);
-        }
-        Shape::flat(fields.iter().map(|(name, _)| &**name)).shifted(start)
+    /// These come after all others.
+    fn add_state(&mut self, fields: &[(String, f32)]) -> Shape {
+        Shape::flat(fields.iter().map(|(name, _)| &**name)).renumbered(&mut |_, _| {
+            self.specs.push(ColumnSpec { scalar: ScalarType::F32, writable: true, optional: None });
+            Some(self.specs.len() - 1)
+        })
     }
 
     fn add_ids(&mut self) -> (String, Shape) {

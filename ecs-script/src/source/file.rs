@@ -32,12 +32,10 @@ pub(crate) fn is_inside(path: &str) -> bool {
     Path::new(path).components().all(|part| matches!(part, std::path::Component::Normal(_)))
 }
 
-/// Reads the script at a normalised `path` under a canonical `root`.
-fn read(root: &Path, path: &str) -> Result<String, ErrorDetail> {
-    let unreadable =
-        |error: io::Error| ErrorDetail::load(format!("cannot read the script under {}: {error}", root.display()));
-    let outside =
-        || ErrorDetail::load(format!("the path must be relative, and stay inside the script root {}", root.display()));
+/// Opens the file at a normalised `path` under a canonical `root`. `what` is how an error calls it.
+pub(crate) fn open_under(root: &Path, path: &str, what: &str) -> Result<File, String> {
+    let unreadable = |error: io::Error| format!("cannot read the {what} under {}: {error}", root.display());
+    let outside = || format!("the path must be relative, and stay inside the script root {}", root.display());
 
     // The spelling is checked first, so that the answer does not tell what exists outside.
     if !is_inside(path) {
@@ -48,10 +46,17 @@ fn read(root: &Path, path: &str) -> Result<String, ErrorDetail> {
         return Err(outside());
     }
     if !file.is_file() {
-        return Err(ErrorDetail::load("the path does not name a file"));
+        return Err("the path does not name a file".to_owned());
     }
+    File::open(file).map_err(unreadable)
+}
+
+/// Reads the script at a normalised `path` under a canonical `root`.
+fn read(root: &Path, path: &str) -> Result<String, ErrorDetail> {
+    let file = open_under(root, path, "script").map_err(ErrorDetail::load)?;
     let mut bytes = Vec::new();
-    File::open(file).and_then(|file| file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes)).map_err(unreadable)?;
+    let unreadable = |error| ErrorDetail::load(format!("cannot read the script under {}: {error}", root.display()));
+    file.take(MAX_SCRIPT_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > MAX_SCRIPT_BYTES {
         return Err(ErrorDetail::load("the script is larger than the limit of 1 MiB"));
     }

@@ -2,6 +2,7 @@
 
 pub(crate) mod file;
 pub(crate) mod modules;
+pub(crate) mod pictures;
 
 use crate::lang::Lang;
 use crate::source::modules::Modules;

@@ -2,8 +2,10 @@
 
 mod checks;
 pub(crate) mod copy_limit;
+pub(crate) mod handle;
 pub(crate) mod id;
-mod in_files;
+pub(crate) mod in_files;
+pub(crate) mod plain;
 
 use ecs::{Entity, Scalar};
 use std::collections::BTreeMap;
@@ -11,7 +13,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
-/// A field of an event, or one of a script's `params`. Two numbers are equal if their bits are.
+/// A field of an event, one of a script's `params`, or a value of `ctx.shared`, which alone can be a table.
+/// Two numbers are equal if their bits are.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ScriptValue {
@@ -23,13 +26,14 @@ pub enum ScriptValue {
     Text(String),
     /// An entity, which may be dead, or [`Entity::PLACEHOLDER`] for none. A script gets its id.
     Entity(Entity),
-    // The rest occur only between a VM and the host: in a header, in the arguments of an effect, and in `ctx`.
-    #[doc(hidden)]
+    /// `nil`, `null` or `undefined`.
     Nil,
-    #[doc(hidden)]
+    /// A table with the keys 1 to n in Lua, and an array in JavaScript.
     List(Vec<ScriptValue>),
-    #[doc(hidden)]
+    /// A table or an object whose keys are texts.
     Map(Vec<(String, ScriptValue)>),
+    /// Any other table, as its keys and values.
+    Table(Vec<(ScriptValue, ScriptValue)>),
     /// What the host has no use for, such as a function, by its description.
     #[doc(hidden)]
     Other(&'static str),
@@ -56,12 +60,17 @@ impl ScriptValue {
         if let Self::Entity(entity) = *self { Some(entity) } else { None }
     }
 
+    /// The text, if it is one.
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     pub(crate) fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Map(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
     }
 
-    /// A field of a map.
-    pub(crate) fn get(&self, name: &str) -> Option<&Self> {
+    /// A field, if it is a [`Map`](Self::Map) that has it.
+    pub fn get(&self, name: &str) -> Option<&Self> {
         let Self::Map(fields) = self else { return None };
         fields.iter().find(|field| field.0 == name).map(|field| &field.1)
     }
@@ -88,6 +97,7 @@ impl PartialEq for ScriptValue {
             (Self::Nil, Self::Nil) => true,
             (Self::List(a), Self::List(b)) => a == b,
             (Self::Map(a), Self::Map(b)) => a == b,
+            (Self::Table(a), Self::Table(b)) => a == b,
             (Self::Other(a), Self::Other(b)) => a == b,
             _ => false,
         }
@@ -119,6 +129,7 @@ impl fmt::Display for ScriptValue {
             Self::Nil => f.write_str("nothing"),
             Self::List(_) => f.write_str("a list"),
             Self::Map(_) => f.write_str("named fields"),
+            Self::Table(_) => f.write_str("a table"),
             Self::Other(description) => f.write_str(description),
         }
     }
@@ -130,6 +141,7 @@ impl From<Scalar> for ScriptValue {
             Scalar::Number(number) => Self::Number(number),
             Scalar::Bool(flag) => Self::Bool(flag),
             Scalar::Entity(entity) => Self::Entity(entity),
+            Scalar::Text(text) => text.as_str().into(),
         }
     }
 }
@@ -144,4 +156,5 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(f32 => Number, f64 => Number, i32 => Number, u32 => Number, bool => Bool, &str => Text, Entity => Entity);
+conversions!(f32 => Number, f64 => Number, i32 => Number, u32 => Number, bool => Bool, Entity => Entity);
+conversions!(&str => Text, String => Text);

@@ -14,6 +14,7 @@ use crate::source::Source;
 use std::sync::Arc;
 
 /// Starts VMs that all have one budget.
+#[derive(Clone)]
 pub(crate) struct VmFactory {
     budget: Budget,
     #[cfg(feature = "lua")]

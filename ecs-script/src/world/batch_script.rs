@@ -125,7 +125,7 @@ impl BatchScript {
     }
 
     /// The script and the name of each value.
-    fn fields(&self) -> impl Iterator<Item = (&ScriptId, &String)> {
+    pub(super) fn fields(&self) -> impl Iterator<Item = (&ScriptId, &String)> {
         self.binding.iter().flat_map(|part| part.fields.iter().map(|name| (&part.id, name)))
     }
 
@@ -176,6 +176,18 @@ impl BatchScript {
         };
         self.binding.iter().map(script).collect()
     }
+}
+
+/// How many entities at the front of `column` point to `binding`.
+#[inline]
+pub(crate) fn count_bound_to(binding: &Arc<Binding>, column: &[BatchScript]) -> usize {
+    const BLOCK: usize = 8;
+    let is_bound = |entity: &BatchScript| Arc::ptr_eq(&entity.binding, binding);
+    // One branch per block, not per entity.
+    let blocks = column.as_chunks::<BLOCK>().0.iter();
+    let whole =
+        BLOCK * blocks.take_while(|block| block.iter().fold(true, |all, entity| all & is_bound(entity))).count();
+    whole + column[whole..].iter().take_while(|entity| is_bound(entity)).count()
 }
 
 /// One script in scenes and saves.

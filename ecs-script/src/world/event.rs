@@ -53,13 +53,17 @@ impl ScriptEvent {
         self.fields.get(field).cloned()
     }
 
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut ScriptValue> {
+        self.fields.values_mut()
+    }
+
     pub(crate) fn copy_for_systems(&self) -> Self {
         Self { is_copy_for_systems: true, ..self.clone() }
     }
 
     /// As a script sees it, with the defaults of the fields that were not set.
     pub(crate) fn to_script(&self, declared: ComponentType) -> ScriptValue {
-        let value = |field: &Field| self.get(field.path()).or(field.default().map(Into::into));
+        let value = |field: &Field| self.get(field.path()).or_else(|| field.default().map(Into::into));
         ScriptValue::map(declared.fields().iter().filter_map(|field| Some((field.path(), value(field)?))))
     }
 }

@@ -5,6 +5,7 @@ mod batch_script_in_files;
 pub(crate) mod event;
 pub(crate) mod input;
 pub(crate) mod progress;
+pub(crate) mod request;
 pub(crate) mod shared;
-pub(crate) mod state_column;
+pub(crate) mod state_columns;
 pub(crate) mod undelivered;

@@ -413,3 +413,46 @@ fn check_and_save_name_a_script_that_keeps_state_in_globals() {
         assert!(rig.root.path().join("game.sav").exists());
     }
 }
+
+#[test]
+fn a_scene_that_names_a_missing_picture_is_refused_with_its_line() {
+    let rig = Rig::new();
+    rig.write(
+        "scene.json",
+        "{ \"prefabs\": {\n\"orc\": { \"components\": { \"script::sprite\": { \"image\": \"orc.png\" } } } } }",
+    );
+    for (status, arguments) in [(2, "run scene.json --frames 1"), (1, "check scene.json")] {
+        assert_mentions(expect(status, &rig, arguments).stderr, r#"scene.json:2: cannot use the picture "orc.png""#);
+    }
+    rig.write("orc.png", png(1, &[0; 4]));
+    expect(0, &rig, "run scene.json --frames 1");
+}
+
+#[test]
+fn scripts_save_and_load_by_name_and_a_run_writes_those_files_only_when_told_where() {
+    let rig = Rig::new();
+    let body = "px[i] += 1; if (ctx.input.pressed.s) ctx.save('one'); if (ctx.input.pressed.l) ctx.load('one');";
+    write_level(&rig, &[("a.js", for_each(Lang::Js, KEYS, body))]);
+    let keys = |key: &str| {
+        format!(
+            r#"{{"frame": 1, "taps": ["l"]}}{0}{{"frame": 3, "held": ["{key}"]}}{0}{{"frame": 7, "held": ["l"]}}{0}{{"frame": 9}}"#,
+            "\n"
+        )
+    };
+    rig.write("keys.jsonl", keys("s"));
+    let outcome = expect(0, &rig, "run level/scene.json --input keys.jsonl --out out.json");
+    assert_mentions(
+        outcome.stderr,
+        "frame 1: there is no save `one` yet\nframe 3: saved `one`\nframe 7: loaded `one`\nframes: 9",
+    );
+    assert_eq!(written_xs(&rig)[0], 5.0);
+    assert!(!rig.root.path().join("level/saves").exists());
+
+    expect(0, &rig, "run level/scene.json --input keys.jsonl --saves level/saves");
+    expect(0, &rig, "run level/scene.json --input keys.jsonl --frames 2 --out out.json");
+    assert_eq!(written_xs(&rig)[0], 4.0);
+    rig.write("level/saves/one.sav", "torn");
+    let outcome = expect(1, &rig, "run level/scene.json --input keys.jsonl --frames 2 --out out.json");
+    assert_mentions(outcome.stderr, "error: cannot load `one`");
+    assert_eq!(written_xs(&rig)[0], 2.0);
+}

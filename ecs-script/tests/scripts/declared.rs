@@ -32,10 +32,7 @@ fn values_start_from_their_defaults_and_their_prefab() {
     let health = |entity| ["hp", "team", "foe"].map(|field| value_of(&world, entity, "Health", field).unwrap());
     assert_eq!(health(boss), [5.into(), 0.into(), Entity::PLACEHOLDER.into()]);
     assert_eq!(health(cub), [0.1_f32.into(), (-2).into(), boss.into()]);
-    assert_eq!(
-        ["left", "wet"].map(|field| value_of(&world, boss, "Ammo", field)),
-        [Some(9.into()), Some(false.into())]
-    );
+    assert_eq!(["left", "wet"].map(|field| value_of(&world, boss, "Ammo", field)), [Some(9.into()), Some(true.into())]);
     let present = [(boss, "Shielded"), (cub, "Shielded"), (cub, "Ammo")].map(|(it, name)| has(&world, it, name));
     assert_eq!(present, [false, true, false]);
 }

@@ -94,7 +94,7 @@ fn a_wrong_request_is_an_error_on_its_line_and_the_script_has_no_effect() {
 
 #[test]
 fn a_wrong_store_into_shared_is_an_error_on_its_line() {
-    for (lang, value) in LANGS.into_iter().flat_map(|lang| ["'high'", "0 / 0", "ctx.nothing"].map(|it| (lang, it))) {
+    for (lang, value) in LANGS.into_iter().flat_map(|lang| ["0 / 0", "1 / 0"].map(|it| (lang, it))) {
         let mut rig = Rig::new();
         let body = format!("ctx.shared.score = 1; ctx.add('score', 1);\nctx.shared.score = {value};\nctx.add('a', 1)");
         rig.install(lang, &(script(lang, "", "") + &frame(lang, &body)), 1);

@@ -9,6 +9,8 @@ mod command;
 #[cfg(all(feature = "lua", feature = "js", feature = "glam"))]
 mod custom_columns;
 mod declared;
+#[cfg(feature = "draw")]
+mod drawing;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod effects;
 #[cfg(all(feature = "lua", feature = "js"))]
@@ -44,9 +46,15 @@ mod scenes;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod several;
 #[cfg(all(feature = "lua", feature = "js"))]
+mod shared;
+#[cfg(all(feature = "lua", feature = "js"))]
 mod slips;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod spawns;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod stored;
 #[cfg(all(feature = "lua", feature = "js"))]
 mod stores;
+#[cfg(all(feature = "lua", feature = "js"))]
+mod texts;
 mod traits;

@@ -190,3 +190,12 @@ pub fn assert_mentions(text: impl ToString, expected: &str) {
     let text = text.to_string();
     assert!(text.contains(expected), "expected {expected:?} in {text:?}");
 }
+
+/// A PNG file of these pixels, each four bytes.
+pub fn png(width: u32, pixels: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, pixels.len() as u32 / 4 / width);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header().unwrap().write_image_data(pixels).unwrap();
+    bytes
+}

@@ -125,5 +125,5 @@ fn a_declared_integer_may_have_an_exponent() {
 #[test]
 fn a_text_is_no_default_of_a_declared_field() {
     let scene = r#"{ "types": { "Tower": { "kind": "fire" } } }"#;
-    assert_mentions(registry().load_scene(&mut World::new(), scene).unwrap_err(), "cannot hold text");
+    assert_mentions(registry().load_scene(&mut World::new(), scene).unwrap_err(), r#"{"type": "text", "default": …}"#);
 }

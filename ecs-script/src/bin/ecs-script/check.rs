@@ -66,7 +66,8 @@ impl Options {
             world.spawn_prefab(prefabs.get(name)?, ());
         }
         let mut scripts = self.scripts(self.root.as_deref().unwrap_or(folder_of(scene)))?;
-        Ok(self.errors_in(&mut world, &mut scripts).iter().map(ScriptError::to_string).collect())
+        let picture = game::check_pictures(scene, &world, &scripts).err().map(|error| error.to_string());
+        Ok(self.errors_in(&mut world, &mut scripts).iter().map(ScriptError::to_string).chain(picture).collect())
     }
 
     fn check_script(&self, file: &Path, scene: Option<&Path>) -> Result<Vec<String>> {

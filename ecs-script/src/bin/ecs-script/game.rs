@@ -1,10 +1,12 @@
 //! A scene that is being run, and the options that `run` and `play` share.
 
-use crate::{Result, folder_of, painter, plot};
+use crate::slots::Slots;
+use crate::{Result, folder_of, picture};
 use ecs::prelude::*;
-use ecs::{Registry, Seed};
+use ecs::{Prefabs, Registry, Seed};
 use ecs_inspector::Inspector;
-use ecs_script::{ScriptInput, Scripts, ScriptsBuilder, native_motion, run_scripts};
+use ecs_script::draw::Painter;
+use ecs_script::{ScriptInput, ScriptRequest, Scripts, ScriptsBuilder, Sprite2D, native_motion, run_scripts};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -28,6 +30,9 @@ pub struct Options {
     /// Writes a save after the last frame, from which `run` and `play` go on exactly
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
+    /// The folder of `ctx.save` and `ctx.load`; `run` writes there only if it is given [default: `saves` in the root]
+    #[arg(long, value_name = "FOLDER")]
+    saves: Option<PathBuf>,
     /// Draws the entities as they are after the last frame
     #[arg(long, value_name = "FILE")]
     png: Option<PathBuf>,
@@ -93,6 +98,20 @@ pub struct Game {
     schedule: Schedule,
     /// With the `dt` that it goes by.
     pub course: Course,
+    pub painter: Painter,
+    slots: Slots,
+    /// How far `ctx.load` has set the world's count of frames back, as a wrapping difference.
+    frames_undone: u64,
+    /// What has come of saves, loads and pictures since they were last taken, and whether each is an error.
+    messages: Vec<(String, bool)>,
+}
+
+/// How a game is run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Play,
+    Watch,
+    Run,
 }
 
 fn is_save(file: &Path) -> bool {
@@ -118,12 +137,34 @@ pub fn scripts_under(root: &Path) -> ScriptsBuilder {
     Scripts::builder(root).keys(ScriptInput::KEYS)
 }
 
+/// Refuses a scene whose entities or prefabs name a picture that cannot be used.
+pub fn check_pictures(scene: &Path, world: &World, scripts: &Scripts) -> Result<()> {
+    let (prefabs, mut samples) = (world.get_resource::<Prefabs>().cloned().unwrap_or_default(), World::new());
+    for name in prefabs.names() {
+        samples.spawn_prefab(prefabs.get(name)?, ());
+    }
+    for world in [world, &samples] {
+        for Sprite2D { image, .. } in world.query::<&Sprite2D>().iter() {
+            scripts.check_picture(image).map_err(|problem| {
+                let text = scene.is_file().then(|| fs::read_to_string(scene).ok()).flatten().unwrap_or_default();
+                let line = text.lines().position(|line| line.contains(&format!("{image:?}")));
+                format!("{}{}: {problem}", scene.display(), line.map_or(String::new(), |at| format!(":{}", at + 1)))
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn schedule() -> Result<Schedule> {
+    Ok(Schedule::builder().add(run_scripts).add(native_motion()).build()?)
+}
+
 impl Game {
-    pub fn start(options: &Options, mut course: Course, hot_reload: bool) -> Result<Self> {
+    pub fn start(options: &Options, mut course: Course, purpose: Purpose) -> Result<Self> {
         let (registry, mut world) = load(&options.scene)?;
         course.dt = course.dt.or(world.get_resource::<Time>().filter(|time| time.frame() > 0).map(Time::delta));
         let root = options.root.as_deref().unwrap_or(folder_of(&options.scene));
-        let mut builder = scripts_under(root).workers(course.workers.unwrap_or(0)).hot_reload(hot_reload);
+        let mut builder = scripts_under(root).workers(course.workers.unwrap_or(0)).hot_reload(purpose != Purpose::Run);
         if let Some(time) = options.time_budget {
             builder = builder.time_budget(time);
         }
@@ -136,35 +177,80 @@ impl Game {
         if let Some(limit) = options.max_entities {
             builder = builder.max_entities(limit);
         }
-        world.insert_resource(builder.build()?);
+        let scripts = builder.build()?;
+        check_pictures(&options.scene, &world, &scripts)?;
+        world.insert_resource(scripts);
         if let Some(seed) = course.seed {
             world.insert_resource(Seed(seed));
         }
         world.init_resource::<ScriptInput>();
-        let schedule = Schedule::builder().add(run_scripts).add(native_motion()).build()?;
-        Ok(Self { world, registry, schedule, course })
+        let folder = options.saves.clone().unwrap_or_else(|| root.join("saves"));
+        let slots = Slots::new(folder, purpose == Purpose::Play || options.saves.is_some());
+        let (schedule, painter) = (schedule()?, Painter::new(root));
+        Ok(Self { world, registry, schedule, course, painter, slots, frames_undone: 0, messages: Vec::new() })
     }
 
-    /// The number of the last frame, which in a save is past 0 from the start.
+    /// The number of the last frame, as a recording counts them. In a save it is past 0 from the start, and `ctx.load` does
+    /// not change it.
     pub fn frame(&self) -> u64 {
-        self.world.get_resource().map_or(0, Time::frame)
+        self.world.get_resource().map_or(0, Time::frame).wrapping_add(self.frames_undone)
     }
 
     pub fn tick(&mut self, input: &Input) -> Result<()> {
         self.take_input(input);
-        Ok(self.schedule.tick(&mut self.world, self.course.dt())?)
+        self.schedule.tick(&mut self.world, self.course.dt())?;
+        self.answer_requests();
+        Ok(())
     }
 
     /// The same, unless the inspector has paused the game.
     pub fn tick_inspected(&mut self, input: &Input, inspector: &mut Inspector) -> Result<()> {
         self.take_input(input);
-        Ok(inspector.tick(&mut self.schedule, &mut self.world, &self.registry, self.course.dt())?)
+        inspector.tick(&mut self.schedule, &mut self.world, &self.registry, self.course.dt())?;
+        self.answer_requests();
+        Ok(())
     }
 
     fn take_input(&mut self, input: &Input) {
         let mut keys = self.world.resource_mut::<ScriptInput>();
         keys.update(&input.held, input.pointer);
         input.taps.iter().for_each(|key| keys.tap(key));
+    }
+
+    /// Saves and loads as the scripts have asked in this tick.
+    fn answer_requests(&mut self) {
+        for request in self.scripts().take_requests() {
+            let (verb, name, outcome) = match &request {
+                ScriptRequest::Save(name) => ("save", name, self.save(name)),
+                ScriptRequest::Load(name) => ("load", name, self.load(name)),
+                _ => continue,
+            };
+            let failure = |error| (format!("cannot {verb} `{name}`: {error}"), true);
+            self.messages.push(outcome.map_or_else(failure, |message| (message, false)));
+        }
+    }
+
+    fn save(&mut self, name: &str) -> Result<String> {
+        self.slots.save(name, &self.registry, &self.world).map(|()| format!("saved `{name}`"))
+    }
+
+    /// The scripts and the keys that are down stay as they are.
+    fn load(&mut self, name: &str) -> Result<String> {
+        let Some(mut world) = self.slots.load(name, &self.registry)? else {
+            return Ok(format!("there is no save `{name}` yet"));
+        };
+        self.schedule = schedule()?;
+        world.insert_resource(self.world.remove_resource::<Scripts>().expect("a game has scripts"));
+        world.insert_resource(self.world.remove_resource::<ScriptInput>().unwrap_or_default());
+        self.frames_undone = self.frame().wrapping_sub(world.get_resource().map_or(0, Time::frame));
+        self.world = world;
+        Ok(format!("loaded `{name}`"))
+    }
+
+    /// What has come of saves, loads and pictures since the last call, and whether each is an error.
+    pub fn take_messages(&mut self) -> Vec<(String, bool)> {
+        self.messages.extend(self.painter.take_errors().into_iter().map(|problem| (problem, true)));
+        std::mem::take(&mut self.messages)
     }
 
     pub fn scripts(&mut self) -> Mut<'_, Scripts> {
@@ -188,8 +274,7 @@ impl Game {
         let scene = options.out.as_deref().map(|file| self.registry.write_scene_file(&self.world, file));
         self.world.insert_resource(input);
         if let Some(file) = &options.png {
-            let png = if painter::has_looks(&self.world) { painter::png(&self.world) } else { plot::png(&self.world) };
-            fs::write(file, png?).map_err(cannot_write(file))?;
+            fs::write(file, picture::png(&self.world, &mut self.painter)?).map_err(cannot_write(file))?;
         }
         save.transpose()?;
         scene.transpose()?;

@@ -1,14 +1,14 @@
 //! The `ecs-script` command: plays and runs a scene's scripts without a Rust program, and checks them.
 
-mod canvas;
 mod check;
 mod game;
-mod painter;
+mod picture;
 mod play;
 mod plot;
 mod recording;
 mod report;
 mod run;
+mod slots;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;

@@ -1,7 +1,7 @@
 //! What a run shows on standard error: its progress, and each script error once.
 
 use crate::game::Game;
-use ecs_script::{ErrorKind, ScriptError, Scripts};
+use ecs_script::{ErrorKind, ScriptError};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::collections::HashSet;
 use std::time::Duration;
@@ -43,7 +43,8 @@ impl Report {
         Self { bar_is_due: true, ..Self::new(None) }
     }
 
-    pub fn frame_done(&mut self, frame: u64, scripts: &mut Scripts) -> News {
+    pub fn frame_done(&mut self, game: &mut Game) -> News {
+        let (frame, messages, mut scripts) = (game.frame(), game.take_messages(), game.scripts());
         let mut news = News { notices: scripts.take_notices(), reloaded: Vec::new(), errors: Vec::new() };
         for notice in &news.notices {
             if let Some(path) = notice.strip_suffix(": reloaded") {
@@ -51,6 +52,14 @@ impl Report {
                 news.reloaded.push(path.to_owned());
             }
             self.bar.suspend(|| eprintln!("frame {frame}: {}", printable(notice)));
+        }
+        for (message, is_error) in messages {
+            let text = printable(&message);
+            let line =
+                if is_error { format!("error: {text} (frame {frame})") } else { format!("frame {frame}: {text}") };
+            self.bar.suspend(|| eprintln!("{line}"));
+            self.errors += u64::from(is_error);
+            news.notices.push(message);
         }
         for error in scripts.take_errors() {
             self.errors += 1;
@@ -77,7 +86,7 @@ impl Report {
 
     /// Tells what the end of the game has found, and sums up. Returns the number of script errors.
     pub fn finish(mut self, frames: u64, game: &mut Game) -> u64 {
-        self.frame_done(game.frame(), &mut game.scripts());
+        self.frame_done(game);
         self.bar.finish_and_clear();
         let entities = game.world.len();
         let errors = match (self.errors, self.repeats) {

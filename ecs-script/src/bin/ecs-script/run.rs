@@ -1,7 +1,7 @@
 //! `ecs-script run`.
 
 use crate::Result;
-use crate::game::{self, Game};
+use crate::game::{self, Game, Purpose};
 use crate::recording::Recording;
 use crate::report::Report;
 use std::io::Write;
@@ -36,7 +36,8 @@ pub fn run(options: &Options) -> Result<u64> {
     let recording = options.input.as_deref().map(Recording::read).transpose()?;
     let last = recording.as_ref().map(|recording| recording.frames);
     let recording = recording.unwrap_or_default();
-    let mut game = Game::start(&options.game, options.game.course.or(recording.course), options.watch)?;
+    let purpose = if options.watch { Purpose::Watch } else { Purpose::Run };
+    let mut game = Game::start(&options.game, options.game.course.or(recording.course), purpose)?;
     let limit = options.frames.or(last.map(|last| last.saturating_sub(game.frame())));
 
     let mut report = Report::new(limit);
@@ -45,7 +46,7 @@ pub fn run(options: &Options) -> Result<u64> {
     for _ in 0..frames {
         let started = Instant::now();
         game.tick(&recording.input_of(game.frame() + 1))?;
-        report.frame_done(game.frame(), &mut game.scripts());
+        report.frame_done(&mut game);
         if options.watch {
             if refreshed.elapsed() >= REFRESH {
                 game.write_files(&options.game)?;

@@ -94,7 +94,22 @@
     arrayTypes,
     noted,
 
-    isAlwaysNeeded: (index, type) => type in limits || index === tracedIndex,
+    isAlwaysNeeded: (index, type) => type in limits || type === "text" || index === tracedIndex,
+
+    overTexts: (index, texts) => new Proxy(texts, {
+      __proto__: null,
+      set(_, key, value) {
+        const row = +key, isMisfit = typeof value !== "string";
+        if (typeof texts[row] !== "string") {
+          if (noted.strayKey === undefined) [noted.strayColumn, noted.strayKey] = [index, apply(toWellFormed, key, [])];
+          return true;
+        }
+        if (isMisfit) (noted.misfits ??= []).push([index, row, typeof value === "number" ? "a number" : describe(value)]);
+        else texts[row] = apply(toWellFormed, value, []);
+        if (index === tracedIndex && row === tracedRow) trace(value, isMisfit);
+        return true;
+      },
+    }),
 
     overWritable(index, type, buffer) {
       const isFloat = !(type in limits), { 0: least, 1: most } = limits[type] ?? [0, 0];

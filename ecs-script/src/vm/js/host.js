@@ -110,11 +110,15 @@
   };
 
   // How each kind of column is handed out. `name` is how a script would spell it.
-  const plain = (index) => columns[index];
+  const plain = (index) => (types[index] === "text" ? freeze(columns[index]) : columns[index]);
   const writable = (index) => (isSmall || guards.isAlwaysNeeded(index, types[index])
-    ? (guarded[index] ??= guards.overWritable(index, types[index], buffers[index]))
+    ? (guarded[index] ??= types[index] === "text"
+      ? guards.overTexts(index, columns[index])
+      : guards.overWritable(index, types[index], buffers[index]))
     : columns[index]);
-  const watched = (index, name) => guards.overOthers(name, types[index], buffers[index]);
+  const watched = (index, name) => (
+    types[index] === "text" ? plain(index) : guards.overOthers(name, types[index], buffers[index])
+  );
 
   const refuse = () => {
     throw new TypeError("a column cannot be replaced: store into its elements, or use its `set`");
@@ -140,6 +144,7 @@
     buffers,
     noted,
     miss: context.miss,
+    closeSetup: context.closeSetup,
 
     allocate(index, type, count) {
       buffers[index] = columns[index] = guarded[index] = null;
@@ -149,6 +154,10 @@
     // A column of `others`, which ignores stores.
     lend(index, type, buffer) {
       setColumn(index, type, apply(transferToImmutable, buffer, []));
+    },
+
+    lendTexts(index, texts) {
+      [buffers[index], columns[index], types[index], guarded[index]] = [texts, texts, "text", null];
     },
 
     // `others` has the name, the count and the shape of each query, and `rows` is the number of the script's entities.
@@ -167,7 +176,7 @@
     },
 
     // They are made anew for each call, so that nothing a script does to them lasts. Only `update` has a count.
-    makeArguments(dt, frame, params, count, absent) {
+    makeArguments(dt, frame, params, count, absent, deliveries) {
       const ctx = context.make(dt, frame, params, count === undefined);
       if (count === undefined) return [ctx];
       noted.misfits = noted.strayKey = undefined;
@@ -177,6 +186,7 @@
         read_optional: instantiate(host.shape.read_optional, "q.read_optional", plain),
         write: instantiate(host.shape.write, "q.write", writable),
         state: instantiate(host.shape.state, "q.state", writable),
+        events: context.deliver(host.targeted, deliveries),
       };
       if (host.shape.entity !== undefined) q.entity = columns[host.shape.entity];
       for (let i = 0; i < host.optional.length; i++) {

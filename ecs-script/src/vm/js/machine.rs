@@ -6,8 +6,8 @@ use super::modules::{Imports, TopLevel};
 use super::values::{copy_from_js, natives, shape_to_js};
 use super::{math, promises};
 use crate::call::budget::Budget;
-use crate::call::context_cache::ContextCache;
-use crate::call::mistakes::{Element, Failure, MissingName, SilentMistake, UnfitValue};
+use crate::call::context_cache::{ContextCache, context_bytes};
+use crate::call::mistakes::{Element, Failure, MissingName, SilentMistake, UnfitValue, store_text};
 use crate::call::signature::{Call, EntryPoint, EntryPoints, Signature, WATCHED_ROWS, first_columns};
 use crate::call::{Exchange, Loaded, Mode, Vm};
 use crate::error::{ErrorDetail, ErrorKind, SourceLine};
@@ -18,6 +18,7 @@ use crate::source::Source;
 use crate::text::{clip, split_line_number};
 use crate::value::ScriptValue;
 use crate::value::copy_limit::CopyLimit;
+use ecs::{ScalarType, ShortText};
 use rquickjs::context::intrinsic;
 use rquickjs::convert::List;
 use rquickjs::{Array, ArrayBuffer, Context, Ctx, FromJs, Function, Object, Runtime, Value, qjs};
@@ -43,7 +44,7 @@ struct JsVm {
     sandbox: Sandbox,
     /// The length of each column's array.
     lengths: Vec<usize>,
-    /// By column, what the last call got in those that it only reads.
+    /// By column, what the last call got in those that it only reads, and in those of text.
     given: Vec<Vec<u8>>,
     /// One of those that it changed.
     changed_read: Option<usize>,
@@ -105,7 +106,9 @@ impl Sandbox {
             (bits >> 11) as f64 / (1_u64 << 53) as f64
         })?;
         let part = |text| eval::<Function>(ctx, "<host>", text, true);
-        let context: Object = part(include_str!("context.js"))?.call(natives(ctx, link)?)?;
+        let (act, share, check_key, search) = natives(ctx, link)?;
+        let context: Object =
+            part(include_str!("context.js"))?.call((act, share, check_key, search, mode == Mode::Plain))?;
         let (column, row) =
             if let Mode::Traced(element) = mode { Some((element.column, element.row)) } else { None }.unzip();
         let guards: Object = part(include_str!("guards.js"))?.call((column, row))?;
@@ -246,6 +249,12 @@ fn with_bytes<R>(
     Ok(borrow(unsafe { bytes.as_mut() }))
 }
 
+/// Gives the VM a column of text, which is a plain array there.
+fn lend_texts(js_host: &Object<'_>, column: usize, values: &[u8]) -> rquickjs::Result<()> {
+    let texts = values.chunks(ShortText::CAPACITY).map(|element| ShortText::from_padded(element).to_string());
+    js_host.get::<_, Function>("lendTexts")?.call((column, Vec::from_iter(texts)))
+}
+
 /// Prepares a call.
 fn enter(
     js_host: &Object<'_>,
@@ -254,8 +263,14 @@ fn enter(
 ) -> rquickjs::Result<impl FnOnce() -> rquickjs::Result<()>> {
     let count = (call.entry == EntryPoint::Update).then_some(call.count);
     let make_arguments: Function = js_host.get("makeArguments")?;
-    let arguments: Array =
-        make_arguments.call((call.dt, call.frame as f64, cache.new_params(call), count, call.absent))?;
+    let arguments: Array = make_arguments.call((
+        call.dt,
+        call.frame as f64,
+        cache.new_params(call),
+        count,
+        call.absent,
+        call.delivery_numbers(0),
+    ))?;
     let arguments: (Value, Value) = (arguments.get(0)?, arguments.get(1)?);
     let function: Option<Function> = js_host.get(call.entry.name())?;
     Ok(move || function.map_or(Ok(()), |function| function.call(arguments)))
@@ -286,21 +301,28 @@ impl JsVm {
 impl Vm for JsVm {
     fn begin(&mut self, signature: &Signature, view: &ScriptView) -> Result<(), Failure> {
         let (frame, others_bytes) = (&view.frame, view.others.iter().map(|others| others.bytes()).sum::<usize>());
-        self.context_bytes = self.context_bytes.max(others_bytes + view.events.bytes() + view.shared.bytes());
+        self.context_bytes = self.context_bytes.max(others_bytes + context_bytes(view));
         self.lengths.resize(signature.columns.len(), 0);
         self.given.resize(signature.columns.len(), Vec::new());
         self.start_budget();
-        let [input, shared, events] = self.cache.news(view);
-        Ok(self.context.with(|ctx| {
+        let ([input, events], shared) = (self.cache.news(view), self.cache.new_shared(signature, view));
+        let shared =
+            shared.as_ref().map(|news| Vec::from_iter(news.iter().map(|(name, it)| List((*name, it.as_deref())))));
+        let begun = self.context.with(|ctx| {
             let begin = || {
                 let js_host = host_object(&ctx)?;
                 if !js_host.contains_key("optional")? {
                     js_host.set("shape", shape_to_js(&ctx, &signature.shape, 0)?)?;
                     js_host.set("optional", signature.optional.clone())?;
+                    js_host.set("targeted", signature.targeted.clone())?;
                 }
                 let (lend, mut queries): (Function, _) = (js_host.get("lend")?, Vec::new());
                 for (first, others) in first_columns(signature, view).zip(&view.others) {
                     for (index, (column, values)) in (first..).zip(others.query.columns.iter().zip(&others.values)) {
+                        if column.scalar() == ScalarType::Text {
+                            lend_texts(&js_host, index, values.bytes())?;
+                            continue;
+                        }
                         let buffer = ArrayBuffer::new_copy(ctx.clone(), values.bytes())?;
                         lend.call::<_, ()>((index, column.scalar().name(), buffer))?;
                     }
@@ -311,14 +333,19 @@ impl Vm for JsVm {
                 begin.call::<_, ()>((frame.time, input, shared, events, queries, view.rows))
             };
             self.sandbox.settled(&ctx, begin())
-        })?)
+        });
+        // The VM may lack some of what the cache has noted.
+        Ok(begun.inspect_err(|_| self.cache = ContextCache::default())?)
     }
 
     fn call_setup(&mut self, call: &Call) -> Result<(), Failure> {
         self.sandbox.random_state.store(call.seed, Relaxed);
         self.start_budget();
         Ok(self.context.with(|ctx| {
-            self.sandbox.settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, &mut self.cache)?()))
+            self.sandbox
+                .settled(&ctx, host_object(&ctx).and_then(|js_host| enter(&js_host, call, &mut self.cache)?()))?;
+            let close = host_object(&ctx).and_then(|js_host| js_host.get::<_, Function>("closeSetup"));
+            self.sandbox.settled(&ctx, close.and_then(|close| close.call::<_, ()>(())))
         })?)
     }
 
@@ -333,6 +360,12 @@ impl Vm for JsVm {
                 let js_host = host_object(&ctx)?;
                 let buffers: Array = js_host.get("buffers")?;
                 for (column, spec) in signature.present(call) {
+                    if spec.scalar == ScalarType::Text {
+                        given[column].resize(call.count * ShortText::CAPACITY, 0);
+                        host.provide(column, &mut given[column]);
+                        lend_texts(&js_host, column, &given[column])?;
+                        continue;
+                    }
                     if std::mem::take(&mut lengths[column]) != call.count {
                         let allocate: Function = js_host.get("allocate")?;
                         allocate.call::<_, ()>((column, spec.scalar.name(), call.count))?;
@@ -355,11 +388,24 @@ impl Vm for JsVm {
             let buffers = sandbox.settled(&ctx, copy_in_and_run())?;
             reject_misfits(&ctx, host)?;
             *changed_read = None;
-            for (column, _) in signature.present(call).filter(|(_, spec)| !spec.writable) {
+            for (column, _) in
+                signature.present(call).filter(|(_, spec)| !spec.writable && spec.scalar != ScalarType::Text)
+            {
                 let is_changed = with_bytes(&buffers, column, given[column].len(), |bytes| *bytes != *given[column]);
                 *changed_read = changed_read.or(sandbox.caught(&ctx, is_changed)?.then_some(column));
             }
             for (column, spec) in signature.writable() {
+                if spec.scalar == ScalarType::Text {
+                    let texts: Array = sandbox.caught(&ctx, buffers.get(column))?;
+                    for (row, element) in given[column].chunks_mut(ShortText::CAPACITY).enumerate() {
+                        let text: Option<String> = sandbox.caught(&ctx, texts.get(row))?;
+                        let stored =
+                            text.map_or(Err(UnfitValue::Type("undefined".to_owned())), |it| store_text(&it, element));
+                        stored.or_else(|value| host.reject(Element { column, row }, value))?;
+                    }
+                    host.collect(column, &given[column])?;
+                    continue;
+                }
                 let collected =
                     with_bytes(&buffers, column, call.count * spec.scalar.size(), |bytes| host.collect(column, bytes));
                 sandbox.caught(&ctx, collected)??;

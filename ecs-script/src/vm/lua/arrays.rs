@@ -1,13 +1,14 @@
 //! Copies numbers straight to and from the array part of a Luau table, nearly three times as fast as Luau code can.
 //!
-//! No API gives that array, so this relies on the layout in Luau's `lobject.h`, and only for the releases in
-//! which it has been checked. With any other, the host's Luau loops or the API do the work.
+//! No API gives that array, so this relies on the layout in Luau's `lobject.h`, which is that of the release
+//! that `Cargo.toml` pins. If a `[patch]` brings another, or a feature of mlua widens its values, the host's Luau loops or
+//! the API do the work.
 
 use mlua::{Table, ffi};
 use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
 
-const CHECKED_RELEASES: [&str; 1] = ["0.740"];
+const PINNED_RELEASE: &str = "0.740";
 const CACHE_LINE: usize = 64;
 
 /// The start of a `LuaTable`.
@@ -45,8 +46,7 @@ fn is_layout_known() -> bool {
     if tests::PRETENDS_ANOTHER_RELEASE.get() {
         return false;
     }
-    static IS_CHECKED: LazyLock<bool> =
-        LazyLock::new(|| ffi::luau_version().is_some_and(|it| CHECKED_RELEASES.contains(&it)));
+    static IS_CHECKED: LazyLock<bool> = LazyLock::new(|| ffi::luau_version() == Some(PINNED_RELEASE));
     size_of::<mlua::Vector>() == 12 && *IS_CHECKED
 }
 
@@ -161,6 +161,11 @@ mod tests {
     use std::cell::Cell;
 
     thread_local!(pub static PRETENDS_ANOTHER_RELEASE: Cell<bool> = const { Cell::new(false) });
+
+    #[test]
+    fn the_pinned_release_is_the_one_whose_layout_is_known() {
+        assert!(super::is_layout_known());
+    }
 
     #[test]
     fn both_ways_of_copying_give_the_same() {

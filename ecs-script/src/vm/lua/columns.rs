@@ -8,14 +8,14 @@ use super::arrays;
 use super::arrays::Arrays;
 use super::search::Searcher;
 use crate::call::Exchange;
-use crate::call::mistakes::{Element, Failure, UnfitValue};
+use crate::call::mistakes::{Element, Failure, UnfitValue, store_text};
 use crate::call::signature::{Call, ColumnSpec, Signature};
 use crate::columns::aligned::AlignedBytes;
 use crate::columns::scalar::{MAX_SAFE_INTEGER, ScalarRules};
 use crate::error::{ErrorDetail, ErrorKind};
 use crate::host::others::Others;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use ecs::ScalarType;
+use ecs::{ScalarType, ShortText};
 use mlua::{Buffer, Function, Lua, Table, Value, ffi};
 use std::ptr::NonNull;
 
@@ -72,8 +72,8 @@ pub(super) struct LuaColumns {
     /// The buffers of buffer mode, by column index.
     buffers: Vec<Option<SharedBuffer>>,
     scratch: Option<SharedBuffer>,
-    /// An integer column on its way to or from doubles.
-    integers: AlignedBytes,
+    /// A column of integers or texts, on its way to or from Lua's values.
+    converted: AlignedBytes,
     /// For `f32`, `f64` and `bool`.
     loops: [Loops; 3],
     table_for: Function,
@@ -91,7 +91,7 @@ impl LuaColumns {
             in_vm: host.get("columns")?,
             buffers: Vec::new(),
             scratch: None,
-            integers: AlignedBytes::default(),
+            converted: AlignedBytes::default(),
             loops: [loops("f32")?, loops("f64")?, loops("bool")?],
             table_for: host.get("table_for")?,
             mend: host.get("mend")?,
@@ -101,13 +101,14 @@ impl LuaColumns {
 
     /// The heap that the columns of `count` entities take.
     pub fn bytes_for(signature: &Signature, count: usize) -> usize {
-        let table_row = signature.columns.len() * TABLE_SLOT_BYTES + size_of::<f64>();
+        let table_row =
+            signature.columns.iter().map(|spec| element_bytes(spec.scalar)).sum::<usize>() + size_of::<f64>();
         count * if signature.buffers { signature.row_bytes() } else { table_row }
     }
 
     pub fn copy_in(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
         for (column, spec) in signature.present(call) {
-            if signature.buffers {
+            if signature.is_buffer(column) {
                 self.fill_buffer(column, spec, call.count, host)?;
             } else {
                 self.fill_table(column, spec.scalar, call.count, |values| host.provide(column, values))?;
@@ -136,7 +137,7 @@ impl LuaColumns {
         }
         // SAFETY: the searcher is this VM's, which is not running.
         unsafe { searcher.set_columns(arrays) };
-        Ok(count * (others.values.len() * TABLE_SLOT_BYTES + size_of::<f64>()))
+        Ok(count * (others.query.columns.iter().map(|it| element_bytes(it.scalar())).sum::<usize>() + size_of::<f64>()))
     }
 
     pub fn copy_out(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {
@@ -150,6 +151,7 @@ impl LuaColumns {
                     // SAFETY: `self.lua` is alive, and the host has no way into the VM.
                     host.collect(column, unsafe { buffer.bytes(call.count * spec.scalar.size()) })?;
                 }
+                _ if spec.scalar == ScalarType::Text => self.drain_texts(column, call.count, host)?,
                 _ => self.drain_table(column, spec, call.count, host)?,
             }
         }
@@ -192,6 +194,13 @@ impl LuaColumns {
         count: usize,
         provide: impl FnOnce(&mut [u8]),
     ) -> Result<(), Failure> {
+        if scalar == ScalarType::Text {
+            let (table, texts): (Table, _) =
+                (self.table_for.call((column + 1, count))?, self.converted.resize(count * scalar.size()));
+            provide(texts);
+            let mut texts = (1..).zip(texts.chunks(scalar.size()).map(ShortText::from_padded));
+            return Ok(texts.try_for_each(|(row, text)| table.raw_set(row, text.as_str()))?);
+        }
         let scratch = match &mut self.scratch {
             Some(scratch) if scratch.bytes.len() >= count * size_of::<f64>() => scratch,
             slot => {
@@ -206,7 +215,7 @@ impl LuaColumns {
         match conversions(scalar) {
             None => provide(bytes),
             Some(convert) => {
-                let integers = self.integers.resize(count * scalar.size());
+                let integers = self.converted.resize(count * scalar.size());
                 provide(integers);
                 (convert.widen)(integers, cast_slice_mut(bytes))
                     .map_err(|(row, value)| Failure::Inexact(Element { column, row }, value))?;
@@ -221,6 +230,21 @@ impl LuaColumns {
             }
         };
         Ok(if is_done { Ok(()) } else { loops.fill.call((table, &scratch.handle, count)) }?)
+    }
+
+    fn drain_texts(&mut self, column: usize, count: usize, host: &mut dyn Exchange) -> Result<(), Failure> {
+        let (table, texts): (Table, _) =
+            (self.in_vm.raw_get(column + 1)?, self.converted.resize(count * ShortText::CAPACITY));
+        for (row, element) in texts.chunks_mut(ShortText::CAPACITY).enumerate() {
+            let stored = match table.raw_get(row + 1)? {
+                Value::String(text) => store_text(&text.to_string_lossy(), element),
+                Value::Nil => Err(UnfitValue::Type("nil".to_owned())),
+                Value::Integer(_) | Value::Number(_) => Err(UnfitValue::Type("a number".to_owned())),
+                other => Err(UnfitValue::Type(format!("a {}", other.type_name()))),
+            };
+            stored.or_else(|value| host.reject(Element { column, row }, value))?;
+        }
+        host.collect(column, texts)
     }
 
     fn drain_table(
@@ -256,12 +280,17 @@ impl LuaColumns {
         let Some(convert) = conversions(spec.scalar) else {
             return host.collect(column, bytes);
         };
-        let integers = self.integers.resize(count * spec.scalar.size());
+        let integers = self.converted.resize(count * spec.scalar.size());
         for (row, value) in (convert.narrow)(cast_slice(bytes), integers) {
             host.reject(Element { column, row }, UnfitValue::Number(value))?;
         }
         host.collect(column, integers)
     }
+}
+
+/// The most that an element of a table takes.
+fn element_bytes(scalar: ScalarType) -> usize {
+    TABLE_SLOT_BYTES + if scalar == ScalarType::Text { ShortText::CAPACITY } else { 0 }
 }
 
 /// glibc maps each big block to pages of its own, so that the same row of every column falls in one
@@ -297,7 +326,7 @@ fn conversions(scalar: ScalarType) -> Option<Conversions> {
         Some(Conversions { widen: widen::<T>, narrow: narrow::<T> })
     }
     match scalar {
-        ScalarType::F32 | ScalarType::F64 | ScalarType::Bool | ScalarType::Entity => None,
+        ScalarType::F32 | ScalarType::F64 | ScalarType::Bool | ScalarType::Entity | ScalarType::Text => None,
         ScalarType::I8 => of::<i8>(),
         ScalarType::U8 => of::<u8>(),
         ScalarType::I16 => of::<i16>(),

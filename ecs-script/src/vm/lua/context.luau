@@ -1,10 +1,11 @@
 -- The part of the host inside Luau that makes `ctx` and `require`, and notes the names that a script did not find.
 
 -- `is_replay` says that the VM only looks for the line of an error.
-local act, check_key, load_module, is_replay = ...
+local act, share, check_key, load_module, is_replay = ...
 
 local type, typeof, error, next, setmetatable = type, typeof, error, next, setmetatable
 local clone, freeze, isfrozen, info, rawget, rawset = table.clone, table.freeze, table.isfrozen, debug.info, rawget, rawset
+local getmetatable, rawequal = getmetatable, rawequal
 
 local context = {}
 
@@ -85,46 +86,95 @@ end
 -- Effects ------------------------------------------------------------------------------------
 
 local actions = {}
-for verb, name in { "spawn", "despawn", "insert", "remove", "emit" } do
+for verb, name in { "spawn", "despawn", "insert", "remove", "emit", "save", "load" } do
 	actions[name] = function(a, b, c)
-		local problem = act(verb - 1, a, b, c)
+		local problem, handle = act(verb - 1, a, b, c)
 		if problem then
 			error(problem, 2)
 		end
+		return handle
 	end
 end
 
 -- `ctx.shared` -------------------------------------------------------------------------------
 
--- It is a plain table, so that every way to iterate works. `init` and `frame` get one that they can change, and the
--- host is told the differences when they end. `update` gets a frozen one.
+-- It is made of plain tables, so that every way to iterate works. `update` gets frozen ones. `init` and `frame` get
+-- copies that they can change, and the host is told which values differ when they end.
 
-local SHARE = 6
--- The numbers as the script's turn began, and as its `init` and `frame` have left them so far.
+-- The values as the script's turn began, and as its `init` and `frame` have left them so far.
 local shared_at_start, shared
--- While one of those two runs, the numbers as the host will have them from what it has been told.
+-- While one of those two runs, the values as the host will have them from what it has been told.
 local told
 
-local function tell(name, value, level)
-	local problem = act(SHARE, name, value)
+-- By a frozen table under a name, its copy, if the last call has left that as it was.
+local spare_copies = {}
+-- By a copy at any depth: the frozen table that it was made of, and the number of its entries.
+local originals, sizes = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+
+local function thaw(frozen)
+	local copy, size = clone(frozen), 0
+	for key, value in frozen do
+		size += 1
+		if type(value) == "table" then
+			copy[key] = thaw(value)
+		end
+	end
+	originals[copy], sizes[copy] = frozen, size
+	return copy
+end
+
+-- Whether a value is still what `thaw` made of a frozen table.
+local function is_untouched(copy, frozen)
+	if not rawequal(originals[copy], frozen) or getmetatable(copy) ~= nil or isfrozen(copy) then
+		return false
+	end
+	local size = 0
+	for key, value in copy do
+		size += 1
+		local old = frozen[key]
+		if (if type(old) == "table" then not is_untouched(value, old) else value ~= old) then
+			return false
+		end
+	end
+	return size == sizes[copy]
+end
+
+-- In a replay, by name: the place that last reached for the value while that was sound.
+local blamed = {}
+
+local function tell(name, value)
+	local problem, frozen = share(name, value)
 	if problem then
-		error(problem, level)
+		error((blamed[name] or "") .. problem, 0)
 	end
 	-- With `skip_bad_rows`, the host lets a NaN pass and drops it.
-	if value - value == 0 then
-		told[name] = value
+	if type(value) ~= "number" or value - value == 0 then
+		told[name] = frozen
+	end
+end
+
+local function open_setup()
+	local spares = spare_copies
+	shared, told, spare_copies = clone(shared), clone(shared), {}
+	for name, value in next, told do
+		if type(value) == "table" then
+			shared[name] = spares[value] or thaw(value)
+		end
 	end
 end
 
 function context.close_setup()
 	for name in next, told do
 		if rawget(shared, name) == nil then
-			tell(name, nil, 0)
+			tell(name, nil)
 		end
 	end
 	for name, value in next, shared do
-		if value ~= rawget(told, name) then
-			tell(name, value, 0)
+		local old = rawget(told, name)
+		if type(old) == "table" and is_untouched(value, old) then
+			spare_copies[old] = value
+		elseif value ~= old then
+			tell(name, value)
 		end
 	end
 	-- A store into a table that the script has kept would be lost.
@@ -134,13 +184,27 @@ function context.close_setup()
 	shared, told = freeze(told), nil
 end
 
--- A replay tells the host of each store at once, which gives a wrong one its line.
-local telling = setmetatable({}, {
+-- Looking at a large table again and again would take a replay past its time.
+local looks_left = 32
+
+local function note_reach(name)
+	local file, line = info(3, "sl")
+	local here, value = `{file}:{line}: `, rawget(shared, name)
+	if blamed[name] ~= here then
+		local looks = value ~= nil and (type(value) ~= "table" or looks_left > 0)
+		looks_left -= if looks and type(value) == "table" then 1 else 0
+		blamed[name] = if looks and share(name, value) then blamed[name] else here
+	end
+end
+
+local watched_shared = setmetatable({}, {
 	__index = function(_, name)
+		note_reach(name)
 		return shared[name]
 	end,
 	__newindex = function(_, name, value)
-		tell(name, value, 3)
+		rawset(shared, name, nil)
+		note_reach(name)
 		shared[name] = value
 	end,
 	__iter = function()
@@ -148,8 +212,12 @@ local telling = setmetatable({}, {
 	end,
 })
 
-local ADD = 5
+local ADD = 7
 function actions.add(name, amount)
+	-- The host must know what it adds to.
+	if told and type(rawget(told, name)) ~= "table" and rawget(shared, name) ~= rawget(told, name) then
+		tell(name, rawget(shared, name))
+	end
 	local problem = act(ADD, name, amount)
 	if problem then
 		error(problem, 2)
@@ -218,7 +286,7 @@ local inherit = freeze({ __index = extras })
 
 -- Starts a frame, with nil for what has not changed. What comes from the host is frozen, so that no call can leave
 -- a trace for the next.
-function context.begin(time, input, shared_values, events, others)
+function context.begin(time, input, shared_news, events, others)
 	extras.time = time
 	if input then
 		input = clone(input)
@@ -227,8 +295,13 @@ function context.begin(time, input, shared_values, events, others)
 		end
 		extras.input = sealed(input, "ctx.input")
 	end
-	if shared_values then
-		shared_at_start = sealed(shared_values, "ctx.shared")
+	if shared_news then
+		local values = {}
+		for _, entry in shared_news do
+			local name, value = entry[1], entry[2]
+			values[name] = if value == nil then rawget(shared_at_start, name) else value
+		end
+		shared_at_start = freeze(watch(values, "ctx.shared"))
 	end
 	shared, told = shared_at_start, nil
 	if events then
@@ -245,6 +318,21 @@ function context.begin(time, input, shared_values, events, others)
 	end
 end
 
+-- `q.events`. Each delivery is three numbers: a position in `names`, one in that list of `ctx.events`, and a row.
+function context.deliver(names, deliveries)
+	local lists = {}
+	for _, name in names do
+		lists[name] = {}
+	end
+	for at = 1, if deliveries then #deliveries else 0, 3 do
+		local name = names[deliveries[at]]
+		local list, event = lists[name], clone(extras.events[name][deliveries[at + 1]])
+		event.row = deliveries[at + 2]
+		list[#list + 1] = event
+	end
+	return watch(lists, "q.events")
+end
+
 -- Only `dt` and `frame` are its own, so that anything else in it is the script's.
 function context.make(dt, frame, params, is_opening)
 	missed_key = nil
@@ -253,9 +341,9 @@ function context.make(dt, frame, params, is_opening)
 	end
 	extras.dt, extras.frame = dt, frame
 	if is_opening then
-		shared, told = clone(shared), clone(shared)
+		open_setup()
 	end
-	extras.shared = if is_opening and is_replay then telling else shared
+	extras.shared = if is_opening and is_replay then watched_shared else shared
 	return setmetatable({ dt = dt, frame = frame }, inherit)
 end
 

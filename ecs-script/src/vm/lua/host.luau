@@ -104,60 +104,15 @@ end
 -- value of the right type.
 host.fill, host.drain = {}, {}
 
--- The loops for f32, by far the commonest type, do 16 rows a turn, which is three times as fast.
--- The two helpers are small enough to be inlined.
-local function fill4(column, row, from, at)
-	column[row] = readf32(from, at)
-	column[row + 1] = readf32(from, at + 4)
-	column[row + 2] = readf32(from, at + 8)
-	column[row + 3] = readf32(from, at + 12)
-end
-
-local function write4(to, at, a, b, c, d)
-	writef32(to, at, a)
-	writef32(to, at + 4, b)
-	writef32(to, at + 8, c)
-	writef32(to, at + 12, d)
-end
-
-function host.fill.f32(column: { number }, from: buffer, count: number)
-	local unrolled = count - count % 16
-	for row = 1, unrolled, 16 do
-		local at = row * 4 - 4
-		fill4(column, row, from, at)
-		fill4(column, row + 4, from, at + 16)
-		fill4(column, row + 8, from, at + 32)
-		fill4(column, row + 12, from, at + 48)
-	end
-	for row = unrolled + 1, count do
+function host.fill.f32(column, from: buffer, count: number)
+	for row = 1, count do
 		column[row] = readf32(from, row * 4 - 4)
 	end
 end
 
 function host.drain.f32(index, to: buffer, count: number)
-	local column: { number } = plain_table(index, count)
-	local done = 0
-	for row = 1, count - count % 16, 16 do
-		local a, b, c, d = column[row], column[row + 1], column[row + 2], column[row + 3]
-		local e, f, g, h = column[row + 4], column[row + 5], column[row + 6], column[row + 7]
-		local i, j, k, l = column[row + 8], column[row + 9], column[row + 10], column[row + 11]
-		local m, n, o, p = column[row + 12], column[row + 13], column[row + 14], column[row + 15]
-		if
-			type(a) ~= "number" or type(b) ~= "number" or type(c) ~= "number" or type(d) ~= "number"
-			or type(e) ~= "number" or type(f) ~= "number" or type(g) ~= "number" or type(h) ~= "number"
-			or type(i) ~= "number" or type(j) ~= "number" or type(k) ~= "number" or type(l) ~= "number"
-			or type(m) ~= "number" or type(n) ~= "number" or type(o) ~= "number" or type(p) ~= "number"
-		then
-			break
-		end
-		local at = row * 4 - 4
-		write4(to, at, a, b, c, d)
-		write4(to, at + 16, e, f, g, h)
-		write4(to, at + 32, i, j, k, l)
-		write4(to, at + 48, m, n, o, p)
-		done += 16
-	end
-	for row = done + 1, count do
+	local column = plain_table(index, count)
+	for row = 1, count do
 		local value = column[row]
 		if type(value) ~= "number" then
 			return false
@@ -406,7 +361,8 @@ function host.begin(time, input, shared, events, others, is_small)
 end
 
 -- They are made anew for each call, so that nothing a script does to them lasts. Only `update` has a shape.
-function host.arguments(dt, frame, params, seed, shape, optional, absent, count)
+-- `names` has those of the optional components, and those of `q.events`.
+function host.arguments(dt, frame, params, seed, shape, names, absent, count, deliveries)
 	reseed(seed)
 	ctx = context.make(dt, frame, params, shape == nil)
 	if shape == nil then
@@ -420,8 +376,9 @@ function host.arguments(dt, frame, params, seed, shape, optional, absent, count)
 		read_optional = instantiate(shape.read_optional, "q.read_optional", false),
 		write = instantiate(shape.write, "q.write", true),
 		state = instantiate(shape.state, "q.state", true),
+		events = context.deliver(names[2], deliveries),
 	}
-	for index, name in optional do
+	for index, name in names[1] do
 		if absent // 2 ^ (index - 1) % 2 == 1 then
 			q.read_optional[name] = nil
 		end

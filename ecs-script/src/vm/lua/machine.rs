@@ -6,7 +6,7 @@ use super::search::Searcher;
 use super::values::{copy_from_lua, requests, shape_to_lua, without_memory_limit};
 use super::watchdog::Watchdog;
 use crate::call::budget::Budget;
-use crate::call::context_cache::ContextCache;
+use crate::call::context_cache::{ContextCache, context_bytes};
 use crate::call::mistakes::{Failure, MissingName, SilentMistake};
 use crate::call::signature::{Call, EntryPoint, EntryPoints, Signature, WATCHED_ROWS, first_columns};
 use crate::call::{Exchange, Loaded, Mode, Vm};
@@ -32,7 +32,8 @@ struct LuaVm {
     /// What the rest of `ctx` takes, at its peak.
     context_bytes: usize,
     cache: ContextCache,
-    /// The shapes of `q` and of each `others` query, and the names of the optional components, as Lua values.
+    /// The shapes of `q` and of each `others` query, and the names of the optional components and of the events in `q`,
+    /// as Lua values.
     template: Option<(Value, Vec<Value>, Value)>,
     /// With its functions, for each `others` query.
     searchers: Vec<(Arc<Searcher>, Table)>,
@@ -232,8 +233,8 @@ impl Sandbox {
         })?;
         let part = |text: &'static str| lua.load(text).set_name("=host").set_compiler(compiler(2));
         let generator: Table = part(include_str!("math.luau")).call(math::natives(&lua)?)?;
-        let (reseed, (act, check_key)) = (generator.get::<Function>("seed")?, requests(&lua, link)?);
-        let natives = (act, check_key, module_loader(&lua, source, mode)?, mode == Mode::Plain);
+        let (reseed, [act, share, check_key]) = (generator.get::<Function>("seed")?, requests(&lua, link)?);
+        let natives = (act, share, check_key, module_loader(&lua, source, mode)?, mode == Mode::Plain);
         let context: Table = part(include_str!("context.luau")).call(natives)?;
         let host: Table = part(include_str!("host.luau")).call((emit, &context, &reseed))?;
         if source.checks_buffers {
@@ -352,7 +353,7 @@ impl Sandbox {
             "not enough memory" | "memory allocation error: block too big" => self.budget.out_of_memory(),
             message @ "attempt to modify a readonly table" => {
                 let hint = "the libraries and what `ctx` holds cannot be changed; nor can a column be replaced: store \
-                            into its elements; to change `ctx.shared` in `update`, use `ctx.add(name, amount)`";
+                            into its elements; only `init` and `frame` may change `ctx.shared`, and `update` may use `ctx.add(name, amount)`";
                 ErrorDetail::new(ErrorKind::Runtime, format!("{message} ({hint})")).at(place)
             }
             message @ "attempt to yield across metamethod/C-call boundary" => {
@@ -372,7 +373,7 @@ impl LuaVm {
     fn arguments(&mut self, call: &Call) -> mlua::Result<(MultiValue, usize)> {
         let has_q = call.entry == EntryPoint::Update;
         let Sandbox { lua, budget, .. } = &self.sandbox;
-        let (shape, optional) = self.template.as_ref().filter(|_| has_q).map(|(q, _, optional)| (q, optional)).unzip();
+        let (shape, names) = self.template.as_ref().filter(|_| has_q).map(|(q, _, names)| (q, names)).unzip();
         let (frame, seed) = (call.frame as f64, call.seed as i32);
         let arguments = self.arguments.call((
             call.dt,
@@ -380,9 +381,10 @@ impl LuaVm {
             self.cache.new_params(call),
             seed,
             shape,
-            optional,
+            names,
             call.absent,
             call.count,
+            call.delivery_numbers(1),
         ))?;
         let limit = budget.heap_limit(self.column_bytes + self.context_bytes);
         Ok((arguments, make_room(lua, &mut self.kept, limit, budget.memory)?))
@@ -397,12 +399,13 @@ impl Vm for LuaVm {
             Some(template) => template,
             None => {
                 let others = firsts().map(|(first, others)| shape_to_lua(lua, &others.query.shape, first));
-                let (others, optional) = (others.collect::<Result<_, _>>()?, signature.optional.clone().into_lua(lua)?);
-                self.template.insert((shape_to_lua(lua, &signature.shape, 0)?, others, optional))
+                let names = [signature.optional.clone(), signature.targeted.clone()].into_lua(lua)?;
+                let others = others.collect::<Result<_, _>>()?;
+                self.template.insert((shape_to_lua(lua, &signature.shape, 0)?, others, names))
             }
         };
         let (frame, mut queries) = (&view.frame, Vec::new());
-        let mut bytes = view.events.bytes() + view.shared.bytes();
+        let mut bytes = context_bytes(view);
         for query in self.searchers.len()..view.others.len() {
             self.searchers.push(Searcher::new(lua, &self.sandbox.link, query, &self.sandbox.context.get("throwing")?)?);
         }
@@ -412,9 +415,13 @@ impl Vm for LuaVm {
             queries.push([name, count, shape.clone(), searches.into_lua(lua)?]);
         }
         self.context_bytes = self.context_bytes.max(bytes);
-        let [input, shared, events] = self.cache.news(view);
+        let [input, events] = self.cache.news(view);
+        let shared = self.cache.new_shared(signature, view).map(|news| {
+            let entries = news.iter().map(|(name, value)| Ok([name.into_lua(lua)?, value.as_deref().into_lua(lua)?]));
+            entries.collect::<mlua::Result<Vec<_>>>()
+        });
         let queries = Some(queries).filter(|all| !all.is_empty());
-        Ok(self.begin.call((frame.time, input, shared, events, queries, view.rows <= WATCHED_ROWS))?)
+        Ok(self.begin.call((frame.time, input, shared.transpose()?, events, queries, view.rows <= WATCHED_ROWS))?)
     }
 
     fn call_setup(&mut self, call: &Call) -> Result<(), Failure> {

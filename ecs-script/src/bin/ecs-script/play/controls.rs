@@ -3,8 +3,8 @@
 //! Everything goes through one queue of events, so that no press is lost between two frames.
 
 use super::x11::Watcher;
-use crate::canvas::View;
 use crate::game::Input;
+use ecs_script::draw::View;
 use minifb::{InputCallback, Key, MouseButton, MouseMode, Window};
 use std::collections::BTreeSet;
 use std::sync::mpsc::{Receiver, Sender, channel};

@@ -5,13 +5,14 @@ mod overlay;
 #[cfg_attr(not(all(unix, not(target_os = "macos"))), path = "no_x11.rs")]
 mod x11;
 
-use crate::canvas::{Canvas, SIZE, View};
-use crate::game::{self, Game};
+use crate::Result;
+use crate::game::{self, Game, Purpose};
+use crate::picture::{self, SIZE};
 use crate::recording::Recorder;
 use crate::report::{Report, printable};
-use crate::{Result, painter};
 use controls::{Command, Controls};
 use ecs_inspector::Inspector;
+use ecs_script::draw::View;
 use minifb::{ScaleMode, Window, WindowOptions};
 use overlay::Overlay;
 use std::path::{Path, PathBuf};
@@ -69,7 +70,7 @@ impl Round {
             return Ok(());
         }
         self.frames += 1;
-        let news = self.report.frame_done(frame, &mut self.game.scripts());
+        let news = self.report.frame_done(&mut self.game);
         if self.recorder.is_some() && !news.reloaded.is_empty() {
             overlay.say("a script has changed, so the recording will not replay alike; F5 starts both again");
         }
@@ -79,8 +80,8 @@ impl Round {
 
     fn aim(&mut self, size: [usize; 2]) -> View {
         let world = &self.game.world;
-        let view = painter::camera(world, size).unwrap_or_else(|| {
-            let goal = painter::around_crowd(world, size);
+        let view = View::of_camera(world, size).unwrap_or_else(|| {
+            let goal = View::around_crowd(world, size);
             let Some(View { centre, scale, .. }) = self.view else { return goal };
             let centre = [0, 1].map(|axis| centre[axis] + (goal.centre[axis] - centre[axis]) * EASING);
             View { size, centre, scale: scale * (goal.scale / scale).powf(EASING) }
@@ -97,13 +98,13 @@ pub fn play(options: &Options) -> Result<u64> {
         return Err("--record would overwrite the scene".into());
     }
     let mut saved = stamp(scene);
-    let game = Game::start(&options.game, course, true)?;
+    let game = Game::start(&options.game, course, Purpose::Play)?;
     let mut window = open(scene)?;
     let mut round = Round::new(game, options)?;
     let mut inspector = options.inspect.then(|| Inspector::serve(0)).transpose()?;
     inspector.iter().for_each(|inspector| println!("inspector: {}", inspector.url()));
     let (mut controls, mut overlay) = (Controls::new(&mut window), Overlay::new(round.game.course.dt()));
-    let (mut canvas, mut due, mut zoom, mut is_paused) = (Canvas::new(SIZE), Instant::now(), 1.0, false);
+    let (mut due, mut zoom, mut is_paused) = (Instant::now(), 1.0, false);
     let zoomed = |view: View, zoom: f64| View { scale: view.scale * zoom, ..view };
 
     'frames: while window.is_open() && options.frames.is_none_or(|last| round.frames < last) {
@@ -119,12 +120,12 @@ pub fn play(options: &Options) -> Result<u64> {
                     Some(inspector) => inspector.set_paused(!inspector.is_paused()),
                     None => is_paused = !is_paused,
                 },
-                Command::Figures => overlay.shows_figures = !overlay.shows_figures,
+                Command::Figures => overlay.toggle_figures(),
                 Command::Zoom(factor) => zoom = (zoom * factor).clamp(1e-3, 1e3),
             }
         }
         if restarts {
-            match Game::start(&options.game, course, true) {
+            match Game::start(&options.game, course, Purpose::Play) {
                 Ok(game) => {
                     round = Round::new(game, options)?;
                     overlay.restart();
@@ -140,12 +141,12 @@ pub fn play(options: &Options) -> Result<u64> {
         }
         let ticked = Instant::now();
 
-        let (width, height) = window.get_size();
-        canvas.clear([width.max(1), height.max(1)]);
-        let view = zoomed(round.aim(canvas.size), zoom);
-        painter::paint(&round.game.world, &view, &mut canvas);
-        overlay.draw(&round.game.world, is_paused || inspector.as_ref().is_some_and(Inspector::is_paused), &mut canvas);
-        window.update_with_buffer(&canvas.pixels, canvas.size[0], canvas.size[1])?;
+        let size = <[usize; 2]>::from(window.get_size()).map(|side| side.clamp(1, 1 << 14));
+        let view = zoomed(round.aim(size), zoom);
+        let Game { world, painter, .. } = &mut round.game;
+        picture::paint(world, &view, painter);
+        overlay.draw(world, size, is_paused || inspector.as_ref().is_some_and(Inspector::is_paused), painter);
+        window.update_with_buffer(painter.pixels(), size[0], size[1])?;
         controls.collect(&mut window);
         overlay.count_frame(ticked - started, ticked.elapsed(), &mut round.game.scripts());
 

@@ -1,9 +1,12 @@
 //! The text over the game: `shared` numbers, what each script costs, messages and errors.
+//!
+//! A game that has text of its own gets no numbers, and figures only when the player asks, so that they do not cover it.
 
-use crate::canvas::{Canvas, Colour, LETTER};
+use crate::plot::opaque;
 use crate::report::{News, printable};
 use ecs::World;
-use ecs_script::{ScriptError, ScriptShared, Scripts};
+use ecs_script::draw::Painter;
+use ecs_script::{ScriptError, ScriptShared, Scripts, ShapeColor, Text2D};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
@@ -13,14 +16,21 @@ const PERIOD: Duration = Duration::from_secs(1);
 const LINGER: Duration = Duration::from_secs(5);
 const MAX_MESSAGES: usize = 5;
 
-const PLAIN: Colour = [170, 180, 195];
-const BRIGHT: Colour = [255, 255, 255];
-const WARNING: Colour = [255, 200, 70];
-const ERROR: Colour = [255, 110, 110];
-const PITCH: usize = LETTER + 4;
+const PLAIN: ShapeColor = opaque(0xaa_b4c3);
+const BRIGHT: ShapeColor = ShapeColor::WHITE;
+const WARNING: ShapeColor = opaque(0xff_c846);
+const ERROR: ShapeColor = opaque(0xff_6e6e);
+
+/// The sizes of the font, and the space along the window's edge, in pixels.
+const SMALL: f64 = 13.0;
+const LARGE: f64 = 22.0;
+const MARGIN: f64 = 4.0;
 
 pub struct Overlay {
-    pub shows_figures: bool,
+    /// Whether the player wants to see the figures, if they have said.
+    shows_figures: Option<bool>,
+    /// Whether the game has had a text since it started.
+    has_own_text: bool,
     pub scene_error: Option<String>,
     /// The last of each script, and when it came, unless it holds until the script is reloaded.
     errors: BTreeMap<String, (ScriptError, Option<Instant>)>,
@@ -47,7 +57,8 @@ impl Period {
 impl Overlay {
     pub fn new(dt: Duration) -> Self {
         Self {
-            shows_figures: true,
+            shows_figures: None,
+            has_own_text: false,
             scene_error: None,
             errors: BTreeMap::new(),
             messages: VecDeque::new(),
@@ -56,6 +67,14 @@ impl Overlay {
             dt,
             period: Period::new(),
         }
+    }
+
+    fn shows_figures(&self) -> bool {
+        self.shows_figures.unwrap_or(!self.has_own_text)
+    }
+
+    pub fn toggle_figures(&mut self) {
+        self.shows_figures = Some(!self.shows_figures());
     }
 
     pub fn restart(&mut self) {
@@ -104,23 +123,28 @@ impl Overlay {
         self.behind = behind;
     }
 
-    pub fn draw(&mut self, world: &World, is_paused: bool, canvas: &mut Canvas) {
-        let [width, height] = canvas.size;
-        let shared = world.get_resource::<ScriptShared>().into_iter().flat_map(|shared| &shared.0);
+    pub fn draw(&mut self, world: &World, size: [usize; 2], is_paused: bool, painter: &mut Painter) {
+        let ([width, height], [_, pitch]) = (size.map(|side| side as f64), Painter::label_size(0, SMALL));
+        self.has_own_text |= world.query::<&Text2D>().iter().next().is_some();
+        let shared = world
+            .get_resource::<ScriptShared>()
+            .filter(|_| !self.has_own_text)
+            .into_iter()
+            .flat_map(|shared| &shared.0);
         for (nth, (name, value)) in shared.filter(|(name, _)| !name.starts_with('_')).take(12).enumerate() {
             let text = format!("{name} {}", format!("{value:.2}").trim_end_matches('0').trim_end_matches('.'));
-            let left = width.saturating_sub(text.chars().count() * 2 * LETTER + 8);
-            canvas.text([left, 4 + nth * (PITCH + LETTER)], &text, 2, BRIGHT);
+            let [length, pitch] = Painter::label_size(text.chars().count(), LARGE);
+            painter.label([width - MARGIN - length, MARGIN + nth as f64 * pitch], &text, LARGE, BRIGHT);
         }
 
         let mut top = Vec::from_iter(is_paused.then(|| ("paused".to_owned(), WARNING)));
         top.extend(self.behind.iter().map(|warning| (warning.clone(), WARNING)));
-        if self.shows_figures {
+        if self.shows_figures() {
             let head = ["F1 hide  F2 pause  F5 restart  Esc quit".to_owned(), format!("{:6} entities", world.len())];
             top.extend(head.into_iter().chain(self.figures.iter().cloned()).map(|line| (line, PLAIN)));
         }
         for (nth, (line, colour)) in top.iter().enumerate() {
-            canvas.text([4, 4 + nth * PITCH], line, 1, *colour);
+            painter.label([MARGIN, MARGIN + nth as f64 * pitch], line, SMALL, *colour);
         }
 
         self.messages.retain(|(_, came)| came.elapsed() < LINGER);
@@ -128,16 +152,17 @@ impl Overlay {
         let errors = self.errors.values().map(|(error, _)| error.to_string()).chain(self.scene_error.clone());
         let texts =
             self.messages.iter().map(|(text, _)| (text.clone(), BRIGHT)).chain(errors.map(|text| (text, ERROR)));
-        let mut bottom = Vec::new();
+        let fits = |letters: &usize| Painter::label_size(*letters, SMALL)[0] <= width - 2.0 * MARGIN;
+        let (mut bottom, columns) = (Vec::new(), (1..).take_while(fits).count().max(1));
         for (text, colour) in texts {
-            for line in printable(&text).replace('…', "...").lines() {
+            for line in printable(&text).lines() {
                 let letters = Vec::from_iter(line.chars());
-                let rows = letters.chunks((width.saturating_sub(12) / LETTER).max(1));
+                let rows = letters.chunks(columns);
                 bottom.extend(rows.map(|row| (String::from_iter(row), colour)));
             }
         }
-        for (nth, (line, colour)) in (1..=height / 2 / PITCH).zip(bottom.iter().rev()) {
-            canvas.text([4, height.saturating_sub(4 + nth * PITCH)], line, 1, *colour);
+        for (nth, (line, colour)) in (1..=(height / 2.0 / pitch) as usize).zip(bottom.iter().rev()) {
+            painter.label([MARGIN, height - MARGIN - nth as f64 * pitch], line, SMALL, *colour);
         }
     }
 }
