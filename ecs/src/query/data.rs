@@ -198,7 +198,10 @@ macro_rules! component_state {
 
         #[inline(always)]
         fn id_bound(id: ComponentId, components: &Components, so_far: usize) -> usize {
-            if Self::PICKS_ROWS { so_far } else { so_far.min(components.buffers(id).len()) }
+            let buffers = components.buffers(id);
+            // SAFETY: a slice is aligned. Naming its address here lets a loop of lookups load that once, as its length.
+            unsafe { std::hint::assert_unchecked(buffers.as_ptr().is_aligned()) };
+            if Self::PICKS_ROWS { so_far } else { so_far.min(buffers.len()) }
         }
 
         const PICKS_ROWS: bool = is_sparse::<$T>();

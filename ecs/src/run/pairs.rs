@@ -40,9 +40,6 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-/// Targets in a table with more rows tend to miss the cache, so a walk loads them ahead.
-const CACHED_ROWS: usize = 32 * CHUNK_ROWS;
-
 pub(crate) const fn facts<R: Relation>() -> RelationFacts {
     RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false, parents_first: false }
 }
@@ -320,7 +317,6 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
             None => return 0,
             only => only,
         };
-        let looks_ahead = only.is_some_and(|(_, table)| table.slots.len() > CACHED_ROWS);
         let indices = &site.table().slots()[rows.start..];
         let offsets = rows.listed.unwrap_or(&EVERY_OFFSET[..rows.count]);
         let visited = Visited::<P::Source> { state, site, calls: &mut [false; CHUNK_ROWS] };
@@ -360,13 +356,12 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
                 } else {
                     // The first item copies the source in, which the loop then need not ask about.
                     _ = holding.item();
-                    let cells = edges.of(source);
+                    let [cells, later] = edges.with_later_ones(source);
                     prefetch_after(cells);
                     seen += cells.len();
-                    let mut ahead = if looks_ahead { edges.ahead_of(source) } else { &[] }.iter();
-                    for cell in cells {
-                        if let (Some((_, table)), Some(cell)) = (only, ahead.next()) {
-                            P::Target::prefetch(table.fetch(), Whereabouts::of(cell).row() as usize);
+                    for (cell, later) in cells.iter().zip(later) {
+                        if let Some((_, table)) = only {
+                            P::Target::prefetch(table.fetch(), Whereabouts::of(later).row() as usize);
                         }
                         visit!(cell);
                     }

@@ -19,6 +19,7 @@ use crate::storage::pairs::{Pairs, Relation};
 use crate::storage::trim::Peak;
 use crate::world::World;
 use crate::world::readers::Reader;
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// The pairs of an acyclic relation, whatever its type.
@@ -41,12 +42,12 @@ impl<'a> Graph<'a> {
 struct Rank(u64);
 
 impl Rank {
-    /// The entity is not selected.
-    const OUTSIDE: Self = Self(0);
+    /// The entity is selected, but has no pair.
+    const ROOT: Self = Self(0);
     /// It is selected, and waits to be ranked.
     const UNKNOWN: Self = Self(1);
-    /// It is selected, but has no pair.
-    const ROOT: Self = Self(2);
+    /// It is not selected.
+    const OUTSIDE: Self = Self(2);
     const FIRST: Self = Self(1 << 32);
 
     fn level(self) -> u32 {
@@ -110,8 +111,8 @@ struct Scratch {
     arrived: Vec<u32>,
     /// Each source on the way up, with the number of its links already looked at, and the rank that those ask for.
     path: Vec<(u32, usize, Rank)>,
-    /// Of one chunk's sources.
-    ranked_rows: Vec<(Rank, u32)>,
+    /// Of one chunk's rows.
+    chunk_ranks: Vec<Rank>,
     /// A level, the position of a chunk, and the position of that level among the chunk's.
     runs: Vec<(u32, u32, u32)>,
     peak: Peak,
@@ -150,7 +151,7 @@ impl ParentsFirst {
         self.scratch.peak.note(self.scratch.stale.len());
         self.scratch.stale.clear();
         for ((_, number), chunk) in self.chunks.iter_mut().filter(|(_, chunk)| !chunk.is_sorted) {
-            chunk.sort(*number, &self.ranks, &mut self.scratch.ranked_rows);
+            chunk.sort(*number, &self.ranks, &mut self.scratch.chunk_ranks);
         }
         self.write(world, plan);
     }
@@ -196,7 +197,9 @@ impl ParentsFirst {
     fn forget_ranks_below(&mut self, changes: &[u32], sources: &Lists) -> bool {
         let Self { ranks, scratch: Scratch { selected, stale, .. }, .. } = self;
         let mut forget = |slot: u32, stale: &mut Vec<u32>| {
-            if let Some(rank) = ranks.get_mut(slot as usize).filter(|rank| **rank > Rank::UNKNOWN) {
+            if let Some(rank) =
+                ranks.get_mut(slot as usize).filter(|rank| ![Rank::UNKNOWN, Rank::OUTSIDE].contains(rank))
+            {
                 *rank = Rank::UNKNOWN;
                 stale.push(slot);
             }
@@ -287,11 +290,10 @@ impl Chunk {
     fn update(&mut self, rows: Stretch<'_>, slots: &[u32], gone: &mut Vec<u32>, arrived: &mut Vec<u32>) {
         /// Equal blocks are skipped with a few vector instructions.
         const BLOCK: usize = 64;
-        let mut gathered;
+        let mut gathered = SmallVec::<[u32; CHUNK_ROWS]>::new();
         let (rows, slots) = match rows {
             Stretch::Chunk(rows) => (&[][..], &slots[rows]),
             Stretch::Listed(rows) => {
-                gathered = smallvec::SmallVec::<[u32; CHUNK_ROWS]>::new();
                 gathered.extend(rows.iter().map(|&row| slots[row as usize]));
                 (rows, &gathered[..])
             }
@@ -313,46 +315,61 @@ impl Chunk {
         self.is_sorted = false;
     }
 
-    fn sort(&mut self, number: u32, ranks: &[Rank], ranked: &mut Vec<(Rank, u32)>) {
-        /// The most ranks that are sorted by counting.
-        const BUCKETS: usize = 2 * CHUNK_ROWS;
-        let first_row = number * CHUNK_ROWS as u32;
-        ranked.clear();
-        ranked.resize(self.slots.len(), (Rank::ROOT, 0));
-        let (mut count, mut least, mut most, mut depths) = (0, u32::MAX, 0, 0);
-        for (nth, &slot) in self.slots.iter().enumerate() {
-            let rank = ranks[slot as usize];
-            ranked[count] = (rank, self.rows.get(nth).copied().unwrap_or(first_row + nth as u32));
-            // Roots lie among the sources, so a branch would be mispredicted. A root's level is 0.
-            count += usize::from(rank != Rank::ROOT);
-            (least, most) = (least.min(rank.level().wrapping_sub(1)), most.max(rank.level()));
-            depths = depths.max(if rank == Rank::ROOT { 0 } else { rank.depth() as usize + 1 });
-        }
-        ranked.truncate(count);
-        let (least, levels) = (least.wrapping_add(1), most.saturating_sub(least) as usize);
-        self.is_uniform = self.rows.is_empty() && count == self.slots.len() && levels * depths == 1;
-        self.is_sorted = true;
+    /// `ranks` is by slot, and `own` is scratch space.
+    fn sort(&mut self, number: u32, ranks: &[Rank], own: &mut Vec<Rank>) {
+        own.clear();
+        own.extend(self.slots.iter().map(|&slot| ranks[slot as usize]));
+        // A root has the level 0 and the depth 0. It lies among the sources, so a branch on it would be mispredicted.
+        let (below_least, most, deepest) = own.iter().fold((u32::MAX, 0, 0), |(below_least, most, deepest), rank| {
+            (rank.level().wrapping_sub(1).min(below_least), rank.level().max(most), rank.depth().max(deepest))
+        });
+        let (levels, depths) = (most.saturating_sub(below_least) as usize, deepest as usize + 1);
         self.sorted.clear();
         self.levels.clear();
-        if levels.saturating_mul(depths) > BUCKETS.min(2 * count) || levels * depths <= 1 {
-            ranked.sort_unstable();
-            for level in ranked.chunk_by(|a, b| a.0.level() == b.0.level()) {
-                self.levels.push((level[0].0.level(), self.sorted.len()..self.sorted.len() + level.len()));
-                self.sorted.extend(level.iter().map(|&(_, row)| row));
-            }
-            return;
+        if levels.saturating_mul(depths) < 2 * own.len() {
+            self.sort_by_counting(own, below_least.wrapping_add(1), levels, depths);
+        } else {
+            self.sort_by_comparing(own);
         }
-        let bucket = |rank: Rank| (rank.level() - least) as usize * depths + rank.depth() as usize;
-        let starts = &mut [0_u16; BUCKETS + 1][..=levels * depths];
-        ranked.iter().for_each(|&(rank, _)| starts[bucket(rank) + 1] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        match &self.rows[..] {
+            [] => self.sorted.iter_mut().for_each(|nth| *nth += number * CHUNK_ROWS as u32),
+            rows => self.sorted.iter_mut().for_each(|nth| *nth = rows[*nth as usize]),
+        }
+        self.is_uniform = self.rows.is_empty() && self.sorted.len() == own.len() && (levels, depths) == (1, 1);
+        self.is_sorted = true;
+    }
+
+    /// Fills `levels`, and `sorted` with positions among the ranks. Those span so many levels from `least` on, and
+    /// depths from 0 on, which make fewer than two chunks' worth of buckets.
+    fn sort_by_counting(&mut self, ranks: &[Rank], least: u32, levels: usize, depths: usize) {
+        let (mut buckets, mut starts, of_roots) = ([0_u16; CHUNK_ROWS], [0_u16; 2 * CHUNK_ROWS + 1], levels * depths);
+        let buckets = &mut buckets[..ranks.len()];
+        for (bucket, rank) in buckets.iter_mut().zip(ranks) {
+            let level = rank.level().wrapping_sub(least).min(levels as u32);
+            *bucket = (level * depths as u32 + rank.depth()) as u16;
+        }
+        buckets.iter().for_each(|&bucket| starts[usize::from(bucket) + 1] += 1);
+        (1..=of_roots).for_each(|at| starts[at] += starts[at - 1]);
         let parts = (0..levels).map(|level| starts[level * depths].into()..starts[(level + 1) * depths].into());
         self.levels.extend((least..).zip(parts).filter(|(_, part): &(_, Range<usize>)| !part.is_empty()));
-        self.sorted.resize(count, 0);
-        for &(rank, row) in ranked.iter() {
-            let start = &mut starts[bucket(rank)];
-            self.sorted[usize::from(*start)] = row;
-            *start += 1;
+        let sources = starts[of_roots].into();
+        self.sorted.resize(ranks.len(), 0);
+        let sorted = &mut self.sorted[..];
+        for (&bucket, nth) in buckets.iter().zip(0..) {
+            let start = starts[usize::from(bucket)];
+            (sorted[usize::from(start)], starts[usize::from(bucket)]) = (nth, start + 1);
+        }
+        self.sorted.truncate(sources);
+    }
+
+    /// The same for any ranks.
+    fn sort_by_comparing(&mut self, ranks: &[Rank]) {
+        self.sorted.extend((0..).zip(ranks).filter(|&(_, &rank)| rank != Rank::ROOT).map(|(nth, _)| nth));
+        self.sorted.sort_unstable_by_key(|&nth| (ranks[nth as usize], nth));
+        let (level_of, mut end) = (|nth: u32| ranks[nth as usize].level(), 0);
+        for level in self.sorted.chunk_by(|&a, &b| level_of(a) == level_of(b)) {
+            self.levels.push((level_of(level[0]), end..end + level.len()));
+            end += level.len();
         }
     }
 }

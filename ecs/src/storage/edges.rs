@@ -132,12 +132,15 @@ impl<'a, R: Relation> EdgesView<'a, R> {
         self.blocks.get(source as usize).and_then(|block| self.cells.get(block.cells())).unwrap_or_default()
     }
 
-    /// As many cells as a source has, which a walk will probably meet once their targets could have been loaded.
+    /// The same, each with a cell that a walk will probably meet once its target could have been loaded.
     #[inline(always)]
-    pub(crate) fn ahead_of(&self, source: u32) -> &'a [Option<Edge<R>>] {
+    pub(crate) fn with_later_ones(&self, source: u32) -> [&'a [Option<Edge<R>>]; 2] {
         const DISTANCE: usize = 16;
-        let cells = self.blocks.get(source as usize).and_then(|block| self.cells.get(DISTANCE..)?.get(block.cells()));
-        cells.unwrap_or_default()
+        let Some(block) = self.blocks.get(source as usize).map(|block| block.cells()) else { return [&[]; 2] };
+        match self.cells.get(block.start..block.end + DISTANCE) {
+            Some(cells) => [&cells[..block.len()], &cells[DISTANCE..]],
+            None => [self.cells.get(block).unwrap_or_default(); 2],
+        }
     }
 }
 
