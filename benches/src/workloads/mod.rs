@@ -2,6 +2,7 @@
 //! the table, the scale mode, criterion and the checksum test all pick it up.
 
 mod changes;
+mod colony;
 mod frame;
 mod hierarchy;
 mod index;
@@ -26,6 +27,7 @@ use bench_kit::Workload;
 /// Every workload, in the order of the table. Nothing is set up until it is measured.
 pub fn all() -> Vec<Workload> {
     let families = [
+        colony::workloads,
         survivors::workloads,
         inspector::workloads,
         particles::workloads,

@@ -1,4 +1,5 @@
-//! The systems of `bevy_transform`'s plugin. They always use Bevy's one global pool, so they have two threads in every row.
+//! The systems of `bevy_transform`'s plugin. They use Bevy's one global pool, so they have two threads in every row,
+//! unless the process may use only one core, as under `taskset -c 0`.
 
 use bench_kit::jobs::checksum;
 use bench_kit::jobs::transforms::{self, PARTS, STRIDE};
@@ -20,7 +21,8 @@ fn advance(mut roots: Query<&mut Transform, With<Moving>>) {
 
 /// One root in `one_in` moves.
 pub(crate) fn propagate(setup: Setup, one_in: usize, skips_still_trees: bool) -> Box<dyn Contestant> {
-    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(setup.threads.max(2)).build());
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(cores.min(2)).build());
     let mut world = World::new();
     world.insert_resource(match skips_still_trees {
         true => StaticTransformOptimizations::Enabled,
