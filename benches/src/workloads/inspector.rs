@@ -1,4 +1,5 @@
-//! A tick of `survivors` through the inspector: with no page, and with one that records, traces the hero and draws the map.
+//! A tick of `survivors` through the inspector: with no page, with one that records and draws the map, and with one that
+//! also traces the hero.
 
 use super::survivors::{ENEMIES, OPENING, digest};
 use crate::support::{builder, new_world, ticking};
@@ -15,27 +16,39 @@ use survivors::game::{Hero, Position, Survivors};
 /// The page asks ten times a second, and the game has sixty ticks in one.
 const TICKS_PER_REFRESH: u64 = 6;
 /// By then the timeline is full, and reuses its memory.
-const WARM_UP: u64 = OPENING + 400;
+const FILLED: u64 = OPENING + 400;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Page {
+    Closed,
+    Open,
+    WithSelection,
+}
 
 pub(super) fn workloads() -> Vec<Workload> {
-    let row = |name, has_page, most| {
+    let row = |name, page| {
         Workload::new(name, ENEMIES)
-            .ours(move |setup| inspected(setup, has_page))
+            .ours(move |setup| inspected(setup, page))
             .with(Role::Reference, "plain tick", |setup| ticking(new_world(setup), game(setup), digest))
-            .warm_up(if has_page { WARM_UP } else { OPENING })
+            .warm_up(if page == Page::Closed { OPENING } else { FILLED })
             // The best sample counts, so each must be too long to dodge the page's requests.
             .sample_steps(5 * TICKS_PER_REFRESH)
             .lifespan(1500)
-            .target(Target::Within(most, Baseline::Contestant("plain tick")))
     };
-    vec![row("inspector/closed", false, 1.02), row("inspector/open", true, 1.25)]
+    let within = |most| Target::Within(most, Baseline::Contestant("plain tick"));
+    vec![
+        row("inspector/closed", Page::Closed).target(within(1.02)),
+        row("inspector/open", Page::Open).target(within(1.25)),
+        row("inspector/selected", Page::WithSelection),
+    ]
 }
 
 fn game(setup: Setup) -> ScheduleBuilder {
     builder(setup).plugin(Survivors(setup.entities as u32))
 }
 
-fn inspected(setup: Setup, has_page: bool) -> Box<dyn Contestant> {
+fn inspected(setup: Setup, page: Page) -> Box<dyn Contestant> {
+    let has_page = page != Page::Closed;
     let (mut schedule, mut registry) = (game(setup).build().unwrap(), Registry::new());
     schedule.register(&mut registry);
     let (mut inspector, (refreshes, wanted)) = (Inspector::serve(0).unwrap(), sync_channel(1));
@@ -51,7 +64,8 @@ fn inspected(setup: Setup, has_page: bool) -> Box<dyn Contestant> {
         if has_page && world.resource::<Time>().frame().is_multiple_of(TICKS_PER_REFRESH) {
             assert!(inspector.has_page());
             // Like the page, it has one refresh under way at a time.
-            _ = refreshes.try_send(world.query_filtered::<Entity, With<Hero>>().single().ok());
+            let hero = world.query_filtered::<Entity, With<Hero>>().single().ok();
+            _ = refreshes.try_send(hero.filter(|_| page == Page::WithSelection));
         }
     };
     contestant(new_world(setup), step, |world| digest(world))

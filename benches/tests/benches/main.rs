@@ -5,8 +5,9 @@ use std::process::{Command, Output};
 #[test]
 fn all_contestants_compute_the_same_checksum() {
     for workload in benches::workloads() {
-        // The colony game is checked after hundreds of steps, and the others after a few.
-        let entities = if workload.name().starts_with("colony") { 240 } else { 2_500 };
+        // These games are checked after hundreds of steps, and the others after a few.
+        let is_long = ["colony", "inspector"].iter().any(|name| workload.name().starts_with(name));
+        let entities = if is_long { 240 } else { 2_500 };
         bench_kit::verify(&workload.shrunk(entities)).unwrap();
     }
 }

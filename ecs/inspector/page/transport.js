@@ -84,6 +84,7 @@ addPanel({
     const memory = `${warning}${seconds.toFixed(1)} s in ${bytes(timeline.bytes)} of ${bytes(timeline.budget)}`;
     render(byId("memory"), !refusal && memory);
 
+    byId("record").checked = timeline.is_on;
     byId("nan").checked = stops.on_nan;
     render(byId("stops"), stops.watched.map((stop, at) => {
       const name = `${stop.entity ?? ""} ${stopName(stop)}`.trim();
@@ -98,6 +99,7 @@ byId("play").onclick = togglePause;
 byId("back").onclick = () => move(-1);
 byId("step").onclick = () => move(1);
 byId("nan").onchange = (event) => act({ stop_on_nan: event.target.checked });
+byId("record").onchange = (event) => act({ record: event.target.checked });
 scrub.oninput = () => seek(scrub.valueAsNumber);
 scrub.onpointerdown = () => (isDragging = true);
 for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => (isDragging = false));

@@ -12,7 +12,9 @@ const finder = (search, label) => h("button.link", { title: "List these entities
 
 addPanel({
   wants: () => state.view === "world" && { resources: "resources", archetypes: "archetypes" },
-  show({ resources, archetypes: { rows, total, bytes: all } }) {
+  show({ resources: held, archetypes: { rows, total, bytes: all } }) {
+    // The library's own bookkeeping has nothing to show.
+    const resources = held.filter(({ type, fields, text }) => fields || text != null || !type.startsWith("ecs::"));
     const archetype = (row) => [
       finder(`#${row.position}`, `#${row.position}`), telling(row.types).join(", ") || "no components",
       count(row.count), bytes(row.bytes), meter(row.bytes / all),

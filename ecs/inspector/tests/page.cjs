@@ -97,7 +97,7 @@ async function main() {
   await page.getByLabel("Stop when Walked changes").click();
   await shows("#hit", /walk changed Walked of 3v1 Ada/);
   await page.getByLabel("Remove the stop on 3v1 Walked").click();
-  await page.getByLabel("Stop on NaN").check();
+  await page.getByLabel("Stop on NaN").click();
   await edit("Position[0]", "inf");
   await page.locator(".not-finite").waitFor();
   await page.click("#play");

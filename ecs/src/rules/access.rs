@@ -92,6 +92,10 @@ impl Access {
         self.uses.iter().any(|usage| usage.item.id == id)
     }
 
+    pub(crate) fn writes(&self, id: TypeId) -> bool {
+        self.borrows().any(|usage| usage.item.id == id && !matches!(usage.mode, Mode::Read | Mode::Sample))
+    }
+
     /// Whether a parameter has the trait.
     pub(crate) fn has(&self, wanted: Trait) -> bool {
         self.parameters.has(wanted)

@@ -5,7 +5,7 @@ use super::node::Node;
 use crate::pool::Pool;
 use crate::rules::term::Trait;
 use crate::world::World;
-use crate::world::inspect::ValueId;
+use crate::world::inspect::{Owner, ValueId};
 use std::fmt;
 
 /// What is called after each step of a traced tick.
@@ -33,16 +33,30 @@ impl Observers<'_, '_> {
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
     node: &'a Node,
-    is_deferred: bool,
+    reach: Reach,
+}
+
+/// What a step may have changed.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// What the system's parameters name.
+    Parameters,
+    Resources,
+    All,
 }
 
 impl<'a> Step<'a> {
     pub(crate) fn run_of(node: &'a Node) -> Self {
-        Self { node, is_deferred: false }
+        Self { node, reach: if node.access.has(Trait::World) { Reach::All } else { Reach::Parameters } }
     }
 
-    pub(crate) fn deferred_by(node: &'a Node) -> Self {
-        Self { node, is_deferred: true }
+    pub(crate) fn commands_of(node: &'a Node) -> Self {
+        Self { node, reach: Reach::All }
+    }
+
+    /// What follows a built-in system of a state.
+    pub(crate) fn of_state(node: &'a Node, has_despawned: bool) -> Self {
+        Self { node, reach: if has_despawned { Reach::All } else { Reach::Resources } }
     }
 
     /// The system's name.
@@ -50,24 +64,28 @@ impl<'a> Step<'a> {
         &self.node.name
     }
 
-    /// Whether this was not its run, but its commands or its change of mode.
-    pub fn is_deferred(self) -> bool {
-        self.is_deferred
-    }
-
     /// False if this step cannot have reached any value of that value's type.
     pub fn may_touch(self, value: ValueId) -> bool {
-        self.may_touch_all() || self.node.access.names(value.ty.id())
+        match self.reach {
+            Reach::Parameters => self.node.access.names(value.ty.id()),
+            Reach::Resources => value.owner == Owner::World,
+            Reach::All => true,
+        }
+    }
+
+    /// The same, but also false for a type that the system only reads, which only interior mutability could change.
+    pub fn may_write(self, value: ValueId) -> bool {
+        if self.reach == Reach::Parameters { self.node.access.writes(value.ty.id()) } else { self.may_touch(value) }
     }
 
     /// Whether it had the whole world, and so may also have added and removed values.
     pub fn may_touch_all(self) -> bool {
-        self.is_deferred || self.node.access.has(Trait::World)
+        self.reach == Reach::All
     }
 }
 
 impl fmt::Debug for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Step").field("system", &self.system()).field("is_deferred", &self.is_deferred).finish()
+        f.debug_struct("Step").field("system", &self.system()).finish_non_exhaustive()
     }
 }

@@ -59,11 +59,14 @@ impl Wave {
     ) {
         if self.has_commands {
             for node in self.nodes_mut().filter(|node| node.has_commands) {
+                let waiting = observers.tracer.is_some().then(|| world.waiting_command_lists());
                 node.apply(world, first_refusal);
                 if observers.laps.is_timing() {
                     node.accounts.commands.this_tick.add(observers.laps.lap(world, pool));
                 }
-                observers.trace(world, pool, Step::deferred_by(node));
+                if waiting.is_some_and(|lists| lists != world.waiting_command_lists()) {
+                    observers.trace(world, pool, Step::commands_of(node));
+                }
             }
         }
     }
@@ -142,8 +145,9 @@ impl Wave {
                 if observers.laps.is_timing() {
                     group.charge(observers.laps.lap(world, pool));
                 }
-                if group.nodes()[member].has_begun {
-                    observers.trace(world, pool, Step::run_of(&group.nodes()[member]));
+                // A built-in system only marks a place in the order.
+                if let Some(node) = group.nodes().get(member).filter(|it| it.has_begun && !it.member.is_built_in) {
+                    observers.trace(world, pool, Step::run_of(node));
                 }
                 begun.unwrap_or_else(|failure| failures.stop(failure));
             }

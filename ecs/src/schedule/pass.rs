@@ -141,9 +141,10 @@ impl Pass {
             if failures.is_stopped || failures.panic.is_held() {
                 break;
             }
+            let entities = world.len();
             let jump = sequence.steps[at].and_then(|step| sequence.act(step, step.phase, waves, world));
             if let Some(node) = waves[at].nodes().next().filter(|_| sequence.steps[at].is_some()) {
-                observers.trace(world, pool, Step::deferred_by(node));
+                observers.trace(world, pool, Step::of_state(node, world.len() != entities));
             }
             match jump {
                 Some(next) => {

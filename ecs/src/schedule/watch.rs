@@ -92,6 +92,7 @@ impl Watcher {
         }
         let now: Vec<_> = world.inspect(entity).values().map(|id| (id, show(id))).collect();
         if let Some(seen) = self.seen.as_ref().filter(|seen| **seen != now) {
+            #[expect(clippy::mutable_key_type, reason = "a `ValueId` hashes its type's identity, which never changes")]
             let mut old: Map<ValueId, &String> = seen.iter().map(|(id, text)| (*id, text)).collect();
             let changed: Vec<_> = now.iter().map(|(id, new)| (*id, old.remove(id), new)).collect();
             for (id, text) in seen.iter().filter(|(id, _)| old.contains_key(id)) {
@@ -167,7 +168,7 @@ impl Schedule {
     }
 
     /// A [`tick`](Self::tick) in which the systems run one by one. `tracer` sees the world after each, and after the
-    /// commands of each.
+    /// commands of each that queued any.
     ///
     /// # Errors
     /// As for `tick`.

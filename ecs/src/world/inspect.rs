@@ -109,7 +109,7 @@ impl<'w> Inspection<'w> {
         let Self { world, entity } = self;
         let ids = world.entities.locate(entity).into_iter().flat_map(|at| world.tables.components_of(at));
         let mut types: Vec<_> = ids.map(|id| world.tables.components[id].ty).collect();
-        types.sort_by_cached_key(|ty| ty.short_name().to_string());
+        types.sort_by_cached_key(|ty| ty.name().split('<').next().and_then(|path| path.rsplit(':').next()));
         let pairs = world.relations.stores.iter().flat_map(move |pairs| {
             let targets = others(pairs.lists()[0], entity);
             targets.map(move |target| ValueId { ty: pairs.ty(), owner: Owner::Pair(entity, target) })

@@ -247,9 +247,13 @@ impl World {
         Arc::clone(&self.waiting_commands)
     }
 
+    pub(crate) fn waiting_command_lists(&self) -> usize {
+        Arc::strong_count(&self.waiting_commands) - 1
+    }
+
     #[cfg(feature = "serde")]
     fn has_waiting_commands(&self) -> bool {
-        Arc::strong_count(&self.waiting_commands) > 1 || self.hooks_have_commands()
+        self.waiting_command_lists() > 0 || self.hooks_have_commands()
     }
 
     pub(crate) fn register<T: Component>(&mut self) -> ComponentId {

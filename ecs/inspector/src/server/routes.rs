@@ -3,8 +3,9 @@
 use super::http::{Refusal, Request, Response};
 use super::link::{Link, lock};
 use crate::session::request;
+use crate::views::Answer;
 use crate::views::comparison::{Filter, differences};
-use crate::views::map::{self, MapRequest};
+use crate::views::map::{MapRequest, Sample};
 use ecs::inspect::Dump;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -42,6 +43,8 @@ pub struct Site {
     pub link: Link,
     /// The two frames or saves that were last compared.
     comparison: Mutex<Option<Arc<[Dump; 2]>>>,
+    /// Its memory serves the next map, as new memory would cost the game's thread its page faults.
+    spare_sample: Mutex<Sample>,
 }
 
 fn json_body<T: DeserializeOwned>(request: Request<'_>) -> Result<T, Refusal> {
@@ -64,7 +67,7 @@ fn is_same_secret(a: &str, b: &str) -> bool {
 
 impl Site {
     pub fn new(port: u16, token: String, link: Link) -> Self {
-        Self { port, token, link, comparison: Mutex::new(None) }
+        Self { port, token, link, comparison: Mutex::new(None), spare_sample: Mutex::default() }
     }
 
     pub fn set_comparison(&self, dumps: Option<[Dump; 2]>) {
@@ -115,7 +118,11 @@ impl Site {
             ("POST", "ask") => self.answer_batch(json_body(request)?),
             ("POST", "map") => {
                 let request: MapRequest = json_body(request)?;
-                Ok(Response::ok(BINARY, self.link.ask(move |_, game| map::points(game.world, &request))?))
+                let spare = std::mem::take(&mut *lock(&self.spare_sample));
+                let sample = self.link.ask(move |_, game| spare.refilled(game.world, &request))?;
+                let bytes = sample.to_bytes();
+                *lock(&self.spare_sample) = sample;
+                Ok(Response::ok(BINARY, bytes))
             }
             ("POST", "save") => {
                 let save =
@@ -147,10 +154,10 @@ impl Site {
         }
         let (answers, took) = self.link.ask(move |session, game| {
             let start = Instant::now();
-            (requests.into_iter().map(|it| session.answer(it, game)).collect::<Result<Value, _>>(), start.elapsed())
+            (requests.into_iter().map(|it| session.answer(it, game)).collect::<Result<Vec<_>, _>>(), start.elapsed())
         })?;
         let mut reply = json!({ "millis": took.as_secs_f64() * 1e3 });
-        reply["answers"] = answers.map_err(failed)?;
+        reply["answers"] = answers.map_err(failed)?.into_iter().map(Answer::finish).collect();
         Ok(json_response(&reply))
     }
 

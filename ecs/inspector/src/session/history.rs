@@ -2,11 +2,14 @@
 
 use super::timeline::MOST_FRAMES;
 use crate::game::clipped;
+use crate::views::Answer;
+use crate::views::search::contains;
 use ecs::inspect::{Step, ValueId, ValueReader, Watcher, Write};
 use ecs::{Entity, Registry, World};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 const MOST_WRITES_IN_FRAME: usize = 256;
 const MOST_LISTED: usize = 50;
@@ -23,7 +26,8 @@ pub struct History {
 
 #[derive(Default)]
 struct FrameWrites {
-    writes: Vec<Write>,
+    /// Shared with the server's threads, which describe them.
+    writes: Vec<Arc<Write>>,
     /// False if only changes after its tick are known.
     is_traced: bool,
 }
@@ -76,52 +80,56 @@ impl History {
         (write.before, write.after) = (write.before.map(clipped), write.after.map(clipped));
         let kept = &mut self.frames.entry(write.frame).or_default().writes;
         if kept.len() < MOST_WRITES_IN_FRAME {
-            kept.push(write);
+            kept.push(Arc::new(write));
         }
     }
 
-    fn latest_first(&self, frames: RangeInclusive<u64>) -> impl Iterator<Item = &Write> {
+    fn latest_first(&self, frames: RangeInclusive<u64>) -> impl Iterator<Item = &Arc<Write>> {
         let frames = (!frames.is_empty()).then(|| self.frames.range(frames));
         frames.into_iter().flatten().rev().flat_map(|(_, frame)| frame.writes.iter().rev())
     }
 
     pub fn last_write(&self, id: ValueId, until: u64) -> Option<&Write> {
-        self.latest_first(0..=until).find(|write| write.value == id)
+        self.latest_first(0..=until).find(|write| write.value == id).map(|write| &**write)
     }
 
     /// The systems that wrote each field in some frames: by the name that a comparison has for the type, and by path.
-    pub fn writers(&self, frames: RangeInclusive<u64>, reader: &ValueReader<'_>) -> Value {
-        let mut by_name = BTreeMap::<&str, BTreeMap<String, BTreeSet<&str>>>::new();
-        for write in self.latest_first(frames) {
-            let by_path = by_name.entry(reader.name(write.value).unwrap_or(&write.component)).or_default();
-            write
-                .fields()
-                .into_iter()
-                .for_each(|field| _ = by_path.entry(field.path).or_default().insert(&write.system));
-        }
-        json!(by_name)
+    pub fn writers(&self, frames: RangeInclusive<u64>, reader: &ValueReader<'_>, untraced: usize) -> Answer {
+        let named = |write: &Arc<Write>| (reader.name(write.value).unwrap_or(&write.component).into(), write.clone());
+        let writes: Vec<(String, _)> = self.latest_first(frames).map(named).collect();
+        Answer::later(move || {
+            let mut by_name = BTreeMap::<&str, BTreeMap<String, BTreeSet<&str>>>::new();
+            for (name, write) in &writes {
+                for field in write.fields() {
+                    by_name.entry(name).or_default().entry(field.path).or_default().insert(&write.system);
+                }
+            }
+            json!({ "by_name": by_name, "untraced": untraced })
+        })
     }
 
     /// The latest writes of some frames that contain every word, in their component or their system.
-    pub fn describe(&self, frames: RangeInclusive<u64>, search: &str) -> Value {
+    pub fn describe(&self, frames: RangeInclusive<u64>, search: &str, untraced: usize) -> Answer {
         let search = search.to_lowercase();
-        let passes = |write: &&Write| {
-            let has = |word| [&write.component, &write.system].iter().any(|it| it.to_lowercase().contains(word));
-            search.split_whitespace().all(has)
+        let passes = |write: &&Arc<Write>| {
+            search.split_whitespace().all(|word| contains(&write.component, word) || contains(&write.system, word))
         };
-        let describe = |write: &Write| {
-            json!({
-                "frame": write.frame,
-                "system": write.system,
-                "name": write.component,
-                "target": write.value.owner().target().map(|target| target.to_string()),
-                "is_added": write.before.is_none(),
-                "is_removed": write.after.is_none(),
-                "fields": write.fields().into_iter().map(|it| json!([it.path, it.before, it.after])).collect::<Value>(),
-            })
-        };
-        let mut writes = self.latest_first(frames).filter(passes);
-        let rows: Value = writes.by_ref().take(MOST_LISTED).map(describe).collect();
-        json!({ "rows": rows, "is_cut": writes.next().is_some() })
+        let writes: Vec<_> = self.latest_first(frames).filter(passes).take(MOST_LISTED + 1).cloned().collect();
+        Answer::later(move || {
+            let rows: Value = writes.iter().take(MOST_LISTED).map(|write| describe(write)).collect();
+            json!({ "rows": rows, "is_cut": writes.len() > MOST_LISTED, "untraced": untraced })
+        })
     }
+}
+
+fn describe(write: &Write) -> Value {
+    json!({
+        "frame": write.frame,
+        "system": write.system,
+        "name": write.component,
+        "target": write.value.owner().target().map(|target| target.to_string()),
+        "is_added": write.before.is_none(),
+        "is_removed": write.after.is_none(),
+        "fields": write.fields().into_iter().map(|it| json!([it.path, it.before, it.after])).collect::<Value>(),
+    })
 }

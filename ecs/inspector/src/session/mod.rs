@@ -108,6 +108,12 @@ impl Session {
         self.history.iter_mut().for_each(|history| history.forget_after(self.frame));
     }
 
+    fn set_recording(&mut self, game: &mut Game<'_>, is_on: bool) {
+        if std::mem::replace(&mut self.timeline.is_on, is_on) != is_on {
+            self.record(game);
+        }
+    }
+
     fn forget_values(&mut self) {
         self.history.iter_mut().for_each(History::forget_values);
         self.stops.forget_values();

@@ -3,7 +3,7 @@
 use super::Session;
 use crate::game::{Address, Game, Id, Result, frame_of};
 use crate::views::search::Search;
-use crate::views::{overview, values};
+use crate::views::{Answer, overview, values};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -28,14 +28,23 @@ pub enum Request {
     },
     /// The systems that wrote to it.
     Writers(Ticks),
+    /// Replays some of the ticks whose writes are not known.
+    Trace(Ticks),
+    #[serde(untagged)]
+    Do(Action),
+}
+
+/// A request that has no answer.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+pub enum Action {
     Pause,
     Resume,
     /// To the next recorded frame, or through a new tick.
     Step,
     Seek(u64),
+    Record(bool),
     Select(Option<Id>),
-    /// Replays some of the ticks whose writes are not known.
-    Trace(Ticks),
     Edit {
         value: Address,
         path: String,
@@ -58,45 +67,46 @@ pub struct Ticks {
 }
 
 impl Session {
-    pub fn answer(&mut self, request: Request, game: &mut Game<'_>) -> Result<Value> {
-        let now = frame_of(game.world);
+    pub fn answer(&mut self, request: Request, game: &mut Game<'_>) -> Result<Answer> {
+        let (now, history) = (frame_of(game.world), self.history.as_ref());
         let ticks = |Ticks { from, to }| from.map_or(0, |from| from.saturating_add(1))..=to.unwrap_or(now);
-        match request {
-            Request::Status => return Ok(self.status(game)),
-            Request::Types => return Ok(overview::types(game.world)),
-            Request::Archetypes => return Ok(overview::archetypes(game.world)),
-            Request::Resources => return Ok(values::resources(game)),
-            Request::Profile => return Ok(overview::profile(game.schedule)),
-            Request::Systems => return Ok(overview::systems(game.schedule)),
-            Request::Find { search, offset } => return Ok(Search::new(game.world, &search).page(offset)),
-            Request::Entity => {
-                let history = self.history.as_ref();
-                return Ok(json!(history.map(|it| values::entity(game, it.entity, |id| it.last_write(id, now)))));
+        Ok(Answer::Now(match (request, history) {
+            (Request::Status, _) => self.status(game),
+            (Request::Types, _) => overview::types(game.world),
+            (Request::Archetypes, _) => overview::archetypes(game.world),
+            (Request::Resources, _) => values::resources(game),
+            (Request::Profile, _) => overview::profile(game.schedule),
+            (Request::Systems, _) => overview::systems(game.schedule),
+            (Request::Find { search, offset }, _) => return Ok(Search::new(game.world, &search).page(offset)),
+            (Request::Entity | Request::Writes { .. } | Request::Writers(_), None) => Value::Null,
+            (Request::Entity, Some(it)) => values::entity(game, it.entity, |id| it.last_write(id, now)),
+            (Request::Writes { search }, Some(it)) => {
+                return Ok(it.describe(0..=now, &search, self.untraced(0..=now).len()));
             }
-            Request::Writes { search } => {
-                let Some(history) = &self.history else { return Ok(Value::Null) };
-                let mut writes = history.describe(0..=now, &search);
-                writes["untraced"] = json!(self.untraced(0..=now).len());
-                return Ok(writes);
+            (Request::Writers(range), Some(it)) => {
+                let (ticks, reader) = (ticks(range), game.registry.reader(game.world));
+                return Ok(it.writers(ticks.clone(), &reader, self.untraced(ticks).len()));
             }
-            Request::Writers(range) => {
-                let (Some(history), ticks) = (&self.history, ticks(range)) else { return Ok(Value::Null) };
-                let by_name = history.writers(ticks.clone(), &game.registry.reader(game.world));
-                return Ok(json!({ "by_name": by_name, "untraced": self.untraced(ticks).len() }));
-            }
-            Request::Trace(range) => return self.trace(game, ticks(range)).map(Value::from),
-            Request::Pause => self.pause(game),
-            Request::Resume => self.resume(),
-            Request::Step => self.step(game)?,
-            Request::Seek(frame) => self.seek(game, frame)?,
-            Request::Select(id) => self.select(id.map(|Id(entity)| entity)),
-            Request::Edit { value, path, text } => self.edit(game, value.resolve(game.world)?, &path, &text)?,
-            Request::StopOnNan(is_on) => self.stops.set_nan(is_on),
-            Request::StopOnChange { value, path } => self.stops.add(value.resolve(game.world)?, path)?,
-            Request::RemoveStop(position) => self.stops.remove(position),
-            Request::ResetProfile => game.schedule.reset_profile(),
+            (Request::Trace(range), _) => self.trace(game, ticks(range))?.into(),
+            (Request::Do(action), _) => self.act(action, game).map(|()| Value::Null)?,
+        }))
+    }
+
+    fn act(&mut self, action: Action, game: &mut Game<'_>) -> Result<()> {
+        match action {
+            Action::Pause => self.pause(game),
+            Action::Resume => self.resume(),
+            Action::Step => self.step(game)?,
+            Action::Seek(frame) => self.seek(game, frame)?,
+            Action::Record(is_on) => self.set_recording(game, is_on),
+            Action::Select(id) => self.select(id.map(|Id(entity)| entity)),
+            Action::Edit { value, path, text } => self.edit(game, value.resolve(game.world)?, &path, &text)?,
+            Action::StopOnNan(is_on) => self.stops.set_nan(is_on),
+            Action::StopOnChange { value, path } => self.stops.add(value.resolve(game.world)?, path)?,
+            Action::RemoveStop(position) => self.stops.remove(position),
+            Action::ResetProfile => game.schedule.reset_profile(),
         }
-        Ok(Value::Null)
+        Ok(())
     }
 
     fn status(&self, game: &Game<'_>) -> Value {

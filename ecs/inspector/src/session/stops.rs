@@ -85,12 +85,14 @@ impl Stops {
             }
         }
         if self.stops_on_nan {
-            let found = reader.nans(&is_touched);
+            let is_written = |id| step.is_none_or(|step| step.may_write(id));
+            let found = reader.nans(&is_written);
             if let Some(&new) = self.nans.as_ref().and_then(|known| found.iter().find(|id| !known.contains(id))) {
                 report("nan", new, "", [None, reader.text(new)]);
             }
+            #[expect(clippy::mutable_key_type, reason = "a `ValueId` hashes its type's identity, which never changes")]
             let known = self.nans.get_or_insert_default();
-            known.retain(|&id| !is_touched(id));
+            known.retain(|&id| !is_written(id));
             known.extend(found);
         }
     }

@@ -20,6 +20,8 @@ pub struct Frame {
 }
 
 pub struct Timeline {
+    /// The page can switch it off, since a large world takes longer to copy than to tick.
+    pub is_on: bool,
     /// Their numbers ascend.
     frames: VecDeque<Frame>,
     bytes: usize,
@@ -32,8 +34,7 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(budget: usize) -> Self {
-        let refusal = (budget == 0).then(|| "the game has given the timeline no memory".into());
-        Self { frames: VecDeque::new(), bytes: 0, budget, refusal, too_large_with: None }
+        Self { is_on: true, frames: VecDeque::new(), bytes: 0, budget, refusal: None, too_large_with: None }
     }
 
     pub fn frames(&self) -> &VecDeque<Frame> {
@@ -50,7 +51,14 @@ impl Timeline {
 
     /// Copies the present frame, in place of that and of all later ones.
     pub fn record(&mut self, game: &mut Game<'_>) {
-        if self.budget == 0 || self.too_large_with.is_some_and(|entities| game.world.len() > entities / 2) {
+        if self.budget == 0 {
+            return self.refuse("the game has given it no memory".into());
+        }
+        if !self.is_on {
+            self.too_large_with = None;
+            return self.refuse("recording is off".into());
+        }
+        if self.too_large_with.is_some_and(|entities| game.world.len() > entities / 2) {
             return;
         }
         let (number, mut spare) = (frame_of(game.world), None);
@@ -115,6 +123,7 @@ impl Timeline {
     pub fn describe(&self) -> Value {
         let ticks = || self.frames.iter().filter_map(|frame| frame.next_tick);
         json!({
+            "is_on": self.is_on,
             "first": self.frames.front().map(|frame| frame.number),
             "last": self.frames.back().map(|frame| frame.number),
             "micros": ticks().map(|(_, took)| took.as_micros() as u64).collect::<Value>(),

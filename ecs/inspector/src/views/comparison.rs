@@ -35,7 +35,7 @@ pub fn differences([before, after]: &[Dump; 2], filter: &Filter) -> Value {
     let row = |difference: Difference| {
         let Difference { owner, entity_name, name, path, before, after, .. } = difference;
         json!({
-            "entity": owner.entity().map(|entity| json!({ "id": entity.to_string(), "name": entity_name.map(clipped) })),
+            "entity": owner.entity().map(|entity| super::link(entity, entity_name.map(clipped))),
             "target": owner.target().map(|target| target.to_string()),
             "name": name,
             "path": path,

@@ -2,7 +2,7 @@
 //!
 //! Most words are settled for a whole archetype at once. Only names, ids and sparse components need a look at its rows.
 
-use super::link_to;
+use super::{Answer, link, name_of};
 use ecs::{ArchetypeRef, ComponentType, Entity, Name, World};
 use serde_json::{Value, json};
 
@@ -74,7 +74,7 @@ impl<'w> Search<'w> {
     }
 
     /// One page of the matches, in the order of visits.
-    pub fn page(&self, offset: usize) -> Value {
+    pub fn page(&self, offset: usize) -> Answer {
         let (mut rows, mut total, mut is_exact) = (Vec::new(), 0, true);
         let (wanted, enough) = (offset..offset.saturating_add(PAGE), offset.saturating_add(PAGE + COUNTED_AHEAD));
         for (position, archetype, test) in self.archetypes() {
@@ -99,14 +99,19 @@ impl<'w> Search<'w> {
         };
         let mut positions: Vec<_> = rows.iter().map(|&(_, position)| position).collect();
         positions.dedup();
-        let rows = rows.into_iter().map(|(entity, position)| json!([link_to(self.world, entity), position]));
-        json!({
-            "rows": rows.collect::<Value>(),
-            "archetypes": positions.into_iter().map(types).collect::<Value>(),
-            "total": total,
-            "is_exact": is_exact,
-            "page": PAGE,
-            "search": self.text,
+        let (archetypes, search) = (positions.into_iter().map(types).collect::<Value>(), self.text.to_owned());
+        let names: Vec<_> = rows.iter().map(|&(entity, _)| name_of(self.world, entity)).collect();
+        Answer::later(move || {
+            let rows =
+                rows.into_iter().zip(names).map(|((entity, position), name)| json!([link(entity, name), position]));
+            json!({
+                "rows": rows.collect::<Value>(),
+                "archetypes": archetypes,
+                "total": total,
+                "is_exact": is_exact,
+                "page": PAGE,
+                "search": search,
+            })
         })
     }
 }
@@ -147,7 +152,7 @@ impl RowTest<'_> {
 }
 
 /// In any case. The word is in lower case, and is not empty.
-fn contains(name: &str, word: &str) -> bool {
+pub fn contains(name: &str, word: &str) -> bool {
     let word_bytes = word.as_bytes();
     let is_it = |part: &[u8]| part[0].to_ascii_lowercase() == word_bytes[0] && part.eq_ignore_ascii_case(word_bytes);
     if word.is_ascii() { name.as_bytes().windows(word.len()).any(is_it) } else { name.to_lowercase().contains(word) }

@@ -113,6 +113,12 @@ fn a_world_without_snapshots_gets_all_but_the_timeline() {
     rig.world.remove_resource::<Socket>();
     rig.run(2);
     assert_eq!(span(&mut rig), [Some(1), Some(3)]);
+
+    rig.ask(json!({ "record": false }));
+    rig.run(2);
+    assert_eq!(span(&mut rig), [None; 2]);
+    rig.ask(json!({ "record": true }));
+    assert_eq!(span(&mut rig), [Some(5); 2]);
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn a_large_world_is_paged_and_sampled() {
         (words[1], words[6..].chunks(5).map(|point| point[2]).collect::<Vec<_>>())
     };
     let (in_view, slots) = map(Value::Null);
-    assert!(in_view == 70_001 && (15_000..=32_768).contains(&slots.len()) && slots.contains(&77));
+    assert!(in_view == 70_001 && (33_000..=37_000).contains(&slots.len()) && slots.contains(&77));
     assert_eq!(map(json!([9.5, -1, 12.5, 1])), (3, vec![11, 12, 13, 77]));
 }
 

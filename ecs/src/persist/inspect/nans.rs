@@ -34,7 +34,7 @@ impl ValueReader<'_> {
     /// value of each type, and can rule that type out.
     pub fn nans(&mut self, is_wanted: &dyn Fn(ValueId) -> bool) -> Vec<ValueId> {
         let (world, mut found) = (self.world, Vec::new());
-        for (held_as, ty) in world.all_held_types() {
+        for (held_as, ty) in world.all_held_types().filter(|(_, ty)| ty.layout().size() > 0) {
             let mut values = world.values_of_type(held_as, ty).peekable();
             let Some(&first) = values.peek().filter(|&&first| is_wanted(first)) else { continue };
             let name = self.registry.name_of_value(first);
@@ -53,7 +53,7 @@ impl ValueReader<'_> {
                 }
             } else if name.is_some() {
                 found.extend(values.filter(|&id| self.read(id, |value| Some(holds_nan(value))) == Some(true)));
-            } else if ty.has_debug() && ty.layout().size() > 0 {
+            } else if ty.has_debug() {
                 found.extend(values.filter(|&id| {
                     let mut finder = NanFinder::default();
                     world.write_debug(id, &mut finder) && finder.has_found
