@@ -82,6 +82,8 @@ struct Red;
 #[derive(Component)]
 struct Blue;
 
+type UnitOf<Side> = (With<Unit>, With<Side>);
+
 #[exclusive]
 fn mark_factions(world: &mut World) {
     let fighters = world.query_filtered::<(Entity, &Faction), Or<(With<Unit>, With<Turret>)>>();
@@ -94,7 +96,7 @@ fn mark_factions(world: &mut World) {
 fn acquire_marked<Ours: Component, Theirs: Component>(
     transform: &Transform,
     turret: &mut Turret,
-    enemies: Nearby<Transform, (With<Unit>, With<Theirs>)>,
+    enemies: Nearby<Transform, UnitOf<Theirs>>,
     units: Query<&Transform, With<Unit>>,
 ) {
     let is_in_range = |unit| units.get(unit).is_ok_and(|at| at.pos.distance(transform.pos) <= RANGE);

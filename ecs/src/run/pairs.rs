@@ -140,6 +140,9 @@ impl<D: QueryData, T: QueryFilter> Clone for TargetTable<D, T> {
 
 impl<D: QueryData, T: QueryFilter> Copy for TargetTable<D, T> {}
 
+/// The target's table and row, and the payload.
+type FoundPair<R, P, T> = (TargetTable<<P as PairParam<R>>::Target, T>, usize, NonNull<R>);
+
 type SourceState<R, P> = <<P as PairParam<R>>::Source as Param>::State;
 
 type Walk<R, P, T> = unsafe fn(&PairLoop<R, P, T>, &SourceState<R, P>, &Site<'_>) -> usize;
@@ -279,13 +282,13 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
         visited.count()
     }
 
-    /// The target's table and row, and the payload, if the cell has a pair whose target is alive and matches.
+    /// `None` unless the cell has a pair whose target is alive and matches.
     #[inline(always)]
     fn find_target(
         only: Option<(ArchetypeId, TargetTable<P::Target, T>)>,
         tables: &[Option<TargetTable<P::Target, T>>],
         cell: &Option<Edge<R>>,
-    ) -> Option<(TargetTable<P::Target, T>, usize, NonNull<R>)> {
+    ) -> Option<FoundPair<R, P, T>> {
         let target = Whereabouts::of(cell);
         let (table, row) = match only {
             Some((archetype, table)) => (table, target.row_in(archetype)),

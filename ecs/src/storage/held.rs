@@ -134,10 +134,10 @@ impl<T: Component> PinnedRead<T> {
     /// Where to read the value while this is borrowed.
     #[inline(always)]
     pub(crate) fn place(&self) -> PlaceOf<T> {
-        // SAFETY: `new` wrote the address of what cannot be copied.
         let first = if const { ReadHold::<T>::CAN_COPY } {
             NonNull::from(self).cast()
         } else {
+            // SAFETY: `new` wrote the address of what cannot be copied.
             unsafe { self.original }.cast()
         };
         // The words of a copy lie side by side, and what is not copied is not split.

@@ -6,6 +6,9 @@ use crate::parts::*;
 use ecs::prelude::*;
 use glam::IVec2;
 
+type FreeOre = (With<Item>, With<OnTile>, Not<TargetOf<Reserves>>);
+type WorkingSmelter = (With<Smelter>, Without<SwitchedOff>);
+
 #[system(Without<SwitchedOff>)]
 pub(crate) fn dig(mine: &mut Mine, tile: &OnTile, time: Res<Time>, mut random: Random, mut commands: Commands) {
     if mine.work.tick(time.delta()).just_finished() {
@@ -16,12 +19,7 @@ pub(crate) fn dig(mine: &mut Mine, tile: &OnTile, time: Res<Time>, mut random: R
 
 /// An idle worker takes the nearest ore that nobody has reserved. Of several that ask in one step, the first gets it.
 #[system(With<Worker>, Not<SourceOf<Reserves>>, Not<TargetOf<HeldBy>>, scalar)]
-pub(crate) fn reserve(
-    me: Entity,
-    transform: &Transform,
-    free: Nearby<Transform, (With<Item>, With<OnTile>, Not<TargetOf<Reserves>>)>,
-    mut commands: Commands,
-) {
+pub(crate) fn reserve(me: Entity, transform: &Transform, free: Nearby<Transform, FreeOre>, mut commands: Commands) {
     if let Some((item, _)) = free.nearest(transform.coords(), 120.0) {
         commands.relate(me, item, Reserves);
     }
@@ -50,7 +48,7 @@ pub(crate) fn deliver(
     transform: &Transform,
     order: &mut Order,
     held: PairReader<HeldBy>,
-    smelters: Nearby<Transform, (With<Smelter>, Without<SwitchedOff>)>,
+    smelters: Nearby<Transform, WorkingSmelter>,
     mut stats: ResMut<Stats>,
     mut commands: Commands,
 ) {
