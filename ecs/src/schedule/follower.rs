@@ -127,6 +127,10 @@ impl Progress {
         !self.changes.is_empty() && !self.has_made_way
     }
 
+    pub(super) fn is_at_rest(&self) -> bool {
+        self.step == Step::Rest && self.due.is_none() && self.changes.is_empty()
+    }
+
     pub(super) fn has_made_way(&self) -> bool {
         self.has_made_way
     }
@@ -263,7 +267,7 @@ impl Progress {
 
     /// Keeps the list from growing, whenever no number is in use but that of the mode it is in.
     fn forget_old_modes(&mut self, modes: &mut dyn Modes) {
-        let is_at_rest = self.step == Step::Rest && self.due.is_none() && self.changes.is_empty();
+        let is_at_rest = self.is_at_rest();
         if let Some(mode) = self.mode.as_mut().filter(|_| is_at_rest && self.left_to_leader.is_empty()) {
             modes.keep_only(std::mem::take(mode));
         }

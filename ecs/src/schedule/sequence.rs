@@ -53,18 +53,22 @@ impl Sequence {
         self.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.filter(|it| it.phase == Phase::Begin)?)))
     }
 
-    fn places<'a>(&'a self, waves: &'a [Wave]) -> impl Iterator<Item = Place<'a>> {
+    fn places<'a>(
+        &'a self,
+        waves: &'a [Wave],
+        wanted: impl Fn(&StatePhase) -> bool,
+    ) -> impl Iterator<Item = Place<'a>> {
         let reader = |at: usize| waves[at].nodes().find_map(Node::reader).expect("the follower is bound");
-        self.followers().map(move |(at, step)| Place { at, step, reader: reader(at) })
+        let followers = self.followers().filter(move |(_, step)| wanted(step));
+        followers.map(move |(at, step)| Place { at, step, reader: reader(at) })
     }
 
     fn place_of<'a>(&'a self, state: TypeId, waves: &'a [Wave]) -> Place<'a> {
-        self.places(waves).find(|place| place.step.mode.id == state).expect("a state has all its steps")
+        self.places(waves, |step| step.mode.id == state).next().expect("a state has all its steps")
     }
 
     fn sub_states<'a>(&'a self, parent: TypeId, waves: &'a [Wave]) -> impl Iterator<Item = Place<'a>> {
-        let has_any = self.steps.iter().flatten().any(|step| step.parent == Some(parent));
-        self.places(waves).take_while(move |_| has_any).filter(move |place| place.step.parent == Some(parent))
+        self.places(waves, move |step| step.parent == Some(parent))
     }
 
     fn parent_of(&self, step: StatePhase, waves: &[Wave], world: &World) -> Parent {
@@ -82,8 +86,15 @@ impl Sequence {
 
     /// Takes one state through a phase. Returns the position to go on from, unless that is the next.
     pub(super) fn act(&self, step: StatePhase, phase: Phase, waves: &[Wave], world: &mut World) -> Option<usize> {
-        let (state, parent) = (step.mode.id, self.parent_of(step, waves, world));
-        let own = self.place_of(state, waves);
+        let (state, own) = (step.mode.id, self.place_of(step.mode.id, waves));
+        let is_at_rest = || own.with(|_, progress| progress.is_at_rest());
+        if matches!(phase, Phase::Change | Phase::Despawn | Phase::End) && is_at_rest() {
+            if phase == Phase::Change && step.parent.is_some() {
+                SubStates::settle(world, state);
+            }
+            return None;
+        }
+        let parent = self.parent_of(step, waves, world);
         match phase {
             Phase::Change if own.with(|_, progress| progress.has_due()) => self.drop_due_below(state, waves),
             Phase::Change if step.parent.is_some() => SubStates::settle(world, state),
