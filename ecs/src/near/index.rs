@@ -115,11 +115,8 @@ impl Index {
     /// The points that count. Their order depends only on the list and the question.
     #[inline]
     pub(crate) fn within(&self, question: Question) -> Within<'_> {
-        let mut within = Within { index: self, skipped: question.skipped, hits: Hits::default(), walk: None };
-        if self.is_in_reach(question) {
-            within.search(question);
-        }
-        within
+        let waiting = self.is_in_reach(question).then_some(question);
+        Within { index: self, skipped: question.skipped, waiting, hits: Hits::default(), walk: None }
     }
 
     /// Whether the question is about anywhere near the points. Many are not, and end here without a call.
@@ -281,6 +278,8 @@ impl Best {
 pub(crate) struct Within<'a> {
     index: &'a Index,
     skipped: u32,
+    /// The first `next` searches. By then the iterator has been moved into place, with no hits to copy.
+    waiting: Option<Question>,
     hits: Hits,
     /// If the grid has declined.
     walk: Option<Walk<'a>>,
@@ -303,6 +302,10 @@ impl Iterator for Within<'_> {
         loop {
             let at = match self.hits.next() {
                 Some(at) => at,
+                None if let Some(question) = self.waiting.take() => {
+                    self.search(question);
+                    continue;
+                }
                 None => self.walk.as_mut()?.next()?,
             };
             if self.index.counts(at, self.skipped) {

@@ -6,6 +6,7 @@ use super::cells::Cells;
 use super::grid::Grid;
 use super::points::{Place, Points};
 use crate::simd::Simd;
+use crate::storage::place::{Reuse, prefetch};
 use std::mem::MaybeUninit;
 
 /// The most points that are tested at once.
@@ -518,6 +519,8 @@ impl Hits {
                     let bits = unsafe { L::passing::<AXES, BLOCK>(columns, start as usize, test) };
                     let bits = bits & low_bits((end - start).min(BLOCK as u32));
                     word = word & u64::from(blocks % 4 != 0).wrapping_neg() | u64::from(bits) << (blocks % 4 * BLOCK);
+                    // The caller looks these up next, in a loop whose end is mispredicted.
+                    prefetch(grid.order().as_ptr().wrapping_add(start as usize).cast(), Reuse::Soon);
                     noted.write(start);
                     self.words[blocks / 4].write(word);
                     (start, blocks, total) = (start + BLOCK as u32, blocks + 1, total + L::count(bits) as u32);

@@ -89,7 +89,7 @@ pub(crate) unsafe fn scatter<T>(value: T, first: *mut Word, stride: usize) {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Reuse {
+pub(crate) enum Reuse {
     Soon,
     /// It is read once, and should not push out what is read often.
     Never,
@@ -97,7 +97,7 @@ pub(super) enum Reuse {
 
 /// A hint to the cache. It changes no result, and may name any address.
 #[inline(always)]
-pub(super) fn prefetch(address: *const u8, reuse: Reuse) {
+pub(crate) fn prefetch(address: *const u8, reuse: Reuse) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has the instruction, and it faults on no address.
     unsafe {
