@@ -66,9 +66,8 @@ fn searches_by_key_agree_with_a_scan_while_the_world_changes_or_does_not() {
             world.spawn((place(&mut rng), Asker(Team(rng.u32(..=teams.min(30))), radius)));
         }
         let mut schedule = eager(1 + seed as usize % 3).add((ask::<0>, ask::<1>)).build().unwrap();
-        for round in 0..7 {
+        for (round, &member) in members[..7].iter().enumerate() {
             tick(&mut schedule, &mut world);
-            let member = members[round];
             match round {
                 0 => {}
                 1 => *world.get_mut::<At>(member).unwrap().bypass_change_detection() = place(&mut rng),
