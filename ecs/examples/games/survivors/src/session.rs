@@ -1,48 +1,87 @@
-//! A game in progress: its world, and the snapshots by which time runs backwards.
+//! A game in progress, under either rules. What it does depends only on the keys of each frame.
 
-use super::game::{Input, Survivors};
+use crate::game::{Input, Mode, Survivors};
+use crate::history::{History, REWIND_SPEED, frame_of};
+use crate::keys::{self, Rules};
+use crate::night::{Night, Phase, Swarm};
 use ecs::prelude::*;
-use ecs::{PersistError, Snapshot, TickError};
+use ecs::{PersistError, Plugin, Seed, State, TickError};
 use glam::Vec2;
-use std::collections::VecDeque;
 use std::error::Error;
 use std::time::Duration;
 
-pub const ENEMIES: u32 = 20_000;
 pub const FRAME: Duration = Duration::from_nanos(16_666_667);
-/// So time runs backwards three times as fast, for ten seconds.
-const FRAMES_PER_SNAPSHOT: u64 = 3;
-const SNAPSHOTS: usize = 200;
-
-/// The keys that are held in a frame are the bits of a byte.
-pub mod keys {
-    pub const LEFT: u8 = 1;
-    pub const RIGHT: u8 = 2;
-    pub const UP: u8 = 4;
-    pub const DOWN: u8 = 8;
-    pub const CONFIRM: u8 = 16;
-    pub const REWIND: u8 = 32;
-}
+const STRESS_ENEMIES: u32 = 20_000;
 
 pub struct Session {
     pub world: World,
     pub schedule: Schedule,
     pub registry: Registry,
-    /// With the frame of each.
-    history: VecDeque<(u64, Snapshot)>,
+    rules: Rules,
+    history: History,
+    /// The first frame of the present game. The stress mode plays one after another in the same world.
+    began: u64,
 }
 
 impl Session {
-    pub fn new(enemies: u32) -> Self {
-        let schedule = Schedule::builder().plugin(Survivors(enemies)).build().expect("the systems fit together");
-        let mut registry = Registry::new();
-        schedule.register(&mut registry);
-        Self { world: World::new(), schedule, registry, history: VecDeque::new() }
+    pub fn new(rules: Rules) -> Self {
+        match rules {
+            Rules::Night => Self::night(1, 0),
+            Rules::Stress => Self::stress(STRESS_ENEMIES),
+        }
     }
 
-    /// A session that goes on from a save.
+    pub fn stress(enemies: u32) -> Self {
+        Self::unstarted(Rules::Stress, Survivors(enemies))
+    }
+
+    /// It has had its first tick, so that the start screen has a horde to show.
+    fn night(multiple: u32, seed: u64) -> Self {
+        let mut session = Self::unstarted(Rules::Night, Night(multiple));
+        session.world.insert_resource(Seed(seed));
+        session.schedule.tick(&mut session.world, FRAME).expect("no system fails in a new world");
+        session
+    }
+
+    fn unstarted(rules: Rules, plugin: impl Plugin) -> Self {
+        let schedule = Schedule::builder().plugin(plugin).build().expect("the systems fit together");
+        let mut registry = Registry::new();
+        schedule.register(&mut registry);
+        Self { world: World::new(), schedule, registry, rules, history: History::default(), began: 1 }
+    }
+
+    /// A session that goes on from a save, under the rules whose types it holds.
     pub fn load(&self, save: &[u8]) -> Result<Self, PersistError> {
-        Ok(Self { world: self.registry.load(save)?, ..Self::new(ENEMIES) })
+        let open = |rules| {
+            let session = match rules {
+                Rules::Night => Self::unstarted(rules, Night(1)),
+                Rules::Stress => Self::stress(STRESS_ENEMIES),
+            };
+            Ok(Self { world: session.registry.load(save)?, ..session })
+        };
+        let other = if self.rules == Rules::Night { Rules::Stress } else { Rules::Night };
+        open(self.rules).or_else(|error| open(other).map_err(|_: PersistError| error))
+    }
+
+    pub fn rules(&self) -> Rules {
+        self.rules
+    }
+
+    pub fn phase(&self) -> Phase {
+        match self.world.get_resource().map(State::<Mode>::get) {
+            Some(Mode::Over) => Phase::Lost,
+            _ => self.world.get_resource().map_or(Phase::Playing, State::get),
+        }
+    }
+
+    /// How many times the usual horde there is.
+    pub fn multiple(&self) -> u32 {
+        self.world.get_resource().map_or(1, |swarm: &Swarm| swarm.multiple)
+    }
+
+    /// How far a rewind can go and stay within the present game.
+    pub fn frames_to_rewind(&self) -> u64 {
+        self.history.earliest(self.began).map_or(0, |earliest| frame_of(&self.world).saturating_sub(earliest))
     }
 
     pub fn step(&mut self, held: u8) -> Result<(), Box<dyn Error>> {
@@ -55,34 +94,33 @@ impl Session {
         held: u8,
         tick: impl FnOnce(&mut Schedule, &mut World, &Registry, Duration) -> Result<(), TickError>,
     ) -> Result<(), Box<dyn Error>> {
-        let frame = self.world.get_resource().map_or(0, Time::frame);
-        // Only such a tick leaves snapshots that are not of the past.
-        while self.history.pop_back_if(|(taken, _)| *taken >= frame).is_some() {}
         let is_held = |key: u8| held & key != 0;
+        let was_over = self.phase() != Phase::Playing;
+        self.history.forget_future(&self.world);
         if is_held(keys::REWIND) {
-            return self.rewind();
+            return Ok(self.history.rewind(&mut self.schedule, &mut self.world)?);
         }
-        if frame.is_multiple_of(FRAMES_PER_SNAPSHOT) {
-            self.remember(frame)?;
+        if self.rules == Rules::Night && (is_held(keys::TENFOLD) || was_over && is_held(keys::CONFIRM)) {
+            self.start_next_night(is_held(keys::TENFOLD));
+            return Ok(());
         }
+        // A large horde has fewer snapshots, which keeps their memory within bounds.
+        let interval = if self.multiple() == 1 { REWIND_SPEED } else { 5 * REWIND_SPEED };
+        self.history.remember(&mut self.schedule, &mut self.world, interval)?;
+
         let axis = |less: u8, more: u8| f32::from(is_held(more)) - f32::from(is_held(less));
         let heading = Vec2::new(axis(keys::LEFT, keys::RIGHT), axis(keys::UP, keys::DOWN));
         self.world.insert_resource(Input { heading, confirm: is_held(keys::CONFIRM) });
-        Ok(tick(&mut self.schedule, &mut self.world, &self.registry, FRAME)?)
-    }
-
-    fn remember(&mut self, frame: u64) -> Result<(), Box<dyn Error>> {
-        let is_full = self.history.len() == SNAPSHOTS;
-        let snapshot = match self.history.pop_front_if(|_| is_full) {
-            Some((_, mut oldest)) => self.schedule.snapshot_into(&mut self.world, &mut oldest).map(|()| oldest)?,
-            None => self.schedule.snapshot(&mut self.world)?,
-        };
-        self.history.push_back((frame, snapshot));
+        tick(&mut self.schedule, &mut self.world, &self.registry, FRAME)?;
+        if was_over && self.phase() == Phase::Playing {
+            self.began = frame_of(&self.world);
+        }
         Ok(())
     }
 
-    fn rewind(&mut self) -> Result<(), Box<dyn Error>> {
-        let Some((_, latest)) = self.history.pop_back() else { return Ok(()) };
-        Ok(self.schedule.restore(&mut self.world, &latest)?)
+    fn start_next_night(&mut self, changes_horde: bool) {
+        let is_tenfold = (self.multiple() > 1) != changes_horde;
+        let seed = self.world.get_resource().map_or(0, |seed: &Seed| seed.0.wrapping_add(1));
+        *self = Self::night(if is_tenfold { 10 } else { 1 }, seed);
     }
 }

@@ -1,4 +1,4 @@
-//! The simulation. It knows nothing of windows, so the benchmark and the web page run it too.
+//! The rules of the stress mode: an endless horde of one size. The benchmark and its peers play them to the same bits.
 
 mod combat;
 mod horde;
