@@ -3,6 +3,7 @@
 use super::data::{QueryData, ReadOnlyQueryData};
 use super::error::QueryError;
 use super::filter::{QueryFilter, UntrackedFilter, Verdict};
+use super::lookup::KnownColumns;
 use super::matcher::{Found, Matcher, States};
 use super::scan::{PassingWords, row_passes};
 use super::table::TableRef;
@@ -37,6 +38,7 @@ pub(crate) struct Matches<'w, D: QueryData, F: QueryFilter> {
     found: Found<'w>,
     /// What `single` gives, if that was worked out before the run.
     only: Option<&'w Only<D>>,
+    known: KnownColumns<'w, D::ReadOnly>,
 }
 
 impl<D: ReadOnlyQueryData, F: QueryFilter> Clone for Matches<'_, D, F> {
@@ -49,7 +51,7 @@ impl<D: ReadOnlyQueryData, F: QueryFilter> Copy for Matches<'_, D, F> {}
 
 impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
     /// # Safety
-    /// The states, `found` and `only` are of this world as it is. `D` does not alias itself, and has the
+    /// The states, `found`, `only` and `known` are of this world as it is. `D` does not alias itself, and has the
     /// access that this type stands for.
     #[inline(always)]
     pub(crate) unsafe fn new(
@@ -57,8 +59,9 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         states: &States<D, F>,
         found: Found<'w>,
         only: Option<&'w Only<D>>,
+        known: KnownColumns<'w, D::ReadOnly>,
     ) -> Self {
-        Self { world, data: states.data, filter: states.filter, found, only }
+        Self { world, data: states.data, filter: states.filter, found, only, known }
     }
 
     #[inline(always)]
@@ -69,7 +72,7 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         let (components, all) = (&world.tables().components, world.tables().ids());
         let (data, filter) = (D::state(components), F::state(components));
         let archetypes = F::candidate_archetypes(filter, components, D::candidate_archetypes(data, components, all));
-        Self { world, data, filter, found: Found { archetypes, rows: &[] }, only: None }
+        Self { world, data, filter, found: Found { archetypes, rows: &[] }, only: None, known: KnownColumns::NONE }
     }
 
     #[inline(always)]
@@ -91,7 +94,14 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         D: ReadOnlyQueryData,
     {
         assert!(states.world == world.id() && matcher.is_current(world));
-        Self { world, data: states.data, filter: states.filter, found: matcher.found(), only: None }
+        Self {
+            world,
+            data: states.data,
+            filter: states.filter,
+            found: matcher.found(),
+            only: None,
+            known: KnownColumns::NONE,
+        }
     }
 
     /// Panics if `D` aliases itself.
@@ -111,14 +121,14 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
 
     #[inline(always)]
     pub(super) fn shared(&self) -> Matches<'_, D::ReadOnly, F> {
-        let Self { world, data, filter, found, only } = *self;
-        Matches { world, data, filter, found, only }
+        let Self { world, data, filter, found, only, known } = *self;
+        Matches { world, data, filter, found, only, known }
     }
 
     #[inline(always)]
     pub(super) fn reborrow(&mut self) -> Matches<'_, D, F> {
-        let Self { world, data, filter, found, only } = *self;
-        Matches { world, data, filter, found, only }
+        let Self { world, data, filter, found, only, known } = *self;
+        Matches { world, data, filter, found, only, known }
     }
 
     #[inline(always)]
@@ -153,6 +163,19 @@ impl<'w, D: QueryData, F: QueryFilter> Matches<'w, D, F> {
         let writers = if F::PER_ROW || D::PICKS_ROWS { Writers::Many } else { Writers::One };
         // SAFETY: the row is that of a live match, and the item takes over the access.
         Ok(unsafe { D::item(fetch, row, writers) })
+    }
+
+    /// The same, and quicker in a system.
+    #[inline(always)]
+    pub(super) fn read(self, entity: Entity) -> Result<D::Item<'w>, QueryError>
+    where
+        D: ReadOnlyQueryData,
+    {
+        match self.known.find(self.world, entity) {
+            // SAFETY: the row is that of a live match, and `D` only reads.
+            Some((fetch, row)) => Ok(unsafe { D::item(fetch, row, Writers::Many) }),
+            None => self.get(entity),
+        }
     }
 
     /// An entity may come twice only if `D` writes nothing, and not `once_each`.

@@ -9,6 +9,8 @@ pub(crate) mod filter;
 #[allow(unsafe_code)]
 pub(crate) mod iter;
 #[allow(unsafe_code)]
+pub(crate) mod lookup;
+#[allow(unsafe_code)]
 pub(crate) mod matcher;
 #[forbid(unsafe_code)]
 pub(crate) mod scan;
@@ -213,7 +215,7 @@ impl<'w, D: ReadOnlyQueryData, F: QueryFilter> QueryRef<'w, D, F> {
     /// If the entity is dead or does not match.
     #[inline]
     pub fn get(&self, entity: Entity) -> Result<D::Item<'w>, QueryError> {
-        self.matches.get(entity)
+        self.matches.read(entity)
     }
 
     /// The items of several entities.

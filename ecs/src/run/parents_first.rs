@@ -78,7 +78,7 @@ struct Chunk {
     rows: Vec<u32>,
     /// Of each selected row's entity.
     slots: Vec<u32>,
-    /// The rows that have a pair, by rank.
+    /// The rows that have a pair, by rank. A uniform chunk needs no such list.
     sorted: Vec<u32>,
     /// Each level, with its part of `sorted`.
     levels: Vec<(u32, Range<usize>)>,
@@ -319,13 +319,19 @@ impl Chunk {
     fn sort(&mut self, number: u32, ranks: &[Rank], own: &mut Vec<Rank>) {
         own.clear();
         own.extend(self.slots.iter().map(|&slot| ranks[slot as usize]));
+        self.sorted.clear();
+        self.levels.clear();
+        self.is_sorted = true;
+        let is_one_rank = own.iter().fold(0, |bits, rank| bits | (rank.0 ^ own[0].0)) == 0;
+        self.is_uniform = self.rows.is_empty() && is_one_rank && own[0] != Rank::ROOT;
+        if self.is_uniform {
+            return self.levels.push((own[0].level(), 0..0));
+        }
         // A root has the level 0 and the depth 0. It lies among the sources, so a branch on it would be mispredicted.
         let (below_least, most, deepest) = own.iter().fold((u32::MAX, 0, 0), |(below_least, most, deepest), rank| {
             (rank.level().wrapping_sub(1).min(below_least), rank.level().max(most), rank.depth().max(deepest))
         });
         let (levels, depths) = (most.saturating_sub(below_least) as usize, deepest as usize + 1);
-        self.sorted.clear();
-        self.levels.clear();
         if levels.saturating_mul(depths) < 2 * own.len() {
             self.sort_by_counting(own, below_least.wrapping_add(1), levels, depths);
         } else {
@@ -335,8 +341,6 @@ impl Chunk {
             [] => self.sorted.iter_mut().for_each(|nth| *nth += number * CHUNK_ROWS as u32),
             rows => self.sorted.iter_mut().for_each(|nth| *nth = rows[*nth as usize]),
         }
-        self.is_uniform = self.rows.is_empty() && self.sorted.len() == own.len() && (levels, depths) == (1, 1);
-        self.is_sorted = true;
     }
 
     /// Fills `levels`, and `sorted` with positions among the ranks. Those span so many levels from `least` on, and

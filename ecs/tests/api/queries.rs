@@ -131,3 +131,35 @@ fn loops_and_queries_find_archetypes_that_appear_later() {
     world.clear();
     assert_eq!(numbers_seen(&mut schedule, &mut world), []);
 }
+
+#[test]
+fn a_lookup_in_a_system_follows_columns_that_move_and_reaches_any_archetype() {
+    #[derive(Component)]
+    struct Bit<const N: u32>;
+    #[derive(Resource)]
+    struct Wanted(Vec<Entity>);
+
+    #[exclusive]
+    fn look_up(wanted: Res<Wanted>, values: Query<&A, Without<Tag>>, mut seen: ResMut<Seen<u32>>) {
+        seen.0.extend(wanted.0.iter().filter_map(|&entity| values.get(entity).ok()).map(|a| a.0));
+    }
+
+    let (mut world, mut schedule) = (new_world(), schedule_of(look_up));
+    let entities = spawn_numbered(&mut world, 256);
+    for (&entity, number) in entities.iter().zip(0..) {
+        macro_rules! set_bits {
+            ($($bit:literal)*) => { $(if number >> $bit & 1 == 1 { world.insert(entity, Bit::<$bit>).unwrap() })* };
+        }
+        set_bits!(0 1 2 3 4 5 6 7);
+    }
+    world.insert_resource(Wanted(entities.clone()));
+    assert!(numbers_seen(&mut schedule, &mut world).into_iter().eq(0..256));
+    // This moves the columns, and no row.
+    world.shrink_to_fit();
+    world.query_mut::<&mut A>().iter_mut().for_each(|mut a| a.0 += 1);
+    assert!(numbers_seen(&mut schedule, &mut world).into_iter().eq(1..257));
+    world.despawn(entities[0]).unwrap();
+    world.spawn(A(0));
+    world.insert(entities[1], Tag).unwrap();
+    assert!(numbers_seen(&mut schedule, &mut world).into_iter().eq(3..257));
+}

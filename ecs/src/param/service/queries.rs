@@ -11,6 +11,7 @@ use crate::query::Query;
 use crate::query::data::{QueryData, ReadOnlyQueryData};
 use crate::query::filter::QueryFilter;
 use crate::query::iter::{Count, Matches, Only, QueryIter};
+use crate::query::lookup::{ColumnTable, KnownColumns};
 use crate::query::matcher::{Found, Matcher, States};
 use crate::query::table::TableRef;
 use crate::rules::term::{Term, Trait};
@@ -79,17 +80,22 @@ pub struct QueryState<D: QueryData, F: QueryFilter, const SINGLE: bool> {
     matcher: Matcher,
     /// Kept up to date if [`FINDS_ONLY`](Self::FINDS_ONLY).
     only: Result<Location, Count>,
+    /// Filled if [`KNOWS_COLUMNS`](Self::KNOWS_COLUMNS).
+    columns: ColumnTable<D::ReadOnly>,
 }
 
 impl<D: QueryData, F: QueryFilter, const SINGLE: bool> QueryState<D, F, SINGLE> {
     /// A `Query` does it for `single`, where that is quick and a copy of the match cannot go stale.
     const FINDS_ONLY: bool = SINGLE || !(F::PER_ROW || D::PICKS_ROWS || D::TERM.has(Trait::Write));
 
+    /// The archetype must settle the filter. The marks that a `Ref` reads may move when another system begins.
+    const KNOWS_COLUMNS: bool = !(SINGLE || F::PER_ROW || D::TERM.has(Trait::ChangeFilter));
+
     #[inline(never)]
     pub(crate) fn new(setup: &mut Setup<'_>) -> Self {
         let (states, matcher) =
             (States::new(setup.world, setup.reader), Matcher::new(Vec::new(), &F::TERM, D::PICKS_ROWS));
-        Self { states, matcher, only: Err(Count::None) }
+        Self { states, matcher, only: Err(Count::None), columns: ColumnTable::new() }
     }
 
     /// Searches again if the matches may have changed, and says whether it did.
@@ -134,6 +140,9 @@ impl<D: QueryData + 'static, F: QueryFilter, const SINGLE: bool> State for Query
         if self.refresh(start) && const { Self::FINDS_ONLY } {
             self.only = self.states.only(start.world, self.matcher.found());
         }
+        if const { Self::KNOWS_COLUMNS } {
+            self.columns.fill(start.world, self.states.data, self.matcher.found().archetypes);
+        }
         if const { !SINGLE } {
             return Ok(());
         }
@@ -161,6 +170,7 @@ pub struct QueryContext<D: QueryData, F: QueryFilter> {
     states: States<D, F>,
     found: Found<'static>,
     only: Only<D>,
+    known: KnownColumns<'static, D::ReadOnly>,
 }
 
 lend! {
@@ -176,10 +186,12 @@ lend! {
     unsafe fn context(state: &Self::State, site: &Site<'_>) -> Self::Context {
         let States { data, filter, world } = state.states;
         let only = if Self::State::FINDS_ONLY { state.only } else { Err(Count::None) };
-        // SAFETY: `begin` found the row, which nothing writes, and a context does not outlive the state.
+        // SAFETY: `begin` found the row, which nothing writes, and the columns, which no run moves. A context does not
+        // outlive the state.
         unsafe {
             let only = only.map(|at| pin::<D::ReadOnly>(data, site, at));
-            QueryContext { states: States { data, filter, world }, found: for_this_run(state).matcher.found(), only }
+            let (found, known) = (for_this_run(state).matcher.found(), state.columns.lend());
+            QueryContext { states: States { data, filter, world }, found, only, known }
         }
     }
 
@@ -193,8 +205,9 @@ lend! {
         // SAFETY: the context outlives the call. The access rules found no alias within the system and keep
         // conflicting systems away, and a loop whose query writes is serial.
         unsafe {
-            let QueryContext { states, found, only } = context.as_ref();
-            Query::new(Matches::new(world.as_ref(), states, *found, Self::State::FINDS_ONLY.then_some(only)))
+            let QueryContext { states, found, only, known } = context.as_ref();
+            let known = if Self::State::KNOWS_COLUMNS { *known } else { KnownColumns::NONE };
+            Query::new(Matches::new(world.as_ref(), states, *found, Self::State::FINDS_ONLY.then_some(only), known))
         }
     }
 }
