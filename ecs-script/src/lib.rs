@@ -60,6 +60,7 @@ mod old_format;
 mod plugin;
 mod registry;
 mod scripts;
+mod simd;
 mod source;
 mod systems;
 mod text;

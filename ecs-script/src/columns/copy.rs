@@ -13,7 +13,7 @@ use ecs::{ArchetypeId, Entity, Field, ScalarType, ShortText, World};
 const MAX_GAP: usize = 32;
 
 /// So many rows are compared at a time, so that a column which has changed is not read to its end.
-const COMPARED_ROWS: usize = 1024;
+const COMPARED_ROWS: usize = 128;
 
 /// One column of a call. `values` has an element for each row of `segments`, and is aligned for its type.
 pub(crate) trait Column: Send + Sync {

@@ -1,9 +1,10 @@
 //! Which values of a script fit a field of each type.
 
+use crate::simd::with_wide_vectors;
 use crate::value::ScriptValue;
 use crate::value::handle::is_handle;
 use crate::value::id::{LEAST_ID, entity_of};
-use bytemuck::{cast_slice, pod_read_unaligned};
+use bytemuck::{cast_slice, cast_slice_mut, pod_read_unaligned};
 use ecs::{Scalar, ScalarType, ShortText};
 
 /// Up to here, a double holds every integer and tells it from its neighbours.
@@ -13,8 +14,8 @@ pub(crate) const MAX_SAFE_INTEGER: f64 = ((1_u64 << 53) - 1) as f64;
 pub(crate) trait ScalarRules {
     /// The least and the greatest value of a flag, or of an integer that a double always holds.
     fn limits(self) -> Option<(f64, f64)>;
-    /// Whether all of these elements are sound, and none is an `f32` as large as an id.
-    fn are_ordinary(self, values: &[u8]) -> bool;
+    /// Copies these elements. Returns whether all are ordinary: sound, and no `f32` as large as an id.
+    fn copy_and_check(self, values: &[u8], copy: &mut [u8]) -> bool;
     /// Whether a component may take all of these elements: each float is finite, and each entity is an id or a handle.
     fn are_sound(self, values: &[u8]) -> bool;
     /// One element, if it is a float.
@@ -41,13 +42,30 @@ impl ScalarRules for ScalarType {
         })
     }
 
-    fn are_ordinary(self, values: &[u8]) -> bool {
-        if self == Self::F32 { are_below(LEAST_ID, cast_slice(values)) } else { self.are_sound(values) }
+    fn copy_and_check(self, values: &[u8], copy: &mut [u8]) -> bool {
+        if self != Self::F32 {
+            copy.copy_from_slice(values);
+            return self.are_sound(values);
+        }
+        let (floats, copy): (&[u32], &mut [u32]) = (cast_slice(values), cast_slice_mut(copy));
+        with_wide_vectors(
+            #[inline(always)]
+            || {
+                let mut carries = 0;
+                for (&bits, copy) in floats.iter().zip(copy) {
+                    (*copy, carries) = (bits, carries | carry_unless_below(LEAST_ID, bits));
+                }
+                carries & SIGN == 0
+            },
+        )
     }
 
     fn are_sound(self, values: &[u8]) -> bool {
         match self {
-            Self::F32 => are_below(f32::INFINITY, cast_slice(values)),
+            Self::F32 => {
+                cast_slice(values).iter().fold(0, |any, &bits| any | carry_unless_below(f32::INFINITY, bits)) & SIGN
+                    == 0
+            }
             // Adding one to an exponent of all ones carries into the sign.
             Self::F64 => {
                 let carry = |bits: &u64| (bits & f64::INFINITY.to_bits()) + f64::MIN_POSITIVE.to_bits();
@@ -115,9 +133,10 @@ impl ScalarRules for ScalarType {
     }
 }
 
-/// Whether the magnitude of each of these floats is less than `bound`. Any other carries into the sign, which
-/// vectorises on every CPU.
-fn are_below(bound: f32, floats: &[u32]) -> bool {
-    const SIGN: u32 = 1 << 31;
-    floats.iter().fold(0, |any, bits| any | ((bits & !SIGN) + (SIGN - bound.to_bits()))) & SIGN == 0
+const SIGN: u32 = 1 << 31;
+
+/// Has the sign bit unless the magnitude of this float is less than `bound`. That vectorises on every CPU.
+#[inline(always)]
+fn carry_unless_below(bound: f32, bits: u32) -> u32 {
+    (bits & !SIGN) + (SIGN - bound.to_bits())
 }

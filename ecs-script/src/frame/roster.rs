@@ -11,7 +11,7 @@ use super::version::Group;
 use crate::columns::segment::Segment;
 use crate::load::program::Program;
 use crate::value::Params;
-use crate::world::batch_script::{BatchScript, Binding, ScriptId, count_bound_to};
+use crate::world::batch_script::{BatchScript, Binding, Bound, ScriptId};
 use ecs::World;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -25,14 +25,14 @@ pub(crate) struct Roster {
     /// For each binding that has been seen, what its entities are rebound to.
     rebindings: HashMap<Binding, Rebinding>,
     /// The shared bindings by address, each with the position in `configs` of each of its scripts.
-    by_address: BTreeMap<usize, (Arc<Binding>, Vec<usize>)>,
+    by_address: BTreeMap<usize, (Arc<Bound>, Vec<usize>)>,
     configs: Vec<Config>,
     config_of: HashMap<(usize, Arc<Params>), usize>,
 }
 
 /// Moves entities to a shared binding.
 struct Rebinding {
-    binding: Arc<Binding>,
+    binding: Arc<Bound>,
     /// The old slot of each value, or else its default. `None` if nothing changes.
     sources: Option<Vec<Result<usize, f32>>>,
 }
@@ -136,7 +136,7 @@ impl Roster {
             None => {
                 let configs =
                     target.iter().zip(scripts).map(|(part, script)| self.config(script, &part.params)).collect();
-                let binding = Arc::new(target.clone());
+                let binding = Arc::new(Bound::new(target.clone()));
                 self.by_address.insert(Arc::as_ptr(&binding).addr(), (Arc::clone(&binding), configs));
                 self.rebindings.insert(target, Rebinding { binding: Arc::clone(&binding), sources: None });
                 binding
@@ -166,4 +166,15 @@ fn has_native_motion(programs: &[&Program], binding: &Binding) -> bool {
     // A script that has not loaded may be the one that moves them, so they go on as they did.
     let is_allowed_by_others = programs.len() == binding.len() || binding.iter().any(|part| part.native_motion);
     is_demanded || is_allowed_by_others && programs.iter().all(|program| program.allows_native_motion())
+}
+
+/// How many entities at the front of `column` point to `binding`.
+fn count_bound_to(binding: &Arc<Bound>, column: &[BatchScript]) -> usize {
+    const BLOCK: usize = 8;
+    let is_bound = |entity: &BatchScript| Arc::ptr_eq(&entity.binding, binding);
+    // One branch per block, not per entity.
+    let blocks = column.as_chunks::<BLOCK>().0.iter();
+    let whole =
+        BLOCK * blocks.take_while(|block| block.iter().fold(true, |all, entity| all & is_bound(entity))).count();
+    whole + column[whole..].iter().take_while(|entity| is_bound(entity)).count()
 }

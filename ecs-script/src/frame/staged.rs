@@ -18,8 +18,8 @@ use crate::host::view::ScriptView;
 use crate::load::program::Program;
 use crate::value::handle::is_handle;
 use crate::value::id::may_be_rounded_id;
-use crate::world::state_columns::columns_differ;
-use bytemuck::{cast_slice, cast_slice_mut};
+use crate::world::state_columns::{CallState, columns_differ};
+use bytemuck::cast_slice;
 use ecs::{Entity, Field, ScalarType, ShortText, World};
 use std::time::Duration;
 
@@ -44,8 +44,7 @@ pub(crate) struct StoredHandle {
 pub(crate) struct Staged {
     /// By column; empty for one that has not changed.
     values: Vec<AlignedBytes>,
-    /// The columns of `state` as the call found them, one after another.
-    state: Vec<f32>,
+    state: CallState,
     scratch: AlignedBytes,
     pub requested: CallEffects,
     /// The rows that keep their old values, and the first bad store among them.
@@ -66,8 +65,7 @@ impl Staged {
     ) -> Result<(), Failure> {
         let CallTarget { world, program, batch, .. } = target;
         self.values.resize_with(program.signature.columns.len(), AlignedBytes::default);
-        self.state.resize(program.state.fields.len() * batch.count, 0.0);
-        program.state.gather(world, &batch.segments, &mut self.state);
+        self.state.gather(&program.state, world, &batch.segments, batch.count);
         self.skipped_rows.clear();
         self.possible_ids.clear();
         self.first_skipped = None;
@@ -108,14 +106,14 @@ impl Staged {
 
     /// Writes the changed columns to the world.
     pub fn commit(
-        &mut self,
+        &self,
         world: &mut World,
         program: &Program,
         batch: &Batch,
         counters: &mut Counters,
         handles: &mut Vec<StoredHandle>,
     ) {
-        let mut has_new_state = false;
+        let mut new_state = Vec::new();
         for (index, _) in program.signature.writable() {
             let values = self.values[index].bytes();
             counters.dirty += values.len();
@@ -131,14 +129,10 @@ impl Staged {
                     });
                 }
             } else {
-                let column = &mut self.state[(index - program.columns.len()) * batch.count..][..batch.count];
-                cast_slice_mut(column).copy_from_slice(values);
-                has_new_state = true;
+                new_state.push((index - program.columns.len(), cast_slice(values)));
             }
         }
-        if has_new_state {
-            program.state.scatter(world, &batch.segments, &self.state);
-        }
+        self.state.scatter(&program.state, world, &batch.segments, &new_state);
     }
 
     /// Whether the call changed no column and asked for no effect.
@@ -148,7 +142,7 @@ impl Staged {
 
     /// The bytes of the changed columns, and of the old state.
     pub fn memory(&self) -> usize {
-        self.values.iter().map(|values| values.bytes().len()).sum::<usize>() + size_of_val(&self.state[..])
+        self.values.iter().map(|values| values.bytes().len()).sum::<usize>() + self.state.bytes()
     }
 }
 
@@ -161,15 +155,11 @@ fn has_handles(field: &Field, values: &[u8]) -> bool {
     field.scalar() == ScalarType::Entity && cast_slice::<u8, f64>(values).iter().any(|&id| is_handle(id))
 }
 
-fn state_column<'a>(CallTarget { program, batch, .. }: CallTarget<'_>, state: &'a [f32], column: usize) -> &'a [f32] {
-    &state[(column - program.columns.len()) * batch.count..][..batch.count]
-}
-
 /// Copies a column as it was before the call.
-fn read_old(target: CallTarget<'_>, state: &[f32], column: usize, values: &mut [u8]) {
+fn read_old(target: CallTarget<'_>, state: &CallState, column: usize, values: &mut [u8]) {
     match target.program.columns.get(column) {
         Some(column) => column.gather(target.world, &target.batch.segments, values),
-        None => values.copy_from_slice(cast_slice(state_column(target, state, column))),
+        None => values.copy_from_slice(cast_slice(state.column(column - target.program.columns.len()))),
     }
 }
 
@@ -196,16 +186,15 @@ impl Exchange for Copier<'_> {
         let (field, staged) = (field_of(program, column), &mut self.staged.values[column]);
         let is_changed = match field {
             Some(field) => has_handles(field, values) || differs(field, world, &batch.segments, values),
-            None => columns_differ(state_column(self.target, &self.staged.state, column), cast_slice(values)),
+            None => columns_differ(self.staged.state.column(column - program.columns.len()), cast_slice(values)),
         };
         if !is_changed {
             staged.resize(0);
             return Ok(());
         }
-        staged.resize(values.len()).copy_from_slice(values);
         let scalar = program.signature.columns[column].scalar;
         let (size, has_pictures) = (scalar.size(), field.is_some_and(names_picture));
-        if scalar.are_ordinary(values) && !has_pictures {
+        if scalar.copy_and_check(values, staged.resize(values.len())) && !has_pictures {
             return Ok(());
         }
         let may_be_id = |it: &[u8]| scalar == ScalarType::F32 && may_be_rounded_id(bytemuck::pod_read_unaligned(it));

@@ -208,7 +208,7 @@ impl Version {
     /// Writes what the calls have staged to the world.
     pub fn commit(&mut self, world: &mut World, counters: &mut Counters, handles: &mut Vec<StoredHandle>) {
         for instance in &mut self.instances {
-            for (job, staged) in instance.jobs.iter().zip(&mut instance.staged) {
+            for (job, staged) in instance.jobs.iter().zip(&instance.staged) {
                 staged.commit(world, &self.program, &job.batch, counters, handles);
             }
         }

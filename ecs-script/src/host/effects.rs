@@ -58,6 +58,15 @@ pub(crate) struct Outcome {
     pub spawned: Spawned,
     pub emitted: Vec<ScriptEvent>,
     pub requests: Vec<ScriptRequest>,
+    last_state: Option<GivenState>,
+}
+
+/// The scripts of a spawned entity, before and after they were given state under these names. Adding a name copies the
+/// binding, so the next such spawn starts from the result.
+struct GivenState {
+    before: BatchScript,
+    names: Vec<String>,
+    after: BatchScript,
 }
 
 /// The kinds of effect, by the numbers that `context.luau` and `context.js` give them.
@@ -176,17 +185,19 @@ impl Effect {
 
     /// An effect on a dead entity does nothing.
     pub fn apply(self, world: &mut World, frame: &FrameView, outcome: &mut Outcome) -> Result<(), String> {
-        let Outcome { spawned, emitted, requests } = outcome;
+        let Outcome { spawned, emitted, requests, last_state } = outcome;
         match self {
             // Only a prefab of several entities gets this far, since the spawns have been counted.
             Self::Spawn { .. } if world.len() >= frame.max_entities => {
                 return Err(too_many_entities(frame.max_entities));
             }
-            Self::Spawn { prefab, handle, changes } => {
+            Self::Spawn { prefab, handle, mut changes } => {
                 let prefab = frame.prefabs.as_ref().and_then(|prefabs| prefabs.get(&prefab).ok());
                 let entity = world.spawn_prefab(prefab.expect("the request was checked"), ());
                 spawned.insert(handle, entity);
+                let state = std::mem::take(&mut changes.state);
                 changes.apply(world, frame, spawned, entity)?;
+                give_state(world, entity, state, last_state)?;
             }
             Self::Despawn(entity) => _ = world.despawn(named_entity(&entity, spawned)),
             Self::Insert(entity, changes) => changes.apply(world, frame, spawned, named_entity(&entity, spawned))?,
@@ -253,12 +264,30 @@ impl Changes {
                 field.scalar().admit(&value).into_iter().for_each(|value| _ = world.set_field(entity, field, value));
             }
         }
-        for (field, value) in self.state {
-            let script = world.get_mut::<BatchScript>(entity);
-            script.ok_or("ctx.spawn: the prefab has no script, so it has no `state`")?.set_state(&field, value);
-        }
         self.parent.map_or(Ok(()), |parent| set_parent(world, entity, named_entity(&parent, spawned)))
     }
+}
+
+fn give_state(
+    world: &mut World,
+    entity: Entity,
+    state: Vec<(String, f32)>,
+    last: &mut Option<GivenState>,
+) -> Result<(), &'static str> {
+    if state.is_empty() || !world.contains(entity) {
+        return Ok(());
+    }
+    let mut script =
+        world.get_mut::<BatchScript>(entity).ok_or("ctx.spawn: the prefab has no script, so it has no `state`")?;
+    let names = || state.iter().map(|(name, _)| name);
+    last.take_if(|last| last.before != *script || !names().eq(&last.names));
+    let GivenState { after, .. } = last.get_or_insert_with(|| {
+        let after = names().fold(script.clone(), |script, name| script.with_state(name, 0.0));
+        GivenState { before: script.clone(), names: names().cloned().collect(), after }
+    });
+    *script = after.clone();
+    state.iter().for_each(|(name, value)| script.set_state(name, *value));
+    Ok(())
 }
 
 /// With no parent, the entity becomes a root. A dead one takes it along, as it would have a moment later.

@@ -99,7 +99,8 @@ impl Others {
             }
             Search::Within(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
-                for row in self.index()?.within(centre, radius) {
+                // The iterator is large, so it is not moved into the loop.
+                for row in &mut self.index()?.within(centre, radius) {
                     if except == Entity::PLACEHOLDER || self.entities[row] != except {
                         found(row);
                     }

@@ -8,4 +8,5 @@ pub(crate) mod progress;
 pub(crate) mod request;
 pub(crate) mod shared;
 pub(crate) mod state_columns;
+mod state_table;
 pub(crate) mod undelivered;

@@ -456,3 +456,21 @@ fn scripts_save_and_load_by_name_and_a_run_writes_those_files_only_when_told_whe
     assert_mentions(outcome.stderr, "error: cannot load `one`");
     assert_eq!(written_xs(&rig)[0], 2.0);
 }
+
+/// The recording is of a game in a window: it builds, saves, loads, builds another way, and loses.
+#[test]
+fn a_recording_of_the_tower_defence_ends_as_the_game_did() {
+    let (rig, package) = (Rig::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    let mut run = command(&rig, "run --time-budget 60 --saves saves --out out.json --input");
+    run.args(["tests/stored/tower-defence.jsonl", "examples/tower-defence/scene.json"].map(|file| package.join(file)));
+    let outcome = finish(&mut run);
+    assert_eq!(outcome.status, 0, "{}", outcome.stderr);
+    assert_mentions(outcome.stderr, "frame 194: saved `game`\nframe 430: loaded `game`\nframes: 2073, entities: 205");
+
+    let mut world = World::new();
+    registry().load_scene_file(&mut world, rig.root.path().join("out.json")).unwrap();
+    let shared = &world.resource::<ecs_script::ScriptShared>().0;
+    assert_eq!([shared["money"], shared["wave"], shared["lives"]], [66.0, 3.0, 0.0]);
+    let texts = Vec::from_iter(world.query::<&ecs_script::Text2D>().iter().map(|label| label.text.to_string()));
+    assert!(["Game over", "$66"].iter().all(|text| texts.iter().any(|it| it == text)), "{texts:?}");
+}

@@ -117,3 +117,27 @@ fn a_list_of_scripts_is_checked() {
     let by_position = BatchScript::new("a.txt").with_lang(Lang::Lua).with_state("heat", 2.0);
     assert_eq!(load(r#"["a.txt", "lua", { "heat": 2 }]"#).unwrap(), by_position);
 }
+
+#[test]
+fn state_stays_with_its_entity_through_despawns_clones_removals_and_edits() {
+    for lang in LANGS {
+        let mut rig = Rig::new();
+        let body = "q.state.sum[i] += q.read.Velocity2D.x[i]; q.state.runs[i] += 1";
+        rig.each(lang, "main", r#"query: { read: ["Velocity2D"] }, state: { sum: 0, runs: 0 }"#, body);
+        let old = rig.spawn(&file(lang), 40);
+        rig.tick(2);
+        let (removed, copy) =
+            (rig.world.remove::<BatchScript>(old[5]).unwrap(), rig.world.clone_entity(old[9]).unwrap());
+        [0, 17].into_iter().for_each(|nth| rig.world.despawn(old[nth]).unwrap());
+        rig.world.get_mut::<BatchScript>(old[3]).unwrap().set_state("sum", 100.0);
+        let retuned = rig.world.remove::<BatchScript>(old[4]).unwrap().with_param("other", 1);
+        rig.world.insert(old[4], retuned).unwrap();
+        let new = rig.spawn(&file(lang), 4);
+        rig.tick(3);
+
+        let both = |entity| ["sum", "runs"].map(|field| rig.state(entity, field).unwrap());
+        let expected = [[109.0, 5.0], [20.0, 5.0], [45.0, 5.0], [45.0, 5.0], [195.0, 5.0], [9.0, 3.0]];
+        assert_eq!([old[3], old[4], old[9], copy, old[39], new[3]].map(both), expected);
+        assert_eq!([removed.state("sum"), removed.state("runs")], [Some(10.0), Some(2.0)]);
+    }
+}

@@ -128,7 +128,19 @@ impl<'a> FieldColumn<'a> {
 
     /// Fills `out` from `first_row` on.
     pub(crate) fn read(self, first_row: usize, out: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if self.scalar == ScalarType::F32 && std::arch::is_x86_feature_detected!("avx2") {
+            // SAFETY: the CPU has AVX2.
+            return unsafe { self.read_floats_with_avx2(first_row, out) };
+        }
         by_scalar!(self.scalar, self.read_as(first_row, out));
+    }
+
+    /// Most columns are of floats, and picking every second or third one takes fewer shuffles with wider vectors.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2")]
+    fn read_floats_with_avx2(self, first_row: usize, out: &mut [u8]) {
+        self.read_as::<4, Float>(first_row, out);
     }
 
     /// Whether any row from `first_row` on has another value than the one given for it.
@@ -145,6 +157,7 @@ impl<'a> FieldColumn<'a> {
         unsafe { by_scalar!(self.scalar, self.write_as(first_row, given, marks)) };
     }
 
+    #[inline(always)]
     fn read_as<const N: usize, C: Coding<N>>(self, first_row: usize, out: &mut [u8]) {
         let count = self.checked_count(first_row, out.len());
         let out = &mut out.as_chunks_mut::<N>().0[..count];
@@ -196,13 +209,23 @@ impl<'a> FieldColumn<'a> {
         let Self { column, offset, .. } = self;
         if !column.is_split() {
             let (first, size) = (column.row(first_row).wrapping_add(offset), column.ty().layout().size());
-            // With a constant distance the loop vectorises. These are a lone field and a pair of them.
+            // With a constant distance the loop vectorises. These are a lone field, a pair and a triple.
             if size == N {
-                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * N))));
+                for nth in 0..count {
+                    visit(nth, Cell::Joined(first.wrapping_add(nth * N)));
+                }
             } else if size == 2 * N {
-                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * 2 * N))));
+                for nth in 0..count {
+                    visit(nth, Cell::Joined(first.wrapping_add(nth * 2 * N)));
+                }
+            } else if size == 3 * N && N == 4 {
+                for nth in 0..count {
+                    visit(nth, Cell::Joined(first.wrapping_add(nth * 3 * N)));
+                }
             } else {
-                (0..count).for_each(|nth| visit(nth, Cell::Joined(first.wrapping_add(nth * size))));
+                for nth in 0..count {
+                    visit(nth, Cell::Joined(first.wrapping_add(nth * size)));
+                }
             }
             return;
         }

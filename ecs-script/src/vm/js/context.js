@@ -49,6 +49,8 @@
   const blamed = { __proto__: null };
 
   const isObject = (value) => typeof value === "object" && value !== null;
+  // An array goes by its length, since its keys would be a text for each item.
+  const namesOf = (object) => (isArray(object) ? undefined : keys(object));
   const refuse = () => {
     throw new TypeError("`ctx.shared` can be set only in `init` and `frame`; in `update`, use `ctx.add(name, amount)`");
   };
@@ -56,17 +58,20 @@
   const refusing = { __proto__: null, set: refuse, deleteProperty: refuse, defineProperty: refuse };
   const seal = (value) => {
     if (!isObject(value)) return value;
-    const names = keys(value);
-    for (let i = 0; i < names.length; i++) if (isObject(value[names[i]])) value[names[i]] = seal(value[names[i]]);
+    const names = namesOf(value);
+    for (let i = 0, end = (names ?? value).length; i < end; i++) {
+      const key = names ? names[i] : i;
+      if (isObject(value[key])) value[key] = seal(value[key]);
+    }
     return new Proxy(freeze(value), refusing);
   };
 
   // Adds each object of the copy to `parts`, with its keys and its values.
   const thaw = (sealed, parts) => {
-    const names = keys(sealed), copy = isArray(sealed) ? [] : {}, values = [];
-    for (let i = 0; i < names.length; i++) {
-      const value = sealed[names[i]];
-      copy[names[i]] = values[i] = isObject(value) ? thaw(value, parts) : value;
+    const names = namesOf(sealed), copy = names ? {} : [], values = [];
+    for (let i = 0, end = (names ?? sealed).length; i < end; i++) {
+      const key = names ? names[i] : i, value = sealed[key];
+      copy[key] = values[i] = isObject(value) ? thaw(value, parts) : value;
     }
     parts[parts.length] = { copy, names, values };
     return copy;
@@ -75,7 +80,7 @@
   const isUntouched = (parts) => {
     for (let part = 0; part < parts.length; part++) {
       const { copy, names, values } = parts[part];
-      if (isArray(copy)) {
+      if (names === undefined) {
         if (copy.length !== values.length) return false;
         for (let i = 0, end = values.length; i < end; i++) if (copy[i] !== values[i]) return false;
       } else {

@@ -4,6 +4,7 @@
 //! that `Cargo.toml` pins. If a `[patch]` brings another, or a feature of mlua widens its values, the host's Luau loops or
 //! the API do the work.
 
+use crate::simd::with_wide_vectors;
 use mlua::{Table, ffi};
 use std::ffi::{c_int, c_void};
 use std::sync::LazyLock;
@@ -32,11 +33,12 @@ struct Slot {
 }
 
 impl Slot {
-    /// A number needs no write barrier.
-    #[inline]
+    /// A number needs no write barrier. Writing the slot as two whole words lets a loop of these vectorise.
+    #[inline(always)]
     fn set(&mut self, number: f64) {
-        self.number.write(number);
-        self.tag = ffi::LUA_TNUMBER;
+        let words: [u64; 2] = [number.to_bits(), bytemuck::cast([0, ffi::LUA_TNUMBER])];
+        // SAFETY: a slot has 16 bytes, and these are a number, a zero and the tag in the order of its fields.
+        unsafe { std::ptr::from_mut(self).cast::<[u64; 2]>().write_unaligned(words) };
     }
 }
 
@@ -108,8 +110,18 @@ fn prefetch(_address: usize) {
 pub(super) unsafe fn fill<T: Copy + Into<f64>>(table: &Table, values: &[T]) -> bool {
     // SAFETY: the caller keeps the VM alive and at rest, and the borrow ends here.
     let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
-    slots.iter_mut().zip(values).for_each(|(slot, &value)| slot.set(value.into()));
+    with_wide_vectors(
+        #[inline(always)]
+        || fill_slots(slots, values),
+    );
     true
+}
+
+#[inline(always)]
+fn fill_slots<T: Copy + Into<f64>>(slots: &mut [Slot], values: &[T]) {
+    for (slot, &value) in slots.iter_mut().zip(values) {
+        slot.set(value.into());
+    }
 }
 
 /// Pushes a new list of the items.
@@ -144,14 +156,34 @@ pub(super) unsafe fn push_list(state: *mut ffi::lua_State, items: impl ExactSize
 pub(super) unsafe fn drain<T>(table: &Table, values: &mut [T], narrow: impl Fn(f64) -> T) -> bool {
     // SAFETY: the caller keeps the VM alive and at rest, and the borrow ends here.
     let Some(slots) = (unsafe { slots(table.to_pointer(), values.len()) }) else { return false };
-    for (slot, value) in slots.iter().zip(values) {
-        if slot.tag != ffi::LUA_TNUMBER {
-            return false;
-        }
-        // SAFETY: the tag says that it holds a number.
-        *value = narrow(unsafe { slot.number.assume_init() });
+    with_wide_vectors(
+        #[inline(always)]
+        || {
+            // One branch for each block, and not for each slot.
+            let ((blocks, last), (block_values, last_values)) = (slots.as_chunks::<8>(), values.as_chunks_mut::<8>());
+            for (block, values) in blocks.iter().zip(block_values) {
+                if !drain_slots(block, values, &narrow) {
+                    return false;
+                }
+            }
+            drain_slots(last, last_values, &narrow)
+        },
+    )
+}
+
+#[inline(always)]
+fn drain_slots<T>(slots: &[Slot], values: &mut [T], narrow: impl Fn(f64) -> T) -> bool {
+    let mut other_tags = 0;
+    for slot in slots {
+        other_tags |= slot.tag ^ ffi::LUA_TNUMBER;
     }
-    true
+    if other_tags == 0 {
+        for (slot, value) in slots.iter().zip(values) {
+            // SAFETY: each tag says that its slot holds a number.
+            *value = narrow(unsafe { slot.number.assume_init() });
+        }
+    }
+    other_tags == 0
 }
 
 #[cfg(test)]

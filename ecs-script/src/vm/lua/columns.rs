@@ -22,6 +22,9 @@ use std::ptr::NonNull;
 /// The size of a Luau value in a table.
 const TABLE_SLOT_BYTES: usize = 16;
 
+/// That of a call in the worker pool, of the widest number.
+const MAX_SPARE_BYTES: usize = 16 << 10;
+
 /// A Luau buffer that Rust can borrow as bytes.
 struct SharedBuffer {
     handle: Buffer,
@@ -71,6 +74,8 @@ pub(super) struct LuaColumns {
     in_vm: Table,
     /// The buffers of buffer mode, by column index.
     buffers: Vec<Option<SharedBuffer>>,
+    /// Those of another length. In the worker pool a frame's last call is shorter than the rest.
+    spares: Vec<Option<SharedBuffer>>,
     scratch: Option<SharedBuffer>,
     /// A column of integers or texts, on its way to or from Lua's values.
     converted: AlignedBytes,
@@ -90,6 +95,7 @@ impl LuaColumns {
             lua: lua.clone(),
             in_vm: host.get("columns")?,
             buffers: Vec::new(),
+            spares: Vec::new(),
             scratch: None,
             converted: AlignedBytes::default(),
             loops: [loops("f32")?, loops("f64")?, loops("bool")?],
@@ -168,6 +174,13 @@ impl LuaColumns {
         let len = count * spec.scalar.size();
         if self.buffers.len() <= column {
             self.buffers.resize_with(column + 1, || None);
+            self.spares.resize_with(column + 1, || None);
+        }
+        let (current, spare) = (&mut self.buffers[column], &mut self.spares[column]);
+        if current.as_ref().is_some_and(|buffer| buffer.bytes.len() != len) {
+            std::mem::swap(current, spare);
+            spare.take_if(|buffer| buffer.bytes.len() > MAX_SPARE_BYTES);
+            current.iter().try_for_each(|buffer| self.in_vm.raw_set(column + 1, &buffer.handle))?;
         }
         // An exact length makes Luau's own bounds check catch a loop that runs too far.
         let buffer = match &mut self.buffers[column] {

@@ -10,7 +10,7 @@ local freeze = table.freeze
 local readf32, readf64, readu8 = buffer.readf32, buffer.readf64, buffer.readu8
 local writef32, writef64, writeu8 = buffer.writef32, buffer.writef64, buffer.writeu8
 local info, max, min, running, watch = debug.info, math.max, math.min, coroutine.running, context.watch
-local buffer_length, readstring = buffer.len, buffer.readstring
+local buffer_length, new_buffer, copy_bytes, readu32 = buffer.len, buffer.create, buffer.copy, buffer.readu32
 
 local host = { resume = coroutine.resume }
 
@@ -82,7 +82,7 @@ function host.table_for(index, count)
 	if column == nil or capacities[index] < count or isfrozen(column) or getmetatable(column) ~= nil then
 		-- Spare room keeps a growing population from reallocating every frame. The odd 16 slots
 		-- start neighbouring columns in different cache sets.
-		capacities[index] = (count + count // 8 + 255) // 256 * 256 + 16
+		capacities[index] = (count + count // 32 + 255) // 256 * 256 + 16
 		column = create(capacities[index])
 		columns[index] = column
 	else
@@ -196,8 +196,9 @@ local ctx, writable = nil, {}
 -- By column that the script only reads: where the copied stretch starts, its length, and the copy.
 local read_starts, read_lengths, read_copies = {}, {}, {}
 -- Comparing all that a crowd reads would take as long as copying it in. So after its first call, only one stretch
--- is compared, chosen by the call's seed.
+-- is compared, in about one call of each frame. The call's seed chooses both.
 local STRETCH, is_crowd, is_first_call, stretch_choice = 64, false, true, 0
+local all_rows, checks_reads = 0, true
 
 local function copy_read(index)
 	local column = columns[index]
@@ -210,17 +211,38 @@ local function copy_read(index)
 	if is_table then
 		read_copies[index] = move(column, start + 1, start + length, 1, read_copies[index] or create(length))
 	else
-		read_copies[index] = readstring(column, start, length)
+		if read_copies[index] == nil or buffer_length(read_copies[index]) < length then
+			read_copies[index] = new_buffer(length)
+		end
+		copy_bytes(read_copies[index], 0, column, start, length)
 	end
+end
+
+local function bytes_differ(column: buffer, start: number, copy: buffer, length: number)
+	local whole = length - length % 4
+	for at = 0, whole - 4, 4 do
+		if readu32(column, start + at) ~= readu32(copy, at) then
+			return true
+		end
+	end
+	for at = whole, length - 1 do
+		if readu8(column, start + at) ~= readu8(copy, at) then
+			return true
+		end
+	end
+	return false
 end
 
 -- A column that the last call only reads, and has changed.
 function host.changed_read()
+	if not checks_reads then
+		return nil
+	end
 	local found
 	for index, copy in read_copies do
 		local column, start, length = columns[index], read_starts[index], read_lengths[index]
-		if type(copy) == "string" then
-			found = found or readstring(column, start, length) ~= copy and index
+		if type(copy) == "buffer" then
+			found = found or bytes_differ(column, start, copy, length) and index
 		else
 			for row = 1, length do
 				local now, before = rawget(column, start + row), copy[row]
@@ -333,7 +355,7 @@ local function instantiate(shape, owner, fixed)
 		local column = columns[shape]
 		if fixed and type(column) == "table" and not isfrozen(column) then
 			writable[shape] = true
-		elseif not fixed and column ~= nil then
+		elseif not fixed and column ~= nil and checks_reads then
 			copy_read(shape)
 		end
 		return if shape == traced_index and type(column) == "table" then spy_on(column) else column
@@ -350,8 +372,8 @@ local function instantiate(shape, owner, fixed)
 end
 
 -- `others` has the name, the count, the shape and the searches of each query.
-function host.begin(time, input, shared, events, others, is_small)
-	is_crowd = not is_small
+function host.begin(time, input, shared, events, others, rows, is_small)
+	all_rows, is_crowd = rows, not is_small
 	for index, other in others or {} do
 		local name, shape = other[1], other[3]
 		local read = instantiate(shape.read, `ctx.others.{name}.read`, true)
@@ -369,6 +391,7 @@ function host.arguments(dt, frame, params, seed, shape, names, absent, count, de
 		return ctx
 	end
 	stretch_choice, host.misfits = seed, nil
+	checks_reads = is_first_call or not is_crowd or seed // 256 % all_rows < count
 	local q = {
 		count = count,
 		entity = shape.entity and instantiate(shape.entity, nil, false),

@@ -421,7 +421,15 @@ impl Vm for LuaVm {
             entries.collect::<mlua::Result<Vec<_>>>()
         });
         let queries = Some(queries).filter(|all| !all.is_empty());
-        Ok(self.begin.call((frame.time, input, shared.transpose()?, events, queries, view.rows <= WATCHED_ROWS))?)
+        Ok(self.begin.call((
+            frame.time,
+            input,
+            shared.transpose()?,
+            events,
+            queries,
+            view.rows,
+            view.rows <= WATCHED_ROWS,
+        ))?)
     }
 
     fn call_setup(&mut self, call: &Call) -> Result<(), Failure> {
