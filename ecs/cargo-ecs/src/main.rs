@@ -1,24 +1,32 @@
-//! `cargo ecs`: builds a project, and reads from its machine code which systems were vectorised.
+//! `cargo ecs`: builds a project, and reads from its optimised LLVM IR which systems were vectorised.
 
 mod advice;
-mod binary;
 mod cargo;
-mod code;
+mod costs;
+mod ir;
 mod options;
 mod report;
 mod source;
+mod study;
 mod systems;
+mod target;
 mod verdict;
+mod wrapper;
 
-use anyhow::{Context, Result, ensure};
-use binary::Binary;
-use options::Options;
+use advice::Adviser;
+use anyhow::{Result, ensure};
+use cargo::Crate;
+use costs::Costs;
+use ir::program::{Program, definitions};
+use options::{Level, Options};
 use report::Report;
+use source::Sources;
 use std::collections::BTreeMap;
 use std::process::ExitCode;
+use systems::System;
 
 fn main() -> ExitCode {
-    let outcome = if cargo::is_wrapper() { cargo::wrap_rustc() } else { run(&Options::from_arguments()) };
+    let outcome = if wrapper::is_active() { wrapper::run() } else { run(&Options::from_arguments()) };
     outcome.unwrap_or_else(|error| {
         report::error(&error);
         ExitCode::from(2)
@@ -26,27 +34,40 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode> {
-    let is_supported = match &options.cargo.target {
-        Some(target) => target.starts_with("x86_64-") && target.contains("-linux-"),
-        None => cfg!(all(target_arch = "x86_64", target_os = "linux")),
-    };
-    ensure!(is_supported, binary::UNSUPPORTED);
-    let (sources, files) = cargo::build(options)?;
-    let level = options.level();
+    let costs = options.costs.as_deref().map(Costs::read).transpose()?;
+    let (sources, crates) = cargo::build(&options.cargo)?;
+    let module = crates.iter().flat_map(|built| &built.modules).next();
+    let level = module.map_or(Ok(Level::Baseline), |module| options.level(&module.triple))?;
+    let mut reports = judge(&crates, &sources, level);
+    ensure!(!(options.deny && reports.is_empty()), "`--deny` has found {}", report::NO_SYSTEMS);
+    if let Some(costs) = costs {
+        reports.iter_mut().for_each(|report| report.percent = costs.percent(&report.path));
+        let has_any = reports.is_empty() || reports.iter().any(|report| report.percent.is_some());
+        ensure!(has_any, "the profile has none of these systems; select the program that printed it");
+        reports.sort_by(|a, b| b.percent.unwrap_or(-1.0).total_cmp(&a.percent.unwrap_or(-1.0)));
+    }
+    report::print(&reports, &sources, options, level)?;
+    let is_denied = options.deny && reports.iter().any(|report| report.verdict == verdict::Verdict::NotVectorised);
+    Ok(ExitCode::from(u8::from(is_denied)))
+}
+
+/// The systems of the selected crates, in the order of the source.
+fn judge(crates: &[Crate], sources: &Sources, level: Level) -> Vec<Report> {
     let mut reports = BTreeMap::new();
-    for cargo::Linked { file, own_names } in files {
-        let binary = Binary::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
-        for system in systems::find(&binary, own_names.as_ref(), level) {
-            let Some(place) = sources.definition(&binary, &system)? else { continue };
-            // A library's system is also in each program that adds it.
+    for root in crates.iter().filter(|built| built.is_selected) {
+        let libraries = crates.iter().filter(|built| !built.is_program).flat_map(|library| &library.modules);
+        let program = Program::new(libraries.chain(&root.modules));
+        // A program has also what it takes from libraries.
+        for definition in program.reach(root.modules.iter().flat_map(definitions), |_| root.is_program) {
+            let Some(system) = System::of(&program, definition, level) else { continue };
+            let Some(place) = sources.definition(&system) else { continue };
+            let is_home = |built: &&Crate| built.modules.iter().any(|module| std::ptr::eq(module, definition.module));
             reports.entry((place.clone(), system.path.clone())).or_insert_with(|| {
-                let (verdict, findings) = verdict::judge(&binary, &sources, &system);
-                Report { system, place, verdict, findings }
+                let adviser = Adviser { program: &program, sources, system: &system, crates };
+                let (verdict, findings) = verdict::judge(&adviser, crates.iter().find(is_home).unwrap_or(root));
+                Report { path: system.path.clone(), place, verdict, findings, percent: None }
             });
         }
     }
-    let reports: Vec<_> = reports.into_values().collect();
-    report::print(&reports, &sources, options)?;
-    let is_denied = options.deny && reports.iter().any(|report| report.verdict == verdict::Verdict::NotVectorised);
-    Ok(ExitCode::from(u8::from(is_denied)))
+    reports.into_values().collect()
 }

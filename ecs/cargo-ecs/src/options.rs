@@ -1,7 +1,9 @@
 //! The command line.
 
+use anyhow::{Result, bail};
 use clap::{Parser, ValueEnum};
 use std::fmt;
+use std::path::PathBuf;
 
 /// Builds in release, and tells which systems were vectorised and how to fix the others.
 #[derive(Parser)]
@@ -10,7 +12,10 @@ pub struct Options {
     /// Exit with 1 if a system that is not `scalar` is not vectorised
     #[arg(long)]
     pub deny: bool,
-    /// The vector level to judge [default: the widest that this CPU has]
+    /// A file with a printed `profile()`: costly systems come first, and negligible ones are left out
+    #[arg(long, value_name = "FILE")]
+    pub costs: Option<PathBuf>,
+    /// The vector level to judge [default: for x86-64 the widest that this CPU has, and else the baseline]
     #[arg(long, value_name = "LEVEL")]
     simd: Option<Level>,
     /// `json` prints one object a line
@@ -24,13 +29,13 @@ pub struct Options {
 pub struct Selection {
     /// A package to build
     #[arg(short, long, value_name = "NAME")]
-    pub package: Vec<String>,
+    package: Vec<String>,
     /// Build every package
     #[arg(long)]
-    pub workspace: bool,
+    workspace: bool,
     /// A package to leave out
     #[arg(long, value_name = "NAME")]
-    pub exclude: Vec<String>,
+    exclude: Vec<String>,
     /// Build the library
     #[arg(long)]
     lib: bool,
@@ -60,7 +65,7 @@ pub struct Selection {
     profile: String,
     /// The platform to build for
     #[arg(long, value_name = "TRIPLE")]
-    pub target: Option<String>,
+    target: Option<String>,
     /// The project's Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<String>,
@@ -96,8 +101,13 @@ impl Options {
         )
     }
 
-    pub fn level(&self) -> Level {
-        self.simd.unwrap_or_else(Level::detect)
+    /// For code with this LLVM triple.
+    pub fn level(&self, triple: &str) -> Result<Level> {
+        Ok(match (triple.starts_with("x86_64"), self.simd) {
+            (true, level) => level.unwrap_or_else(Level::detect),
+            (false, None | Some(Level::Baseline)) => Level::Baseline,
+            (false, Some(level)) => bail!("{triple} has no {level}; leave out `--simd`, or name an x86-64 `--target`"),
+        })
     }
 }
 
@@ -114,9 +124,14 @@ impl Selection {
         )
     }
 
+    /// For the commands that select packages.
+    pub fn package_arguments(&self) -> Vec<String> {
+        let values = [("package", &self.package[..]), ("exclude", &self.exclude), ("target", self.target.as_slice())];
+        [self.project_arguments(), arguments(&[("workspace", self.workspace)], &values)].concat()
+    }
+
     pub fn build_arguments(&self) -> Vec<String> {
         let flags = [
-            ("workspace", self.workspace),
             ("lib", self.lib),
             ("bins", self.bins),
             ("examples", self.examples),
@@ -125,15 +140,12 @@ impl Selection {
             ("quiet", self.quiet),
         ];
         let values = [
-            ("package", &self.package[..]),
-            ("exclude", &self.exclude),
-            ("bin", &self.bin),
+            ("bin", &self.bin[..]),
             ("example", &self.example),
             ("features", &self.features),
             ("profile", std::slice::from_ref(&self.profile)),
-            ("target", self.target.as_slice()),
         ];
-        [self.project_arguments(), arguments(&flags, &values)].concat()
+        [self.package_arguments(), arguments(&flags, &values)].concat()
     }
 }
 
@@ -149,7 +161,8 @@ impl Level {
         if is_x86_feature_detected!("avx2") {
             return if is_x86_feature_detected!("avx512vl") { Self::Avx512 } else { Self::Avx2 };
         }
-        Self::Baseline
+        // Most x86-64 players have AVX2, whatever the developer builds on.
+        if cfg!(target_arch = "x86_64") { Self::Baseline } else { Self::Avx2 }
     }
 
     /// The name of a system's function for this level.

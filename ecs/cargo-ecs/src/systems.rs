@@ -1,62 +1,82 @@
 //! Finds the systems among the symbols.
 //!
 //! Each has an `ecs::run::..::instantiate<.., BODY, IS_VECTOR>`, where `BODY` is a closure within the
-//! user's function. Its vector loops are `<BODY as ecs::run::..<PARAMETERS>>::avx2` and the like.
+//! user's function. It refers to the loops, of which the vector ones are `<BODY as ecs::run::..<PARAMETERS>>::avx2` and the like.
 
-use crate::binary::Binary;
+use crate::ir::debug::Frame;
+use crate::ir::program::{Definition, Program};
 use crate::options::Level;
-use std::collections::HashSet;
 
-pub struct System {
+pub struct System<'a> {
     /// With its module and generic arguments.
     pub path: String,
-    /// The addresses of the code that tells where it is defined, the best first.
-    pub code: Vec<u64>,
-    pub loops: Loops,
+    /// The library's functions that were made for its body. `instantiate` comes first.
+    pub code: Vec<Definition<'a>>,
+    /// The user's function, which makes the system.
+    pub constructor: Option<Definition<'a>>,
+    pub loops: Loops<'a>,
+    pub is_near: bool,
 }
 
 #[derive(Clone, Copy)]
-pub enum Loops {
+pub enum Loops<'a> {
     MarkedScalar,
     /// It has no vector loop, whatever its body.
     OneAtATime,
-    /// The address of a function whose outermost loop visits the entities.
-    Rows(u64),
-    /// The address of a function with loops of any shape, as for `per_chunk`.
-    Chunks(u64),
+    Kernel(Definition<'a>, Shape),
 }
 
-/// Of those with a symbol among `only`, if that is given.
-pub fn find(binary: &Binary, only: Option<&HashSet<String>>, level: Level) -> Vec<System> {
-    let system = |(symbol, &instantiate): (&String, &u64)| {
-        let (_, arguments) = symbol.strip_prefix("ecs::run::")?.split_once("::instantiate<")?;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// The outermost loop visits the entities.
+    Rows,
+    /// The loops are the body's own, as for `per_chunk`.
+    Chunks,
+    /// The loop that calls the body is one of several.
+    Pairs,
+}
+
+impl<'a> System<'a> {
+    /// `None` unless the definition is an `instantiate` of a system that loops over entities.
+    pub fn of(program: &Program<'a>, instantiate: Definition<'a>, level: Level) -> Option<Self> {
+        let name = instantiate.symbol.contains("instantiate").then(|| instantiate.name())?;
+        let (kind, arguments) = name.strip_prefix("ecs::run::")?.split_once("::instantiate<")?;
         let [.., body, is_vector] = split_arguments(arguments)[..] else { return None };
         let (path, _) = body.rsplit_once("::{closure#")?;
-        let (prefix, suffix) = (format!("<{body} as ecs::run::"), format!(">::{}", level.kernel()));
-        let methods = binary.functions.range(prefix.clone()..).take_while(|(name, _)| name.starts_with(&prefix));
-        let loops = match (is_vector, methods.clone().find(|(name, _)| name.ends_with(&suffix))) {
+        if !name.ends_with('>') || !instantiate.is_function() {
+            return None;
+        }
+        // LLVM 21 merges the loops of two systems with the same code, so a loop may bear another body's name.
+        let is_loop = |name: String| name.contains(body) || name.contains(" as ecs::run::") && name.contains("::Ecs");
+        let mut code = program.reach([instantiate], |other| !other.is_function() || is_loop(other.name()));
+        code.retain(Definition::is_function);
+        let method = |method: &str| {
+            let mut names = code.iter().map(|function| (*function, function.name()));
+            names.find(|(_, name)| name.contains(" as ecs::run::") && name.ends_with(&format!(">::{method}")))
+        };
+        let loops = match (is_vector, method(level.kernel())) {
+            // A system with an `On` is called for each event, and has only the loop over listed rows.
+            ("false", _) if kind == "rows" && method("plain_spans").is_none() => return None,
             ("false", _) => Loops::MarkedScalar,
             ("true", None) => Loops::OneAtATime,
-            ("true", Some((name, &kernel))) if visits_rows(&name[prefix.len()..]) => Loops::Rows(kernel),
-            ("true", Some((_, &kernel))) => Loops::Chunks(kernel),
+            ("true", Some((kernel, _))) if kind != "rows" => Loops::Kernel(kernel, Shape::Pairs),
+            ("true", Some((kernel, name))) if takes_slices(&name) => Loops::Kernel(kernel, Shape::Chunks),
+            ("true", Some((kernel, _))) => Loops::Kernel(kernel, Shape::Rows),
             _ => return None,
         };
-        let code = binary.functions.get(path).into_iter().chain(methods.map(|(_, address)| address));
-        Some(System { path: path.into(), code: code.copied().chain([instantiate]).collect(), loops })
-    };
-    binary
-        .functions
-        .iter()
-        .filter(|(symbol, _)| only.is_none_or(|only| only.contains(*symbol)))
-        .filter_map(system)
-        .collect()
+        Some(Self { path: path.into(), code, constructor: program.named(path), loops, is_near: kind == "near" })
+    }
+
+    pub fn is_in_body(&self, frames: &[Frame]) -> bool {
+        frames.iter().any(|frame| frame.function.strip_prefix(&self.path).is_some_and(|rest| rest.starts_with("::{")))
+    }
 }
 
-fn visits_rows(kernel: &str) -> bool {
+fn takes_slices(kernel: &str) -> bool {
     let is_slice = |parameter: &&str| {
         ["&[", "&mut ["].iter().any(|start| parameter.trim_start_matches("core::option::Option<").starts_with(start))
     };
-    kernel.split_once("::EcsKernels<").is_some_and(|(_, parameters)| !split_arguments(parameters).iter().any(is_slice))
+    kernel.split_once("::EcsKernels<").is_some_and(|(_, parameters)| split_arguments(parameters).iter().any(is_slice))
 }
 
 /// The generic arguments up to the `>` that closes them.

@@ -1,6 +1,6 @@
 //! Runs the command on the workspace in `tests/fixture`, whose dependencies are built once.
 
-#![cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#![cfg(target_arch = "x86_64")]
 
 use serde_json::Value;
 use std::fs;
@@ -16,6 +16,8 @@ static WORKSPACE: LazyLock<Mutex<PathBuf>> = LazyLock::new(|| {
     let members = [
         ("rules", format!("{ecs}\nglam = \"0.34\"")),
         ("game", format!("{ecs}\nrules.path = \"../rules\"\n[features]\nslow = []")),
+        ("small", ecs.clone()),
+        ("readme", ecs.clone()),
         ("broken", String::new()),
     ];
     for (name, dependencies) in members {
@@ -23,12 +25,20 @@ static WORKSPACE: LazyLock<Mutex<PathBuf>> = LazyLock::new(|| {
         fs::create_dir_all(root.join(name).join("src")).unwrap();
         let manifest = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\n{dependencies}\n");
         fs::write(root.join(name).join("Cargo.toml"), manifest).unwrap();
+        if name == "readme" {
+            let readme = fs::read_to_string(package.join("../../README.md")).unwrap();
+            let sample = readme.split("```rust\n").nth(1).and_then(|rest| rest.split("```").next());
+            fs::write(root.join("readme/src/main.rs"), sample.unwrap()).unwrap();
+            continue;
+        }
         for file in fs::read_dir(package.join("tests/fixture").join(name).join("src")).unwrap().map(Result::unwrap) {
             fs::copy(file.path(), root.join(name).join("src").join(file.file_name())).unwrap();
         }
     }
-    let manifest =
-        "[workspace]\nresolver = \"3\"\nmembers = [\"rules\", \"game\", \"broken\"]\n[profile.release]\nstrip = true\n";
+    let manifest = r#"
+        workspace = { resolver = "3", members = ["rules", "game", "small", "readme", "broken"] }
+        profile.release = { strip = true, package.small.opt-level = "s" }
+    "#;
     fs::write(root.join("Cargo.toml"), manifest).unwrap();
     fs::copy(package.join("../../Cargo.lock"), root.join("Cargo.lock")).unwrap();
     Mutex::new(root)
@@ -106,7 +116,7 @@ fn the_fixes_and_the_fragile_shapes_vectorise_at_each_wide_level() {
         let (fixed, shapes) = (run.module("fixed").0, run.module("shapes").0);
         let marked: Vec<_> =
             fixed.iter().filter(|system| system["scalar"] == true).map(|system| &system["system"]).collect();
-        assert_eq!(marked, ["rules::fixed::float_sum", "rules::fixed::pairs"]);
+        assert_eq!(marked, ["rules::fixed::float_sum", "rules::fixed::pairs", "rules::fixed::search_with_a_lookup"]);
         for system in fixed.iter().chain(&shapes) {
             assert_ne!(system["vectorised"], system["scalar"], "at {level}: {system}");
         }
@@ -169,8 +179,48 @@ fn a_project_that_does_not_compile_shows_its_errors() {
 }
 
 #[test]
-fn another_platform_is_refused() {
-    let Run { code, out, errors, .. } = run("-p game --target aarch64-unknown-linux-gnu");
-    assert_eq!((code, &*out), (2, ""));
-    assert!(errors.contains("reads only code for x86-64 Linux"), "{errors}");
+fn a_pattern_selects_packages_and_deny_needs_a_system() {
+    let denied = run("-p gam* --lib --simd avx2 --deny");
+    assert!(denied.code == 0 && denied.out.starts_with("1 system at AVX2"), "{}{}", denied.out, denied.errors);
+    let Run { code, errors, .. } = run("-p glam --deny");
+    assert!(code == 2 && errors.contains("`--deny` has found no systems"), "{errors}");
+}
+
+#[test]
+fn all_systems_of_the_readme_vectorise() {
+    let Run { code, out, errors, .. } = run("-p readme --simd avx2 --deny");
+    assert_eq!(code, 0, "{out}{errors}");
+}
+
+#[test]
+fn a_build_for_size_is_named_as_the_cause() {
+    let systems = run("-p small --message-format json").systems("");
+    assert_eq!(systems[0]["findings"][0]["cause"], "the compiler vectorises no loop at `opt-level = \"s\"`");
+}
+
+#[test]
+fn a_profile_ranks_the_systems_and_leaves_out_the_negligible() {
+    let table = "\
+90 ticks        mean µs     max µs   share  threaded
+tick              200.0      300.0  100.0%        0%
+float_sum         150.0      200.0   75.0%        0%
+Engine::burn       49.0       60.0   24.5%        0%
+ease<Sine>          1.0        2.0    0.5%        0%
+";
+    let root = WORKSPACE.lock().unwrap().clone();
+    fs::write(root.join("costs.txt"), table).unwrap();
+    let expected = " 75.0%  marked `scalar`  float_sum
+ 24.5%  vectorised       Engine::burn
+left out: advice for 1 system that takes under 1% of the tick
+6 systems at AVX2: 4 vectorised, 1 marked `scalar`, 1 not vectorised
+";
+    assert_eq!(run("-p game --simd avx2 --costs costs.txt").out, expected);
+    let denied = run("-p game --simd avx2 --costs costs.txt --deny");
+    assert!(
+        denied.code == 1 && denied.out.starts_with("error: `ease<Sine>` (0.5% of the tick) is not"),
+        "{}",
+        denied.out
+    );
+    let Run { code, errors, .. } = run("-p small --costs costs.txt");
+    assert!(code == 2 && errors.contains("the profile has none of these systems"), "{errors}");
 }
