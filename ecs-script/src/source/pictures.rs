@@ -12,6 +12,7 @@ use std::sync::Mutex;
 const MAX_SIDE: u32 = 4096;
 
 /// Four bytes for each pixel: red, green, blue and opacity.
+#[cfg_attr(not(feature = "draw"), allow(dead_code))]
 pub(crate) struct Picture {
     pub size: [u16; 2],
     pub pixels: Vec<u8>,
