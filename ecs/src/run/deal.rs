@@ -36,7 +36,12 @@ pub(super) unsafe fn deal(
     #[cfg(target_arch = "x86_64")]
     if simd >= Simd::Avx2 {
         // SAFETY: the CPU has AVX2, and the caller has the other duties.
-        return unsafe { deal_with_avx2(values, targets, starts, turns, deck) };
+        return unsafe {
+            match values.words {
+                2 => deal_two_words(values.first, targets, starts, turns, deck),
+                _ => deal_with_avx2(values, targets, starts, turns, deck),
+            }
+        };
     }
     let (_, turn_words) = (simd, values.words.next_multiple_of(GROUP_WORDS) * LANES);
     for word in 0..values.words {
@@ -120,4 +125,42 @@ unsafe fn deal_with_avx2(values: Values, targets: *const u32, starts: &[u32; LAN
         }
     }
     std::arch::x86_64::_mm256_zeroupper();
+}
+
+/// The same for the most common value, a place in a plane. Four lanes at a time keep their lists in registers.
+///
+/// # Safety
+/// The duties are those of [`deal`], for values of two words.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+unsafe fn deal_two_words(
+    first: *const Word,
+    targets: *const u32,
+    starts: &[u32; LANES],
+    turns: usize,
+    deck: *mut Word,
+) {
+    for (quad, starts) in starts.as_chunks::<4>().0.iter().enumerate() {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|lane| targets.wrapping_add(starts[lane] as usize));
+        for turn in 0..turns {
+            // SAFETY: the caller promises the targets, their values and the room. It is assembly for the sake of padding.
+            unsafe {
+                std::arch::asm!(
+                    "vmovsd {low}, [{first} + 8*{a}]",
+                    "vmovhps {low}, {low}, [{first} + 8*{b}]",
+                    "vmovsd {high}, [{first} + 8*{c}]",
+                    "vmovhps {high}, {high}, [{first} + 8*{d}]",
+                    "vshufps {word}, {low}, {high}, 0x88",
+                    "vmovups [{to}], {word}",
+                    "vshufps {word}, {low}, {high}, 0xdd",
+                    "vmovups [{to} + 64], {word}",
+                    first = in(reg) first, to = in(reg) deck.add(turn * GROUP_WORDS * LANES + quad * 4),
+                    a = in(reg) a.add(turn).read() as usize, b = in(reg) b.add(turn).read() as usize,
+                    c = in(reg) c.add(turn).read() as usize, d = in(reg) d.add(turn).read() as usize,
+                    low = out(xmm_reg) _, high = out(xmm_reg) _, word = out(xmm_reg) _,
+                    options(nostack, preserves_flags),
+                );
+            }
+        }
+    }
 }

@@ -5,9 +5,11 @@ use crate::world::World;
 
 /// After a reset so many ticks are timed, however short.
 const ALWAYS_TIMED_TICKS: u64 = 1024;
-/// What a lap costs, with its share of closing the accounts, and the part of the time that laps may take.
+/// What a lap costs, and the part of the time that laps may take.
 const NANOS_PER_LAP: u64 = 60;
-const TIME_PER_LAP_TIME: u64 = 200;
+const TIME_PER_LAP_TIME: u64 = 500;
+/// Charging and closing the accounts of so many systems costs as much as a lap.
+const SYSTEMS_PER_LAP: u64 = 4;
 
 /// Some time, and the part of it in which work was shared among threads.
 #[derive(Clone, Copy, Default)]
@@ -149,7 +151,8 @@ impl Laps {
     }
 
     /// Ends a timed tick, and returns how many ticks it stands for.
-    pub(crate) fn end_tick(&mut self, world: &mut World, pool: &Pool) -> u64 {
+    pub(crate) fn end_tick(&mut self, world: &mut World, pool: &Pool, systems: usize) -> u64 {
+        self.count += systems as u64 / SYSTEMS_PER_LAP;
         self.charge_rest(world, pool);
         world.time_hooks(false);
         (self.lap_start, self.ticks) = (None, self.ticks + self.period);

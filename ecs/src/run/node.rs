@@ -214,12 +214,12 @@ impl Node {
             }
             // The closure that gives a radius is the user's code, and may panic.
             // Returning the result through the catch would copy it, and stall.
-            let begin = || _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it));
-            let timing = self.has_index.then(|| LapStart::now(pool));
+            let index_time = self.has_index.then_some(&mut self.index_time);
+            let begin = || match index_time {
+                Some(time) => obstacle = begin_timed(runnable, &mut Start { world, reader, pool }, time),
+                None => _ = runnable.begin(&mut Start { world, reader, pool }).map_err(|it| obstacle = Some(it)),
+            };
             catch_unwind(AssertUnwindSafe(begin)).map_err(|payload| self.failure_of(Cause::Panic(payload)))?;
-            if let Some(start) = timing {
-                self.index_time = start.end(pool);
-            }
         }
         let Some(obstacle) = obstacle else {
             if self.tracks_runs {
@@ -254,8 +254,16 @@ impl Node {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn plan(&mut self, world: &World, pool: &Pool) {
+        let is_stale = |bound: &Bound| bound.selection.as_ref().is_some_and(|selection| selection.is_stale(world));
+        if self.has_pairs || self.follows_events || self.bound.as_ref().is_some_and(is_stale) {
+            self.plan_anew(world, pool);
+        }
+    }
+
+    #[inline(never)]
+    fn plan_anew(&mut self, world: &World, pool: &Pool) {
         let Some(Bound { runnable, reader, selection: Some(selection), .. }) = &mut self.bound else { return };
         if self.has_pairs {
             // Planning calls the user's `Point::coords`, which may panic.
@@ -269,7 +277,7 @@ impl Node {
             let list_targets = |into: &mut _| runnable.attend(Chore::ListTargets { world, into });
             let plan = || selection.plan_events(world, list_targets, &mut self.plan);
             catch_unwind(AssertUnwindSafe(plan)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
-        } else if selection.is_stale(world) {
+        } else {
             selection.plan(world, reader, None, &mut self.plan);
         }
     }
@@ -291,7 +299,7 @@ impl Node {
     /// `plan`, or has been changed only by the `begin` of other systems. Nothing that conflicts with
     /// its access runs meanwhile. Other threads run it only if it is not serial, and then with other
     /// spans, segments and workers. The spans are the plan's, or pieces of them if it runs in pieces.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, spans: &[Span]) -> bool {
         let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
         let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
@@ -493,4 +501,11 @@ impl Node {
     pub(crate) fn backlog(&self) -> usize {
         self.bound.as_ref().map_or(0, |bound| bound.reader.backlog())
     }
+}
+
+#[inline(never)]
+fn begin_timed(runnable: &mut Runnable, start: &mut Start<'_>, time: &mut Lap) -> Option<Obstacle> {
+    let (timing, obstacle) = (LapStart::now(start.pool), runnable.begin(start).err());
+    *time = timing.end(start.pool);
+    obstacle
 }

@@ -80,7 +80,7 @@ impl Schedule {
 
     #[inline(never)]
     pub(super) fn close_accounts(&mut self, world: &mut World) {
-        let ticks = self.laps.end_tick(world, &self.settings.pool);
+        let ticks = self.laps.end_tick(world, &self.settings.pool, self.roster.members.len());
         self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(|node| node.accounts.close(ticks));
     }
 }

@@ -3,7 +3,6 @@
 //! It gives up on a sequence or a map, whose order may be an accident. The recorder knows what to do with those.
 //! It also gives up on a NaN, which lets a search for those pass over all other values at this speed.
 
-use super::number::FloatBits;
 use serde::ser::{self, Impossible, Serialize, Serializer};
 use std::fmt;
 use xxhash_rust::xxh64::xxh64;
@@ -16,6 +15,7 @@ const MAX_CHOICES: u32 = 256;
 pub(in crate::persist) struct Digest {
     pub(in crate::persist) hash: u64,
     choices: u32,
+    has_nan: bool,
 }
 
 impl Digest {
@@ -23,7 +23,7 @@ impl Digest {
     #[inline(always)]
     pub(in crate::persist) fn of<T: Serialize + ?Sized>(value: &T) -> Option<u64> {
         let mut digest = Self::default();
-        value.serialize(&mut digest).ok().map(|()| digest.hash)
+        value.serialize(&mut digest).ok().filter(|()| !digest.has_nan).map(|()| digest.hash)
     }
 
     /// Ties the hash of a component to the slot of its entity.
@@ -49,7 +49,9 @@ impl Digest {
 
     #[inline(always)]
     fn float(&mut self, is_nan: bool, bits: u64) -> Result {
-        if is_nan { Err(GivenUp) } else { self.word(bits) }
+        // Giving up at once would take a branch for each float.
+        self.has_nan |= is_nan;
+        self.word(bits)
     }
 
     #[inline(always)]
@@ -119,8 +121,9 @@ impl Serializer for &mut Digest {
         serialize_i32(it, value: i32) = it.word(value as u64);
         serialize_i64(it, value: i64) = it.word(value as u64);
         serialize_i128(it, value: i128) = it.serialize_u128(value as u128);
-        serialize_f32(it, value: f32) = it.float(value.is_nan(), FloatBits::ForFingerprint.of_f32(value).into());
-        serialize_f64(it, value: f64) = it.float(value.is_nan(), FloatBits::ForFingerprint.of_f64(value));
+        // Adding 0.0 makes the two zeros alike.
+        serialize_f32(it, value: f32) = it.float(value.is_nan(), (value + 0.0).to_bits().into());
+        serialize_f64(it, value: f64) = it.float(value.is_nan(), (value + 0.0).to_bits());
         serialize_str(it, value: &str) = it.serialize_bytes(value.as_bytes());
         serialize_bytes(it, value: &[u8]) = it.word(xxh64(value, 0));
         serialize_none(it) = it.word(0);

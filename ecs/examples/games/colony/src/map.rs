@@ -28,7 +28,7 @@ pub fn index(tile: IVec2) -> Option<usize> {
     (tile.x >= 0 && tile.y >= 0 && tile.x < WIDTH && tile.y < HEIGHT).then(|| (tile.y * WIDTH + tile.x) as usize)
 }
 
-/// The index of the nearest tile on the map, whose border is all wall. It has no branch, so loops stay vectorised.
+/// The index of the nearest tile on the map, whose border is all wall.
 pub fn clamped_index(tile: IVec2) -> usize {
     (tile.y.clamp(0, HEIGHT - 1) * WIDTH + tile.x.clamp(0, WIDTH - 1)) as usize
 }
