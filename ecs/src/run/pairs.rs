@@ -97,6 +97,8 @@ where
     T: QueryFilter,
     F: Body + for<'a> Fn(P::Item<'a>),
 {
+    // The access rules let such a loop use threads, trusting its levels. The macro's own check only words the error.
+    assert!(SORTED == options.parents_first && (R::ACYCLIC || !SORTED), "`parents_first` needs an acyclic relation");
     let driver = PairLoop::<R, P, T> {
         walk_one: PairLoop::<R, P, T>::walk::<F, true>,
         walk_many: PairLoop::<R, P, T>::walk::<F, false>,

@@ -47,7 +47,7 @@ impl Session {
         self.owes_step
     }
 
-    /// The page has gone. The game goes on from its newest frame, so that a look at the past loses nothing.
+    /// The page has gone. The game goes on from its newest frame, and not from the one that was last looked at.
     pub fn end(mut self, game: &mut Game<'_>) {
         self.follow(game);
         if let Some(newest) = self.timeline.frames().back().map(|frame| frame.number).filter(|_| self.is_paused) {
