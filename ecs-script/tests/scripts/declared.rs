@@ -118,6 +118,7 @@ fn scripts_query_them_like_any_component() {
     }
 }
 
+#[cfg(feature = "lua")]
 #[test]
 fn a_script_follows_a_type_that_is_declared_anew_and_keeps_its_globals_through_another() {
     let mut rig = Rig::new();
