@@ -2,6 +2,7 @@
 
 use crate::rig::*;
 use ecs::prelude::*;
+#[cfg(feature = "lua")]
 use ecs_script::*;
 
 const SCENE: &str = r#"{
