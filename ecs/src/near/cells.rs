@@ -55,13 +55,18 @@ fn whole_cells(coordinate: f64, per_unit: f64) -> f64 {
     coordinate * per_unit - 0.5 + ROUNDER - ROUNDER
 }
 
+/// Whether a box lies so near to 0 that its cells can be counted exactly.
+fn is_close(bounds: Bounds, per_unit: f64) -> bool {
+    bounds.low.iter().chain(&bounds.high).all(|&end| (f64::from(end) * per_unit).abs() < FAR_OUT)
+}
+
 impl Cells {
     /// Cells in which all that is within a radius of a place lies in its cell or the next. The radius is not negative.
     pub(super) fn for_radius(radius: f32, points: &Points) -> Self {
         let (per_unit, bounds) = (per_unit(radius), points.bounds());
-        let is_close = bounds.low.iter().chain(&bounds.high).all(|&end| (f64::from(end) * per_unit).abs() < FAR_OUT);
         let most = points.len().saturating_mul(MOST_BUCKETS_PER_POINT).clamp(FEWEST_BUCKETS, MOST_BUCKETS);
-        let boxed = Self::boxed(points.axes(), per_unit, bounds, 1.0, most as f64).filter(|_| is_close);
+        let boxed =
+            Self::boxed(points.axes(), per_unit, bounds, 1.0, most as f64).filter(|_| is_close(bounds, per_unit));
         boxed.unwrap_or_else(|| Self::wrapped(points.axes(), per_unit, points.len()))
     }
 
@@ -69,10 +74,9 @@ impl Cells {
     pub(super) fn coarse(radius: f32, points: &Points, buckets: usize) -> Option<Self> {
         let (bounds, most) = (points.bounds(), buckets.clamp(FEWEST_BUCKETS, MOST_BUCKETS) as f64);
         let scales = std::iter::successors(Some(per_unit(radius)), |per_unit| Some(per_unit * 0.75)).take(32);
-        let is_close = |per_unit: f64| {
-            bounds.low.iter().chain(&bounds.high).all(|&end| (f64::from(end) * per_unit).abs() < FAR_OUT)
-        };
-        scales.filter(|&scale| is_close(scale)).find_map(|scale| Self::boxed(points.axes(), scale, bounds, 1.0, most))
+        scales
+            .filter(|&scale| is_close(bounds, scale))
+            .find_map(|scale| Self::boxed(points.axes(), scale, bounds, 1.0, most))
     }
 
     /// Cells of a few points each, over the bulk of some points. Those at the edge also hold all that lies beyond it.

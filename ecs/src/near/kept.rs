@@ -21,7 +21,7 @@ impl Shelf {
 pub(crate) struct Built<T> {
     pub(crate) points: Points,
     pub(crate) value: T,
-    /// What else the value depends on. `None` if it is good for one run only.
+    /// What else the value depends on, such as the bits of a grid's radius. `None` if it is good for one run only.
     purpose: Option<u32>,
 }
 
@@ -39,8 +39,8 @@ impl<T: Default + Send + Sync + 'static> Kept<T> {
         &self.current
     }
 
-    /// Finds or builds the value for some points, and may swap those for a stale list. `build` is told whether they are the
-    /// same as last time, and says whether its value may be reused.
+    /// Finds or builds the value for some points, which must be filled anew afterwards: a build keeps them, and hands back
+    /// its old list to reuse. `build` is told whether they are the same as last time, and says whether its value may be reused.
     pub(crate) fn update(
         &mut self,
         shelf: &Shelf,
@@ -67,6 +67,7 @@ impl<T: Default + Send + Sync + 'static> Kept<T> {
         drop(entries);
         let built = Arc::get_mut(&mut self.current).expect("nobody else holds it, and it has left the shelf");
         std::mem::swap(&mut built.points, points);
+        // If `build` panics, its half-built value must not be reused.
         built.purpose = None;
         built.purpose = build(&mut built.value, &built.points, is_repeat).then_some(purpose);
         shelf.entries().push(Arc::downgrade(&self.current) as Weak<dyn Any + Send + Sync>);

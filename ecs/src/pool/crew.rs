@@ -87,6 +87,7 @@ impl Crew {
         let is_done = || job.busy.load(Acquire) == 0;
         self.help_until(&is_done);
         if !is_done() {
+            // While the caller sleeps its core is free, so a job that is posted meanwhile may recruit one helper more.
             self.helpers.fetch_sub(1, Relaxed);
             while !is_done() {
                 thread::park();
