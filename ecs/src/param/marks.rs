@@ -2,6 +2,7 @@
 
 use super::site::{Site, SpanRows};
 use crate::query::table::Members;
+use crate::storage::change::Touch;
 use crate::storage::component::{Component, is_sparse};
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
 use crate::storage::ids::ComponentId;
@@ -42,6 +43,18 @@ impl<'a> SpanMarks<'a> {
     pub(super) fn mark_flagged(self, flags: &[bool]) {
         let mut mask = RowMask::default();
         mask.iter_mut().zip(flags.as_chunks().0).for_each(|(word, flags)| *word = pack(&flags.map(u8::from)));
+        self.mark(&mask);
+    }
+
+    /// Marks the rows that have changed, and tells an index if any was bypassed. The list is padded likewise.
+    pub(super) fn mark_touched(self, touches: &[Touch]) {
+        if self.dirty.has_every_write() && touches.iter().fold(false, |any, &touch| any | (touch == Touch::Bypassed)) {
+            self.dirty.note_unmarked_write();
+        }
+        let mut mask = RowMask::default();
+        mask.iter_mut()
+            .zip(touches.as_chunks().0)
+            .for_each(|(word, touches)| *word = pack(&touches.map(|it| it as u8)));
         self.mark(&mask);
     }
 

@@ -12,10 +12,22 @@ pub enum Writers {
     Many,
 }
 
+/// What the calls of a loop have done to one value. Only `Changed` has its low bit set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Touch {
+    Untouched = 0,
+    Changed = 1,
+    /// It may have been written, but only through `bypass_change_detection`.
+    Bypassed = 2,
+}
+
 /// Where a write is recorded.
 pub enum Mark<'a> {
     /// A local of the loop, which stays in a register and lets the loop vectorise.
-    Flag(&'a mut bool),
+    Flag(&'a mut Touch),
+    /// Whether a resource has changed.
+    Resource(&'a mut bool),
     /// A row of a column, if anybody watches that.
     Row { marks: Option<&'a DirtyRows>, row: u32, writers: Writers },
 }
@@ -24,10 +36,23 @@ impl Mark<'_> {
     #[inline(always)]
     pub(super) fn set(&mut self) {
         match *self {
-            Mark::Flag(ref mut flag) => **flag = true,
+            Mark::Flag(ref mut flag) => **flag = Touch::Changed,
+            Mark::Resource(ref mut is_changed) => **is_changed = true,
             Mark::Row { marks: None, .. } => {}
             Mark::Row { marks: Some(marks), row, writers: Writers::One } => marks.set(row as usize),
             Mark::Row { marks: Some(marks), row, writers: Writers::Many } => marks.set_shared(row as usize),
+        }
+    }
+
+    /// Records a write that change filters must not see, but an index must.
+    #[inline(always)]
+    pub(super) fn bypass(&mut self) {
+        match *self {
+            Mark::Flag(ref mut flag) => {
+                **flag = if **flag == Touch::Changed { Touch::Changed } else { Touch::Bypassed }
+            }
+            Mark::Row { marks: Some(marks), .. } => marks.note_unmarked_write(),
+            Mark::Row { marks: None, .. } | Mark::Resource(_) => {}
         }
     }
 
@@ -35,6 +60,7 @@ impl Mark<'_> {
     pub(super) fn reborrow(&mut self) -> Mark<'_> {
         match *self {
             Mark::Flag(ref mut flag) => Mark::Flag(flag),
+            Mark::Resource(ref mut is_changed) => Mark::Resource(is_changed),
             Mark::Row { marks, row, writers } => Mark::Row { marks, row, writers },
         }
     }
@@ -89,10 +115,22 @@ impl<'a, T> Mut<'a, T> {
         self.value
     }
 
-    /// A reference whose writes do not count as changes.
+    /// A reference whose writes do not count as changes. An [`Index`](crate::Index) still follows them.
     #[inline(always)]
     pub fn bypass_change_detection(&mut self) -> &mut T {
+        self.mark.bypass();
         self.value
+    }
+
+    /// Stores a value with no branch, and records what was done to it. If it is `Untouched`, it must equal the old one.
+    #[inline(always)]
+    pub(crate) fn store(&mut self, value: T, touch: Touch) {
+        *self.value = value;
+        if touch == Touch::Changed {
+            self.mark.set();
+        } else if touch == Touch::Bypassed {
+            self.mark.bypass();
+        }
     }
 
     /// A shorter-lived `Mut` to the same value, to pass to a function.

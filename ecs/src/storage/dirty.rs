@@ -27,6 +27,9 @@ pub(super) struct Marked {
     any: AtomicBool,
     /// In no order. Writers on any thread add to it.
     archetypes: Mutex<Vec<ArchetypeId>>,
+    /// An index sets it on the open layer, and a write that leaves no mark clears it. Without an index it stays clear,
+    /// so such writes then store nothing.
+    has_every_write: AtomicBool,
 }
 
 impl Marked {
@@ -38,6 +41,11 @@ impl Marked {
     #[inline]
     pub(super) fn archetypes(&self) -> MutexGuard<'_, Vec<ArchetypeId>> {
         self.archetypes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether every write since the last call has left a mark.
+    pub(super) fn had_every_write(&self) -> bool {
+        self.has_every_write.swap(true, Relaxed)
     }
 
     /// Empties the list. The caller clears or pours the marks of each archetype.
@@ -140,6 +148,20 @@ impl DirtyRows {
         let words =
             chunks.flat_map(|chunk| set_bits(self.words_hint(chunk).into()).map(move |at| chunk * CHUNK_WORDS + at));
         words.filter(|&word| self.word(word) != 0).for_each(|word| visit(word, self.word(word)));
+    }
+
+    /// Whether an index counts on these marks to show every write.
+    #[inline]
+    pub(crate) fn has_every_write(&self) -> bool {
+        self.layer.has_every_write.load(Relaxed)
+    }
+
+    /// Tells an index that some row of the component may be written with no mark.
+    #[inline]
+    pub(crate) fn note_unmarked_write(&self) {
+        if self.has_every_write() {
+            self.layer.has_every_write.store(false, Relaxed);
+        }
     }
 
     /// Sets a row while no other thread sets any.

@@ -3,7 +3,7 @@
 //! A branch that stores into a column, or loads from one, stops LLVM's vectoriser. On a local copy
 //! the same branch becomes a select. The loop stores back after a panic too, so that no write is lost.
 
-use super::change::{Mark, Mut};
+use super::change::{Mark, Mut, Touch};
 use super::component::{Component, PlaceOf, is_split};
 use super::place::{COPY_LIMIT, Place, Storage, Whole, WordAligned};
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
@@ -184,29 +184,29 @@ impl<T, S: Storage<T>> WriteHold<T, S> {
 /// A [`WriteHold`] that also reports whether it was written.
 pub struct FlaggedHold<T, S: Storage<T> = Whole> {
     value: WriteHold<T, S>,
-    written: bool,
-    report: NonNull<bool>,
+    touch: Touch,
+    report: NonNull<Touch>,
 }
 
 impl<T, S: Storage<T>> FlaggedHold<T, S> {
-    /// The flag starts as `written`, and is stored to `report` with the value.
+    /// The flag starts as `touch`, and is stored to `report` with the value.
     ///
     /// # Safety
     /// Nothing else touches `report` as long as this lives.
     #[inline(always)]
-    pub(crate) unsafe fn new(value: WriteHold<T, S>, written: bool, report: NonNull<bool>) -> Self {
-        Self { value, written, report }
+    pub(crate) unsafe fn new(value: WriteHold<T, S>, touch: Touch, report: NonNull<Touch>) -> Self {
+        Self { value, touch, report }
     }
 
     #[inline(always)]
     pub(crate) fn get(&mut self, copy: bool) -> Mut<'_, T> {
-        Mut::new(self.value.get(copy), Mark::Flag(&mut self.written))
+        Mut::new(self.value.get(copy), Mark::Flag(&mut self.touch))
     }
 
     #[inline(always)]
     pub(crate) fn store_back(&mut self) {
         self.value.store_back();
         // SAFETY: `new` was promised sole access to it.
-        unsafe { self.report.write(self.written) };
+        unsafe { self.report.write(self.touch) };
     }
 }

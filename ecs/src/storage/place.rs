@@ -345,9 +345,10 @@ impl<T: Copy> SplitMut<'_, T> {
         self.reborrow().set_if_neq(value)
     }
 
-    /// A reference whose writes do not count as changes.
+    /// A reference whose writes do not count as changes. An [`Index`](crate::Index) still follows them.
     #[inline(always)]
     pub fn bypass_change_detection(&mut self) -> &mut T {
+        self.mark.bypass();
         &mut self.value
     }
 }

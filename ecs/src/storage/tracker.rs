@@ -82,6 +82,11 @@ impl Tracker {
         !self.lists.is_empty()
     }
 
+    /// Whether every write since the last call has left a mark. Only the component's one index may ask.
+    pub(crate) fn had_every_write(&self) -> bool {
+        self.lists[OPEN].had_every_write()
+    }
+
     /// The marks of a new column.
     pub(super) fn marks_for(&self, archetype: ArchetypeId) -> Vec<DirtyRows> {
         self.lists.iter().map(|list| DirtyRows::new(list, archetype, 0)).collect()

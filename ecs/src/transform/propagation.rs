@@ -10,6 +10,7 @@ use super::space::Transform;
 use crate::param::state::Discovery;
 use crate::prelude::*;
 use crate::run::system::System;
+use crate::storage::change::Touch;
 use crate::storage::place::Whole;
 use std::marker::PhantomData;
 
@@ -35,10 +36,7 @@ fn place<T: Placement>(local: T, parent: Option<&T::Global>, global: &mut Mut<'_
     };
     let floats = T::floats(&new).into_iter().zip(T::floats(global));
     let differs = floats.fold(0, |bits, (new, old)| bits | (new.to_bits() ^ old.to_bits())) != 0;
-    *global.bypass_change_detection() = new;
-    if differs {
-        global.set_changed();
-    }
+    global.store(new, if differs { Touch::Changed } else { Touch::Untouched });
     differs
 }
 

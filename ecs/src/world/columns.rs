@@ -136,6 +136,8 @@ impl<T> ColumnMut<'_, T> {
 
         let values = rows.clone().zip(&mut self.values[rows]);
         let Some(marks) = self.marks else { return values.for_each(|(row, value)| _ = write(row, value)) };
+        // `write` may also change a value for which it returns `false`.
+        marks.note_unmarked_write();
         for (row, value) in values {
             let marker = Marker(marks, row);
             if !write(row, value) {

@@ -2,7 +2,7 @@
 //!
 //! A world has one index for each type that was asked for. It is brought up to date when it is next used, from the
 //! change marks and from a list of the entities that have lost the component. It is in no save and no snapshot: a
-//! loaded world starts without it, and after a restore it is compared with all values.
+//! loaded world starts without it. After a restore, or a write that left no mark, it is compared with all values.
 
 use super::World;
 use crate::storage::component::Component;
@@ -28,8 +28,8 @@ impl<K: Component + Clone + Eq + Hash> IndexKey for K {}
 
 /// Finds the entities whose `K` has some value, as a system parameter or from [`World::index`].
 ///
-/// In a system it is as the run began, so the system may write `K`. It follows every write but those through
-/// `bypass_change_detection`, at a cost that grows with the changes.
+/// In a system it is as the run began, so the system may write `K`. It follows every write, at a cost that grows
+/// with the changes. After a write through `bypass_change_detection` it compares all values once.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -214,7 +214,7 @@ impl World {
 
         homes.clear();
         let tracker = &self.tables.components[component].trackers[Watch::Changed as usize];
-        let sees_all = is_stale || !tracker.list_marked(seat.seat, &mut homes);
+        let sees_all = !tracker.had_every_write() || is_stale || !tracker.list_marked(seat.seat, &mut homes);
         if sees_all {
             homes.extend(self.tables.homes(component));
         }

@@ -59,7 +59,7 @@ impl World {
     /// The resource, if the world has it. It counts as changed once it is written.
     #[inline]
     pub fn get_resource_mut<R: Resource>(&mut self) -> Option<Mut<'_, R>> {
-        self.resources.get_mut().map(|(value, touched)| Mut::new(value, Mark::Flag(touched)))
+        self.resources.get_mut().map(|(value, touched)| Mut::new(value, Mark::Resource(touched)))
     }
 
     /// The resource.

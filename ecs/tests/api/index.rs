@@ -39,6 +39,9 @@ fn entities_come_in_ascending_order_whatever_their_history() {
     let reborn = world.spawn(Tile(1));
     world.remove::<Tile>(c);
     assert_eq!(on(&mut world, 1), [reborn, b]);
+    world.get_mut::<Tile>(b).unwrap().bypass_change_detection().0 = 3;
+    world.insert(b, Tag).unwrap();
+    assert_eq!([1, 3].map(|tile| on(&mut world, tile)), [[reborn], [b]]);
 }
 
 #[test]
@@ -59,6 +62,71 @@ fn a_system_that_writes_the_key_finds_it_as_its_run_began_and_a_later_one_as_wri
         (0..3).for_each(|_| tick(&mut schedule, &mut world));
         assert_eq!(world.resource::<Total>().0, 6 * MANY);
     }
+}
+
+#[test]
+fn it_follows_writes_that_are_hidden_from_change_filters() {
+    #[derive(Component, Clone, Copy)]
+    struct At([f32; 2]);
+    impl Point for At {
+        type Coords = [f32; 2];
+        fn coords(&self) -> [f32; 2] {
+            self.0
+        }
+    }
+    #[system(parallel)]
+    fn in_loop(mut tile: Mut<Tile>, mut split: Mut<SplitTile>, sparse: Option<Mut<SparseTile>>) {
+        tile.bypass_change_detection().0 += 1;
+        split.reborrow().bypass_change_detection().0 += 1;
+        sparse.into_iter().for_each(|mut it| it.bypass_change_detection().0 += 1);
+    }
+    #[exclusive]
+    fn in_query(mut all: Query<(&mut Tile, &mut SplitTile, &mut SparseTile)>) {
+        for (mut tile, mut split, mut sparse) in all.iter_mut() {
+            tile.bypass_change_detection().0 += 1;
+            split.bypass_change_detection().0 += 1;
+            sparse.bypass_change_detection().0 += 1;
+        }
+    }
+    #[for_each_pair(Near<At>, within = 1.5)]
+    fn in_lanes(mut tile: Mut<Tile>, #[target] _other: &At) {
+        tile.bypass_change_detection().0 += 1;
+    }
+    #[system(Or<(Changed<Tile>, Changed<SplitTile>, Changed<SparseTile>)>)]
+    fn count_changes(_: Entity, mut total: ResMut<Total>) {
+        total.0 += 1;
+    }
+    #[track_caller]
+    fn check<K: ecs::IndexKey + Copy>(world: &mut World, entity: Entity) {
+        let key = *world.get::<K>(entity).unwrap();
+        assert_eq!(world.index::<K>().one(&key), Some(entity));
+    }
+    for systems in [in_loop.into_systems(), in_query.into_systems(), in_lanes.into_systems()] {
+        let (mut world, mut schedule) = (new_world(), eager(2).add((systems, count_changes)).build().unwrap());
+        let row = |at: u32| (Tile(at << 8), SplitTile(at << 8), SparseTile(at << 8), At([at as f32, 0.0]));
+        let last = world.spawn_batch((0..MANY).map(row)).last().unwrap();
+        for _ in 0..CONTEST {
+            tick(&mut schedule, &mut world);
+            check::<Tile>(&mut world, last);
+            check::<SplitTile>(&mut world, last);
+            check::<SparseTile>(&mut world, last);
+        }
+        assert_eq!(world.get::<Tile>(last).unwrap().0, ((MANY - 1) << 8) + CONTEST);
+        assert_eq!(world.resource::<Total>().0, MANY);
+    }
+}
+
+#[test]
+fn it_follows_an_update_of_a_column_that_reports_no_change() {
+    let mut world = World::new();
+    let entity = world.spawn(Tile(1));
+    assert_eq!(on(&mut world, 1), [entity]);
+    let (archetype, _) = world.row_of(entity).unwrap();
+    world.column_mut::<Tile>(archetype).unwrap().update(0..1, |_, tile| {
+        tile.0 = 2;
+        false
+    });
+    assert_eq!(on(&mut world, 2), [entity]);
 }
 
 #[test]

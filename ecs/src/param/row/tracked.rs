@@ -11,7 +11,7 @@ use crate::param::steps::{Param, Sealed, stores_back};
 use crate::query::data::QueryData;
 use crate::rules::term::Term;
 use crate::storage::CHUNK_ROWS;
-use crate::storage::change::{Mark, Mut};
+use crate::storage::change::{Mark, Mut, Touch};
 use crate::storage::component::{Component, is_sparse, is_split};
 use crate::storage::held::{FlaggedHold, WriteHold};
 use crate::storage::ids::ComponentId;
@@ -23,14 +23,14 @@ use std::ptr::NonNull;
 optional_component!(Mut<'static, T> => |lane| flagged(lane));
 
 #[inline(always)]
-fn flagged<T>((value, is_written): &mut (T, bool)) -> Mut<'_, T> {
-    Mut::new(value, Mark::Flag(is_written))
+fn flagged<T>((value, touch): &mut (T, Touch)) -> Mut<'_, T> {
+    Mut::new(value, Mark::Flag(touch))
 }
 
 /// The `Mut` context of a span: a byte per row on the stack, committed once.
 #[repr(C, align(64))]
 pub struct WrittenRows<T: Component> {
-    flags: [MaybeUninit<bool>; CHUNK_ROWS],
+    flags: [MaybeUninit<Touch>; CHUNK_ROWS],
     /// `None` if nobody watches the component, and once the flags are committed.
     marks: Option<SpanMarks<'static>>,
     finder: Finder<T>,
@@ -49,9 +49,9 @@ impl<T: Component> WrittenRows<T> {
     #[inline(never)]
     unsafe fn commit(&mut self, marks: SpanMarks<'_>) {
         let padded = marks.count().next_multiple_of(64);
-        self.flags[marks.count()..padded].fill(MaybeUninit::new(false));
+        self.flags[marks.count()..padded].fill(MaybeUninit::new(Touch::Untouched));
         // SAFETY: the caller stored the flags up to `count`, and the line above the rest.
-        marks.mark_flagged(unsafe { self.flags[..padded].assume_init_ref() });
+        marks.mark_touched(unsafe { self.flags[..padded].assume_init_ref() });
     }
 }
 
@@ -73,11 +73,11 @@ unsafe impl<T: Component> Param for Mut<'static, T> {
     type Held = FlaggedHold<T, T::Storage>;
     type Item<'a> = Mut<'a, T>;
     own_lane!(
-        (T, bool),
+        (T, Touch),
         <&mut T>::FITS_LANES,
         |item| {
             // SAFETY: what fits in a lane has no destructor, and the row waits for the lane.
-            (unsafe { ptr::read(&*item) }, false)
+            (unsafe { ptr::read(&*item) }, Touch::Untouched)
         },
         |lane| flagged(lane)
     );
@@ -93,8 +93,8 @@ unsafe impl<T: Component> Param for Mut<'static, T> {
     #[inline(always)]
     unsafe fn context(id: &ComponentId, site: &Site<'_>) -> WrittenRows<T> {
         // A row that lacks an optional sparse value is not held, and stores no flag.
-        let flags =
-            [const { if is_sparse::<T>() { MaybeUninit::new(false) } else { MaybeUninit::uninit() } }; CHUNK_ROWS];
+        let flags = [const { if is_sparse::<T>() { MaybeUninit::new(Touch::Untouched) } else { MaybeUninit::uninit() } };
+            CHUNK_ROWS];
         // SAFETY: `init` got the id for `T`, and a context does not outlive its site.
         unsafe {
             WrittenRows { flags, marks: SpanMarks::of::<T>(*id, for_this_span(site)), finder: Finder::new(*id, site) }
@@ -106,7 +106,7 @@ unsafe impl<T: Component> Param for Mut<'static, T> {
         // SAFETY: the row is in use and nothing else touches it, and a span has a flag for each call.
         unsafe {
             let value = WriteHold::new(context.finder.place(base.0, call));
-            FlaggedHold::new(value, false, NonNull::from(&mut context.flags).cast().add(call.nth))
+            FlaggedHold::new(value, Touch::Untouched, NonNull::from(&mut context.flags).cast().add(call.nth))
         }
     }
 
@@ -116,11 +116,8 @@ unsafe impl<T: Component> Param for Mut<'static, T> {
     }
 
     #[inline(always)]
-    unsafe fn from_lane((value, is_written): (T, bool), mut item: Mut<'_, T>) {
-        *item.bypass_change_detection() = value;
-        if is_written {
-            item.set_changed();
-        }
+    unsafe fn from_lane((value, touch): (T, Touch), mut item: Mut<'_, T>) {
+        item.store(value, touch);
     }
 
     #[inline(always)]

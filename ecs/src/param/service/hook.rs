@@ -83,7 +83,7 @@ impl<'w> Hook<'w> {
 
     /// The resource, if the world has it. It counts as changed once it is written.
     pub fn get_resource_mut<R: Resource>(&mut self) -> Option<Mut<'_, R>> {
-        self.world.resources.get_mut().map(|(value, touched)| Mut::new(value, Mark::Flag(touched)))
+        self.world.resources.get_mut().map(|(value, touched)| Mut::new(value, Mark::Resource(touched)))
     }
 
     /// The resource.

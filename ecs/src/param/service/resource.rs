@@ -8,7 +8,7 @@ use crate::param::site::{Call, Site};
 use crate::param::state::{Obstacle, Read, Setup, Start, State};
 use crate::param::steps::{Param, Sealed, same_for_all_lanes, stores_back};
 use crate::rules::term::Term;
-use crate::storage::change::Mut;
+use crate::storage::change::{Mut, Touch};
 use crate::storage::held::{FlaggedHold, WriteHold};
 use crate::storage::place::Place;
 use crate::storage::resources::{News, Resource, ResourceCell, ResourceId, ResourceSeat};
@@ -168,7 +168,7 @@ lend! {
 
 /// Collects whether any call of a span wrote the resource.
 pub struct ResourceWrites {
-    written: bool,
+    touch: Touch,
     touched: &'static AtomicBool,
     news: News,
 }
@@ -176,7 +176,7 @@ pub struct ResourceWrites {
 impl Drop for ResourceWrites {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.written {
+        if self.touch == Touch::Changed {
             self.touched.store(true, Relaxed);
         }
     }
@@ -195,14 +195,14 @@ lend! {
     unsafe fn context(state: &ResourceState, site: &Site<'_>) -> ResourceWrites {
         // SAFETY: no system with a `ResMut` has `&mut World`, and a context does not outlive its site.
         let touched = unsafe { for_this_run(&state.cell(site.thread.world.get()).touched) };
-        ResourceWrites { written: false, touched, news: state.news }
+        ResourceWrites { touch: Touch::Untouched, touched, news: state.news }
     }
 
     #[inline(always)]
     unsafe fn hold(base: Self::Base, writes: &mut ResourceWrites, _: Call) -> Self::Held {
-        let (place, written, news) = (Place::new(base.0, 0), writes.written, writes.news);
+        let (place, touch, news) = (Place::new(base.0, 0), writes.touch, writes.news);
         // SAFETY: the state was made for `R`, and the loop is serial and has the resource to itself.
-        (unsafe { FlaggedHold::new(WriteHold::new(place), written, NonNull::from(&mut writes.written)) }, news)
+        (unsafe { FlaggedHold::new(WriteHold::new(place), touch, NonNull::from(&mut writes.touch)) }, news)
     }
 
     #[inline(always)]
