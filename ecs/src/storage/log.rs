@@ -1,11 +1,15 @@
 //! Append-only lists that each reader goes through once: events, removed components, removed pairs.
 //!
-//! A position counts the items that were ever pushed, so a reader's place stays right when the front is dropped.
+//! Each item has a *position*, one more than that of the item before. A reader has a [`Cursor`], which holds positions
+//! and so stays right when the front of the log is dropped. That happens at the end of a tick, to the items that are
+//! older than the tick and that every reader has passed.
 //!
-//! A reader can be paused. It never gets what is pushed meanwhile, but what it had not read by then is *waiting* for it.
-//! So that a few waiting items do not keep all of a long pause, the items between are dropped, and positions renumbered.
+//! A reader can be paused, as a system behind `in_state` is. It never gets what is pushed meanwhile, but what it had
+//! not read by then is *waiting* for it, as ranges of positions. So that a few waiting items do not keep all that
+//! follows them, [`Log::compact_before`] drops the items between. Only that ever gives an item another position.
 //!
-//! A log from a save starts with [`Encoded`] items, and may have no type until the program first names that.
+//! A log from a save starts with [`Encoded`] items, since only the program can name their type. Until it does, the log
+//! is *untyped*. The encoded items have the positions just before those of the values.
 
 use super::Map;
 use super::consents::Consents;
@@ -39,8 +43,9 @@ pub struct LogSeat {
     seat: usize,
 }
 
+/// One reader's place in one log.
 struct Cursor {
-    /// The system's name, unless it is known only from a save.
+    /// The name of a *live* reader, one that runs in this program. `None` for one that is known only from a save.
     reader: Option<Arc<str>>,
     progress: Progress,
     /// The position at which the items of the reader's last run end.
@@ -200,13 +205,16 @@ impl Log {
             let (end, later) = (self.end(), self.items.count());
             self.items.prepend(&mut *earlier);
             let mut panic = HeldPanic::default();
-            self.items.drop_range(0..(self.items.count() - later).saturating_sub(count), &mut panic);
+            let decoded = self.items.count() - later;
+            // The bytes still hold the items that have left the front since the load.
+            self.items.drop_range(0..decoded.saturating_sub(count), &mut panic);
             self.start = end - self.items.count() as u64;
             panic.resume();
         }
         self.keep_cursors_within();
     }
 
+    /// Moves each position that lies outside the log to its nearest end.
     fn keep_cursors_within(&mut self) {
         let Range { start, end } = self.span();
         for (_, cursor) in &mut self.cursors {
@@ -214,22 +222,30 @@ impl Log {
         }
     }
 
+    /// For a snapshot. The clones of the values go to `items`.
     pub(crate) fn capture(&self, items: Option<&mut Copies>) -> LogImage {
         items.into_iter().for_each(|items| self.items.capture(items));
         LogImage { encoded: self.encoded.clone(), start: self.start, end_before_tick: self.end_before_tick }
     }
 
-    /// Goes back to a snapshot. A reader keeps its place, unless that lies outside the log as it then was.
+    /// Puts back the items of a snapshot, at the positions that they had. `items` has the clones of its values.
+    ///
+    /// The cursors do not go back here. The schedule that took the snapshot sets its own afterwards. That of any other
+    /// reader keeps its position, or moves to the nearest end of the log if it now lies outside.
     pub(crate) fn restore(&mut self, image: &LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
-        // Waiting items are renumbered as the front is dropped.
-        if self.start != image.start {
-            self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.waiting.clear());
-        }
+        let front_before = self.span().start;
         self.items.clear(panic);
         items.into_iter().for_each(|items| self.items.append_copies(items));
         (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
-        // A live reader needs values, so items that have been decoded since do not come back as bytes.
-        self.encoded = image.encoded.clone().filter(|_| self.encoded.is_some());
+        self.encoded.clone_from(&image.encoded);
+        // Each compaction moves the front. After one, the waiting ranges would name other items than they did.
+        if self.span().start != front_before {
+            self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.waiting.clear());
+        }
+        // The log may have got its codec or a live reader since the snapshot, and such a log holds only values.
+        if self.encoded.is_some() && (self.kind.codec.is_some() || self.reader_counts().0 > 0) {
+            panic.catch(|| self.decode());
+        }
         self.keep_cursors_within();
     }
 
@@ -240,6 +256,7 @@ impl Log {
         self.keep_cursors_within();
     }
 
+    /// What it holds, as a system's parameter spells it.
     pub(crate) fn describe(&self) -> String {
         let name = self.kind.ty.short_name();
         match self.kind.topic {
@@ -261,26 +278,47 @@ impl Log {
         self.items.drop_range(0..count as usize, panic);
     }
 
-    /// Drops the items before a position, except those that wait for a paused reader, which move up to it.
+    /// Drops the items before `keep_from`, except those that wait for a paused reader. Some reader must have such items.
+    ///
+    /// Positions have no holes, so the waiting items close up towards `keep_from`. Each one's position grows by the
+    /// number of items that are dropped after it, and those from `keep_from` on keep theirs. With `b` and `d` waiting,
+    /// and `keep_from` at 15:
+    ///
+    /// ```text
+    /// position  10 11 12 13 14 15 16
+    /// before     a  b  c  d  e  f  g     the gaps are 10..11, 12..13 and 14..15
+    /// after               b  d  f  g
+    /// ```
     #[cold]
-    fn compact_before(&mut self, position: u64, panic: &mut HeldPanic) {
+    fn compact_before(&mut self, keep_from: u64, panic: &mut HeldPanic) {
         let mut waiting: Vec<_> = self.cursors.iter().flat_map(|(_, it)| &it.progress.waiting).cloned().collect();
         waiting.sort_unstable_by_key(|range| range.start);
+        // Encoded items can leave only from the front.
         if self.encoded.is_some() {
-            return self.drop_before(waiting[0].start.min(position), panic);
+            return self.drop_before(waiting[0].start.min(keep_from), panic);
         }
-        let (mut gaps, mut kept_to) = (Vec::new(), self.start);
-        for range in waiting.into_iter().chain(Some(position..position)) {
-            gaps.extend(Some(kept_to..range.start.min(position)).filter(|gap| !gap.is_empty()));
-            kept_to = kept_to.max(range.end);
-        }
+        let gaps = gaps_between(&waiting, self.start..keep_from);
+        // From the back, so that the earlier gaps stay where they are in the `Vec`.
         for gap in gaps.iter().rev() {
             self.items.drop_range((gap.start - self.start) as usize..(gap.end - self.start) as usize, panic);
         }
-        let moved = |old: u64| old + gaps.iter().map(|gap| gap.end.saturating_sub(gap.start.max(old))).sum::<u64>();
-        self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.renumber(moved));
-        self.start = moved(self.start);
+        let dropped_from = |old: u64| gaps.iter().map(|gap| gap.end.saturating_sub(gap.start.max(old))).sum::<u64>();
+        let new_position = |old: u64| old + dropped_from(old);
+        self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.renumber(new_position));
+        self.start = new_position(self.start);
     }
+}
+
+/// The stretches of `within` that no range covers, in order. The ranges are sorted by their starts, and may overlap.
+fn gaps_between(ranges: &[Range<u64>], within: Range<u64>) -> Vec<Range<u64>> {
+    let (mut gaps, mut covered_to) = (Vec::new(), within.start);
+    for range in ranges {
+        gaps.push(covered_to..range.start.min(within.end));
+        covered_to = covered_to.max(range.end);
+    }
+    gaps.push(covered_to..within.end);
+    gaps.retain(|gap| !gap.is_empty());
+    gaps
 }
 
 /// A reader that has left more items unread than it may.
@@ -290,6 +328,7 @@ pub(crate) struct Lagging {
     pub(crate) unread: usize,
 }
 
+/// All the logs of a world.
 #[derive(Default)]
 pub(crate) struct Logs {
     /// By topic.
@@ -308,6 +347,7 @@ impl Logs {
         self.add_erased(kind, Box::new(Vec::<T>::new()))
     }
 
+    /// An untyped log of this name gets the type, and keeps its items and its readers.
     fn add_erased(&mut self, mut kind: LogType, items: Box<dyn Items>) -> LogId {
         kind.codec = kind.codec.or_else(|| self.codecs.get(&(&*items as &dyn Any).type_id()).copied());
         let id = match self.find_saved(kind.topic, kind.ty.name()) {

@@ -379,3 +379,33 @@ fn a_save_of_version_1_gains_a_new_requirement() {
     assert!(!world.query::<&Vitals>().is_empty());
     assert_eq!(world.query::<&Stamina>().count(), world.query::<&Vitals>().count());
 }
+
+#[test]
+fn a_restore_keeps_the_saved_events_of_a_schedule_that_first_ticked_after_the_snapshot() {
+    #[derive(Event, Clone, Serialize, Deserialize)]
+    struct Shot(u32);
+    #[derive(Resource, Default)]
+    #[resource(transient)]
+    struct Screen(bool, Vec<u32>);
+    #[exclusive]
+    fn show(shots: EventReader<Shot>, mut screen: ResMut<Screen>) {
+        screen.1.extend(shots.read().map(|shot| shot.0));
+    }
+    let new_view = || eager(1).add(show.run_if(when(|screen: &Screen| screen.0))).build().unwrap();
+    let (mut world, mut view) = (World::new(), new_view());
+    world.init_resource::<Screen>();
+    tick(&mut view, &mut world);
+    world.send_event(Shot(7));
+
+    let (mut world, mut game, mut view) = (reloaded(&world), eager(1).build().unwrap(), new_view());
+    world.init_resource::<Screen>();
+    let snapshot = game.snapshot(&mut world).unwrap();
+    tick(&mut view, &mut world);
+    world.send_event(Shot(8));
+    game.restore(&mut world, &snapshot).unwrap();
+    world.resource_mut::<Screen>().0 = true;
+    tick(&mut view, &mut world);
+    game.restore(&mut world, &snapshot).unwrap();
+    tick(&mut view, &mut world);
+    assert_eq!(world.resource::<Screen>().1, [7]);
+}
