@@ -14,7 +14,7 @@ use ecs::Registry;
 /// # Panics
 /// If the registry has given one of those names to another component.
 pub fn register(registry: &mut Registry) {
-    registry.component::<BatchScript>("batch_script");
+    registry.component::<BatchScript>("batch_script").shorthand("batch_script", "path");
     registry.resource::<ScriptInput>("script::input").resource::<KeptProgress>("script::progress");
     registry.resource_with_scene_form::<ScriptShared, SharedInScene>("script::shared");
     registry.resource::<ScriptSharedData>("script::shared_data").resource::<SharedIds>("script::shared_ids");

@@ -147,6 +147,24 @@ fn a_copy_of_a_prefab_keeps_the_fields_and_the_script_that_it_does_not_override(
 }
 
 #[test]
+fn a_copy_inherits_the_script_that_a_prefab_gives_as_a_bare_path() {
+    let mut rig = Rig::new();
+    let scene = r#"{ "prefabs": {
+            "orc": { "components": { "batch_script": "orc.lua" } },
+            "chief": { "prefab": "orc", "components": { "batch_script": { "state": { "rage": 5 } } } } },
+        "entities": [
+            { "prefab": "orc", "components": { "batch_script": { "state": { "rage": 9 } } } },
+            { "prefab": "chief", "components": { "batch_script": { "state": { "calm": 1 } } } },
+            { "prefab": "orc", "components": { "batch_script": { "path": "elf.lua", "state": { "rage": 2 } } } }] }"#;
+    let mut copies = rig.load(Lang::Lua, scene);
+    let chief = rig.world.resource::<Prefabs>().get("chief").unwrap().clone();
+    copies.push(rig.world.spawn_prefab(&chief, ()));
+    let path = |copy| rig.world.get::<ecs_script::BatchScript>(copy).unwrap().path();
+    let found = Vec::from_iter(copies.iter().map(|&copy| (path(copy), rig.state(copy, "rage").unwrap())));
+    assert_eq!(found, [("orc.lua", 9.0), ("orc.lua", 5.0), ("elf.lua", 2.0), ("orc.lua", 5.0)]);
+}
+
+#[test]
 fn the_plugin_runs_scripts_and_motion_in_each_world_and_hands_over_requests() {
     let rig = Rig::new();
     rig.write(

@@ -13,7 +13,7 @@ use super::value::record::{Mark, Recordable, Recorder};
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
-use crate::storage::pairs::Relation;
+use crate::storage::pairs::{Relation, Removal};
 use crate::storage::resources::{Resource, ResourceId};
 use crate::storage::value_list::ValueList;
 use crate::storage::view::ColumnView;
@@ -23,7 +23,7 @@ use crate::types::descriptor::Descriptor;
 use crate::types::maker::Maker;
 use crate::world::World;
 use crate::world::loading::{CheckedPairs, PairEnds, PairRules};
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 /// Names that start so are kept for this crate's own types.
@@ -46,6 +46,8 @@ pub(super) struct Named<C> {
     pub(super) name: Arc<str>,
     /// Oldest first, if it has any.
     pub(super) upgrades: Option<Arc<[Upgrade]>>,
+    /// The field that a bare text stands for, if scenes may spell a value so.
+    pub(super) shorthand: Option<&'static str>,
     entry: Entry<C>,
 }
 
@@ -199,6 +201,8 @@ impl Entry<RelationCodec> {
 pub(super) trait StagedPayloads {
     fn read(&mut self, value: Loading<'_>) -> Result<(), Fault>;
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs);
+    /// The `Vec` of a log of removals, with one of them for each source and target.
+    fn into_removals(self: Box<Self>, ends: &[[Entity; 2]]) -> Box<dyn Any>;
     /// Gives the last of them to a pair that exists.
     fn replace(&mut self, world: &mut World, source: Entity, target: Entity);
 }
@@ -211,6 +215,14 @@ impl<R: Relation + Registered> StagedPayloads for Vec<R> {
 
     fn add_to(self: Box<Self>, world: &mut World, pairs: &CheckedPairs) {
         world.add_pairs(pairs, *self);
+    }
+
+    fn into_removals(self: Box<Self>, ends: &[[Entity; 2]]) -> Box<dyn Any> {
+        let mut removals = Vec::<Removal<R>>::new();
+        for (payload, &[source, target]) in self.into_iter().zip(ends) {
+            removals.push((source, target, payload));
+        }
+        Box::new(removals)
     }
 
     fn replace(&mut self, world: &mut World, source: Entity, target: Entity) {
@@ -251,7 +263,7 @@ impl<C> Entries<C> {
 
     /// Adds an entry with no check, in place of any of that name.
     pub(super) fn insert(&mut self, name: &str, entry: Entry<C>) {
-        let named = Named { name: name.into(), upgrades: None, entry };
+        let named = Named { name: name.into(), upgrades: None, shorthand: None, entry };
         match self.search(name) {
             Ok(at) => self.sorted[at] = named,
             Err(at) => self.sorted.insert(at, named),

@@ -108,6 +108,20 @@ impl Registry {
         self.add_component(name, const { &Entry::component::<T>() })
     }
 
+    /// For a named component whose `Deserialize` takes a bare text for an object with just this field. A copy that gives
+    /// other fields then inherits this one from a prefab's text.
+    ///
+    /// # Panics
+    /// If no component has the name.
+    #[track_caller]
+    pub fn shorthand(&mut self, name: &str, field: &'static str) -> &mut Self {
+        match self.components.position(name) {
+            Ok(at) => self.components.sorted[at].shorthand = Some(field),
+            Err(fault) => panic!("cannot give a shorthand to the {fault}"),
+        }
+        self
+    }
+
     /// Names a resource.
     ///
     /// # Panics

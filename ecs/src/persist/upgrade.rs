@@ -71,6 +71,10 @@ impl Due {
         self.upgrade(Loading::Stored(value, None))
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// Whether the values of another file have the same version.
     pub(super) fn is_like(&self, other: &Self) -> bool {
         self.0.as_ref().map(|due| due.0) == other.0.as_ref().map(|due| due.0)

@@ -43,6 +43,15 @@ pub(crate) struct SavedSystems {
     past_runs: Vec<(u64, u64)>,
 }
 
+impl SavedSystems {
+    /// Lets `convert` rewrite the encoded removals of each registered relation, whose name it gets. Bytes that it
+    /// empties are no items.
+    pub(crate) fn convert_removed_pairs(&mut self, convert: &dyn Fn(&str, &mut Vec<u8>)) {
+        let logs = self.logs.iter_mut().filter(|log| log.topic == Topic::RemovedRelations && log.is_registered);
+        logs.for_each(|log| convert(&log.name, &mut log.items.0));
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct SavedLog {
     topic: Topic,

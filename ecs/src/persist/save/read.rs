@@ -2,11 +2,11 @@
 //! so all that the storage relies on is checked here.
 
 use crate::persist::declared::read_types;
-use crate::persist::entry::{Entries, Named, StagedPayloads};
+use crate::persist::entry::{Entries, Named, RelationCodec, StagedPayloads};
 use crate::persist::error::{PersistError, PersistErrorKind, corrupted, quoted};
 use crate::persist::registry::Registry;
 use crate::persist::scene::prefabs::Prefabs;
-use crate::persist::upgrade::Versions;
+use crate::persist::upgrade::{Due, Versions};
 use crate::persist::value::Value;
 use crate::persist::value::decode::Decoder;
 use crate::persist::value::fault::Fault;
@@ -18,6 +18,7 @@ use crate::types::descriptor::Descriptor;
 use crate::world::World;
 use crate::world::declared::DeclaredTypes;
 use crate::world::loading::{BadSlot, CheckedPairs, NewRows, PairEnds, Unfinished};
+use crate::world::saved_systems::{SavedSystems, TypeNames};
 
 type Result<T> = std::result::Result<T, PersistError>;
 
@@ -79,7 +80,15 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     if version >= 3 {
         requirements = Some(input.list(|input| input.array_of(2).and_then(|()| Ok((input.text()?, input.text()?))))?);
         let source = input.value()?;
-        systems = Some(read_value(source.at(0)).map_err(|fault| corrupted(&format!("in its systems, {fault}")))?);
+        let mut saved: SavedSystems =
+            read_value(source.at(0)).map_err(|fault| corrupted(&format!("in its systems, {fault}")))?;
+        saved.convert_removed_pairs(&|name, bytes| {
+            if let Some(entry) = registry.relations.get(name).filter(|entry| !versions.due(entry).is_empty()) {
+                // Like unread events, removals that no longer read as their type are dropped.
+                *bytes = upgrade_removals(registry, entry, &versions.due(entry), bytes).unwrap_or_default();
+            }
+        });
+        systems = Some(saved);
     }
     if !input.is_done() {
         return Err(corrupted("it goes on past its last part"));
@@ -94,6 +103,19 @@ pub(super) fn read(registry: &Registry, body: &[u8], version: u64) -> Result<Wor
     };
     world.end_load(registry.saved_types(), registry, systems, &did_require);
     Ok(world)
+}
+
+/// Encodes a log of removed pairs anew, with its payloads in their present version.
+fn upgrade_removals(registry: &Registry, entry: &Named<RelationCodec>, due: &Due, bytes: &[u8]) -> Option<Vec<u8>> {
+    let (mut input, mut payloads, mut ends) = (Decoder::new(bytes).ok()?, (entry.codec.stage)(), Vec::new());
+    for _ in 0..input.array().ok()? {
+        input.array_of(3).ok()?;
+        ends.push([input.entity().ok()?, input.entity().ok()?]);
+        let source = input.value().ok()?;
+        due.apply(source.at(0)).and_then(|payload| payloads.read(payload)).ok()?;
+    }
+    let removals = payloads.into_removals(&ends);
+    (registry.codec((*removals).type_id())?.encode)(&*removals).ok()
 }
 
 fn read_declarations(registry: &Registry, input: &mut Decoder<'_>) -> Result<Option<DeclaredTypes>> {

@@ -203,12 +203,14 @@ pub(super) fn read_layered<T>(
     value: Value<'_>,
     under: &[(Value<'_>, InUse)],
     due: &Due,
+    shorthand: Option<&str>,
     read: &mut dyn FnMut(Loading<'_>) -> Result<T, Fault>,
 ) -> Result<T, Fault> {
     if !under.is_empty() {
         let (values, labels): (Vec<_>, Vec<_>) = [(value, Scope::current())].iter().chain(under).cloned().unzip();
         let enter = |layer: usize| Scope::switch_to(&labels[layer]);
-        let merged = due.upgrade(Loading::Stored(value, Some(&Underlay::new(&values, &enter)))).and_then(&mut *read);
+        let underlay = Underlay::new(&values, shorthand.as_ref(), &enter);
+        let merged = due.upgrade(Loading::Stored(value, Some(&underlay))).and_then(&mut *read);
         enter(0);
         // The lower values have been read before. So either this one is at fault, which a reading of it alone places in
         // the right text, or it replaces them, as a variant with another tag does.

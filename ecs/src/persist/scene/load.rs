@@ -114,7 +114,9 @@ impl Tables<'_> {
             let entry = &known.sorted[component];
             let under = Vec::from_iter(under.iter().map(|&(value, origin)| (value, origin.labels())));
             let due = origin.versions.due(entry);
-            origin.read(|| read_layered(value, &under, &due, &mut |value| (entry.codec.read)(value, column)))
+            origin.read(|| {
+                read_layered(value, &under, &due, entry.shorthand, &mut |value| (entry.codec.read)(value, column))
+            })
         })
     }
 }

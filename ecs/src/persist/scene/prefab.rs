@@ -73,6 +73,7 @@ struct ValueInText {
     start: usize,
     address: Option<Address>,
     due: Due,
+    shorthand: Option<&'static str>,
     /// Those that it inherits fields from.
     under: Vec<ValueInText>,
 }
@@ -85,7 +86,7 @@ impl ValueInText {
             self.under.iter().zip(&sources).map(|(under, source)| {
                 (under.within(source), Some((Arc::clone(&under.sheet.layout.labels), under.start)))
             });
-        read_layered(self.within(&source), &Vec::from_iter(under), &self.due, &mut read)
+        read_layered(self.within(&source), &Vec::from_iter(under), &self.due, self.shorthand, &mut read)
     }
 
     fn within<'a>(&self, source: &'a Source<'_>) -> Value<'a> {
@@ -145,6 +146,7 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
         start: origin.start,
         address: value.address(),
         due,
+        shorthand: None,
         under: Vec::new(),
     };
     let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
@@ -153,8 +155,8 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
         let makers = components(registry, layers)?.into_iter().map(|Given { component, value, origin, under }| {
             let entry = &registry.components.sorted[component];
             let under = under.into_iter().map(|(value, origin)| in_text(value, origin, Due::default())).collect();
-            origin
-                .read(|| ValueInText { under, ..in_text(value, origin, origin.versions.due(entry)) }.into_maker(entry))
+            let own = in_text(value, origin, origin.versions.due(entry));
+            origin.read(|| ValueInText { under, shorthand: entry.shorthand, ..own }.into_maker(entry))
         });
         entities.push(Template::new(makers.collect::<Result<_, _>>()?));
         pairs.add(ids[position], layers, |relation, value, origin| {

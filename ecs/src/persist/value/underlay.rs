@@ -19,16 +19,23 @@ pub(in crate::persist) struct Underlay<'a> {
 }
 
 impl<'a> Underlay<'a> {
-    pub(in crate::persist) fn new(layers: &'a [Value<'a>], enter: &'a dyn Fn(usize)) -> Self {
+    /// A whole value that is a bare text stands for an object with just the field `shorthand`, if the type has that.
+    pub(in crate::persist) fn new(
+        layers: &'a [Value<'a>],
+        shorthand: Option<&'a &'a str>,
+        enter: &'a dyn Fn(usize),
+    ) -> Self {
         let mut underlay = Self { layers, enter, inherited: BTreeMap::new() };
-        underlay.merge(layers.to_vec());
+        underlay.merge(layers.to_vec(), shorthand);
         underlay
     }
 
     /// `values` are those under one key, from the top down. What is not an object hides all below it.
-    fn merge(&mut self, mut values: Vec<Value<'a>>) {
-        values.truncate(values.iter().take_while(|value| value.group() == Some(Group::Map)).count());
-        let [top, _, ..] = values[..] else { return };
+    fn merge(&mut self, mut values: Vec<Value<'a>>, shorthand: Option<&'a &'a str>) {
+        let objects = values.iter().take_while(|value| value.group() == Some(Group::Map)).count();
+        let bare_text = shorthand.zip(values.get(objects).copied().filter(|value| value.text().is_some()));
+        values.truncate(objects);
+        let Some(&top) = values.first().filter(|_| objects > 1 || bare_text.is_some()) else { return };
         let (mut by_key, mut inherited) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for (depth, object) in values.iter().enumerate() {
             for (key, value) in object.entries() {
@@ -37,8 +44,10 @@ impl<'a> Underlay<'a> {
                 alike.push(value);
             }
         }
+        let bare_text = bare_text.filter(|&(field, _)| !by_key.contains_key(&Some(*field)));
+        inherited.extend(bare_text.map(|(field, text)| (Value::Name(field, 0), text)));
         self.inherited.extend(self.place_of(top).map(|place| (place, inherited)));
-        by_key.into_values().for_each(|values| self.merge(values));
+        by_key.into_values().for_each(|values| self.merge(values, None));
     }
 
     fn place_of(&self, value: Value<'_>) -> Option<(usize, usize)> {

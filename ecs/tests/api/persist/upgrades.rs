@@ -1,9 +1,10 @@
 //! Files from an older version of a game.
 
-use crate::support::{assert_mentions, panic_message};
+use crate::support::{assert_mentions, panic_message, schedule_of, tick};
 use ecs::PersistErrorKind;
 use ecs::prelude::*;
 use serde::{Deserialize, Serialize};
+use std::fmt::Debug;
 
 macro_rules! in_files {
     ($($Kind:ident $Type:ident $fields:tt)*) => {$(
@@ -140,5 +141,29 @@ fn upgrades_that_do_not_lead_to_a_registered_type_are_refused() {
     registry.upgrade("health", |old: Health0| Health1(old.0, 0.0));
     for error in [registry.load(&save).unwrap_err(), registry.save(&World::new()).unwrap_err()] {
         assert_mentions(error, &["last upgrade", "\"health\"", "`Health1`"]);
+    }
+}
+
+#[test]
+fn the_payloads_of_unread_removed_pairs_are_upgraded() {
+    #[derive(Resource, Default)]
+    #[resource(transient)]
+    struct Heard(Vec<String>);
+    #[exclusive]
+    fn hear<R: Relation + Clone + Debug>(removed: RemovedRelations<R>, mut heard: ResMut<Heard>) {
+        heard.0.extend(removed.read().map(|removal| format!("{removal:?}")));
+    }
+    let (mut world, mut schedule) = (World::new(), schedule_of(hear::<Guards0>));
+    world.init_resource::<Heard>();
+    let [guard, king] = [(); 2].map(|()| world.spawn(()));
+    tick(&mut schedule, &mut world);
+    world.relate(guard, king, Guards0(king)).unwrap();
+    world.unrelate::<Guards0>(guard, king).unwrap();
+
+    let upgraded = third().load(&first().save(&world).unwrap()).unwrap();
+    for mut world in [third().load(&third().save(&upgraded).unwrap()).unwrap(), upgraded] {
+        world.init_resource::<Heard>();
+        tick(&mut schedule_of(hear::<Guards1>), &mut world);
+        assert_eq!(world.resource::<Heard>().0, [format!("{:?}", (guard, king, Guards1(vec![king])))]);
     }
 }
