@@ -46,6 +46,13 @@ pub trait Bundle: Send + Sync + Sized + 'static {
     #[doc(hidden)]
     fn into_parts(self) -> impl Parts;
 
+    /// Removes its components if all are there.
+    #[doc(hidden)]
+    #[inline]
+    fn take_from(world: &mut World, entity: Entity) -> Option<Self> {
+        world.remove_whole(entity)
+    }
+
     /// Removes each of its components, and returns them if all were there.
     #[doc(hidden)]
     fn remove_from(_: &mut World, _: Entity) -> Option<Self> {
@@ -145,6 +152,11 @@ impl<T: Component> Bundle for T {
     #[inline(always)]
     fn into_parts(self) -> impl Parts {
         One(self)
+    }
+
+    #[inline(always)]
+    fn take_from(world: &mut World, entity: Entity) -> Option<Self> {
+        world.remove_one(entity)
     }
 
     #[inline(always)]

@@ -75,7 +75,7 @@ pub(super) type Stamps = Vec<(ComponentId, Vec<u64>)>;
 /// The commands of one operation's hooks.
 pub(super) struct Commands {
     queue: Box<dyn Deferred>,
-    /// Shared while they are applied. Unlike a flag, it recovers if one of them swaps the world away.
+    /// Shared while they are applied or delayed. Unlike a flag, it recovers if one of them swaps the world away.
     applying: Arc<()>,
     /// While they are applied.
     budget: Option<Budget>,
@@ -242,6 +242,11 @@ impl World {
 
     pub(super) fn hooks_have_commands(&self) -> bool {
         self.hooks.as_ref().is_some_and(|hooks| hooks.commands.queue.size() > 0)
+    }
+
+    /// While the result lives, operations leave the hooks' commands to the next one that ends after it.
+    pub(super) fn delay_hook_commands(&self) -> Option<Arc<()>> {
+        self.hooks.as_ref().map(|hooks| Arc::clone(&hooks.commands.applying))
     }
 
     /// Starts an operation of its own, within any that is applying its hooks' commands. The world has hooks.

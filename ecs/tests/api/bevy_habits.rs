@@ -101,7 +101,7 @@ fn iter_many_mut_lends_a_repeated_entity_each_time_and_skips_what_does_not_match
 }
 
 #[test]
-fn removing_a_bundle_takes_each_component_that_is_there() {
+fn a_bundle_is_taken_whole_or_not_at_all_and_a_command_drops_each_component_that_is_there() {
     #[derive(Bundle, PartialEq, Debug)]
     struct Both {
         a: A,
@@ -114,12 +114,23 @@ fn removing_a_bundle_takes_each_component_that_is_there() {
     let mut world = new_world();
     let [first, second, third] = [(); 3].map(|()| world.spawn((A(1), B(2), Tag)));
     assert_eq!(world.remove::<(A, Tag)>(first), Some((A(1), Tag)));
-    assert_eq!(world.remove::<(A, B)>(first), None);
+    assert_eq!((world.remove::<(A, B)>(first), world.remove::<Both>(first)), (None, None));
+    assert_eq!(world.remove::<(B, Rare)>(first).map(drop), None);
+    assert_eq!(world.get::<B>(first), Some(&B(2)));
+    world.remove_each::<(A, B)>(first);
     assert_eq!(world.remove::<Both>(second), Some(Both { a: A(1), b: B(2) }));
     assert_eq!(world.query_filtered::<Entity, With<B>>().iter().collect::<Vec<_>>(), [third]);
     world.run(strip).unwrap();
     assert_eq!(world.query_filtered::<(), Or<(With<A>, With<B>)>>().count(), 0);
     assert_eq!(world.query::<&Tag>().count(), 2);
+}
+
+#[test]
+fn the_commands_of_a_hook_wait_until_a_bundle_has_been_taken() {
+    let mut world = World::new();
+    world.on_discard::<A>(|hook, entity, _| hook.commands().despawn(entity));
+    let entity = world.spawn((A(1), B(2)));
+    assert_eq!((world.remove::<(A, B)>(entity), world.contains(entity)), (Some((A(1), B(2))), false));
 }
 
 #[test]

@@ -245,7 +245,7 @@ impl Commands<'_> {
     /// Takes a component from an entity, or each of a bundle, as far as it has them.
     #[inline(always)]
     pub fn remove<B: Bundle>(&mut self, entity: impl CommandTarget) {
-        self.with_id(entity, |world, entity| drop(world.remove::<B>(entity)));
+        self.with_id(entity, |world, entity| world.remove_each::<B>(entity));
     }
 
     /// Pairs two entities. If the relation forbids the pair, the tick finishes and returns the error.

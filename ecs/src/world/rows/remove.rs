@@ -13,11 +13,40 @@ use crate::world::hooks::{Moment, Which};
 impl World {
     /// Takes a component from an entity, if that is alive and has one.
     ///
-    /// Of a tuple or another bundle it takes each component that the entity has, one after the other, and returns them
-    /// if it had all.
+    /// A tuple or another bundle is taken whole: if the entity lacks a part, nothing changes. To be rid of the parts
+    /// that it has, call [`remove_each`](Self::remove_each).
     #[inline]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
-        B::remove_from(self, entity)
+        B::take_from(self, entity)
+    }
+
+    /// Drops each component of a bundle that the entity has, as [`Commands::remove`](crate::Commands::remove) does.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Burning;
+    /// # #[derive(Component)] struct Poisoned;
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Burning);
+    /// assert!(world.remove::<(Burning, Poisoned)>(hero).is_none() && world.get::<Burning>(hero).is_some());
+    /// world.remove_each::<(Burning, Poisoned)>(hero);
+    /// assert!(world.get::<Burning>(hero).is_none());
+    /// ```
+    #[inline]
+    pub fn remove_each<B: Bundle>(&mut self, entity: Entity) {
+        drop(B::remove_from(self, entity));
+    }
+
+    pub(in crate::world) fn remove_whole<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        let (at, bundle) = (self.entities.locate(entity)?, self.bundle_id::<B>());
+        if !self.bundles.components(bundle).iter().all(|&id| self.tables.holds(at.archetype, entity.index(), id)) {
+            return None;
+        }
+        // The command of one part's hook must not take away the next part.
+        let delay = self.delay_hook_commands();
+        let taken = B::remove_from(self, entity);
+        drop(delay);
+        if self.has_hooks() { self.end_removal(taken) } else { taken }
     }
 
     #[inline]
@@ -108,7 +137,7 @@ impl World {
 
     /// Tells whoever listens that an entity is about to lose a component.
     #[inline(always)]
-    fn announce_loss(&mut self, component: ComponentId, entity: Entity) {
+    pub(in crate::world) fn announce_loss(&mut self, component: ComponentId, entity: Entity) {
         if let log @ Some(_) = self.tables.components[component].removals {
             self.logs.wanted(log).into_iter().for_each(|log| log.push(entity));
             self.indexes.note_loss(component, &[entity.index()]);
@@ -117,12 +146,7 @@ impl World {
 
     /// Drops the sparse components of an entity, or those of them that `only` accepts.
     #[inline(never)]
-    pub(in crate::world) fn drop_sparse(
-        &mut self,
-        entity: Entity,
-        only: impl Fn(&Self, ComponentId) -> bool,
-        panic: &mut HeldPanic,
-    ) {
+    pub(in crate::world) fn drop_sparse(&mut self, entity: Entity, only: impl Fn(&Self, ComponentId) -> bool, panic: &mut HeldPanic) {
         for at in 0..self.tables.components.sparse().len() {
             let component = self.tables.components.sparse()[at];
             if self.tables.holds(ArchetypeId::NONE, entity.index(), component) && only(self, component) {
