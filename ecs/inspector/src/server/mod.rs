@@ -8,10 +8,10 @@ use http::{Refusal, Response};
 use link::{Job, Link, Waiting};
 use routes::Site;
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
-use std::sync::Arc;
+use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -71,23 +71,57 @@ fn named_thread() -> thread::Builder {
     thread::Builder::new().name("ecs-inspector".into())
 }
 
+struct Connection {
+    stream: TcpStream,
+    /// Its thread sets this once the request has shown the token, and the listener to close it before that.
+    is_decided: AtomicBool,
+}
+
+impl Connection {
+    /// Only the first caller decides whether it is served or closed.
+    fn decide(&self) -> bool {
+        !self.is_decided.swap(true, Relaxed)
+    }
+
+    fn serve(&self, site: &Site) {
+        http::serve(&self.stream, |request| {
+            let target = site.admit(&request)?;
+            if self.decide() { site.respond(&target, request) } else { Err(too_many()) }
+        });
+    }
+}
+
+fn too_many() -> Refusal {
+    Refusal(503, "there are too many connections".into())
+}
+
+/// Whether one more connection fits. If need be, the oldest that has not shown the token is closed for it, so that
+/// idle ones cannot keep the page out.
+fn make_room(open: &mut Vec<Weak<Connection>>) -> bool {
+    open.retain(|connection| connection.strong_count() > 0);
+    if open.len() < MOST_CONNECTIONS {
+        return true;
+    }
+    let stranger = open.iter().position(|connection| connection.upgrade().is_none_or(|it| it.decide()));
+    if let Some(connection) = stranger.and_then(|at| open.remove(at).upgrade()) {
+        _ = connection.stream.shutdown(Shutdown::Both);
+    }
+    stranger.is_some()
+}
+
 fn listen(listener: &TcpListener, site: &Arc<Site>, is_closing: &AtomicBool) {
-    // Each connection holds a clone, so its count is theirs.
-    let connections = Arc::new(());
+    // Oldest first. Each belongs to its thread.
+    let mut open = Vec::new();
     for stream in listener.incoming().take_while(|_| !is_closing.load(Relaxed)) {
         match stream {
             // The process may have run out of files, which a pause can cure and a busy loop cannot.
             Err(_) => thread::sleep(Duration::from_millis(50)),
-            Ok(stream) if Arc::strong_count(&connections) > MOST_CONNECTIONS => {
-                _ = http::send(&stream, &Response::from(Refusal(503, "there are too many connections".into())));
-            }
+            Ok(stream) if !make_room(&mut open) => _ = http::send(&stream, &Response::from(too_many())),
             Ok(stream) => {
-                let (site, place) = (Arc::clone(site), Arc::clone(&connections));
+                let (site, connection) = (Arc::clone(site), Arc::new(Connection { stream, is_decided: false.into() }));
+                open.push(Arc::downgrade(&connection));
                 // If there is no thread to be had, the connection closes.
-                _ = named_thread().spawn(move || {
-                    http::serve(&stream, |request| site.respond(request));
-                    drop(place);
-                });
+                _ = named_thread().spawn(move || connection.serve(&site));
             }
         }
     }

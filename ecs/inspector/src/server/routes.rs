@@ -75,7 +75,7 @@ impl Site {
     }
 
     /// Gives the path after the token, unless the request is of a stranger or of another site's page.
-    fn admit(&self, request: &Request<'_>) -> Result<String, Refusal> {
+    pub fn admit(&self, request: &Request<'_>) -> Result<String, Refusal> {
         let refuse = |reason: &str| Err(Refusal(403, reason.into()));
         // Another site can point its own name at this address, and would then count as the same origin.
         let is_own = |host: &&str| {
@@ -100,9 +100,9 @@ impl Site {
         }
     }
 
-    pub fn respond(&self, request: Request<'_>) -> Result<Response, Refusal> {
-        let target = self.admit(&request)?;
-        let (path, query) = target.split_once('?').unwrap_or((&target, ""));
+    /// `target` is what [`admit`](Self::admit) has given.
+    pub fn respond(&self, target: &str, request: Request<'_>) -> Result<Response, Refusal> {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
         let missing = || Refusal(404, "there is no such path".into());
         match (request.method.as_str(), path) {
             ("GET", _) => {

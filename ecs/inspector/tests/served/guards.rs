@@ -4,7 +4,7 @@ use crate::rig::{Reply, Rig};
 use ecs::prelude::*;
 use ecs_inspector::Inspector;
 use serde_json::json;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::time::Duration;
 use std::{fmt, thread};
 
@@ -133,15 +133,15 @@ fn slow_clients_hold_up_no_tick_and_are_cut_off() {
 }
 
 #[test]
-fn connections_are_bounded_and_their_places_come_back() {
+fn the_oldest_idle_connection_gives_way_to_the_page() {
     let mut rig = Rig::new().paused();
-    let idle: Vec<_> = (0..64).map(|_| rig.open(b"")).collect();
-    assert_eq!(Reply::read(rig.open(b"")).status, 503);
+    let mut idle: Vec<_> = (0..64).map(|_| rig.open(b"")).collect();
+    assert_eq!(rig.ask(json!("status"))["entities"], 1);
+    assert_eq!(idle.remove(0).read(&mut [0]).unwrap(), 0);
     for stream in idle {
         stream.shutdown(std::net::Shutdown::Write).unwrap();
         assert_eq!(Reply::read(stream).status, 400);
     }
-    assert_eq!(rig.ask(json!("status"))["entities"], 1);
 }
 
 #[test]
