@@ -9,6 +9,7 @@ use crate::world::World;
 use crate::world::image::{Image, Refusals};
 use crate::world::progress::ReaderImage;
 use crate::world::ticks::PaceImage;
+use crate::world::transients::KeptTransients;
 use std::any::TypeId;
 use std::error::Error;
 use std::fmt;
@@ -220,6 +221,29 @@ impl Schedule {
     /// # Errors
     /// If the snapshot is of another world or schedule.
     pub fn restore(&mut self, world: &mut World, snapshot: &Snapshot) -> Result<(), SnapshotError> {
+        self.restore_with(world, snapshot, None)
+    }
+
+    /// A [`restore`](Self::restore) for a tool that goes back and forth. The transient components and pairs of the
+    /// entities that vanish go to `kept`, and those in `kept` go back to their entities as these return.
+    ///
+    /// # Errors
+    /// As for `restore`.
+    pub fn restore_keeping(
+        &mut self,
+        world: &mut World,
+        snapshot: &Snapshot,
+        kept: &mut KeptTransients,
+    ) -> Result<(), SnapshotError> {
+        self.restore_with(world, snapshot, Some(kept))
+    }
+
+    fn restore_with(
+        &mut self,
+        world: &mut World,
+        snapshot: &Snapshot,
+        mut kept: Option<&mut KeptTransients>,
+    ) -> Result<(), SnapshotError> {
         self.check_owns(snapshot)?;
         self.world.filter(|&id| id == world.id()).ok_or(SnapshotError::OtherWorld)?;
         let Self { scratch, passes, pace, roster, .. } = self;
@@ -241,7 +265,7 @@ impl Schedule {
         });
         let is_restored = !panic.is_held();
         if is_restored {
-            let restoring = world.restore(&saved.world, &mut spare.world, roster, &mut panic);
+            let restoring = world.restore(&saved.world, &mut spare.world, roster, kept.as_deref_mut(), &mut panic);
             positions.clear();
             let nodes = passes.iter_mut().flat_map(Pass::nodes_mut);
             for ((node, system), staged) in nodes.zip(&saved.systems).zip(&mut spare.systems) {
@@ -261,7 +285,7 @@ impl Schedule {
                 pass.sequence.iter().for_each(|sequence| sequence.next.store(next, Relaxed));
             }
             *pace.clocks() = saved.pace;
-            world.end_restore(restoring, &mut panic);
+            world.end_restore(restoring, kept, &mut panic);
         } else {
             passes.iter_mut().filter(|pass| pass.stage == Stage::Startup).for_each(Pass::retire_finished);
         }

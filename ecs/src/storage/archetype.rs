@@ -7,6 +7,7 @@ use super::entity::Entities;
 use super::ids::{ArchetypeId, ComponentId};
 use super::place::Whole;
 use super::stash::Stash;
+use super::value_list::ValueList;
 use crate::types::clones::ErasedClones;
 use crate::unwind::HeldPanic;
 use std::marker::PhantomData;
@@ -221,6 +222,24 @@ impl Archetype {
                 self.columns.iter().for_each(|column| column.copy(last, column, row));
             }
         }
+        self.remove_marks(row, last);
+        moved
+    }
+
+    /// Takes away a row of an archetype of one column, and adds its value to a list of that type. Returns the slot of
+    /// the entity that moved into its place.
+    pub(super) fn remove_into(&mut self, row: usize, values: &mut ValueList) -> Option<u32> {
+        assert!(self.columns.len() == 1 && row < self.len());
+        let (column, last) = (&self.columns[0], self.len() - 1);
+        // SAFETY: both rows are in use. The value that was taken is overwritten or left past the end, with no
+        // unwinding in between.
+        unsafe {
+            values.push_from(column, row);
+            if row != last {
+                column.copy(last, column, row);
+            }
+        }
+        let moved = self.remove_index(row);
         self.remove_marks(row, last);
         moved
     }

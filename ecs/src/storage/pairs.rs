@@ -198,7 +198,7 @@ impl Lists {
     }
 
     /// The pairs with an end that does not survive.
-    fn doomed_pairs(&self, survives: &dyn Fn(Entity) -> bool) -> Vec<(Entity, Entity)> {
+    pub(crate) fn doomed_pairs(&self, survives: &dyn Fn(Entity) -> bool) -> Vec<(Entity, Entity)> {
         let targets = |source| self.get(source).into_iter().flat_map(|list| list.links()).flatten();
         let all = self.owners().iter().flat_map(|&source| targets(source).map(move |link| (source, link.other)));
         all.filter(|&(source, target)| !(survives(source) && survives(target))).collect()
@@ -268,8 +268,12 @@ pub(crate) trait AnyPairs: Any + Send + Sync {
     /// Swaps each payload for the copy that was just captured.
     fn swap_payloads(&mut self, payloads: &mut Copies);
     fn restore(&mut self, image: &PairsImage, payloads: Option<&mut Copies>, panic: &mut HeldPanic);
-    /// Removes the pairs with an end that does not survive.
-    fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic);
+    /// Removes a pair that exists, and hands it to its readers.
+    fn remove(&mut self, source: Entity, target: Entity, logs: &mut Logs);
+    /// The same, but the readers get a clone, and the caller the payload.
+    fn take(&mut self, source: Entity, target: Entity, logs: &mut Logs) -> Box<dyn Any + Send>;
+    /// Adds a pair that was taken, between live entities, unless it exists or would break a rule of the relation.
+    fn put_back(&mut self, source: Entity, target: Entity, at: Location, payload: Box<dyn Any + Send>);
     /// The relation's name, if the entity is the source of a pair that cannot be cloned.
     fn resists_cloning(&self, source: Entity) -> Option<&'static str>;
     /// Gives a new entity the targets of another, if the payloads can be cloned. A self-pair becomes its own.
@@ -313,11 +317,26 @@ impl<R: Relation> AnyPairs for Pairs<R> {
         self.changes.forget_all();
     }
 
-    fn retain(&mut self, survives: &dyn Fn(Entity) -> bool, logs: &mut Logs, panic: &mut HeldPanic) {
-        for (source, target) in self.forward.doomed_pairs(survives) {
-            let position = self.forward.position_of(source, target);
-            let removal = self.remove_at(source, position);
-            panic.catch(|| self.report(removal, logs));
+    fn remove(&mut self, source: Entity, target: Entity, logs: &mut Logs) {
+        let removal = self.remove_at(source, self.forward.position_of(source, target));
+        self.report(removal, logs);
+    }
+
+    fn take(&mut self, source: Entity, target: Entity, logs: &mut Logs) -> Box<dyn Any + Send> {
+        let (.., payload) = self.remove_at(source, self.forward.position_of(source, target));
+        if let Some(clone) = self.clone_payload.and_then(|clone| clone(&payload)) {
+            self.report((source, target, clone), logs);
+        }
+        Box::new(payload)
+    }
+
+    fn put_back(&mut self, source: Entity, target: Entity, at: Location, payload: Box<dyn Any + Send>) {
+        let is_refused = self.get(source, target).is_some()
+            || (R::EXCLUSIVE && self.forward.get(source).is_some())
+            || (R::ONE_TO_ONE && self.reverse.get(target).is_some())
+            || (R::ACYCLIC && self.would_close_cycle(source, target));
+        if !is_refused {
+            self.insert_cold(source, target, at, *payload.downcast().expect("a payload goes back to its relation"));
         }
     }
 

@@ -12,6 +12,7 @@ use super::ids::{ArchetypeId, ComponentId, LogId};
 use super::pair_lists::NO_LIST;
 use super::tables::Tables;
 use super::tracker::OPEN;
+use super::value_list::ValueList;
 use crate::unwind::HeldPanic;
 
 pub(crate) struct SparseSet {
@@ -78,6 +79,14 @@ impl SparseSet {
     pub(super) fn remove(&mut self, slot: u32, panic: &mut HeldPanic) {
         if let Some(row) = self.row(slot) {
             self.rows.remove(row, panic).into_iter().for_each(|moved| self.row_of[moved as usize] = row as u32);
+            self.row_of[slot as usize] = NO_LIST;
+        }
+    }
+
+    /// Moves an entity's value to a list of its type, if it has one.
+    pub(crate) fn remove_into(&mut self, slot: u32, values: &mut ValueList) {
+        if let Some(row) = self.row(slot) {
+            self.rows.remove_into(row, values).into_iter().for_each(|moved| self.row_of[moved as usize] = row as u32);
             self.row_of[slot as usize] = NO_LIST;
         }
     }

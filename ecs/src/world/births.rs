@@ -12,9 +12,33 @@ pub(super) struct Births {
     brought: Vec<(u32, u64)>,
     /// Counts the snapshots. In one of them, it is that one's number.
     snapshots: u64,
+    /// That count when the era began.
+    snapshots_before_era: u64,
+}
+
+/// One entity among all that have had its id, in any future.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Birth {
+    pub(super) entity: Entity,
+    era: u64,
 }
 
 impl Births {
+    /// For an id that is alive.
+    pub(super) fn of(&self, entity: Entity) -> Birth {
+        Birth { entity, era: self.era_of(entity) }
+    }
+
+    /// For a live entity that an image lacks: whether another snapshot may have it. If so, no later entity has its birth.
+    pub(super) fn may_return(&self, image: &Self, entity: Entity) -> bool {
+        !self.is_latest(image) && (self.era_of(entity) < self.era || self.snapshots > self.snapshots_before_era)
+    }
+
+    /// Whether an image is the last that was taken, and is of the present era.
+    fn is_latest(&self, image: &Self) -> bool {
+        (image.era, image.snapshots) == (self.era, self.snapshots)
+    }
+
     fn era_of(&self, entity: Entity) -> u64 {
         let brought = self.brought.get(entity.index() as usize).filter(|it| it.0 == entity.generation());
         brought.map_or(self.era, |&(_, era)| era)
@@ -40,7 +64,7 @@ impl Births {
 
     pub(super) fn restore(&mut self, image: &Self, entities: &Entities) {
         // No snapshot remembers the future that is abandoned, so its ids can be given out again in the same era.
-        if (image.era, image.snapshots) == (self.era, self.snapshots) {
+        if self.is_latest(image) {
             return;
         }
         self.brought.clear();
@@ -48,6 +72,6 @@ impl Births {
             let entity = slot.entity(index);
             entities.locate(entity).map_or((0, 0), |_| (entity.generation(), image.era_of(entity)))
         }));
-        self.era += 1;
+        (self.era, self.snapshots_before_era) = (self.era + 1, self.snapshots);
     }
 }

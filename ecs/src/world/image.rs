@@ -9,6 +9,7 @@ use super::replay::Arrived;
 use super::required::Exemptions;
 use super::roster::Roster;
 use super::ticks::TicksImage;
+use super::transients::KeptTransients;
 use crate::storage::copies::{Copies, Shelf};
 use crate::storage::dirty::Watch;
 use crate::storage::entity::{Entities, Entity};
@@ -32,7 +33,7 @@ pub(crate) struct Refusals {
 #[derive(Default)]
 pub(crate) struct Image {
     entities: Entities,
-    births: Births,
+    pub(super) births: Births,
     pub(super) tables: TablesImage,
     pairs: Vec<PairsImage>,
     pub(super) payloads: Shelf,
@@ -180,23 +181,6 @@ impl World {
         image.has_same(&self.entities, &self.births, entity)
     }
 
-    /// Drops the sparse transient components, and the transient pairs, of the entities that do not survive.
-    pub(super) fn drop_transients(&mut self, image: &Image, panic: &mut HeldPanic) {
-        let mut doomed = std::mem::take(&mut self.doomed);
-        for at in 0..self.tables.components.sparse().len() {
-            let component = self.tables.components.sparse()[at];
-            if self.consents.leaves_out(self.tables.components[component].ty) {
-                let holders = self.tables.holders(component).map(|slot| self.entities.at(slot));
-                doomed.extend(holders.filter(|&entity| !self.survives(image, entity)));
-                doomed.drain(..).for_each(|entity| self.drop_sparse(entity, |_, it| it == component, panic));
-            }
-        }
-        self.doomed = doomed;
-        for pairs in self.relations.stores.iter_mut().filter(|pairs| self.consents.leaves_out(pairs.ty())) {
-            pairs.retain(&|entity| image.has_same(&self.entities, &self.births, entity), &mut self.logs, panic);
-        }
-    }
-
     /// Puts back the entities with their components and pairs. No reader has then seen a row of those.
     pub(super) fn restore_entities(&mut self, image: &Image, staged: &mut Image, panic: &mut HeldPanic) {
         /// The rows and the entities must not be left at odds, so running out of memory ends the process.
@@ -231,10 +215,11 @@ impl World {
         image: &Image,
         staged: &mut Image,
         own: &Roster,
+        kept: Option<&mut KeptTransients>,
         panic: &mut HeldPanic,
     ) -> Restoring {
         self.discard_for_restore(image, panic);
-        self.drop_transients(image, panic);
+        self.remove_transients(image, kept, panic);
         self.release_dropped_readers();
         let (mut others, survives) = (Vec::new(), |entity| self.survives(image, entity));
         self.list_readers(Some(own), &mut others);
@@ -260,10 +245,18 @@ impl World {
     }
 
     /// Brings the other schedules and the transient state up to date.
-    pub(crate) fn end_restore(&mut self, restoring: Restoring, panic: &mut HeldPanic) {
-        let Restoring { seen_by_others, exemptions, mut revived } = restoring;
+    pub(crate) fn end_restore(
+        &mut self,
+        restoring: Restoring,
+        kept: Option<&mut KeptTransients>,
+        panic: &mut HeldPanic,
+    ) {
+        let Restoring { seen_by_others, mut exemptions, mut revived } = restoring;
         self.mark_unseen_rows(seen_by_others);
         panic.catch(|| self.update_gates(None));
+        if let Some(kept) = kept {
+            panic.catch(|| self.return_transients(kept, &mut exemptions, &mut revived));
+        }
         panic.catch(|| self.add_required_transients(&exemptions, &mut revived));
         panic.catch(|| self.replay_inserts(0, revived));
     }

@@ -72,6 +72,8 @@ pub(crate) mod template;
 pub(crate) mod ticks;
 #[forbid(unsafe_code)]
 pub(crate) mod time;
+#[forbid(unsafe_code)]
+pub(crate) mod transients;
 
 use crate::cold_drop::ColdDrop;
 use crate::near::kept::Shelf;

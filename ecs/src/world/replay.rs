@@ -124,7 +124,7 @@ impl World {
         self.apply_to_same_world(panic);
 
         self.discard_vanishing(image);
-        self.drop_transients(image, panic);
+        self.remove_transients(image, None, panic);
         let (exemptions, detached) = (self.note_exemptions(&|it| self.survives(image, it)), self.detach_transients());
         self.restore_entities(image, &mut originals, panic);
         self.reattach(detached, panic);

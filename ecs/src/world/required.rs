@@ -6,10 +6,17 @@ use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::storage::ids::ComponentId;
 use crate::types::maker::{Maker, required_by};
+use std::collections::HashSet;
 
-/// Entities that had lost a required transient component before a restore, with the type that requires it.
-#[derive(Default)]
-pub(super) struct Exemptions(Map<(Entity, ComponentId, ComponentId), ()>);
+/// An entity that had lost a required transient component before a restore, with the type that requires it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Exemption {
+    pub(super) entity: Entity,
+    owner: ComponentId,
+    required: ComponentId,
+}
+
+pub(super) type Exemptions = HashSet<Exemption, foldhash::fast::FixedState>;
 
 impl World {
     /// Each component that an entity has, with each that it requires, transitively, if `is_wanted` accepts the two.
@@ -40,7 +47,9 @@ impl World {
         // By the components that have requirements, since those decide the values together.
         let mut makers: Map<Vec<ComponentId>, Vec<Maker>> = Map::default();
         for &(owner, required) in wanted {
-            let lacking = self.lacking(owner, required).filter(|&it| !exempt.0.contains_key(&(it, owner, required)));
+            let lacking = self
+                .lacking(owner, required)
+                .filter(|&entity| !exempt.contains(&Exemption { entity, owner, required }));
             for entity in lacking.collect::<Vec<_>>() {
                 let (at, infos) = (self.entities.locate(entity).expect("it was just listed"), &self.tables.components);
                 let owners = self.tables.components_of(at).filter(|&id| infos[id].ty.requires().is_some()).collect();
@@ -63,7 +72,7 @@ impl World {
         let mut exemptions = Exemptions::default();
         for (owner, required) in self.requirements(&|_, required| self.is_transient_component(required)) {
             let spared = self.lacking(owner, required).filter(|&entity| survives(entity));
-            exemptions.0.extend(spared.map(|entity| ((entity, owner, required), ())));
+            exemptions.extend(spared.map(|entity| Exemption { entity, owner, required }));
         }
         exemptions
     }

@@ -9,7 +9,7 @@ mod stops;
 mod timeline;
 
 use crate::game::{Game, Result, frame_of};
-use ecs::inspect::{Dump, Step, ValueId};
+use ecs::inspect::{Dump, KeptTransients, Step, ValueId};
 use ecs::{Entity, TickError};
 use history::History;
 use std::ops::RangeInclusive;
@@ -28,6 +28,8 @@ pub struct Session {
     /// The frame in which the last call left the world.
     frame: u64,
     timeline: Timeline,
+    /// The transient parts of the entities that only other frames have.
+    kept: KeptTransients,
     /// Of the selected entity.
     history: Option<History>,
     stops: Stops,
@@ -35,8 +37,8 @@ pub struct Session {
 
 impl Session {
     pub fn new(budget: usize) -> Self {
-        let (timeline, stops) = (Timeline::new(budget), Stops::default());
-        Self { is_paused: false, owes_step: false, frame: 0, timeline, history: None, stops }
+        let (timeline, kept, stops) = (Timeline::new(budget), KeptTransients::default(), Stops::default());
+        Self { is_paused: false, owes_step: false, frame: 0, timeline, kept, history: None, stops }
     }
 
     pub fn is_paused(&self) -> bool {
@@ -105,6 +107,7 @@ impl Session {
     /// Makes the present frame the newest.
     fn record(&mut self, game: &mut Game<'_>) {
         self.timeline.record(game);
+        self.kept = KeptTransients::default();
         self.history.iter_mut().for_each(|history| history.forget_after(self.frame));
     }
 
@@ -159,7 +162,9 @@ impl Session {
 
     fn restore(&mut self, game: &mut Game<'_>, number: u64) -> Result<()> {
         let frame = self.timeline.get(number).ok_or_else(|| format!("frame {number} is not on the timeline"))?;
-        game.schedule.restore(game.world, &frame.snapshot).map_err(|error| error.to_string())?;
+        game.schedule
+            .restore_keeping(game.world, &frame.snapshot, &mut self.kept)
+            .map_err(|error| error.to_string())?;
         self.forget_values();
         Ok(())
     }
@@ -226,7 +231,9 @@ impl Session {
             .schedule
             .tick_traced(game.world, dt, &mut |world, step| history.look(world, game.registry, Some(step)));
         if let Some(recorded) = self.timeline.get(tick) {
-            game.schedule.restore(game.world, &recorded.snapshot).map_err(|error| error.to_string())?;
+            game.schedule
+                .restore_keeping(game.world, &recorded.snapshot, &mut self.kept)
+                .map_err(|error| error.to_string())?;
             history.look(game.world, game.registry, None);
         }
         Ok(())

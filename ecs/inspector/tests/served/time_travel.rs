@@ -135,3 +135,32 @@ fn the_timeline_follows_a_game_that_rewinds_or_loads_by_itself() {
     rig.ask(json!({ "seek": 0 }));
     assert_eq!((span(&mut rig), rig.level()), ([Some(2), Some(3)], 4.0));
 }
+
+#[test]
+fn an_entity_keeps_its_transient_parts_over_a_visit_to_the_frames_before_its_birth() {
+    #[derive(Component, PartialEq, Debug)]
+    #[component(transient)]
+    struct Sprite(String);
+    #[exclusive]
+    fn hatch(time: Res<Time>, mut commands: Commands) {
+        if time.frame() == 3 {
+            commands.spawn(Sprite("egg".into()));
+        }
+    }
+    let mut rig = Rig::new().paused();
+    rig.schedule = Schedule::builder().add(hatch).build().unwrap();
+    rig.run(5);
+    let chick = rig.world.query_filtered::<Entity, With<Sprite>>().single().unwrap();
+    rig.world.get_mut::<Sprite>(chick).unwrap().0 = "chick".into();
+    let check = |rig: &Rig| assert_eq!(rig.world.get::<Sprite>(chick), Some(&Sprite("chick".into())));
+
+    rig.ask(json!({ "seek": 1 }));
+    assert!(!rig.world.contains(chick));
+    rig.ask(json!({ "seek": 4 }));
+    check(&rig);
+    rig.post("compare-frames", json!([0, 2])).json();
+    check(&rig);
+    rig.ask(json!({ "select": chick.to_string() }));
+    while rig.ask(json!({ "trace": {} })) != 0 {}
+    check(&rig);
+}

@@ -146,7 +146,7 @@ impl World {
 
     /// Drops the sparse components of an entity, or those of them that `only` accepts.
     #[inline(never)]
-    pub(in crate::world) fn drop_sparse(&mut self, entity: Entity, only: impl Fn(&Self, ComponentId) -> bool, panic: &mut HeldPanic) {
+    fn drop_sparse(&mut self, entity: Entity, only: impl Fn(&Self, ComponentId) -> bool, panic: &mut HeldPanic) {
         for at in 0..self.tables.components.sparse().len() {
             let component = self.tables.components.sparse()[at];
             if self.tables.holds(ArchetypeId::NONE, entity.index(), component) && only(self, component) {

@@ -1,6 +1,7 @@
 //! After a restore, transient state and the other schedules follow the world, and nothing else changes.
 
 use crate::support::*;
+use ecs::inspect::KeptTransients;
 use ecs::prelude::*;
 use ecs::{Snapshot, State};
 
@@ -144,5 +145,37 @@ fn a_snapshot_can_be_cloned_and_shared_as_ggrs_asks() {
     for (snapshot, entities) in [(&empty, 0), (&snapshot, 1)] {
         schedule.restore(&mut world, snapshot).unwrap();
         assert_eq!(world.len(), entities);
+    }
+}
+
+#[test]
+fn kept_parts_return_to_their_own_entity_and_not_to_a_namesake() {
+    #[derive(Component, Clone)]
+    #[require(Sprite)]
+    struct Enemy;
+    let ((mut world, mut schedule), mut kept) = (start(), KeptTransients::default());
+    world.init_resource::<Index>();
+    world.transient::<Likes>();
+    world.on_insert::<Sprite>(|hook, entity, sprite| hook.resource_mut::<Index>().0.push((entity, sprite.0)));
+    world.on_discard::<Sprite>(|hook, entity, _| hook.resource_mut::<Index>().0.retain(|it| it.0 != entity));
+    let elder = world.spawn(Sprite(0));
+    let before = schedule.snapshot(&mut world).unwrap();
+    let [wolf, hidden, fox] = [1, 2, 3].map(|it| world.spawn((Enemy, Sprite(it))));
+    world.remove::<Sprite>(hidden);
+    world.relate(elder, wolf, Likes(5)).unwrap();
+    let with_wolf = schedule.snapshot(&mut world).unwrap();
+
+    schedule.restore_keeping(&mut world, &before, &mut kept).unwrap();
+    assert!(world.resource::<Index>().0 == [(elder, 0)] && world.pairs::<Likes>().is_empty());
+    assert_eq!(world.spawn((A(0), Sprite(9))), wolf);
+    let with_hare = schedule.snapshot(&mut world).unwrap();
+    for _ in 0..2 {
+        schedule.restore_keeping(&mut world, &with_wolf, &mut kept).unwrap();
+        assert_eq!([wolf, hidden, fox].map(|it| world.get::<Sprite>(it)), [Some(&Sprite(1)), None, Some(&Sprite(3))]);
+        assert_eq!(world.resource::<Index>().0, [(elder, 0), (wolf, 1), (fox, 3)]);
+        assert_eq!(world.pairs::<Likes>().get(elder, wolf), Some(&Likes(5)));
+
+        schedule.restore_keeping(&mut world, &with_hare, &mut kept).unwrap();
+        assert!(world.resource::<Index>().0 == [(elder, 0), (wolf, 9)] && world.pairs::<Likes>().is_empty());
     }
 }
