@@ -1,5 +1,6 @@
 //! Any serde value, read in place from CBOR or JSON that is known to be well formed.
 
+mod access;
 pub(super) mod cbor;
 pub(super) mod decode;
 pub(super) mod digest;

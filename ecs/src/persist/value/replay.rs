@@ -1,17 +1,16 @@
-//! The deserializer: from a [`Value`] to any type.
+//! The deserializer: from a [`Value`] to any type. `access` has what it gives a visitor for a list, a map or a variant.
 //!
 //! Each generic function here is compiled for every visitor of the user's types. So those only dispatch, and name no
 //! more of a visitor's methods than the request can lead to. Little is inlined: a derived `Deserialize` then comes to
 //! one call for each field, of a function that all fields of that type share.
 
+use super::access::OnlyField;
 use super::fault::Fault;
 use super::number::integer_in_json;
 use super::order::spell_out;
 use super::read::{Notes, Struct};
-use super::underlay::Inherited;
-use super::{Group, MAX_DEPTH, Members, Token, Value};
+use super::{Group, MAX_DEPTH, Token, Value};
 use crate::persist::error::{listed, quoted};
-use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use std::collections::HashSet;
 use std::convert::Infallible;
@@ -34,23 +33,23 @@ pub(super) fn replay_unborrowed<T: Deserialize<'static>>(value: Value<'_>, notes
 }
 
 /// Shows that the source lives as long as the result may borrow.
-struct Lend<'a, 'de> {
-    text: fn(&'a str) -> &'de str,
+pub(super) struct Lend<'a, 'de> {
+    pub(super) text: fn(&'a str) -> &'de str,
     bytes: fn(&'a [u8]) -> &'de [u8],
 }
 
 #[derive(Clone, Copy)]
-struct Replay<'a, 'de> {
-    value: Value<'a>,
+pub(super) struct Replay<'a, 'de> {
+    pub(super) value: Value<'a>,
     role: Role,
     /// Options and newtypes entered so far. They take no byte, so a type could recurse for ever.
     wrappers: u8,
-    notes: &'a Notes<'a>,
-    lend: Option<&'a Lend<'a, 'de>>,
+    pub(super) notes: &'a Notes<'a>,
+    pub(super) lend: Option<&'a Lend<'a, 'de>>,
 }
 
 #[derive(Clone, Copy)]
-enum Role {
+pub(super) enum Role {
     Plain,
     /// JSON spells a key as text, whatever its type.
     Key,
@@ -109,12 +108,12 @@ impl Visitor<'_> for Refuse<'_> {
 
 impl<'a, 'de> Replay<'a, 'de> {
     #[inline]
-    fn member(self, value: Value<'a>) -> Self {
+    pub(super) fn member(self, value: Value<'a>) -> Self {
         Self { value, role: Role::Plain, wrappers: 0, ..self }
     }
 
     #[inline(always)]
-    fn feed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
+    pub(super) fn feed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
         let mut result = seed.deserialize(self);
         if let Err(fault) = &mut result {
             fault.blame(self.value);
@@ -206,6 +205,11 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
     }
 
+    #[inline]
+    pub(super) fn in_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
     fn is_list(self) -> bool {
         self.value.group() == Some(Group::List)
     }
@@ -235,7 +239,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
     }
 
-    fn name(self) -> Option<&'a str> {
+    pub(super) fn name(self) -> Option<&'a str> {
         self.value.text()
     }
 
@@ -250,24 +254,13 @@ impl<'a, 'de> Replay<'a, 'de> {
         Ok(value)
     }
 
-    fn elements(self) -> Elements<'a, 'de> {
-        Elements { list: self, members: self.value.members() }
-    }
-
     #[cold]
-    fn not_list_of(self, wanted: usize) -> Fault {
+    pub(super) fn not_list_of(self, wanted: usize) -> Fault {
         Fault::mismatch(&format!("a list of {wanted}"), self.value)
     }
 
-    fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
-        let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
-        let inherited = self.notes.underlay.map_or(&[][..], |underlay| underlay.inherited_by(self.value));
-        let (key, value) = (Value::Absent, Value::Absent);
-        Entries { map: self, members, inherited, in_lists, owner, lend_names: None, key, value }
-    }
-
     #[inline]
-    fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
+    pub(super) fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
         match &mut self.named_fields(owner) {
             Some(entries) => entries.give(visitor),
             None if self.is_list() => self.list(visitor),
@@ -275,38 +268,9 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
     }
 
-    /// The fields of a struct, if it is spelled as an object.
-    fn named_fields(self, owner: Struct<'a>) -> Option<Entries<'a, 'de>> {
-        if let Some(members) = self.value.shaped_members() {
-            let lend = self.lend.filter(|_| !self.notes.alters_keys());
-            let (owner, key, value) = (Some(owner), Value::Absent, Value::Absent);
-            return Some(Entries {
-                map: self,
-                members,
-                inherited: &[],
-                in_lists: false,
-                owner,
-                lend_names: lend,
-                key,
-                value,
-            });
-        }
-        // A marker that has since gained fields is null.
-        matches!(self.value.head(), Token::Group(Group::Map) | Token::Null).then(|| self.entries(Some(owner)))
-    }
-
     #[cold]
     fn not_struct(self, owner: Struct<'_>) -> Fault {
         Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)
-    }
-
-    fn variant(self, known: &[&str]) -> Result<Variant<'a, 'de>> {
-        let mut members = self.value.members();
-        match (self.value.head(), members.next(), members.next(), members.next()) {
-            (Token::Text(_), ..) => Ok(Variant { name: self.value, data: self.member(Value::Absent) }),
-            (Token::Group(Group::Map), Some(name), Some(data), None) => Ok(Variant { name, data: self.member(data) }),
-            _ => Err(Fault::mismatch(&format!("one of the variants {}", listed(known)), self.value)),
-        }
     }
 
     /// The number that stands for a field or a variant, if it is not named.
@@ -494,189 +458,5 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         self.notes.was_ignored.set(matches!(self.role, Role::Field));
         visitor.visit_unit()
-    }
-}
-
-struct Elements<'a, 'de> {
-    list: Replay<'a, 'de>,
-    members: Members<'a>,
-}
-
-impl<'a, 'de> Elements<'a, 'de> {
-    fn next(&mut self) -> Option<Replay<'a, 'de>> {
-        Some(self.list.member(self.members.next()?))
-    }
-
-    fn left(&self) -> usize {
-        self.list.notes.size_hint.unwrap_or_else(|| self.members.left())
-    }
-
-    /// Refuses the elements that the type has left over.
-    fn end(self) -> Result<()> {
-        match self.members.count() {
-            0 => Ok(()),
-            left => Err(self.list.not_list_of(self.list.value.members().count() - left)),
-        }
-    }
-}
-
-impl<'de> de::SeqAccess<'de> for Elements<'_, 'de> {
-    type Error = Fault;
-
-    #[inline(never)]
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let Some(element) = self.next() else { return Ok(None) };
-        Ok(Some(element.feed(seed)?))
-    }
-
-    fn size_hint(&self) -> Option<usize> {
-        Some(self.left())
-    }
-}
-
-struct OnlyField<'a, 'de>(Option<Replay<'a, 'de>>);
-
-impl<'de> de::SeqAccess<'de> for OnlyField<'_, 'de> {
-    type Error = Fault;
-
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        let Some(field) = self.0.take() else { return Ok(None) };
-        Ok(Some(field.feed(seed)?))
-    }
-}
-
-struct Entries<'a, 'de> {
-    map: Replay<'a, 'de>,
-    members: Members<'a>,
-    /// The entries that follow its own.
-    inherited: &'a [Inherited<'a>],
-    /// Whether each member is a `[key, value]`.
-    in_lists: bool,
-    owner: Option<Struct<'a>>,
-    /// Set if the keys are those of a shape, and are given as they are.
-    lend_names: Option<&'a Lend<'a, 'de>>,
-    /// The last entry.
-    key: Value<'a>,
-    value: Value<'a>,
-}
-
-impl<'a, 'de> Entries<'a, 'de> {
-    fn give<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
-        match visitor.visit_map(&mut *self) {
-            Ok(value) => {
-                self.end()?;
-                Ok(value)
-            }
-            Err(fault) => Err(self.map.notes.explain(fault, self.map.value)),
-        }
-    }
-
-    /// The next field of a struct that has a shape, which needs no search and no check.
-    fn next_name(&mut self) -> Option<&'de str> {
-        let lend = self.lend_names?;
-        let (name, start, value) = self.members.next_named()?;
-        (self.key, self.value) = (Value::Name(name, start), value);
-        Some((lend.text)(name))
-    }
-
-    #[inline]
-    fn pending_value(&self) -> Replay<'a, 'de> {
-        Replay { role: if self.owner.is_some() { Role::Field } else { Role::Plain }, ..self.map.member(self.value) }
-    }
-
-    /// Notes the field that was just given, if the type has passed over it.
-    #[inline]
-    fn end_value(&self) -> Result<()> {
-        match (self.map.notes.was_ignored.take(), self.owner) {
-            (true, Some(owner)) => self.map.notes.add_unread(owner, self.map.value, self.key),
-            _ => Ok(()),
-        }
-    }
-
-    /// Refuses the entries that the type has left over.
-    fn end(&mut self) -> Result<()> {
-        if self.members.is_counted_out() {
-            self.members.close();
-            return Ok(());
-        }
-        self.members.next().map_or(Ok(()), |key| Err(Fault::mismatch("no more keys", key)))
-    }
-
-    fn advance(&mut self) -> Option<Replay<'a, 'de>> {
-        loop {
-            let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
-            let own = members.next().and_then(|key| Some((key, members.next()?)));
-            (self.key, self.value) = own.or_else(|| self.inherited.split_off_first().copied())?;
-            self.map.notes.underlay.inspect(|underlay| underlay.enter_layer_of(self.value));
-            if let Some(key) = self.map.notes.key_to_give(self.owner, self.key) {
-                self.key = key;
-                return Some(Replay { role: Role::Key, ..self.map.member(key) });
-            }
-        }
-    }
-}
-
-impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
-    type Error = Fault;
-
-    #[inline(always)]
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        if self.members.is_counted_out() && self.inherited.is_empty() {
-            return Ok(None);
-        }
-        if let Some(name) = self.next_name() {
-            return match seed.deserialize(BorrowedStrDeserializer::<Fault>::new(name)) {
-                Ok(field) => Ok(Some(field)),
-                Err(fault) => Err(fault.at(self.key)),
-            };
-        }
-        let Some(key) = self.advance() else { return Ok(None) };
-        Ok(Some(key.feed(seed)?))
-    }
-
-    #[inline(never)]
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let value = self.pending_value().feed(seed)?;
-        self.end_value()?;
-        Ok(value)
-    }
-
-    fn size_hint(&self) -> Option<usize> {
-        self.map.notes.size_hint
-    }
-}
-
-struct Variant<'a, 'de> {
-    name: Value<'a>,
-    data: Replay<'a, 'de>,
-}
-
-impl<'de> de::EnumAccess<'de> for Variant<'_, 'de> {
-    type Error = Fault;
-    type Variant = Self;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self)> {
-        Ok((self.data.member(self.name).feed(seed)?, self))
-    }
-}
-
-impl<'de> de::VariantAccess<'de> for Variant<'_, 'de> {
-    type Error = Fault;
-
-    fn unit_variant(self) -> Result<()> {
-        self.data.feed(PhantomData)
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value> {
-        self.data.feed(seed)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value> {
-        self.data.deserialize_tuple_struct("", len, visitor).map_err(|fault| fault.at(self.data.value))
-    }
-
-    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
-        let owner = Struct { name: self.data.member(self.name).name().unwrap_or_default(), fields };
-        self.data.fields(owner, visitor).map_err(|fault| fault.at(self.data.value))
     }
 }
