@@ -2,9 +2,10 @@
 
 use super::declared::TYPES_RESOURCE;
 use super::entry::{Entry, ResourceCodec};
+use super::labels;
 use super::registry::{NAME_COMPONENT, Registry};
+use super::scene::MAX_BYTES;
 use super::scene::prefabs::{PREFABS_RESOURCE, Prefabs};
-use super::scene::{MAX_BYTES, labels};
 use super::upgrade::DESPAWN_ON_EXIT;
 use super::upgrade::Loading;
 use super::value::ENTITY_NEWTYPE;

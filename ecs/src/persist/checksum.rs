@@ -6,8 +6,8 @@
 use super::entry::NamedColumn;
 use super::error::PersistError;
 use super::registry::Registry;
+use super::value::Purpose;
 use super::value::cbor::Encoder;
-use super::value::record::Purpose;
 use super::walk::{Item, Walk};
 use crate::world::World;
 use xxhash_rust::xxh64::xxh64;

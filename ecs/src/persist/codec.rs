@@ -1,11 +1,11 @@
 //! Values that a save holds apart from the rest, each with its own shapes: `Local`s and the items of logs. Their types
 //! have no names, so they are read only once a system asks for them.
 
-use super::value::Value;
 use super::value::decode::Decoder;
 use super::value::order::Verdicts;
 use super::value::read::{Notes, ReadBack, Registered, read, read_back, read_back_unborrowed, read_unborrowed};
-use super::value::record::{Purpose, Recordable};
+use super::value::record::Recordable;
+use super::value::{Purpose, Value};
 use super::walk::{Item, Walk};
 use crate::types::codec::Codec;
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,9 @@
 //! Copies of values that need not be `Clone`, made by saving them and loading them again.
 
+use super::value::Purpose;
 use super::value::order::Verdicts;
 use super::value::read::{Registered, read};
-use super::value::record::{Purpose, Recordable, Recorder};
+use super::value::record::{Recordable, Recorder};
 use crate::cold_drop::ColdDrop;
 use crate::type_info::ShortName;
 use crate::types::clones::Duplicate;

@@ -3,9 +3,10 @@
 use super::entry::{ComponentCodec, Named};
 use super::error::PersistError;
 use super::registry::Registry;
+use super::value::Purpose;
 use super::value::digest::Digest;
 use super::value::number::FloatBits;
-use super::value::record::{Purpose, Recordable};
+use super::value::record::Recordable;
 use super::walk::{Item, Walk};
 use crate::world::World;
 use std::collections::BTreeMap;

@@ -13,6 +13,7 @@ mod error;
 mod file;
 mod fingerprint;
 mod inspect;
+mod labels;
 mod names;
 mod registry;
 mod save;

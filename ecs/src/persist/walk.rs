@@ -2,12 +2,12 @@
 
 use super::entry::{ComponentCodec, Named, RelationCodec, ResourceCodec};
 use super::error::{PersistError, PersistErrorKind, quoted};
-use super::scene::labels::Scope;
-use super::value::Value;
+use super::labels::Scope;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
 use super::value::read::{Notes, ReadBack};
-use super::value::record::{Mark, Purpose, Recordable, Recorder};
+use super::value::record::{Mark, Recordable, Recorder};
+use super::value::{Purpose, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use crate::storage::view::ColumnView;

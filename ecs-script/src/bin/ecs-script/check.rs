@@ -1,7 +1,8 @@
 //! `ecs-script check`.
 
+use crate::error::Result;
+use crate::game::{self, folder_of};
 use crate::report::printable;
-use crate::{Result, folder_of, game};
 use ecs::{Component, Prefabs, World};
 use ecs_script::{Columns, ScriptError, Scripts};
 use std::io::Write;

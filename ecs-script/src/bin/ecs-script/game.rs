@@ -1,7 +1,8 @@
 //! A scene that is being run, and the options that `run` and `play` share.
 
+use crate::error::Result;
+use crate::picture;
 use crate::slots::Slots;
-use crate::{Result, folder_of, picture};
 use ecs::prelude::*;
 use ecs::{Prefabs, Registry, Seed};
 use ecs_inspector::Inspector;
@@ -326,4 +327,9 @@ fn refuse_other_format(file: &Path) -> Result<()> {
         return Err(format!("cannot write {}: --png writes only PNG, so end the name in .png", file.display()).into());
     }
     Ok(())
+}
+
+/// The folder that holds a file.
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
 }

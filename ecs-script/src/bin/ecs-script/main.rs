@@ -1,6 +1,7 @@
 //! The `ecs-script` command: plays and runs a scene's scripts without a Rust program, and checks them.
 
 mod check;
+mod error;
 mod game;
 mod picture;
 mod play;
@@ -12,9 +13,6 @@ mod slots;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
-
-/// An error that ends the command. It is only ever printed.
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Plays, runs and checks batch scripts in Lua and JavaScript.
 #[derive(Parser)]
@@ -48,9 +46,4 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
-}
-
-/// The folder that holds a file.
-fn folder_of(file: &std::path::Path) -> &std::path::Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref())
 }

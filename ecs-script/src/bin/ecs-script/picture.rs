@@ -1,6 +1,6 @@
 //! A frame of a game as pixels, and as a PNG file.
 
-use crate::Result;
+use crate::error::Result;
 use crate::plot::{self, Palette, position};
 use ecs::World;
 use ecs_script::draw::{Painter, View, has_looks};

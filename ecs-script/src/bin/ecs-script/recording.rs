@@ -1,6 +1,6 @@
 //! A player's input as a file: a JSON object on each line, which holds from its `frame` on.
 
-use crate::Result;
+use crate::error::Result;
 use crate::game::{Course, Input, cannot_write};
 use ecs_script::ScriptInput;
 use jsonc_parser::{JsonValue, ParseOptions, parse_to_value};

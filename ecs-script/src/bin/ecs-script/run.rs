@@ -1,6 +1,6 @@
 //! `ecs-script run`.
 
-use crate::Result;
+use crate::error::Result;
 use crate::game::{self, Game, Purpose};
 use crate::recording::Recording;
 use crate::report::Report;

@@ -1,6 +1,6 @@
 //! The saves that scripts make and load by name.
 
-use crate::Result;
+use crate::error::Result;
 use crate::game::cannot_write;
 use ecs::{Registry, World};
 use std::collections::BTreeMap;

@@ -6,8 +6,8 @@ mod nans;
 mod text;
 
 use super::registry::Registry;
-use super::value::record::{Mark, Purpose};
-use super::value::{Source, Value};
+use super::value::record::Mark;
+use super::value::{Purpose, Source, Value};
 use super::walk::{Item, Walk};
 use crate::types::component_type::ComponentType;
 use crate::world::World;

@@ -4,8 +4,8 @@ use super::HEADER_BYTES;
 use crate::persist::declared::TYPES_RESOURCE;
 use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::registry::Registry;
+use crate::persist::value::Purpose;
 use crate::persist::value::cbor::Encoder;
-use crate::persist::value::record::Purpose;
 use crate::persist::walk::{Item, Walk};
 use crate::world::World;
 

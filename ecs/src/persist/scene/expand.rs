@@ -3,12 +3,12 @@
 //! Each copy takes as many positions as its prefab has entities, with the first entity first. That one is made
 //! of layers: what the scene says of it, over what the prefab says, over what that one's prefab says.
 
-use super::labels::{self, InUse, Labels, Scope};
 use super::outline::{ENTITY_KEYS, Outline, fields, get, is_given, list, text};
 use super::parse::Document;
 use super::prefabs::Prefabs;
 use crate::persist::entry::StagedPayloads;
 use crate::persist::error::quoted;
+use crate::persist::labels::{self, InUse, Labels, Scope};
 use crate::persist::registry::{NAME_COMPONENT, Registry};
 use crate::persist::upgrade::{Due, Loading, Versions};
 use crate::persist::value::fault::Fault;

@@ -1,12 +1,12 @@
 //! From a scene to a world. All of it is read and checked before the world is touched.
 
 use super::expand::{Budget, Given, Layer, Layout, Pairs, components, each_entity, read_layered};
-use super::labels::{Ids, Scope};
 use super::outline::Outline;
 use super::parse::Document;
 use super::prefabs::{PREFABS_RESOURCE, Prefabs};
 use crate::persist::entry::{StagedPayloads, StagedResource};
 use crate::persist::error::{PersistError, PersistErrorKind};
+use crate::persist::labels::{Ids, Scope};
 use crate::persist::registry::Registry;
 use crate::persist::upgrade::Versions;
 use crate::persist::value::fault::Fault;

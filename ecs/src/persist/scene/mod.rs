@@ -1,7 +1,6 @@
 //! Scenes: entities as JSON, for people to write and diff.
 
 mod expand;
-pub(super) mod labels;
 mod load;
 mod outline;
 mod parse;

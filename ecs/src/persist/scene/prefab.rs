@@ -4,13 +4,13 @@
 //! it from the text again.
 
 use super::expand::{Budget, Given, Layout, Origin, Pairs, Sheet, components, each_entity, read_layered};
-use super::labels::{self, Ids, Scope};
 use super::outline::{Outline, is_given};
 use super::parse::Document;
 use super::prefabs::Prefabs;
 use crate::param::service::commands::{Commands, Spawned};
 use crate::persist::entry::{ComponentCodec, Entry, StagedPayloads};
 use crate::persist::error::PersistError;
+use crate::persist::labels::{self, Ids, Scope};
 use crate::persist::registry::Registry;
 use crate::persist::upgrade::{Due, Loading};
 use crate::persist::value::fault::Fault;

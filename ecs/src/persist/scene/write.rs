@@ -3,16 +3,16 @@
 //! It takes two passes. The first finds the entities that something refers to, which need a label.
 
 use super::VERSION;
-use super::labels::{Ids, Labels, Scope};
 use super::parse::Document;
 use super::print::{Layout, Printer};
 use crate::persist::declared::TYPES_RESOURCE;
 use crate::persist::entry::{ComponentCodec, Named, RelationCodec};
 use crate::persist::error::{PersistError, PersistErrorKind};
+use crate::persist::labels::{Ids, Labels, Scope};
 use crate::persist::registry::{NAME_COMPONENT, Registry};
 use crate::persist::value::cbor::Encoder;
-use crate::persist::value::record::{Mark, Purpose};
-use crate::persist::value::{Source, Value};
+use crate::persist::value::record::Mark;
+use crate::persist::value::{Purpose, Source, Value};
 use crate::persist::verify::WOULD_NOT_LOAD;
 use crate::persist::walk::{Item, Walk, describe};
 use crate::storage::Map;

@@ -25,6 +25,15 @@ pub(super) const MAX_DEPTH: usize = 128;
 /// The name of the newtype that an [`Entity`] serializes as, by which it is recognised.
 pub(super) const ENTITY_NEWTYPE: &str = "EcsEntityBits";
 
+/// What a value is recorded for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Purpose {
+    Scene,
+    /// Structs refer to shapes. For the others a struct is a map that spells out its field names.
+    Save,
+    Checksum,
+}
+
 /// A whole value, or the start of a group. The derived order sorts the members of hashed
 /// collections, so checksums depend on it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

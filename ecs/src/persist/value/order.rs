@@ -3,8 +3,7 @@
 //! Serde's data model does not tell a hashed set from a `Vec`. So a collection that is not the standard
 //! library's is put to a test, once: its value is read back a few times, to see if the order holds.
 
-use super::record::Purpose;
-use super::{Source, Token, Value};
+use super::{Purpose, Source, Token, Value};
 use crate::storage::Map;
 use std::any::TypeId;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

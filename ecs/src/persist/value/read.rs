@@ -5,10 +5,10 @@
 
 use super::fault::Fault;
 use super::order::Verdicts;
-use super::record::{Purpose, Recordable, Recorder};
+use super::record::{Recordable, Recorder};
 use super::replay::{replay, replay_unborrowed};
 use super::underlay::Underlay;
-use super::{Address, Value};
+use super::{Address, Purpose, Value};
 use crate::persist::error::{nearest, unknown};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

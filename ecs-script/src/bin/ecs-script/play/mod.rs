@@ -5,7 +5,7 @@ mod overlay;
 #[cfg_attr(not(all(unix, not(target_os = "macos"))), path = "no_x11.rs")]
 mod x11;
 
-use crate::Result;
+use crate::error::Result;
 use crate::game::{self, Game, Purpose};
 use crate::picture::{self, SIZE};
 use crate::recording::Recorder;

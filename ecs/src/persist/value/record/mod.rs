@@ -8,7 +8,7 @@ use super::fault::Fault;
 use super::number::FloatBits;
 use super::order::{Part, Run, Sighting, Site, Verdicts};
 use super::shapes::Shapes;
-use super::{MAX_DEPTH, Source};
+use super::{MAX_DEPTH, Purpose, Source};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use serde::Serialize;
@@ -17,14 +17,6 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 type Result<T = ()> = std::result::Result<T, Fault>;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::persist) enum Purpose {
-    Scene,
-    /// Structs refer to shapes. For the others a struct is a map that spells out its field names.
-    Save,
-    Checksum,
-}
 
 /// A value of any registered type.
 pub(in crate::persist) trait Recordable {

@@ -3,7 +3,7 @@
 //! They are kept per thread and not in the deserializer, because serde puts one of its own in between
 //! for tagged enums and flattened structs.
 
-use crate::persist::error::{nearest, quoted};
+use super::error::{nearest, quoted};
 use crate::storage::entity::Entity;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -100,7 +100,7 @@ pub(super) fn resolved() -> u64 {
 }
 
 /// Holds the labels that were in use before, and puts them back when it is dropped.
-pub(in crate::persist) struct Scope(InUse);
+pub(super) struct Scope(InUse);
 
 impl Scope {
     pub(super) fn enter(labels: &Arc<Labels>, start: usize) -> Self {
@@ -118,7 +118,7 @@ impl Scope {
     }
 
     /// For reading what has entities as their bits.
-    pub(in crate::persist) fn suspend() -> Self {
+    pub(super) fn suspend() -> Self {
         Self(IN_USE.take())
     }
 }
@@ -129,11 +129,11 @@ impl Drop for Scope {
     }
 }
 
-pub(in crate::persist) fn are_in_use() -> bool {
+pub(super) fn are_in_use() -> bool {
     IN_USE.try_with(|labels| labels.borrow().is_some()).unwrap_or(false)
 }
 
-pub(in crate::persist) fn resolve(label: &str) -> Result<Entity, String> {
+pub(super) fn resolve(label: &str) -> Result<Entity, String> {
     IN_USE.with_borrow(|labels| {
         let (labels, start) = labels.as_ref().ok_or("no scene is being loaded")?;
         let mut holders = labels.holders(label);
