@@ -83,7 +83,7 @@ pub use load::header::{MAX_BATCH_COLUMNS, MAX_STATE_FIELDS};
 pub use registry::register;
 pub use scripts::Scripts;
 pub use systems::run_scripts;
-pub use value::{Param, ScriptValue};
+pub use value::ScriptValue;
 pub use world::batch_script::BatchScript;
 pub use world::event::ScriptEvent;
 pub use world::input::ScriptInput;

@@ -7,7 +7,7 @@
 use super::outbox::Outbox;
 use super::script::Script;
 use super::settings::Settings;
-use super::version::Group;
+use super::version::ParamSet;
 use crate::columns::segment::Segment;
 use crate::load::program::Program;
 use crate::value::Params;
@@ -42,8 +42,8 @@ struct Config {
     /// A position in [`Roster::scripts`].
     script: usize,
     params: Arc<Params>,
-    /// Its position among the script's groups, once it has entities in this frame.
-    group: Option<usize>,
+    /// Its position among the script's `param_sets`, once it has entities in this frame.
+    param_set: Option<usize>,
 }
 
 impl Roster {
@@ -62,9 +62,9 @@ impl Roster {
                 ..Self::default()
             };
         }
-        self.configs.iter_mut().for_each(|config| config.group = None);
+        self.configs.iter_mut().for_each(|config| config.param_set = None);
         for script in &mut self.scripts {
-            script.groups.clear();
+            script.param_sets.clear();
             script.shares_entities = false;
         }
         let archetypes = world.archetypes().filter(|archetype| !archetype.is_empty() && archetype.has::<BatchScript>());
@@ -79,13 +79,13 @@ impl Roster {
                     continue;
                 };
                 for &config in configs {
-                    let Config { script, params, group } = &mut self.configs[config];
+                    let Config { script, params, param_set } = &mut self.configs[config];
                     let script = &mut self.scripts[*script];
-                    let group = *group.get_or_insert_with(|| {
-                        script.groups.push(Group { params: Arc::clone(params), segments: Vec::new() });
-                        script.groups.len() - 1
+                    let param_set = *param_set.get_or_insert_with(|| {
+                        script.param_sets.push(ParamSet { params: Arc::clone(params), segments: Vec::new() });
+                        script.param_sets.len() - 1
                     });
-                    Segment::append(&mut script.groups[group].segments, archetype, rows.clone());
+                    Segment::append(&mut script.param_sets[param_set].segments, archetype, rows.clone());
                     script.shares_entities |= configs.len() > 1;
                 }
                 start = rows.end;
@@ -154,7 +154,7 @@ impl Roster {
 
     fn config(&mut self, script: usize, params: &Params) -> usize {
         *self.config_of.entry((script, Arc::new(params.clone()))).or_insert_with_key(|(_, params)| {
-            self.configs.push(Config { script, params: Arc::clone(params), group: None });
+            self.configs.push(Config { script, params: Arc::clone(params), param_set: None });
             self.configs.len() - 1
         })
     }

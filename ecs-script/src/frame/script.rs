@@ -12,7 +12,7 @@ use super::outbox::Outbox;
 use super::pool::Pool;
 use super::settings::{Compiled, Settings};
 use super::staged::StoredHandle;
-use super::version::{Group, Planning, Version, refuse_excess};
+use super::version::{ParamSet, Planning, Version, refuse_excess};
 use crate::columns::exposed::Exposed;
 use crate::error::{ErrorDetail, ErrorKind};
 use crate::host::effects::Effect;
@@ -41,7 +41,7 @@ pub(crate) struct Script {
     /// Whether the fields that its entities should have may have changed.
     pub needs_rebinding: bool,
     /// This frame's entities.
-    pub groups: Vec<Group>,
+    pub param_sets: Vec<ParamSet>,
     /// Whether some of those entities have another script too.
     pub shares_entities: bool,
     /// The effects that it has asked for in this frame. They wait until all scripts have run.
@@ -67,7 +67,7 @@ impl Script {
             fallback: None,
             has_state_to_drop: false,
             needs_rebinding: false,
-            groups: Vec::new(),
+            param_sets: Vec::new(),
             shares_entities: false,
             effects: Vec::new(),
             handles: Vec::new(),
@@ -178,7 +178,7 @@ impl Script {
         // The fallback may have to run in this frame, when the world is no longer as it began.
         for version in self.version.iter_mut().chain(&mut self.fallback) {
             let planning =
-                Planning { world, frame, settings, groups: &self.groups, written_first: &written[..earlier] };
+                Planning { world, frame, settings, param_sets: &self.param_sets, written_first: &written[..earlier] };
             version.plan(&planning, &mut |subject, text| {
                 if self.noticed.insert(subject) {
                     outbox.notice(&self.id.0, &text());
@@ -312,7 +312,7 @@ impl Script {
         if let Some(version) = &mut self.version {
             version.was_due_last = false;
             if let Some(turn) = version.turn {
-                let listener = Some(&version.program).filter(|_| !self.groups.is_empty());
+                let listener = Some(&version.program).filter(|_| !self.param_sets.is_empty());
                 refusal = refusal.and(frame.close_turn(&self.id.0, turn, listener));
             }
         }
@@ -338,7 +338,10 @@ impl Script {
     ) -> bool {
         let Some(version) = self.version.as_mut().filter(|_| self.is_proven) else { return false };
         frame.progress.started.insert(self.id.0.clone());
-        version.plan(&Planning { world, frame, settings, groups: &self.groups, written_first: &[] }, &mut |_, _| {});
+        version.plan(
+            &Planning { world, frame, settings, param_sets: &self.param_sets, written_first: &[] },
+            &mut |_, _| {},
+        );
         version.show_shared(frame.shared.current());
         let Some((inputs, [instance])) = version.work(world, settings) else { return false };
         instance.run(&inputs, true);

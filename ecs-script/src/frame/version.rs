@@ -34,7 +34,7 @@ const FRAME_CHUNK: usize = u32::MAX as usize;
 const INIT_CHUNK: usize = FRAME_CHUNK - 1;
 
 /// The entities that give a script the same parameters.
-pub(crate) struct Group {
+pub(crate) struct ParamSet {
     pub params: Arc<Params>,
     pub segments: Vec<Segment>,
 }
@@ -47,7 +47,7 @@ pub(crate) struct Planning<'a> {
     pub world: &'a World,
     pub frame: &'a Frame,
     pub settings: &'a Settings,
-    pub groups: &'a [Group],
+    pub param_sets: &'a [ParamSet],
     /// The components that earlier scripts may write on these entities before this one runs.
     pub written_first: &'a [Exposed],
 }
@@ -89,13 +89,13 @@ impl Version {
 
     /// Shares the frame's calls out among the instances, and copies what they must see as the frame began.
     pub fn plan(&mut self, planning: &Planning<'_>, notify: Notify<'_>) {
-        let &Planning { world, frame, settings, groups, .. } = planning;
+        let &Planning { world, frame, settings, param_sets, .. } = planning;
         let Program { header, source, entry_points, own_seed, .. } = &self.program;
         self.plan = None;
-        self.turn = frame.turn(&source.path, header.tick_rate, !groups.is_empty(), self.was_due_last);
+        self.turn = frame.turn(&source.path, header.tick_rate, !param_sets.is_empty(), self.was_due_last);
         let dt = self.turn.and_then(|turn| turn.dt);
         let needs_init = entry_points.init && !frame.progress.started.contains(&source.path);
-        if dt.is_none() && !needs_init || self.timeouts_in_a_row >= settings.max_timeouts || groups.is_empty() {
+        if dt.is_none() && !needs_init || self.timeouts_in_a_row >= settings.max_timeouts || param_sets.is_empty() {
             return;
         }
 
@@ -116,8 +116,8 @@ impl Version {
             deliveries: Vec::new(),
         };
         let (mut setup_calls, mut chunk) = (Vec::new(), 0);
-        for (nth, group) in groups.iter().enumerate() {
-            let params = overlay(&header.params, &group.params, notify);
+        for (nth, param_set) in param_sets.iter().enumerate() {
+            let params = overlay(&header.params, &param_set.params, notify);
             if nth == 0 {
                 setup_calls.extend(needs_init.then(|| call(EntryPoint::Init, INIT_CHUNK, &params)));
                 setup_calls
@@ -126,7 +126,7 @@ impl Version {
             // The first job of each set of absent components.
             let mut firsts: Vec<(u32, usize)> = Vec::new();
             // A job always goes to the same instance, so even a script with globals repeats on as many workers.
-            for batch in dt.map(|_| self.cut(planning, group, max_count, notify)).unwrap_or_default() {
+            for batch in dt.map(|_| self.cut(planning, param_set, max_count, notify)).unwrap_or_default() {
                 let first = firsts.iter().find(|first| first.0 == batch.absent).map_or(chunk, |first| first.1);
                 firsts.extend((first == chunk).then_some((batch.absent, chunk)));
                 let call =
@@ -155,9 +155,9 @@ impl Version {
         }
     }
 
-    fn cut(&self, planning: &Planning<'_>, group: &Group, max_count: usize, notify: Notify<'_>) -> Vec<Batch> {
+    fn cut(&self, planning: &Planning<'_>, param_set: &ParamSet, max_count: usize, notify: Notify<'_>) -> Vec<Batch> {
         let &Planning { world, written_first, .. } = planning;
-        let mut batches = Batch::cut(world, &self.program, &group.segments, max_count, |missing, segment| {
+        let mut batches = Batch::cut(world, &self.program, &param_set.segments, max_count, |missing, segment| {
             let entity = || describe(world, segment.archetype_in(world).entity(segment.rows.get(0)));
             let text = || format!("skips the entities that have no `{missing}`, such as {}", entity());
             notify(format!("component {missing}"), &text);

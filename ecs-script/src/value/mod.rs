@@ -39,10 +39,8 @@ pub enum ScriptValue {
     Other(&'static str),
 }
 
-/// A value in `ctx.params`: a number, a flag or a text.
-pub type Param = ScriptValue;
-
-pub(crate) type Params = BTreeMap<String, Param>;
+/// What `ctx.params` holds: numbers, flags and texts.
+pub(crate) type Params = BTreeMap<String, ScriptValue>;
 
 impl ScriptValue {
     /// The number, if it is one.

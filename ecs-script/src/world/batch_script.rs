@@ -3,7 +3,7 @@
 use super::state_table::StateTable;
 use crate::lang::Lang;
 use crate::source::file::normalize;
-use crate::value::{Param, Params};
+use crate::value::{Params, ScriptValue};
 use ecs::Component;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -126,7 +126,7 @@ impl BatchScript {
 
     /// Replaces one of the `params` in the first script's header. Entities that differ in these get separate calls.
     #[must_use]
-    pub fn with_param(mut self, name: &str, value: impl Into<Param>) -> Self {
+    pub fn with_param(mut self, name: &str, value: impl Into<ScriptValue>) -> Self {
         self.parts_mut()[0].params.insert(name.to_owned(), value.into());
         self
     }

@@ -38,7 +38,7 @@ impl Codec {
 
 fn encode(value: &dyn Recordable, read_back: ReadBack) -> Result<Vec<u8>, String> {
     let (mut walk, item) = (Walk::apart(Purpose::Save, Verdicts::default()), Item::Apart(value, read_back));
-    walk.record(item).and_then(|mark| walk.verify(item, mark, None)).map_err(|error| error.to_string())?;
+    walk.record(item).and_then(|checkpoint| walk.verify(item, checkpoint, None)).map_err(|error| error.to_string())?;
     Ok(walk.into_body(0))
 }
 

@@ -5,9 +5,9 @@ use super::value::digest::Digest;
 use super::value::fault::Fault;
 use super::value::keyed::{Keyed, entries};
 use super::value::read::read;
-use super::value::record::{Mark, Recorder};
+use super::value::record::{Checkpoint, Recorder};
 use super::value::underlay::Underlay;
-use super::value::{Group, Token, Value};
+use super::value::{Container, Token, Value};
 use crate::storage::value_list::ValueList;
 use crate::storage::view::ColumnView;
 use crate::types::component_type::{ComponentType, Field};
@@ -87,7 +87,7 @@ impl Serialize for Row {
     }
 }
 
-pub(super) fn record(column: ColumnView<'_>, row: usize, recorder: &mut Recorder) -> Result<Mark, Fault> {
+pub(super) fn record(column: ColumnView<'_>, row: usize, recorder: &mut Recorder) -> Result<Checkpoint, Fault> {
     recorder.record(&Row::of(column, row))
 }
 
@@ -105,7 +105,7 @@ pub(super) fn read_value(object: Value<'_>, under: Option<&Underlay<'_>>, values
     let inherited = under.map_or(&[][..], |under| under.inherited_by(object)).iter();
     let inherited = inherited.map(|&(key, value)| Keyed { name: key.text().unwrap_or_default(), key, value });
     for Keyed { name, key, value } in entries(object, "an object of fields")?.chain(inherited) {
-        under.inspect(|under| under.enter_layer_of(value));
+        under.inspect(|under| under.enter_tier_of(value));
         let Some(at) = fields.iter().position(|field| field.path() == name) else {
             return Err(Fault::new(unknown("field", name, &fields.iter().map(Field::path).collect::<Vec<_>>())).at(key));
         };
@@ -151,7 +151,7 @@ fn read_field(spelling: Value<'_>) -> Result<(ScalarType, Scalar), Fault> {
             let given = |name| spelling.entries().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value);
             match (given("type"), given("default")) {
                 (Some(scalar), Some(default))
-                    if spelling.group() == Some(Group::Map) && spelling.entries().count() == 2 =>
+                    if spelling.container() == Some(Container::Map) && spelling.entries().count() == 2 =>
                 {
                     with_default(read_scalar_type(scalar)?, default)
                 }

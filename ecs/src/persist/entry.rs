@@ -9,7 +9,7 @@ use super::upgrade::{Loading, Upgrade};
 use super::value::digest::Digest;
 use super::value::fault::Fault;
 use super::value::read::{ReadBack, Registered, read_back};
-use super::value::record::{Mark, Recordable, Recorder};
+use super::value::record::{Checkpoint, Recordable, Recorder};
 use crate::storage::component::Component;
 use crate::storage::entity::Entity;
 use crate::storage::ids::LogId;
@@ -76,7 +76,7 @@ pub(super) type HashRecorded<'a> = &'a mut dyn FnMut(usize) -> u64;
 #[derive(Clone, Copy)]
 pub(super) struct ComponentCodec {
     /// Appends the CBOR of the value in a row to the recorder's output, and gives the place where it starts.
-    pub(super) record: fn(ColumnView<'_>, usize, &mut Recorder) -> Result<Mark, Fault>,
+    pub(super) record: fn(ColumnView<'_>, usize, &mut Recorder) -> Result<Checkpoint, Fault>,
     /// The sum of one hash for each value of a column, which covers the value and its entity's index.
     pub(super) hash: fn(ColumnView<'_>, HashRecorded<'_>) -> u64,
     /// Adds a value to a list of its type.

@@ -16,9 +16,9 @@ type Result<T = u64> = std::result::Result<T, PersistError>;
 
 impl Walk<'_> {
     fn hash_recorded(&mut self, item: Item<'_>) -> Result {
-        let mark = self.record(item)?;
-        let hash = xxh64(&self.recorder.out.bytes[mark.start..], 0);
-        self.recorder.rewind(mark);
+        let checkpoint = self.record(item)?;
+        let hash = xxh64(&self.recorder.out.bytes[checkpoint.start..], 0);
+        self.recorder.rewind(checkpoint);
         Ok(hash)
     }
 

@@ -7,8 +7,8 @@
 use super::error::PersistError;
 use super::value::fault::Fault;
 use super::value::read::Notes;
-use super::value::record::{Mark, Recordable};
-use super::value::{Address, Group, Token, Value};
+use super::value::record::{Checkpoint, Recordable};
+use super::value::{Address, Container, Token, Value};
 use super::walk::{Item, Walk};
 use std::mem::discriminant;
 
@@ -19,24 +19,34 @@ const WOULD_DIFFER: &str = "the value would load as a different one; look for an
 impl Walk<'_> {
     /// Checks the value that was last recorded: as it is, or as a scene has it.
     #[inline(always)]
-    pub(super) fn verify(&mut self, item: Item<'_>, mark: Mark, json: Option<Value<'_>>) -> Result<(), PersistError> {
+    pub(super) fn verify(
+        &mut self,
+        item: Item<'_>,
+        checkpoint: Checkpoint,
+        json: Option<Value<'_>>,
+    ) -> Result<(), PersistError> {
         let source = self.recorder.source();
-        let written = json.unwrap_or(source.at(mark.start));
+        let written = json.unwrap_or(source.at(checkpoint.start));
         self.notes.restart(!self.recorder.traces.fields.is_empty());
         match item.reader()(written, &self.notes) {
             Ok(None) => Ok(()),
-            Ok(Some(back)) => self.verify_guess(item, mark, back),
+            Ok(Some(back)) => self.verify_guess(item, checkpoint, back),
             Err(fault) => Err(item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written)),
         }
     }
 
     /// Compares the value with what its type has made of it.
     #[inline(never)]
-    fn verify_guess(&mut self, item: Item<'_>, mark: Mark, back: Box<dyn Recordable>) -> Result<(), PersistError> {
-        let (kinds, end) = (self.recorder.traces.kinds, self.recorder.mark());
-        let result = self.recorder.record(&*back).and_then(|_| self.compare(item, mark.start, end.start, kinds));
+    fn verify_guess(
+        &mut self,
+        item: Item<'_>,
+        checkpoint: Checkpoint,
+        back: Box<dyn Recordable>,
+    ) -> Result<(), PersistError> {
+        let (kinds, end) = (self.recorder.traces.kinds, self.recorder.checkpoint());
+        let result = self.recorder.record(&*back).and_then(|_| self.compare(item, checkpoint.start, end.start, kinds));
         self.recorder.rewind(end);
-        result.map_err(|fault| item.unwritable(self.world, fault, self.recorder.source().at(mark.start)))
+        result.map_err(|fault| item.unwritable(self.world, fault, self.recorder.source().at(checkpoint.start)))
     }
 
     /// What came back follows the original, and ends the output.
@@ -76,7 +86,7 @@ fn differences(a: Value<'_>, b: Value<'_>, skipped: &[(&str, &str)]) -> Option<V
 
 fn is_alike(a: Value<'_>, b: Value<'_>, skipped: &[(&str, &str)], fields: &mut Vec<Field>) -> bool {
     match (a.head(), b.head()) {
-        (Token::Group(Group::Map), Token::Group(Group::Map)) => {
+        (Token::Container(Container::Map), Token::Container(Container::Map)) => {
             let mut others = b.entries().peekable();
             for (key, value) in a.entries() {
                 let before = fields.len();
@@ -95,9 +105,9 @@ fn is_alike(a: Value<'_>, b: Value<'_>, skipped: &[(&str, &str)], fields: &mut V
             }
             others.next().is_none()
         }
-        (Token::Group(group), Token::Group(other)) => {
+        (Token::Container(container), Token::Container(other)) => {
             let mut pairs = a.members().zip(b.members());
-            group == other
+            container == other
                 && a.members().left() == b.members().left()
                 && pairs.all(|(a, b)| is_alike(a, b, skipped, fields))
         }

@@ -6,7 +6,7 @@ use super::labels::Scope;
 use super::value::fault::Fault;
 use super::value::order::Verdicts;
 use super::value::read::{Notes, ReadBack};
-use super::value::record::{Mark, Recordable, Recorder};
+use super::value::record::{Checkpoint, Recordable, Recorder};
 use super::value::{Purpose, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
@@ -35,7 +35,7 @@ pub(super) enum Item<'r> {
 
 impl Item<'_> {
     #[inline(always)]
-    fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Mark, Fault> {
+    fn record(self, world: Option<&World>, recorder: &mut Recorder) -> Result<Checkpoint, Fault> {
         let world = || world.expect(HAS_WORLD);
         match self {
             Self::Component(entry, column, row) => (entry.codec.record)(column, row, recorder),
@@ -114,30 +114,34 @@ impl<'w> Walk<'w> {
 
     /// Adds a value to the recorder's output.
     #[inline(always)]
-    pub(super) fn record(&mut self, item: Item<'_>) -> Result<Mark, PersistError> {
+    pub(super) fn record(&mut self, item: Item<'_>) -> Result<Checkpoint, PersistError> {
         match item.record(self.world, &mut self.recorder) {
-            Ok(mark) if self.recorder.traces.sightings.is_empty() => Ok(mark),
+            Ok(checkpoint) if self.recorder.traces.sightings.is_empty() => Ok(checkpoint),
             recorded => self.record_with_tests(item, recorded),
         }
     }
 
     /// Goes on after a first try that has failed, or has met a collection whose order is untested.
     #[cold]
-    fn record_with_tests(&mut self, item: Item<'_>, mut recorded: Result<Mark, Fault>) -> Result<Mark, PersistError> {
+    fn record_with_tests(
+        &mut self,
+        item: Item<'_>,
+        mut recorded: Result<Checkpoint, Fault>,
+    ) -> Result<Checkpoint, PersistError> {
         let (world, mut can_test) = (self.world, true);
         loop {
-            let mark = recorded.map_err(|fault| item.unwritable(world, fault, Value::Absent))?;
+            let checkpoint = recorded.map_err(|fault| item.unwritable(world, fault, Value::Absent))?;
             if self.recorder.traces.sightings.is_empty() || !can_test {
-                return Ok(mark);
+                return Ok(checkpoint);
             }
-            can_test = self.test_orders(item.reader(), mark.start);
-            self.recorder.rewind(mark);
+            can_test = self.test_orders(item.reader(), checkpoint.start);
+            self.recorder.rewind(checkpoint);
             recorded = item.record(world, &mut self.recorder);
         }
     }
 
     /// Reads a recorded value as its type, and records the result at the end.
-    pub(super) fn read_back(&mut self, reader: ReadBack, start: usize, notes: &Notes) -> Option<Mark> {
+    pub(super) fn read_back(&mut self, reader: ReadBack, start: usize, notes: &Notes) -> Option<Checkpoint> {
         let _by_bits = Scope::suspend();
         notes.has_guessed.set(true);
         let back = reader(self.recorder.source().at(start), notes).ok()??;
@@ -150,7 +154,7 @@ impl<'w> Walk<'w> {
         let (original, end) = (std::mem::take(&mut self.recorder.traces.sightings), self.recorder.out.end());
         let changes = original.values().map(|sighting| sighting.changes).min().unwrap_or(1);
         let hints: Vec<_> = (0..).map(|shift| 3 << shift).take_while(|&hint| hint <= ROOM / (end - start)).collect();
-        let mut verdicts: Map<_, _> = original.keys().map(|&site| (site, false)).collect();
+        let mut verdicts: Map<_, _> = original.keys().map(|&place| (place, false)).collect();
         let mut first = None;
         for trial in 0..=CERTAINTY.div_ceil(changes).max(hints.len()) {
             let mut notes = Notes::default();
@@ -166,12 +170,12 @@ impl<'w> Walk<'w> {
             let first = first.get_or_insert_with(|| now.clone());
             // A file keeps an order that a load only rearranges. A checksum must not change with it.
             let earlier = first.iter().chain(original.iter().filter(|_| self.recorder.purpose == Purpose::Checksum));
-            for (site, _) in earlier.filter(|(site, then)| now.get(site).is_some_and(|it| it.is_shuffle_of(then))) {
-                verdicts.insert(*site, true);
+            for (place, _) in earlier.filter(|(place, then)| now.get(place).is_some_and(|it| it.is_shuffle_of(then))) {
+                verdicts.insert(*place, true);
             }
         }
         let mut known = self.recorder.verdicts.lock();
-        verdicts.into_iter().for_each(|(site, is_unordered)| *known.entry(site).or_default() |= is_unordered);
+        verdicts.into_iter().for_each(|(place, is_unordered)| *known.entry(place).or_default() |= is_unordered);
         true
     }
 }

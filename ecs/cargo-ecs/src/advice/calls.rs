@@ -1,6 +1,6 @@
 //! The calls and the panics that keep a loop scalar.
 
-use super::{MARK, QUERY, Site, TABLE, TIME, Words, loops, words};
+use super::{LoopInstruction, MARK, QUERY, TABLE, TIME, Words, loops, words};
 use crate::ir::debug::{Frame, is_in, is_within, place_of_function};
 use crate::ir::module::demangle;
 use crate::source::is_std;
@@ -41,8 +41,8 @@ fn known_part(callee: &str, frames: &[Frame]) -> Option<Words> {
     })
 }
 
-pub fn call(site: &Site<'_>) -> Option<Words> {
-    let Site { study, instruction, frames, .. } = *site;
+pub fn call(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let LoopInstruction { study, instruction, frames, .. } = *candidate;
     if study.target.kind(instruction) != Kind::Call {
         return None;
     }
@@ -51,27 +51,27 @@ pub fn call(site: &Site<'_>) -> Option<Words> {
     let known = known_part(&name, frames).or_else(|| search(|path| is_in(&name, "core::") && name.contains(path)));
     known.or_else(|| {
         Some(match (study.target.c_function(instruction), instruction.callee()) {
-            (Some("sin" | "cos"), _) if site.std_call().is_some_and(|name| name == "sin_cos") => {
-                c_function(site, "sincos")
+            (Some("sin" | "cos"), _) if candidate.std_call().is_some_and(|name| name == "sin_cos") => {
+                c_function(candidate, "sincos")
             }
-            (Some(function), _) => c_function(site, function),
-            (None, None) if site.is_written_as(&["call"]) => words(
+            (Some(function), _) => c_function(candidate, function),
+            (None, None) if candidate.is_written_as(&["call"]) => words(
                 "this calls through a pointer for each entity",
                 format!("call the function by name, through a generic parameter or a `match`; or {MARK}"),
             ),
-            (None, None) => site.in_library("calls through a pointer"),
+            (None, None) => candidate.in_library("calls through a pointer"),
             (None, Some(_)) if !name.contains("::") => {
                 let name = name.trim_start_matches('_').trim_end_matches("_stret");
-                c_function(site, name.strip_suffix('f').unwrap_or(name))
+                c_function(candidate, name.strip_suffix('f').unwrap_or(name))
             }
-            (None, Some(symbol)) => not_inlined(site, symbol, &name),
+            (None, Some(symbol)) => not_inlined(candidate, symbol, &name),
         })
     })
 }
 
-fn not_inlined(site: &Site<'_>, symbol: &str, name: &str) -> Words {
-    let (sources, function) = (site.adviser.sources, identifier(name));
-    let definition = site.adviser.program.resolve(site.study.function.module, symbol);
+fn not_inlined(candidate: &LoopInstruction<'_>, symbol: &str, name: &str) -> Words {
+    let (sources, function) = (candidate.adviser.sources, identifier(name));
+    let definition = candidate.adviser.program.resolve(candidate.study.function.module, symbol);
     let own_line =
         definition.and_then(place_of_function).filter(|at| sources.is_own(&at.file)).and_then(|at| sources.line(&at));
     let can_inline = definition.is_some_and(|callee| {
@@ -91,23 +91,23 @@ fn not_inlined(site: &Site<'_>, symbol: &str, name: &str) -> Words {
         _ if function.starts_with("drop") => {
             words("this drops a value", format!("move this to a second system, or {MARK}"))
         }
-        _ if site.is_written_as(&[]) && !function.starts_with('{') && !function.starts_with("call") => {
+        _ if candidate.is_written_as(&[]) && !function.starts_with('{') && !function.starts_with("call") => {
             words(label, format!("move this to a second system, or {MARK}"))
         }
-        _ => site.in_library("makes a call that is not inlined"),
+        _ => candidate.in_library("makes a call that is not inlined"),
     }
 }
 
 /// `name` is that for `f64`.
-fn c_function(site: &Site<'_>, name: &str) -> Words {
-    let through = site
+fn c_function(candidate: &LoopInstruction<'_>, name: &str) -> Words {
+    let through = candidate
         .adviser
         .sources
-        .library_call(site.frames)
+        .library_call(candidate.frames)
         .filter(|call| call.place.as_ref().is_some_and(|at| !is_std(&at.file)));
-    match (replacement(name, site.instruction.arguments.contains("double"), through), through) {
-        (_, Some(call)) if is_in(&call.function, "ecs::") => site.in_library("calls the C library"),
-        (help, Some(_)) if !help.starts_with("write out") => site.in_library("calls the C library"),
+    match (replacement(name, candidate.instruction.arguments.contains("double"), through), through) {
+        (_, Some(call)) if is_in(&call.function, "ecs::") => candidate.in_library("calls the C library"),
+        (help, Some(_)) if !help.starts_with("write out") => candidate.in_library("calls the C library"),
         (help, _) => words("this calls the C library for each entity", help),
     }
 }
@@ -146,23 +146,23 @@ fn replacement(name: &str, is_f64: bool, through: Option<&Frame>) -> String {
     }
 }
 
-pub fn panic(site: &Site<'_>) -> Option<Words> {
-    let Site { study, block, .. } = *site;
+pub fn panic(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let LoopInstruction { study, block, .. } = *candidate;
     let mut exits =
-        study.function.successors(block).filter(|next| site.is_branch() && !study.blocks.body.contains(next));
+        study.function.successors(block).filter(|next| candidate.is_branch() && !study.blocks.body.contains(next));
     let call = exits.find_map(|next| study.function.panic_from(next))?;
     let name = call.callee().map(demangle).unwrap_or_default();
     // The call tells best what was written, unless several lines share it.
     let at_call = study.function.frames(call);
     let is_placed = at_call.first().and_then(|frame| frame.place.as_ref()).is_some_and(|place| place.line > 0);
-    let written = Site { frames: if is_placed { &at_call } else { site.frames }, ..*site };
+    let written = LoopInstruction { frames: if is_placed { &at_call } else { candidate.frames }, ..*candidate };
     let is_std_call = |names: &[&str]| written.std_call().is_some_and(|call| names.contains(&&*call));
     let is_division = ["_div_", "_rem_"].iter().any(|part| name.contains(part));
-    known_part(&name, site.frames).or_else(|| {
+    known_part(&name, candidate.frames).or_else(|| {
         Some(match () {
             () if is_division && written.is_written_as(loops::DIVISIONS) => loops::division(),
             () if name.contains("bounds_check") && written.is_written_as(&["index"]) => {
-                words("this panics if the index is out of bounds", table(site))
+                words("this panics if the index is out of bounds", table(candidate))
             }
             () if is_std_call(&["clamp"]) => {
                 words("`clamp` panics if its bounds are out of order", "write `.max(low).min(high)`")
@@ -183,8 +183,8 @@ pub fn panic(site: &Site<'_>) -> Option<Words> {
 }
 
 /// The fix for an index that is checked.
-pub fn table(site: &Site<'_>) -> String {
-    match site.line().is_some_and(|line| line.contains(".min(")) {
+pub fn table(candidate: &LoopInstruction<'_>) -> String {
+    match candidate.line().is_some_and(|line| line.contains(".min(")) {
         true => format!("bind the slice to a variable, and take both the limit and the value from that; or {MARK}"),
         false => TABLE.into(),
     }

@@ -1,6 +1,6 @@
 //! The arithmetic and the branches that keep a loop scalar.
 
-use super::{MARK, Site, TIME, Words, calls, words};
+use super::{LoopInstruction, MARK, TIME, Words, calls, words};
 use crate::ir::debug::{is_in, is_within};
 use crate::ir::function::Loop;
 use crate::systems::Shape;
@@ -16,12 +16,12 @@ pub fn division() -> Words {
     )
 }
 
-pub fn carried(site: &Site<'_>) -> Option<Words> {
-    let Site { study, instruction, .. } = *site;
+pub fn carried(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let LoopInstruction { study, instruction, .. } = *candidate;
     let name = instruction.intrinsic().unwrap_or(instruction.opcode);
     let is_float_sum = ["fadd", "fsub", "fmul"].contains(&name) || name.starts_with("min") || name.starts_with("max");
     let is_mixing = ["shl", "lshr", "mul", "fshl", "fshr"].contains(&name);
-    let is_in_inner_loop = study.inner.iter().any(|inner| inner.body.contains(&site.block));
+    let is_in_inner_loop = study.inner.iter().any(|inner| inner.body.contains(&candidate.block));
     if !(is_float_sum || is_mixing) || is_in_inner_loop || !study.feeds_itself(instruction) {
         return None;
     }
@@ -37,62 +37,63 @@ pub fn carried(site: &Site<'_>) -> Option<Words> {
     })
 }
 
-pub fn lane_by_lane(site: &Site<'_>) -> Option<Words> {
-    Some(match site.study.target.kind(site.instruction) {
-        Kind::Cast if site.is_written_as(&[]) => words(
+pub fn lane_by_lane(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    Some(match candidate.study.target.kind(candidate.instruction) {
+        Kind::Cast if candidate.is_written_as(&[]) => words(
             "this converts one float at a time",
             "use `ecs::math::floor_to_i32`, which differs from `as i32` only by rounding negative numbers down",
         ),
-        Kind::Cast if is_within(site.frames, "glam::") => words(
+        Kind::Cast if is_within(candidate.frames, "glam::") => words(
             "this converts one float at a time",
             "convert each field with `ecs::math::floor_to_i32`, which rounds negative numbers down",
         ),
-        Kind::Division if site.is_written_as(DIVISIONS) => division(),
-        Kind::Cast => site.in_library("converts one float at a time"),
-        Kind::Division => site.in_library("divides integers"),
+        Kind::Division if candidate.is_written_as(DIVISIONS) => division(),
+        Kind::Cast => candidate.in_library("converts one float at a time"),
+        Kind::Division => candidate.in_library("divides integers"),
         _ => return None,
     })
 }
 
-pub fn library_type(site: &Site<'_>) -> Option<Words> {
+pub fn library_type(candidate: &LoopInstruction<'_>) -> Option<Words> {
     let is_simd = |path: &str| ["::sse2::", "::neon::", "::wasm"].iter().any(|module| path.contains(module));
-    if site.study.target.kind(site.instruction) == Kind::Packed
-        && site.frames.iter().any(|frame| is_in(&frame.function, "glam::") && is_simd(&frame.function))
+    if candidate.study.target.kind(candidate.instruction) == Kind::Packed
+        && candidate.frames.iter().any(|frame| is_in(&frame.function, "glam::") && is_simd(&frame.function))
     {
         return Some(words(
             "glam's `Quat`, `Vec3A`, `Vec4` and matrices fill a vector with one entity",
             "turn on glam's feature `scalar-math`",
         ));
     }
-    site.is_branch().then(|| calls::search(|path| is_within(site.frames, path)))?
+    candidate.is_branch().then(|| calls::search(|path| is_within(candidate.frames, path)))?
 }
 
-pub fn inner_loop(site: &Site<'_>) -> Option<Words> {
-    let Site { study, block, .. } = *site;
+pub fn inner_loop(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let LoopInstruction { study, block, .. } = *candidate;
     let leaves = |inner: &Loop| {
         inner.body.contains(&block) && study.function.successors(block).any(|next| !inner.body.contains(&next))
     };
-    let is_own = site.is_written_as(&[]) || site.std_call().is_some();
-    (site.is_branch() && study.inner.iter().any(leaves)).then(|| match is_own {
+    let is_own = candidate.is_written_as(&[]) || candidate.std_call().is_some();
+    (candidate.is_branch() && study.inner.iter().any(leaves)).then(|| match is_own {
         true => words(
             "this loop runs anew for each entity",
             format!("give it a small constant length, so that it is unrolled; or {MARK}"),
         ),
-        false => site.in_library("runs a loop for each entity"),
+        false => candidate.in_library("runs a loop for each entity"),
     })
 }
 
-pub fn checked_load(site: &Site<'_>) -> Option<Words> {
-    (site.instruction.opcode == "icmp" && site.std_call().is_some_and(|name| name == "get"))
-        .then(|| words("this loads for only some of the entities", calls::table(site)))
+pub fn checked_load(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    (candidate.instruction.opcode == "icmp" && candidate.std_call().is_some_and(|name| name == "get"))
+        .then(|| words("this loads for only some of the entities", calls::table(candidate)))
 }
 
 /// Below AVX-512, few CPUs can load from a table for only some lanes.
-pub fn load_in_branch(site: &Site<'_>) -> Option<Words> {
-    let varies = site.instruction.opcode == "load" && site.study.source(site.instruction.address()?).is_some();
-    let is_own = site.adviser.system.is_in_body(site.frames) && site.is_written_as(&["index"]);
-    (varies && is_own && site.study.can_skip(site.block)).then(|| {
-        if site.study.shape == Shape::Pairs {
+pub fn load_in_branch(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let varies =
+        candidate.instruction.opcode == "load" && candidate.study.source(candidate.instruction.address()?).is_some();
+    let is_own = candidate.adviser.system.is_in_body(candidate.frames) && candidate.is_written_as(&["index"]);
+    (varies && is_own && candidate.study.can_skip(candidate.block)).then(|| {
+        if candidate.study.shape == Shape::Pairs {
             // The library's own branch is around the whole body.
             let help = format!("keep the value in a small component of the source or the target; or {MARK}");
             return words("a pair loop loads from a table or a `#[pair]` one pair at a time", help);
@@ -105,14 +106,15 @@ pub fn load_in_branch(site: &Site<'_>) -> Option<Words> {
     })
 }
 
-pub fn timer(site: &Site<'_>) -> Option<Words> {
-    is_within(site.frames, "ecs::timer::Timer")
+pub fn timer(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    is_within(candidate.frames, "ecs::timer::Timer")
         .then(|| words("a `Timer` counts in 64 bits, which few vectors do well", format!("{TIME}; or {MARK}")))
 }
 
 /// A chain of `if let` can become a `switch` too, so the line tells whether it comes from a `match`.
-pub fn branch_on_enum(site: &Site<'_>) -> Option<Words> {
-    let line = (site.instruction.opcode == "switch" && site.is_written_as(&[])).then(|| site.line())??;
+pub fn branch_on_enum(candidate: &LoopInstruction<'_>) -> Option<Words> {
+    let line =
+        (candidate.instruction.opcode == "switch" && candidate.is_written_as(&[])).then(|| candidate.line())??;
     line.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == "match").then(|| {
         words(
             "LLVM takes a `match` on three or more variants for a way out of the loop",

@@ -64,7 +64,7 @@ pub struct Adviser<'a> {
 }
 
 /// An instruction of a loop.
-struct Site<'a> {
+struct LoopInstruction<'a> {
     adviser: &'a Adviser<'a>,
     study: &'a Study<'a>,
     block: usize,
@@ -147,8 +147,8 @@ impl<'a> Adviser<'a> {
         for study in studies {
             for (block, instruction) in study.instructions() {
                 let frames = &*study.function.frames(instruction);
-                let site = Site { adviser: self, study, block, instruction, frames };
-                if let Some((label, help)) = rules.iter().find_map(|rule| rule(&site)) {
+                let candidate = LoopInstruction { adviser: self, study, block, instruction, frames };
+                if let Some((label, help)) = rules.iter().find_map(|rule| rule(&candidate)) {
                     findings.push(Finding { place: self.sources.own_place(frames), label, help });
                 }
             }
@@ -178,7 +178,7 @@ impl<'a> Adviser<'a> {
     }
 }
 
-type Rule = fn(&Site<'_>) -> Option<Words>;
+type Rule = fn(&LoopInstruction<'_>) -> Option<Words>;
 
 const SEARCH: &str = "nearest_where";
 const QUERY: &str = "ecs::query::Query";
@@ -203,7 +203,7 @@ fn component(frames: &[Frame]) -> Option<String> {
     Some(split_arguments(arguments).first()?.to_string())
 }
 
-impl Site<'_> {
+impl LoopInstruction<'_> {
     fn is_branch(&self) -> bool {
         self.study.function.successors(self.block).count() > 1 && self.instruction.targets().next().is_some()
     }

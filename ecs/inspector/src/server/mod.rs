@@ -6,7 +6,7 @@ mod routes;
 
 use http::{Refusal, Response};
 use link::{Job, Link, Waiting};
-use routes::Site;
+use routes::Routes;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +21,7 @@ const MOST_CONNECTIONS: usize = 64;
 pub struct Server {
     url: String,
     address: SocketAddr,
-    site: Arc<Site>,
+    routes: Arc<Routes>,
     jobs: Receiver<Waiting>,
     is_closing: Arc<AtomicBool>,
     listener: Option<JoinHandle<()>>,
@@ -41,10 +41,10 @@ impl Server {
             .map_err(|it| io::Error::other(format!("the inspector got no random token: {it}")))?;
         let (address, token) = (listener.local_addr()?, format!("{:032x}", u128::from_le_bytes(random)));
         let (url, (sender, jobs)) = (format!("http://{address}/{token}/"), sync_channel(MOST_CONNECTIONS));
-        let (site, is_closing) = (Arc::new(Site::new(address.port(), token, Link::new(sender))), Arc::default());
-        let (own_site, own_flag) = (Arc::clone(&site), Arc::clone(&is_closing));
-        let listener = named_thread().spawn(move || listen(&listener, &own_site, &own_flag))?;
-        Ok(Self { url, address, site, jobs, is_closing, listener: Some(listener) })
+        let (routes, is_closing) = (Arc::new(Routes::new(address.port(), token, Link::new(sender))), Arc::default());
+        let (own_routes, own_flag) = (Arc::clone(&routes), Arc::clone(&is_closing));
+        let listener = named_thread().spawn(move || listen(&listener, &own_routes, &own_flag))?;
+        Ok(Self { url, address, routes, jobs, is_closing, listener: Some(listener) })
     }
 
     pub fn url(&self) -> &str {
@@ -52,7 +52,7 @@ impl Server {
     }
 
     pub fn has_page(&self) -> bool {
-        self.site.link.has_page()
+        self.routes.link.has_page()
     }
 
     /// It waits for one no longer than it is told.
@@ -63,7 +63,7 @@ impl Server {
     }
 
     pub fn forget_comparison(&self) {
-        self.site.set_comparison(None);
+        self.routes.set_comparison(None);
     }
 }
 
@@ -83,10 +83,10 @@ impl Connection {
         !self.is_decided.swap(true, Relaxed)
     }
 
-    fn serve(&self, site: &Site) {
+    fn serve(&self, routes: &Routes) {
         http::serve(&self.stream, |request| {
-            let target = site.admit(&request)?;
-            if self.decide() { site.respond(&target, request) } else { Err(too_many()) }
+            let target = routes.admit(&request)?;
+            if self.decide() { routes.respond(&target, request) } else { Err(too_many()) }
         });
     }
 }
@@ -109,7 +109,7 @@ fn make_room(open: &mut Vec<Weak<Connection>>) -> bool {
     stranger.is_some()
 }
 
-fn listen(listener: &TcpListener, site: &Arc<Site>, is_closing: &AtomicBool) {
+fn listen(listener: &TcpListener, routes: &Arc<Routes>, is_closing: &AtomicBool) {
     // Oldest first. Each belongs to its thread.
     let mut open = Vec::new();
     for stream in listener.incoming().take_while(|_| !is_closing.load(Relaxed)) {
@@ -118,10 +118,11 @@ fn listen(listener: &TcpListener, site: &Arc<Site>, is_closing: &AtomicBool) {
             Err(_) => thread::sleep(Duration::from_millis(50)),
             Ok(stream) if !make_room(&mut open) => _ = http::send(&stream, &Response::from(too_many())),
             Ok(stream) => {
-                let (site, connection) = (Arc::clone(site), Arc::new(Connection { stream, is_decided: false.into() }));
+                let (routes, connection) =
+                    (Arc::clone(routes), Arc::new(Connection { stream, is_decided: false.into() }));
                 open.push(Arc::downgrade(&connection));
                 // If there is no thread to be had, the connection closes.
-                _ = named_thread().spawn(move || connection.serve(&site));
+                _ = named_thread().spawn(move || connection.serve(&routes));
             }
         }
     }

@@ -37,7 +37,7 @@ const FILES: &[(&str, &str, &[u8])] = files! {
         "entity.js" "writes.js" "world.js" "profile.js" "compare.js";
 };
 
-pub struct Site {
+pub struct Routes {
     port: u16,
     token: String,
     pub link: Link,
@@ -65,7 +65,7 @@ fn is_same_secret(a: &str, b: &str) -> bool {
     a.len() == b.len() && a.bytes().zip(b.bytes()).fold(0, |all, (a, b)| std::hint::black_box(all | (a ^ b))) == 0
 }
 
-impl Site {
+impl Routes {
     pub fn new(port: u16, token: String, link: Link) -> Self {
         Self { port, token, link, comparison: Mutex::new(None), spare_sample: Mutex::default() }
     }

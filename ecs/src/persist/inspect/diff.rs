@@ -276,8 +276,9 @@ impl Write {
             let (owner, name) = (self.value.owner, self.component.clone());
             fields.push(Difference { owner, entity_name: None, name, path, before, after });
         };
-        let group = |text: &Option<String>| text.as_deref().filter(|it| it.starts_with(['[', '{'])).and_then(parsed);
-        if let Some((old, new)) = group(&self.before).zip(group(&self.after)) {
+        let container =
+            |text: &Option<String>| text.as_deref().filter(|it| it.starts_with(['[', '{'])).and_then(parsed);
+        if let Some((old, new)) = container(&self.before).zip(container(&self.after)) {
             let sources = [&old, &new].map(|bytes| Source::cbor(bytes, &[]));
             compare_values(sources.each_ref().map(|source| Some(source.at(0))), String::new(), &mut report);
         } else {
@@ -305,7 +306,7 @@ type Report<'a> = &'a mut dyn FnMut(String, Option<String>, Option<String>);
 
 fn compare_values(values: [Option<Value<'_>>; 2], path: String, report: Report<'_>) {
     if let [Some(old), Some(new)] = values
-        && old.group() == new.group()
+        && old.container() == new.container()
         && text::parts(old).chain(text::parts(new)).next().is_some()
     {
         let mut new_parts: BTreeMap<_, _> =

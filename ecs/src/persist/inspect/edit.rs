@@ -106,8 +106,8 @@ impl Parser<'_> {
         self.rest = self.rest.trim_start();
         match self.rest.chars().next() {
             _ if depth >= MAX_DEPTH => Err(Fault::too_deep()),
-            Some('[') => self.group(['[', ']'], old, depth),
-            Some('{') => self.group(['{', '}'], old, depth),
+            Some('[') => self.container(['[', ']'], old, depth),
+            Some('{') => self.container(['{', '}'], old, depth),
             Some('"') => {
                 let mut lexer = SliceLexer::new(&self.rest.as_bytes()[1..]);
                 self.out.text(&lexer.str_string().map_err(|_| self.expected("a closed text with valid escapes"))?);
@@ -126,7 +126,7 @@ impl Parser<'_> {
         }
     }
 
-    fn group(&mut self, [opening, closing]: [char; 2], old: Value<'_>, depth: usize) -> Result<(), Fault> {
+    fn container(&mut self, [opening, closing]: [char; 2], old: Value<'_>, depth: usize) -> Result<(), Fault> {
         let (start, is_map, mut count) = (self.out.end(), opening == '{', 0);
         self.takes(opening);
         while !self.takes(closing) {

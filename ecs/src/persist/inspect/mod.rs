@@ -6,7 +6,7 @@ mod nans;
 mod text;
 
 use super::registry::Registry;
-use super::value::record::Mark;
+use super::value::record::Checkpoint;
 use super::value::{Purpose, Source, Value};
 use super::walk::{Item, Walk};
 use crate::types::component_type::ComponentType;
@@ -92,7 +92,7 @@ impl ValueReader<'_> {
         })
     }
 
-    fn record(&mut self, id: ValueId) -> Option<Mark> {
+    fn record(&mut self, id: ValueId) -> Option<Checkpoint> {
         self.walk.recorder.out.bytes.clear();
         self.walk.record(self.registry.item(self.world, id)?).ok()
     }

@@ -44,8 +44,10 @@ impl ValueReader<'_> {
                 for column in world.views(ty) {
                     (entry.codec.hash)(column, &mut |row| {
                         self.walk.recorder.out.bytes.clear();
-                        let mark = self.walk.record(Item::Component(entry, column, row));
-                        if mark.is_ok_and(|mark| holds_nan(self.walk.recorder.source().at(mark.start))) {
+                        let checkpoint = self.walk.record(Item::Component(entry, column, row));
+                        if checkpoint
+                            .is_ok_and(|checkpoint| holds_nan(self.walk.recorder.source().at(checkpoint.start)))
+                        {
                             found.push(ValueId { ty, owner: Owner::Entity(world.entity_in(column.slots()[row])) });
                         }
                         0

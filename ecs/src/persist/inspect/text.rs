@@ -1,7 +1,7 @@
 //! A recorded value as one line of text, and the paths to its parts.
 
 use super::FieldText;
-use crate::persist::value::{Group, Token, Value};
+use crate::persist::value::{Container, Token, Value};
 use std::fmt::{self, Write};
 
 pub(super) fn of(value: Value<'_>) -> String {
@@ -32,17 +32,17 @@ fn write(value: Value<'_>, out: &mut String) -> fmt::Result {
             }
             out.write_char('"')
         }
-        Token::Group(group) => {
-            let [opening, closing] = match group {
-                Group::List => ["[", "]"],
-                Group::Map => ["{", "}"],
-                Group::Some => ["Some(", ")"],
+        Token::Container(container) => {
+            let [opening, closing] = match container {
+                Container::List => ["[", "]"],
+                Container::Map => ["{", "}"],
+                Container::Some => ["Some(", ")"],
             };
             out.push_str(opening);
             for (nth, member) in value.members().enumerate() {
                 out.push_str(match nth {
                     0 => "",
-                    _ if group == Group::Map && nth % 2 == 1 => ": ",
+                    _ if container == Container::Map && nth % 2 == 1 => ": ",
                     _ => ", ",
                 });
                 write(member, out)?;
@@ -54,12 +54,12 @@ fn write(value: Value<'_>, out: &mut String) -> fmt::Result {
 
 /// The members of a list or a map, each with its step of a path: `[2]`, `.x` or `["a key"]`.
 pub(super) fn parts(value: Value<'_>) -> impl Iterator<Item = (String, Value<'_>)> {
-    let (group, mut members) = (value.group(), value.members().enumerate());
+    let (container, mut members) = (value.container(), value.members().enumerate());
     let is_word = |key: &&str| !key.is_empty() && key.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
-    std::iter::from_fn(move || match (group?, members.next()?) {
-        (Group::Some, _) => None,
-        (Group::List, (nth, member)) => Some((format!("[{nth}]"), member)),
-        (Group::Map, (_, key)) => {
+    std::iter::from_fn(move || match (container?, members.next()?) {
+        (Container::Some, _) => None,
+        (Container::List, (nth, member)) => Some((format!("[{nth}]"), member)),
+        (Container::Map, (_, key)) => {
             let step = key.text().filter(is_word).map_or_else(|| format!("[{}]", of(key)), |word| format!(".{word}"));
             Some((step, members.next()?.1))
         }

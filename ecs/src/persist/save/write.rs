@@ -104,7 +104,7 @@ pub(super) fn write(registry: &Registry, world: &World) -> Result<Vec<u8>, Persi
 /// Returns the output, to go on with.
 #[inline(always)]
 fn add<'a>(walk: &'a mut Walk<'_>, item: Item<'_>) -> Result<&'a mut Encoder, PersistError> {
-    let mark = walk.record(item)?;
-    walk.verify(item, mark, None)?;
+    let checkpoint = walk.record(item)?;
+    walk.verify(item, checkpoint, None)?;
     Ok(&mut walk.recorder.out)
 }

@@ -1,7 +1,7 @@
 //! Writes out `count` and `prefab`, for a scene and for a prefab alike.
 //!
 //! Each copy takes as many positions as its prefab has entities, with the first entity first. That one is made
-//! of layers: what the scene says of it, over what the prefab says, over what that one's prefab says.
+//! of tiers: what the scene says of it, over what the prefab says, over what that one's prefab says.
 
 use super::outline::{ENTITY_KEYS, Outline, fields, get, is_given, list, text};
 use super::parse::Document;
@@ -138,15 +138,15 @@ impl Origin<'_> {
 
 /// What one text says of an entity.
 #[derive(Clone, Copy)]
-pub(super) struct Layer<'a> {
+pub(super) struct Tier<'a> {
     pub(super) origin: Origin<'a>,
     name: Value<'a>,
     components: Value<'a>,
     pairs: Value<'a>,
 }
 
-/// Gets a position, and the layers of its entity from the top down.
-type Visit<'v> = &'v mut dyn FnMut(usize, &[Layer<'_>]) -> Result<(), Fault>;
+/// Gets a position, and the tiers of its entity from the top down.
+type Visit<'v> = &'v mut dyn FnMut(usize, &[Tier<'_>]) -> Result<(), Fault>;
 
 pub(super) fn each_entity(
     outline: &Outline<'_>,
@@ -161,7 +161,7 @@ fn expand(
     outline: &Outline<'_>,
     prefabs: &Prefabs,
     origin: Origin<'_>,
-    over: &[Layer<'_>],
+    over: &[Tier<'_>],
     visit: Visit<'_>,
 ) -> Result<(), Fault> {
     let mut position = origin.start;
@@ -172,13 +172,13 @@ fn expand(
         let inner =
             sheet.zip(source.as_ref()).map(|(sheet, source)| (sheet, Outline::of_prefab(&sheet.document, source)));
         for _ in 0..copies {
-            let mut layers = SmallVec::<[Layer<'_>; 2]>::from_slice(if position == origin.start { over } else { &[] });
-            layers.push(Layer { origin, name, components, pairs });
+            let mut tiers = SmallVec::<[Tier<'_>; 2]>::from_slice(if position == origin.start { over } else { &[] });
+            tiers.push(Tier { origin, name, components, pairs });
             match &inner {
-                None => visit(position, &layers)?,
+                None => visit(position, &tiers)?,
                 Some((sheet, inner)) => {
                     let origin = Origin { sheet: Some(sheet), start: position, versions: &sheet.versions };
-                    expand(inner, prefabs, origin, &layers, visit)?
+                    expand(inner, prefabs, origin, &tiers, visit)?
                 }
             }
             position += sheet.map_or(1, |sheet| sheet.layout.entities);
@@ -187,19 +187,19 @@ fn expand(
     Ok(())
 }
 
-/// What the layers say of one component of an entity.
+/// What the tiers say of one component of an entity.
 pub(super) struct Given<'a> {
     /// Its position in the registry.
     pub(super) component: usize,
     pub(super) value: Value<'a>,
     pub(super) origin: Origin<'a>,
-    /// The values of the lower layers, from the top down.
+    /// The values of the lower tiers, from the top down.
     pub(super) under: Vec<(Value<'a>, Origin<'a>)>,
 }
 
 /// Reads a value, whose labels are in use, with the fields that it inherits from those `under` it.
 #[inline]
-pub(super) fn read_layered<T>(
+pub(super) fn read_merged<T>(
     value: Value<'_>,
     under: &[(Value<'_>, InUse)],
     due: &Due,
@@ -208,7 +208,7 @@ pub(super) fn read_layered<T>(
 ) -> Result<T, Fault> {
     if !under.is_empty() {
         let (values, labels): (Vec<_>, Vec<_>) = [(value, Scope::current())].iter().chain(under).cloned().unzip();
-        let enter = |layer: usize| Scope::switch_to(&labels[layer]);
+        let enter = |tier: usize| Scope::switch_to(&labels[tier]);
         let underlay = Underlay::new(&values, shorthand.as_ref(), &enter);
         let merged = due.upgrade(Loading::Stored(value, Some(&underlay))).and_then(&mut *read);
         enter(0);
@@ -222,9 +222,9 @@ pub(super) fn read_layered<T>(
 }
 
 /// An entity's components, in the order of the registry.
-pub(super) fn components<'a>(registry: &Registry, layers: &[Layer<'a>]) -> Result<SmallVec<[Given<'a>; 8]>, Fault> {
+pub(super) fn components<'a>(registry: &Registry, tiers: &[Tier<'a>]) -> Result<SmallVec<[Given<'a>; 8]>, Fault> {
     let mut all = SmallVec::<[Given<'a>; 8]>::new();
-    for &Layer { origin, name, components, .. } in layers {
+    for &Tier { origin, name, components, .. } in tiers {
         let mut add = |component, value| match all.binary_search_by_key(&component, |known| known.component) {
             Err(at) => all.insert(at, Given { component, value, origin, under: Vec::new() }),
             // The fields of two versions of a type do not mix.
@@ -271,14 +271,14 @@ impl<'r> Pairs<'r> {
         Self(registry, stages.map(|payloads| Unchecked { ends: Vec::new(), places: Vec::new(), payloads }).collect())
     }
 
-    /// Adds an entity's pairs, each relation's from the top layer that has it, and shows `payload` each of those.
+    /// Adds an entity's pairs, each relation's from the top tier that has it, and shows `payload` each of those.
     pub(super) fn add(
         &mut self,
         source: Entity,
-        layers: &[Layer<'_>],
+        tiers: &[Tier<'_>],
         mut payload: impl FnMut(usize, Value<'_>, Origin<'_>),
     ) -> Result<(), Fault> {
-        for (depth, &Layer { origin, pairs, .. }) in layers.iter().enumerate() {
+        for (depth, &Tier { origin, pairs, .. }) in tiers.iter().enumerate() {
             origin.read(|| {
                 for Keyed { name, key, value } in entries(pairs, "an object of targets by relation")? {
                     if self.0.ignores(name) {
@@ -286,7 +286,7 @@ impl<'r> Pairs<'r> {
                     }
                     let relation = self.0.relations.position(name).map_err(|fault| fault.at(key))?;
                     let due = origin.versions.due(&self.0.relations.sorted[relation]);
-                    if layers[..depth].iter().all(|above| get(above.pairs, name).is_none()) {
+                    if tiers[..depth].iter().all(|above| get(above.pairs, name).is_none()) {
                         for pair in list(value, "").unwrap_or(value.alone()) {
                             payload(relation, self.1[relation].add(source, pair, origin, &due)?, origin);
                         }

@@ -1,6 +1,6 @@
 //! From a scene to a world. All of it is read and checked before the world is touched.
 
-use super::expand::{Budget, Given, Layer, Layout, Pairs, components, each_entity, read_layered};
+use super::expand::{Budget, Given, Layout, Pairs, Tier, components, each_entity, read_merged};
 use super::outline::Outline;
 use super::parse::Document;
 use super::prefabs::{PREFABS_RESOURCE, Prefabs};
@@ -79,10 +79,10 @@ fn stage(
 
     let mut tables = Tables { registry, tables: Vec::new(), by_components: Map::default(), row: Vec::new() };
     let (mut pairs, mut inner) = (Pairs::new(registry), Vec::new());
-    each_entity(outline, versions, prefabs, &mut |position, layers| {
-        inner.extend(layers[0].origin.sheet.map(|_| position));
-        tables.add(ids[position], layers)?;
-        pairs.add(ids[position], layers, |_, _, _| {})
+    each_entity(outline, versions, prefabs, &mut |position, tiers| {
+        inner.extend(tiers[0].origin.sheet.map(|_| position));
+        tables.add(ids[position], tiers)?;
+        pairs.add(ids[position], tiers, |_, _, _| {})
     })?;
     let dead: Map<Entity, ()> = ids[alive..].iter().map(|&entity| (entity, ())).collect();
     let pairs = pairs.check(&|entity| dead.contains_key(&entity))?;
@@ -98,8 +98,8 @@ struct Tables<'a> {
 }
 
 impl Tables<'_> {
-    fn add(&mut self, entity: Entity, layers: &[Layer<'_>]) -> Result<(), Fault> {
-        let (known, values) = (&self.registry.components, components(self.registry, layers)?);
+    fn add(&mut self, entity: Entity, tiers: &[Tier<'_>]) -> Result<(), Fault> {
+        let (known, values) = (&self.registry.components, components(self.registry, tiers)?);
         self.row.clear();
         self.row.extend(values.iter().map(|given| given.component));
         let table = self.by_components.get(&self.row).copied().unwrap_or_else(|| {
@@ -115,7 +115,7 @@ impl Tables<'_> {
             let under = Vec::from_iter(under.iter().map(|&(value, origin)| (value, origin.labels())));
             let due = origin.versions.due(entry);
             origin.read(|| {
-                read_layered(value, &under, &due, entry.shorthand, &mut |value| (entry.codec.read)(value, column))
+                read_merged(value, &under, &due, entry.shorthand, &mut |value| (entry.codec.read)(value, column))
             })
         })
     }

@@ -10,7 +10,7 @@ use crate::persist::upgrade::Versions;
 use crate::persist::value::fault::Fault;
 use crate::persist::value::keyed::{Keyed, entries};
 use crate::persist::value::read::read;
-use crate::persist::value::{Address, Group, Members, Source, Token, Value};
+use crate::persist::value::{Address, Container, Members, Source, Token, Value};
 use crate::storage::Map;
 use crate::types::component_type::ComponentType;
 
@@ -18,7 +18,7 @@ const SCENE_KEYS: [&str; 7] = ["version", "versions", "resources", "entities", "
 pub(super) const ENTITY_KEYS: [&str; 6] = ["name", "id", "components", "pairs", "prefab", "count"];
 
 pub(super) fn get<'a>(object: Value<'a>, key: &str) -> Option<Value<'a>> {
-    let mut entries = object.entries().filter(|_| object.group() == Some(Group::Map));
+    let mut entries = object.entries().filter(|_| object.container() == Some(Container::Map));
     entries.find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
 }
 
@@ -28,7 +28,7 @@ pub(super) fn fields<'a, const N: usize>(
     what: &str,
     keys: [&str; N],
 ) -> Result<[Value<'a>; N], Fault> {
-    if object.group() != Some(Group::Map) {
+    if object.container() != Some(Container::Map) {
         return Err(Fault::mismatch(what, object));
     }
     let mut values = [Value::Absent; N];
@@ -41,7 +41,7 @@ pub(super) fn fields<'a, const N: usize>(
 
 pub(super) fn list<'a>(value: Value<'a>, what: &str) -> Result<Members<'a>, Fault> {
     match value.head() {
-        Token::Group(Group::List) | Token::Null => Ok(value.members()),
+        Token::Container(Container::List) | Token::Null => Ok(value.members()),
         _ => Err(Fault::mismatch(what, value)),
     }
 }
@@ -114,7 +114,7 @@ impl<'a> Outline<'a> {
     /// Here `{}` is an entity without components, and no empty scene.
     pub(super) fn of_prefab(document: &'a Document<'_>, source: &'a Source<'_>) -> Self {
         let outline = Self::of(document, source);
-        let is_bare = outline.root.group() == Some(Group::Map) && outline.root.is_empty();
+        let is_bare = outline.root.container() == Some(Container::Map) && outline.root.is_empty();
         Self { is_lone_entity: outline.is_lone_entity || is_bare, ..outline }
     }
 
@@ -130,7 +130,7 @@ impl<'a> Outline<'a> {
         }
         let [version, versions, resources, entities, dead, prefabs, types] = parts;
         let is_lone_entity = has_entity_key && entities.address().is_none();
-        let entities = if root.group() == Some(Group::List) { root } else { entities };
+        let entities = if root.container() == Some(Container::List) { root } else { entities };
         Self {
             text: document.text(),
             root,
@@ -164,7 +164,11 @@ impl<'a> Outline<'a> {
     /// unless it has its own. It gains no line.
     pub(super) fn text_of_prefab(&self, prefab: Value<'_>, versions: &Versions) -> String {
         let text = self.text_of(prefab).replace("\r\n", "\n");
-        if versions.0.is_empty() || prefab.group().is_none() || prefab.is_empty() || get(prefab, "versions").is_some() {
+        if versions.0.is_empty()
+            || prefab.container().is_none()
+            || prefab.is_empty()
+            || get(prefab, "versions").is_some()
+        {
             return text;
         }
         let mut printer =
@@ -175,8 +179,8 @@ impl<'a> Outline<'a> {
             printer.put(&format!(": {version}"));
         }
         let start = printer.json;
-        match prefab.group() {
-            Some(Group::List) => format!("{start}}}, \"entities\": {text}}}"),
+        match prefab.container() {
+            Some(Container::List) => format!("{start}}}, \"entities\": {text}}}"),
             _ if get(prefab, "entities").is_some() => format!("{start}}}, {}", &text[1..]),
             _ => format!("{start}}}, \"entities\": [{text}]}}"),
         }
@@ -194,7 +198,7 @@ impl<'a> Outline<'a> {
         if self.is_lone_entity {
             return fields(self.root, "an entity", ENTITY_KEYS).map(drop);
         }
-        if self.root.group().is_none() {
+        if self.root.container().is_none() {
             return Err(Fault::mismatch("a scene, a list of entities or an entity", self.root));
         }
         if let Some(key) = self.other {

@@ -3,7 +3,7 @@
 //! A value is kept and cloned. If its type is not known to clone, or it refers to an entity, each copy reads
 //! it from the text again.
 
-use super::expand::{Budget, Given, Layout, Origin, Pairs, Sheet, components, each_entity, read_layered};
+use super::expand::{Budget, Given, Layout, Origin, Pairs, Sheet, components, each_entity, read_merged};
 use super::outline::{Outline, is_given};
 use super::parse::Document;
 use super::prefabs::Prefabs;
@@ -86,7 +86,7 @@ impl ValueInText {
             self.under.iter().zip(&sources).map(|(under, source)| {
                 (under.within(source), Some((Arc::clone(&under.sheet.layout.labels), under.start)))
             });
-        read_layered(self.within(&source), &Vec::from_iter(under), &self.due, self.shorthand, &mut read)
+        read_merged(self.within(&source), &Vec::from_iter(under), &self.due, self.shorthand, &mut read)
     }
 
     fn within<'a>(&self, source: &'a Source<'_>) -> Value<'a> {
@@ -151,15 +151,15 @@ fn parse(registry: &Registry, sheet: &Arc<Sheet>, outline: &Outline<'_>, prefabs
     };
     let (mut entities, mut pairs) = (Vec::new(), Pairs::new(registry));
     let mut payloads: Vec<Vec<ValueInText>> = registry.relations.sorted.iter().map(|_| Vec::new()).collect();
-    each_entity(outline, &sheet.versions, prefabs, &mut |position, layers| {
-        let makers = components(registry, layers)?.into_iter().map(|Given { component, value, origin, under }| {
+    each_entity(outline, &sheet.versions, prefabs, &mut |position, tiers| {
+        let makers = components(registry, tiers)?.into_iter().map(|Given { component, value, origin, under }| {
             let entry = &registry.components.sorted[component];
             let under = under.into_iter().map(|(value, origin)| in_text(value, origin, Due::default())).collect();
             let own = in_text(value, origin, origin.versions.due(entry));
             origin.read(|| ValueInText { under, shorthand: entry.shorthand, ..own }.into_maker(entry))
         });
         entities.push(Template::new(makers.collect::<Result<_, _>>()?));
-        pairs.add(ids[position], layers, |relation, value, origin| {
+        pairs.add(ids[position], tiers, |relation, value, origin| {
             payloads[relation].push(in_text(value, origin, origin.versions.due(&registry.relations.sorted[relation])));
         })
     })?;

@@ -1,8 +1,8 @@
-//! From a recorded value to JSON. A group stays on one line if it fits.
+//! From a recorded value to JSON. A container stays on one line if it fits.
 
 use crate::persist::value::cbor::Encoder;
 use crate::persist::value::fault::Fault;
-use crate::persist::value::{Group, MAX_DEPTH, Members, Source, Token, Value};
+use crate::persist::value::{Container, MAX_DEPTH, Members, Source, Token, Value};
 use crate::storage::Map;
 use crate::storage::entity::Entity;
 use std::fmt::{Debug, Write};
@@ -18,13 +18,13 @@ pub(super) struct Printer<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Layout {
-    /// A group that is too long has a member on each line.
+    /// A container that is too long has a member on each line.
     Broken,
     /// One line, which is given up once the text is longer than this.
     Within(usize),
 }
 
-/// How a group's members are spelled.
+/// How a container's members are spelled.
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
     List,
@@ -91,14 +91,14 @@ impl Printer<'_> {
                 let printed = self.value(Source::cbor(&list.bytes, &[]).at(0), depth, layout);
                 printed.map_err(|fault| Fault::new(fault.to_string()).at(value))?;
             }
-            Token::Group(Group::Some) => return refuse("a `Some` of nothing, which would read as `None`"),
-            Token::Group(group) => {
-                let form = match group {
-                    Group::List => Form::List,
+            Token::Container(Container::Some) => return refuse("a `Some` of nothing, which would read as `None`"),
+            Token::Container(container) => {
+                let form = match container {
+                    Container::List => Form::List,
                     _ if value.members().step_by(2).all(has_text_form) => Form::Object,
                     _ => Form::Entries,
                 };
-                self.group(value.members(), form, depth, layout).map_err(|fault| fault.at(value))?;
+                self.container(value.members(), form, depth, layout).map_err(|fault| fault.at(value))?;
             }
         }
         Ok(())
@@ -123,7 +123,7 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn group(&mut self, members: Members<'_>, form: Form, depth: usize, layout: Layout) -> Result<(), Fault> {
+    fn container(&mut self, members: Members<'_>, form: Form, depth: usize, layout: Layout) -> Result<(), Fault> {
         if depth >= MAX_DEPTH {
             return Err(Fault::too_deep());
         }
@@ -161,7 +161,7 @@ impl Printer<'_> {
                 self.key(member)?;
                 self.value(value, depth + 1, layout)?;
             } else {
-                self.group(rest.first(2), Form::List, depth + 1, layout)?;
+                self.container(rest.first(2), Form::List, depth + 1, layout)?;
             }
         }
         match layout {

@@ -11,7 +11,7 @@ use crate::persist::error::{PersistError, PersistErrorKind};
 use crate::persist::labels::{Ids, Labels, Scope};
 use crate::persist::registry::{NAME_COMPONENT, Registry};
 use crate::persist::value::cbor::Encoder;
-use crate::persist::value::record::Mark;
+use crate::persist::value::record::Checkpoint;
 use crate::persist::value::{Purpose, Source, Value};
 use crate::persist::verify::WOULD_NOT_LOAD;
 use crate::persist::walk::{Item, Walk, describe};
@@ -166,8 +166,8 @@ impl<'a> Contents<'a> {
             .flat_map(|(entity, archetype)| self.components(entity, archetype))
             .chain(self.resources());
         for item in named.map(|(_, item)| item).chain(pairs.map(|(entry, pair)| Item::Payload(entry, pair))) {
-            let mark = walk.record(item)?;
-            walk.recorder.rewind(mark);
+            let checkpoint = walk.record(item)?;
+            walk.recorder.rewind(checkpoint);
             referenced.extend(walk.recorder.traces.entities.iter().filter(|&&entity| entity != Entity::PLACEHOLDER));
         }
         referenced.sort_unstable();
@@ -188,7 +188,7 @@ struct Writer<'a> {
     contents: &'a Contents<'a>,
     walk: Walk<'a>,
     printer: Printer<'a>,
-    /// Whether the innermost group has no member yet.
+    /// Whether the innermost container has no member yet.
     is_empty: bool,
 }
 
@@ -262,15 +262,15 @@ impl Writer<'_> {
 
     fn entry(&mut self, name: &str, item: Item<'_>, depth: usize) -> Result {
         self.key(name, depth);
-        self.value(item, depth).map(|mark| self.walk.recorder.rewind(mark))
+        self.value(item, depth).map(|checkpoint| self.walk.recorder.rewind(checkpoint))
     }
 
     /// Records and prints a value in a spelling that loads again. Inside an untagged enum a unit struct needs `null`.
-    fn value(&mut self, item: Item<'_>, depth: usize) -> Result<Mark> {
-        let (mark, start) = (self.walk.recorder.mark(), self.printer.json.len());
+    fn value(&mut self, item: Item<'_>, depth: usize) -> Result<Checkpoint> {
+        let (checkpoint, start) = (self.walk.recorder.checkpoint(), self.printer.json.len());
         let result = self.try_value(item, depth).or_else(|_| {
             self.check_size()?;
-            self.walk.recorder.rewind(mark);
+            self.walk.recorder.rewind(checkpoint);
             self.printer.json.truncate(start);
             self.walk.recorder.braces_markers = false;
             self.try_value(item, depth)
@@ -279,11 +279,11 @@ impl Writer<'_> {
         result
     }
 
-    fn try_value(&mut self, item: Item<'_>, depth: usize) -> Result<Mark> {
-        let (world, mark, start) = (self.contents.world, self.walk.record(item)?, self.printer.json.len());
+    fn try_value(&mut self, item: Item<'_>, depth: usize) -> Result<Checkpoint> {
+        let (world, checkpoint, start) = (self.contents.world, self.walk.record(item)?, self.printer.json.len());
         let recorded = self.walk.recorder.source();
-        let printed = self.printer.value(recorded.at(mark.start), depth, Layout::Broken);
-        printed.map_err(|fault| item.unwritable(Some(world), fault, recorded.at(mark.start)))?;
+        let printed = self.printer.value(recorded.at(checkpoint.start), depth, Layout::Broken);
+        printed.map_err(|fault| item.unwritable(Some(world), fault, recorded.at(checkpoint.start)))?;
         self.check_size()?;
 
         let document = Document::parse(&self.printer.json[start..])?;
@@ -291,7 +291,7 @@ impl Writer<'_> {
         document
             .refuse_repeats()
             .map_err(|fault| item.unwritable(Some(world), fault.after(WOULD_NOT_LOAD), source.at(0)))?;
-        self.walk.verify(item, mark, Some(source.at(0))).map(|()| mark)
+        self.walk.verify(item, checkpoint, Some(source.at(0))).map(|()| checkpoint)
     }
 
     fn pairs(&mut self, name: &str, listed: &ListedPairs<'_>, pairs: &[PairEnds]) -> Result {
@@ -303,10 +303,10 @@ impl Writer<'_> {
             let (item, end) = (Item::Payload(listed.entry, pair), self.printer.json.len());
             // It is printed again as a part of the pair.
             self.printer.new_line(0);
-            let mark = self.value(item, 0)?;
+            let checkpoint = self.value(item, 0)?;
             self.printer.json.truncate(end);
-            let is_empty = self.walk.recorder.source().at(mark.start).is_empty();
-            let has_value = !is_empty || self.walk.verify(item, mark, Some(Value::Absent)).is_err();
+            let is_empty = self.walk.recorder.source().at(checkpoint.start).is_empty();
+            let has_value = !is_empty || self.walk.verify(item, checkpoint, Some(Value::Absent)).is_err();
             let has_order = !listed.targets[&pair.target].1;
             if has_value || has_order {
                 out.map(1 + usize::from(has_value) + usize::from(has_order));
@@ -315,13 +315,13 @@ impl Writer<'_> {
             out.entity(pair.target);
             if has_value {
                 out.text("value");
-                out.bytes.extend_from_slice(&self.walk.recorder.out.bytes[mark.start..]);
+                out.bytes.extend_from_slice(&self.walk.recorder.out.bytes[checkpoint.start..]);
             }
             if has_order {
                 out.text("order");
                 out.unsigned(pair.rank.into());
             }
-            self.walk.recorder.rewind(mark);
+            self.walk.recorder.rewind(checkpoint);
         }
         self.key(name, 4);
         let source = Source::cbor(&out.bytes, &[]);

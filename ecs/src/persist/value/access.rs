@@ -4,7 +4,7 @@ use super::fault::Fault;
 use super::read::Struct;
 use super::replay::{Lend, Replay, Role};
 use super::underlay::Inherited;
-use super::{Group, Members, Token, Value};
+use super::{Container, Members, Token, Value};
 use crate::persist::error::listed;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
@@ -18,7 +18,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     pub(super) fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
-        let (members, in_lists) = (self.value.members(), self.value.group() == Some(Group::List));
+        let (members, in_lists) = (self.value.members(), self.value.container() == Some(Container::List));
         let inherited = self.notes.underlay.map_or(&[][..], |underlay| underlay.inherited_by(self.value));
         let (key, value) = (Value::Absent, Value::Absent);
         Entries { map: self, members, inherited, in_lists, owner, lend_names: None, key, value }
@@ -41,14 +41,16 @@ impl<'a, 'de> Replay<'a, 'de> {
             });
         }
         // A marker that has since gained fields is null.
-        matches!(self.value.head(), Token::Group(Group::Map) | Token::Null).then(|| self.entries(Some(owner)))
+        matches!(self.value.head(), Token::Container(Container::Map) | Token::Null).then(|| self.entries(Some(owner)))
     }
 
     pub(super) fn variant(self, known: &[&str]) -> Result<Variant<'a, 'de>> {
         let mut members = self.value.members();
         match (self.value.head(), members.next(), members.next(), members.next()) {
             (Token::Text(_), ..) => Ok(Variant { name: self.value, data: self.member(Value::Absent) }),
-            (Token::Group(Group::Map), Some(name), Some(data), None) => Ok(Variant { name, data: self.member(data) }),
+            (Token::Container(Container::Map), Some(name), Some(data), None) => {
+                Ok(Variant { name, data: self.member(data) })
+            }
             _ => Err(Fault::mismatch(&format!("one of the variants {}", listed(known)), self.value)),
         }
     }
@@ -167,7 +169,7 @@ impl<'a, 'de> Entries<'a, 'de> {
             let members = if self.in_lists { &mut self.members.next()?.members() } else { &mut self.members };
             let own = members.next().and_then(|key| Some((key, members.next()?)));
             (self.key, self.value) = own.or_else(|| self.inherited.split_off_first().copied())?;
-            self.map.notes.underlay.inspect(|underlay| underlay.enter_layer_of(self.value));
+            self.map.notes.underlay.inspect(|underlay| underlay.enter_tier_of(self.value));
             if let Some(key) = self.map.notes.key_to_give(self.owner, self.key) {
                 self.key = key;
                 return Some(self.map.member(key).in_role(Role::Key));

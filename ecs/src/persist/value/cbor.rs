@@ -1,6 +1,6 @@
 //! Writes CBOR, and finds its way through what it wrote or a save's decoder has passed.
 
-use super::{Group, Token};
+use super::{Container, Token};
 use crate::storage::entity::Entity;
 use crate::world::time::{Speed, Time};
 use std::convert::Infallible;
@@ -50,10 +50,10 @@ pub(super) fn token(bytes: &[u8], start: usize) -> Token<'_> {
         (NEGATIVE, _) => Token::Negative(!number.cast_signed()),
         (BYTES, len) => Token::Bytes(&bytes[next..][..len as usize]),
         (TEXT, len) => Token::Text(text(&bytes[next..][..len as usize])),
-        (ARRAY, _) => Token::Group(Group::List),
+        (ARRAY, _) => Token::Container(Container::List),
         (TAG, ENTITY_TAG) => Token::Entity(entity(bytes, next)),
-        (TAG, SOME_TAG) => Token::Group(Group::Some),
-        (MAP | TAG, _) => Token::Group(Group::Map),
+        (TAG, SOME_TAG) => Token::Container(Container::Some),
+        (MAP | TAG, _) => Token::Container(Container::Map),
         _ => match bytes[start] {
             F32 => Token::F32(number as u32),
             F64 => Token::F64(number),
@@ -72,7 +72,7 @@ fn entity(bytes: &[u8], array: usize) -> Entity {
     Entity::from_bits(head(bytes, next).1 << 32 | index).expect("the generation is not 0")
 }
 
-/// Where a group's members start, how many it has, and the keys that its shape gives.
+/// Where a container's members start, how many it has, and the keys that its shape gives.
 #[inline(always)]
 pub(super) fn inside<'a>(
     bytes: &[u8],

@@ -1,6 +1,6 @@
 //! What is wrong with one value, before it is known where in a file or a world that is.
 
-use super::{Address, Group, MAX_DEPTH, Token, Value};
+use super::{Address, Container, MAX_DEPTH, Token, Value};
 use crate::persist::error::{PersistError, PersistErrorKind, quoted, unknown};
 use serde::de::{self, Expected, Unexpected};
 use serde::ser;
@@ -40,9 +40,9 @@ impl Fault {
             Token::Entity(_) => "an entity".to_owned(),
             Token::Text(text) => format!("the text {}", quoted(text)),
             Token::Bytes(_) => "bytes".to_owned(),
-            Token::Group(Group::List) => format!("a list of {}", found.members().count()),
-            Token::Group(Group::Map) => "an object".to_owned(),
-            Token::Group(Group::Some) => "an option".to_owned(),
+            Token::Container(Container::List) => format!("a list of {}", found.members().count()),
+            Token::Container(Container::Map) => "an object".to_owned(),
+            Token::Container(Container::Some) => "an option".to_owned(),
         };
         Self::new(format!("expected {expected}, found {description}")).at(found)
     }

@@ -1,6 +1,6 @@
 //! Finds its way through JSON that the scene's parser has passed.
 
-use super::{Group, Token};
+use super::{Container, Token};
 
 /// What the texts that hold a backslash stand for.
 #[derive(Default)]
@@ -30,8 +30,8 @@ pub(super) fn token<'a>(json: &'a str, escapes: &'a Escapes, start: usize) -> To
         b'n' => Token::Null,
         b't' => Token::Bool(true),
         b'f' => Token::Bool(false),
-        b'[' => Token::Group(Group::List),
-        b'{' => Token::Group(Group::Map),
+        b'[' => Token::Container(Container::List),
+        b'{' => Token::Container(Container::Map),
         b'"' => match quote_or_backslash(bytes, start + 1) {
             end if bytes[end] == b'"' => Token::Text(&json[start + 1..end]),
             _ => Token::Text(escapes.get(start)),
@@ -40,7 +40,7 @@ pub(super) fn token<'a>(json: &'a str, escapes: &'a Escapes, start: usize) -> To
     }
 }
 
-/// The start of the next member, or else the end of the group.
+/// The start of the next member, or else the end of the container.
 pub(super) fn next_member(json: &[u8], from: usize) -> Result<usize, usize> {
     let at = find(json, from, |byte| !matches!(byte, 0..=b' ' | b',' | b':'));
     if matches!(json[at], b']' | b'}') { Err(at + 1) } else { Ok(at) }

@@ -19,7 +19,7 @@ use crate::storage::entity::Entity;
 use json::Escapes;
 use std::cell::Cell;
 
-/// How deeply groups may nest. It bounds every recursion over a value.
+/// How deeply containers may nest. It bounds every recursion over a value.
 pub(super) const MAX_DEPTH: usize = 128;
 
 /// The name of the newtype that an [`Entity`] serializes as, by which it is recognised.
@@ -34,7 +34,7 @@ pub(super) enum Purpose {
     Checksum,
 }
 
-/// A whole value, or the start of a group. The derived order sorts the members of hashed
+/// A whole value, or the start of a container. The derived order sorts the members of hashed
 /// collections, so checksums depend on it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Token<'a> {
@@ -51,11 +51,11 @@ pub(super) enum Token<'a> {
     Entity(Entity),
     Text(&'a str),
     Bytes(&'a [u8]),
-    Group(Group),
+    Container(Container),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Group {
+pub(super) enum Container {
     List,
     /// Keys and values by turns: a map, a struct, or a variant's name and its data.
     Map,
@@ -66,7 +66,7 @@ pub(super) enum Group {
 /// The bytes that values lie in.
 pub(super) struct Source<'a> {
     syntax: Syntax<'a>,
-    /// The start and the end of the last group that was passed, so that none is read and then skipped too.
+    /// The start and the end of the last container that was passed, so that none is read and then skipped too.
     passed: Cell<(usize, usize)>,
 }
 
@@ -99,7 +99,7 @@ impl<'a> Source<'a> {
     #[inline(always)]
     pub(super) fn end_of(&self, start: usize) -> usize {
         match (self.passed.get(), self.syntax) {
-            ((group, end), _) if group == start => end,
+            ((container, end), _) if container == start => end,
             (_, Syntax::Cbor(bytes, _)) => cbor::end_of(bytes, start),
             (_, Syntax::Json(text, _)) => json::end_of(text.as_bytes(), start),
         }
@@ -139,8 +139,8 @@ impl<'a> Value<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn group(self) -> Option<Group> {
-        if let Token::Group(group) = self.head() { Some(group) } else { None }
+    pub(super) fn container(self) -> Option<Container> {
+        if let Token::Container(container) = self.head() { Some(container) } else { None }
     }
 
     #[inline(always)]
@@ -148,25 +148,25 @@ impl<'a> Value<'a> {
         if let Token::Text(text) = self.head() { Some(text) } else { None }
     }
 
-    /// Null, or a group without members.
+    /// Null, or a container without members.
     #[inline]
     pub(super) fn is_empty(self) -> bool {
-        matches!(self.head(), Token::Null | Token::Group(_)) && self.members().next().is_none()
+        matches!(self.head(), Token::Null | Token::Container(_)) && self.members().next().is_none()
     }
 
-    /// None, unless it is a group.
+    /// None, unless it is a container.
     #[inline(always)]
     pub(super) fn members(self) -> Members<'a> {
-        let Self::At(source, group) = self else { return Members::NONE };
+        let Self::At(source, container) = self else { return Members::NONE };
         let inside = match source.syntax {
-            Syntax::Cbor(bytes, shapes) => cbor::inside(bytes, shapes, group),
+            Syntax::Cbor(bytes, shapes) => cbor::inside(bytes, shapes, container),
             Syntax::Json(text, _) => {
-                matches!(text.as_bytes()[group], b'[' | b'{').then_some((group + 1, usize::MAX, &[][..]))
+                matches!(text.as_bytes()[container], b'[' | b'{').then_some((container + 1, usize::MAX, &[][..]))
             }
         };
         inside.map_or(Members::NONE, |(at, left, names)| Members {
             source: Some(source),
-            group,
+            container,
             at,
             left,
             names,
@@ -177,9 +177,11 @@ impl<'a> Value<'a> {
     /// Its members, if it is a struct that has a shape.
     #[inline(always)]
     pub(super) fn shaped_members(self) -> Option<Members<'a>> {
-        let Self::At(source @ Source { syntax: Syntax::Cbor(bytes, shapes), .. }, group) = self else { return None };
-        let (at, names) = cbor::inside_shaped(bytes, shapes, group)?;
-        Some(Members { source: Some(source), group, at, left: names.len() * 2, names, is_given: false })
+        let Self::At(source @ Source { syntax: Syntax::Cbor(bytes, shapes), .. }, container) = self else {
+            return None;
+        };
+        let (at, names) = cbor::inside_shaped(bytes, shapes, container)?;
+        Some(Members { source: Some(source), container, at, left: names.len() * 2, names, is_given: false })
     }
 
     /// The value as the only member of a list.
@@ -214,11 +216,11 @@ impl<'a> Value<'a> {
     pub(super) fn path_to(mut self, address: Address) -> String {
         let mut path = String::new();
         while let Some((nth, member)) = self.members().enumerate().find(|(_, member)| member.holds(address)) {
-            match self.group() {
-                Some(Group::List) => path += &format!("[{nth}]"),
+            match self.container() {
+                Some(Container::List) => path += &format!("[{nth}]"),
                 // A complaint about a key names the key itself.
-                Some(Group::Map) if nth % 2 == 0 => break,
-                Some(Group::Map) => match self.members().nth(nth - 1).map(Self::head) {
+                Some(Container::Map) if nth % 2 == 0 => break,
+                Some(Container::Map) => match self.members().nth(nth - 1).map(Self::head) {
                     Some(Token::Text(key)) => path += &format!(".{}", super::error::quoted(key).trim_matches('"')),
                     Some(Token::Unsigned(key)) => path += &format!(".{key}"),
                     Some(Token::Negative(key)) => path += &format!(".{key}"),
@@ -232,11 +234,11 @@ impl<'a> Value<'a> {
     }
 }
 
-/// The values in a group. It passes each only when the next is asked for, by when its end may be known.
+/// The values in a container. It passes each only when the next is asked for, by when its end may be known.
 #[derive(Clone)]
 pub(super) struct Members<'a> {
     source: Option<&'a Source<'a>>,
-    group: usize,
+    container: usize,
     at: usize,
     /// JSON ends at its bracket instead.
     left: usize,
@@ -247,7 +249,8 @@ pub(super) struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    pub(super) const NONE: Self = Self { source: None, group: NOWHERE, at: 0, left: 0, names: &[], is_given: false };
+    pub(super) const NONE: Self =
+        Self { source: None, container: NOWHERE, at: 0, left: 0, names: &[], is_given: false };
 
     /// The next field of a struct that has a shape, sooner than `next` would give it.
     #[inline(always)]
@@ -266,17 +269,17 @@ impl<'a> Members<'a> {
         self.left == 0
     }
 
-    /// Notes where the group ends, as `next` would, once it is counted out.
+    /// Notes where the container ends, as `next` would, once it is counted out.
     #[inline(always)]
     pub(super) fn close(&mut self) {
         if let Some(source) = self.source {
-            source.passed.set((self.group, if self.is_given { source.end_of(self.at) } else { self.at }));
+            source.passed.set((self.container, if self.is_given { source.end_of(self.at) } else { self.at }));
         }
     }
 
     /// Just the next few.
     pub(super) fn first(self, count: usize) -> Self {
-        Self { group: NOWHERE, left: count, ..self }
+        Self { container: NOWHERE, left: count, ..self }
     }
 
     /// How many are left, which CBOR tells without a pass over them.
@@ -305,7 +308,7 @@ impl<'a> Iterator for Members<'a> {
             }
         }
         if self.left == 0 {
-            source.passed.set((self.group, self.at));
+            source.passed.set((self.container, self.at));
             return None;
         }
         self.left -= 1;

@@ -20,7 +20,7 @@ pub(super) struct Part {
 
 /// A place in a registered type where a collection is serialized.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::persist) struct Site {
+pub(in crate::persist) struct CollectionPlace {
     pub(super) root: TypeId,
     pub(super) purpose: Purpose,
     pub(super) part: Part,
@@ -28,34 +28,34 @@ pub(in crate::persist) struct Site {
     pub(super) iterated: &'static str,
 }
 
-/// For each site that was tested, whether it is unordered. Clones share it.
+/// For each place that was tested, whether it is unordered. Clones share it.
 #[derive(Clone, Default)]
-pub(in crate::persist) struct Verdicts(Arc<Mutex<Map<Site, bool>>>);
+pub(in crate::persist) struct Verdicts(Arc<Mutex<Map<CollectionPlace, bool>>>);
 
 impl Verdicts {
-    pub(in crate::persist) fn lock(&self) -> MutexGuard<'_, Map<Site, bool>> {
+    pub(in crate::persist) fn lock(&self) -> MutexGuard<'_, Map<CollectionPlace, bool>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Nothing, if it is yet to be tested.
-    pub(super) fn is_unordered(&self, site: &Site) -> Option<bool> {
+    pub(super) fn is_unordered(&self, place: &CollectionPlace) -> Option<bool> {
         let is_from =
             |name: &str, paths: &[&str]| paths.iter().any(|path| name.trim_start_matches('&').starts_with(path));
-        let outermost = || site.iterated.split('<').next().unwrap_or_default();
-        if [site.part.ty, site.iterated].iter().all(|name| is_from(name, &["alloc::", "["])) {
+        let outermost = || place.iterated.split('<').next().unwrap_or_default();
+        if [place.part.ty, place.iterated].iter().all(|name| is_from(name, &["alloc::", "["])) {
             Some(false)
-        } else if is_from(site.iterated, &["std::collections::hash::", "hashbrown::"]) {
+        } else if is_from(place.iterated, &["std::collections::hash::", "hashbrown::"]) {
             Some(true)
-        } else if site.purpose == Purpose::Checksum && outermost().ends_with("HashSet") {
+        } else if place.purpose == Purpose::Checksum && outermost().ends_with("HashSet") {
             // Checksums keep their values, and these were always sorted, with an order of their own or not.
             Some(true)
         } else {
-            self.lock().get(site).copied()
+            self.lock().get(place).copied()
         }
     }
 }
 
-/// The members of the collections at an untested site.
+/// The members of the collections at an untested place.
 #[derive(Clone, Copy, Default)]
 pub(in crate::persist) struct Sighting {
     contents: u64,
@@ -136,7 +136,7 @@ impl Run<'_> {
 pub(super) fn spell_out<'a>(value: Value<'a>, tokens: &mut Vec<Key<'a>>) {
     let (start, head) = (tokens.len(), value.head());
     tokens.push((head, 0));
-    if let Token::Group(_) = head {
+    if let Token::Container(_) = head {
         value.members().for_each(|member| spell_out(member, tokens));
         tokens[start].1 = tokens.len() - start - 1;
     }

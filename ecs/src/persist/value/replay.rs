@@ -9,7 +9,7 @@ use super::fault::Fault;
 use super::number::integer_in_json;
 use super::order::spell_out;
 use super::read::{Notes, Struct};
-use super::{Group, MAX_DEPTH, Token, Value};
+use super::{Container, MAX_DEPTH, Token, Value};
 use crate::persist::error::{listed, quoted};
 use serde::de::{self, Deserialize, DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 use std::collections::HashSet;
@@ -162,10 +162,10 @@ impl<'a, 'de> Replay<'a, 'de> {
 
     /// Gives the value as what it is.
     fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.group() {
-            Some(Group::List) => self.list(visitor),
-            Some(Group::Map) => self.entries(None).give(visitor),
-            Some(Group::Some) => visitor.visit_some(self.inside_some()),
+        match self.value.container() {
+            Some(Container::List) => self.list(visitor),
+            Some(Container::Map) => self.entries(None).give(visitor),
+            Some(Container::Some) => visitor.visit_some(self.inside_some()),
             None => self.scalar(visitor),
         }
     }
@@ -177,7 +177,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         fault
     }
 
-    /// Gives the value as what it is, unless it is a group.
+    /// Gives the value as what it is, unless it is a container.
     #[inline(never)]
     fn scalar<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.value.head() {
@@ -194,7 +194,7 @@ impl<'a, 'de> Replay<'a, 'de> {
                 Some(lend) => visitor.visit_borrowed_bytes((lend.bytes)(bytes)),
                 None => visitor.visit_bytes(bytes),
             },
-            Token::Group(_) => Err(self.refusal(&visitor)),
+            Token::Container(_) => Err(self.refusal(&visitor)),
         }
     }
 
@@ -211,7 +211,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     fn is_list(self) -> bool {
-        self.value.group() == Some(Group::List)
+        self.value.container() == Some(Container::List)
     }
 
     fn note_if_shorter(self, len: usize) {
@@ -222,7 +222,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     fn optional(self) -> Result<Option<Self>> {
         match self.value.head() {
             Token::Null => Ok(None),
-            Token::Group(Group::Some) => Ok(Some(self.inside_some())),
+            Token::Container(Container::Some) => Ok(Some(self.inside_some())),
             _ => self.unwrapped().map(Some),
         }
     }
@@ -232,9 +232,9 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     fn check_map(self) -> Result<()> {
-        match self.value.group() {
-            Some(Group::Map) => Ok(()),
-            Some(Group::List) => self.check_listed_entries(),
+        match self.value.container() {
+            Some(Container::Map) => Ok(()),
+            Some(Container::List) => self.check_listed_entries(),
             _ => Err(Fault::mismatch("an object", self.value)),
         }
     }
@@ -292,7 +292,7 @@ impl<'a, 'de> Replay<'a, 'de> {
             foldhash::quality::FixedState::default().hash_one(&tokens)
         };
         for entry in self.value.members() {
-            if entry.group() != Some(Group::List) || entry.members().count() != 2 {
+            if entry.container() != Some(Container::List) || entry.members().count() != 2 {
                 return Err(Fault::mismatch("an object, or a list of [key, value]", self.value));
             }
         }

@@ -3,7 +3,7 @@
 //! Objects merge key by key, at any depth. Only a type that reads an object as fields or as a map sees the inherited
 //! entries, so one variant of an enum still replaces another.
 
-use super::{Group, Value};
+use super::{Container, Value};
 use std::collections::BTreeMap;
 
 /// A key and its value.
@@ -11,28 +11,28 @@ pub(in crate::persist) type Inherited<'a> = (Value<'a>, Value<'a>);
 
 pub(in crate::persist) struct Underlay<'a> {
     /// From the top down. Each is in a source of its own.
-    layers: &'a [Value<'a>],
-    /// Prepares for reading from the layer at a position.
+    tiers: &'a [Value<'a>],
+    /// Prepares for reading from the tier at a position.
     enter: &'a dyn Fn(usize),
-    /// By the layer of an object, and its start there.
+    /// By the tier of an object, and its start there.
     inherited: BTreeMap<(usize, usize), Vec<Inherited<'a>>>,
 }
 
 impl<'a> Underlay<'a> {
     /// A whole value that is a bare text stands for an object with just the field `shorthand`, if the type has that.
     pub(in crate::persist) fn new(
-        layers: &'a [Value<'a>],
+        tiers: &'a [Value<'a>],
         shorthand: Option<&'a &'a str>,
         enter: &'a dyn Fn(usize),
     ) -> Self {
-        let mut underlay = Self { layers, enter, inherited: BTreeMap::new() };
-        underlay.merge(layers.to_vec(), shorthand);
+        let mut underlay = Self { tiers, enter, inherited: BTreeMap::new() };
+        underlay.merge(tiers.to_vec(), shorthand);
         underlay
     }
 
     /// `values` are those under one key, from the top down. What is not an object hides all below it.
     fn merge(&mut self, mut values: Vec<Value<'a>>, shorthand: Option<&'a &'a str>) {
-        let objects = values.iter().take_while(|value| value.group() == Some(Group::Map)).count();
+        let objects = values.iter().take_while(|value| value.container() == Some(Container::Map)).count();
         let bare_text = shorthand.zip(values.get(objects).copied().filter(|value| value.text().is_some()));
         values.truncate(objects);
         let Some(&top) = values.first().filter(|_| objects > 1 || bare_text.is_some()) else { return };
@@ -52,8 +52,8 @@ impl<'a> Underlay<'a> {
 
     fn place_of(&self, value: Value<'_>) -> Option<(usize, usize)> {
         let Value::At(source, start) = value else { return None };
-        let is_in = |layer: &Value<'_>| matches!(layer, Value::At(other, _) if std::ptr::addr_eq(*other, source));
-        Some((self.layers.iter().position(is_in)?, start))
+        let is_in = |tier: &Value<'_>| matches!(tier, Value::At(other, _) if std::ptr::addr_eq(*other, source));
+        Some((self.tiers.iter().position(is_in)?, start))
     }
 
     /// The entries that follow an object's own.
@@ -64,7 +64,7 @@ impl<'a> Underlay<'a> {
 
     /// Comes before the reading of a value, whose text has names of its own for entities.
     #[cold]
-    pub(in crate::persist) fn enter_layer_of(&self, value: Value<'_>) {
-        self.place_of(value).into_iter().for_each(|(layer, _)| (self.enter)(layer));
+    pub(in crate::persist) fn enter_tier_of(&self, value: Value<'_>) {
+        self.place_of(value).into_iter().for_each(|(tier, _)| (self.enter)(tier));
     }
 }

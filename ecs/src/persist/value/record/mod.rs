@@ -6,7 +6,7 @@ use super::cbor::Encoder;
 use super::digest::Digest;
 use super::fault::Fault;
 use super::number::FloatBits;
-use super::order::{Part, Run, Sighting, Site, Verdicts};
+use super::order::{CollectionPlace, Part, Run, Sighting, Verdicts};
 use super::shapes::Shapes;
 use super::{MAX_DEPTH, Purpose, Source};
 use crate::storage::Map;
@@ -65,14 +65,14 @@ pub(in crate::persist) struct Traces {
     /// For a scene.
     pub(in crate::persist) entities: Vec<Entity>,
     /// The untested collections, of those that have no other within.
-    pub(in crate::persist) sightings: Map<Site, Sighting>,
+    pub(in crate::persist) sightings: Map<CollectionPlace, Sighting>,
     untested: usize,
     has_sorted: bool,
 }
 
 /// How far a recorder had come.
 #[derive(Clone, Copy)]
-pub(in crate::persist) struct Mark {
+pub(in crate::persist) struct Checkpoint {
     pub(in crate::persist) start: usize,
     shapes: usize,
 }
@@ -97,16 +97,16 @@ impl Recorder {
     }
 
     /// Adds a value to the output.
-    pub(in crate::persist) fn record(&mut self, value: &dyn Recordable) -> Result<Mark> {
-        let mark = self.mark();
+    pub(in crate::persist) fn record(&mut self, value: &dyn Recordable) -> Result<Checkpoint> {
+        let checkpoint = self.checkpoint();
         self.start(value)?;
         // Which shape came first may have been a matter of chance.
-        if self.traces.has_sorted && self.shapes.all().len() > mark.shapes + 1 {
-            self.shapes.sort_from(mark.shapes);
-            self.out.bytes.truncate(mark.start);
+        if self.traces.has_sorted && self.shapes.all().len() > checkpoint.shapes + 1 {
+            self.shapes.sort_from(checkpoint.shapes);
+            self.out.bytes.truncate(checkpoint.start);
             self.start(value)?;
         }
-        Ok(mark)
+        Ok(checkpoint)
     }
 
     #[inline(always)]
@@ -121,15 +121,15 @@ impl Recorder {
     }
 
     #[inline]
-    pub(in crate::persist) fn mark(&self) -> Mark {
-        Mark { start: self.out.end(), shapes: self.shapes.all().len() }
+    pub(in crate::persist) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { start: self.out.end(), shapes: self.shapes.all().len() }
     }
 
     #[inline]
-    pub(in crate::persist) fn rewind(&mut self, mark: Mark) {
-        self.out.bytes.truncate(mark.start);
-        if self.shapes.all().len() > mark.shapes {
-            self.shapes.split_off(mark.shapes);
+    pub(in crate::persist) fn rewind(&mut self, checkpoint: Checkpoint) {
+        self.out.bytes.truncate(checkpoint.start);
+        if self.shapes.all().len() > checkpoint.shapes {
+            self.shapes.split_off(checkpoint.shapes);
         }
     }
 
@@ -199,10 +199,10 @@ impl Recorder {
     }
 
     /// Sorts the items that end the output if they have no order, or notes them if that is not known.
-    fn settle(&mut self, open: &Started, site: &Site, is_map: bool) {
+    fn settle(&mut self, open: &Started, place: &CollectionPlace, is_map: bool) {
         let run = Run { bytes: &self.out.bytes, shapes: self.shapes.all(), start: open.start, is_map };
         let ignores_order = is_map && self.purpose == Purpose::Checksum;
-        match if ignores_order { Some(true) } else { self.verdicts.is_unordered(site) } {
+        match if ignores_order { Some(true) } else { self.verdicts.is_unordered(place) } {
             Some(false) => {}
             Some(true) => {
                 let sorted = run.sorted();
@@ -215,7 +215,7 @@ impl Recorder {
                 let sighting = Sighting::of(&run);
                 if sighting.changes > 0 {
                     self.traces.untested += 1;
-                    self.traces.sightings.entry(*site).or_default().add(sighting);
+                    self.traces.sightings.entry(*place).or_default().add(sighting);
                 }
             }
         }

@@ -6,8 +6,8 @@
 use super::{Form, Frame, Purpose, Recorder, Result, Started};
 use crate::persist::value::cbor::{self, Encoder, SOME_TAG};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::order::{Part, Site};
-use crate::persist::value::{ENTITY_NEWTYPE, Group, Token};
+use crate::persist::value::order::{CollectionPlace, Part};
+use crate::persist::value::{Container, ENTITY_NEWTYPE, Token};
 use crate::storage::entity::Entity;
 use serde::ser::{self, Serialize};
 use std::any::type_name;
@@ -28,7 +28,7 @@ impl Recorder {
     fn end_some(&mut self, start: usize) {
         self.some_at = None;
         let reads_as_none = match cbor::token(&self.out.bytes, start) {
-            Token::Null | Token::Group(Group::Some) => true,
+            Token::Null | Token::Container(Container::Some) => true,
             Token::Entity(Entity::PLACEHOLDER) => self.purpose == Purpose::Scene,
             _ => false,
         };
@@ -58,11 +58,11 @@ impl Recorder {
     }
 }
 
-/// A group that is being recorded.
+/// A container that is being recorded.
 pub(in crate::persist) struct Open<'r> {
     recorder: &'r mut Recorder,
     frame: Frame,
-    /// The group around it that gives the variant's name.
+    /// The container around it that gives the variant's name.
     variant: Option<Frame>,
     /// Of the struct, the variant, or the type that is iterated.
     name: &'static str,
@@ -88,8 +88,8 @@ impl Open<'_> {
     fn end_run(&mut self) {
         if let Some(run) = self.run.take().filter(|run| self.frame.count > run.count + 1) {
             let Recorder { root, purpose, .. } = *self.recorder;
-            let site = Site { root, purpose, part: self.part, iterated: self.name };
-            self.recorder.settle(&run, &site, self.frame.form == Form::Map);
+            let place = CollectionPlace { root, purpose, part: self.part, iterated: self.name };
+            self.recorder.settle(&run, &place, self.frame.form == Form::Map);
         }
     }
 
@@ -243,9 +243,9 @@ impl<'r> ser::Serializer for &'r mut Recorder {
     where
         T: Serialize + ?Sized,
     {
-        let mut group = self.begin(Form::Struct, name, 1)?;
-        group.named(variant, value)?;
-        group.finish()
+        let mut container = self.begin(Form::Struct, name, 1)?;
+        container.named(variant, value)?;
+        container.finish()
     }
 
     #[inline]
