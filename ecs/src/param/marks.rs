@@ -3,7 +3,7 @@
 use super::site::{Site, SpanRows};
 use crate::query::table::Members;
 use crate::storage::change::Touch;
-use crate::storage::component::{Component, is_sparse};
+use crate::storage::component::Component;
 use crate::storage::dirty::{CHUNK_WORDS, DirtyRows, low_bits, set_bits};
 use crate::storage::ids::ComponentId;
 
@@ -25,8 +25,7 @@ impl<'a> SpanMarks<'a> {
     pub(super) fn of<T: Component>(component: ComponentId, site: &Site<'a>) -> Option<Self> {
         let table = site.table();
         let dirty = table.world.tables().write_marks::<T>(table.id, component)?;
-        let members = if const { is_sparse::<T>() } { Some(Members::of::<T>(component, table)) } else { None };
-        Some(Self { dirty, rows: site.rows, members })
+        Some(Self { dirty, rows: site.rows, members: Members::if_needed::<T>(component, table) })
     }
 
     #[inline(always)]

@@ -42,7 +42,13 @@ impl<'w> Members<'w> {
     /// Of no rows, unless `T` is sparse.
     #[inline(always)]
     pub(crate) fn of<T: Component>(component: ComponentId, table: TableRef<'w>) -> Self {
-        if const { is_sparse::<T>() } { Self::of_set(component, table) } else { Self::NONE }
+        if let Some(members) = Self::if_needed::<T>(component, table) { members } else { Self::NONE }
+    }
+
+    /// `None` if the values of `T` lie in the archetype's own rows.
+    #[inline(always)]
+    pub(crate) fn if_needed<T: Component>(component: ComponentId, table: TableRef<'w>) -> Option<Self> {
+        if const { is_sparse::<T>() } { Some(Self::of_set(component, table)) } else { None }
     }
 
     #[inline]

@@ -65,6 +65,8 @@ impl Tables {
 
     /// The archetype of a set of registered components, in any order.
     pub(crate) fn find_or_add(&mut self, mut set: Vec<ComponentId>) -> ArchetypeId {
+        // A sparse component has no column.
+        set.retain(|&component| self.set(component).is_none());
         set.sort_unstable();
         set.dedup();
         if let Some(&id) = self.of_set.get(&*set) {

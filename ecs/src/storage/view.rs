@@ -112,6 +112,43 @@ impl Tables {
         Some((self.view(at.archetype, component)?, row))
     }
 
+    /// Visits a component's values for some rows of an archetype, in runs that lie side by side: all at once in a table,
+    /// and one by one in a sparse set. Each comes as its column, its first row there, and its range among `rows`,
+    /// counted from 0. False if a row has no value.
+    #[inline]
+    pub(crate) fn for_each_run<'w>(
+        &'w self,
+        id: ArchetypeId,
+        component: ComponentId,
+        rows: Range<usize>,
+        mut visit: impl FnMut(ColumnView<'w>, usize, Range<usize>),
+    ) -> bool {
+        let Some(column) = self.view(id, component) else { return false };
+        let Some(set) = self.set(component) else {
+            visit(column, rows.start, 0..rows.len());
+            return true;
+        };
+        let mut is_complete = true;
+        for (nth, &slot) in self[id].indices()[rows].iter().enumerate() {
+            is_complete &= set.row(slot).map(|row| visit(column, row, nth..nth + 1)).is_some();
+        }
+        is_complete
+    }
+
+    /// The same for the values of a field that take so many bytes. The range of a run is then one of those bytes.
+    #[inline]
+    pub(crate) fn for_each_field_run<'w>(
+        &'w self,
+        id: ArchetypeId,
+        field: &Field,
+        (first_row, bytes): (usize, usize),
+        mut visit: impl FnMut(ColumnView<'w>, usize, Range<usize>),
+    ) -> bool {
+        let (component, size) = (self.components.id_of(field.component().descriptor()), field.scalar().size());
+        let rows = first_row..first_row.saturating_add(field.scalar().count_in(bytes));
+        self.for_each_run(id, component, rows, |column, row, run| visit(column, row, run.start * size..run.end * size))
+    }
+
     /// Swaps a live entity's component for the one value of a list, and marks it. Panics if it has none of that type.
     #[cfg(feature = "serde")]
     pub(crate) fn swap_value(&mut self, at: Location, values: &mut super::value_list::ValueList) {
@@ -126,12 +163,12 @@ impl Tables {
         view.open_marks().inspect(|marks| marks.set(row));
     }
 
-    /// Stores a field's values in the rows of a [`view`](Self::view) from `first_row` on, and marks those that change.
-    /// False if there is no such column.
+    /// Stores a field's values in the rows of an archetype from `first_row` on, and marks those that change. False if a
+    /// row has no such component.
     pub(crate) fn write_field(&mut self, id: ArchetypeId, field: &Field, first_row: usize, given: &[u8]) -> bool {
-        let Some(view) = self.view(id, self.components.id_of(field.component().descriptor())) else { return false };
-        // SAFETY: the tables are borrowed mutably.
-        unsafe { view.field(field).write(first_row, given, view.open_marks()) };
-        true
+        self.for_each_field_run(id, field, (first_row, given.len()), |column, row, bytes| {
+            // SAFETY: the tables are borrowed mutably.
+            unsafe { column.field(field).write(row, &given[bytes], column.open_marks()) };
+        })
     }
 }

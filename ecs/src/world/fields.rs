@@ -42,9 +42,9 @@ impl World {
     }
 
     pub(super) fn set_field_bytes(&mut self, entity: Entity, field: &Field, bytes: ScalarBytes) -> bool {
-        let row = self.value_of(entity, field.component()).map(|(_, row)| row);
-        let Some((at, row)) = self.entities.locate(entity).zip(row) else { return false };
-        self.tables.write_field(at.archetype, field, row, &bytes)
+        self.entities
+            .locate(entity)
+            .is_some_and(|at| self.tables.write_field(at.archetype, field, at.row as usize, &bytes))
     }
 
     /// Swaps a component for the one value of a list, as a write in place. Panics if the entity has none of that type.
@@ -61,21 +61,11 @@ impl World {
     /// # Panics
     /// If the archetype is of another world, or the values are cut short or pass its last row.
     pub fn write_field(&mut self, id: ArchetypeId, field: &Field, first_row: usize, values: &[u8]) -> bool {
-        if !field.component().is_sparse() {
-            return self.tables.write_field(id, field, first_row, values);
-        }
-        let (component, mut is_complete) = (self.id_of_type(field.component()), true);
-        let count = self.tables[id].indices()[first_row..][..field.scalar().count_in(values.len())].len();
-        for (row, value) in (first_row..first_row + count).zip(values.chunks(field.scalar().size())) {
-            let slot = self.tables[id].indices()[row];
-            let row = self.tables.set(component).and_then(|set| set.row(slot));
-            is_complete &= row.is_some_and(|row| self.tables.write_field(id, field, row, value));
-        }
-        is_complete
+        self.tables.write_field(id, field, first_row, values)
     }
 }
 
-impl<'w> ArchetypeRef<'w> {
+impl ArchetypeRef<'_> {
     /// Whether its entities have a component of this type. No archetype has a sparse one.
     pub fn has_type(&self, ty: ComponentType) -> bool {
         self.world.tables.has(self.id(), self.world.id_of_type(ty))
@@ -87,7 +77,7 @@ impl<'w> ArchetypeRef<'w> {
     /// # Panics
     /// If `out` has no room for a whole number of values, or for more than there are rows.
     pub fn read_field(&self, field: &Field, first_row: usize, out: &mut [u8]) -> bool {
-        self.for_each_run(field, first_row, out.len(), &mut |column, row, bytes| {
+        self.world.tables.for_each_field_run(self.id(), field, (first_row, out.len()), |column, row, bytes| {
             column.field(field).read(row, &mut out[bytes]);
         })
     }
@@ -98,29 +88,9 @@ impl<'w> ArchetypeRef<'w> {
     /// As `write_field` does.
     pub fn field_differs(&self, field: &Field, first_row: usize, values: &[u8]) -> bool {
         let mut differs = false;
-        self.for_each_run(field, first_row, values.len(), &mut |column, row, bytes| {
+        self.world.tables.for_each_field_run(self.id(), field, (first_row, values.len()), |column, row, bytes| {
             differs |= column.field(field).differs(row, &values[bytes]);
         });
         differs
     }
-
-    /// Visits the runs of values that stand for some rows: all at once in a table, and one by one in a sparse set. Each
-    /// comes as its column, its first row there, and its place among so many bytes. False if a row has no value.
-    fn for_each_run(&self, field: &Field, first_row: usize, bytes: usize, visit: VisitRun<'_, 'w>) -> bool {
-        let (tables, component) = (&self.world.tables, self.world.id_of_type(field.component()));
-        let Some(column) = tables.view(self.id(), component) else { return false };
-        let Some(set) = tables.set(component) else {
-            visit(column, first_row, 0..bytes);
-            return true;
-        };
-        let (size, mut is_complete) = (field.scalar().size(), true);
-        for (nth, &slot) in
-            tables[self.id()].indices()[first_row..][..field.scalar().count_in(bytes)].iter().enumerate()
-        {
-            is_complete &= set.row(slot).map(|row| visit(column, row, nth * size..(nth + 1) * size)).is_some();
-        }
-        is_complete
-    }
 }
-
-type VisitRun<'a, 'w> = &'a mut dyn FnMut(ColumnView<'w>, usize, std::ops::Range<usize>);

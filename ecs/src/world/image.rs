@@ -122,7 +122,7 @@ impl World {
         for id in self.tables.components.ids() {
             let (ty, is_held) = (self.tables.components[id].ty, self.tables.is_held(id));
             check("component", ty, is_held, consents.clones(ty).is_some());
-            if is_held && consents.leaves_out(ty) && self.tables.set(id).is_none() {
+            if is_held && consents.leaves_out(ty) && !self.tables.components.archetypes(id).is_empty() {
                 refusals.transient_in_tables.push(ty.name());
             }
         }

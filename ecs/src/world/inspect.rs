@@ -262,14 +262,16 @@ impl<'w> ArchetypeRef<'w> {
     /// Visits each of its entities that has a [`Point`](crate::Point) of this type, with its place. A place in two
     /// dimensions has a third coordinate of 0.
     pub fn for_each_point(&self, ty: ComponentType, mut visit: impl FnMut(Entity, [f32; 3])) {
-        let (world, mut visit) = (self.world, |entity, at: Option<_>| at.into_iter().for_each(|at| visit(entity, at)));
-        if ty.is_sparse() {
-            for (entity, (column, row)) in self.entities().filter_map(|it| Some((it, world.value_of(it, ty)?))) {
-                column.lend(row..row + 1, |_, value| visit(entity, value.coords()));
-            }
-        } else if let Some(column) = world.tables.view(self.id(), world.tables.components.id_of(ty.descriptor())) {
-            let (entities, slots) = (&world.entities, self.table().indices());
-            column.lend(0..slots.len(), |row, value| visit(entities.at(slots[row]), value.coords()));
-        }
+        let (World { tables, entities, .. }, slots) = (self.world, self.table().indices());
+        tables.for_each_run(
+            self.id(),
+            tables.components.id_of(ty.descriptor()),
+            0..slots.len(),
+            |column, first, run| {
+                column.lend(first..first + run.len(), |row, value| {
+                    value.coords().into_iter().for_each(|at| visit(entities.at(column.slots()[row]), at));
+                });
+            },
+        );
     }
 }

@@ -220,7 +220,7 @@ impl World {
 
     /// Finds or creates the archetype of a set of registered components, in any order. The sparse ones have no
     /// part in it.
-    fn archetype_for(&mut self, mut set: Vec<ComponentId>) -> ArchetypeId {
+    fn archetype_for(&mut self, set: Vec<ComponentId>) -> ArchetypeId {
         if self.logs.keeps_removals {
             for &component in &set {
                 // No system can name a declared component, and so none can read its removals.
@@ -229,7 +229,6 @@ impl World {
                 }
             }
         }
-        set.retain(|&component| self.tables.set(component).is_none());
         self.tables.find_or_add(set)
     }
 

@@ -111,7 +111,7 @@ impl World {
         self.list_readers(None, &mut readers);
         let is_detached = |seat: &WatchSeat| {
             self.consents.leaves_out(self.tables.components[seat.component].ty)
-                && self.tables.set(seat.component).is_none()
+                && !self.tables.components.archetypes(seat.component).is_empty()
         };
         self.note_seen_where(&readers, &is_detached, &|_| true)
     }
