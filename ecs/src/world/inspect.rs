@@ -269,7 +269,7 @@ impl<'w> ArchetypeRef<'w> {
             0..slots.len(),
             |column, first, run| {
                 column.lend(first..first + run.len(), |row, value| {
-                    value.coords().into_iter().for_each(|at| visit(entities.at(column.slots()[row]), at));
+                    value.coords().into_iter().for_each(|at| visit(entities.at(slots[run.start + row - first]), at));
                 });
             },
         );
