@@ -90,7 +90,6 @@ pub mod inspect;
 pub mod __private;
 
 #[cfg(feature = "glam")]
-#[forbid(unsafe_code)]
 pub mod transform;
 
 /// glam with `scalar-math`: its `Quat` and its matrices vectorise, and their arithmetic gives the same bits on every

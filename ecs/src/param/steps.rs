@@ -76,6 +76,10 @@ pub unsafe trait Param: Sealed + 'static {
     #[inline(always)]
     unsafe fn from_lane(_: Self::Lane, _: Self::Item<'_>) {}
 
+    /// Asks the cache for a row that the loop will soon hold, where that pays.
+    #[inline(always)]
+    fn prefetch(_: Self::Base, _offset: usize) {}
+
     /// In a pair loop, tells which rows the function was called for.
     #[inline(always)]
     fn visited(_: &Self::State, _: &Site<'_>, _called: &[bool]) {}

@@ -79,6 +79,11 @@ macro_rules! impl_param {
                 unsafe { $($P::from_lane(lane.$at, item.$at);)* }
             }
 
+            #[inline(always)]
+            fn prefetch(base: Self::Base, offset: usize) {
+                $($P::prefetch(base.$at, offset);)*
+            }
+
             #[inline]
             fn visited(state: &Self::State, site: &Site<'_>, called: &[bool]) {
                 $($P::visited(&state.$at, site, called);)*

@@ -40,6 +40,9 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+/// How far ahead of its calls a loop asks the cache for a source.
+const ROWS_AHEAD: usize = 12;
+
 pub(crate) const fn facts<R: Relation>() -> RelationFacts {
     RelationFacts { acyclic: R::ACYCLIC, self_pairs: allows_self_pairs::<R>(), is_near: false, parents_first: false }
 }
@@ -338,6 +341,10 @@ impl<R: Relation, P: PairParam<R, Source: PairKernels>, T: QueryFilter> PairLoop
                 (zero_sized_closure::<F>(), P::Source::open(state, site), P::Source::context(state, site));
             for (nth, (&offset, was_called)) in offsets.iter().zip(&mut *visited.calls).enumerate() {
                 let source = *indices.get_unchecked(offset as usize);
+                if const { R::ACYCLIC && P::Source::COPIES_WIDE_ROWS } {
+                    // A `parents_first` loop takes a chunk's rows by depth, which leaps over cache lines.
+                    P::Source::prefetch(base, *offsets.get(nth + ROWS_AHEAD).unwrap_or(&offset) as usize);
+                }
                 let call = Call { within: Loop::Pairs, offset: offset as usize, nth, ends: None };
                 let held = &mut P::Source::hold(base, &mut context, call);
                 let mut holding = Holding::<P::Source>::new(held, call);

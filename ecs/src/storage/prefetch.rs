@@ -4,6 +4,13 @@ use super::place::{Reuse, prefetch};
 
 pub(super) const CACHE_LINE: usize = 64;
 
+/// Loads the first and the last line of a value. The address need not be in use.
+#[inline(always)]
+pub(crate) fn prefetch_value<T>(value: *const T) {
+    prefetch(value.cast(), Reuse::Soon);
+    prefetch(value.wrapping_add(1).cast::<u8>().wrapping_sub(1), Reuse::Soon);
+}
+
 /// Loads a stretch of memory a few lines at a time, since the CPU drops long bursts.
 pub(crate) struct Stream {
     next: *const u8,

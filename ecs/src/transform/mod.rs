@@ -17,8 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[forbid(unsafe_code)]
 mod plane;
+#[allow(unsafe_code)]
+mod product;
+#[forbid(unsafe_code)]
 mod propagation;
+#[forbid(unsafe_code)]
 mod space;
 
 pub use plane::{GlobalTransform2D, Transform2D};

@@ -1,5 +1,6 @@
 //! Transforms in three dimensions.
 
+use super::product::product;
 use super::propagation::Placement;
 use crate::near::Point;
 use crate::{Component, math};
@@ -251,7 +252,7 @@ impl Placement for Transform {
 
     #[inline(always)]
     fn within(self, parent: &GlobalTransform) -> GlobalTransform {
-        GlobalTransform(parent.0 * self.compute_affine())
+        GlobalTransform(product(&parent.0, self.scale, self.rotation, self.translation))
     }
 
     #[inline(always)]

@@ -11,6 +11,14 @@ macro_rules! component_state {
         fn init(setup: &mut Setup<'_>) -> ComponentId {
             setup.world.register::<$T>()
         }
+
+        /// Narrow rows share their cache lines, and the CPU finds those by itself.
+        #[inline(always)]
+        fn prefetch(base: Self::Base, offset: usize) {
+            if const { Self::COPIES_WIDE_ROWS && !$crate::storage::component::is_sparse::<$T>() } {
+                $crate::storage::prefetch::prefetch_value(base.0.as_ptr().cast::<$T>().wrapping_add(offset));
+            }
+        }
     };
 }
 
