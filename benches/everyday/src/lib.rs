@@ -6,6 +6,7 @@ mod dice;
 mod game;
 pub mod on_ecs;
 pub mod on_hecs;
+pub mod on_transform;
 pub mod parts;
 pub mod water;
 
@@ -16,10 +17,26 @@ pub use game::{Game, Likeness, Part, Row};
 ///
 /// The module has the system, `row` for an entity's components, and `on_hecs` for a game with the same
 /// body. The parameters after the `;` are services: on hecs they are the fields of that name in
-/// [`on_hecs::Services`].
+/// [`on_hecs::Services`]. With `also: on_transform`, an inner module of that name has the same system on the types of
+/// [`on_transform`].
 #[macro_export]
 macro_rules! rule {
+    (@system [] $($system:tt)+) => { $($system)+ };
+    (@system [on_transform] $($system:tt)+) => {
+        $($system)+
+
+        #[allow(unused_imports)]
+        pub mod on_transform {
+            use super::*;
+            use ecs::glam::{Quat, Vec2, Vec3, Vec3Swizzles as _};
+            use ecs::transform::Transform;
+            use $crate::on_transform::{Camera, Motion, Position, Velocity};
+
+            $($system)+
+        }
+    };
     (
+        $(also: $also:ident)?
         row: |$dice:ident| -> $Row:ty $row:block
         #[$system:ident $((Without<$Without:ty>))?]
         fn $name:ident($($part:ident: $Part:ty),+ $(; $($($service:ident)+: $Service:ty),+)?) $body:block
@@ -30,8 +47,11 @@ macro_rules! rule {
 
             pub fn row($dice: &mut $crate::Dice) -> $Row $row
 
-            #[$system $((Without<$Without>))?]
-            pub fn $name($($part: $Part),+ $(, $($($service)+: $Service),+)?) $body
+            $crate::rule! {
+                @system [$($also)?]
+                #[$system $((Without<$Without>))?]
+                pub fn $name($($part: $Part),+ $(, $($($service)+: $Service),+)?) $body
+            }
 
             #[allow(unused_imports, unused_mut)]
             pub fn on_hecs(setup: bench_kit::Setup) -> Box<dyn $crate::Game> {

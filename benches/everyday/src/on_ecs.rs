@@ -29,6 +29,7 @@ pub fn game<R: Row, M>(
     world.spawn((Player, transform));
     let _ = world.spawn_batch(rows);
     world.init_resource::<Camera>();
+    world.init_resource::<crate::on_transform::Camera>();
     world.init_resource::<Curve>();
     world.init_resource::<Energy>();
     world.init_resource::<Rng>();

@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 
-use bench_kit::{ADVISED, Entry, Role, Setup, Workload};
+use bench_kit::{ADVISED, Entry, ON_TRANSFORM, Role, Setup, Workload};
+use everyday::on_transform::Port;
 use everyday::parts::Player;
 use everyday::{Dice, Game, Likeness, on_ecs};
 
@@ -21,7 +22,7 @@ type Build = fn(Setup) -> Box<dyn Game>;
 /// Every rule, with our side as written, as advised, or both. The systems of a set that is left out are not compiled.
 pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
     macro_rules! rules {
-        ($($name:ident $(: $likeness:ident)?,)+) => {
+        ($($name:ident $(: $likeness:ident)? $(+ $ported:ident)?,)+) => {
             vec![$({
                 let hecs: Build = written::$name::on_hecs;
                 let mut rule = rule(stringify!($name), hecs);
@@ -31,8 +32,14 @@ pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
                         on_ecs::game(setup, Player::TRANSFORM, rows, written::$name::$name).contestant()
                     });
                 }
+                $(if const { AS_WRITTEN } {
+                    rule = rule.against([twin(ON_TRANSFORM, stringify!($name), hecs, Likeness::$ported, |setup| {
+                        let rows = Dice::rows(setup.entities, written::$name::row).map(Port::ported);
+                        on_ecs::game(setup, Player::TRANSFORM.ported(), rows, written::$name::on_transform::$name)
+                    })]);
+                })?
                 $(if AS_ADVISED {
-                    rule = rule.against([twin(stringify!($name), hecs, Likeness::$likeness, |setup| {
+                    rule = rule.against([twin(ADVISED, stringify!($name), hecs, Likeness::$likeness, |setup| {
                         let rows = Dice::rows(setup.entities, written::$name::row).map(Advise::advised);
                         on_ecs::game(setup, Player::TRANSFORM.advised(), rows, advised::$name)
                     })]);
@@ -42,20 +49,21 @@ pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
         };
     }
     // A likeness says that `advised` has a twin of that name. Any other rule is in both sets as it was written.
+    // One after a `+` is that of the rule as written on `ecs::transform`.
     rules! {
-        translate: Same,
-        shrink: Same,
-        bounce: Same,
-        spin: Close,
-        fly_forward: Close,
+        translate: Same + Same,
+        shrink: Same + Same,
+        bounce: Same + Same,
+        spin: Close + Close,
+        fly_forward: Close + Close,
         fall,
         drag: Close,
-        orbit: Close,
+        orbit: Close + Same,
         wrap_screen: Same,
         random_walk: Alike,
         float_sum: Same,
-        chase: Same,
-        flee,
+        chase: Same + Same,
+        flee + Same,
         face_target: Close,
         steer,
         follow,
@@ -69,8 +77,8 @@ pub fn all<const AS_WRITTEN: bool, const AS_ADVISED: bool>() -> Vec<Workload> {
         rare_event,
         frequent_event,
         animate_sprite: Same,
-        cull: Same,
-        bob: Close,
+        cull: Same + Same,
+        bob: Close + Same,
         fade: Same,
         attenuate: Close,
         other_crate: Same,
@@ -83,18 +91,18 @@ fn rule(name: &'static str, hecs: Build) -> Workload {
 }
 
 /// A twin's bits may differ, so it is held to its likeness in place of the checksum.
-fn twin(name: &'static str, hecs: Build, likeness: Likeness, advised: Build) -> Entry {
+fn twin(name: &'static str, rule: &'static str, hecs: Build, likeness: Likeness, twin: Build) -> Entry {
     let checked = OnceCell::new();
     let build = move |setup| {
         checked.get_or_init(|| {
-            let [advised, written] = [advised, hecs].map(|build| {
+            let [twin, written] = [twin, hecs].map(|build| {
                 let mut game = build(setup);
                 (0..WARM_UP).for_each(|_| game.tick());
                 game.values()
             });
-            likeness.check(&advised, &written).unwrap_or_else(|why| panic!("the advised `{name}` is wrong: {why}"));
+            likeness.check(&twin, &written).unwrap_or_else(|why| panic!("`{rule}` of {name} is wrong: {why}"));
         });
-        advised(setup).contestant()
+        twin(setup).contestant()
     };
-    Entry::new(Role::Reference, ADVISED, build).partial()
+    Entry::new(Role::Reference, name, build).partial()
 }

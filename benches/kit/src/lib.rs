@@ -11,7 +11,7 @@ mod workload;
 
 pub use case::{Case, Comparison, Figures};
 pub use contestant::{Contestant, Entry, Role, Setup, Simd, contestant, prepared_contestant};
-pub use harness::{ADVISED, Runner, duel, main, rules_main, verify};
+pub use harness::{ADVISED, ON_TRANSFORM, Runner, duel, main, rules_main, verify};
 pub use heap::heap_growth;
 pub use target::{Baseline, Target};
 pub use workload::{Cost, Workload};

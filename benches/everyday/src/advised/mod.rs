@@ -4,12 +4,13 @@ mod parts;
 
 pub use parts::Advise;
 
+use ecs::glam::{Quat, Vec3};
 use ecs::prelude::*;
+use ecs::transform::Transform;
 use ecs::{Random, math};
 use everyday::parts::*;
 use glam::{IVec2, Vec2};
-use parts::{Animation, Colour, Cooldown, Orbit, Transform, Velocity};
-use scalar_glam::{Quat, Vec3};
+use parts::{Animation, Colour, Cooldown, Orbit, Velocity};
 
 #[system]
 pub fn translate(transform: &mut Transform, velocity: &Velocity, time: Res<Time>) {

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use ecs::glam::Vec3;
 use ecs::prelude::*;
+use ecs::transform::Transform;
+use everyday::on_transform::Port;
 use everyday::parts::{self, *};
-use scalar_glam::{Quat, Vec3};
 
 /// Turns a component of a rule as written, or a row of them, into the advised rule's.
 pub trait Advise {
@@ -68,14 +70,6 @@ pub struct Animation {
 
 #[derive(Component, Clone, Copy)]
 #[component(split)]
-pub struct Transform {
-    pub translation: Vec3,
-    pub rotation: Quat,
-    pub scale: Vec3,
-}
-
-#[derive(Component, Clone, Copy)]
-#[component(split)]
 pub struct Velocity(pub Vec3);
 
 #[derive(Component, Clone, Copy)]
@@ -83,10 +77,6 @@ pub struct Velocity(pub Vec3);
 pub struct Colour(pub [f32; 4]);
 
 everyday::parts! {
-    Transform: |t| {
-        let ([a, b, c], [d, e, f, g], [h, i, j]) = (t.translation.into(), t.rotation.into(), t.scale.into());
-        [a, b, c, d, e, f, g, h, i, j]
-    };
     Velocity: |velocity| velocity.0.to_array();
     Colour: |colour| colour.0;
     Cooldown: |cooldown| [Duration::from_nanos(cooldown.period - cooldown.elapsed).as_secs_f64()];
@@ -98,8 +88,7 @@ impl Advise for parts::Transform {
     type Advised = Transform;
 
     fn advised(self) -> Transform {
-        let [translation, scale] = [self.translation, self.scale].map(|vector| vector.to_array().into());
-        Transform { translation, rotation: Quat::from_array(self.rotation.into()), scale }
+        self.ported()
     }
 }
 

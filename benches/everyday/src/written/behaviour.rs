@@ -4,6 +4,7 @@ use everyday::rule;
 use glam::{IVec2, Vec3Swizzles};
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Speed) { (dice.transform(), Speed(dice.between(1.0, 4.0))) }
     #[system(Without<Player>)]
     fn chase(transform: &mut Transform, speed: &Speed; player: Query<&Transform, With<Player>>, time: Res<Time>) {
@@ -14,6 +15,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Position, Motion) { (Position(dice.vec2(500.0)), Motion(dice.vec2(5.0))) }
     #[system]
     fn flee(position: &Position, motion: &mut Motion; player: Query<&Transform, With<Player>>) {

@@ -18,6 +18,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Visible, Transform) { (Visible(false), dice.transform()) }
     #[system]
     fn cull(visible: &mut Visible, transform: &Transform; camera: Res<Camera>) {
@@ -27,6 +28,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Heading) { (dice.transform(), Heading(dice.between(0.0, 6.0))) }
     #[system]
     fn bob(transform: &mut Transform, phase: &Heading; time: Res<Time>) {

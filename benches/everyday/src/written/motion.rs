@@ -4,6 +4,7 @@ use everyday::rule;
 use glam::{Quat, Vec2, Vec3};
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Velocity) { (dice.transform(), Velocity(dice.vec3(5.0))) }
     #[system]
     fn translate(transform: &mut Transform, velocity: &Velocity; time: Res<Time>) {
@@ -12,6 +13,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Speed) { (dice.transform(), Speed(dice.between(0.01, 0.1))) }
     #[system]
     fn shrink(transform: &mut Transform, speed: &Speed; time: Res<Time>) {
@@ -20,6 +22,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Velocity) { (dice.transform(), Velocity(dice.vec3(200.0))) }
     #[system]
     fn bounce(transform: &mut Transform, velocity: &mut Velocity; time: Res<Time>) {
@@ -36,6 +39,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Speed) { (dice.transform(), Speed(dice.between(-3.0, 3.0))) }
     #[system]
     fn spin(transform: &mut Transform, speed: &Speed; time: Res<Time>) {
@@ -44,6 +48,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Speed) { (dice.transform(), Speed(dice.between(1.0, 9.0))) }
     #[system]
     fn fly_forward(transform: &mut Transform, speed: &Speed; time: Res<Time>) {
@@ -74,6 +79,7 @@ rule! {
 }
 
 rule! {
+    also: on_transform
     row: |dice| -> (Transform, Orbit) {
         let (radius, angle) = (dice.between(5.0, 90.0), dice.between(0.0, 6.0));
         (dice.transform(), Orbit { radius, angle, speed: dice.between(0.2, 2.0) })

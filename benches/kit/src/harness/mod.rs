@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 pub use race::{Runner, duel, verify};
-pub use rules::ADVISED;
+pub use rules::{ADVISED, ON_TRANSFORM};
 
 use crate::{Baseline, Case, Cost, Result, Role, Simd, Workload};
 use options::{Command, Options};

@@ -5,6 +5,8 @@ use crate::{Role, Simd};
 
 /// The name of the contestant that runs a rule after the advised changes.
 pub const ADVISED: &str = "ecs advised";
+/// The name of the one that runs it as written, but on the library's own `Transform`.
+pub const ON_TRANSFORM: &str = "ecs with its transform";
 
 /// No rule as written may be slower beside the peer than this.
 const WORST: f64 = 0.95;
@@ -13,9 +15,18 @@ fn written(row: &Row) -> Option<&Figure> {
     row.best(Role::Ours)
 }
 
+fn twin<'r>(row: &'r Row, name: &str) -> Option<&'r Figure> {
+    row.figures.iter().find(|figure| figure.name == name)
+}
+
 /// A rule that needs no advice counts as it was written.
 fn advised(row: &Row) -> Option<&Figure> {
-    row.figures.iter().find(|figure| figure.name == ADVISED).or(written(row))
+    twin(row, ADVISED).or(written(row))
+}
+
+/// A rule that has no transform counts as it was written.
+fn on_transform(row: &Row) -> Option<&Figure> {
+    twin(row, ON_TRANSFORM).or(written(row))
 }
 
 fn ratio(ours: Option<&Figure>, peer: Option<&Figure>) -> Option<f64> {
@@ -31,13 +42,13 @@ pub(super) fn markdown(rows: &[Row], simd: Simd) -> (String, bool) {
     let cells = |row: &Row| {
         let time = |figure: Option<&Figure>| figure.map(|figure| row.unit.format(figure.value));
         let times = |ours| ratio(ours, row.best(Role::Peer)).map(|ratio| format!("{}×", three_digits(ratio)));
-        let twin = advised(row).filter(|figure| figure.name == ADVISED);
         let name = Some(format!("`{}`", row.name));
-        let (peer, native) = (time(row.best(Role::Peer)), time(row.best(Role::Native)));
-        let cells = [name, peer, native, time(written(row)), times(written(row)), time(twin), times(twin)];
-        cells.map(Option::unwrap_or_default).into()
+        let peers = [name, time(row.best(Role::Peer)), time(row.best(Role::Native))];
+        let ours = [written(row), twin(row, ON_TRANSFORM), twin(row, ADVISED)].map(|ours| [time(ours), times(ours)]);
+        peers.into_iter().chain(ours.into_iter().flatten()).map(Option::unwrap_or_default).collect()
     };
-    let header = ["Rule", "hecs", "hecs, native", "As written", "Ratio", "Advised", "Ratio"];
+    let header =
+        ["Rule", "hecs", "hecs, native", "As written", "Ratio", "On its transform", "Ratio", "Advised", "Ratio"];
     let each = table::filled_grid(&header, rows.iter().map(cells).collect());
 
     let [written_mean, advised_mean] = if simd == Simd::Avx512 { [2.0, 4.0] } else { [1.6, 3.0] };
@@ -45,8 +56,10 @@ pub(super) fn markdown(rows: &[Row], simd: Simd) -> (String, bool) {
     let mut all_met = true;
     for (set, ours, peer, target) in [
         ("as written", written as fn(&Row) -> Option<&Figure>, Role::Peer, Some((written_mean, Some(WORST)))),
+        ("as written, on ecs::transform", on_transform, Role::Peer, Some((written_mean, Some(WORST)))),
         ("advised", advised, Role::Peer, Some((advised_mean, None))),
         ("as written, beside native", written, Role::Native, None),
+        ("as written, on ecs::transform, beside native", on_transform, Role::Native, None),
         ("advised, beside native", advised, Role::Native, None),
     ] {
         let ratios: Vec<_> =
