@@ -88,9 +88,9 @@ pub(super) struct ComponentCodec {
 /// A sum, so that the values' hashes need not wait for each other.
 fn hash_column<T: Component + Registered>(column: ColumnView<'_>, recorded: HashRecorded<'_>) -> u64 {
     let (mut sum, mut row) = (0_u64, 0);
-    while let Some(&slot) = column.slots().get(row) {
-        let hash = if let Some(hash) = Digest::of(&*column.get::<T>(row)) { hash } else { recorded(row) };
-        (sum, row) = (sum.wrapping_add(Digest::of_value_in(slot, hash)), row + 1);
+    for value in column.values::<T>() {
+        let hash = if let Some(hash) = Digest::of(&*value) { hash } else { recorded(row) };
+        (sum, row) = (sum.wrapping_add(Digest::of_value_in(column.slots()[row], hash)), row + 1);
     }
     sum
 }

@@ -51,6 +51,16 @@ impl<'w> ColumnView<'w> {
         unsafe { T::Storage::lend(self.column.place::<T, T::Storage>().at(row)) }
     }
 
+    /// The value in each row. Panics if the column is of another type.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub(crate) fn values<T: Component>(self) -> impl Iterator<Item = ReadGuard<'w, T>> {
+        let first = self.column.place::<T, T::Storage>();
+        // SAFETY: `place` has checked the type, and the rows are in use. No system that writes one runs beside one that
+        // holds the tables.
+        (0..self.slots.len()).map(move |row| unsafe { T::Storage::lend(first.at(row)) })
+    }
+
     /// Panics if the field is of another type.
     #[inline]
     pub(crate) fn field(self, field: &Field) -> FieldColumn<'w> {

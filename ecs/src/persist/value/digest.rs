@@ -9,6 +9,8 @@ use xxhash_rust::xxh64::xxh64;
 
 /// The options and variants that one value may have. A chain of boxes has one for each link.
 const MAX_CHOICES: u32 = 256;
+/// It is odd, so no two words have the same product.
+const MULTIPLIER: u64 = 0xd6e8_feb8_6659_fd93;
 
 /// A hash of a sequence of words. Changing any one of them changes it.
 #[derive(Clone, Copy, Default)]
@@ -29,15 +31,15 @@ impl Digest {
     /// Ties the hash of a component to the slot of its entity.
     #[inline]
     pub(in crate::persist) fn of_value_in(slot: u32, hash: u64) -> u64 {
-        let mut digest = Self::default();
-        digest.add(slot.into());
+        // The value's hash is well mixed already, so spreading the slot over the word is enough.
+        let mut digest = Self { hash: u64::from(slot).wrapping_mul(MULTIPLIER), ..Self::default() };
         digest.add(hash);
         digest.hash
     }
 
     #[inline(always)]
     pub(in crate::persist) fn add(&mut self, word: u64) {
-        let mixed = (self.hash ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(0xd6e8_feb8_6659_fd93);
+        let mixed = (self.hash ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15).wrapping_mul(MULTIPLIER);
         self.hash = mixed ^ mixed >> 32;
     }
 
