@@ -176,6 +176,7 @@ where
         let common = &mut unsafe { P::Source::hold(base, context, call) };
         // Given the number, LLVM would unroll the loop over the lanes before it tried to vectorise it.
         let (width, opaque_width) = (std::hint::black_box(LANES), std::hint::black_box(LANES));
+        let opaque_zero = std::hint::black_box(0);
         // SAFETY: `width` is `LANES`, and `run` keeps the batch alive.
         let batch = unsafe {
             std::hint::assert_unchecked(width <= LANES);
@@ -186,6 +187,7 @@ where
             let of_block = |all: &[u32; TILE]| all.as_chunks::<LANES>().0[block];
             let (starts, counts, sources) = (of_block(&batch.starts), of_block(&batch.counts), of_block(&batch.names));
             let (words, turns) = (lanes.lane(block * LANES), counts.into_iter().fold(0, u32::max) as usize);
+            let same_words = lanes.lane(block * LANES + opaque_zero);
             for turn in 0..turns {
                 if turn.is_multiple_of(DECK_TURNS) {
                     let (targets, dealt) = (batch.targets[turn..].as_ptr(), DECK_TURNS.min(turns - turn));
@@ -207,12 +209,13 @@ where
                     }
                 }
                 let (values, names) = (values.turn(turn % DECK_TURNS), names.turn(turn % DECK_TURNS));
-                // LLVM would skip storing a word back to where it came from, which takes a slow mask.
+                // LLVM would skip storing a word back to where it came from, which takes a slow mask. So the lanes are
+                // loaded from a copy, which is made through an address that it cannot recognise.
                 let mut before = MaybeUninit::<[WordAligned<Lane<P>>; LANES]>::uninit();
                 let before = before.as_mut_ptr().cast::<Word>();
                 for word in 0..size_of::<WordAligned<Lane<P>>>() / size_of::<Word>() {
                     // SAFETY: both have an array for each word, and the block lies within the batch's lanes.
-                    unsafe { words.add(word * TILE).copy_to_nonoverlapping(before.add(word * LANES), LANES) };
+                    unsafe { same_words.add(word * TILE).copy_to_nonoverlapping(before.add(word * LANES), LANES) };
                 }
                 for lane in 0..width {
                     // SAFETY: both widths are `LANES`. `run` filled the lanes, each lane of the turn was dealt a value, and `F`
