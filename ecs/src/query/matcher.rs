@@ -198,11 +198,11 @@ impl Matcher {
         &self.occupied
     }
 
-    /// Whether a row matches. It follows [`occupied`](Self::occupied).
+    /// Whether a row matches the filter that [`new`](Self::new) was given. It follows [`occupied`](Self::occupied).
     #[inline]
     pub(crate) fn admits(&self, world: &World, criteria: &dyn Criteria, at: Location) -> bool {
         self.occupied.binary_search(&at.archetype).is_ok()
-            && criteria.admits_row(TableRef { world, id: at.archetype }, at.row as usize)
+            && (!self.picks_rows || criteria.admits_row(TableRef { world, id: at.archetype }, at.row as usize))
     }
 
     /// Brings [`found`](Self::found) up to date. Only entities among `candidates`, if given, are of interest.

@@ -45,6 +45,9 @@ pub(crate) struct Group {
     /// For several members, as of a layout version of the world.
     turns: Turns,
     cut_for: Option<u64>,
+    /// The rows of all members, as of the same version, and whether they all began this run.
+    all_rows: usize,
+    have_all_begun: bool,
     /// How many members, from the first, run chunks in pieces, and the columns that they use.
     in_pieces: usize,
     prefetched: Vec<ComponentId>,
@@ -67,6 +70,8 @@ impl Group {
             nodes,
             turns: Turns::default(),
             cut_for: None,
+            all_rows: 0,
+            have_all_begun: false,
             in_pieces: 0,
             prefetched: Vec::new(),
             cost: Cost::default(),
@@ -118,6 +123,7 @@ impl Group {
         pool: &Pool,
         begun: &mut Result<(), Box<SystemFailure>>,
     ) {
+        let mut have_all_begun = true;
         for node in &mut self.nodes {
             node.has_begun = false;
             if begun.is_ok()
@@ -125,7 +131,9 @@ impl Group {
             {
                 *begun = Err(failure);
             }
+            have_all_begun &= node.has_begun;
         }
+        self.have_all_begun = have_all_begun;
     }
 
     #[inline(never)]
@@ -190,6 +198,10 @@ impl Group {
             self.turns.cut(self.nodes.len(), |member| &self.nodes[member].plan.spans);
             self.choose_pieces(world);
             self.cut_for = Some(world.tables().layout_version());
+            self.all_rows = self.nodes.iter().map(|node| node.plan.rows).sum();
+        }
+        if std::mem::take(&mut self.have_all_begun) {
+            return (self.all_rows, self.turns.len());
         }
         let rows = self.nodes.iter().filter(|node| node.is_running()).map(|node| node.plan.rows).sum();
         (rows, self.turns.len())
@@ -211,13 +223,21 @@ impl Group {
 
     /// # Safety
     /// The duties are those of [`Node::run`], for each member. No other thread has these turns.
-    #[inline]
+    #[inline(always)]
     unsafe fn run_turns(&self, thread: &ThreadContext<'_>, turns: Range<usize>) {
-        if let [node] = &self.nodes[..] {
-            // SAFETY: a single system's turns are its spans.
-            unsafe { node.run(thread, &node.plan.spans[turns]) };
-            return;
+        // SAFETY: a single system's turns are its spans, and the caller has the other duties.
+        unsafe {
+            match &self.nodes[..] {
+                [node] => _ = node.run(thread, &node.plan.spans[turns]),
+                _ => self.run_fused(thread, turns),
+            }
         }
+    }
+
+    /// # Safety
+    /// The duties are those of [`run_turns`](Self::run_turns).
+    #[inline(never)]
+    unsafe fn run_fused(&self, thread: &ThreadContext<'_>, turns: Range<usize>) {
         for steps in turns.map(|turn| self.turns.steps(turn..turn + 1)) {
             // SAFETY: the steps are those of a turn that only this thread has.
             let done = if self.in_pieces > 1 { unsafe { self.run_pieces(thread, steps) } } else { 0 };

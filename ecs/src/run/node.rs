@@ -200,7 +200,7 @@ impl Node {
     }
 
     /// False if it is skipped, for lack of a `Single`'s match.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<SystemFailure>> {
         let Some(Bound { runnable, reader, world: id, .. }) = &mut self.bound else { return Ok(true) };
         // Whoever had `&mut World` may have swapped it for another.
@@ -228,6 +228,11 @@ impl Node {
             (self.has_begun, *self.is_running.get_mut()) = (true, true);
             return Ok(true);
         };
+        self.meet(obstacle)
+    }
+
+    #[inline(never)]
+    fn meet(&self, obstacle: Obstacle) -> Result<bool, Box<SystemFailure>> {
         match obstacle {
             Obstacle::NoMatch(name) if self.runs_once => Err(self.failure_of(Cause::NoMatch(name))),
             Obstacle::NoMatch(_) => Ok(false),
@@ -302,22 +307,22 @@ impl Node {
     #[inline(always)]
     pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, spans: &[Span]) -> bool {
         let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
-        let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
+        let (mut task, mut verdict) = (Task { spans, plan: &self.plan, variant: self.chooser.chosen() }, false);
         // SAFETY: `new` checked the access and the vector level. The caller keeps conflicting systems away, and gives
         // this thread spans of the plan, a segment and a worker of its own.
         let run = || unsafe {
             if let Some((variant, rows)) = self.chooser.timing() {
                 task.spans = self.run_timed(runnable, thread, Task { variant, ..task }, rows);
             }
-            runnable.run(thread, &task)
+            // Returning the outcome through the catch would copy it, and stall.
+            match runnable.run(thread, &task) {
+                Outcome::Done => {}
+                Outcome::Verdict(given) => verdict = given,
+                Outcome::Failed(error) => self.fail(Cause::Failed(error)),
+            }
         };
-        match catch_unwind(AssertUnwindSafe(run)) {
-            Ok(Outcome::Done) => {}
-            Ok(Outcome::Verdict(verdict)) => return verdict,
-            Ok(Outcome::Failed(error)) => self.fail(Cause::Failed(error)),
-            Err(payload) => self.fail(Cause::Panic(payload)),
-        }
-        false
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
+        verdict
     }
 
     /// Runs and times about so many rows, if this is the first worker, and returns the other spans.

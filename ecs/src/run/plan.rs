@@ -351,6 +351,11 @@ impl<F: QueryFilter> Selector for States<(), F> {
     }
 }
 
+/// Whether the entity in a row has a sparse component.
+fn has_member(world: &World, set: ComponentId, at: Location) -> bool {
+    world.tables().holds(at.archetype, world.tables()[at.archetype].indices()[at.row as usize], set)
+}
+
 /// The archetypes and rows that one system's loop is about.
 pub(super) struct Selection {
     selector: Box<dyn Selector>,
@@ -381,11 +386,6 @@ impl Selection {
         self.matcher.is_stale(world)
     }
 
-    fn has_sets(&self, world: &World, at: Location) -> bool {
-        let (tables, slot) = (world.tables(), || world.tables()[at.archetype].indices()[at.row as usize]);
-        self.sets.iter().all(|&component| tables.holds(at.archetype, slot(), component))
-    }
-
     /// Makes the plan anew. In a loop over a relation, only the entities with a list in `sources` need to be in it.
     pub(super) fn plan(&mut self, world: &World, reader: &Reader, sources: Option<&Lists>, plan: &mut Plan) {
         let owners = sources.map(|lists| CandidateEntities::Entities(lists.owners()));
@@ -414,17 +414,21 @@ impl Selection {
         self.peak.note(self.targets.len());
         // SAFETY: this matcher is used with no other criteria.
         unsafe { self.matcher.occupied(world, &*self.selector) };
-        for (&target, event) in self.targets.iter().zip(0..) {
-            if let Some(at) = world.entity_slots().locate(target)
-                && self.matcher.admits(world, &*self.selector, at)
-                && self.has_sets(world, at)
-            {
-                self.rows.push(at);
-                plan.events.push(event);
+        // The lookups miss the cache, and in a loop of their own many are under way at once.
+        let (entities, nowhere) = (world.entity_slots(), Location { archetype: ArchetypeId::NONE, row: 0 });
+        self.rows.extend(self.targets.iter().map(|&target| entities.locate(target).unwrap_or(nowhere)));
+        let (Self { matcher, selector, sets, rows, .. }, mut kept) = (&mut *self, 0);
+        plan.events.resize(rows.len(), 0);
+        let (all, events) = (&mut rows[..], &mut plan.events[..]);
+        for event in 0..all.len() {
+            let at = all[event];
+            if matcher.admits(world, &**selector, at) && sets.iter().all(|&set| has_member(world, set, at)) {
+                (all[kept], events[kept], kept) = (at, event as u32, kept + 1);
             }
         }
+        rows.truncate(kept);
+        plan.events.truncate(kept);
         plan.push_rows(&self.rows);
-        self.peak.note(self.rows.len());
         self.rows.clear();
     }
 

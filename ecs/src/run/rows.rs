@@ -104,8 +104,15 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     /// span where others get one for each row. The innermost loop is inlined, so that a small archetype costs no call.
     #[inline(never)]
     unsafe fn plain_spans(state: StateRef<'_>, thread: &ThreadContext<'_>, spans: &[Span], per_chunk: bool) {
-        // SAFETY: the state is that of `P`, and no loop takes `&mut World`.
-        let (state, world) = unsafe { (state.get::<P::State>(), thread.world.get()) };
+        // SAFETY: the state is that of `P`, and the caller has the other duties.
+        unsafe { Self::plain_spans_of(state.get(), thread, spans, per_chunk) }
+    }
+
+    /// As an argument, the state is known not to change, so it is read once for all spans.
+    #[inline]
+    unsafe fn plain_spans_of(state: &P::State, thread: &ThreadContext<'_>, spans: &[Span], per_chunk: bool) {
+        // SAFETY: no loop takes `&mut World`.
+        let world = unsafe { thread.world.get() };
         for span in spans {
             let site = span.chunk_site(*thread, world, Loop::Plain);
             // SAFETY: the site is for the plain kernel, and the caller has the duties of a loop.

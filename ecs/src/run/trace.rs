@@ -14,6 +14,8 @@ pub(crate) type Tracer<'a> = dyn FnMut(&World, Step<'_>) + 'a;
 /// What follows a tick from system to system: the profile's clock, and perhaps a tracer.
 pub(crate) struct Observers<'a, 't> {
     pub(crate) laps: &'a mut Laps,
+    /// Whether the laps time this tick. Every system asks, and here it is one load away.
+    pub(crate) is_timing: bool,
     pub(crate) tracer: Option<&'a mut Tracer<'t>>,
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Wave {
     pub(crate) begins_cohort: bool,
     /// Whether it is one system that takes `&World` or `&mut World`.
     pub(crate) takes_world: bool,
-    has_commands: bool,
+    pub(crate) has_commands: bool,
     pub(crate) side_by_side_runs: u64,
 }
 
@@ -49,7 +49,7 @@ impl Wave {
         self.groups.iter_mut().flat_map(Group::nodes_mut)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn apply_commands(
         &mut self,
         world: &mut World,
@@ -57,16 +57,14 @@ impl Wave {
         observers: &mut Observers<'_, '_>,
         first_refusal: &mut Option<Box<SystemFailure>>,
     ) {
-        if self.has_commands {
-            for node in self.nodes_mut().filter(|node| node.has_commands) {
-                let waiting = observers.tracer.is_some().then(|| world.waiting_command_lists());
-                node.apply(world, first_refusal);
-                if observers.laps.is_timing() {
-                    node.accounts.commands.this_tick.add(observers.laps.lap(world, pool));
-                }
-                if waiting.is_some_and(|lists| lists != world.waiting_command_lists()) {
-                    observers.trace(world, pool, Step::commands_of(node));
-                }
+        for node in self.nodes_mut().filter(|node| node.has_commands) {
+            let waiting = observers.tracer.is_some().then(|| world.waiting_command_lists());
+            node.apply(world, first_refusal);
+            if observers.is_timing {
+                node.accounts.commands.this_tick.add(observers.laps.lap(world, pool));
+            }
+            if waiting.is_some_and(|lists| lists != world.waiting_command_lists()) {
+                observers.trace(world, pool, Step::commands_of(node));
             }
         }
     }
@@ -115,7 +113,7 @@ impl Wave {
                 }
             }
             groups.iter_mut().for_each(|group| group.finish(world, conditions, failures));
-            if observers.laps.is_timing() {
+            if observers.is_timing {
                 charge(groups, observers.laps.lap(world, pool));
             }
             begun.unwrap_or_else(|failure| failures.stop(failure));
@@ -142,7 +140,7 @@ impl Wave {
                 // SAFETY: a member runs only if it has just begun on this world, which is borrowed mutably.
                 unsafe { group.run(WorldCell::new(world), pool) };
                 group.finish(world, conditions, failures);
-                if observers.laps.is_timing() {
+                if observers.is_timing {
                     group.charge(observers.laps.lap(world, pool));
                 }
                 // A built-in system only marks a place in the order.

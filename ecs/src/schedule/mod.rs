@@ -170,9 +170,10 @@ impl Schedule {
         let _span = tracing::info_span!("tick").entered();
         self.bind(world)?;
         self.laps.begin_tick(world, &self.settings.pool);
-        let (timing, tick) = (self.settings.pool.begin_tick(), world.begin_tick(&self.pace, dt));
+        let (timing, mut inner) = (self.settings.pool.begin_tick(), None);
+        world.begin_tick(&self.pace, dt, &mut inner);
         let result = catch_unwind(AssertUnwindSafe(|| self.run_guarded(world, Some(dt), tracer)));
-        let lagging = world.end_tick(&self.pace, tick, self.settings.max_backlog);
+        let lagging = world.end_tick(&self.pace, inner.as_ref(), self.settings.max_backlog);
         self.ticks = self.ticks.wrapping_add(1);
         if self.ticks.is_multiple_of(TRIM_PERIOD) && matches!(result, Ok(Ok(()))) {
             self.passes.iter_mut().flat_map(Pass::nodes_mut).for_each(Node::trim);
@@ -237,7 +238,7 @@ impl Schedule {
         tracer: Option<&mut Tracer<'_>>,
     ) -> Result<(), Box<SystemFailure>> {
         let (settings, observers, mut refusal) =
-            (&self.settings, &mut Observers { laps: &mut self.laps, tracer }, None);
+            (&self.settings, &mut Observers { is_timing: self.laps.is_timing(), laps: &mut self.laps, tracer }, None);
         let mut steps_dt = dt.filter(|_| self.pace.keeps_steps());
         for pass in self.passes.iter_mut().filter(|pass| pass.is_bound) {
             if pass.stage >= Stage::FixedUpdate

@@ -89,7 +89,9 @@ impl Pass {
         refusal: &mut Option<Box<SystemFailure>>,
     ) -> Result<(), Box<SystemFailure>> {
         self.conditions.iter_mut().for_each(Condition::begin_pass);
-        observers.laps.charge_rest(world, pool);
+        if observers.is_timing {
+            observers.laps.charge_rest(world, pool);
+        }
         let mut failures = PassFailures::default();
         if self.sequence.is_some() {
             self.run_in_sequence(world, pool, observers, refusal, &mut failures);
@@ -172,7 +174,7 @@ impl Pass {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn apply_commands(
     waves: &mut [Wave],
     world: &mut World,
@@ -180,5 +182,7 @@ fn apply_commands(
     observers: &mut Observers<'_, '_>,
     refusal: &mut Option<Box<SystemFailure>>,
 ) {
-    waves.iter_mut().for_each(|wave| wave.apply_commands(world, pool, observers, refusal));
+    for wave in waves.iter_mut().filter(|wave| wave.has_commands) {
+        wave.apply_commands(world, pool, observers, refusal);
+    }
 }

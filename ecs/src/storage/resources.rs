@@ -141,6 +141,13 @@ impl ResourceCell {
         (self.value.as_deref()? as &dyn Any).downcast_ref()
     }
 
+    /// The value, and the flag to set when it is written.
+    #[inline]
+    pub(crate) fn get_mut<R: Resource>(&mut self) -> Option<(&mut R, &mut bool)> {
+        let value = (self.value.as_deref_mut()? as &mut dyn Any).downcast_mut::<SharedCell<R>>()?;
+        Some((value.get_mut(), self.touched.get_mut()))
+    }
+
     pub(crate) fn as_any(&self) -> Option<&dyn Any> {
         self.value.as_deref().map(AnyResource::value)
     }
@@ -325,11 +332,7 @@ impl Resources {
     /// The value, and the flag to set when it is written.
     #[inline]
     pub(crate) fn get_mut<R: Resource>(&mut self) -> Option<(&mut R, &mut bool)> {
-        let cell = self.find_mut::<R>()?;
-        Some((
-            (cell.value.as_deref_mut()? as &mut dyn Any).downcast_mut::<SharedCell<R>>()?.get_mut(),
-            cell.touched.get_mut(),
-        ))
+        self.find_mut::<R>()?.get_mut()
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, value: R) {

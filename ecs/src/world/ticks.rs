@@ -3,6 +3,7 @@
 use super::World;
 use super::time::{Clock, Time};
 use crate::storage::log::Lagging;
+use crate::storage::resources::ResourceId;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
@@ -71,31 +72,27 @@ pub(super) struct Ticks {
     first_steps: Steps,
     /// The outermost tick's time, while an inner one has put its own in `Time`.
     outer_time: Option<Time>,
+    /// Where `Time` lies, once a tick has asked.
+    pub(super) time: Option<ResourceId>,
 }
 
-/// A tick that has begun.
-pub(crate) enum Tick {
-    Outermost,
-    Inner {
-        /// The time to go back to.
-        outer: Time,
-        /// The id of its world.
-        world: u64,
-        /// Whether the outermost tick is the one around it.
-        is_second: bool,
-    },
+/// A tick that has begun inside another.
+pub(crate) struct InnerTick {
+    /// The time to go back to.
+    outer: Time,
+    /// The id of its world.
+    world: u64,
+    /// Whether the outermost tick is the one around it.
+    is_second: bool,
 }
 
 impl World {
+    /// It fills `inner` if another tick is under way. Returning that would copy it in every tick.
     #[inline]
-    pub(crate) fn begin_tick(&mut self, pace: &Pace, dt: Duration) -> Tick {
+    pub(crate) fn begin_tick(&mut self, pace: &Pace, dt: Duration, inner: &mut Option<InnerTick>) {
         self.release_dropped_readers();
-        let tick = if self.ticks.outermost.load(Relaxed) {
-            let inner = pace.clocks().inner_time;
-            let outer = self.edit_time(|time| std::mem::replace(time, inner.unwrap_or(time.before_now())));
-            let is_second = self.ticks.outer_time.is_none();
-            self.ticks.outer_time.get_or_insert(outer);
-            Tick::Inner { outer, world: self.id, is_second }
+        if self.ticks.outermost.load(Relaxed) {
+            *inner = Some(self.begin_inner_tick(pace));
         } else {
             if !Arc::ptr_eq(&self.ticks.outermost, &pace.is_ticking) {
                 self.ticks.outermost = Arc::clone(&pace.is_ticking);
@@ -106,10 +103,17 @@ impl World {
             pace.is_ticking.store(true, Relaxed);
             self.ticks.outer_time = None;
             self.logs.begin_tick();
-            Tick::Outermost
-        };
+        }
         self.edit_time(|time| time.begin_tick(dt));
-        tick
+    }
+
+    #[cold]
+    fn begin_inner_tick(&mut self, pace: &Pace) -> InnerTick {
+        let inner = pace.clocks().inner_time;
+        let outer = self.edit_time(|time| std::mem::replace(time, inner.unwrap_or(time.before_now())));
+        let is_second = self.ticks.outer_time.is_none();
+        self.ticks.outer_time.get_or_insert(outer);
+        InnerTick { outer, world: self.id, is_second }
     }
 
     /// A new schedule goes on from the steps of one that was dropped, or of a save.
@@ -140,9 +144,14 @@ impl World {
 
     /// Also after a panic. Returns a reader that holds back more than `max_backlog` items.
     #[inline]
-    pub(crate) fn end_tick(&mut self, pace: &Pace, tick: Tick, max_backlog: usize) -> Option<Box<Lagging>> {
-        match tick {
-            Tick::Outermost => {
+    pub(crate) fn end_tick(
+        &mut self,
+        pace: &Pace,
+        inner: Option<&InnerTick>,
+        max_backlog: usize,
+    ) -> Option<Box<Lagging>> {
+        match inner {
+            None => {
                 pace.is_ticking.store(false, Relaxed);
                 if pace.keeps_steps {
                     pace.clocks().steps = self.get_resource::<Time>().map(|time| Steps(time.steps, time.remainder));
@@ -154,7 +163,7 @@ impl World {
                 self.release_dropped_readers();
                 self.logs.end_tick(max_backlog)
             }
-            Tick::Inner { outer, world, is_second } => {
+            Some(&InnerTick { outer, world, is_second }) => {
                 if world == self.id {
                     pace.clocks().inner_time = Some(self.edit_time(|time| std::mem::replace(time, outer)));
                     self.ticks.outer_time.take_if(|_| is_second);

@@ -260,12 +260,21 @@ impl World {
     /// The time, inserted if a system has removed it or this is the first tick. It counts as changed.
     #[inline]
     pub(crate) fn edit_time<T>(&mut self, edit: impl FnOnce(&mut Time) -> T) -> T {
-        match self.get_resource_mut::<Time>() {
-            Some(time) => edit(time.into_inner()),
-            None => {
-                self.insert_resource(Time::default());
-                edit(self.resource_mut::<Time>().into_inner())
+        match self.ticks.time.and_then(|id| self.resources.cell_mut(id).get_mut()) {
+            Some((time, touched)) => {
+                *touched = true;
+                edit(time)
             }
+            None => edit(self.find_time()),
         }
+    }
+
+    #[cold]
+    fn find_time(&mut self) -> &mut Time {
+        if self.get_resource::<Time>().is_none() {
+            self.insert_resource(Time::default());
+        }
+        self.ticks.time = Some(self.resources.register::<Time>());
+        self.resource_mut::<Time>().into_inner()
     }
 }
