@@ -126,10 +126,12 @@ impl<'a, T> Mut<'a, T> {
     #[inline(always)]
     pub(crate) fn store(&mut self, value: T, touch: Touch) {
         *self.value = value;
-        if touch == Touch::Changed {
-            self.mark.set();
-        } else if touch == Touch::Bypassed {
-            self.mark.bypass();
+        match (&mut self.mark, touch) {
+            // A lane's write-back always finds this, and so is a plain store.
+            (Mark::Flag(flag @ Touch::Untouched), _) => **flag = touch,
+            (mark, Touch::Changed) => mark.set(),
+            (mark, Touch::Bypassed) => mark.bypass(),
+            (_, Touch::Untouched) => {}
         }
     }
 
