@@ -5,6 +5,7 @@ use ecs::prelude::*;
 use ecs_inspector::Inspector;
 use serde_json::json;
 use std::io::{ErrorKind, Read, Write};
+use std::net::{Shutdown, TcpStream};
 use std::time::Duration;
 use std::{fmt, thread};
 
@@ -139,9 +140,31 @@ fn the_oldest_idle_connection_gives_way_to_the_page() {
     assert_eq!(rig.ask(json!("status"))["entities"], 1);
     assert_eq!(idle.remove(0).read(&mut [0]).unwrap(), 0);
     for stream in idle {
-        stream.shutdown(std::net::Shutdown::Write).unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
         assert_eq!(Reply::read(stream).status, 400);
     }
+}
+
+#[test]
+fn connections_with_the_token_are_bounded_and_their_places_come_back() {
+    let mut rig = Rig::new().paused();
+    let (request, mut waiting) = (rig.own_request("ask", b"[\"status\"]"), Vec::new());
+    let is_refused = |mut stream: &TcpStream| {
+        let mut start = [0; 12];
+        stream.set_read_timeout(Some(Duration::from_millis(5))).unwrap();
+        stream.read_exact(&mut start).is_ok() && start.ends_with(b"503")
+    };
+    // Each lacks the end of its body. One whose head has not been read yet may give way, so it can take a few more.
+    while !is_refused(waiting.push_mut(rig.open(&request[..request.len() - 3]))) {
+        assert!(waiting.len() < 400);
+    }
+    assert!(waiting.len() > 64);
+    for mut stream in waiting {
+        _ = stream.shutdown(Shutdown::Write);
+        stream.set_read_timeout(None).unwrap();
+        _ = stream.read_to_end(&mut Vec::new());
+    }
+    assert_eq!(rig.ask(json!("status"))["entities"], 1);
 }
 
 #[test]
