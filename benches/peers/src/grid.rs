@@ -41,13 +41,20 @@ impl<V: Vector, T: Copy> Grid<V, T> {
     }
 
     pub(crate) fn build(&mut self, points: impl Iterator<Item = (V, T)>) {
+        points.for_each(|(at, item)| self.add(at, item));
+        self.sort();
+    }
+
+    /// Notes a point for the next [`Self::sort`].
+    #[inline(always)]
+    pub(crate) fn add(&mut self, at: V, item: T) {
+        self.unsorted.push((self.cell(at) as u32, at, item));
+    }
+
+    /// Replaces the points with those that were added since the last call.
+    pub(crate) fn sort(&mut self) {
         self.starts.fill(0);
-        self.unsorted.clear();
-        points.for_each(|(at, item)| {
-            let cell = self.cell(at);
-            self.starts[cell] += 1;
-            self.unsorted.push((cell as u32, at, item));
-        });
+        self.unsorted.iter().for_each(|&(cell, ..)| self.starts[cell as usize] += 1);
         self.starts.iter_mut().fold(0, |sum, end| {
             *end += sum;
             *end
@@ -57,6 +64,7 @@ impl<V: Vector, T: Copy> Grid<V, T> {
             self.starts[cell as usize] -= 1;
             self.sorted[self.starts[cell as usize] as usize] = (at, item);
         }
+        self.unsorted.clear();
     }
 
     #[inline(always)]
@@ -78,6 +86,14 @@ impl<V: Vector, T: Copy> Grid<V, T> {
                 self.scan(first..first + 3, at, self.radius, &mut visit);
             }
         }
+    }
+
+    /// The points of the nine cells around a place in the plane, whatever their distance.
+    #[inline(always)]
+    pub(crate) fn rows_around(&self, at: V) -> [&[(V, T)]; 3] {
+        let corner = self.cell(at) - 1 - self.sides[0];
+        let row = |first: usize| &self.sorted[self.starts[first] as usize..self.starts[first + 3] as usize];
+        [0, 1, 2].map(|y| row(corner + y * self.sides[0]))
     }
 
     /// Visits the points within another radius in the plane, and looks only at the cells that it touches.

@@ -24,9 +24,13 @@ mod legion;
 #[path = "../../../ecs/src/math.rs"]
 mod math;
 #[cfg(feature = "hecs")]
+mod models;
+#[cfg(feature = "hecs")]
 mod neighbours;
 #[cfg(feature = "enabled")]
 mod shipyard;
+#[cfg(feature = "enabled")]
+mod sky;
 #[cfg(feature = "hecs")]
 mod survivors;
 
@@ -81,6 +85,8 @@ pub fn separating<V: bench_kit::jobs::neighbours::Vector>(scatter: Scatter) -> V
     let peers: [Entry; _] = [
         #[cfg(feature = "hecs")]
         peer("hecs with a grid", move |setup| neighbours::separate::<V>(setup, scatter)),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with a grid", move |setup| sky::neighbours::separate::<V>(setup, scatter)),
     ];
     peers.into()
 }
@@ -91,6 +97,8 @@ pub fn flowing(scatter: Scatter) -> Vec<Entry> {
     let peers: [Entry; _] = [
         #[cfg(feature = "hecs")]
         peer("hecs with a grid", move |setup| neighbours::flow(setup, scatter)),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with a grid", move |setup| sky::neighbours::flow(setup, scatter)),
     ];
     peers.into()
 }
@@ -102,6 +110,10 @@ pub fn aiming() -> Vec<Entry> {
         peer("hecs with kiddo", neighbours::aim::<true>),
         #[cfg(feature = "hecs")]
         peer("hecs with kiddo's mutable tree", neighbours::aim::<false>),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with kiddo", sky::neighbours::aim::<true>),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with kiddo's mutable tree", sky::neighbours::aim::<false>),
     ];
     peers.into()
 }
@@ -113,6 +125,8 @@ pub fn survivors() -> Vec<Entry> {
         peer("hecs with a grid", survivors::hecs::survivors),
         #[cfg(feature = "enabled")]
         peer("bevy_ecs with a grid", survivors::bevy::survivors),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with a grid", survivors::sky::survivors),
     ];
     peers.into()
 }
@@ -124,8 +138,54 @@ pub fn colony() -> Vec<Entry> {
         peer("hecs with grids", colony::hecs::colony),
         #[cfg(feature = "enabled")]
         peer("bevy_ecs with grids", colony::bevy::colony),
+        #[cfg(feature = "enabled")]
+        peer("sky_ecs with grids", colony::sky::colony),
     ];
     peers.into()
+}
+
+/// A model for comparing agent-based frameworks.
+#[derive(Clone, Copy, Debug)]
+pub enum Model {
+    /// Birds in a continuous space.
+    Flocking,
+    /// Births and deaths on a grid.
+    WolfSheep,
+    /// Segregation on a grid.
+    Schelling,
+}
+
+/// Those who run a model.
+pub fn modelling(model: Model) -> Vec<Entry> {
+    let by_hand = |build: fn(_) -> _| Entry::new(bench_kit::Role::Limit, "by hand", build);
+    match model {
+        Model::Flocking => vec![
+            #[cfg(feature = "hecs")]
+            peer("hecs with a grid", models::hecs::flocking),
+            #[cfg(feature = "enabled")]
+            peer("bevy_ecs with a grid", models::bevy::flocking),
+            #[cfg(feature = "enabled")]
+            peer("sky_ecs with a grid", models::sky::flocking),
+        ],
+        Model::WolfSheep => vec![
+            by_hand(hand::models::wolf_sheep),
+            #[cfg(feature = "hecs")]
+            peer("hecs", models::hecs::wolf_sheep),
+            #[cfg(feature = "enabled")]
+            peer("bevy_ecs", models::bevy::wolf_sheep),
+            #[cfg(feature = "enabled")]
+            peer("sky_ecs", models::sky::wolf_sheep),
+        ],
+        Model::Schelling => vec![
+            by_hand(hand::models::schelling),
+            #[cfg(feature = "hecs")]
+            peer("hecs", models::hecs::schelling),
+            #[cfg(feature = "enabled")]
+            peer("bevy_ecs", models::bevy::schelling),
+            #[cfg(feature = "enabled")]
+            peer("sky_ecs", models::sky::schelling),
+        ],
+    }
 }
 
 /// The hand-written loop over a hierarchy, of which so many trees are replaced before each step.
@@ -164,6 +224,8 @@ pub fn entries(job: Job) -> Vec<Entry> {
         legion::entries(job),
         #[cfg(feature = "enabled")]
         shipyard::entries(job),
+        #[cfg(feature = "enabled")]
+        sky::entries(job),
     ];
     libraries.into_iter().flatten().collect()
 }

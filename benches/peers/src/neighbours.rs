@@ -8,8 +8,70 @@ use glam::Vec2;
 use hecs::{Entity, World};
 use kiddo::{ImmutableKdTree, MutableKdTree, SquaredEuclidean};
 
-struct Position<V>(V);
-struct Push<V>(V);
+pub(crate) struct Position<V>(pub V);
+pub(crate) struct Push<V>(pub V);
+pub(crate) struct Step(pub Vec2);
+
+#[inline(always)]
+pub(crate) fn push_away<V: Vector>(grid: &Grid<V, u32>, own_id: u32, at: &Position<V>, push: &mut Push<V>) {
+    let mut sum = push.0;
+    grid.for_each_near(at.0, |other, id| {
+        if id != own_id {
+            neighbours::separate(at.0, &mut sum, other)
+        }
+    });
+    push.0 = sum;
+}
+
+#[inline(always)]
+pub(crate) fn flow_around(grid: &Grid<Vec2, (u32, Vec2)>, own_id: u32, at: &Position<Vec2>, push: &mut Push<Vec2>) {
+    let mut sum = push.0;
+    grid.for_each_near(at.0, |other, (id, drift)| {
+        if id != own_id {
+            neighbours::flow(at.0, &mut sum, other, drift, crate::math::exp)
+        }
+    });
+    push.0 = sum;
+}
+
+/// The enemies that have moved in this step. `E` is a library's handle.
+pub(crate) struct Enemies<E> {
+    points: Vec<[f32; 2]>,
+    handles: Vec<E>,
+}
+
+impl<E: Copy> Enemies<E> {
+    pub(crate) fn new() -> Self {
+        Self { points: Vec::new(), handles: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn advance(&mut self, enemy: E, at: &mut Position<Vec2>, step: &Step) {
+        at.0 += step.0;
+        self.points.push(at.0.to_array());
+        self.handles.push(enemy);
+    }
+
+    /// Builds a tree, lends `aim` a search for the nearest enemy in range, and ends the step.
+    pub(crate) fn search<const IMMUTABLE: bool>(&mut self, aim: impl FnOnce(&dyn Fn(Vec2) -> Option<E>)) {
+        macro_rules! aim_with {
+            ($Tree:ident) => {{
+                let tree = $Tree::<f32, 2>::new_from_slice(&self.points).expect("the points are finite");
+                aim(&|at| {
+                    let nearest = tree.query(&at.to_array()).nearest_one::<SquaredEuclidean<f32>>().execute();
+                    (nearest.distance <= RANGE * RANGE).then(|| self.handles[nearest.item as usize])
+                })
+            }};
+        }
+        if IMMUTABLE {
+            aim_with!(ImmutableKdTree)
+        } else {
+            aim_with!(MutableKdTree)
+        }
+        self.points.clear();
+        self.handles.clear();
+    }
+}
 
 pub(crate) fn separate<V: Vector>(setup: Setup, scatter: Scatter) -> Box<dyn Contestant> {
     let mut world = World::new();
@@ -20,15 +82,8 @@ pub(crate) fn separate<V: Vector>(setup: Setup, scatter: Scatter) -> Box<dyn Con
     let pool = (setup.threads > 1).then(|| crate::pool(setup.threads));
     let step = move |world: &mut World| {
         grid.build(world.query_mut::<(&Position<V>, Entity)>().into_iter().map(|(at, entity)| (at.0, entity.id())));
-        let push_away = |(entity, at, push): (Entity, &Position<V>, &mut Push<V>)| {
-            let mut sum = push.0;
-            grid.for_each_near(at.0, |other, id| {
-                if id != entity.id() {
-                    neighbours::separate(at.0, &mut sum, other)
-                }
-            });
-            push.0 = sum;
-        };
+        let push_away =
+            |(entity, at, push): (Entity, &Position<V>, &mut Push<V>)| push_away(&grid, entity.id(), at, push);
         let query = world.query_mut::<(Entity, &Position<V>, &mut Push<V>)>();
         match &pool {
             None => query.into_iter().for_each(push_away),
@@ -51,22 +106,14 @@ pub(crate) fn flow(setup: Setup, scatter: Scatter) -> Box<dyn Contestant> {
     let step = move |world: &mut World| {
         let points = world.query_mut::<(&Position<Vec2>, Entity, &Drift)>().into_iter();
         grid.build(points.map(|(at, entity, drift)| (at.0, (entity.id(), drift.0))));
-        world.query_mut::<(Entity, &Position<Vec2>, &mut Push<Vec2>)>().into_iter().for_each(|(entity, at, push)| {
-            let mut sum = push.0;
-            grid.for_each_near(at.0, |other, (id, drift)| {
-                if id != entity.id() {
-                    neighbours::flow(at.0, &mut sum, other, drift, crate::math::exp)
-                }
-            });
-            push.0 = sum;
-        });
+        let points = world.query_mut::<(Entity, &Position<Vec2>, &mut Push<Vec2>)>();
+        points.into_iter().for_each(|(entity, at, push)| flow_around(&grid, entity.id(), at, push));
     };
     contestant(world, step, |world| {
         checksum(world.query_mut::<&Push<Vec2>>().into_iter().map(|push| neighbours::digest(push.0)))
     })
 }
 
-struct Step(Vec2);
 struct Target(Option<Entity>);
 
 pub(crate) fn aim<const IMMUTABLE: bool>(setup: Setup) -> Box<dyn Contestant> {
@@ -75,28 +122,16 @@ pub(crate) fn aim<const IMMUTABLE: bool>(setup: Setup) -> Box<dyn Contestant> {
     world.spawn_batch(
         (0..setup.entities / ENEMIES_PER_TURRET).map(|at| (Position(neighbours::turret(at)), Target(None))),
     );
-    let (mut points, mut enemies) = (Vec::new(), Vec::new());
+    let mut enemies = Enemies::new();
     let step = move |world: &mut World| {
-        points.clear();
-        enemies.clear();
         for (entity, at, step) in world.query_mut::<(Entity, &mut Position<Vec2>, &Step)>() {
-            at.0 += step.0;
-            points.push(at.0.to_array());
-            enemies.push(entity);
+            enemies.advance(entity, at, step);
         }
-        macro_rules! aim_with {
-            ($tree:expr) => {{
-                let tree = $tree;
-                for (at, target) in world.query_mut::<(&Position<Vec2>, &mut Target)>() {
-                    let nearest = tree.query(&at.0.to_array()).nearest_one::<SquaredEuclidean<f32>>().execute();
-                    target.0 = (nearest.distance <= RANGE * RANGE).then(|| enemies[nearest.item as usize]);
-                }
-            }};
-        }
-        match IMMUTABLE {
-            true => aim_with!(ImmutableKdTree::<f32, 2>::new_from_slice(&points).expect("the points are finite")),
-            false => aim_with!(MutableKdTree::<f32, 2>::new_from_slice(&points).expect("the points are finite")),
-        }
+        enemies.search::<IMMUTABLE>(|nearest| {
+            for (at, target) in world.query_mut::<(&Position<Vec2>, &mut Target)>() {
+                target.0 = nearest(at.0);
+            }
+        });
     };
     contestant(world, step, |world| {
         let step_of = |enemy: Entity| world.get::<&Step>(enemy).expect("it is an enemy").0;

@@ -8,6 +8,7 @@ mod hierarchy;
 mod index;
 mod inspector;
 mod iteration;
+mod models;
 mod neighbours;
 mod particles;
 mod prefab;
@@ -29,6 +30,7 @@ pub fn all() -> Vec<Workload> {
     let families = [
         colony::workloads,
         survivors::workloads,
+        models::workloads,
         inspector::workloads,
         particles::workloads,
         frame::workloads,

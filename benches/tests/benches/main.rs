@@ -5,10 +5,19 @@ use std::process::{Command, Output};
 #[test]
 fn all_contestants_compute_the_same_checksum() {
     for workload in benches::workloads() {
-        // These games are checked after hundreds of steps, and the others after a few.
-        let is_long = ["colony", "inspector"].iter().any(|name| workload.name().starts_with(name));
+        // These games and models are checked after a long run, and the others after a few steps.
+        let is_long = ["colony", "inspector", "models"].iter().any(|name| workload.name().starts_with(name));
         let entities = if is_long { 240 } else { 2_500 };
         bench_kit::verify(&workload.shrunk(entities)).unwrap();
+    }
+}
+
+#[test]
+#[cfg(feature = "peers")]
+fn sky_ecs_takes_part_wherever_hecs_does() {
+    for workload in benches::workloads() {
+        let has = |library| workload.entries().iter().any(|entry| entry.name().starts_with(library));
+        assert_eq!(has("sky_ecs"), has("hecs"), "{}", workload.name());
     }
 }
 

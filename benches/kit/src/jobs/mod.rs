@@ -1,6 +1,7 @@
 //! What each job computes: its data and its arithmetic, shared so that all contestants get the same bits.
 
 pub mod colony;
+pub mod flocking;
 pub mod fragmented;
 pub mod hierarchy;
 pub mod homing;
@@ -10,8 +11,10 @@ pub mod neighbours;
 pub mod pair_walk;
 pub mod particles;
 pub mod predator_prey;
+pub mod schelling;
 pub mod structure;
 pub mod transforms;
+pub mod wolf_sheep;
 pub mod writes;
 
 /// Seconds per tick.

@@ -42,7 +42,7 @@ fn first_run(world: &mut World, schedule: &mut Schedule) {
     zero_sums(world);
 }
 
-fn write<T: Component<Mutability = Mutable>>(
+pub(super) fn write<T: Component<Mutability = Mutable>>(
     world: &mut World,
     state: &mut QueryState<&mut T>,
     batch: &[Entity],

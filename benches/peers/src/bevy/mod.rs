@@ -4,6 +4,7 @@ mod changes;
 mod iteration;
 mod relations;
 mod structure;
+mod summary;
 pub(crate) mod transforms;
 
 use bench_kit::jobs::{V2, V3, fragmented};
@@ -17,6 +18,7 @@ use crate::{Job, peer};
 crate::components!(#[derive(Component)]);
 
 pub(crate) fn entries(job: Job) -> Vec<Entry> {
+    const SUMMARY: &str = "bevy_ecs summary_tick";
     let only = |build: fn(Setup) -> Box<dyn Contestant>| vec![peer("bevy_ecs", build)];
     let both = |rows: fn(Setup) -> Box<dyn Contestant>, slices: fn(Setup) -> Box<dyn Contestant>| {
         vec![peer("bevy_ecs", rows), peer("bevy_ecs slices", slices)]
@@ -28,8 +30,11 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
         Job::Integrate => both(iteration::integrate, iteration::integrate_slices),
         Job::Fragmented => both(iteration::fragmented, iteration::fragmented_slices),
         Job::Schedule => both(iteration::schedule, iteration::schedule_slices),
-        Job::Sparse(order) => vec![peer("bevy_ecs", move |setup| changes::sparse(setup, order))],
-        Job::Realistic => only(changes::realistic),
+        Job::Sparse(order) => vec![
+            peer("bevy_ecs", move |setup| changes::sparse(setup, order)),
+            peer(SUMMARY, move |setup| summary::sparse(setup, order)),
+        ],
+        Job::Realistic => vec![peer("bevy_ecs", changes::realistic), peer(SUMMARY, summary::realistic)],
         Job::Targeted => {
             vec![peer("bevy_ecs observers", changes::observed), peer("bevy_ecs messages", changes::messaged)]
         }

@@ -1,10 +1,12 @@
 //! A function for each stage of the tick. What `ecs` does with commands waits in lists until the end of the step.
 
+use super::lists::Lists;
 use super::*;
 use ::hecs::{Entity, Query, With, World};
 use bench_kit::jobs::colony::Outcome;
 use bench_kit::jobs::{Digest, checksum};
 use bench_kit::{Contestant, Setup, contestant};
+use std::mem::replace;
 
 type UnitPlace<'a> = With<&'a Transform, &'a Unit>;
 
@@ -13,14 +15,7 @@ struct Colony {
     game: Game<Entity>,
     pool: Option<rayon::ThreadPool>,
     shots: Vec<(Projectile<Entity>, Faction, Transform, Previous)>,
-    hits: Vec<(Entity, f32)>,
-    spent: Vec<Entity>,
-    dead: Vec<Entity>,
-    dug: Vec<Transform>,
-    picked_up: Vec<Entity>,
-    free_ore: Vec<(Entity, Vec2)>,
-    smelters: Vec<(Entity, Vec2)>,
-    deliveries: Vec<(Entity, Entity)>,
+    lists: Lists<Entity>,
 }
 
 fn each<Q: Query>(world: &World, pool: &Option<rayon::ThreadPool>, body: impl Fn(Q::Item<'_>) + Sync)
@@ -57,8 +52,7 @@ impl Colony {
             world.spawn((Transform::on(mine.tile), Previous::default(), mine));
         }
         let pool = (setup.threads > 1).then(|| crate::pool(setup.threads));
-        let (shots, hits, spent, dead, dug, picked_up, free_ore, smelters, deliveries) = Default::default();
-        Self { world, game, pool, shots, hits, spent, dead, dug, picked_up, free_ore, smelters, deliveries }
+        Self { world, game, pool, shots: Vec::new(), lists: Lists::new() }
     }
 
     fn step(&mut self) {
@@ -102,7 +96,7 @@ impl Colony {
     }
 
     fn fight(&mut self) {
-        let Self { world, game, pool, shots, hits, spent, dead, .. } = self;
+        let Self { world, game, pool, shots, lists: Lists { hits, spent, dead, .. } } = self;
         for (army, side) in game.armies.iter_mut().zip(0..) {
             let units = world.query_mut::<(&Transform, &Unit, Entity, &Faction)>().into_iter();
             army.build(units.filter(|it| it.3.0 == side).map(|(at, unit, entity, _)| (at.pos, (unit.0, entity))));
@@ -134,7 +128,8 @@ impl Colony {
     }
 
     fn work(&mut self) {
-        let Self { world, game, dug, picked_up, free_ore, smelters, deliveries, .. } = self;
+        let Self { world, game, lists, .. } = self;
+        let Lists { dug, free_ore, smelters, .. } = lists;
         dug.extend(world.query_mut::<&mut Mine>().into_iter().filter_map(|mine| dig(mine, game.key(game.dig_key))));
         free_ore.clear();
         let ore = world.query_mut::<(Entity, &Transform, &OnGround)>().into_iter();
@@ -144,59 +139,28 @@ impl Colony {
         smelters.extend(all.filter(|it| it.2.is_on).map(|(smelter, at, _)| (smelter, at.pos)));
 
         let mut ore = world.view::<(&Transform, &mut OnGround)>();
-        for (at, health, worker, order) in &mut world.query::<(&Transform, &Health, &mut Worker<Entity>, &mut Order)>()
-        {
-            match *worker {
-                Worker::Idle if health.0 <= 0.0 => {}
-                Worker::Idle => {
-                    let Some((item, _)) = nearest(free_ore, at.pos, 120.0) else { continue };
-                    if !std::mem::replace(&mut ore.get_mut(item).expect("it is listed").1.is_reserved, true) {
-                        *worker = Worker::Fetching(item);
-                    }
-                }
-                Worker::Fetching(item) => {
-                    let to = ore.get_mut(item).expect("it is reserved").0.pos;
-                    *order = Order::MoveTo(to);
-                    if at.pos.distance(to) < 1.5 {
-                        picked_up.push(item);
-                        *worker = Worker::Carrying(item);
-                    }
-                }
-                Worker::Carrying(item) => {
-                    let Some((smelter, to)) = nearest(smelters, at.pos, 150.0) else { continue };
-                    *order = Order::MoveTo(to);
-                    if at.pos.distance(to) < 2.0 {
-                        (*order, game.delivered) = (Order::Hold, game.delivered + 1);
-                        if health.0 > 0.0 {
-                            deliveries.push((item, smelter));
-                            *worker = Worker::Idle;
-                        }
-                    }
-                }
-            }
+        for worker in &mut world.query::<(&Transform, &Health, &mut Worker<Entity>, &mut Order)>() {
+            lists.work(worker, &mut game.delivered, |item| {
+                let (at, ore) = ore.get_mut(item).expect("it is on the ground");
+                (at.pos, replace(&mut ore.is_reserved, true))
+            });
         }
         drop(ore);
 
         let mut items = world.view::<&mut Item>();
         for (entity, smelter) in &mut world.query::<(Entity, &mut Smelter<Entity>)>() {
-            if smelter.is_on
-                && smelter.work.tick()
-                && let Some(&ore) = smelter.stock.iter().find(|&&item| items.get_mut(item) == Some(&mut Item::Ore))
-            {
-                *items.get_mut(ore).expect("it was just found") = Item::Ingot;
-                game.ingots += 1;
-            }
-            smelter.stock.extend(deliveries.iter().filter(|it| it.1 == entity).map(|it| it.0));
+            let melt = |item| items.get_mut(item).is_some_and(|item| replace(item, Item::Ingot) == Item::Ore);
+            game.ingots += u32::from(lists.smelt(entity, smelter, melt));
         }
-        deliveries.clear();
+        lists.deliveries.clear();
     }
 
     fn spawn_and_despawn(&mut self) {
         let world = &mut self.world;
         world.spawn_batch(self.shots.drain(..));
-        self.spent.drain(..).for_each(|shot| world.despawn(shot).expect("it is listed once"));
-        self.picked_up.drain(..).for_each(|item| _ = world.remove::<(OnGround, Transform)>(item));
-        for unit in self.dead.drain(..) {
+        self.lists.spent.drain(..).for_each(|shot| world.despawn(shot).expect("it is listed once"));
+        self.lists.picked_up.drain(..).for_each(|item| _ = world.remove::<(OnGround, Transform)>(item));
+        for unit in self.lists.dead.drain(..) {
             let links = world.query_one_mut::<(Option<&Armed<Entity>>, Option<&Worker<Entity>>)>(unit);
             match links.expect("it is listed once") {
                 (Some(&Armed(part)), _) | (_, Some(&Worker::Carrying(part))) => _ = world.despawn(part),
@@ -206,7 +170,7 @@ impl Colony {
             world.despawn(unit).expect("it is listed once");
         }
         let ore = |at| (Item::Ore, OnGround { is_reserved: false }, at, Previous::default());
-        world.spawn_batch(self.dug.drain(..).map(ore));
+        world.spawn_batch(self.lists.dug.drain(..).map(ore));
     }
 
     fn checksum(&mut self) -> u64 {

@@ -1,14 +1,17 @@
-//! The `colony` example, with the same results to the bit, on hecs and on Bevy.
+//! The `colony` example, with the same results to the bit, on hecs, Bevy and sky_ecs.
 //!
-//! Both keep soldiers and workers in a table each, and remove rows in the same order as `ecs`, so that pushes and hits
+//! All keep soldiers and workers in a table each, and remove rows in the same order as `ecs`, so that pushes and hits
 //! add up in the same order. They build a grid for the flocks and one for each army. Links between entities are plain
 //! fields, which are quicker than Bevy's relationships. On two threads, the rules over all units or turrets are spread.
 
 #[cfg(feature = "enabled")]
 pub(crate) mod bevy;
 pub(crate) mod hecs;
+mod lists;
 mod map;
 mod parts;
+#[cfg(feature = "enabled")]
+pub(crate) mod sky;
 
 use crate::dice::Dice;
 use glam::{IVec2, Vec2};

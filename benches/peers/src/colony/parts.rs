@@ -126,6 +126,11 @@ pub(super) fn propagate(local: Transform, parent: Transform) -> Transform {
 /// The units of one faction, each with its number.
 pub(super) type Army<E> = Grid<Vec2, (u32, E)>;
 
+#[inline(always)]
+pub(super) fn is_in_range(pos: Vec2, target: Option<Vec2>) -> bool {
+    target.is_some_and(|at| at.distance(pos) <= RANGE)
+}
+
 /// `place_of` gives the place of a unit that is alive.
 #[inline(always)]
 pub(super) fn acquire<E: Copy>(
@@ -134,7 +139,7 @@ pub(super) fn acquire<E: Copy>(
     enemies: &Army<E>,
     place_of: impl Fn(E) -> Option<Vec2>,
 ) {
-    if !target.and_then(place_of).is_some_and(|at| at.distance(pos) <= RANGE) {
+    if !is_in_range(pos, target.and_then(place_of)) {
         let mut least = (f32::INFINITY, 0);
         *target = None;
         enemies.for_each_within(pos, RANGE, |at, (number, enemy)| {

@@ -35,7 +35,11 @@ pub(crate) fn entries(job: Job) -> Vec<Entry> {
             peer("flecs_ecs", |setup| structure::add_remove(setup, true)),
             peer("flecs_ecs sparse", |setup| structure::add_remove(setup, false)),
         ],
-        Job::Get => only(structure::get),
+        Job::Get => vec![
+            peer("flecs_ecs", structure::get),
+            peer("flecs_ecs pointers", structure::get_pointers),
+            peer("flecs_ecs cached refs", structure::get_cached),
+        ],
     }
 }
 

@@ -144,13 +144,18 @@ pub(super) fn add_remove(setup: Setup, fragmenting: bool) -> Box<dyn Contestant>
     )
 }
 
-pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
+fn spread(setup: Setup) -> (World, Vec<Entity>) {
     let world = World::new();
     let handles = indexed(&world, setup);
     let markers: Vec<_> = (0..setup.archetypes).map(|_| world.entity().id()).collect();
     for (&entity, &marker) in handles.iter().zip(markers.iter().cycle()) {
         world.entity_from_id(entity).add(marker);
     }
+    (world, handles)
+}
+
+pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
+    let (world, handles) = spread(setup);
     prepared_contestant(
         Lookups::new(handles),
         Lookups::draw,
@@ -159,5 +164,34 @@ pub(super) fn get(setup: Setup) -> Box<dyn Contestant> {
             lookups.sum += lookups.list.iter().map(read).sum::<u64>();
         },
         |lookups| lookups.sum,
+    )
+}
+
+/// Calls `ecs_get_id`, without the binding's checks for aliases.
+pub(super) fn get_pointers(setup: Setup) -> Box<dyn Contestant> {
+    let (world, handles) = spread(setup);
+    let component = world.component::<Index>().id();
+    let step = move |lookups: &mut Lookups<Entity>| {
+        let world = world.ptr_mut();
+        let read = |&entity: &Entity| {
+            // SAFETY: the world is alive, and so is the entity, which has an `Index` that nothing writes.
+            u64::from(unsafe { (*flecs_ecs::sys::ecs_get_id(world, *entity, *component).cast::<Index>()).0 })
+        };
+        lookups.sum += lookups.list.iter().map(read).sum::<u64>();
+    };
+    prepared_contestant(Lookups::new(handles), Lookups::draw, step, |lookups| lookups.sum)
+}
+
+/// The handles are not ids but refs, each of which remembers the address of one component of one entity.
+pub(super) fn get_cached(setup: Setup) -> Box<dyn Contestant> {
+    let (world, handles) = spread(setup);
+    // SAFETY: the contestant owns the world together with the refs, which do nothing when they are dropped.
+    let borrowed = unsafe { WorldRef::from_ptr(world.ptr_mut()) };
+    let refs = handles.into_iter().map(|entity| CachedRef::<Index>::new(borrowed, entity, Index::id())).collect();
+    prepared_contestant(
+        (Lookups::new(refs), world),
+        |(lookups, _)| lookups.draw(),
+        |(lookups, _)| lookups.sum += lookups.list.iter_mut().map(|it| it.get(|index| u64::from(index.0))).sum::<u64>(),
+        |(lookups, _)| lookups.sum,
     )
 }

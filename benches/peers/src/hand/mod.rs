@@ -4,6 +4,7 @@
 mod column;
 mod index;
 mod iteration;
+pub(crate) mod models;
 mod relations;
 mod structure;
 

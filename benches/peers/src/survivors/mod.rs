@@ -1,11 +1,14 @@
-//! The simulation of the `survivors` example, with the same results to the bit, on hecs and on Bevy.
+//! The simulation of the `survivors` example, with the same results to the bit, on hecs, Bevy and sky_ecs.
 //!
-//! Both keep their enemies in one table and remove them in the same order as `ecs`, so that the pushes add up in the
+//! All keep their enemies in one table and remove them in the same order as `ecs`, so that the pushes add up in the
 //! same order. They build one grid in a tick, for the enemies and the bullets alike.
 
 #[cfg(feature = "enabled")]
 pub(crate) mod bevy;
 pub(crate) mod hecs;
+mod plain;
+#[cfg(feature = "enabled")]
+pub(crate) mod sky;
 
 use crate::dice::Dice;
 use bench_kit::jobs::{DT, Digest};
