@@ -76,16 +76,40 @@ impl<V: Vector, T: Copy> Grid<V, T> {
         }
     }
 
-    /// Visits the points within its radius.
+    /// Visits the points within its radius. About a third of those in the cells around are, so a branch on that would
+    /// often be mispredicted. They are listed without one, and then visited.
     #[inline(always)]
     pub(crate) fn for_each_near(&self, at: V, mut visit: impl FnMut(V, T)) {
+        const ROOM: usize = 64;
         let ([width, height, _], layers) = (self.sides, if V::AXES == 3 { 3 } else { 1 });
         let corner = self.cell(at) - 1 - width - if V::AXES == 3 { width * height } else { 0 };
+        let (mut near, mut count) = ([0; ROOM], 0);
+        macro_rules! visit_listed {
+            () => {
+                for &index in &near[..count] {
+                    let (other, item) = self.sorted[index as usize];
+                    visit(other, item);
+                }
+            };
+        }
         for z in 0..layers {
             for first in [0, 1, 2].map(|y| corner + (z * height + y) * width) {
-                self.scan(first..first + 3, at, self.radius, &mut visit);
+                let (mut next, end) = (self.starts[first], self.starts[first + 3]);
+                loop {
+                    let stop = end.min(next + (ROOM - count) as u32);
+                    for (&(other, _), index) in self.sorted[next as usize..stop as usize].iter().zip(next..) {
+                        near[count % ROOM] = index;
+                        count += usize::from((at - other).length_squared() <= self.radius * self.radius);
+                    }
+                    if stop == end {
+                        break;
+                    }
+                    visit_listed!();
+                    (next, count) = (stop, 0);
+                }
             }
         }
+        visit_listed!();
     }
 
     /// The points of the nine cells around a place in the plane, whatever their distance.
