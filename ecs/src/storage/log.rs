@@ -16,6 +16,7 @@ use super::consents::Consents;
 use super::copies::{Copies, NewCopies};
 use super::cursor::{Batch, Progress};
 use super::ids::LogId;
+use super::origins::Origins;
 use super::type_map::TypeMap;
 use crate::type_info::ShortName;
 use crate::types::codec::Codec;
@@ -133,6 +134,7 @@ pub(crate) struct Log {
     start: u64,
     /// The end of the log when the running tick began. Later items outlive that tick.
     end_before_tick: u64,
+    origins: Origins,
     cursors: Slab<Cursor>,
 }
 
@@ -142,6 +144,7 @@ pub(crate) struct LogImage {
     encoded: Option<Encoded>,
     start: u64,
     end_before_tick: u64,
+    origins: Origins,
 }
 
 impl Log {
@@ -225,22 +228,25 @@ impl Log {
     /// For a snapshot. The clones of the values go to `items`.
     pub(crate) fn capture(&self, items: Option<&mut Copies>) -> LogImage {
         items.into_iter().for_each(|items| self.items.capture(items));
-        LogImage { encoded: self.encoded.clone(), start: self.start, end_before_tick: self.end_before_tick }
+        let (encoded, origins) = (self.encoded.clone(), self.origins.clone());
+        LogImage { encoded, start: self.start, end_before_tick: self.end_before_tick, origins }
     }
 
     /// Puts back the items of a snapshot, at the positions that they had. `items` has the clones of its values.
     ///
     /// The cursors do not go back here. The schedule that took the snapshot sets its own afterwards. That of any other
-    /// reader keeps its position, or moves to the nearest end of the log if it now lies outside.
+    /// reader stays with the same items, or moves to the nearest end of the log if it now lies outside.
     pub(crate) fn restore(&mut self, image: &LogImage, items: Option<&mut Copies>, panic: &mut HeldPanic) {
-        let front_before = self.span().start;
         self.items.clear(panic);
         items.into_iter().for_each(|items| self.items.append_copies(items));
         (self.start, self.end_before_tick) = (image.start, image.end_before_tick);
         self.encoded.clone_from(&image.encoded);
-        // Each compaction moves the front. After one, the waiting ranges would name other items than they did.
-        if self.span().start != front_before {
-            self.cursors.iter_mut().for_each(|(_, cursor)| cursor.progress.waiting.clear());
+        // After a compaction, the snapshot has the same items at other positions.
+        if self.origins != image.origins {
+            for (_, cursor) in &mut self.cursors {
+                self.origins.translate(&mut cursor.progress, &image.origins);
+            }
+            self.origins.clone_from(&image.origins);
         }
         // The log may have got its codec or a live reader since the snapshot, and such a log holds only values.
         if self.encoded.is_some() && (self.kind.codec.is_some() || self.reader_counts().0 > 0) {
@@ -298,6 +304,10 @@ impl Log {
             return self.drop_before(waiting[0].start.min(keep_from), panic);
         }
         let gaps = gaps_between(&waiting, self.start..keep_from);
+        if gaps.is_empty() {
+            return;
+        }
+        self.origins.close_up(gaps_between(&gaps, self.start..keep_from), keep_from);
         // From the back, so that the earlier gaps stay where they are in the `Vec`.
         for gap in gaps.iter().rev() {
             self.items.drop_range((gap.start - self.start) as usize..(gap.end - self.start) as usize, panic);
@@ -366,8 +376,8 @@ impl Logs {
     }
 
     fn push(&mut self, kind: LogType, items: Box<dyn Items>) -> LogId {
-        let (saved_name, encoded, start, end_before_tick, cursors) = Default::default();
-        self.logs.push(Log { kind, saved_name, encoded, items, start, end_before_tick, cursors });
+        let (saved_name, encoded, start, end_before_tick, origins, cursors) = Default::default();
+        self.logs.push(Log { kind, saved_name, encoded, items, start, end_before_tick, origins, cursors });
         LogId(self.logs.len() as u32 - 1)
     }
 

@@ -41,6 +41,8 @@ pub(crate) mod makers;
 #[forbid(unsafe_code)]
 mod occupancy;
 #[forbid(unsafe_code)]
+mod origins;
+#[forbid(unsafe_code)]
 pub(crate) mod pair_lists;
 #[forbid(unsafe_code)]
 pub(crate) mod pairs;

@@ -59,6 +59,33 @@ fn events_of_another_mode_never_arrive_and_earlier_ones_wait() {
 }
 
 #[test]
+fn events_wait_for_another_schedule_through_restores_back_and_forth() {
+    for restores in (1..5).flat_map(|first| (0..5).map(move |second| [first, second])) {
+        let (mut world, mut game) = (World::new(), schedule_of(()));
+        let mut view = eager(1).state(Playing).add(hear.run_if(in_state(Playing))).build().unwrap();
+        world.insert_resource(Seen::<u32>(Vec::new()));
+        world.transient::<Seen<u32>>();
+        world.send_event(Ping(0));
+        assert_eq!(numbers_seen(&mut view, &mut world), [0]);
+        world.send_event(Ping(1));
+        let mut snapshots = vec![game.snapshot(&mut world).unwrap()];
+        world.send_event(Ping(2));
+        set(&mut world, Paused);
+        for missed in 3..7 {
+            assert_eq!(numbers_seen(&mut view, &mut world), []);
+            world.send_event(Ping(missed));
+            snapshots.push(game.snapshot(&mut world).unwrap());
+        }
+
+        restores.iter().for_each(|&at| game.restore(&mut world, &snapshots[at]).unwrap());
+        set(&mut world, Playing);
+        // The first snapshot is older than the second event.
+        let waiting: &[u32] = if restores[1] == 0 { &[1] } else { &[1, 2] };
+        assert_eq!(numbers_seen(&mut view, &mut world), waiting, "after restoring {restores:?}");
+    }
+}
+
+#[test]
 fn so_it_is_for_aimed_events_and_for_conditions_but_changes_wait() {
     #[derive(Event)]
     struct Hit(#[target] Entity, u32);
