@@ -141,10 +141,11 @@ fn fields(input: &DeriveInput) -> Vec<&Field> {
 }
 
 pub fn component(input: &DeriveInput) -> TokenStream {
-    let mut derive = Derive::new(input, "component", &["split", "sparse", "transient", "crate"]);
-    let [split, sparse, transient] = derive.flags(["split", "sparse", "transient"]);
+    let mut derive = Derive::new(input, "component", &["split", "sparse", "transient", "relative", "crate"]);
+    let [split, sparse, transient, relative] = derive.flags(["split", "sparse", "transient", "relative"]);
+    let relative = relative.map(|_| quote! { const RELATIVE: ::core::primitive::bool = true; });
     match (&split, sparse.as_ref().or(transient.as_ref())) {
-        (Some(split), None) => return split_component(derive, split),
+        (Some(split), None) => return split_component(derive, split, relative),
         (Some(split), Some(other)) => {
             let what = format!("a component cannot be both `split` and `{other}`, which keeps it outside the tables");
             derive.errors.add(split, what, "remove one of the two");
@@ -160,6 +161,7 @@ pub fn component(input: &DeriveInput) -> TokenStream {
         #key
         #requires
         #cloner
+        #relative
         const SPARSE: ::core::primitive::bool = #is_sparse;
         const TRANSIENT: ::core::primitive::bool = #is_transient;
         const PLAIN: #ecs::__private::Plain<Self> = {
@@ -171,7 +173,7 @@ pub fn component(input: &DeriveInput) -> TokenStream {
     derive.implement(quote!(Component), true, members)
 }
 
-fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
+fn split_component(mut derive: Derive<'_>, option: &Ident, relative: Option<TokenStream>) -> TokenStream {
     let (ecs, name, key) = (derive.ecs.clone(), &derive.input.ident, derive.key());
     let requires = requirements(derive.input, &ecs, &mut derive.errors);
     let cloner = derive.cloner_and_looks();
@@ -180,7 +182,7 @@ fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
         return derive.implement(
             quote!(Component),
             true,
-            quote!(type Storage = #ecs::__private::Split; #requires #cloner),
+            quote!(type Storage = #ecs::__private::Split; #requires #cloner #relative),
         );
     }
     // A type that is not `Copy` stays whole, so that the check's error is its only one.
@@ -189,7 +191,7 @@ fn split_component(mut derive: Derive<'_>, option: &Ident) -> TokenStream {
     let check = Extent::of(option).call(quote!(__ecs::split), quote!(#text, #is_copy));
     let storage = quote!(<#ecs::__private::SplitIf<#is_copy> as #ecs::__private::Choice>::Storage);
     let implementation =
-        derive.implement(quote!(Component), true, quote!(type Storage = #storage; #key #requires #cloner));
+        derive.implement(quote!(Component), true, quote!(type Storage = #storage; #key #requires #cloner #relative));
     quote!(#implementation #allowed const _: () = { use #ecs::__private as __ecs; #check };)
 }
 

@@ -28,6 +28,8 @@ use std::ops::{Index, IndexMut};
 /// With `#[component(sparse)]` the values are kept outside the tables, so that adding or removing one moves no row, and
 /// loops over them are slower. `#[component(transient)]` is sparse too, and is left out of snapshots, saves and hashes.
 ///
+/// A `#[component(relative)]` type also counts as changed when its entity gains, changes or loses its parent.
+///
 /// A `#[component(split)]` type is `Copy`, and has a column for each 4-byte word, so that a loop loads only what it
 /// touches. No whole value lies in memory, so it is lent through guards.
 ///
@@ -66,6 +68,8 @@ pub trait Component: Send + Sync + Sized + 'static {
     const SPARSE: bool = false;
     #[doc(hidden)]
     const TRANSIENT: bool = false;
+    #[doc(hidden)]
+    const RELATIVE: bool = false;
 }
 
 /// What reading a `T` gives: `&T`, or a [`SplitRef`](crate::SplitRef) if it is split.
@@ -101,6 +105,7 @@ impl Descriptor {
             };
             // SAFETY: only a `Copy` type can have split storage.
             &unsafe { Self::of_component::<T>(T::CLONE, T::LOOKS, T::TRANSIENT, storage, T::REQUIRES) }
+                .relative_if(T::RELATIVE)
         }
     }
 }
@@ -151,6 +156,7 @@ pub struct Components {
     declared: Map<Identity, ComponentId>,
     infos: Vec<ComponentInfo>,
     sparse: Vec<ComponentId>,
+    relative: Vec<ComponentId>,
 }
 
 impl Components {
@@ -189,6 +195,7 @@ impl Components {
         let is_sparse = ty.storage().expect("the type is a component") == StorageKind::Sparse;
         let set = is_sparse.then(|| Box::new(SparseSet::new(Column::new(id, ty, Default::default(), None))));
         self.sparse.extend(is_sparse.then_some(id));
+        self.relative.extend(ty.is_relative().then_some(id));
         let (all_required, archetypes, values, trackers, removals) = Default::default();
         self.infos.push(ComponentInfo { ty, all_required, archetypes, values, trackers, removals, set });
         match ty.declaration() {
@@ -207,6 +214,12 @@ impl Components {
     #[inline(always)]
     pub(crate) fn sparse(&self) -> &[ComponentId] {
         &self.sparse
+    }
+
+    /// Those that count as changed when their entity's parent is another.
+    #[inline(always)]
+    pub(crate) fn relative(&self) -> &[ComponentId] {
+        &self.relative
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ComponentId> + use<> {

@@ -159,6 +159,13 @@ impl Tables {
         self.for_each_run(id, component, rows, |column, row, run| visit(column, row, run.start * size..run.end * size))
     }
 
+    /// Marks a live entity's `relative` components as changed.
+    pub(crate) fn mark_relative(&mut self, at: Location) {
+        for (view, row) in self.components.relative().iter().filter_map(|&component| self.value(at, component)) {
+            view.open_marks().inspect(|marks| marks.set(row));
+        }
+    }
+
     /// Swaps a live entity's component for the one value of a list, and marks it. Panics if it has none of that type.
     #[cfg(feature = "serde")]
     pub(crate) fn swap_value(&mut self, at: Location, values: &mut super::value_list::ValueList) {

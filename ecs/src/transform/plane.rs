@@ -8,7 +8,7 @@ use std::f32::consts::{PI, TAU};
 
 /// Where an entity is in the plane, relative to its parent. In a scene, each field may be left out.
 #[derive(Component, Clone, Copy, PartialEq, Debug)]
-#[component(crate = crate)]
+#[component(relative, crate = crate)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Transform2D {
     /// Of its origin.

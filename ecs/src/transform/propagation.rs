@@ -43,8 +43,6 @@ fn place<T: Placement>(local: T, parent: Option<&T::Global>, global: &mut Mut<'_
 /// What the walk leaves for the loop, and its scratch space.
 struct Walk<T> {
     is_loop_due: bool,
-    /// A loaded world may have got new pairs before it was told to mark those.
-    has_begun: bool,
     starts: Vec<Entity>,
     parents: Vec<Entity>,
     of: PhantomData<T>,
@@ -77,9 +75,9 @@ fn walk_from_changes<T: Placement>(
     pairs: PairReader<ChildOf>,
     mut walk: ResMut<Walk<T>>,
 ) {
-    let Walk { is_loop_due, has_begun, starts, parents, .. } = &mut *walk;
-    *is_loop_due = !std::mem::replace(has_begun, true);
-    if *is_loop_due || pairs.is_empty() {
+    let Walk { is_loop_due, starts, parents, .. } = &mut *walk;
+    *is_loop_due = false;
+    if pairs.is_empty() {
         return;
     }
     let budget = MIN_VISITS.max(pairs.len() / WALKED_SHARE);
@@ -119,10 +117,8 @@ fn walk_from_changes<T: Placement>(
 const fn prepared_walk<T: Placement>() -> System {
     let prepare: &[Discovery] = const {
         &[Some(|target| {
-            let component = target.0.register::<T>();
-            target.0.mark_with_new_parent(component);
-            let (is_loop_due, has_begun, starts, parents, of) = Default::default();
-            target.0.get_resource_or_insert_with(|| Walk::<T> { is_loop_due, has_begun, starts, parents, of });
+            let (is_loop_due, starts, parents, of) = Default::default();
+            target.0.get_resource_or_insert_with(|| Walk::<T> { is_loop_due, starts, parents, of });
         })]
     };
     let walk = walk_from_changes::<T>();

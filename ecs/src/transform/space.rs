@@ -18,7 +18,7 @@ pub fn rotation(axis: Vec3, angle: f32) -> Quat {
 ///
 /// It is split, so a loop loads only the fields that it uses, and `get` and queries give guards.
 #[derive(Component, Clone, Copy, PartialEq, Debug)]
-#[component(split, crate = crate)]
+#[component(split, relative, crate = crate)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(default, deny_unknown_fields))]
 pub struct Transform {
     /// The position of its origin.

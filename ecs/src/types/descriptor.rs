@@ -36,6 +36,7 @@ pub struct Descriptor {
     clones: Option<ErasedClones>,
     looks: ErasedLooks,
     is_transient: bool,
+    is_relative: bool,
     /// Set for a component, which is also `Sync`.
     storage: Option<StorageKind>,
     /// The components that an entity gets along with this one.
@@ -75,6 +76,7 @@ impl Descriptor {
             clones: if let Some(clones) = cloner { Some(clones.erased) } else { None },
             looks: ErasedLooks::NONE,
             is_transient,
+            is_relative: false,
             storage: None,
             requires: None,
             declaration: None,
@@ -176,6 +178,15 @@ impl Descriptor {
     #[inline]
     pub(super) fn looks(&self) -> ErasedLooks {
         self.looks
+    }
+
+    pub(crate) const fn relative_if(self, is_relative: bool) -> Self {
+        Self { is_relative, ..self }
+    }
+
+    /// Whether it is a component whose meaning depends on its entity's parent, so that a new parent changes it.
+    pub(crate) fn is_relative(&self) -> bool {
+        self.is_relative
     }
 
     /// Whether its derive keeps it out of snapshots, saves and hashes.

@@ -139,9 +139,6 @@ pub struct World {
     waiting_commands: Arc<()>,
     /// Grows whenever a pair comes or goes other than with an entity.
     pairs_version: u64,
-    /// The components that are relative to a parent, and so count as changed when that is another.
-    #[cfg(feature = "glam")]
-    relative_to_parent: Vec<ComponentId>,
     /// If this world continues a saved one.
     loaded: Option<Loaded>,
     /// Scratch space for cascades.
@@ -179,8 +176,6 @@ impl World {
             past_runs: Vec::new(),
             waiting_commands: Arc::default(),
             pairs_version: 0,
-            #[cfg(feature = "glam")]
-            relative_to_parent: Vec::new(),
             loaded: None,
             doomed: Vec::new(),
             prepared_by: Vec::new(),

@@ -103,29 +103,16 @@ impl World {
         Some(payload)
     }
 
-    /// Has a component count as changed whenever its entity gains, changes or loses its parent.
-    #[cfg(feature = "glam")]
-    pub(crate) fn mark_with_new_parent(&mut self, component: crate::storage::ids::ComponentId) {
-        if !self.relative_to_parent.contains(&component) {
-            self.relative_to_parent.push(component);
-        }
-    }
-
     #[inline(always)]
-    fn note_new_target<R: Relation>(&mut self, _source: Entity) {
-        #[cfg(feature = "glam")]
-        if std::any::TypeId::of::<R>() == std::any::TypeId::of::<ChildOf>() && !self.relative_to_parent.is_empty() {
-            self.note_new_parent(_source);
+    fn note_new_target<R: Relation>(&mut self, source: Entity) {
+        let is_parent = std::any::TypeId::of::<R>() == std::any::TypeId::of::<ChildOf>();
+        if is_parent && !self.tables.components.relative().is_empty() {
+            self.note_new_parent(source);
         }
     }
 
-    #[cfg(feature = "glam")]
     fn note_new_parent(&mut self, child: Entity) {
-        let Some(at) = self.entities.locate(child) else { return };
-        for &component in &self.relative_to_parent {
-            let marks = self.tables.open_marks(at.archetype, component, crate::storage::dirty::Watch::Changed);
-            marks.inspect(|marks| marks.set(at.row as usize));
-        }
+        self.entities.locate(child).into_iter().for_each(|at| self.tables.mark_relative(at));
     }
 
     /// The log of a relation's removed pairs, which it starts. `unrelate` needs a copy of the payload for it.

@@ -94,6 +94,42 @@ fn a_new_parent_counts_across_a_save_a_load_and_a_restore() {
     let mut loaded = registry.load(&save).unwrap();
     loaded.relate(b, a, ChildOf).unwrap();
     assert_eq!(x_after_tick(&mut build(), &mut loaded), 3.0);
+
+    let save = registry.save(&world).unwrap();
+    let mut loaded = registry.load(&save).unwrap();
+    loaded.unrelate::<ChildOf>(c, b).unwrap();
+    assert_eq!(x_after_tick(&mut build(), &mut loaded), 1.0);
+
+    // A write that hides from the unbroken game hides from a loaded one too.
+    world.get_mut::<Transform2D>(c).unwrap().bypass_change_detection().position.x = 5.0;
+    let mut loaded = registry.load(&registry.save(&world).unwrap()).unwrap();
+    assert_eq!([x_after_tick(&mut schedule, &mut world), x_after_tick(&mut build(), &mut loaded)], [2.0; 2]);
+}
+
+#[test]
+fn any_relative_component_counts_as_changed_with_a_new_parent() {
+    #[derive(Component)]
+    #[component(relative, sparse)]
+    struct Offset;
+
+    #[system(Changed<Offset>)]
+    fn watch_offsets(entity: Entity, mut seen: ResMut<Seen<Entity>>) {
+        seen.0.push(entity);
+    }
+
+    let (mut world, mut schedule) = (World::new(), eager(1).add(watch_offsets).build().unwrap());
+    let [parent, child] = [(); 2].map(|()| world.spawn(Offset));
+    let mut seen_after_tick = |world: &mut World| {
+        world.insert_resource(Seen::<Entity>(Vec::new()));
+        tick(&mut schedule, world);
+        world.resource::<Seen<Entity>>().0.clone()
+    };
+    assert_eq!(seen_after_tick(&mut world), [parent, child]);
+    world.relate(child, parent, ChildOf).unwrap();
+    assert_eq!(seen_after_tick(&mut world), [child]);
+    assert_eq!(seen_after_tick(&mut world), []);
+    world.unrelate::<ChildOf>(child, parent).unwrap();
+    assert_eq!(seen_after_tick(&mut world), [child]);
 }
 
 #[test]
