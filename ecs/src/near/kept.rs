@@ -1,7 +1,8 @@
-//! Keeps what was built from a list of points, for later runs and other systems that come with the same points.
+//! Keeps a spatial index that was built from entities' positions, for later runs and other systems that come with the
+//! same points.
 //!
-//! Lists are compared by their bits. So no way of writing a point can be missed, and what is reused is what would have been
-//! built. Points that move differ early in the list, so then the comparison costs nothing.
+//! Lists of points are compared by their bits, since some writes bypass change detection. So what is reused is what would
+//! have been built. Points that move differ early in the list, so then the comparison costs nothing.
 
 use super::points::Points;
 use std::any::Any;
@@ -40,7 +41,8 @@ impl<T: Default + Send + Sync + 'static> Kept<T> {
     }
 
     /// Finds or builds the value for some points, which must be filled anew afterwards: a build keeps them, and hands back
-    /// its old list to reuse. `build` is told whether they are the same as last time, and says whether its value may be reused.
+    /// its old list to reuse. `build` overwrites any old value. It is told whether the points are those of the last call,
+    /// and returns false if its value lacks something that another system would need.
     pub(crate) fn update(
         &mut self,
         shelf: &Shelf,

@@ -32,7 +32,7 @@ pub(super) struct Crew {
     postings: AtomicUsize,
     /// The helpers that have been spawned and not left, less the callers that sleep and so leave a core free.
     helpers: AtomicIsize,
-    /// Those that are in a job.
+    /// The threads that help with a job, among them callers that do so while they wait for their own.
     busy_helpers: AtomicUsize,
     /// How many there was a use for when the last job came.
     wanted_helpers: AtomicIsize,

@@ -1,20 +1,25 @@
 //! The driver of `#[system]`, which takes each span of rows to the loop that suits it.
 //!
+//! # Spans
 //! A *chunk* is 1,024 rows of one archetype that lie side by side, or the archetype's last rows. A *span* is what a
 //! loop gets at a time: a chunk, or a *piece*, which is a short part of one, or up to 1,024 *listed* rows, which are
-//! named one by one because only some rows of their chunks match.
+//! named one by one because only some rows of their chunks match. A *site* is a span with the thread that runs it.
 //!
+//! # Loops
 //! A system has up to three loops: a plain one over chunks, a vector one over chunks, and one over listed rows. The
-//! vector one is compiled for each *level* of instructions ([`Simd`]). Loops that a system's types rule out are not
-//! compiled.
+//! innermost part of a loop is its *kernel*, and the vector one's is compiled for each *level* of instructions
+//! ([`Simd`]). Timing picks a [`Variant`]: the plain loop or one level. Loops that a system's types rule out are not
+//! compiled, going by its parameters' [`Term`], a constant that says what they touch.
 //!
-//! Each loop takes the steps of [`Param`] for a span: `open` and `context` find the columns, `hold`, `item` and
-//! `release` lend each row to one call, and `close` ends the span. That is sound under the *duties of a loop*: the
-//! parameters' state is of this world and has begun its run, no conflicting system runs, no other thread has these
-//! rows or this thread's buffers, and nothing that was found outlives the span.
+//! Each loop takes the steps of [`Param`] for a span. `open` finds the columns' addresses, the *base*, and `context`
+//! makes scratch space. For each row, `hold` takes its values, `item` lends them to the call, and `release` stores them
+//! back, which a [`Holding`] does also after a panic. `close` ends the span.
 //!
-//! A *site* is a span with the thread that runs it. A *kernel* is the innermost loop, compiled for one vector level.
-//! *Fused* systems take turns on the same rows while those are in the cache.
+//! # The duties of a loop
+//! Every unsafe function here asks these of its caller, as [`Runnable::run`] does:
+//! - The parameters' state is of this world, and has begun its run.
+//! - The spans are from a plan that was made for this system since the world last changed.
+//! - No conflicting system runs, and no other thread has these rows or this thread's buffers.
 
 use super::chooser::Variant;
 use super::kernel::Kernels;
@@ -61,7 +66,8 @@ where
     System::new::<F>(terms::<P, Filter>(options), options, loops, instantiate::<P, Filter, F, false>)
 }
 
-/// Whether a parameter is an `On`. The system is then called once for each event, on the listed row of its target.
+/// Whether a parameter is an `On`, which takes events that are each aimed at an entity. The system is then called
+/// once for each event, on the listed row of its target.
 const fn takes_on<P: Param>() -> bool {
     P::TERM.has(Trait::Targeted)
 }
@@ -95,10 +101,12 @@ where
     unsafe { Runnable::new(Box::new(P::init(setup)), Driver::Rows(loops)) }
 }
 
-/// The loops over spans. As methods of the body, they are compiled together with the helpers of the user's module.
+/// The loops over spans. They are methods of the body's closure, since rustc then compiles them together with the
+/// user's module, whose helpers they can inline.
 ///
 /// # Safety of the methods
-/// The duties are those of [`Runnable::run`]. The state is that of `P`, and a `Self` was handed to a constructor.
+/// The caller has the duties of a loop, and the state is that of `P`. A `Self` was handed to [`rows`] or
+/// [`scalar_rows`]: it captures nothing, so a loop may then make its own.
 trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     /// No span is listed, and they are pieces if `per_chunk`. Such a function takes slices, and so gets one call for a
     /// span where others get one for each row. The innermost loop is inlined, so that a small archetype costs no call.
@@ -123,7 +131,7 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     /// The same with vectors, at a level that the CPU has.
     ///
     /// A split column has an array for each word of its type, and a vector loop takes those to lie `FULL_STRIDE` words
-    /// apart. In a small archetype they lie closer, so that gets the plain loop.
+    /// apart, as in a full chunk. In a small archetype they lie closer, so that gets the plain loop.
     unsafe fn vector_spans(
         state: StateRef<'_>,
         thread: &ThreadContext<'_>,
@@ -159,7 +167,8 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
             for (nth, &row) in site.rows.listed.unwrap_or_default().iter().enumerate() {
                 let mut call = Call { within: Loop::Listed, offset: row as usize, nth, ends: None };
                 if const { takes_on::<P>() } {
-                    // The slot of the target and the number of the event, by which the `On` finds its value.
+                    // In a pair loop, `ends` names the two entities. Here it has the entity's index, for its random
+                    // numbers, and the number of the event, by which the `On` finds its value.
                     call.ends = Some([site.table().slots()[row as usize], plan.events[span.positions().start + nth]]);
                 }
                 let held = &mut P::hold(base, &mut context, call);
@@ -182,7 +191,7 @@ type ListedLoop = unsafe fn(StateRef<'_>, &ThreadContext<'_>, &Span, &Plan);
 pub(super) struct RowLoops {
     /// `None` with an `On`, whose rows are always listed.
     plain: Option<PlainLoop>,
-    /// `None` if the system is `scalar`.
+    /// `None` with an `On`, and if the system is `scalar`.
     vector: Option<VectorLoop>,
     /// Only a filter that works per row, a sparse component or an `On` lists rows.
     listed: Option<ListedLoop>,
@@ -191,7 +200,7 @@ pub(super) struct RowLoops {
 
 impl RowLoops {
     /// # Safety
-    /// The duties are those of [`Runnable::run`], and the state is the one that these loops take.
+    /// The caller has the duties of a loop, and the state is the one that these loops take.
     #[inline(always)]
     pub(super) unsafe fn run(&self, state: StateRef<'_>, thread: &ThreadContext<'_>, task: &Task<'_>) {
         // SAFETY: only a plan with listed rows has listed spans, and the caller has the duties of a loop.
@@ -229,8 +238,8 @@ impl RowLoops {
                 if span.is_listed() {
                     self.listed.expect("a system that lists rows has a loop for them")(state, thread, span, task.plan);
                 } else if self.per_chunk {
-                    // Fused systems take turns on pieces of a chunk. So the function always gets pieces, and its slices
-                    // do not depend on whether it is fused.
+                    // Neighbouring systems may be fused, and take turns on pieces while those are in the cache. So the
+                    // function always gets pieces, and its slices do not depend on whether it is fused.
                     span.pieces().for_each(|piece| self.run_chunks(state, thread, &[piece], task.variant));
                 } else {
                     self.run_chunks(state, thread, slice::from_ref(span), task.variant);

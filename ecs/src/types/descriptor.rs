@@ -34,12 +34,13 @@ pub struct Descriptor {
     layout: Layout,
     drop: Option<DropFn>,
     clones: Option<ErasedClones>,
+    /// The functions that show a value to a tool, where the type has them.
     looks: ErasedLooks,
     is_transient: bool,
     is_relative: bool,
     /// Set for a component, which is also `Sync`.
     storage: Option<StorageKind>,
-    /// The components that an entity gets along with this one.
+    /// Lists the components that an entity gets along with this one, if there are any.
     requires: Requires,
     declaration: Option<&'static Declaration>,
 }
