@@ -215,9 +215,12 @@ impl World {
         image: &Image,
         staged: &mut Image,
         own: &Roster,
-        kept: Option<&mut KeptTransients>,
+        mut kept: Option<&mut KeptTransients>,
         panic: &mut HeldPanic,
     ) -> Restoring {
+        if let Some(kept) = &mut kept {
+            self.keep_exemptions(image, kept, panic);
+        }
         self.discard_for_restore(image, panic);
         self.remove_transients(image, kept, panic);
         self.release_dropped_readers();

@@ -43,6 +43,15 @@ impl fmt::Debug for KeptTransients {
 }
 
 impl World {
+    /// Before a restore runs any hook: notes which required parts the game itself has taken from the entities that go.
+    pub(super) fn keep_exemptions(&mut self, image: &Image, kept: &mut KeptTransients, panic: &mut HeldPanic) {
+        if kept.world != self.id {
+            panic.catch(|| *kept = KeptTransients { world: self.id, ..KeptTransients::default() });
+        }
+        let exempt = self.note_exemptions(&|entity| self.may_return(image, entity));
+        kept.exemptions.extend(exempt.into_iter().map(|exemption| (self.births.of(exemption.entity), exemption)));
+    }
+
     /// Before a restore: removes the transient parts of the entities that do not survive. Those that another snapshot
     /// may have go to `kept`.
     pub(super) fn remove_transients(
@@ -51,13 +60,6 @@ impl World {
         mut kept: Option<&mut KeptTransients>,
         panic: &mut HeldPanic,
     ) {
-        if let Some(kept) = &mut kept {
-            if kept.world != self.id {
-                panic.catch(|| **kept = KeptTransients { world: self.id, ..KeptTransients::default() });
-            }
-            let exempt = self.note_exemptions(&|entity| self.may_return(image, entity));
-            kept.exemptions.extend(exempt.into_iter().map(|exemption| (self.births.of(exemption.entity), exemption)));
-        }
         let mut doomed = std::mem::take(&mut self.doomed);
         for at in 0..self.tables.components.sparse().len() {
             let component = self.tables.components.sparse()[at];
@@ -122,6 +124,11 @@ impl World {
     ) {
         let back: Vec<_> = kept.components.extract_if(.., |(birth, ..)| self.is_alive(*birth)).collect();
         for (Birth { entity, .. }, component, mut value) in back {
+            // A plain restore may have brought the entity back before, with a new value.
+            let at = self.entities.locate(entity).expect("the entity is alive");
+            if self.tables.holds(at.archetype, entity.index(), component) {
+                continue;
+            }
             self.insert_from_list(entity, component, &mut value);
             self.stamp(entity, component);
             added.push((entity, component));

@@ -9,6 +9,7 @@ use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::Bundle;
 use crate::world::hooks::{Moment, Which};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl World {
     /// Takes a component from an entity, if that is alive and has one.
@@ -44,9 +45,10 @@ impl World {
         }
         // The command of one part's hook must not take away the next part.
         let delay = self.delay_hook_commands();
-        let taken = B::remove_from(self, entity);
+        let taken = catch_unwind(AssertUnwindSafe(|| B::remove_from(self, entity)));
         drop(delay);
-        if self.has_hooks() { self.end_removal(taken) } else { taken }
+        let taken = if self.has_hooks() { self.end_removal(taken) } else { taken };
+        taken.unwrap_or_else(|payload| resume_unwind(payload))
     }
 
     #[inline]

@@ -179,3 +179,25 @@ fn kept_parts_return_to_their_own_entity_and_not_to_a_namesake() {
         assert!(world.resource::<Index>().0 == [(elder, 0), (wolf, 9)] && world.pairs::<Likes>().is_empty());
     }
 }
+
+#[test]
+fn a_required_part_comes_back_after_a_hook_took_it_and_after_a_plain_restore() {
+    #[derive(Component, Clone)]
+    #[require(Sprite)]
+    struct Enemy;
+    for has_hook in [true, false] {
+        let ((mut world, mut schedule), mut kept) = (start(), KeptTransients::default());
+        if has_hook {
+            world.on_discard::<Enemy>(|hook, entity, _| hook.commands().remove::<Sprite>(entity));
+        }
+        let before = schedule.snapshot(&mut world).unwrap();
+        let wolf = world.spawn((Enemy, Sprite(1)));
+        let after = schedule.snapshot(&mut world).unwrap();
+        schedule.restore_keeping(&mut world, &before, &mut kept).unwrap();
+        if !has_hook {
+            schedule.restore(&mut world, &after).unwrap();
+        }
+        schedule.restore_keeping(&mut world, &after, &mut kept).unwrap();
+        assert_eq!(world.get::<Sprite>(wolf), Some(&Sprite(0)));
+    }
+}
