@@ -152,7 +152,7 @@ impl Condition {
 }
 
 /// Begins a system if its conditions hold. All of them are evaluated.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn begin(
     node: &mut Node,
     conditions: &mut [Condition],

@@ -115,7 +115,7 @@ impl Group {
     }
 
     /// No member begins after a failure, of this group or an earlier one.
-    #[inline(never)]
+    #[inline]
     pub(super) fn begin(
         &mut self,
         world: &mut World,
@@ -123,30 +123,27 @@ impl Group {
         pool: &Pool,
         begun: &mut Result<(), Box<SystemFailure>>,
     ) {
-        let mut have_all_begun = true;
+        self.have_all_begun = true;
         for node in &mut self.nodes {
+            if begun.is_ok() && node.begin_simply(world.id()) {
+                continue;
+            }
             node.has_begun = false;
             if begun.is_ok()
                 && let Err(failure) = condition::begin(node, conditions, world, pool)
             {
                 *begun = Err(failure);
             }
-            have_all_begun &= node.has_begun;
+            self.have_all_begun &= node.has_begun;
         }
-        self.have_all_begun = have_all_begun;
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn finish(&mut self, world: &mut World, conditions: &mut [Condition], failures: &mut PassFailures) {
-        for node in self.nodes.iter_mut().filter(|node| node.has_begun) {
-            let result = node.finish(world);
-            if node.holds_world {
-                condition::set_saving_run(node, conditions, false);
+        for node in &mut self.nodes {
+            if node.has_begun && !node.finish_simply() {
+                finish_member(node, world, conditions, failures);
             }
-            if !node.conditions.is_empty() && !matches!(result, Err((_, false))) {
-                condition::settle(node, conditions, world, Read::ByCondition);
-            }
-            result.unwrap_or_else(|(failure, _)| failures.note(failure));
         }
     }
 
@@ -329,6 +326,18 @@ impl Group {
             unsafe { self.run_turns(&thread, first_turn(part)..first_turn(part + 1)) };
         })
     }
+}
+
+#[inline(never)]
+fn finish_member(node: &mut Node, world: &mut World, conditions: &mut [Condition], failures: &mut PassFailures) {
+    let result = node.finish(world);
+    if node.holds_world {
+        condition::set_saving_run(node, conditions, false);
+    }
+    if !node.conditions.is_empty() && !matches!(result, Err((_, false))) {
+        condition::settle(node, conditions, world, Read::ByCondition);
+    }
+    result.unwrap_or_else(|(failure, _)| failures.note(failure));
 }
 
 pub(super) fn assert_no_conflict(earlier: &[Node], later: &Node, overlap: Overlap) {

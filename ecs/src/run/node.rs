@@ -25,6 +25,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+const NO_WORLD: u64 = u64::MAX;
+
 /// What a system holds once it has a world.
 struct Bound {
     runnable: Runnable,
@@ -63,6 +65,9 @@ pub(crate) struct Node {
     /// Whether its state has nothing to do between runs, and its reader watches nothing.
     is_inert: bool,
     pub(crate) runs: u64,
+    /// The id of its world if it is bound, inert, untracked and has no conditions, so that beginning and finishing it
+    /// come to a few flags. Otherwise `NO_WORLD`.
+    simple_on: u64,
     /// Positions in the pass's conditions.
     pub(crate) conditions: Vec<usize>,
     /// `None` before the first tick, and once a `Startup` system is done.
@@ -125,6 +130,7 @@ impl Node {
             has_index: access.has(Trait::Indexed) || options.parents_first,
             is_inert: false,
             runs: 0,
+            simple_on: NO_WORLD,
             conditions: Vec::new(),
             chooser: match loops {
                 Loops::Vector { copies_wide_rows, .. } if !access.reads_other_sources => {
@@ -166,6 +172,8 @@ impl Node {
         };
         (self.plan, self.is_inert) = (Plan::default(), runnable.is_inert && reader.watches().is_empty());
         self.tracks_runs = self.holds_world || reader.tracks_runs();
+        let is_simple = self.is_inert && !self.tracks_runs && self.conditions.is_empty();
+        self.simple_on = if is_simple { world.id() } else { NO_WORLD };
         world.add_gate(&mut reader, self.gate.clone());
         saved.inspect(|saved| world.take_over(&reader, saved));
         world.update_gate(&reader, None, saved.is_none());
@@ -181,7 +189,7 @@ impl Node {
 
     /// Drops its state, and with that its claim on changes and events.
     pub(crate) fn retire(&mut self) {
-        self.bound = None;
+        (self.bound, self.simple_on) = (None, NO_WORLD);
     }
 
     #[inline]
@@ -197,6 +205,32 @@ impl Node {
     #[cold]
     fn failure_of(&self, cause: Cause) -> Box<SystemFailure> {
         Box::new(SystemFailure { system: self.name.clone(), cause })
+    }
+
+    /// Begins it if that takes no more than this, and says whether it has.
+    #[inline(always)]
+    pub(super) fn begin_simply(&mut self, world_id: u64) -> bool {
+        self.has_begun = self.simple_on == world_id;
+        if self.has_begun {
+            *self.is_running.get_mut() = true;
+        }
+        self.has_begun
+    }
+
+    /// The same for the end of a run that has begun.
+    #[inline(always)]
+    pub(super) fn finish_simply(&mut self) -> bool {
+        let is_simple = self.simple_on != NO_WORLD && std::mem::take(self.is_running.get_mut());
+        if is_simple {
+            self.count_run();
+        }
+        is_simple
+    }
+
+    #[inline(always)]
+    fn count_run(&mut self) {
+        self.chooser.end_run(self.plan.rows);
+        (self.runs, self.had_turn) = (self.runs + 1, true);
     }
 
     /// False if it is skipped, for lack of a `Single`'s match.
@@ -427,8 +461,7 @@ impl Node {
             // A system with `&mut World` may have swapped it, but watches nothing.
             world.catch_up(reader, false);
         }
-        self.chooser.end_run(self.plan.rows);
-        (self.runs, self.had_turn) = (self.runs + 1, true);
+        self.count_run();
         refused.map_or(Ok(()), |radius| Err((self.failure_of(Cause::Radius(radius)), true)))
     }
 

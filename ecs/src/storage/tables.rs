@@ -155,6 +155,12 @@ impl Tables {
         self.archetypes.get(id.index())?.column(component)?.marks[watch as usize].get(OPEN)
     }
 
+    /// Whether anybody reads the changes of a component.
+    #[inline(always)]
+    pub(crate) fn is_watched(&self, component: ComponentId) -> bool {
+        self.components.get(component).is_some_and(|info| info.trackers[Watch::Changed as usize].has_readers())
+    }
+
     /// Takes the first archetype that has a row, and all before it, from a sorted list.
     #[inline(always)]
     pub(crate) fn take_occupied(&self, list: &mut &[ArchetypeId]) -> Option<ArchetypeId> {

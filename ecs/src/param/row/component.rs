@@ -91,11 +91,12 @@ unsafe impl<T: Component> Param for &'static mut T {
     unsafe fn open(id: &ComponentId, site: &Site<'_>) -> Self::Base {
         // SAFETY: `init` got the id for `T` from this world.
         let units = unsafe { units::<T>(*id, site) };
-        if !site.of_pairs
-            && let Some(marks) = SpanMarks::of::<T>(*id, site)
-        {
+        // The test keeps the search for the marks out of the way of a loop over many small archetypes.
+        if !site.of_pairs && (is_sparse::<T>() || site.table().world.tables().is_watched(*id)) {
             std::hint::cold_path();
-            marks.mark_all();
+            if let Some(marks) = SpanMarks::of::<T>(*id, site) {
+                marks.mark_all();
+            }
         }
         Unique(units)
     }
