@@ -43,6 +43,7 @@ macro_rules! every_level {
 
 impl Simd {
     /// The highest level that this CPU has.
+    #[inline]
     pub fn detect() -> Self {
         // These are the features that `at_wide_levels` enables.
         #[cfg(target_arch = "x86_64")]

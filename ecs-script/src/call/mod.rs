@@ -13,6 +13,7 @@ use crate::call::signature::{Call, EntryPoints, Signature};
 use crate::error::SourceLine;
 use crate::host::view::ScriptView;
 use crate::value::ScriptValue;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// What a VM is for.
@@ -44,7 +45,9 @@ pub(crate) trait Exchange {
 /// A loaded script.
 pub(crate) trait Vm: Send {
     /// Starts a frame, with the same view that its [`HostLink`] has been given.
-    fn begin(&mut self, signature: &Signature, view: &ScriptView) -> Result<(), Failure>;
+    fn begin(&mut self, signature: &Signature, view: &Arc<ScriptView>) -> Result<(), Failure>;
+    /// Ends a frame, and lets go of its view.
+    fn end(&mut self) {}
     /// Calls `init` or `frame`.
     fn call_setup(&mut self, call: &Call) -> Result<(), Failure>;
     /// Calls `update`. Every call passes the same `signature`.

@@ -132,6 +132,7 @@ impl Instance {
             outcome = outcome.and_then(|()| self.run_job(index, inputs).map_err(|failure| (Some(index), failure)));
         }
         self.link.show(None);
+        self.vm.iter_mut().for_each(|vm| vm.end());
         self.mistakes.extend(self.link.take_doubtful_keys().into_iter().map(SilentMistake::Key));
         match outcome {
             Ok(()) if self.skipped.is_none() => self.replayed = None,

@@ -2,6 +2,7 @@
 //! checks of key names. Each VM has one link.
 
 use super::effects::{Effect, SHARE, SPAWN, too_many_effects};
+#[cfg(feature = "js")]
 use super::others::Search;
 use super::view::ScriptView;
 use crate::lock::lock;
@@ -150,8 +151,8 @@ impl HostLink {
     }
 
     /// Asks the `others` query with this index.
-    #[inline]
-    pub fn search(&self, query: usize, search: Search, found: impl FnMut(usize)) -> Result<(), String> {
+    #[cfg(feature = "js")]
+    pub fn search(&self, query: usize, search: Search, found: &mut Vec<u32>) -> Result<(), String> {
         let state = lock(&self.0);
         let others = state.view.as_ref().and_then(|view| view.others.get(query));
         others.map_or(Ok(()), |others| others.search(search, found))

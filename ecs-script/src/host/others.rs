@@ -84,26 +84,24 @@ impl Others {
         self.values.iter().map(|values| values.bytes().len()).sum()
     }
 
-    /// Calls `found` with each row that answers, at most once.
-    #[inline]
-    pub fn search(&self, search: Search, mut found: impl FnMut(usize)) -> Result<(), String> {
+    /// Lists each row that answers, at most once. The list must be empty.
+    #[inline(always)]
+    pub fn search(&self, search: Search, found: &mut Vec<u32>) -> Result<(), String> {
         match search {
             Search::Row(id) => {
                 let rows = self.rows.get_or_init(|| self.entities.iter().copied().zip(0..).collect());
-                rows.get(&entity(id)?).copied().into_iter().for_each(found);
+                found.extend(rows.get(&entity(id)?).map(|&row| row as u32));
             }
             Search::Nearest(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
                 let is_wanted = |row: usize| self.entities[row] != except;
-                self.index()?.nearest_where(centre, radius, is_wanted).into_iter().for_each(found);
+                found.extend(self.index()?.nearest_where(centre, radius, is_wanted).map(|row| row as u32));
             }
             Search::Within(Circle { centre, radius, except }) => {
                 let except = entity(except)?;
-                // The iterator is large, so it is not moved into the loop.
-                for row in &mut self.index()?.within(centre, radius) {
-                    if except == Entity::PLACEHOLDER || self.entities[row] != except {
-                        found(row);
-                    }
+                self.index()?.list_within(centre, radius, found);
+                if except != Entity::PLACEHOLDER {
+                    found.retain(|&row| self.entities[row as usize] != except);
                 }
             }
         }

@@ -119,6 +119,17 @@ impl Index {
         Within { index: self, skipped: question.skipped, waiting, hits: Hits::default(), walk: None }
     }
 
+    /// Appends the positions of the same, in the same order.
+    pub(crate) fn list_within(&self, question: Question, positions: &mut Vec<u32>) {
+        let (Question { place, radius, skipped }, mut hits) = (question, Hits::default());
+        if skipped == NO_GROUP && self.is_in_reach(question) && hits.search(&self.grid, &ring(place, -1.0, radius)) {
+            let order = self.grid.order();
+            hits.visit_all(|at| positions.push(order[at]));
+        } else {
+            positions.extend(self.within(question).map(|answer| answer.position));
+        }
+    }
+
     /// Whether the question is about anywhere near the points. Many are not, and end here without a call.
     #[inline(always)]
     fn is_in_reach(&self, question: Question) -> bool {

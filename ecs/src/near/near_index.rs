@@ -66,6 +66,12 @@ impl<C: Coords> NearIndex<C> {
         self.index.within(question(place, radius)).map(|answer| answer.position as usize)
     }
 
+    /// Appends the same to a list, which is quicker than collecting them.
+    #[inline]
+    pub fn list_within(&self, place: C, radius: f32, positions: &mut Vec<u32>) {
+        self.index.list_within(question(place, radius), positions);
+    }
+
     /// The nearest of those. It takes no longer if many points tie.
     #[inline]
     pub fn nearest(&self, place: C, radius: f32) -> Option<usize> {

@@ -486,6 +486,21 @@ impl Hits {
         self.total
     }
 
+    /// Visits all that the last search found, as iterating would, with the place in the bits kept in a register.
+    #[inline(always)]
+    pub(super) fn visit_all(&self, mut visit: impl FnMut(usize)) {
+        for (word, starts) in self.words.iter().zip(self.starts.as_chunks::<4>().0).take(self.blocks.div_ceil(4)) {
+            // SAFETY: a word is written for each four blocks.
+            let mut bits = unsafe { word.assume_init() };
+            while bits != 0 {
+                let at = bits.trailing_zeros() as usize;
+                bits &= bits - 1;
+                // SAFETY: only a block that was tested has bits, and its start is written.
+                visit(unsafe { starts[at / BLOCK].assume_init() } as usize + at % BLOCK);
+            }
+        }
+    }
+
     /// Finds the points of a boxed grid in a ring. It declines, and returns false, if that would take many steps.
     #[inline]
     pub(super) fn search(&mut self, grid: &Grid, ring: &Ring) -> bool {
@@ -520,7 +535,9 @@ impl Hits {
                     let bits = bits & low_bits((end - start).min(BLOCK as u32));
                     word = word & u64::from(blocks % 4 != 0).wrapping_neg() | u64::from(bits) << (blocks % 4 * BLOCK);
                     // The caller looks these up next, in a loop whose end is mispredicted.
-                    prefetch(grid.order().as_ptr().wrapping_add(start as usize).cast(), Reuse::Soon);
+                    for at in [start, end] {
+                        prefetch(grid.order().as_ptr().wrapping_add(at as usize).cast(), Reuse::Soon);
+                    }
                     noted.write(start);
                     self.words[blocks / 4].write(word);
                     (start, blocks, total) = (start + BLOCK as u32, blocks + 1, total + L::count(bits) as u32);

@@ -148,7 +148,9 @@ fn check_index<C: ecs::Coords>(points: &[C], radius: f32) {
         let far = |at: usize| distance(place.as_ref(), points[at].as_ref());
         let near =
             (0..points.len()).filter(|&at| is_finite(place) && is_finite(&points[at]) && far(at) <= radius * radius);
-        let mut found: Vec<_> = index.within(*place, radius).collect();
+        let (mut found, mut listed) = (index.within(*place, radius).collect::<Vec<_>>(), vec![7]);
+        index.list_within(*place, radius, &mut listed);
+        assert!(listed.iter().map(|&position| position as usize).eq([7].into_iter().chain(found.iter().copied())));
         found.sort_unstable();
         assert_eq!(found, near.clone().collect::<Vec<_>>());
         let nearest = near.filter(|&at| at != asker).min_by(|&a, &b| far(a).total_cmp(&far(b)));

@@ -299,7 +299,7 @@ impl JsVm {
 }
 
 impl Vm for JsVm {
-    fn begin(&mut self, signature: &Signature, view: &ScriptView) -> Result<(), Failure> {
+    fn begin(&mut self, signature: &Signature, view: &Arc<ScriptView>) -> Result<(), Failure> {
         let (frame, others_bytes) = (&view.frame, view.others.iter().map(|others| others.bytes()).sum::<usize>());
         self.context_bytes = self.context_bytes.max(others_bytes + context_bytes(view));
         self.lengths.resize(signature.columns.len(), 0);

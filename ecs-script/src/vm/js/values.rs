@@ -39,7 +39,7 @@ pub(super) fn natives<'js>(
     };
     let search = move |ctx: Ctx<'js>, query: usize, kind: u32, x: f64, y: f64, radius: f64, entity: f64| {
         let (search, mut rows) = (Search::new(kind, x, y, radius, entity), Vec::new());
-        asking.search(query, search, |row| rows.push(row)).map_err(|problem| Exception::throw_type(&ctx, &problem))?;
+        asking.search(query, search, &mut rows).map_err(|problem| Exception::throw_type(&ctx, &problem))?;
         match (search, rows.first()) {
             (Search::Within(_), _) => rows.into_js(&ctx),
             (_, Some(row)) => row.into_js(&ctx),

@@ -86,10 +86,12 @@ impl Arrays {
         self.0.truncate(Self::MOST);
     }
 
-    /// Starts to load the item at `row + 1` of each.
+    /// Starts to load the items of some rows, which count from 0, in each.
     #[inline]
-    pub fn prefetch(&self, row: usize) {
-        self.0.iter().for_each(|array| prefetch(array + row * size_of::<Slot>()));
+    pub fn prefetch(&self, rows: &[u32]) {
+        for array in &self.0 {
+            rows.iter().for_each(|&row| prefetch(array + row as usize * size_of::<Slot>()));
+        }
     }
 }
 

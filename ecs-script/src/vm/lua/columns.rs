@@ -6,7 +6,6 @@
 
 use super::arrays;
 use super::arrays::Arrays;
-use super::search::Searcher;
 use crate::call::Exchange;
 use crate::call::mistakes::{Element, Failure, UnfitValue, store_text};
 use crate::call::signature::{Call, ColumnSpec, Signature};
@@ -123,8 +122,9 @@ impl LuaColumns {
         Ok(())
     }
 
-    /// Fills the columns from `first` on, which are frozen tables in either mode. Returns the heap that they take.
-    pub fn copy_others(&mut self, first: usize, others: &Others, searcher: &Searcher) -> Result<usize, Failure> {
+    /// Fills the columns from `first` on, which are frozen tables in either mode. Returns the heap that they take, and
+    /// where they lie.
+    pub fn copy_others(&mut self, first: usize, others: &Others) -> Result<(usize, Arrays), Failure> {
         let (count, mut arrays) = (others.entities.len(), Arrays::default());
         for (column, (field, values)) in (first..).zip(others.query.columns.iter().zip(&others.values)) {
             self.in_vm.raw_get::<Option<Table>>(column + 1)?.inspect(|table| table.set_readonly(false));
@@ -141,9 +141,9 @@ impl LuaColumns {
             unsafe { arrays.add(&table) };
             table.set_readonly(true);
         }
-        // SAFETY: the searcher is this VM's, which is not running.
-        unsafe { searcher.set_columns(arrays) };
-        Ok(count * (others.query.columns.iter().map(|it| element_bytes(it.scalar())).sum::<usize>() + size_of::<f64>()))
+        let row_bytes =
+            others.query.columns.iter().map(|it| element_bytes(it.scalar())).sum::<usize>() + size_of::<f64>();
+        Ok((count * row_bytes, arrays))
     }
 
     pub fn copy_out(&mut self, signature: &Signature, call: &Call, host: &mut dyn Exchange) -> Result<(), Failure> {

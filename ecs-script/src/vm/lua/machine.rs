@@ -1,5 +1,6 @@
 //! Lua scripts, on Luau with native code generation.
 
+use super::arrays::Arrays;
 use super::columns::LuaColumns;
 use super::math;
 use super::search::Searcher;
@@ -57,7 +58,6 @@ struct Sandbox {
     source: Source,
     budget: Budget,
     watchdog: Arc<Watchdog>,
-    link: Arc<HostLink>,
 }
 
 pub(crate) fn load(
@@ -248,9 +248,9 @@ impl Sandbox {
         lua.sandbox(true)?;
         lua.set_named_registry_value("libraries", lua.globals().metatable())?;
         lua.set_named_registry_value("require", context.get::<Function>("require")?)?;
-        let (source, watchdog, link) = (source.clone(), Arc::clone(watchdog), Arc::clone(link));
+        let (source, watchdog) = (source.clone(), Arc::clone(watchdog));
         let (resume, enter) = (host.get("resume")?, host.get("enter")?);
-        Ok(Self { resume, enter, generator, lua, host, context, source, budget, watchdog, link })
+        Ok(Self { resume, enter, generator, lua, host, context, source, budget, watchdog })
     }
 
     /// `require` is there only while this runs, so that all the VMs of a script have the same modules.
@@ -392,7 +392,12 @@ impl LuaVm {
 }
 
 impl Vm for LuaVm {
-    fn begin(&mut self, signature: &Signature, view: &ScriptView) -> Result<(), Failure> {
+    fn end(&mut self) {
+        // SAFETY: the searchers are this VM's, which is not running.
+        self.searchers.iter().for_each(|(searcher, _)| unsafe { searcher.show(None, Arrays::default()) });
+    }
+
+    fn begin(&mut self, signature: &Signature, view: &Arc<ScriptView>) -> Result<(), Failure> {
         let lua = &self.sandbox.lua;
         let firsts = || first_columns(signature, view).zip(&view.others);
         let (_, shapes, _) = match &self.template {
@@ -407,10 +412,13 @@ impl Vm for LuaVm {
         let (frame, mut queries) = (&view.frame, Vec::new());
         let mut bytes = context_bytes(view);
         for query in self.searchers.len()..view.others.len() {
-            self.searchers.push(Searcher::new(lua, &self.sandbox.link, query, &self.sandbox.context.get("throwing")?)?);
+            self.searchers.push(Searcher::new(lua, query, &self.sandbox.context.get("throwing")?)?);
         }
         for (((first, others), shape), (searcher, searches)) in firsts().zip(shapes).zip(&self.searchers) {
-            bytes += self.columns.copy_others(first, others, searcher)?;
+            let (heap, arrays) = self.columns.copy_others(first, others)?;
+            bytes += heap;
+            // SAFETY: the searcher is this VM's, which is not running.
+            unsafe { searcher.show(Some(Arc::clone(view)), arrays) };
             let (name, count) = ((&*others.query.name).into_lua(lua)?, others.entities.len().into_lua(lua)?);
             queries.push([name, count, shape.clone(), searches.into_lua(lua)?]);
         }

@@ -5,8 +5,8 @@
 
 use super::arrays::{Arrays, push_list};
 use super::values::without_memory_limit;
-use crate::host::link::HostLink;
 use crate::host::others::{NEAREST, ROW, Search, WITHIN};
+use crate::host::view::ScriptView;
 use mlua::{Function, Lua, Table, WeakLua, ffi};
 use std::cell::UnsafeCell;
 use std::ffi::c_int;
@@ -15,13 +15,14 @@ use std::sync::Arc;
 /// What the functions of one query work with.
 pub(super) struct Searcher {
     lua: WeakLua,
-    link: Arc<HostLink>,
     query: usize,
     scratch: UnsafeCell<Scratch>,
 }
 
 #[derive(Default)]
 struct Scratch {
+    /// During a frame. Asking the host for it would take a lock for each search.
+    view: Option<Arc<ScriptView>>,
     /// The query's columns. A script is about to read the rows that it has asked for.
     columns: Arrays,
     rows: Vec<u32>,
@@ -32,9 +33,8 @@ unsafe impl Sync for Searcher {}
 
 impl Searcher {
     /// Also returns the functions by name, each wrapped by `throwing` of `context.luau`.
-    pub fn new(lua: &Lua, link: &Arc<HostLink>, query: usize, throwing: &Function) -> mlua::Result<(Arc<Self>, Table)> {
-        let searcher =
-            Arc::new(Self { lua: lua.weak(), link: Arc::clone(link), query, scratch: UnsafeCell::default() });
+    pub fn new(lua: &Lua, query: usize, throwing: &Function) -> mlua::Result<(Arc<Self>, Table)> {
+        let searcher = Arc::new(Self { lua: lua.weak(), query, scratch: UnsafeCell::default() });
         // The VM keeps it for as long as it has the functions.
         let mut kept: Vec<Arc<Self>> = lua.remove_app_data().unwrap_or_default();
         kept.push(Arc::clone(&searcher));
@@ -51,11 +51,14 @@ impl Searcher {
         Ok((searcher, functions))
     }
 
+    /// Starts a frame, or with `None` ends it.
+    ///
     /// # Safety
     /// Its VM must not be running.
-    pub unsafe fn set_columns(&self, columns: Arrays) {
+    pub unsafe fn show(&self, view: Option<Arc<ScriptView>>, columns: Arrays) {
         // SAFETY: the caller keeps the VM at rest, so no search has borrowed `scratch`.
-        unsafe { (*self.scratch.get()).columns = columns };
+        let scratch = unsafe { &mut *self.scratch.get() };
+        (scratch.view, scratch.columns) = (view, columns);
     }
 }
 
@@ -92,20 +95,18 @@ unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) 
     // values pushed.
     unsafe {
         let searcher = &*ffi::lua_tolightuserdata(state, ffi::lua_upvalueindex(1)).cast::<Searcher>();
-        let Scratch { columns, rows } = &mut *searcher.scratch.get();
+        let Scratch { view, columns, rows } = &mut *searcher.scratch.get();
         let Some(question) = question::<KIND>(state) else {
             ffi::lua_pushboolean(state, 0);
             return 1;
         };
         rows.clear();
-        let note = |row: usize| {
-            columns.prefetch(row);
-            rows.push(row as u32 + 1);
-        };
-        if let Err(problem) = searcher.link.search(searcher.query, question, note) {
+        let others = view.as_ref().and_then(|view| view.others.get(searcher.query));
+        if let Some(Err(problem)) = others.map(|others| others.search(question, rows)) {
             return refuse(state, searcher, &problem);
         }
-        let items = rows.iter().map(|&row| row.into());
+        columns.prefetch(rows);
+        let items = rows.iter().map(|&row| (row + 1).into());
         match rows.first() {
             // Where Luau's exception can pass, running out of memory may throw, which saves lifting the limit.
             _ if KIND == WITHIN && cfg!(panic = "unwind") => push_list(state, items),
@@ -119,7 +120,7 @@ unsafe extern "C-unwind" fn search<const KIND: u32>(state: *mut ffi::lua_State) 
                     return refuse(state, searcher, "not enough memory");
                 }
             }
-            Some(&row) => ffi::lua_pushnumber(state, row.into()),
+            Some(&row) => ffi::lua_pushnumber(state, (row + 1).into()),
             None => ffi::lua_pushnil(state),
         }
     }
