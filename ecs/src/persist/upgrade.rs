@@ -28,7 +28,7 @@ pub(super) enum Loading<'a> {
 }
 
 impl Loading<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn into_type<T: Registered>(self) -> Result<T, Fault> {
         match self {
             Self::Stored(value, underlay) => read_over(value, underlay),
@@ -66,7 +66,7 @@ pub(super) struct Upgrade {
 pub(super) struct Due(Option<(usize, Arc<[Upgrade]>)>);
 
 impl Due {
-    #[inline]
+    #[inline(always)]
     pub(super) fn apply<'a>(&self, value: Value<'a>) -> Result<Loading<'a>, Fault> {
         self.upgrade(Loading::Stored(value, None))
     }
@@ -80,8 +80,13 @@ impl Due {
         self.0.as_ref().map(|due| due.0) == other.0.as_ref().map(|due| due.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn upgrade<'a>(&self, stored: Loading<'a>) -> Result<Loading<'a>, Fault> {
+        if self.is_empty() { Ok(stored) } else { self.convert(stored) }
+    }
+
+    #[cold]
+    fn convert<'a>(&self, stored: Loading<'a>) -> Result<Loading<'a>, Fault> {
         let Some((version, upgrades)) = &self.0 else { return Ok(stored) };
         let next = |value, upgrade: &Upgrade| (upgrade.convert.0)(value).map(Loading::Upgraded);
         upgrades[*version..].iter().try_fold(stored, next).map_err(|fault| {

@@ -26,12 +26,13 @@ impl Walk<'_> {
         json: Option<Value<'_>>,
     ) -> Result<(), PersistError> {
         let source = self.recorder.source();
-        let written = json.unwrap_or(source.at(checkpoint.start));
+        // A value is made anew for each use, since a copy of a fresh one would stall.
+        let written = || json.unwrap_or(source.at(checkpoint.start));
         self.notes.restart(!self.recorder.traces.fields.is_empty());
-        match item.reader()(written, &self.notes) {
+        match item.reader()(written(), &self.notes) {
             Ok(None) => Ok(()),
-            Ok(Some(back)) => self.verify_guess(item, checkpoint, back),
-            Err(fault) => Err(item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written)),
+            Ok(Some(back)) => self.verify_guess(&item, checkpoint, back),
+            Err(fault) => Err(item.unwritable(self.world, fault.after(WOULD_NOT_LOAD), written())),
         }
     }
 
@@ -39,7 +40,7 @@ impl Walk<'_> {
     #[inline(never)]
     fn verify_guess(
         &mut self,
-        item: Item<'_>,
+        &item: &Item<'_>,
         checkpoint: Checkpoint,
         back: Box<dyn Recordable>,
     ) -> Result<(), PersistError> {

@@ -57,9 +57,9 @@ impl Item<'_> {
 
     /// The error for a fault within `root`, which is this value in some form.
     #[cold]
-    pub(super) fn unwritable(self, world: Option<&World>, fault: Fault, root: Value<'_>) -> PersistError {
+    pub(super) fn unwritable(&self, world: Option<&World>, fault: Fault, root: Value<'_>) -> PersistError {
         let world = || world.expect(HAS_WORLD);
-        let place = match self {
+        let place = match *self {
             Self::Component(entry, column, row) => {
                 let entity = world().entity_in(column.slots()[row]);
                 format!("{}, components.{}", describe(world(), entity), entry.name)
@@ -117,7 +117,8 @@ impl<'w> Walk<'w> {
     pub(super) fn record(&mut self, item: Item<'_>) -> Result<Checkpoint, PersistError> {
         match item.record(self.world, &mut self.recorder) {
             Ok(checkpoint) if self.recorder.traces.sightings.is_empty() => Ok(checkpoint),
-            recorded => self.record_with_tests(item, recorded),
+            Ok(checkpoint) => self.record_with_tests(&item, Ok(checkpoint)),
+            Err(fault) => self.record_with_tests(&item, Err(fault)),
         }
     }
 
@@ -125,7 +126,7 @@ impl<'w> Walk<'w> {
     #[cold]
     fn record_with_tests(
         &mut self,
-        item: Item<'_>,
+        item: &Item<'_>,
         mut recorded: Result<Checkpoint, Fault>,
     ) -> Result<Checkpoint, PersistError> {
         let (world, mut can_test) = (self.world, true);

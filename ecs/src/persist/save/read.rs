@@ -6,7 +6,7 @@ use crate::persist::entry::{Entries, Named, RelationCodec, StagedPayloads};
 use crate::persist::error::{PersistError, PersistErrorKind, corrupted, quoted};
 use crate::persist::registry::Registry;
 use crate::persist::scene::prefabs::Prefabs;
-use crate::persist::upgrade::{Due, Versions};
+use crate::persist::upgrade::{Due, Loading, Versions};
 use crate::persist::value::Value;
 use crate::persist::value::decode::Decoder;
 use crate::persist::value::fault::Fault;
@@ -193,7 +193,10 @@ fn read_column(
     for &slot in slots {
         let source = input.value()?;
         let value = source.at(0);
-        let read = due.apply(value).and_then(|value| (entry.codec.read)(value, &mut column));
+        let read = match due.is_empty() {
+            true => (entry.codec.read)(Loading::Stored(value, None), &mut column),
+            false => due.apply(value).and_then(|value| (entry.codec.read)(value, &mut column)),
+        };
         read.map_err(|fault| match world.entity(slot) {
             Some(entity) => misfit(fault, &format!("entity {entity}, components.{name}"), value),
             None => bad_slot(BadSlot(slot)),

@@ -17,7 +17,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         Elements { list: self, members: self.value.members() }
     }
 
-    pub(super) fn entries(self, owner: Option<Struct<'a>>) -> Entries<'a, 'de> {
+    pub(super) fn entries(&self, owner: Option<Struct<'a>>) -> Entries<'_, 'a, 'de> {
         let (members, in_lists) = (self.value.members(), self.value.container() == Some(Container::List));
         let inherited = self.notes.underlay.map_or(&[][..], |underlay| underlay.inherited_by(self.value));
         let (key, value) = (Value::Absent, Value::Absent);
@@ -25,7 +25,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     /// The fields of a struct, if it is spelled as an object.
-    pub(super) fn named_fields(self, owner: Struct<'a>) -> Option<Entries<'a, 'de>> {
+    pub(super) fn named_fields(&self, owner: Struct<'a>) -> Option<Entries<'_, 'a, 'de>> {
         if let Some(members) = self.value.shaped_members() {
             let lend = self.lend.filter(|_| !self.notes.alters_keys());
             let (owner, key, value) = (Some(owner), Value::Absent, Value::Absent);
@@ -107,8 +107,8 @@ impl<'de> de::SeqAccess<'de> for OnlyField<'_, 'de> {
 }
 
 /// The keys and values of a map or a struct.
-pub(super) struct Entries<'a, 'de> {
-    map: Replay<'a, 'de>,
+pub(super) struct Entries<'r, 'a, 'de> {
+    map: &'r Replay<'a, 'de>,
     members: Members<'a>,
     /// The entries that follow its own.
     inherited: &'a [Inherited<'a>],
@@ -117,12 +117,12 @@ pub(super) struct Entries<'a, 'de> {
     owner: Option<Struct<'a>>,
     /// Set if the keys are those of a shape, and are given as they are.
     lend_names: Option<&'a Lend<'a, 'de>>,
-    /// The last entry.
+    /// The last entry. With `lend_names`, `members` has its value.
     key: Value<'a>,
     value: Value<'a>,
 }
 
-impl<'a, 'de> Entries<'a, 'de> {
+impl<'a, 'de> Entries<'_, 'a, 'de> {
     pub(super) fn give<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
         match visitor.visit_map(&mut *self) {
             Ok(value) => {
@@ -136,23 +136,35 @@ impl<'a, 'de> Entries<'a, 'de> {
     /// The next field of a struct that has a shape, which needs no search and no check.
     fn next_name(&mut self) -> Option<&'de str> {
         let lend = self.lend_names?;
-        let (name, start, value) = self.members.next_named()?;
-        (self.key, self.value) = (Value::Name(name, start), value);
+        let (name, start) = self.members.next_named()?;
+        self.key = Value::Name(name, start);
         Some((lend.text)(name))
     }
 
-    #[inline]
+    #[inline(always)]
     fn pending_value(&self) -> Replay<'a, 'de> {
+        // Copying a whole value that has just been stored word by word would stall.
+        if self.lend_names.is_some() {
+            return self.map.member(self.members.named_value()).in_role(Role::Field);
+        }
         self.map.member(self.value).in_role(if self.owner.is_some() { Role::Field } else { Role::Plain })
+    }
+
+    #[cold]
+    fn blame_value(&self, fault: Fault) -> Fault {
+        fault.at(self.pending_value().value)
     }
 
     /// Notes the field that was just given, if the type has passed over it.
     #[inline]
     fn end_value(&self) -> Result<()> {
-        match (self.map.notes.was_ignored.take(), self.owner) {
-            (true, Some(owner)) => self.map.notes.add_unread(owner, self.map.value, self.key),
-            _ => Ok(()),
-        }
+        if self.map.notes.was_ignored.get() { self.note_ignored() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn note_ignored(&self) -> Result<()> {
+        self.map.notes.was_ignored.set(false);
+        self.owner.map_or(Ok(()), |owner| self.map.notes.add_unread(owner, self.map.value, self.key))
     }
 
     /// Refuses the entries that the type has left over.
@@ -178,7 +190,7 @@ impl<'a, 'de> Entries<'a, 'de> {
     }
 }
 
-impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
+impl<'de> de::MapAccess<'de> for Entries<'_, '_, 'de> {
     type Error = Fault;
 
     #[inline(always)]
@@ -198,9 +210,10 @@ impl<'de> de::MapAccess<'de> for Entries<'_, 'de> {
 
     #[inline(never)]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value> {
-        let value = self.pending_value().feed(seed)?;
-        self.end_value()?;
-        Ok(value)
+        match seed.deserialize(self.pending_value()) {
+            Ok(value) => self.end_value().map(|()| value),
+            Err(fault) => Err(self.blame_value(fault)),
+        }
     }
 
     fn size_hint(&self) -> Option<usize> {

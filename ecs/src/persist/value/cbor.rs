@@ -25,6 +25,39 @@ const TRUE: u8 = 0xf5;
 const NULL: u8 = 0xf6;
 const F32: u8 = 0xfa;
 const F64: u8 = 0xfb;
+/// A tag that takes two more bytes, as nearly every shape's does.
+const SHORT_TAG: u8 = TAG | 25;
+
+/// By first byte, the length of an item for which any further bytes are valid: a flag, null, a float, or an integer that
+/// fits 64 bits with its sign. It is 0 for all others.
+static PLAIN_LENGTHS: [u8; 256] = {
+    let (mut lengths, mut first) = ([0; 256], 0);
+    while first < 256 {
+        lengths[first] = match first as u8 {
+            0x00..=0x17 | 0x20..=0x37 | 0xf4..=NULL => 1,
+            0x18 | 0x38 => 2,
+            0x19 | 0x39 => 3,
+            0x1a | 0x3a | F32 => 5,
+            0x1b | F64 => 9,
+            _ => 0,
+        };
+        first += 1;
+    }
+    lengths
+};
+
+/// `None` unless an item that starts so is plain, as [`PLAIN_LENGTHS`] has it.
+#[inline(always)]
+pub(super) fn plain_length(first: u8) -> Option<usize> {
+    Some(usize::from(PLAIN_LENGTHS[usize::from(first)])).filter(|&length| length > 0)
+}
+
+/// The bits of the item, if it is an `f32`. Most fields are, and this is quicker than [`token`].
+#[inline(always)]
+pub(super) fn as_f32(bytes: &[u8], start: usize) -> Option<u32> {
+    let &[F32, a, b, c, d] = bytes.get(start..)?.first_chunk()? else { return None };
+    Some(u32::from_be_bytes([a, b, c, d]))
+}
 
 /// An item's kind, its number, and where what follows starts.
 #[inline(always)]
@@ -94,16 +127,21 @@ pub(super) fn inside_shaped<'a>(
     shapes: &'a [Vec<&'a str>],
     start: usize,
 ) -> Option<(usize, &'a [&'a str])> {
-    let (TAG, tag @ FIRST_SHAPE_TAG.., next) = head(bytes, start) else { return None };
-    Some((head(bytes, next).2, &shapes[(tag - FIRST_SHAPE_TAG) as usize]))
+    let (tag, first) = match bytes[start..].first_chunk() {
+        Some(&[SHORT_TAG, high, low, array]) if array < ARRAY | 24 => {
+            (u16::from_be_bytes([high, low]).into(), start + 4)
+        }
+        _ => {
+            let (TAG, tag @ FIRST_SHAPE_TAG.., next) = head(bytes, start) else { return None };
+            (tag, head(bytes, next).2)
+        }
+    };
+    Some((first, &shapes[tag.checked_sub(FIRST_SHAPE_TAG)? as usize]))
 }
 
 #[inline(always)]
 pub(super) fn end_of(bytes: &[u8], start: usize) -> usize {
-    match head(bytes, start) {
-        (BYTES..=TAG, ..) => end_of_long(bytes, start),
-        (.., next) => next,
-    }
+    plain_length(bytes[start]).map_or_else(|| end_of_long(bytes, start), |length| start + length)
 }
 
 fn end_of_long(bytes: &[u8], start: usize) -> usize {
@@ -152,9 +190,13 @@ impl Encoder {
     }
 
     /// The header of a struct with a shape.
-    #[inline]
+    #[inline(always)]
     pub(super) fn shaped(&mut self, shape: usize, fields: usize) {
-        self.tag(FIRST_SHAPE_TAG + shape as u64);
+        let tag = FIRST_SHAPE_TAG + shape as u64;
+        if let (Ok([high, low]), ..24) = (u16::try_from(tag).map(u16::to_be_bytes), fields) {
+            return self.bytes.extend_from_slice(&[SHORT_TAG, high, low, ARRAY | fields as u8]);
+        }
+        self.tag(tag);
         self.array(fields);
     }
 
@@ -206,7 +248,9 @@ impl Encoder {
 
     #[inline]
     pub(in crate::persist) fn f32(&mut self, bits: u32) {
-        self.put(|cbor| cbor.f32(f32::from_bits(bits)));
+        // In one piece, since minicbor would make room twice.
+        let [a, b, c, d] = bits.to_be_bytes();
+        self.bytes.extend_from_slice(&[F32, a, b, c, d]);
     }
 
     #[inline]
@@ -217,7 +261,11 @@ impl Encoder {
     #[inline]
     pub(in crate::persist) fn text(&mut self, text: &str) {
         self.put_head(TEXT, text.len() as u64, |cbor| cbor.str_len(text.len() as u64));
-        self.bytes.extend_from_slice(text.as_bytes());
+        match *text.as_bytes() {
+            // Many a field is called `x`, and that is not worth a call of `memcpy`.
+            [only] => self.bytes.push(only),
+            _ => self.bytes.extend_from_slice(text.as_bytes()),
+        }
     }
 
     pub(super) fn byte_string(&mut self, bytes: &[u8]) {

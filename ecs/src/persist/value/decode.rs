@@ -1,7 +1,7 @@
 //! Checks the CBOR of a save as it reads it. Nothing is reserved by a count that the file gives: lists grow as their
 //! items arrive, and every item takes at least a byte.
 
-use super::cbor::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG};
+use super::cbor::{ENTITY_TAG, FIRST_SHAPE_TAG, SOME_TAG, plain_length};
 use super::fault::Fault;
 use super::{MAX_DEPTH, Source};
 use crate::persist::error::{PersistError, corrupted};
@@ -127,7 +127,17 @@ impl<'a> Decoder<'a> {
         Ok(Source::cbor(&self.cbor.input()[start..], &self.shapes))
     }
 
+    #[inline(always)]
     fn pass_value(&mut self, depth: usize) -> Result<()> {
+        let (start, input) = (self.cbor.position(), self.cbor.input());
+        match input.get(start).copied().and_then(plain_length) {
+            Some(length) if start + length <= input.len() => self.cbor.set_position(start + length),
+            _ => return self.pass_any_value(depth),
+        }
+        Ok(())
+    }
+
+    fn pass_any_value(&mut self, depth: usize) -> Result<()> {
         let cbor = &mut self.cbor;
         let passed = match cbor.datatype().map_err(malformed)? {
             Type::Null => cbor.null(),

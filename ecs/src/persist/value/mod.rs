@@ -138,6 +138,13 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Its bits, if it is an `f32` in CBOR.
+    #[inline(always)]
+    pub(super) fn as_f32(self) -> Option<u32> {
+        let Self::At(Source { syntax: Syntax::Cbor(bytes, _), .. }, start) = self else { return None };
+        cbor::as_f32(bytes, start)
+    }
+
     #[inline(always)]
     pub(super) fn container(self) -> Option<Container> {
         if let Token::Container(container) = self.head() { Some(container) } else { None }
@@ -252,15 +259,21 @@ impl<'a> Members<'a> {
     pub(super) const NONE: Self =
         Self { source: None, container: NOWHERE, at: 0, left: 0, names: &[], is_given: false };
 
-    /// The next field of a struct that has a shape, sooner than `next` would give it.
+    /// The name of the next field of a struct that has a shape, and where its value starts, sooner than `next` gives them.
     #[inline(always)]
-    pub(super) fn next_named(&mut self) -> Option<(&'a &'a str, usize, Value<'a>)> {
+    pub(super) fn next_named(&mut self) -> Option<(&'a &'a str, usize)> {
         let (source, name) = (self.source?, self.names.split_off_first()?);
         if std::mem::replace(&mut self.is_given, true) {
             self.at = source.end_of(self.at);
         }
         self.left -= 2;
-        Some((name, self.at, Value::At(source, self.at)))
+        Some((name, self.at))
+    }
+
+    /// The value of that field.
+    #[inline(always)]
+    pub(super) fn named_value(&self) -> Value<'a> {
+        self.source.map_or(Value::Absent, |source| Value::At(source, self.at))
     }
 
     /// Whether all members have been given out, as far as that is known without a look at the source.

@@ -22,9 +22,17 @@ use std::str::FromStr;
 type Result<T> = std::result::Result<T, Fault>;
 
 /// Leaves it to the caller to judge the notes.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn replay<T: DeserializeOwned>(value: Value<'_>, notes: &Notes) -> Result<T> {
-    Replay::lending(value, notes).feed(PhantomData)
+    /// All callers share it. It touches neither its argument nor its result, since a copy of either would stall.
+    #[inline(never)]
+    fn deserialize<'a, T: DeserializeOwned>(replay: Replay<'a, 'a>) -> Result<T> {
+        T::deserialize(replay)
+    }
+    match deserialize(Replay::lending(value, notes)) {
+        Err(fault) => Err(fault.at(value)),
+        read => read,
+    }
 }
 
 /// The same for a type that may want to borrow for good, as `&'static str` does. That one gets an error.
@@ -152,6 +160,13 @@ impl<'a, 'de> Replay<'a, 'de> {
         }
     }
 
+    /// For an `f32` that is not stored as one. JSON's digits are rounded once, and not through an `f64`.
+    #[inline(never)]
+    fn other_as_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        let Token::Number(text) = self.value.head() else { return self.scalar(visitor) };
+        visitor.visit_f32(text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or_else(too_large)?)
+    }
+
     /// An integer that may be wider than 64 bits, and so may be in quotes.
     fn wide_integer<T: FromStr + TryFrom<u128> + TryFrom<i128>>(self) -> Option<T> {
         match self.value.head() {
@@ -210,7 +225,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         Self { role, ..self }
     }
 
-    fn is_list(self) -> bool {
+    fn is_list(&self) -> bool {
         self.value.container() == Some(Container::List)
     }
 
@@ -247,7 +262,7 @@ impl<'a, 'de> Replay<'a, 'de> {
         self.member(self.value.members().next().unwrap_or(Value::Absent))
     }
 
-    fn list<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+    fn list<V: Visitor<'de>>(&self, visitor: V) -> Result<V::Value> {
         let mut rest = self.elements();
         let value = visitor.visit_seq(&mut rest)?;
         rest.end()?;
@@ -260,7 +275,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     #[inline]
-    pub(super) fn fields<V: Visitor<'de>>(self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
+    pub(super) fn fields<V: Visitor<'de>>(&self, owner: Struct<'a>, visitor: V) -> Result<V::Value> {
         match &mut self.named_fields(owner) {
             Some(entries) => entries.give(visitor),
             None if self.is_list() => self.list(visitor),
@@ -269,7 +284,7 @@ impl<'a, 'de> Replay<'a, 'de> {
     }
 
     #[cold]
-    fn not_struct(self, owner: Struct<'_>) -> Fault {
+    fn not_struct(&self, owner: Struct<'_>) -> Fault {
         Fault::mismatch(&format!("an object with the fields {}", listed(owner.fields)), self.value)
     }
 
@@ -365,12 +380,9 @@ impl<'de> Deserializer<'de> for Replay<'_, 'de> {
 
     #[inline]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.value.head() {
-            Token::F32(bits) => visitor.visit_f32(f32::from_bits(bits)),
-            Token::Number(text) => {
-                visitor.visit_f32(text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or_else(too_large)?)
-            }
-            _ => self.scalar(visitor),
+        match self.value.as_f32() {
+            Some(bits) => visitor.visit_f32(f32::from_bits(bits)),
+            None => self.other_as_f32(visitor),
         }
     }
 

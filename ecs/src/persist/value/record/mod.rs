@@ -14,7 +14,6 @@ use crate::storage::entity::Entity;
 use serde::Serialize;
 use std::any::{TypeId, type_name};
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 type Result<T = ()> = std::result::Result<T, Fault>;
 
@@ -49,6 +48,8 @@ pub(in crate::persist) struct Recorder {
     depth: usize,
     root: TypeId,
     part: Part,
+    /// The containers that are open, outermost first.
+    containers: Vec<OpenContainer>,
     /// The fields so far of the structs that are open.
     names: Vec<&'static str>,
     /// Where the value in the innermost `Some` starts.
@@ -91,6 +92,7 @@ impl Recorder {
             depth: 0,
             root: TypeId::of::<()>(),
             part: Part::default(),
+            containers: Vec::new(),
             names: Vec::new(),
             some_at: None,
         }
@@ -113,6 +115,7 @@ impl Recorder {
     fn start(&mut self, value: &dyn Recordable) -> Result {
         let traces = &mut self.traces;
         (self.depth, traces.kinds, traces.has_sorted) = (0, 0, false);
+        self.containers.clear();
         self.names.clear();
         traces.fields.clear();
         traces.entities.clear();
@@ -170,12 +173,20 @@ impl Recorder {
             Form::Struct if self.purpose == Purpose::Save => self.out.shaped(self.shapes.last(), len),
             Form::Struct | Form::Map => self.out.map(len),
         }
-        Ok(Frame { form, header: start..self.out.end(), promised: len, guessed_shape: self.shapes.last(), count: 0 })
+        Ok(Frame {
+            form,
+            header_start: start,
+            header_end: self.out.end(),
+            promised: len,
+            guessed_shape: self.shapes.last(),
+            count: 0,
+        })
     }
 
     /// Corrects the header, which a struct's shape or a wrong length outdates.
     #[inline(always)]
-    fn close(&mut self, Frame { form, header, promised, guessed_shape, count }: Frame) {
+    fn close(&mut self, Frame { form, header_start, header_end, promised, guessed_shape, count }: Frame) {
+        let header = header_start..header_end;
         self.depth -= 1;
         match form {
             Form::Struct if self.purpose == Purpose::Save => {
@@ -193,8 +204,7 @@ impl Recorder {
     }
 
     #[inline(always)]
-    fn key(&mut self, frame: &mut Frame, name: &'static str) {
-        frame.count += 1;
+    fn key(&mut self, name: &'static str) {
         if self.purpose == Purpose::Save { self.names.push(name) } else { self.out.text(name) }
     }
 
@@ -236,9 +246,21 @@ enum Form {
     Map,
 }
 
+struct OpenContainer {
+    frame: Frame,
+    /// Whether the container before it gives its variant's name, and ends with it.
+    is_variant: bool,
+    /// Of the struct, the variant, or the type that is iterated.
+    name: &'static str,
+    part: Part,
+    run: Option<Started>,
+}
+
+#[derive(Clone, Copy)]
 struct Frame {
     form: Form,
-    header: Range<usize>,
+    header_start: usize,
+    header_end: usize,
     promised: usize,
     guessed_shape: usize,
     count: usize,

@@ -3,10 +3,10 @@
 //! Little is inlined: a derived `Serialize` then comes to one call for each field, of a function that all fields of that
 //! type share.
 
-use super::{Form, Frame, Purpose, Recorder, Result, Started};
+use super::{Form, OpenContainer, Purpose, Recorder, Result, Started};
 use crate::persist::value::cbor::{self, Encoder, SOME_TAG};
 use crate::persist::value::fault::Fault;
-use crate::persist::value::order::{CollectionPlace, Part};
+use crate::persist::value::order::CollectionPlace;
 use crate::persist::value::{Container, ENTITY_NEWTYPE, Token};
 use crate::storage::entity::Entity;
 use serde::ser::{self, Serialize};
@@ -15,7 +15,8 @@ use std::any::type_name;
 impl Recorder {
     fn begin(&mut self, form: Form, name: &'static str, len: usize) -> Result<Open<'_>> {
         let (frame, part) = (self.open(form, len)?, self.part);
-        Ok(Open { recorder: self, frame, variant: None, name, part, run: None })
+        self.containers.push(OpenContainer { frame, is_variant: false, name, part, run: None });
+        Ok(Open { at: self.containers.len() - 1, recorder: self })
     }
 
     /// Returns where the value within starts.
@@ -52,69 +53,91 @@ impl Recorder {
     }
 
     fn begin_variant(&mut self, form: Form, variant: &'static str, len: usize) -> Result<Open<'_>> {
-        let mut outer = self.open(Form::Struct, 1)?;
-        self.key(&mut outer, variant);
-        Ok(Open { variant: Some(outer), ..self.begin(form, variant, len)? })
+        self.begin(Form::Struct, "", 1)?.container().frame.count = 1;
+        self.key(variant);
+        let mut inner = self.begin(form, variant, len)?;
+        inner.container().is_variant = true;
+        Ok(inner)
     }
 }
 
-/// A container that is being recorded.
+/// A container that is being recorded. Serde moves it about, so the recorder keeps its state.
 pub(in crate::persist) struct Open<'r> {
     recorder: &'r mut Recorder,
-    frame: Frame,
-    /// The container around it that gives the variant's name.
-    variant: Option<Frame>,
-    /// Of the struct, the variant, or the type that is iterated.
-    name: &'static str,
-    part: Part,
-    run: Option<Started>,
+    /// Among the recorder's containers.
+    at: usize,
 }
 
 impl Open<'_> {
-    #[inline]
-    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-        self.count_item();
-        self.recorder.member(self.part.ty, 0, value)
+    #[inline(always)]
+    fn container(&mut self) -> &mut OpenContainer {
+        &mut self.recorder.containers[self.at]
     }
 
     #[inline]
-    fn count_item(&mut self) {
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
+        let owner = self.count_item();
+        self.recorder.member(owner, 0, value)
+    }
+
+    /// Returns the container's type.
+    #[inline]
+    fn count_item(&mut self) -> &'static str {
         let (start, untested) = (self.recorder.out.end(), self.recorder.traces.untested);
-        self.run.get_or_insert(Started { start, count: self.frame.count, untested });
-        self.frame.count += 1;
+        let OpenContainer { frame, part, run, .. } = self.container();
+        run.get_or_insert(Started { start, count: frame.count, untested });
+        frame.count += 1;
+        part.ty
+    }
+
+    /// Returns the container's type, and the number of the field from 1.
+    #[inline(always)]
+    fn count_field(&mut self) -> (&'static str, usize) {
+        let OpenContainer { frame, part, .. } = self.container();
+        frame.count += 1;
+        (part.ty, frame.count)
     }
 
     #[inline(always)]
     fn end_run(&mut self) {
-        if let Some(run) = self.run.take().filter(|run| self.frame.count > run.count + 1) {
-            let Recorder { root, purpose, .. } = *self.recorder;
-            let place = CollectionPlace { root, purpose, part: self.part, iterated: self.name };
-            self.recorder.settle(&run, &place, self.frame.form == Form::Map);
+        let Recorder { root, purpose, .. } = *self.recorder;
+        let OpenContainer { frame, name, part, run, .. } = self.container();
+        if let Some(run) = run.take().filter(|run| frame.count > run.count + 1) {
+            let (place, is_map) =
+                (CollectionPlace { root, purpose, part: *part, iterated: name }, frame.form == Form::Map);
+            self.recorder.settle(&run, &place, is_map);
         }
     }
 
     #[inline(never)]
     fn positional<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-        self.frame.count += 1;
-        self.recorder.member(self.part.ty, self.frame.count, value)
+        let (owner, field) = self.count_field();
+        self.recorder.member(owner, field, value)
     }
 
     #[inline(never)]
     fn named<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result {
         if self.recorder.lists_fields {
-            self.recorder.note_field(self.name, name);
+            self.note_field(name);
         }
-        self.recorder.key(&mut self.frame, name);
-        self.recorder.member(self.part.ty, self.frame.count, value)
+        let (owner, field) = self.count_field();
+        self.recorder.key(name);
+        self.recorder.member(owner, field, value)
+    }
+
+    fn note_field(&mut self, name: &'static str) {
+        let owner = self.container().name;
+        self.recorder.note_field(owner, name);
     }
 
     fn finish(mut self) -> Result {
-        self.end_run();
-        self.recorder.close(self.frame);
-        if let Some(variant) = self.variant {
-            self.recorder.close(variant);
+        if self.container().run.is_some() {
+            self.end_run();
         }
-        Ok(())
+        let OpenContainer { frame, is_variant, .. } = *self.container();
+        self.recorder.close(frame);
+        self.recorder.containers.truncate(self.at);
+        if is_variant { Open { at: self.at - 1, ..self }.finish() } else { Ok(()) }
     }
 }
 
@@ -315,7 +338,9 @@ impl ser::SerializeMap for Open<'_> {
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result {
-        self.recorder.member(self.part.ty, if self.run.is_some() { 0 } else { self.frame.count }, value)
+        let OpenContainer { frame, part, run, .. } = self.container();
+        let (owner, field) = (part.ty, if run.is_some() { 0 } else { frame.count });
+        self.recorder.member(owner, field, value)
     }
 
     fn end(self) -> Result {
@@ -335,7 +360,7 @@ macro_rules! impl_group {
             }
 
             $(fn skip_field(&mut self, $key: &'static str) -> Result {
-                self.recorder.note_field(self.name, $key);
+                self.note_field($key);
                 Ok(())
             })?
 
