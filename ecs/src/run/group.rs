@@ -115,7 +115,7 @@ impl Group {
     }
 
     /// No member begins after a failure, of this group or an earlier one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin(
         &mut self,
         world: &mut World,
@@ -138,7 +138,7 @@ impl Group {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish(&mut self, world: &mut World, conditions: &mut [Condition], failures: &mut PassFailures) {
         for node in &mut self.nodes {
             if node.has_begun && !node.finish_simply() {
@@ -152,7 +152,7 @@ impl Group {
     /// # Safety
     /// The world is the one that they were bound to, and since their `begin` has been changed only by
     /// that of other systems. Nothing that conflicts with them runs meanwhile.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn run(&mut self, world: WorldCell<'_>, pool: &Pool) {
         if !self.nodes.iter().any(Node::is_running) {
             self.cost.nanos = 0.0;
@@ -170,7 +170,7 @@ impl Group {
         let thread = ThreadContext { world, pool, segment: 0, worker: 0 };
         if self.is_service {
             // SAFETY: the service has begun on this world, and the caller keeps conflicting systems away.
-            unsafe { self.nodes[0].run(&thread, &[]) };
+            unsafe { self.nodes[0].call(&thread) };
         } else if self.can_fork && turns > 1 && pool.repays(self.cost.nanos) {
             // SAFETY: the members are planned and none is serial, and the caller keeps conflicting systems away.
             work = Some(unsafe { self.fork(thread, turns) });
@@ -225,7 +225,7 @@ impl Group {
         // SAFETY: a single system's turns are its spans, and the caller has the other duties.
         unsafe {
             match &self.nodes[..] {
-                [node] => _ = node.run(thread, &node.plan.spans[turns]),
+                [node] => node.run(thread, &node.plan.spans[turns]),
                 _ => self.run_fused(thread, turns),
             }
         }

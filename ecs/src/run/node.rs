@@ -229,7 +229,9 @@ impl Node {
 
     #[inline(always)]
     fn count_run(&mut self) {
-        self.chooser.end_run(self.plan.rows);
+        if self.plan.rows > 0 {
+            self.chooser.end_run(self.plan.rows);
+        }
         (self.runs, self.had_turn) = (self.runs + 1, true);
     }
 
@@ -330,8 +332,7 @@ impl Node {
         self.blueprint.options.per_chunk || !self.access.has(Trait::Reduce)
     }
 
-    /// Runs some spans of the plan, or a service's one call, and says whether that returned `true`. A panic or
-    /// an `Err` is kept for `finish`, and ends this system's run but no other's.
+    /// Runs some spans of the plan. A panic is kept for `finish`, and ends this system's run but no other's.
     ///
     /// # Safety
     /// The thread's world is the one that it began on, and has only been shared since `begin` and
@@ -339,23 +340,36 @@ impl Node {
     /// its access runs meanwhile. Other threads run it only if it is not serial, and then with other
     /// spans, segments and workers. The spans are the plan's, or pieces of them if it runs in pieces.
     #[inline(always)]
-    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, spans: &[Span]) -> bool {
-        let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
-        let (mut task, mut verdict) = (Task { spans, plan: &self.plan, variant: self.chooser.chosen() }, false);
+    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, spans: &[Span]) {
+        let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return };
+        let mut task = Task { spans, plan: &self.plan, variant: self.chooser.chosen() };
         // SAFETY: `new` checked the access and the vector level. The caller keeps conflicting systems away, and gives
         // this thread spans of the plan, a segment and a worker of its own.
         let run = || unsafe {
-            if let Some((variant, rows)) = self.chooser.timing() {
+            if let Some((variant, rows)) = self.chooser.timing().filter(|_| !spans.is_empty()) {
                 task.spans = self.run_timed(runnable, thread, Task { variant, ..task }, rows);
             }
-            // Returning the outcome through the catch would copy it, and stall.
-            match runnable.run(thread, &task) {
-                Outcome::Done => {}
-                Outcome::Verdict(given) => verdict = given,
-                Outcome::Failed(error) => self.fail(Cause::Failed(error)),
-            }
+            runnable.run(thread, &task);
         };
         catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
+    }
+
+    /// Makes a service's one call, and says whether that returned `true`. A panic or an `Err` is kept for `finish`.
+    ///
+    /// # Safety
+    /// The duties are those of [`run`](Self::run).
+    #[inline(always)]
+    pub(super) unsafe fn call(&self, thread: &ThreadContext<'_>) -> bool {
+        let Some(Bound { runnable, .. }) = self.bound.as_ref().filter(|_| self.is_running()) else { return false };
+        let mut verdict = false;
+        // Returning the outcome through the catch would copy it, and stall.
+        // SAFETY: `new` checked the access, and the caller keeps conflicting systems away.
+        let call = || match unsafe { runnable.call(thread) } {
+            Outcome::Done => {}
+            Outcome::Verdict(given) => verdict = given,
+            Outcome::Failed(error) => self.fail(Cause::Failed(error)),
+        };
+        catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|payload| self.fail(Cause::Panic(payload)));
         verdict
     }
 
@@ -407,9 +421,9 @@ impl Node {
     pub(super) fn evaluate(&mut self, world: &mut World, pool: &Pool) -> Result<bool, Box<SystemFailure>> {
         assert!(matches!(self.blueprint.terms.kind, Kind::Service { is_condition: true }));
         self.begin(world, pool)?;
-        // SAFETY: it has just begun on this world, which is borrowed mutably, and a condition has no spans.
+        // SAFETY: it has just begun on this world, which is borrowed mutably.
         let verdict =
-            unsafe { self.run(&ThreadContext { world: WorldCell::new(world), pool, segment: 0, worker: 0 }, &[]) };
+            unsafe { self.call(&ThreadContext { world: WorldCell::new(world), pool, segment: 0, worker: 0 }) };
         *self.is_running.get_mut() = false;
         self.end_tracked_run();
         let bound = self.bound.as_mut().filter(|_| self.has_begun && self.has_nearby);

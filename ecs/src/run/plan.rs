@@ -328,6 +328,7 @@ impl<F: QueryFilter> Selector for States<(), F> {
         if const { !F::PER_ROW } {
             return plan.push_archetypes(world, archetypes);
         }
+        plan.spans.reserve(archetypes.len());
         for &id in archetypes {
             let (table, len) = (TableRef { world, id }, world.tables()[id].len());
             if F::verdict(self.filter, table) == Verdict::All {

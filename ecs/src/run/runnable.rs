@@ -19,7 +19,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Some of the work of a run.
 #[derive(Clone, Copy)]
 pub(super) struct Task<'a> {
-    /// A service has none.
     pub(super) spans: &'a [Span],
     pub(super) plan: &'a Plan,
     /// The CPU has the level of this variant.
@@ -141,23 +140,38 @@ impl Runnable {
         }
     }
 
-    /// Calls the function for the task's spans, or once if it is a service.
+    /// Calls the function for the task's spans. A service has none.
     ///
     /// # Safety
     /// The caller has the duties of a loop, which [`Param`](crate::param::steps::Param) lists, but for the order of
     /// the steps. The spans are part of the task's plan, which was made for this system since the world last changed.
     #[inline(always)]
-    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, task: &Task<'_>) -> Outcome {
-        let state = StateRef(NonNull::from(&*self.state).cast(), PhantomData);
+    pub(super) unsafe fn run(&self, thread: &ThreadContext<'_>, task: &Task<'_>) {
+        let state = self.state();
         // SAFETY: `new` was promised that the state is the driver's, and the caller has the duties of a loop.
         unsafe {
             match &self.driver {
                 Driver::Rows(loops) => loops.run(state, thread, task),
-                Driver::Once(call) => return call(state, thread),
+                Driver::Once(_) => {}
                 Driver::Pairs(driver, calls) => _ = calls.fetch_add(driver.run(state, thread, task), Relaxed),
             }
         }
-        Outcome::Done
+    }
+
+    /// Calls the function if it is a service.
+    ///
+    /// # Safety
+    /// The duties are those of [`run`](Self::run).
+    #[inline(always)]
+    pub(super) unsafe fn call(&self, thread: &ThreadContext<'_>) -> Outcome {
+        let Driver::Once(call) = &self.driver else { return Outcome::Done };
+        // SAFETY: `new` was promised that the state is the driver's, and the caller has the duties of a loop.
+        unsafe { call(self.state(), thread) }
+    }
+
+    #[inline(always)]
+    fn state(&self) -> StateRef<'_> {
+        StateRef(NonNull::from(&*self.state).cast(), PhantomData)
     }
 
     #[inline]

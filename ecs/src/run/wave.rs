@@ -92,32 +92,50 @@ impl Wave {
         if observers.tracer.is_some() {
             return self.run_traced(world, conditions, pool, observers, failures);
         }
-        let overlap = self.is_worth_overlapping(pool);
-        self.side_by_side_runs += u64::from(overlap);
-        let at_once = if overlap { self.groups.len() } else { 1 };
-        let mut rest = &mut self.groups[..];
-        while !failures.is_stopped
-            && let Some(groups) = rest.split_off_mut(..at_once)
-        {
+        if self.is_worth_overlapping(pool) {
+            return self.run_overlapped(world, conditions, pool, observers, failures);
+        }
+        for group in &mut self.groups {
+            if failures.is_stopped {
+                return;
+            }
             // If a system cannot begin, those before it still run.
             let mut begun = Ok(());
-            for group in &mut *groups {
-                group.begin(world, conditions, pool, &mut begun);
-            }
-            // SAFETY: the groups have just begun on this world, which is borrowed mutably, and
-            // `new` has checked that they do not conflict.
-            unsafe {
-                match groups {
-                    [group] => group.run(WorldCell::new(world), pool),
-                    _ => run_side_by_side(groups, WorldCell::new(world), pool),
-                }
-            }
-            groups.iter_mut().for_each(|group| group.finish(world, conditions, failures));
+            group.begin(world, conditions, pool, &mut begun);
+            // SAFETY: the group has just begun on this world, which is borrowed mutably.
+            unsafe { group.run(WorldCell::new(world), pool) };
+            group.finish(world, conditions, failures);
             if observers.is_timing {
-                charge(groups, observers.laps.lap(world, pool));
+                group.charge(observers.laps.lap(world, pool));
             }
             begun.unwrap_or_else(|failure| failures.stop(failure));
         }
+    }
+
+    /// The same with all groups side by side.
+    #[inline(never)]
+    fn run_overlapped(
+        &mut self,
+        world: &mut World,
+        conditions: &mut [Condition],
+        pool: &Pool,
+        observers: &mut Observers<'_, '_>,
+        failures: &mut PassFailures,
+    ) {
+        self.side_by_side_runs += 1;
+        if failures.is_stopped {
+            return;
+        }
+        let (groups, mut begun) = (&mut self.groups[..], Ok(()));
+        groups.iter_mut().for_each(|group| group.begin(world, conditions, pool, &mut begun));
+        // SAFETY: the groups have just begun on this world, which is borrowed mutably, and `new` has checked that they do
+        // not conflict.
+        unsafe { run_side_by_side(groups, WorldCell::new(world), pool) };
+        groups.iter_mut().for_each(|group| group.finish(world, conditions, failures));
+        if observers.is_timing {
+            charge(groups, observers.laps.lap(world, pool));
+        }
+        begun.unwrap_or_else(|failure| failures.stop(failure));
     }
 
     /// The same, one system at a time. The other members of a fused group sit out, as if their conditions were false.

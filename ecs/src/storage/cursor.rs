@@ -139,8 +139,13 @@ impl<'a, E> Iterator for EventIter<'a, E> {
     }
 
     #[inline]
-    fn fold<B, F: FnMut(B, &'a E) -> B>(self, first: B, fold: F) -> B {
-        self.waiting.map(|nth| self.batch.get(nth)).chain(self.recent).fold(first, fold)
+    fn fold<B, F: FnMut(B, &'a E) -> B>(self, first: B, mut fold: F) -> B {
+        let mut so_far = first;
+        for nth in self.waiting {
+            std::hint::cold_path();
+            so_far = fold(so_far, self.batch.get(nth));
+        }
+        self.recent.fold(so_far, fold)
     }
 }
 

@@ -169,6 +169,7 @@ impl Log {
         self.start - self.encoded.as_ref().map_or(0, |encoded| encoded.count as u64)..self.end()
     }
 
+    #[inline]
     pub(crate) fn end(&self) -> u64 {
         self.start + self.items.count() as u64
     }
