@@ -121,6 +121,8 @@ trait EcsLoops<P: Kernels>: Body + for<'a> Fn(P::Item<'a>) {
     unsafe fn plain_spans_of(state: &P::State, thread: &ThreadContext<'_>, spans: &[Span], per_chunk: bool) {
         // SAFETY: no loop takes `&mut World`.
         let world = unsafe { thread.world.get() };
+        // The access rules give `per_chunk` no parameter of one row, so most loops lose this test.
+        let per_chunk = const { !P::TERM.has(Trait::Row) } && per_chunk;
         for span in spans {
             let site = span.chunk_site(*thread, world, Loop::Plain);
             // SAFETY: the site is for the plain kernel, and the caller has the duties of a loop.

@@ -87,14 +87,12 @@ impl Archetype {
         self.columns.get_mut(usize::from(*self.column_of.get(id.0 as usize)?))
     }
 
-    /// Panics unless its only column holds whole values of `T`.
-    ///
     /// # Safety
-    /// It must be the rows of a sparse set, since the result may move its buffer.
+    /// It must be the rows of the sparse set of `T`: the type is not checked, and the result may move the buffer.
     #[inline(always)]
     pub(super) unsafe fn typed<T: 'static>(&mut self) -> TypedRows<'_, T> {
-        assert!(self.columns.len() == 1);
-        TypedRows { first: self.columns[0].place::<T, Whole>().pointer(), archetype: self, invariant: PhantomData }
+        debug_assert!(self.columns.len() == 1 && self.columns[0].ty().id() == std::any::TypeId::of::<T>());
+        TypedRows { first: self.columns[0].first_row::<T, Whole>().pointer(), archetype: self, invariant: PhantomData }
     }
 
     /// Makes room for `len` rows.

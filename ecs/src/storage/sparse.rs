@@ -197,7 +197,7 @@ impl Tables {
     pub(crate) fn set_of<T: Component>(&mut self) -> Option<SetOf<'_, T>> {
         let info = self.components.get_mut(self.components.id::<T>())?;
         let SparseSet { rows, row_of } = info.set.as_deref_mut()?;
-        // SAFETY: these are the rows of a set.
+        // SAFETY: the set was found by the type of `T`, and `register` made its one column from that type's descriptor.
         let rows = unsafe { rows.typed() };
         Some(SetOf { rows, row_of, removals: info.removals, version: &mut self.sets_version })
     }
