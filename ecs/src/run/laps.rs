@@ -3,8 +3,9 @@
 use crate::pool::{HAS_CLOCK, Pool, Stopwatch};
 use crate::world::World;
 
-/// After a reset so many ticks are timed, however short.
+/// After a reset so many ticks are timed, however short, unless they come to so many laps sooner.
 const ALWAYS_TIMED_TICKS: u64 = 1024;
+const ALWAYS_TIMED_LAPS: u64 = 64 * ALWAYS_TIMED_TICKS;
 /// What a lap costs, and the part of the time that laps may take.
 const NANOS_PER_LAP: u64 = 60;
 const TIME_PER_LAP_TIME: u64 = 500;
@@ -122,8 +123,10 @@ impl Laps {
     #[inline(never)]
     fn begin_timed_tick(&mut self, world: &mut World, pool: &Pool) {
         let nanos_per_tick = self.tick_start.get_or_insert_with(Stopwatch::start).lap() / self.period.max(1);
-        let period = std::mem::take(&mut self.count) * NANOS_PER_LAP * TIME_PER_LAP_TIME / nanos_per_tick.max(1);
-        self.period = if self.ticks < ALWAYS_TIMED_TICKS { 1 } else { period.clamp(1, ALWAYS_TIMED_TICKS) };
+        let laps = std::mem::take(&mut self.count);
+        let period = laps * NANOS_PER_LAP * TIME_PER_LAP_TIME / nanos_per_tick.max(1);
+        let is_early = self.ticks < ALWAYS_TIMED_TICKS && self.ticks * laps < ALWAYS_TIMED_LAPS;
+        self.period = if is_early { 1 } else { period.clamp(1, ALWAYS_TIMED_TICKS) };
         (self.lap_start, self.shared_nanos) = (self.tick_start, pool.shared_nanos());
         self.untimed_left = self.period - 1;
         world.time_hooks(true);
