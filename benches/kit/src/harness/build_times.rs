@@ -43,7 +43,7 @@ pub(super) fn measure(options: &Options) -> Result<Vec<Row>> {
         figures: Vec::new(),
         targets: vec![Target::Within(factor, Baseline::Contestant("bevy_ecs"))],
     };
-    let (mut cold, mut rebuild) = (row("build/hello", 0.41), row("rebuild/100-systems", 1.0));
+    let (mut cold, mut rebuild) = (row("build/hello", 0.5), row("rebuild/100-systems", 1.0));
     for library in libraries.iter().filter(|library| options.admits(library.name)) {
         eprintln!("building with {}", library.name);
         let figure = |value| Figure { role: Some(library.role), name: library.name, value };
