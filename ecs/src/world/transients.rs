@@ -122,20 +122,21 @@ impl World {
         exempt: &mut Exemptions,
         added: &mut Arrived,
     ) {
-        let back: Vec<_> = kept.components.extract_if(.., |(birth, ..)| self.is_alive(*birth)).collect();
-        for (Birth { entity, .. }, component, mut value) in back {
+        let mut back: Vec<_> = kept.components.extract_if(.., |(birth, ..)| self.is_alive(*birth)).collect();
+        // A value that is not taken drops at the end, so that its panic loses no other.
+        for &mut (Birth { entity, .. }, component, ref mut value) in &mut back {
             // A plain restore may have brought the entity back before, with a new value.
             let at = self.entities.locate(entity).expect("the entity is alive");
             if self.tables.holds(at.archetype, entity.index(), component) {
                 continue;
             }
-            self.insert_from_list(entity, component, &mut value);
+            self.insert_from_list(entity, component, value);
             self.stamp(entity, component);
             added.push((entity, component));
         }
-        let back: Vec<_> =
+        let pairs: Vec<_> =
             kept.pairs.extract_if(.., |it| self.is_alive(it.source) && self.is_alive(it.target)).collect();
-        for KeptPair { relation, source, target, payload } in back {
+        for KeptPair { relation, source, target, payload } in pairs {
             let at = self.entities.locate(target.entity).expect("the target is alive");
             self.relations.stores[relation].put_back(source.entity, target.entity, at, payload);
         }
