@@ -9,6 +9,7 @@ use crate::unwind::HeldPanic;
 use crate::world::World;
 use crate::world::bundle::Bundle;
 use crate::world::hooks::{Moment, Which};
+use std::any::TypeId;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl World {
@@ -76,9 +77,15 @@ impl World {
         let mut set = self.tables.set_of::<T>()?;
         let value = set.take(entity.index())?;
         if set.removals.is_some() {
-            self.announce_loss(self.tables.components.id::<T>(), entity);
+            self.announce_loss_of(TypeId::of::<T>(), entity);
         }
         Some(value)
+    }
+
+    /// Inlined, its search for the id would hold registers all through the removal.
+    #[inline(never)]
+    fn announce_loss_of(&mut self, ty: TypeId, entity: Entity) {
+        self.announce_loss(self.tables.components.id_of_rust(ty), entity);
     }
 
     #[cold]
