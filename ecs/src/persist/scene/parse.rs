@@ -97,7 +97,16 @@ impl<'a> Parser<'a> {
     }
 
     fn pass_text(&mut self, lexer: &mut SliceLexer<'a>) -> Result<Cow<'a, str>, Error> {
-        let (start, text) = (self.position(lexer), lexer.discarded().str_string()?);
+        let start = self.position(lexer);
+        // Most texts have no escape and no control character, and the lexer would only check their UTF-8 again.
+        let rest = &self.text[start + 1..];
+        if let Some(end) = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '))
+            && rest.as_bytes()[end] == b'"'
+        {
+            *lexer = SliceLexer::new(&rest.as_bytes()[end + 1..]);
+            return Ok(rest[..end].into());
+        }
+        let text = lexer.discarded().str_string()?;
         // An escape is longer than what it stands for.
         if self.position(lexer) - start != text.len() + 2 {
             self.escapes.add(start, &text);
